@@ -1,0 +1,4 @@
+from .errors import InputError as InputError
+from .errors import TopicSieveWarning as TopicSieveWarning
+
+__version__: str

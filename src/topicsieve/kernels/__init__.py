@@ -1,0 +1,1 @@
+"""Numba functions on plain arrays. They know nothing of the rest of the package."""

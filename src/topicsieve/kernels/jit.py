@@ -1,0 +1,40 @@
+"""The decorator with which every kernel is compiled and cached."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered, which lets loops vectorise; NaN and infinity keep their meaning.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_SIBLING_IMPORT = re.compile(r"^from topicsieve\.kernels\.(\w+) import", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls: without the GIL, and cached on disk."""
+    # Numba checks only the kernel's own file before it trusts its cache. The cache's file name
+    # comes from the qualified name, so this also notices a changed helper in another file.
+    function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename))
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. It is cached as part of them."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+@cache
+def _fingerprint(path: Path) -> str:
+    """Hash a kernel file together with the kernel files that it imports."""
+    source = path.read_text(encoding="utf-8")
+    imported = [_fingerprint(path.with_stem(name)) for name in _SIBLING_IMPORT.findall(source)]
+    return hashlib.sha256("".join([source, *imported]).encode()).hexdigest()[:8]

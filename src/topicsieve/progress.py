@@ -1,0 +1,19 @@
+"""A progress bar for long work."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def progress_bar(title: str, total: int | None, *, show: bool) -> Iterator[Callable[[str], None]]:
+    """Yield a function to call after each step, with a few words on how things stand."""
+    if not show:
+        yield lambda status: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (title, BarColumn(), TimeElapsedColumn(), TextColumn("{task.fields[status]}"))
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=total, status="")
+        yield lambda status: bar.update(task, advance=1, status=status)
