@@ -1,0 +1,95 @@
+"""The model file: an uncompressed zip of ``contents.json`` and ``arrays/N.npy``."""
+
+import json
+import math
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.lib import format as npy
+
+from topicsieve import __version__
+from topicsieve.arrays import Array
+from topicsieve.errors import InputError
+from topicsieve.storage.atomic import atomic_write
+from topicsieve.storage.records import Decoder, Storable, encode_object, require
+
+FORMAT_VERSION = 1
+_CONTENTS = "contents.json"
+# What parsing raises when the bytes are not what the format says.
+_DAMAGE = (
+    zipfile.BadZipFile, pl.exceptions.PolarsError, ArithmeticError, AttributeError, EOFError,
+    LookupError, OSError, RuntimeError, TypeError, ValueError,
+)  # fmt: skip
+
+
+def save(value: Storable, path: str | os.PathLike[str]) -> None:
+    """Write an object to one file, atomically. Equal objects give equal bytes."""
+    arrays: list[Array] = []
+    contents = {
+        "format": "topicsieve",
+        "format_version": FORMAT_VERSION,
+        "written_by": __version__,
+        "root": encode_object(value, arrays),
+    }
+    with atomic_write(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_CONTENTS), json.dumps(contents))
+        for number, array in enumerate(arrays):
+            with archive.open(_array_name(number), "w", force_zip64=True) as member:
+                npy.write_array(member, array, version=(1, 0), allow_pickle=False)
+
+
+def read(path: str | os.PathLike[str], own_code: Mapping[str, Any] | None = None) -> Storable:
+    """Read what ``save`` wrote. The classes in the file must have been imported."""
+    if not Path(path).is_file():
+        raise InputError(f"There is no file {path}.")
+    with Path(path).open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                _check_sizes(archive, Path(path).stat().st_size)
+                contents = json.loads(archive.read(_CONTENTS))
+                require(contents["format"] == "topicsieve", "it is in another format")
+                if contents["format_version"] <= FORMAT_VERSION:
+                    return _read_root(archive, contents["root"], own_code or {})
+        except InputError:
+            raise
+        except _DAMAGE as error:
+            raise InputError(
+                f"{path} is not a whole topicsieve file ({error}); copy or fit it again."
+            ) from error
+    raise InputError(
+        f"{path} has format version {contents['format_version']}, and this topicsieve reads up "
+        f"to {FORMAT_VERSION}; upgrade topicsieve."
+    )
+
+
+def _array_name(number: int) -> str:
+    return f"arrays/{number}.npy"
+
+
+def _check_sizes(archive: zipfile.ZipFile, file_size: int) -> None:
+    """Make sure that reading takes no more memory than the file's own size suggests."""
+    members = archive.infolist()
+    require(all(m.compress_type == zipfile.ZIP_STORED for m in members), "it is compressed")
+    require(sum(m.file_size for m in members) <= file_size, "it is cut short")
+
+
+def _read_root(archive: zipfile.ZipFile, node: Any, own_code: Mapping[str, Any]) -> Storable:
+    unread = {member.filename: member for member in archive.infolist()}
+    root = Decoder(lambda n: _read_array(archive, unread.pop(_array_name(n))), own_code)(node)
+    require(isinstance(root, Storable), "it holds no model")
+    return root
+
+
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
+    with archive.open(member) as file:
+        npy.read_magic(file)
+        shape, _, dtype = npy.read_array_header_1_0(file)
+        size = file.tell() + math.prod(shape) * dtype.itemsize
+        require(size == member.file_size, "an array is not of its stated size")
+        file.seek(0)
+        return np.asarray(npy.read_array(file, allow_pickle=False))

@@ -1,0 +1,175 @@
+"""Turning our objects into JSON plus arrays, and back, without ever running stored code."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from topicsieve.arrays import Array
+from topicsieve.errors import InputError
+
+_CLASSES: dict[str, type["Storable"]] = {}
+_COLUMN_TYPES = {
+    str(kind): kind
+    for kind in (pl.String, pl.Boolean, pl.Null, pl.Int32, pl.Int64, pl.UInt32, pl.UInt64,
+                 pl.Float32, pl.Float64, pl.List(pl.String), pl.List(pl.Int64))
+}  # fmt: skip
+
+
+class Storable:
+    """An object that a file can hold.
+
+    Its constructor's arguments are saved, and those of the attributes named in ``_stored`` that
+    it has. These names and the class's name are part of the file format.
+    """
+
+    _stored: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("topicsieve."):
+            _CLASSES[cls.__name__] = cls
+
+    def _check_stored(self) -> None:
+        """Raise ValueError if the attributes just loaded do not fit together."""
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    """The record of a user's own function or object, whose code a file does not hold."""
+
+    description: str
+
+    def __call__(self, *_: object) -> Any:
+        raise InputError(
+            f"{self.description} is your own code, which a saved model does not hold; "
+            "pass it again with set_params."
+        )
+
+
+def require(condition: object, problem: str) -> None:
+    """Refuse a loaded object, from ``_check_stored``, unless the condition holds."""
+    if not condition:
+        raise ValueError(problem)
+
+
+def argument_names(kind: type) -> list[str]:
+    """Return the names that a class's constructor takes."""
+    return list(inspect.signature(kind).parameters)
+
+
+def encode(value: Any, arrays: list[Array]) -> Any:
+    """Return ``value`` as JSON data, moving its arrays to the end of ``arrays``."""
+    match value:
+        case np.generic():
+            return encode(value.item(), arrays)
+        case float() if not math.isfinite(value):
+            return {"float": str(value)}
+        case None | bool() | int() | float() | str():
+            return value
+        case list():
+            return [item if type(item) is str else encode(item, arrays) for item in value]
+        case tuple() | range():
+            return {"tuple": encode(list(value), arrays)}
+        case set() | frozenset():
+            return {"set": encode(sorted(value), arrays)}
+        case Mapping():
+            return {"dict": encode([list(pair) for pair in value.items()], arrays)}
+        case np.ndarray() if value.dtype.kind in "OU":
+            return {"labels": encode(value.tolist(), arrays), "text": value.dtype.kind == "U"}
+        case np.ndarray():
+            arrays.append(value)
+            return {"array": len(arrays) - 1}
+        case pl.DataFrame():
+            return {"table": [_encode_column(column, arrays) for column in value]}
+        case _ if sparse.issparse(value):
+            rows = value.tocsr()
+            return {"csr": encode([rows.data, rows.indices, rows.indptr, rows.shape], arrays)}
+        case Storable() if _CLASSES.get(type(value).__name__) is type(value):
+            return encode_object(value, arrays)
+        case _ if hasattr(value, "__array__"):
+            return encode(np.asarray(value), arrays)
+        case Unsaved():
+            return {"unsaved": value.description}
+    return {"unsaved": getattr(value, "__qualname__", type(value).__qualname__)}
+
+
+def encode_object(value: Storable, arrays: list[Array]) -> dict[str, Any]:
+    """Encode an object as the nearest of our classes from which it descends."""
+    kind = next(base for base in type(value).__mro__ if _CLASSES.get(base.__name__) is base)
+    state = [name for name in kind._stored if hasattr(value, name)]
+    return {
+        "object": kind.__name__,
+        "arguments": {name: encode(getattr(value, name), arrays) for name in argument_names(kind)},
+        "state": {name: encode(getattr(value, name), arrays) for name in state},
+    }
+
+
+def _encode_column(column: pl.Series, arrays: list[Array]) -> list[Any]:
+    if str(column.dtype) not in _COLUMN_TYPES:
+        raise TypeError(f"a column of type {column.dtype} cannot be saved")
+    return [column.name, str(column.dtype), encode(column.to_list(), arrays)]
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """The inverse of ``encode``. ``own_code`` replaces unsaved arguments of the same name."""
+
+    read_array: Callable[[int], Array]
+    own_code: Mapping[str, Any]
+
+    def __call__(self, node: Any) -> Any:
+        match node:
+            case None | bool() | int() | float() | str():
+                return node
+            case list():
+                return [item if type(item) is str else self(item) for item in node]
+            case {"float": str(text)}:
+                return float(text)
+            case {"tuple": list(items)}:
+                return tuple(self(items))
+            case {"set": list(items)}:
+                return frozenset(self(items))
+            case {"dict": list(pairs)}:
+                return dict(self(pairs))
+            case {"labels": list(items), "text": bool(text)}:
+                return np.array(self(items), dtype=str if text else object)
+            case {"array": int(number)}:
+                return self.read_array(number)
+            case {"table": list(columns)}:
+                return pl.DataFrame(
+                    [
+                        pl.Series(name, self(cells), _COLUMN_TYPES[kind])
+                        for name, kind, cells in columns
+                    ]
+                )
+            case {"csr": list(parts)}:
+                *triple, shape = self(parts)
+                matrix = sparse.csr_matrix(tuple(triple), shape=shape)
+                matrix.check_format(full_check=True)
+                return matrix
+            case {"object": str(name), "arguments": dict(arguments), "state": dict(state)}:
+                return self._build(_CLASSES[name], arguments, state)
+            case {"unsaved": str(description)}:
+                return Unsaved(description)
+        raise ValueError("it holds an entry of an unknown kind")
+
+    def _build(
+        self, kind: type[Storable], arguments: dict[str, Any], state: dict[str, Any]
+    ) -> Storable:
+        values = {name: self(node) for name, node in arguments.items()}
+        for name, value in values.items():
+            if isinstance(value, Unsaved):
+                values[name] = self.own_code.get(name, value)
+        built = kind(**values)
+        require(state.keys() <= set(kind._stored), f"{kind.__name__} has an unknown attribute")
+        for name, node in state.items():
+            setattr(built, name, self(node))
+        if state or not kind._stored:
+            built._check_stored()
+        return built
