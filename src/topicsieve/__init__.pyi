@@ -1,3 +1,4 @@
+from . import datasets as datasets
 from .errors import InputError as InputError
 from .errors import TopicSieveWarning as TopicSieveWarning
 

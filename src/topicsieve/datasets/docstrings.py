@@ -1,0 +1,69 @@
+"""The documentation of the installed SciPy, as a real, unbalanced and labelled corpus."""
+
+import inspect
+import re
+import warnings
+from importlib import import_module
+from importlib.util import find_spec
+from typing import NamedTuple
+
+_MODULES = (
+    "cluster.hierarchy cluster.vq constants datasets differentiate fft integrate interpolate io "
+    "linalg ndimage odr optimize signal signal.windows sparse sparse.csgraph sparse.linalg "
+    "spatial spatial.distance spatial.transform special stats stats.qmc"
+)
+_HEADING = re.compile(r"^ *(\S.*)\n *-{3,} *$", re.MULTILINE)
+# These sections hold code, citations, or lists that SciPy generates for hundreds of objects.
+_SKIPPED_SECTIONS = {"Examples", "References", "See Also", "Methods", "Attributes"}
+_MARKUP = re.compile(
+    r"""
+      ^(?P<indent>\ *)\.\.\ .*\n(?:(?P=indent)\ +.*\n|\ *\n)*   # a directive and its block
+    | ^\ *(?:>>>|\.\.\.)\ .*$ | ^\ *[\w.]+\(.*\)\ *$            # code and signatures
+    | ^\ *[\w*, ]+\ :\ .*$                                      # a parameter and its type
+    | \*\*Array\ API\ Standard\ Support\*\*(?s:.*)              # a generated closing note
+    | :math:`[^`]*` | ``[^`]*`` | :\w+: | \[\w+\]_ | <?https?://\S+ | [=-]{3,} | [`*]
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+class Docstrings(NamedTuple):
+    """Three lists of equal length."""
+
+    texts: list[str]
+    names: list[str]
+    labels: list[str]
+
+
+def scipy_docstrings() -> Docstrings:
+    """Return the docstrings of SciPy's public functions and classes, without their markup.
+
+    There are about 1,400, depending on SciPy's version. ``names`` are such as "signal.butter",
+    and ``labels`` are their modules, such as "signal", which hold from three to several hundred.
+
+    >>> texts, names, labels = scipy_docstrings()
+    """
+    found = Docstrings([], [], [])
+    seen = set()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        for label in _MODULES.split():
+            if find_spec(f"scipy.{label}") is None:
+                continue
+            module = import_module(f"scipy.{label}")
+            for name in sorted(module.__all__):
+                member = getattr(module, name)
+                text = _prose(member.__doc__ or "") if callable(member) else ""
+                if text and text not in seen:  # Aliases share one docstring.
+                    seen.add(text)
+                    found.texts.append(text)
+                    found.names.append(f"{label}.{name}")
+                    found.labels.append(label)
+    return found
+
+
+def _prose(docstring: str) -> str:
+    summary, *sections = _HEADING.split(inspect.cleandoc(docstring))
+    titled = zip(sections[::2], sections[1::2], strict=True)
+    kept = [summary, *(body for title, body in titled if title.strip() not in _SKIPPED_SECTIONS)]
+    return " ".join(" ".join(_MARKUP.sub(" ", part + "\n") for part in kept).split())

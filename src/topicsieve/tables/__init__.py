@@ -1,0 +1,1 @@
+"""Tables of topics, documents and shares by group and period, from arrays alone."""

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from topicsieve.tables.topics import default_names, distinct_name, top_words, topic_table
+
+VOCABULARY = ["please", "card", "refund", "fraud"]
+TOPIC_WORD = np.array([[0.5, 0.4, 0.1, 0.0], [0.5, 0.1, 0.0, 0.4]], dtype=np.float32)
+SHARES = np.array([0.9, 0.1])
+
+
+def test_words_are_ranked_by_relevance():
+    rng = np.random.default_rng(0)
+    topic_word, shares = rng.dirichlet(np.ones(50), 4), rng.dirichlet(np.ones(4))
+    relevance = 0.6 * np.log(topic_word) + 0.4 * np.log(topic_word / (shares @ topic_word))
+    assert top_words(topic_word, range(50), shares, 7) == np.argsort(-relevance)[:, :7].tolist()
+
+
+def test_table_lists_only_the_words_that_a_topic_uses():
+    table = topic_table(TOPIC_WORD, VOCABULARY, shares=SHARES, documents=[9, 1], names=["a", "b"])
+    assert table.row(1) == (1, "b", 0.1, 1, "fraud, please, card", "please, fraud, card")
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [
+        (["card", "cards", "fee", "fees", "car"], "card, fee, car"),
+        (["credit", "limit", "card", "credit card", "raise"], "credit card, limit, raise"),
+        (["2024", "charged", "charges", "twice"], "charged, twice"),
+        (["1", "2"], "1, 2"),
+        ([], "empty"),
+    ],
+)
+def test_a_name_does_not_repeat_itself(words, name):
+    assert distinct_name(words, taken=[]) == name
+
+
+def test_identical_and_dead_topics_get_distinct_names():
+    topic_word = np.vstack([TOPIC_WORD[[0, 0, 0]], np.zeros((2, 4))])
+    names = default_names(topic_word, VOCABULARY, np.array([0.5, 0.5, 0, 0, 0]))
+    assert len(set(names)) == 5
