@@ -1,4 +1,6 @@
 from . import datasets as datasets
+from .corpus import Corpus as Corpus
+from .corpus import TextPipeline as TextPipeline
 from .errors import InputError as InputError
 from .errors import TopicSieveWarning as TopicSieveWarning
 

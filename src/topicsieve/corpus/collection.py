@@ -1,0 +1,229 @@
+"""The ``Corpus``: documents together with their ids and other columns."""
+
+from collections.abc import Iterable, Mapping
+from copy import copy
+from functools import cached_property
+from os import PathLike
+from typing import Any, Literal, Self
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arrays import Counts, Ints
+from topicsieve.corpus.columns import as_column, as_table, find_text_column
+from topicsieve.corpus.documents import Texts, as_token_lists, sort_documents
+from topicsieve.corpus.source import Source
+from topicsieve.corpus.tokens import Tokens
+from topicsieve.errors import InputError
+
+Kind = Literal["texts", "tokens", "counts"]
+
+MAIN_MODALITY = "words"
+
+
+class Corpus:
+    """Documents, with their ids and any other columns.
+
+    Parameters
+    ----------
+    documents : texts, token lists, count matrix or data frame
+        One for each row. None and NaN are empty documents. A frame of numbers is a count matrix
+        whose column names are the words; any other frame needs an obvious text column.
+    ids : sequence, optional
+        A name for each document. The default is its row number, from 0.
+    columns : data frame or dict of columns, optional
+        Anything else that is known about the documents.
+    vocabulary : sequence of str, optional
+        The word in each column of a count matrix.
+    modalities : dict, optional
+        Further tokens by name, such as ``{"tags": [["billing"], [], ...]}``.
+
+    Attributes
+    ----------
+    kind : "texts", "tokens" or "counts"
+    table : polars.DataFrame
+        The input's own columns in their order. It has none if there were none.
+    source : Source or None
+        What ``Corpus.read`` found: path, format, encoding, and the text and id columns.
+
+    Examples
+    --------
+    >>> corpus = Corpus(["card not working", None], columns={"channel": ["chat", "phone"]})
+    >>> len(corpus), corpus.kind, corpus[1:].table["channel"].to_list()
+    (2, 'texts', ['phone'])
+    """
+
+    def __init__(
+        self,
+        documents: Any,
+        *,
+        ids: Iterable[Any] | None = None,
+        columns: Any = None,
+        vocabulary: Iterable[str] | None = None,
+        modalities: Mapping[str, Iterable[Any]] | None = None,
+    ) -> None:
+        if hasattr(documents, "columns"):
+            frame = as_table(documents)
+            if all(kind.is_numeric() or kind == pl.Boolean for kind in frame.dtypes):
+                named = all(isinstance(name, str) for name in documents.columns)
+                vocabulary = frame.columns if vocabulary is None and named else vocabulary
+                documents = frame.to_numpy()
+            else:
+                columns = frame if columns is None else columns
+                documents = frame[find_text_column(frame, "the data frame")]
+
+        self.kind: Kind
+        self.source: Source | None = None
+        # False for a matrix that came without a vocabulary, whose columns have only a position.
+        self.has_words = True
+        # Each modality by name, the main one first.
+        self.content: dict[str, Texts | Tokens]
+        main = documents if isinstance(documents, Tokens) else sort_documents(documents)
+        if isinstance(main, list | pl.Series | Tokens):
+            if vocabulary is not None:
+                raise InputError("Only a count matrix takes a vocabulary; these are not counts.")
+            self.kind = "tokens" if isinstance(main, Tokens) else "texts"
+        else:
+            self.kind, self.has_words = "counts", vocabulary is not None
+            main = _matrix_tokens(main, vocabulary)
+        self.content = {MAIN_MODALITY: main}
+
+        for name, rows in (modalities or {}).items():
+            if name == MAIN_MODALITY:
+                raise InputError(f'"{name}" is the main modality; give the other another name.')
+            self.content[name] = as_token_lists(rows)
+            self._check_length(f'The modality "{name}"', self.content[name])
+        self._ids = None if ids is None else as_column("id", ids)
+        if self._ids is not None:
+            self._check_length("ids", self._ids)
+        self.table = _NO_COLUMNS.clone() if columns is None else as_table(columns)
+        if columns is not None and self.table.width:
+            self._check_length("columns", self.table)
+
+    @classmethod
+    def read(
+        cls,
+        path: str | PathLike[str],
+        text_column: str | None = None,
+        id_column: str | None = None,
+        *,
+        encoding: str | None = None,
+    ) -> "Corpus":
+        """Read a file."""
+        from topicsieve.corpus.readers import read_corpus
+
+        return read_corpus(path, text_column, id_column, encoding)
+
+    @property
+    def modalities(self) -> list[str]:
+        """The names of the modalities, the main one first."""
+        return list(self.content)
+
+    @cached_property
+    def texts(self) -> pl.Series | None:
+        """The raw texts, or None for tokens and counts."""
+        main = self._main
+        if not isinstance(main, list):
+            return main if isinstance(main, pl.Series) else None
+        try:
+            return pl.Series("text", main, pl.String)
+        except UnicodeEncodeError:  # Half a surrogate pair, as in a text cut inside an emoji.
+            whole = [text and text.encode(errors="replace").decode() for text in main]
+            return pl.Series("text", whole, pl.String)
+
+    @property
+    def ids(self) -> pl.Series:
+        """The documents' ids: as given, or else the row numbers from 0."""
+        return pl.Series("id", np.arange(len(self))) if self._ids is None else self._ids
+
+    @property
+    def vocabulary(self) -> list[str] | None:
+        """The words of a count matrix's columns, or None."""
+        main = self._main
+        named = self.kind == "counts" and self.has_words
+        return main.words if named and isinstance(main, Tokens) else None
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of documents. It lets scikit-learn split a corpus as it splits an array."""
+        return (len(self),)
+
+    @property
+    def _main(self) -> Texts | Tokens:
+        return next(iter(self.content.values()))
+
+    def __len__(self) -> int:
+        return len(self._main)
+
+    def __getitem__(self, rows: Any) -> Self:
+        """Return the documents at a position, a slice, a list of positions or a mask."""
+        if isinstance(rows, tuple):  # scikit-learn asks for corpus[rows, ...].
+            rows = rows[0]
+        if not isinstance(rows, slice):
+            rows = np.asarray(rows)
+            rows = rows if rows.size else rows.astype(np.int64)
+        taken = np.atleast_1d(np.arange(len(self))[rows])
+        part = copy(self)
+        vars(part).pop("texts", None)
+        part.content = {name: _take(content, taken) for name, content in self.content.items()}
+        part._ids = self.ids.gather(taken)
+        part.table = self.table[taken] if self.table.width else self.table
+        return part
+
+    def __repr__(self) -> str:
+        details = [f"{len(self):,} documents", self.kind]
+        if len(self.content) > 1:
+            details.append(f"modalities={self.modalities}")
+        if self.table.width:
+            details.append(f"columns={self.table.columns}")
+        return f"Corpus({', '.join(details)})"
+
+    def _check_length(self, what: str, rows: Any) -> None:
+        if len(rows) != len(self):
+            raise InputError(
+                f"{what} has {len(rows):,} rows, but there are {len(self):,} documents."
+            )
+
+
+_NO_COLUMNS = pl.DataFrame()
+
+
+def as_corpus(documents: Any) -> Corpus:
+    """Return anything that ``fit`` takes as a ``Corpus``. A ``pathlib.Path`` is read."""
+    if isinstance(documents, Corpus):
+        return documents
+    if isinstance(documents, PathLike):
+        return Corpus.read(documents)
+    return Corpus(documents)
+
+
+def column_names(n_columns: int) -> list[str]:
+    """Return the names that stand in for the words of a matrix without a vocabulary."""
+    return [f"word{column}" for column in range(n_columns)]
+
+
+def _matrix_tokens(counts: Counts, vocabulary: Iterable[str] | None) -> Tokens:
+    n_columns = counts.shape[1]
+    if isinstance(vocabulary, Mapping):  # scikit-learn maps words to columns, gensim the reverse.
+        by_column = {
+            (value if isinstance(key, str) else key): (key if isinstance(key, str) else value)
+            for key, value in vocabulary.items()
+        }
+        vocabulary = [by_column[column] for column in sorted(by_column)]
+    words = column_names(n_columns) if vocabulary is None else list(map(str, vocabulary))
+    if len(words) != n_columns:
+        raise InputError(
+            f"The vocabulary has {len(words):,} words, but the matrix has {n_columns:,} columns."
+        )
+    if len(set(words)) < len(words):
+        repeated = pl.Series(words).filter(pl.Series(words).is_duplicated())[0]
+        raise InputError(
+            f'The vocabulary holds "{repeated}" twice; each column needs its own word.'
+        )
+    return Tokens.from_ids(words, counts.indices, counts.indptr, counts.data)
+
+
+def _take(content: Texts | Tokens, rows: Ints) -> Texts | Tokens:
+    if isinstance(content, list):
+        return [content[row] for row in rows]
+    return content.take(rows) if isinstance(content, Tokens) else content.gather(rows)

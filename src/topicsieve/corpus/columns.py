@@ -1,0 +1,120 @@
+"""Finding a table's text, id and modality columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from topicsieve.errors import InputError
+
+# A column is the obvious text if it holds this many times the distinct words of the next one.
+_OBVIOUS_LEAD = 3.0
+_SAMPLED_ROWS = 2000
+# Letters that stand in no code such as "A17-x". Each Chinese character is about a word.
+_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\b[\p{L}\p{M}]+\b"
+_TAG_SEPARATORS = r"[^,;|\n]+"
+
+
+def as_table(table: Any) -> pl.DataFrame:
+    """Return a Polars frame for a Polars or pandas frame, or a mapping of columns."""
+    if isinstance(table, pl.DataFrame):
+        return table
+    if isinstance(table, pl.LazyFrame):
+        return table.collect()
+    if not hasattr(table, "items"):
+        raise InputError("columns must be a data frame, or a dict from names to columns.")
+    columns = [as_column(str(name), values) for name, values in table.items()]
+    if len({len(column) for column in columns}) > 1:
+        raise InputError("The columns differ in length; each needs one value for each document.")
+    names = unique_names([column.name for column in columns])
+    return pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
+
+
+def as_column(name: str, values: Any) -> pl.Series:
+    """Return a Polars series. pandas' columns go by way of NumPy or lists, which needs no Arrow."""
+    if isinstance(values, pl.Series):
+        return values.alias(name)
+    if hasattr(values, "isna"):
+        plain = values.to_numpy()
+        if plain.dtype.kind in "biufMm":
+            unit = "us" if plain.dtype.kind in "Mm" else None
+            plain = plain.astype(f"{plain.dtype.kind}8[{unit}]") if unit else plain
+            return pl.Series(name, plain, nan_to_null=True)
+        values = [None if gap else cell for cell, gap in zip(plain, values.isna(), strict=True)]
+    return pl.Series(name, values if hasattr(values, "__array__") else list(values), strict=False)
+
+
+def unique_names(names: Sequence[str | None]) -> list[str]:
+    """Name the nameless columns by position, and number those that repeat a name."""
+    unique: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        base = candidate = name or f"column_{position}"
+        repeat = 1
+        while candidate in unique:
+            repeat += 1
+            candidate = f"{base}_{repeat}"
+        unique[candidate] = None
+    return list(unique)
+
+
+def match_column(names: Sequence[str], wanted: str) -> str | None:
+    """Return the one column with this name, overlooking case and spacing if none is exact."""
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if _plain(name) == _plain(wanted)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(names: Sequence[str], wanted: str, source: str) -> str:
+    """Return the column that ``wanted`` names, or say which there are."""
+    found = match_column(names, wanted)
+    if found is None:
+        raise InputError(f'{source} has no column "{wanted}"; it has {_listed(names)}.')
+    return found
+
+
+def find_text_column(table: pl.DataFrame, source: str, taken: Sequence[str] = ()) -> str:
+    """Return the column called "text", or else the one that holds by far the most words."""
+    candidates = [
+        name
+        for name, kind in table.schema.items()
+        if name not in taken and kind in (pl.String, pl.Categorical, pl.List(pl.String))
+    ]
+    if named := match_column(candidates, "text"):
+        return named
+    if len(candidates) == 1:
+        return candidates[0]
+    sample = table.gather_every(max(1, len(table) // _SAMPLED_ROWS))
+    words = {name: _count_words(sample[name]) for name in candidates}
+    most = max(words.values(), default=0)
+    rivals = [name for name in candidates if words[name] * _OBVIOUS_LEAD > most]
+    if len(rivals) == 1:
+        return rivals[0]
+    problem = (
+        f"any of {_listed(rivals)} could be the text"
+        if rivals
+        else f"none of its columns ({_listed(table.columns)}) holds words"
+    )
+    raise InputError(f"In {source}, {problem}. Name one with text_column (--text-column).")
+
+
+def split_tags(column: pl.Series) -> pl.Series:
+    """Turn cells such as "billing; refund" into token lists."""
+    if isinstance(column.dtype, pl.List):
+        return column
+    tag = pl.element().str.strip_chars()
+    return column.cast(pl.String).str.extract_all(_TAG_SEPARATORS).list.eval(tag.filter(tag != ""))
+
+
+def _count_words(column: pl.Series) -> int:
+    cells = column.list.join(" ") if column.dtype == pl.List else column.cast(pl.String)
+    return int(cells.str.head(2000).unique().str.count_matches(_WORD).sum())
+
+
+def _plain(name: str) -> str:
+    return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def _listed(names: Sequence[str], most: int = 20) -> str:
+    shown = ", ".join(name if len(name) <= 40 else name[:40] + "..." for name in names[:most])
+    return shown + (f" and {len(names) - most} more" if len(names) > most else "")

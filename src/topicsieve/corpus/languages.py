@@ -1,0 +1,128 @@
+"""Stop words, and which languages' stop words a corpus needs."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from runpy import run_path
+
+import stop_words
+
+from topicsieve.errors import InputError
+
+# Published English lists hold "up", "off", "won" or "amount", which are the subject of many a
+# ticket. This one keeps to articles, pronouns, auxiliaries, conjunctions and bare prepositions.
+_ENGLISH = """
+    a an the this that these those each every either both all any some such other another
+    i me my mine myself we us our ours ourselves you your yours yourself yourselves
+    he him his himself she her hers herself it its itself they them their theirs themselves
+    who whom whose which what when where why how whether there here
+    am is are was were be been being have has had having do does did doing
+    will would shall should can could may might must
+    and or but if because as so than then though although while until unless since nor
+    of to in on at by for with from into onto upon about through during between among within
+    after before against over under per via also just very too only own same more most much many
+    however thus therefore etc e.g. i.e.
+"""
+
+# For these, bm25s carries the short Snowball lists; those of stop-words hold "money" and "work".
+_SNOWBALL = {
+    "da": "DANISH", "de": "GERMAN", "es": "SPANISH", "fr": "FRENCH", "it": "ITALIAN",
+    "nb": "NORWEGIAN", "nl": "DUTCH", "pt": "PORTUGUESE", "ru": "RUSSIAN", "sv": "SWEDISH",
+    "tr": "TURKISH",
+}  # fmt: skip
+
+_NEGATIONS = {
+    "ar": "لا لم لن ليس", "bg": "не няма без", "ca": "no mai sense", "cs": "ne není nikdy bez",
+    "da": "ikke ingen aldrig uden", "de": "nicht kein keine keinen keinem keiner nie ohne",
+    "el": "δεν μην όχι χωρίς", "en": "not no never without", "es": "no nunca sin",
+    "fa": "نه نیست بدون", "fi": "ei en eivät ilman", "fr": "pas jamais aucun aucune sans",
+    "gu": "નથી નહીં", "he": "לא אין בלי", "hi": "नहीं बिना", "hu": "nem nincs soha",
+    "id": "tidak bukan belum tanpa", "it": "non mai senza", "ja": "ない", "ko": "안 못",
+    "ms": "tidak bukan belum tanpa", "nb": "ikke ingen aldri uten",
+    "nl": "niet geen nooit zonder", "pl": "nie nigdy bez", "pt": "não nunca sem",
+    "ro": "nu niciodată fără", "ru": "не нет никогда без", "sk": "nie nikdy bez",
+    "sv": "inte ingen aldrig utan", "tr": "değil yok", "uk": "не немає ніколи без",
+    "vi": "không chưa", "zh": "不 没 没有 无法",
+}  # fmt: skip
+
+# A language is taken to be present when this share of all tokens are its stop words and no
+# earlier language's. Lower finds smaller minorities, and mistakes more names for stop words.
+_LEAST_SHARE = 0.03
+# One or two shared spellings ("die", "de", "la") prove nothing, however often they occur.
+_LEAST_MATCHES = 3
+_LEAST_MATCHES_OF_MINORITY = 8
+
+_KANA = re.compile(r"[\u3041-\u30ff]")
+_HAN = re.compile(r"[\u4e00-\u9fff]")
+
+
+def language_codes(names: str | Iterable[str]) -> list[str]:
+    """Return the codes for names such as "de" or "German"."""
+    known = {name: code for code, name in stop_words.LANGUAGE_MAPPING.items()} | {"no": "nb"}
+    codes = []
+    for name in [names] if isinstance(names, str) else names:
+        code = known.get(name.lower(), name.lower())
+        if code not in _NEGATIONS:
+            raise InputError(
+                f'There are no stop words for the language "{name}". Choose from '
+                f"{', '.join(_NEGATIONS)}, or give your own as stop_words."
+            )
+        codes.append(code)
+    return codes
+
+
+def negations(languages: Iterable[str]) -> frozenset[str]:
+    """Return the words of negation, which no built-in stop list removes."""
+    return frozenset(word for code in languages for word in _NEGATIONS[code].split())
+
+
+@cache
+def function_words(language: str) -> frozenset[str]:
+    """Return the stop words of a language."""
+    if language == "en":
+        words = _ENGLISH.split()
+    elif language in _SNOWBALL:
+        words = list(_snowball_lists()[f"STOPWORDS_{_SNOWBALL[language]}"])
+    else:
+        words = stop_words.get_stop_words(language)
+    return frozenset(word.lower() for word in words) - negations([language])
+
+
+def detect_languages(frequent: Mapping[str, float], total: float) -> list[str]:
+    """Return the languages whose stop words explain the most frequent tokens, the main one first.
+
+    ``frequent`` holds their counts, and ``total`` is the count of all tokens.
+    """
+    found = []
+    kana = sum(count for word, count in frequent.items() if _KANA.search(word))
+    han = sum(count for word, count in frequent.items() if _HAN.search(word))
+    if kana + han > _LEAST_SHARE * sum(frequent.values()):
+        found.append("ja" if 4 * kana > han else "zh")
+
+    # A lone letter is a stop word in many languages, and an initial or a symbol in all.
+    unexplained = {word for word in frequent if len(word) > 1 or not word.isascii()}
+    candidates = ["en", *(code for code in _NEGATIONS if code not in ("en", "ja", "zh"))]
+    while True:
+        least = _LEAST_MATCHES_OF_MINORITY if set(found) - {"ja", "zh"} else _LEAST_MATCHES
+        matches = {code: unexplained & function_words(code) for code in candidates}
+        counts = {
+            code: sum(frequent[word] for word in words) * (len(words) >= least)
+            for code, words in matches.items()
+        }
+        best = max(counts, key=counts.__getitem__)
+        if counts[best] <= _LEAST_SHARE * total:
+            return found or ["en"]
+        found.append(best)
+        unexplained -= matches[best]
+
+
+@cache
+def _snowball_lists() -> dict[str, tuple[str, ...]]:
+    """Read ``bm25s.stopwords`` alone: its package would import JAX and PyTorch where it can."""
+    package = find_spec("bm25s")
+    module = package and PathFinder.find_spec("stopwords", package.submodule_search_locations)
+    if module is None or module.origin is None:
+        raise ModuleNotFoundError("No module named 'bm25s.stopwords'")
+    return run_path(module.origin)

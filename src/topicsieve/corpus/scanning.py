@@ -1,0 +1,136 @@
+"""From texts to their raw tokens, in threads and without a Python string for each token."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arrays import Array, Ints
+from topicsieve.corpus.tokens import Tokens, join_offsets, offsets_of
+from topicsieve.kernels import scan
+from topicsieve.kernels.threads import row_ranges, thread_map
+from topicsieve.kernels.tokens import number_types
+
+# Text scanned by one task. Larger blocks repeat fewer types; smaller ones stay in the cache.
+_BLOCK_SIZE = 2_000_000
+# Slots of a first hash table: room for the types of an ordinary block.
+_FIRST_TABLE = 1 << 17
+
+_FULL_STOPS = ".!?…。！？｡؟۔।॥։።"
+# The soft hyphen and the joiners, which are invisible and stand inside words.
+_JOINERS = "\u00ad\u200c\u200d\u2060"
+
+
+class Types(NamedTuple):
+    """Tokens as numbers, with the bytes of each distinct token closed by a newline."""
+
+    ids: Ints
+    spelled: Array
+    bounds: Ints
+
+    def words(self) -> list[str]:
+        return self.spelled.tobytes().decode().split("\n")[:-1]
+
+
+class _Scanned(NamedTuple):
+    text: Array
+    starts: Ints
+    ends: Ints
+    gaps: Ints
+    offsets: Ints
+
+
+@cache
+def character_kinds() -> Array:
+    """Return the kind (see ``kernels.scan``) of every code point."""
+    by_category = {"Lu": scan.UPPER, "Nd": scan.DIGIT, "Zs": scan.SPACE}
+    by_category |= dict.fromkeys(["Ll", "Lt", "Lm", "Lo", "Nl"], scan.LOWER)
+    by_category |= dict.fromkeys(["Mn", "Mc"], scan.MARK)
+    kinds = np.zeros(0x110000, np.uint8)
+    categories = map(unicodedata.category, map(chr, range(0x1F000)))
+    kinds[:0x1F000] = [by_category.get(category, scan.OTHER) for category in categories]
+    kinds[0x20000:0x40000] = scan.LOWER  # The two planes of rare Chinese characters.
+    kinds[0xFE00:0xFE10] = scan.OTHER  # Variation selectors, which follow emoji.
+    for characters, kind in [
+        ("\t\n\r\v\f", scan.SPACE),
+        (_FULL_STOPS, scan.FULL_STOP),
+        (_JOINERS, scan.MARK),
+    ]:
+        kinds[list(map(ord, characters))] = kind
+    return kinds
+
+
+def scan_texts(texts: Sequence[str | None] | pl.Series, n_jobs: int | None) -> Tokens:
+    """Split texts into tokens as they are written, but for the case of ASCII letters."""
+    character_kinds()  # Built once, before the threads ask for it.
+
+    def scan_block(rows: tuple[int, int]) -> tuple[Types, Ints, Ints]:
+        block = texts[rows[0] : rows[1]]
+        found = _scan(block.to_list() if isinstance(block, pl.Series) else block)
+        return number_ranges(found.text, found.starts, found.ends), found.gaps, found.offsets[1:]
+
+    types, gaps, row_ends = zip(*thread_map(scan_block, _blocks(texts), n_jobs), strict=True)
+    merged = merge_types(types)
+    return Tokens(merged.words(), merged.ids, join_offsets(row_ends, gaps), np.concatenate(gaps))
+
+
+def token_spans(text: str) -> list[tuple[int, int]]:
+    """Return the range of characters of each token that ``scan_texts`` finds in a text."""
+    found = _scan([text])
+    characters = offsets_of(found.text & 0xC0 != 0x80)
+    return list(
+        zip(characters[found.starts].tolist(), characters[found.ends].tolist(), strict=True)
+    )
+
+
+def number_ranges(text: Array, starts: Ints, ends: Ints) -> Types:
+    """Number the distinct byte ranges of a text, none of which holds a newline."""
+    ids, bounds = np.empty(len(starts), np.int32), np.empty(len(starts) + 1, np.int64)
+    spelled = np.empty(len(text) + len(starts), np.uint8)
+    slots = min(_FIRST_TABLE, 4 << len(starts).bit_length())
+    while True:
+        n_types = number_types(text, starts, ends, np.zeros(slots, np.int32), ids, spelled, bounds)
+        if n_types >= 0:
+            return Types(ids, spelled[: bounds[n_types]].copy(), bounds[: n_types + 1].copy())
+        slots *= 4
+
+
+def merge_types(blocks: Sequence[Types]) -> Types:
+    """Lay blocks of tokens end to end, under one numbering."""
+    if len(blocks) == 1:
+        return blocks[0]
+    spelled = [block.spelled for block in blocks]
+    bounds = join_offsets([block.bounds[1:] for block in blocks], spelled)
+    merged = number_ranges(np.concatenate(spelled), bounds[:-1], bounds[1:] - 1)
+    ids = np.empty(sum(len(block.ids) for block in blocks), np.int32)
+    first_token = first_type = 0
+    for block in blocks:
+        target = ids[first_token : first_token + len(block.ids)]
+        merged.ids[first_type:].take(block.ids, out=target, mode="clip")
+        first_token += len(block.ids)
+        first_type += len(block.bounds) - 1
+    return merged._replace(ids=ids)
+
+
+def _blocks(texts: Sequence[str | None] | pl.Series) -> list[tuple[int, int]]:
+    if len(texts) <= 1:
+        return list(pairwise((0, len(texts))))
+    if isinstance(texts, pl.Series):
+        sizes = texts.str.len_bytes().fill_null(0).to_numpy()
+    else:
+        sizes = np.array([len(text or "") for text in texts])
+    return row_ranges(offsets_of(sizes), _BLOCK_SIZE)
+
+
+def _scan(texts: Sequence[str | None]) -> _Scanned:
+    encoded = [(text or "").encode("utf-8", "replace") for text in texts]
+    text = np.frombuffer(bytearray([scan.END]).join([*encoded, b""]), np.uint8)
+    capacity = len(text) // 2 + 1
+    starts, ends = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
+    gaps, offsets = np.empty(capacity, np.uint8), np.empty(len(texts) + 1, np.int64)
+    size = scan.scan_words(text, character_kinds(), starts, ends, gaps, offsets)
+    return _Scanned(text, starts[:size], ends[:size], gaps[:size].copy(), offsets)

@@ -1,0 +1,14 @@
+"""The record of how a file was read."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Source:
+    """What ``Corpus.read`` found, so that a user can check it. None means not applicable."""
+
+    path: str
+    format: str
+    encoding: str | None = None
+    text_column: str | None = None
+    id_column: str | None = None

@@ -1,0 +1,155 @@
+"""Documents as numbered tokens: the form to which every kind of input is brought."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.errors import InputError
+from topicsieve.kernels.scan import NEW_SENTENCE
+from topicsieve.kernels.threads import row_ranges, thread_map
+from topicsieve.kernels.tokens import count_columns, replace_tokens, tally_types
+
+# Tokens counted by one task: enough to hide its set-up, few enough to share among threads.
+_TASK_TOKENS = 500_000
+
+
+class TokenStream(NamedTuple):
+    """The words of each document in the order in which they were written, less stop words.
+
+    Attributes
+    ----------
+    tokens : int32 array
+        Positions in ``words``.
+    document_offsets, sentence_offsets : int64 arrays
+        Where each document or sentence starts in ``tokens``, and then where the last one ends.
+    words : list of str
+        The vocabulary, followed by the words that it lacks in alphabetical order.
+    """
+
+    tokens: Ints
+    document_offsets: Ints
+    sentence_offsets: Ints
+    words: list[str]
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """One modality of some documents.
+
+    Document ``d`` is ``ids[offsets[d]:offsets[d + 1]]``, and each id is a position in ``words``.
+    ``gaps`` says what stands before each token (see ``kernels.scan``). ``weights`` is empty
+    when each token counts once; otherwise its values are above zero.
+    """
+
+    words: list[str]
+    ids: Ints
+    offsets: Ints
+    gaps: Ints
+    weights: Floats = field(default_factory=lambda: np.empty(0, np.float32))
+
+    @classmethod
+    def from_ids(
+        cls, words: list[str], ids: Ints, offsets: Ints, weights: Floats | None = None
+    ) -> Self:
+        """Take each document as one sentence."""
+        gaps = np.zeros(len(ids) + 1, np.uint8)
+        gaps[offsets] = NEW_SENTENCE
+        return cls(
+            words,
+            np.require(ids, np.int32, ["C", "W"]),
+            np.require(offsets, np.int64, ["C", "W"]),
+            gaps[:-1],
+            np.require(() if weights is None else weights, np.float32, ["C", "W"]),
+        )
+
+    @classmethod
+    def from_lists(cls, documents: Sequence[Sequence[str]]) -> Self:
+        """Number the tokens of token lists."""
+        try:
+            words = list(dict.fromkeys(chain.from_iterable(documents)))
+            strange = [word for word in words if not isinstance(word, str)]
+        except TypeError:
+            strange = [word for word in chain(*documents) if not isinstance(word, str)]
+        if strange:
+            raise InputError(f"A token list must hold strings, but one holds {strange[0]!r}.")
+        numbers = dict(zip(words, range(len(words)), strict=True))
+        offsets = offsets_of(np.fromiter(map(len, documents), np.int64, len(documents)))
+        ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(documents)), np.int32)
+        return cls.from_ids(list(map(str, words)), ids, offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def take(self, rows: Ints) -> Self:
+        """Return these documents, with the same word list."""
+        lengths = np.diff(self.offsets)[rows]
+        offsets = offsets_of(lengths)
+        taken = np.repeat(self.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        weights = self.weights[taken] if len(self.weights) else self.weights
+        return type(self)(self.words, self.ids[taken], offsets, self.gaps[taken], weights)
+
+    def rewrite(self, words: list[str], parts: Ints, lengths: Ints) -> Self:
+        """Replace each old word by the next ``lengths[word]`` ids in ``parts``, perhaps none."""
+        longest = lengths.max(initial=0)
+        size = len(self.ids) if longest <= 1 else int(lengths.take(self.ids).sum())
+        ids, gaps = np.empty(size, np.int32), np.empty(size, np.uint8)
+        offsets = np.empty_like(self.offsets)
+        size = replace_tokens(
+            self.ids, self.gaps, self.offsets, offsets_of(lengths), parts, ids, gaps, offsets
+        )
+        weights = np.repeat(self.weights, lengths[self.ids]) if len(self.weights) else self.weights
+        return replace(
+            self, words=words, ids=ids[:size], offsets=offsets, gaps=gaps[:size], weights=weights
+        )
+
+    def tally(self) -> tuple[Ints, Floats]:
+        """Return each word's number of documents and its total count."""
+        last_seen, documents = np.zeros((2, len(self.words)), np.int64)
+        totals = np.zeros(len(self.words))
+        tally_types(self.ids, self.weights, self.offsets, last_seen, documents, totals)
+        return documents, totals
+
+    def count(self, columns: Ints, n_columns: int, n_jobs: int | None) -> Counts:
+        """Count each word in its column of ``columns`` (int32), or nowhere if that is -1."""
+
+        def count_rows(rows: tuple[int, int]) -> tuple[Floats, Ints, Ints]:
+            offsets = self.offsets[rows[0] : rows[1] + 1]
+            capacity = offsets[-1] - offsets[0]
+            indices, values = np.empty(capacity, np.int32), np.empty(capacity, np.float32)
+            row_ends = np.empty(len(offsets) - 1, np.int64)
+            sums = np.zeros(n_columns, np.float32)
+            bits = np.zeros((n_columns >> 6) + (n_columns >> 12) + 2, np.int64)
+            size = count_columns(
+                self.ids, self.weights, offsets, columns, sums, bits, row_ends, indices, values
+            )
+            return values[:size], indices[:size], row_ends
+
+        few = len(self.ids) <= _TASK_TOKENS
+        ranges = [(0, len(self))] if few else row_ranges(self.offsets, _TASK_TOKENS)
+        values, indices, row_ends = zip(*thread_map(count_rows, ranges, n_jobs), strict=True)
+        offsets = join_offsets(row_ends, values)
+        return sparse.csr_matrix(
+            (np.concatenate(values), np.concatenate(indices), offsets), (len(self), n_columns)
+        )
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Return where each run of these lengths starts, and then where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    lengths.cumsum(out=offsets[1:])
+    return offsets
+
+
+def join_offsets(row_ends: Sequence[Ints], blocks: Sequence[Ints | Floats]) -> Ints:
+    """Return the offsets of the rows of several blocks, once the blocks are laid end to end."""
+    joined: list[Ints] = [np.zeros(1, np.int64)]
+    start = 0
+    for ends, block in zip(row_ends, blocks, strict=True):
+        joined.append(ends + start)
+        start += len(block)
+    return np.concatenate(joined)

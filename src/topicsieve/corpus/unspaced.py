@@ -1,0 +1,38 @@
+"""Words in scripts that are written without spaces."""
+
+import re
+from collections.abc import Sequence
+
+_HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_HIRAGANA = "\u3041-\u309f"
+_KATAKANA = "\u30a1-\u30ff"
+_SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer
+_ALL = _HAN + _HIRAGANA + _KATAKANA + _SOUTHEAST_ASIAN
+
+UNSPACED = re.compile(f"[{_ALL}]")
+_RUNS = re.compile(
+    f"([{_HAN}]+)|([{_HIRAGANA}]+)|([{_SOUTHEAST_ASIAN}]+)|([{_KATAKANA}]+|[^{_ALL}]+)"
+)
+_JAPANESE_NEGATION = re.compile("ない|なかっ|なくて|ません")
+
+# About one syllable of Thai, vowel signs included.
+_SYLLABLE = 3
+
+
+def segment(token: str, languages: Sequence[str]) -> list[str]:
+    """Cut a token that holds an unspaced script into words or n-grams."""
+    words = []
+    for han, hiragana, southeast_asian, other in _RUNS.findall(token):
+        if han:
+            words += _ngrams(han, 2)
+        elif hiragana:  # Endings and particles: Japanese writes its subjects in the other scripts.
+            words += ["ない"] if _JAPANESE_NEGATION.search(hiragana) else []
+        elif southeast_asian:
+            words += _ngrams(southeast_asian, _SYLLABLE)
+        else:
+            words.append(other)
+    return words
+
+
+def _ngrams(run: str, size: int) -> list[str]:
+    return [run[start : start + size] for start in range(max(1, len(run) - size + 1))]

@@ -1,0 +1,217 @@
+"""Finding the words in UTF-8 bytes.
+
+Each document ends with the byte 0xFF, which UTF-8 never uses. No look-ahead passes that byte,
+so none needs a bounds check.
+"""
+
+# Numba compiles `a == b or a == c` faster than `a in (b, c)`.
+# ruff: noqa: SIM109
+
+from topicsieve.arrays import Array
+from topicsieve.kernels.jit import helper, kernel
+
+END = 0xFF
+
+# Kinds of character. A mark continues a word but starts none.
+OTHER, SPACE, FULL_STOP, MARK, DIGIT, LOWER, UPPER = range(7)
+
+# What stands between a token and the one before it.
+ADJACENT, PUNCTUATED, NEW_SENTENCE = range(3)
+
+_NEWLINE, _BLANK, _BANG, _QUOTE, _HASH, _AMPERSAND, _APOSTROPHE = b"\n !\"#&'"
+_PLUS, _COMMA, _HYPHEN, _DOT, _SLASH, _COLON, _SEMICOLON = b"+,-./:;"
+_LESS, _EQUALS, _GREATER, _AT, _UNDERSCORE, _W = b"<=>@_w"
+_STYLE = int.from_bytes(b"style")
+_SCRIPT = int.from_bytes(b"script")
+_NAME_MASK = (1 << 48) - 1
+_CURLY_APOSTROPHE, _ACUTE = 0x2019, 0xB4
+_LONGEST_ENTITY = 10
+_LONGEST_ACRONYM = 3
+_LONGEST_DOMAIN_LABEL = 64
+
+
+@helper
+def _decode(text: Array, at: int) -> tuple[int, int]:
+    """Return the code point at a position, and the position after it."""
+    first = int(text[at])
+    if first < 0x80:
+        return first, at + 1
+    if first == END:
+        return 0, at + 1
+    width = 2 + (first >= 0xE0) + (first >= 0xF0)
+    code = first & (0x7F >> width)
+    for following in range(at + 1, at + width):
+        code = code << 6 | text[following] & 0x3F
+    return code, at + width
+
+
+@helper
+def _is_alphanumeric(byte: int) -> bool:
+    return 97 <= byte | 32 <= 122 or 48 <= byte <= 57
+
+
+@helper
+def _entity_end(text: Array, at: int) -> int:
+    """Return the position after the "&name;" or "&#39;" that starts here, or 0."""
+    end = at + 1 + (text[at + 1] == _HASH)
+    while end - at < _LONGEST_ENTITY and _is_alphanumeric(text[end]):
+        end += 1
+    return end + 1 if text[end] == _SEMICOLON and end > at + 2 else 0
+
+
+@helper
+def _tag_end(text: Array, at: int) -> int:
+    """Return the position after the HTML tag that starts here, or 0.
+
+    Words in angle brackets are no tag unless they hold an attribute: "<no answer>" is text.
+    The content of a style or script element counts as part of its tag.
+    """
+    first = text[at + 1]
+    if not (97 <= first | 32 <= 122 or first == _SLASH or first == _BANG):
+        return 0
+    end, name = at + 1, 0
+    while _is_alphanumeric(text[end]):
+        name = (name << 8 | text[end] | 32) & _NAME_MASK
+        end += 1
+    spaced, certain = False, first == _BANG
+    while text[end] != _GREATER:
+        if text[end] == END or text[end] == _LESS:
+            return 0
+        spaced |= text[end] <= _BLANK
+        certain |= text[end] == _EQUALS and text[end - 1] > _BLANK and text[end + 1] > _BLANK
+        end += 1
+    if spaced and not certain and text[end - 1] != _SLASH:
+        return 0
+    if name == _STYLE or name == _SCRIPT:
+        close = end
+        while text[close] != END and text[close] != _LESS:
+            close += 1
+        if text[close] == _LESS and text[close + 1] == _SLASH:
+            return close
+    return end + 1
+
+
+@helper
+def _address_end(text: Array, start: int, end: int) -> int:
+    """Return the end of the URL or e-mail address that the word text[start:end] opens, or 0."""
+    byte = text[end]
+    if byte == _COLON:
+        found = text[end + 1] == _SLASH and text[end + 2] == _SLASH
+    elif byte == _DOT:
+        found = end - start == 3 and text[start] == text[start + 1] == text[start + 2] == _W
+    elif byte == _AT:
+        dot = end + 1
+        while dot - end < _LONGEST_DOMAIN_LABEL and (
+            _is_alphanumeric(text[dot]) or text[dot] == _HYPHEN
+        ):
+            dot += 1
+        found = text[dot] == _DOT and _is_alphanumeric(text[dot + 1])
+    else:
+        found = False
+    if not found:
+        return 0
+    while _BLANK < text[end] < 0x7F and text[end] != _QUOTE and text[end] != _LESS:
+        end += 1
+    return end - 1 if text[end - 1] == _DOT else end
+
+
+@helper
+def _joined_end(text: Array, kinds: Array, start: int, at: int) -> int:
+    """Return the position after the sign at ``at`` if it belongs to the word before it, or 0."""
+    code, after = _decode(text, at)
+    if text[at] == END:
+        return 0
+    following, later = _decode(text, after)
+    kind = kinds[following]
+    lone_letter = text[at - 1] >= 97 and (at - start == 1 or text[at - 2] == _DOT)
+    if code == _AMPERSAND:
+        entity = _entity_end(text, at)
+        joins = kind >= LOWER and at - start <= 2  # AT&T
+        return entity if entity else after * joins
+    if code == _PLUS or code == _HASH:
+        joins = (lone_letter or text[at - 1] == _PLUS) and kind < DIGIT  # C++, C#
+    elif code == _DOT or code == _COMMA:
+        joins = kind == DIGIT and 48 <= text[at - 1] <= 57  # 1,000.50
+        if code == _DOT and lone_letter and kind >= LOWER:  # U.S.
+            joins = kinds[_decode(text, later)[0]] < MARK
+    elif code == _HYPHEN:
+        joins = lone_letter and kind >= LOWER  # e-mail
+    elif code == _UNDERSCORE:
+        joins = kind >= DIGIT
+    else:
+        joins = kind >= LOWER and (
+            code == _APOSTROPHE or code == _CURLY_APOSTROPHE or code == _ACUTE
+        )
+    return after * joins
+
+
+@kernel
+def scan_words(
+    text: Array, kinds: Array, starts: Array, ends: Array, gaps: Array, offsets: Array
+) -> int:
+    """Write each word's byte range and gap, and each document's first token; return the count.
+
+    Tags, URLs and e-mail addresses are passed over. ASCII letters are lowered in place, except
+    in a short acronym among lower-case words, so that "IT" can be told from "it".
+    """
+    at, n_tokens, n_documents, gap = 0, 0, 0, NEW_SENTENCE
+    address = 0  # The first token that an "@" would claim for an e-mail address.
+    newlines, after_lower = 0, False
+    offsets[0] = 0
+    while at < len(text):
+        byte = text[at]
+        code, after = _decode(text, at)
+        kind = kinds[code]
+        if kind < DIGIT and not (byte == _AMPERSAND and _entity_end(text, at)):
+            if byte == END:
+                n_documents += 1
+                offsets[n_documents] = n_tokens
+                gap, after_lower = NEW_SENTENCE, False
+            elif kind == SPACE:
+                newlines += byte == _NEWLINE
+                gap = NEW_SENTENCE if newlines > 1 else gap
+            elif kind == FULL_STOP and not (byte == _DOT and _is_alphanumeric(text[after])):
+                gap = NEW_SENTENCE
+            elif byte != _HYPHEN or text[after] == _HYPHEN or text[after] <= _BLANK:
+                gap = max(gap, PUNCTUATED)
+                if byte == _LESS:
+                    after = max(after, _tag_end(text, at))
+            if byte != _DOT and byte != _HYPHEN and byte != _PLUS:
+                address = n_tokens
+            at = after
+            continue
+
+        start, capitals = at, 0
+        while True:
+            while 97 <= text[at] <= 122:
+                at += 1
+            if text[at] == _BLANK:
+                break
+            code, after = _decode(text, at)
+            if 65 <= code <= 90:
+                text[at] += 32
+                capitals += 1
+            elif kinds[code] < MARK:
+                after = _joined_end(text, kinds, start, at)
+                if not after:
+                    break
+            at = after
+
+        after = _address_end(text, start, at)
+        if after:
+            if text[at] == _AT and address < n_tokens:
+                n_tokens = address
+                gap = gaps[address]
+            at, gap = after, max(gap, PUNCTUATED)
+            continue
+        if 1 < capitals == at - start <= _LONGEST_ACRONYM and (
+            after_lower
+            or (text[at] == _BLANK and 97 <= text[at + 1] <= 122)
+            or (text[at] == END and n_tokens == offsets[n_documents])
+        ):
+            for position in range(start, at):
+                text[position] -= 32
+        starts[n_tokens], ends[n_tokens], gaps[n_tokens] = start, at, gap
+        n_tokens += 1
+        gap, newlines, after_lower = ADJACENT, 0, capitals < at - start
+    return n_tokens
