@@ -5,3 +5,4 @@ from .errors import InputError as InputError
 from .errors import TopicSieveWarning as TopicSieveWarning
 
 __version__: str
+from .correlations.word_correlations import WordCorrelations as WordCorrelations

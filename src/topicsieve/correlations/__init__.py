@@ -1,0 +1,1 @@
+"""What an external corpus says about words: which go together, and what an unknown one means."""

@@ -1,0 +1,25 @@
+"""Short dense vectors that lie close together for words that keep the same company."""
+
+import numpy as np
+from scipy import sparse
+
+from topicsieve.arrays import Floats
+
+# Enough to tell fields of one science apart. Twice as many classify no better.
+N_DIMENSIONS = 100
+
+
+def word_vectors(table: sparse.csr_matrix) -> Floats:
+    """Return a float32 vector for each column of a table, from its leading singular vectors."""
+    from sklearn.utils.extmath import randomized_svd
+    from threadpoolctl import threadpool_limits
+
+    # The order of BLAS's sums, and so the last bits, would depend on its number of threads.
+    with threadpool_limits(1, "blas"):
+        _, weights, directions = randomized_svd(
+            table, min(N_DIMENSIONS, *table.shape), n_iter=2, random_state=0
+        )
+    vectors = directions.T * weights
+    # Frequent words have the longest vectors. Halfway to unit length, rare ones count too.
+    vectors /= np.sqrt(np.linalg.norm(vectors, axis=1, keepdims=True)) + 1e-9
+    return np.ascontiguousarray(vectors, np.float32)

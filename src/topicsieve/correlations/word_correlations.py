@@ -1,0 +1,237 @@
+"""``WordCorrelations``: which words go together in an external corpus."""
+
+from collections.abc import Collection, Sequence
+from copy import copy
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import repeat
+from os import PathLike
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted
+
+from topicsieve.arrays import Floats, Ints
+from topicsieve.corpus.collection import Corpus, as_corpus
+from topicsieve.corpus.pipeline import TextPipeline
+from topicsieve.corpus.spelling import fold
+from topicsieve.correlations.pmi import attestation, positive_pmi
+from topicsieve.correlations.vectors import word_vectors
+from topicsieve.errors import InputError, warn
+from topicsieve.kernels.cooccurrence import Contexts, document_contexts, window_contexts
+from topicsieve.storage.archive import save
+from topicsieve.storage.records import Storable, require
+
+# With a smaller share of a corpus's tokens covered, the external text is about something else.
+_POOR_COVERAGE = 0.25
+
+
+class Coverage(NamedTuple):
+    """How much of a corpus has a neighbour in the correlations."""
+
+    words: float  # The share of its distinct words.
+    tokens: float  # The share of its running words.
+    missing: list[str]  # The most frequent of the others.
+
+    def __str__(self) -> str:
+        text = f"The correlations cover {self.words:.0%} of words and {self.tokens:.0%} of tokens"
+        return f"{text}; they lack {', '.join(self.missing)}." if self.missing else f"{text}."
+
+
+class WordCorrelations(Storable, BaseEstimator):
+    """Positive pointwise mutual information (PMI) between the words of an external corpus.
+
+    Pass the fitted object as ``correlations`` to ``LDA``, ``DiscLDA`` or a classifier.
+
+    Parameters
+    ----------
+    window : int, optional
+        Words co-occur within so many consecutive words, stop words aside. The default is the
+        whole document.
+    max_words : int, default 20,000
+        Use the words that are in most external documents.
+    vocabulary : collection of str, optional
+        Use these words instead, such as a model's ``vocabulary_``.
+    min_count : int, default 2
+        The fewest documents or windows in which a pair must meet.
+    n_neighbours : int or None, default 100
+        Each word keeps so many of its best attested pairs. None keeps all, which for 20,000
+        words can take hundreds of megabytes.
+    pipeline : TextPipeline, optional
+        How to read the text. It should spell words as the model's pipeline does.
+    n_jobs : int, optional
+        Threads; the default is every core. The result does not depend on it.
+
+    Attributes
+    ----------
+    vocabulary_ : list of str
+    matrix_ : sparse matrix, words x words
+        PMI where it is kept. Symmetric, with an empty diagonal.
+    frequencies_ : array, words
+        How many of the ``n_contexts_`` documents or windows hold each word.
+    vectors_ : array, words x at most 100
+        The rows of ``matrix_``, compressed by a truncated SVD.
+
+    Examples
+    --------
+    >>> links = WordCorrelations().fit(["card declined", "declined card", "flight delayed"])
+    >>> links.neighbours("card")["word"].to_list()
+    ['declined']
+    """
+
+    _stored = ("vocabulary_", "matrix_", "frequencies_", "n_contexts_", "vectors_")
+
+    def __init__(
+        self,
+        *,
+        window: int | None = None,
+        max_words: int = 20_000,
+        vocabulary: Collection[str] | None = None,
+        min_count: int = 2,
+        n_neighbours: int | None = 100,
+        pipeline: TextPipeline | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.window = window
+        self.max_words = max_words
+        self.vocabulary = vocabulary
+        self.min_count = min_count
+        self.n_neighbours = n_neighbours
+        self.pipeline = pipeline
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Count the pairs of words in external texts, token lists, a ``Corpus`` or a matrix."""
+        self._check_settings()
+        words, contexts = self._find_contexts(as_corpus(X))
+        matrix = positive_pmi(
+            contexts, min_count=self.min_count, n_neighbours=self.n_neighbours, n_jobs=self.n_jobs
+        )
+        if not matrix.nnz:
+            raise InputError(
+                f"No two words meet {self.min_count} times, and more often than by chance, in the "
+                "external text. Give more documents, or lower min_count."
+            )
+        self.__dict__.pop("_numbers", None)
+        self.vocabulary_, self.matrix_ = words, matrix
+        self.frequencies_, self.n_contexts_ = contexts.frequencies, contexts.n_contexts
+        self.vectors_ = word_vectors(matrix)
+        return self
+
+    def neighbours(self, word: str, n: int = 10) -> pl.DataFrame:
+        """Return a word's best attested partners: ``word``, ``pmi`` and the times ``together``."""
+        number = self.positions([word, fold(word)]).max()
+        if number < 0:
+            close = get_close_matches(fold(word), self.vocabulary_)
+            hint = f" Did you mean {' or '.join(close)}?" if close else ""
+            raise InputError(f'The correlations do not hold the word "{word}".{hint}')
+        row = self.matrix_[number]
+        by_chance = self.frequencies_[row.indices] / self.n_contexts_ * self.frequencies_[number]
+        together = np.rint(np.exp(row.data, dtype=float) * by_chance)
+        best = np.argsort(-attestation(row.data, together), kind="stable")[:n]
+        words = pl.Series([self.vocabulary_[i] for i in row.indices[best]], dtype=pl.String)
+        return pl.DataFrame(
+            {"word": words, "pmi": row.data[best], "together": together[best].astype(np.int64)}
+        )
+
+    def coverage(self, X: Any) -> Coverage:
+        """Say how much of some documents the correlations know, stop words aside."""
+        pipeline = self._new_pipeline().set_params(min_df=1, max_words=None)
+        totals = pipeline.fit_transform(X).sum(axis=0).A1
+        return self._coverage(pipeline.vocabulary_, totals)
+
+    def check_coverage(self, words: Sequence[str], totals: Floats) -> Coverage:
+        """Return the coverage of words with these counts; warn if it is poor, refuse if nil."""
+        coverage = self._coverage(words, totals)
+        if not coverage.words:
+            raise InputError(
+                "The correlations share no word with the documents (which have "
+                f"{', '.join(coverage.missing[:3])}; the correlations have "
+                f"{', '.join(self.vocabulary_[i] for i in np.argsort(-self.frequencies_)[:3])}). "
+                "Build them from text in the same language, or leave them out."
+            )
+        if coverage.tokens < _POOR_COVERAGE:
+            warn(f"{coverage} Build them from text that is closer to the documents.")
+        return coverage
+
+    def align(self, words: Sequence[str]) -> sparse.csr_matrix:
+        """Return ``matrix_`` for these words, in their order. An unknown word has an empty row."""
+        chosen = self.selector(words)
+        return (chosen @ self.matrix_ @ chosen.T).sorted_indices()
+
+    def selector(self, words: Sequence[str]) -> sparse.csr_matrix:
+        """Return the words x ``vocabulary_`` matrix with a 1 where the two are the same word."""
+        positions = self.positions(words)
+        known = positions >= 0
+        cells = np.ones(known.sum(), np.float32), positions[known], np.append(0, known.cumsum())
+        return sparse.csr_matrix(cells, (len(words), len(self.vocabulary_)))
+
+    def positions(self, words: Sequence[str]) -> Ints:
+        """Return each word's place in ``vocabulary_``, or -1."""
+        return np.fromiter(map(self._numbers.get, words, repeat(-1)), np.int32, len(words))
+
+    def shared_pipeline(self) -> TextPipeline:
+        """Return a pipeline that keeps only the documents' words that the correlations hold."""
+        check_is_fitted(self)
+        return _keeping_only(self._new_pipeline(), self.vocabulary_)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one file, which ``topicsieve.load`` reads."""
+        check_is_fitted(self)
+        save(self, path)
+
+    def __sklearn_clone__(self) -> Self:
+        # To a model these are data. Cloning it, as a grid search does, must not empty them.
+        return copy(self)
+
+    def _check_settings(self) -> None:
+        for name, least in (("window", 2), ("min_count", 1), ("n_neighbours", 1)):
+            value = getattr(self, name)
+            if value is None and name != "min_count":
+                continue
+            if not isinstance(value, int | np.integer) or value < least:
+                raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
+
+    def _new_pipeline(self) -> TextPipeline:
+        pipeline = TextPipeline() if self.pipeline is None else clone(self.pipeline)
+        return pipeline.set_params(n_jobs=self.n_jobs)
+
+    def _find_contexts(self, corpus: Corpus) -> tuple[list[str], Contexts]:
+        pipeline = self._new_pipeline().set_params(max_words=self.max_words)
+        if self.vocabulary is not None:
+            pipeline = _keeping_only(pipeline, self.vocabulary)
+        if self.window is not None and corpus.kind == "counts":
+            raise InputError("Counts have no word order; give texts, or leave out window.")
+        counts = pipeline.fit_transform(corpus)
+        _, n_words = next(iter(pipeline.modalities_.values()))
+        words = pipeline.vocabulary_[:n_words]
+        if self.window is None:
+            return words, document_contexts(counts[:, :n_words])
+        stream = pipeline.stream(corpus)
+        return words, window_contexts(stream.tokens, stream.document_offsets, n_words, self.window)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        if not hasattr(self, "vocabulary_"):
+            raise InputError("The correlations are empty; call their fit with external text first.")
+        return {word: number for number, word in enumerate(self.vocabulary_)}
+
+    def _coverage(self, words: Sequence[str], totals: Floats) -> Coverage:
+        covered = self.selector(words) @ np.diff(self.matrix_.indptr) > 0
+        lacking = np.flatnonzero(~covered)
+        missing = [words[i] for i in lacking[np.argsort(-totals[lacking], kind="stable")[:8]]]
+        return Coverage(float(covered.mean()), float(totals[covered].sum() / totals.sum()), missing)
+
+    def _check_stored(self) -> None:
+        n_words = len(self.vocabulary_)
+        require(self.matrix_.shape == (n_words, n_words), "the correlations have the wrong shape")
+        require(self.frequencies_.shape == (n_words,), "the frequencies have the wrong shape")
+        require(self.vectors_.shape[:-1] == (n_words,), "the word vectors have the wrong shape")
+
+
+def _keeping_only(pipeline: TextPipeline, words: Collection[str]) -> TextPipeline:
+    # With max_df=0 every word is too common, except those that are kept by name.
+    return pipeline.set_params(keep_words=list(words), min_df=0, max_df=0, max_words=None)
