@@ -5,7 +5,7 @@ from sklearn.base import clone
 
 import topicsieve as ts
 from topicsieve.correlations import pmi
-from topicsieve.storage.archive import load
+from topicsieve.storage.archive import read
 
 EXTERNAL = [
     "Card declined at the shop",
@@ -117,7 +117,7 @@ def test_words_with_the_same_company_get_close_vectors():
 
 def test_saving_and_cloning_keep_the_counts(links, tmp_path):
     links.save(tmp_path / "links.topicsieve")
-    for other in (load(tmp_path / "links.topicsieve"), clone(links)):
+    for other in (read(tmp_path / "links.topicsieve"), clone(links)):
         assert other.neighbours("flight").equals(links.neighbours("flight"))
 
 
