@@ -5,4 +5,8 @@ from .errors import InputError as InputError
 from .errors import TopicSieveWarning as TopicSieveWarning
 
 __version__: str
+from . import regularizers as regularizers
 from .correlations.word_correlations import WordCorrelations as WordCorrelations
+from .models.artm import ARTM as ARTM
+from .models.lda import LDA as LDA
+from .models.loading import load as load

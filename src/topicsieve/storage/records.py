@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -96,6 +96,8 @@ def encode(value: Any, arrays: list[Array]) -> Any:
             return encode(np.asarray(value), arrays)
         case Unsaved():
             return {"unsaved": value.description}
+        case _ if is_dataclass(value):
+            return {"unsaved": repr(value)}
     return {"unsaved": getattr(value, "__qualname__", type(value).__qualname__)}
 
 

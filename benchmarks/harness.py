@@ -1,0 +1,53 @@
+"""What the benchmarks share: the corpora, the scorer, a stopwatch and the form of a result."""
+
+import importlib.util
+import os
+import time
+from functools import cache
+from pathlib import Path
+
+from sklearn.feature_extraction.text import CountVectorizer
+
+SHARED = Path(os.environ.get("TOPICSIEVE_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+THREADS = 2
+
+
+@cache
+def yardstick():
+    """The module that defines the cases and scores them, for us and the peers alike."""
+    if not (SHARED / "yardstick.py").exists():
+        raise SystemExit(f"The benchmarks need the corpora in {SHARED}; set TOPICSIEVE_SHARED.")
+    spec = importlib.util.spec_from_file_location("yardstick", SHARED / "yardstick.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@cache
+def texts(corpus):
+    return [row["text"] for row in yardstick().read_corpus(corpus)]
+
+
+@cache
+def counts(corpus):
+    """The counts that all models share: words of 3 letters or more, in 5 documents or more."""
+    vectorizer = CountVectorizer(
+        stop_words="english", token_pattern=r"(?u)\b[a-zA-Z]{3,}\b", min_df=5, max_df=0.5
+    )
+    matrix = vectorizer.fit_transform(texts(corpus))
+    matrix.sort_indices()
+    return matrix
+
+
+def timed(work, repeats=1):
+    """Return the shortest wall time of some runs, and the last result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def report_speed(what, ours, peer, theirs):
+    print(f"{what}: {ours:.3g} s; {peer}: {theirs:.3g} s; {theirs / ours:.1f}x", flush=True)

@@ -1,0 +1,69 @@
+"""What the EM loop knows of the documents that it fits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from topicsieve.arrays import Bools, Counts, Floats
+from topicsieve.engine.passes import Passes, ThreadPasses, cut_blocks
+
+
+@dataclass(frozen=True)
+class Documents:
+    """A collection's totals, and the means to make a pass over it.
+
+    Attributes
+    ----------
+    n_documents : the documents that have a word.
+    word_counts : the count of each column, after the modalities' weights.
+    modalities : the (start, stop) columns of each modality, the main one first.
+    vocabulary : the name of each column, where known.
+    counts : the matrix itself, or None where it is too large for memory.
+    """
+
+    passes: Passes
+    n_documents: int
+    word_counts: Floats
+    modalities: Mapping[str, tuple[int, int]]
+    vocabulary: Sequence[str] = ()
+    counts: Counts | None = None
+    n_jobs: int | None = None
+
+    @classmethod
+    def in_memory(
+        cls,
+        counts: Counts,
+        *,
+        allowed: Bools | None = None,
+        modalities: Mapping[str, tuple[int, int]] | None = None,
+        vocabulary: Sequence[str] = (),
+        n_jobs: int | None = None,
+    ) -> Self:
+        """Wrap a matrix. ``allowed``, documents x topics, holds each document to some topics."""
+        counts = counts.astype(np.float32, copy=False)
+        return cls(
+            ThreadPasses(cut_blocks(counts, allowed), n_jobs),
+            n_documents=int(np.count_nonzero(np.diff(counts.indptr))),
+            word_counts=np.bincount(counts.indices, counts.data, counts.shape[1]),
+            modalities=modalities or {"words": (0, counts.shape[1])},
+            vocabulary=vocabulary,
+            counts=counts,
+            n_jobs=n_jobs,
+        )
+
+    @cached_property
+    def n_tokens(self) -> float:
+        return float(self.word_counts.sum())
+
+    @cached_property
+    def columns(self) -> dict[str, slice]:
+        """Each modality's columns of the counts, which are its rows of Phi."""
+        return {name: slice(*span) for name, span in self.modalities.items()}
+
+    @property
+    def main(self) -> slice:
+        """The columns of the main modality."""
+        return next(iter(self.columns.values()))

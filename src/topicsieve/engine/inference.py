@@ -1,0 +1,136 @@
+"""Finding the topics of documents while Phi stands still."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from topicsieve.arrays import Bools, Counts, Floats
+from topicsieve.kernels.em import TINY, Rows, scratch_for, update_documents
+from topicsieve.kernels.simd import padded, padded_zeros
+from topicsieve.kernels.threads import row_ranges, thread_map
+from topicsieve.storage.records import Storable, require
+
+# Updates of a new document's topics: more sharpen its shares a little, and cost as much more.
+TRANSFORM_ITER = 20
+# Counts in one thread's task: enough to hide Python's overhead, few enough to share out evenly.
+TASK_ENTRIES = 60_000
+
+
+@dataclass(frozen=True)
+class DocumentPrior(Storable):
+    """What regularizers do to a document's topics: a number, or one for each topic, in
+
+    ``theta_td = norm(scale * n_td + offset + rate * n_d)``.
+    """
+
+    scale: Floats | float = 1.0
+    offset: Floats | float = 0.0
+    rate: Floats | float = 0.0
+
+    def __add__(self, other: Self) -> "DocumentPrior":
+        """Additive regularization: each part adds its own change to n_td."""
+        return DocumentPrior(
+            self.scale + other.scale - 1, self.offset + other.offset, self.rate + other.rate
+        )
+
+    def table(self, n_topics: int) -> Floats:
+        """Return the three rows that the kernel reads."""
+        table = padded_zeros(3, n_topics)
+        for row, values in zip(table, (self.scale, self.offset, self.rate), strict=True):
+            row[:n_topics] = values
+        return table
+
+    def _check_stored(self) -> None:
+        parts = (self.scale, self.offset, self.rate)
+        require(all(np.isfinite(part).all() for part in parts), "a prior is not finite")
+
+
+def rows_of(matrix: Counts, start: int, stop: int) -> Rows:
+    """Return a view of some rows, for a kernel."""
+    return Rows(matrix.indptr[start : stop + 1], matrix.indices, matrix.data)
+
+
+def start_theta(theta: Floats, n_topics: int, allowed: Bools | None) -> None:
+    """Spread each document evenly over the topics that it may use."""
+    if allowed is None:
+        theta[:, :n_topics] = 1 / n_topics
+    else:
+        theta[:, :n_topics] = allowed / np.maximum(allowed.sum(1, keepdims=True, dtype="f4"), 1)
+
+
+def improve_theta(
+    rows: Rows,
+    phi: Floats,
+    theta: Floats,
+    prior: Floats,
+    n_iter: int,
+    extra: Callable[[Floats], Floats] | None = None,
+) -> None:
+    """Update theta in place. ``extra(theta)`` is added to n_td, and asked for at each update."""
+    scratch = scratch_for(rows, phi.shape[1])
+    if extra is None:
+        update_documents(rows, phi, theta, prior, theta[:0], n_iter, scratch)
+        return
+    for _ in range(n_iter):
+        update_documents(rows, phi, theta, prior, padded(extra(theta)), 1, scratch)
+
+
+@dataclass(frozen=True)
+class Inference:
+    """A fixed map from counts to topic shares. Build it once, and call it for each batch.
+
+    A document's result depends on its own counts alone. A document without a word that the
+    topics know gets a row of zeros.
+    """
+
+    topic_word: Floats
+    prior: DocumentPrior = field(default_factory=DocumentPrior)
+    n_iter: int = TRANSFORM_ITER
+
+    def __call__(
+        self, counts: Counts, *, allowed: Bools | None = None, n_jobs: int | None = None
+    ) -> Floats:
+        """Return documents x topics, in float32. ``allowed`` marks each one's possible topics."""
+        theta = self._run(counts, self._prior, allowed, n_jobs)
+        known = counts @ self._known_words > 0
+        if len(lost := np.flatnonzero(known & ~theta.any(axis=1))):
+            # Sparsing has taken every topic from these documents, so they go without it.
+            neutral = DocumentPrior().table(len(self.topic_word))
+            part = None if allowed is None else allowed[lost]
+            theta[lost] = self._run(counts[lost], neutral, part, n_jobs)
+        theta[~known] = 0
+        return theta
+
+    @cached_property
+    def _phi(self) -> Floats:
+        phi = padded(self.topic_word.T)
+        phi[phi <= TINY] = 0
+        return phi
+
+    @cached_property
+    def _prior(self) -> Floats:
+        return self.prior.table(len(self.topic_word))
+
+    @cached_property
+    def _known_words(self) -> Floats:
+        return (self.topic_word.max(axis=0) > TINY).astype(np.float32)
+
+    def _run(
+        self, counts: Counts, prior: Floats, allowed: Bools | None, n_jobs: int | None
+    ) -> Floats:
+        n_topics, phi = len(self.topic_word), self._phi
+        if counts.shape[1] != len(phi):
+            raise ValueError(f"the counts have {counts.shape[1]} columns, and Phi has {len(phi)}")
+        counts = counts.astype(np.float32, copy=False)
+        theta = padded_zeros(counts.shape[0], n_topics)
+
+        def work(span: tuple[int, int]) -> None:
+            part = slice(*span)
+            start_theta(theta[part], n_topics, None if allowed is None else allowed[part])
+            improve_theta(rows_of(counts, *span), phi, theta[part], prior, self.n_iter)
+
+        thread_map(work, row_ranges(counts.indptr, TASK_ENTRIES), n_jobs)
+        return theta[:, :n_topics]

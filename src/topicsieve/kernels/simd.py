@@ -1,0 +1,176 @@
+"""A vector of float32 lanes as a Numba type.
+
+Numba's own vectoriser cannot keep eight dot products in registers at once. With explicit LLVM
+vectors we can, and LLVM still lowers them to whatever the CPU has: AVX-512, AVX2 or NEON.
+Arrays are addressed by flat position, without bounds checks, and must be C-contiguous float32.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from topicsieve.arrays import Floats
+
+LANES = 16 if "+avx512f" in binding.get_host_cpu_features().flatten() else 8
+_CACHE_LINE = 64
+
+_FLOAT = ir.FloatType()
+_INT = ir.IntType(32)
+_VECTOR = ir.VectorType(_FLOAT, LANES)
+
+
+class _VectorType(types.Type):
+    pass
+
+
+_vector = _VectorType(name=f"float32x{LANES}")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def padded_zeros(n_rows: int, n_columns: int) -> Floats:
+    """Return a float32 table that starts on a cache line, its rows widened to whole vectors."""
+    width = -(-n_columns // LANES) * LANES
+    memory = np.zeros(n_rows * width + _CACHE_LINE // 4, np.float32)
+    start = -memory.ctypes.data % _CACHE_LINE // 4
+    return memory[start : start + n_rows * width].reshape(n_rows, width)
+
+
+def padded(table: Floats) -> Floats:
+    """Copy a table into the layout of ``padded_zeros``."""
+    copy = padded_zeros(*table.shape)
+    copy[:, : table.shape[1]] = table
+    return copy
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, position: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [position]), _VECTOR.as_pointer())
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(_INT, len(lanes)), lanes)
+    return builder.shuffle_vector(first, second, mask)
+
+
+def _fold(builder: Any, first: Any, second: Any, step: int) -> Any:
+    """Add lanes that lie ``step`` apart, interleaving the sums of two vectors in runs of step."""
+    low = [i if i & step == 0 else LANES + i - step for i in range(LANES)]
+    high = [lane + step for lane in low]
+    return builder.fadd(*(_shuffle(builder, first, second, lanes) for lanes in (low, high)))
+
+
+def _sum_each(builder: Any, vectors: list[Any]) -> Any:
+    """Return a vector whose lane i holds the sum of ``vectors[i % len(vectors)]``."""
+    step = 1
+    while step < LANES:
+        pairs = zip(vectors[::2], vectors[1::2] or vectors, strict=True)
+        vectors = [_fold(builder, first, second, step) for first, second in pairs]
+        step *= 2
+    return vectors[0]
+
+
+@intrinsic
+def load(typing: Any, array: Any, position: Any) -> Any:
+    """``array.flat[position : position + LANES]``"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, array, *arguments), align=4)
+
+    return _vector(array, types.intp), build
+
+
+@intrinsic
+def store(typing: Any, array: Any, position: Any, vector: Any) -> Any:
+    """``array.flat[position : position + LANES] = vector``"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=4)
+
+    return types.void(array, types.intp, _vector), build
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, position: Any) -> Any:
+    """Ask the CPU to fetch the cache line of ``array.flat[position]``, which need not exist."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = builder.bitcast(_address(context, builder, array, *arguments), cgutils.voidptr_t)
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+
+    return types.void(array, types.intp), build
+
+
+@intrinsic
+def fill(typing: Any, value: Any) -> Any:
+    """A vector with the value in every lane."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[0], _INT(0))
+        return _shuffle(builder, first, first, [0] * LANES)
+
+    return _vector(types.float32), build
+
+
+@intrinsic
+def lane(typing: Any, vector: Any, number: Any) -> Any:
+    """``vector[number]``"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.extract_element(*arguments)
+
+    return types.float32(_vector, types.int32), build
+
+
+@intrinsic
+def sums(typing: Any, vectors: Any) -> Any:
+    """For a tuple of 1, 2, 4 or 8 vectors, a vector whose first lanes hold their sums."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _sum_each(builder, cgutils.unpack_tuple(builder, arguments[0]))
+
+    return _vector(vectors), build
+
+
+@intrinsic
+def where_above(typing: Any, vector: Any, limit: Any, value: Any) -> Any:
+    """``np.where(vector > limit, value, 0)``"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        above = builder.fcmp_ordered(">", *arguments[:2])
+        return builder.select(above, arguments[2], ir.Constant(_VECTOR, None))
+
+    return _vector(_vector, _vector, _vector), build
+
+
+def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
+    @intrinsic
+    def apply(typing: Any, first: Any, second: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(builder, instruction)(*arguments, flags=("contract",))
+
+        return _vector(_vector, _vector), build
+
+    @overload(symbol, strict=False)
+    def choose(first: Any, second: Any) -> Any:
+        if first == second == _vector:
+            return lambda first, second: apply(first, second)
+        return None
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -1,0 +1,1 @@
+"""The estimators. Each composes a start, regularizers and the engine."""

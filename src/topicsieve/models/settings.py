@@ -1,0 +1,62 @@
+"""Checking the settings that several models share."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from topicsieve.engine.em import Budget
+from topicsieve.errors import InputError
+
+# A fit holds about three float32 tables of topics x words: 12 GiB at this limit.
+MAX_CELLS = 2**30
+
+
+def whole_number(name: str, value: Any, *, least: int = 1) -> int:
+    """Return a setting that must be an integer."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def non_negative(name: str, value: Any) -> float:
+    """Return a setting that must be a finite number, 0 or more."""
+    if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
+        raise InputError(f"{name} must be a number of at least 0, not {value!r}.")
+    return float(value)
+
+
+def check_size(n_topics: Any, n_documents: int, n_words: int) -> int:
+    """Return the number of topics, if these documents (those with a word) can carry it."""
+    wanted = whole_number("The number of topics", n_topics)
+    if n_documents == 1 and wanted > 1:
+        raise InputError("Topics cannot be told apart in one sample of text; give more documents.")
+    if wanted > n_documents:
+        raise InputError(
+            f"{wanted:,} topics cannot be learned from {n_documents:,} documents that have words; "
+            "ask for fewer topics."
+        )
+    if wanted * n_words > MAX_CELLS:
+        raise InputError(
+            f"{wanted:,} topics x {n_words:,} words is over the limit of {MAX_CELLS:,} cells; "
+            "ask for fewer topics, or prune the vocabulary with min_df or max_words."
+        )
+    return wanted
+
+
+def em_budget(max_iter: Any, doc_iter: Any, tol: Any, default: Budget) -> Budget:
+    """Return the work to do, with the model's own choice for whatever is None."""
+    return Budget(
+        default.max_iter if max_iter is None else whole_number("max_iter", max_iter),
+        default.doc_iter if doc_iter is None else whole_number("doc_iter", doc_iter),
+        default.tol if tol is None else non_negative("tol", tol),
+    )
+
+
+def make_rng(random_state: Any) -> np.random.Generator:
+    """Return a generator for None, a seed, or either of NumPy's kinds of generator."""
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return np.random.default_rng(random_state)
+    return np.random.default_rng(whole_number("The seed", random_state, least=0))
