@@ -47,7 +47,7 @@ class Documents:
         return cls(
             ThreadPasses(cut_blocks(counts, allowed), n_jobs),
             n_documents=int(np.count_nonzero(np.diff(counts.indptr))),
-            word_counts=np.bincount(counts.indices, counts.data, counts.shape[1]),
+            word_counts=np.bincount(counts.indices, counts.data, counts.shape[1]).astype(float),
             modalities=modalities or {"words": (0, counts.shape[1])},
             vocabulary=vocabulary,
             counts=counts,

@@ -146,7 +146,7 @@ def count_words(
         if size == 0:
             continue
         x, out = phi[w], n_wt[w]
-        _sum_ratios(x, theta, scratch, size, np.intp(0))
+        _sum_ratios(x, theta, scratch, size, 0)
         for t in range(0, len(x), LANES):
             store(out, t, load(out, t) + load(x, t) * load(scratch.ratios, t))
         first = words.indptr[w] - words.indptr[0]

@@ -76,7 +76,7 @@ class ARTM(RegularizedModel):
 
     def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
         given = self.regularizers or []
-        regularizers = given if isinstance(given, list | tuple) else [given]
+        regularizers: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
         for regularizer in regularizers:
             if isinstance(regularizer, Unsaved):
                 regularizer()

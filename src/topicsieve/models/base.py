@@ -167,8 +167,7 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
             yield
         except BaseException as error:
             if not (isinstance(error, KeyboardInterrupt) and hasattr(self, "topic_names_")):
-                vars(self).clear()
-                vars(self).update(before)
+                self.__dict__ = before
             raise
 
     def _forget(self, *, fitted: bool = False) -> None:
