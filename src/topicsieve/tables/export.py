@@ -1,0 +1,123 @@
+"""Writing tables so that a spreadsheet shows their text as text."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+import polars.selectors as cs
+
+from topicsieve.errors import InputError, warn
+from topicsieve.storage.atomic import atomic_write
+
+FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+_FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
+_NUMBER = r"^[+-]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][+-]?\d+)?%?$"
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL = 1_048_575, 16_384, 32_767
+
+
+def check_format(path: str | os.PathLike[str]) -> str:
+    """Return the format in which a table would be written to this path."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in FORMATS:
+        raise InputError(f"Cannot tell how to write {path}; end its name in {', '.join(FORMATS)}.")
+    return suffix
+
+
+def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write a table, whole or not at all, as CSV, TSV, xlsx, Parquet or JSON Lines.
+
+    In CSV and TSV, a cell that a spreadsheet would run as a formula gets an apostrophe in front.
+    The other formats keep every cell as it is.
+    """
+    suffix = check_format(path)
+    with atomic_write(path) as draft:
+        if suffix == ".parquet":
+            table.write_parquet(draft)
+        elif suffix == ".jsonl":
+            table.write_ndjson(draft)
+        elif suffix == ".xlsx":
+            write_workbook({"documents": table}, draft)
+        else:
+            _write_delimited(_flat(table), draft, "," if suffix == ".csv" else "\t")
+
+
+def write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
+    """Write a sheet for each table. Text is stored as text, so 00123 and =1+1 stay as they are."""
+    from xlsxwriter import Workbook
+
+    for table in sheets.values():
+        _check_fits_excel(table)
+    options = {
+        "constant_memory": True,
+        "nan_inf_to_errors": True,
+        "remove_timezone": True,
+        "default_date_format": "yyyy-mm-dd hh:mm:ss",
+    }
+    with path.open("wb") as file, Workbook(file, options) as workbook:
+        bold = workbook.add_format({"bold": True})
+        for name, table in sheets.items():
+            sheet = workbook.add_worksheet(name)
+            sheet.add_write_handler(str, type(sheet).write_string)
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, table.height, table.width - 1)
+            sheet.set_column(0, table.width - 1, 18)
+            sheet.write_row(0, 0, table.columns, bold)
+            for number, row in enumerate(_for_excel(table).iter_rows(), 1):
+                sheet.write_row(number, 0, row)
+
+
+def _write_delimited(table: pl.DataFrame, path: Path, separator: str) -> None:
+    header = pl.DataFrame({"name": table.columns}).select(_inert(pl.col("name")))
+    body = table.with_columns(_inert(cs.string()))
+    # Excel takes a file without a byte order mark for the local code page. Plain ASCII reads the
+    # same either way, and is left without one for the programs that stumble over it.
+    texts = [header["name"], *body.select(cs.string())]
+    ascii_only = all(text.str.len_bytes().sum() == text.str.len_chars().sum() for text in texts)
+    with path.open("wb") as file:
+        header.transpose().write_csv(
+            file, separator=separator, include_header=False, include_bom=not ascii_only
+        )
+        body.write_csv(file, separator=separator, include_header=False)
+
+
+def _inert(text: pl.Expr) -> pl.Expr:
+    runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    return pl.when(runs).then(text.str.replace("^", "'")).otherwise(text).name.keep()
+
+
+def _flat(table: pl.DataFrame) -> pl.DataFrame:
+    """Turn what has no place in a cell, such as a list, into text."""
+    columns = []
+    for column in table:
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
+            cells = [
+                None if cell is None else json.dumps(cell, ensure_ascii=False, default=str)
+                for cell in column.to_list()
+            ]
+            column = pl.Series(column.name, cells, pl.String)
+        elif column.dtype == pl.Duration:
+            column = column.dt.to_string("iso")
+        elif column.dtype in (pl.Categorical, pl.Enum):
+            column = column.cast(pl.String)
+        columns.append(column)
+    return pl.DataFrame(columns)
+
+
+def _for_excel(table: pl.DataFrame) -> pl.DataFrame:
+    """Keep long whole numbers as text, since Excel keeps only 15 digits."""
+    long = [c.name for c in table.select(cs.integer()) if (c.cast(pl.Float64).abs() >= 1e15).any()]
+    cut = cs.string().str.head(_EXCEL_CELL)
+    return _flat(table).with_columns(cs.by_name(long).cast(pl.String), cut)
+
+
+def _check_fits_excel(table: pl.DataFrame) -> None:
+    if table.height > _EXCEL_ROWS or table.width > _EXCEL_COLUMNS:
+        raise InputError(
+            f"A table of {table.height:,} rows and {table.width:,} columns does not fit in an "
+            "Excel sheet; write CSV or Parquet."
+        )
+    cut = sum(int((text.str.len_chars() > _EXCEL_CELL).sum()) for text in table.select(cs.string()))
+    if cut:
+        warn(f"The workbook cuts {cut:,} cells at {_EXCEL_CELL:,} characters, Excel's limit.")

@@ -1,0 +1,84 @@
+"""What the documents of each topic look like: their mean direction and the words they hold."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from topicsieve.arrays import Counts, Floats, Ints
+
+
+class Profiles(NamedTuple):
+    """Summaries of the documents that have each topic as their main one."""
+
+    vectors: Counts  # Documents x words: tf-idf, of unit length.
+    centroids: Counts  # Topics x words: the mean vector's direction.
+    holders: Counts  # Topics x words: how many documents hold the word.
+    centrality: Floats  # By document: the cosine to its topic's other documents.
+    cohesion: Floats  # By topic: the mean cosine between two of its documents.
+
+
+def inverse_frequencies(counts: Counts) -> Floats:
+    """Return each word's idf, which is near zero for a word that every document holds."""
+    holders = np.bincount(counts.indices, minlength=counts.shape[1])
+    return np.log((counts.shape[0] + 2) / (holders + 1)).astype(np.float32)
+
+
+def unit_vectors(counts: Counts, idf: Floats) -> Counts:
+    """Return sublinear tf-idf rows of unit length."""
+    return unit_rows(with_values(counts, np.log1p(counts.data) * idf[counts.indices]))
+
+
+def unit_rows(matrix: Counts) -> Counts:
+    """Scale each row to unit length; an empty row stays empty."""
+    lengths = np.sqrt(row_sums(matrix, matrix.data**2))
+    scale = np.repeat(1 / np.maximum(lengths, np.float32(1e-20)), np.diff(matrix.indptr))
+    return with_values(matrix, matrix.data * scale)
+
+
+def with_values(matrix: Counts, values: Floats) -> Counts:
+    """Return a matrix with other values in the same cells. It shares the index arrays."""
+    return sparse.csr_matrix((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def row_sums(matrix: Counts, values: Floats) -> Floats:
+    """Sum ``values``, one for each stored cell, by row."""
+    return with_values(matrix, values) @ np.ones(matrix.shape[1], values.dtype)
+
+
+def sum_by_topic(matrix: Counts, main_topics: Ints, n_topics: int) -> Counts:
+    """Add up the rows of each topic's documents."""
+    rows = np.flatnonzero(main_topics >= 0)
+    cells = (np.ones(len(rows), np.float32), (main_topics[rows], rows))
+    return sparse.csr_matrix(cells, (n_topics, matrix.shape[0])) @ matrix
+
+
+def count_holders(counts: Counts, main_topics: Ints, n_topics: int) -> Counts:
+    """Return how many documents of each topic hold each word."""
+    return sum_by_topic(with_values(counts, np.ones_like(counts.data)), main_topics, n_topics)
+
+
+def profile_topics(counts: Counts, main_topics: Ints, n_topics: int) -> Profiles:
+    """Summarise each topic's documents, in memory that grows with the counts alone."""
+    vectors = unit_vectors(counts, inverse_frequencies(counts))
+    sums = sum_by_topic(vectors, main_topics, n_topics)
+    towards = np.zeros(counts.shape[0])
+    for topic in range(n_topics):
+        rows = np.flatnonzero(main_topics == topic)
+        towards[rows] = vectors[rows] @ sums[topic].toarray()[0] - 1  # Less its cosine to itself.
+    assigned = main_topics >= 0
+    sizes = np.bincount(main_topics[assigned], minlength=n_topics)
+    pairs = np.bincount(main_topics[assigned], towards[assigned], n_topics)
+    others = np.sqrt(np.maximum(row_sums(sums, sums.data**2)[main_topics] - 2 * towards - 1, 1))
+    return Profiles(
+        vectors=vectors,
+        centroids=unit_rows(sums),
+        holders=count_holders(counts, main_topics, n_topics),
+        centrality=np.maximum(towards, 0) / others,
+        cohesion=np.maximum(pairs, 0) / np.maximum(sizes * (sizes - 1), 1),
+    )
+
+
+def topic_similarity(profiles: Profiles) -> Floats:
+    """Return the cosines between the topics' centroids."""
+    return np.clip((profiles.centroids @ profiles.centroids.T).toarray(), 0, 1)

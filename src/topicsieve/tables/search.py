@@ -1,0 +1,44 @@
+"""Which topics' documents hold each word, for searching without the documents at hand."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arrays import Counts, Ints
+from topicsieve.tables.profiles import count_holders
+
+TOPICS_PER_WORD = 8
+
+
+def word_index(
+    counts: Counts, words: Sequence[str], main_topics: Ints, n_topics: int
+) -> pl.DataFrame:
+    """Return a row for each word in use, the most widely held first.
+
+    ``documents`` counts all that hold it. ``topics`` lists those in which it stands out most, with
+    -1 for the documents that have no topic, and ``holders`` how many documents of each hold it.
+    """
+    holders = count_holders(counts, main_topics + 1, n_topics + 1).tocoo()
+    sizes = np.bincount(main_topics + 1, minlength=n_topics + 1)
+    cells = pl.DataFrame(
+        {
+            "column": holders.col,
+            "topics": holders.row - 1,
+            "holders": holders.data.astype(np.int64),
+            # Between the count, which hides small topics, and the share, which hides large ones.
+            "weight": holders.data / np.sqrt(sizes[holders.row]),
+        }
+    )
+    return (
+        cells.sort("column", "weight", "topics", descending=[False, True, False])
+        .group_by("column", maintain_order=True)
+        .agg(pl.col("topics", "holders").head(TOPICS_PER_WORD), documents=pl.sum("holders"))
+        .sort("documents", descending=True, maintain_order=True)
+        .select(
+            pl.lit(pl.Series("word", words, pl.String)).gather("column"),
+            "documents",
+            "topics",
+            "holders",
+        )
+    )

@@ -1,0 +1,69 @@
+import codecs
+import csv
+
+import openpyxl
+import polars as pl
+import pytest
+
+from topicsieve import InputError, TopicSieveWarning
+from topicsieve.tables.export import write_table
+
+FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", "{=1+1}"]
+PLAIN = ["00123", "-5", "+1.5e3", "a=b", 'say "hi",\nthen go', "http://example.com"]
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_formulas_are_inert_in_csv_and_all_else_is_unchanged(tmp_path):
+    cells = FORMULAS[:-1] + PLAIN
+    table = pl.DataFrame({"=name": cells, "kind": pl.Series(cells, dtype=pl.Categorical)})
+    write_table(table, tmp_path / "out.csv")
+    expected = [["'" + cell] * 2 for cell in FORMULAS[:-1]] + [[cell] * 2 for cell in PLAIN]
+    assert read_csv(tmp_path / "out.csv") == [["'=name", "kind"], *expected]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "marked"), [("a", "b", False), ("a", "très", True), ("é", "b", True)]
+)
+def test_excel_is_told_of_utf8_where_it_matters(tmp_path, name, cell, marked):
+    write_table(pl.DataFrame({name: [cell]}), tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes().startswith(codecs.BOM_UTF8) == marked
+    assert read_csv(tmp_path / "out.csv") == [[name], [cell]]
+
+
+def test_a_workbook_holds_text_as_text(tmp_path):
+    cells = FORMULAS[:5] + FORMULAS[6:] + PLAIN
+    write_table(pl.DataFrame({"=name": cells, "id": 2**60}), tmp_path / "out.xlsx")
+    first, second = openpyxl.load_workbook(tmp_path / "out.xlsx").active.columns
+    assert [(cell.value, cell.data_type) for cell in first] == [(c, "s") for c in ["=name", *cells]]
+    assert second[1].value == str(2**60)
+
+
+def test_a_cell_too_long_for_excel_is_reported_and_its_row_kept(tmp_path):
+    with pytest.warns(TopicSieveWarning, match="cuts 1 cells"):
+        write_table(pl.DataFrame({"text": ["x" * 40_000], "topic": 3}), tmp_path / "out.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"].value == 3
+
+
+def test_nested_cells_are_written_as_json(tmp_path):
+    write_table(
+        pl.DataFrame({"tags": [["a", "é"], None], "user": [{"n": 1}] * 2}), tmp_path / "o.csv"
+    )
+    assert read_csv(tmp_path / "o.csv")[1:] == [['["a", "é"]', '{"n": 1}'], ["", '{"n": 1}']]
+
+
+@pytest.mark.parametrize(
+    ("name", "read"), [("o.parquet", pl.read_parquet), ("o.jsonl", pl.read_ndjson)]
+)
+def test_formats_for_programs_keep_every_cell(tmp_path, name, read):
+    table = pl.DataFrame({"text": FORMULAS})
+    write_table(table, tmp_path / name)
+    assert read(tmp_path / name).equals(table)
+
+
+def test_an_unknown_format_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"end its name in \.csv"):
+        write_table(pl.DataFrame({"a": [1]}), tmp_path / "out.doc")

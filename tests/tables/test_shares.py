@@ -1,0 +1,29 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy.stats import binomtest
+
+from topicsieve.tables.shares import as_groups, recent_trends, shares_by, wilson_interval
+
+
+@pytest.mark.parametrize(("hits", "total"), [(0, 10), (3, 1000), (50, 100), (7, 7)])
+def test_intervals_are_wilsons(hits, total):
+    expected = binomtest(hits, total).proportion_ci(method="wilson")
+    assert wilson_interval(np.array(hits), np.array(total)) == pytest.approx(expected, abs=1e-6)
+
+
+def test_documents_without_a_topic_count_in_no_group():
+    groups = as_groups(pl.Series(["chat", "chat ", "mail", None, "", "chat"]))
+    table = shares_by(groups, np.array([0, 1, 1, 0, 0, -1]), ["a", "b"])
+    assert table.select("group", "topic", "documents", "total", "share").rows() == [
+        ("(blank)", 0, 2, 2, 1.0), ("(blank)", 1, 0, 2, 0.0),
+        ("chat", 0, 1, 2, 0.5), ("chat", 1, 1, 2, 0.5),
+        ("mail", 0, 0, 1, 0.0), ("mail", 1, 1, 1, 1.0),
+    ]  # fmt: skip
+
+
+def test_only_a_clear_change_is_a_trend():
+    sizes = [[900, 0, 97, 3]] * 3 + [[940, 30, 24, 6]]
+    periods = pl.Series(np.repeat(np.arange(4), 1000))
+    main = np.concatenate([np.repeat(np.arange(4), row) for row in sizes])
+    assert recent_trends(shares_by(periods, main, list("abcd")), 4) == ["", "rising", "falling", ""]
