@@ -119,6 +119,12 @@ class Corpus:
         """The names of the modalities, the main one first."""
         return list(self.content)
 
+    @property
+    def further_modalities(self) -> dict[str, Tokens]:
+        """The tokens of every modality but the main one."""
+        further = list(self.content.items())[1:]
+        return {name: part for name, part in further if isinstance(part, Tokens)}
+
     @cached_property
     def texts(self) -> pl.Series | None:
         """The raw texts, or None for tokens and counts."""
@@ -151,6 +157,13 @@ class Corpus:
     @property
     def _main(self) -> Texts | Tokens:
         return next(iter(self.content.values()))
+
+    def with_counts(self, counts: Mapping[str, Tokens]) -> Self:
+        """Return the same rows, ids and columns, with these weighted tokens as the documents."""
+        other = copy(self)
+        vars(other).pop("texts", None)
+        other.kind, other.content = "counts", dict(counts)
+        return other
 
     def __len__(self) -> int:
         return len(self._main)

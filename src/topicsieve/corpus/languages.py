@@ -1,14 +1,18 @@
 """Stop words, and which languages' stop words a corpus needs."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from runpy import run_path
 
+import numpy as np
 import stop_words
 
+from topicsieve.corpus.spelling import fold
+from topicsieve.corpus.tokens import Tokens
 from topicsieve.errors import InputError
 
 # Published English lists hold "up", "off", "won" or "amount", which are the subject of many a
@@ -54,6 +58,9 @@ _LEAST_SHARE = 0.03
 _LEAST_MATCHES = 3
 _LEAST_MATCHES_OF_MINORITY = 8
 
+_FREQUENT_TYPES = 1000
+
+_LONE_CHARACTERS = set("0123456789abcdefghijklmnopqrstuvwxyzабвгдежзийклмнопрстуфхцчшщыэюя")
 _KANA = re.compile(r"[\u3041-\u30ff]")
 _HAN = re.compile(r"[\u4e00-\u9fff]")
 
@@ -87,14 +94,30 @@ def function_words(language: str) -> frozenset[str]:
         words = list(_snowball_lists()[f"STOPWORDS_{_SNOWBALL[language]}"])
     else:
         words = stop_words.get_stop_words(language)
-    return frozenset(word.lower() for word in words) - negations([language])
+    return frozenset(fold(word) for word in words if " " not in word) - negations([language])
 
 
-def detect_languages(frequent: Mapping[str, float], total: float) -> list[str]:
-    """Return the languages whose stop words explain the most frequent tokens, the main one first.
+def stop_list(languages: Iterable[str], as_written: Iterable[str] | None) -> set[str]:
+    """Return the stop words of these languages.
 
-    ``frequent`` holds their counts, and ``total`` is the count of all tokens.
+    For our own tokens they include lone letters and digits. Tokens made elsewhere are given
+    ``as_written``, and those of them that are stop words in another case are included.
     """
+    codes = list(languages)
+    stop = {word for code in codes for word in function_words(code)} - negations(codes)
+    if as_written is None:
+        return stop | _LONE_CHARACTERS
+    return stop | {word for word in as_written if fold(word) in stop} if stop else stop
+
+
+def detect_languages(tokens: Tokens) -> list[str]:
+    """Return the languages whose stop words explain the most frequent tokens, the main first."""
+    totals = tokens.tally()[1]
+    total, floor = totals.sum(), np.sort(totals)[-_FREQUENT_TYPES:].min(initial=np.inf)
+    frequent: dict[str, float] = defaultdict(float)
+    for number in np.flatnonzero(totals >= floor).tolist():
+        frequent[fold(tokens.words[number])] += totals[number]
+
     found = []
     kana = sum(count for word, count in frequent.items() if _KANA.search(word))
     han = sum(count for word, count in frequent.items() if _HAN.search(word))

@@ -1,35 +1,79 @@
 """The ``TextPipeline``: from any documents to counts over one vocabulary."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
 
-from topicsieve.arrays import Array, Counts, Ints
-from topicsieve.corpus.collection import Corpus, as_corpus
-from topicsieve.corpus.documents import Texts
-from topicsieve.corpus.languages import detect_languages, function_words, language_codes
-from topicsieve.corpus.scanning import scan_texts
-from topicsieve.corpus.spelling import fold, respell, spell_types
+from topicsieve.arrays import Array, Counts
+from topicsieve.corpus.collection import Corpus, as_corpus, column_names
+from topicsieve.corpus.languages import detect_languages, language_codes, negations, stop_list
+from topicsieve.corpus.lookup import Lookup
+from topicsieve.corpus.phrases import learn_phrases
+from topicsieve.corpus.terms import BLANK, Span, TermRules, Tokenizer, split_texts
 from topicsieve.corpus.tokens import Tokens, TokenStream
-from topicsieve.corpus.vocabulary import Pruning, word_frequencies
-from topicsieve.errors import InputError
-from topicsieve.kernels.scan import NEW_SENTENCE
+from topicsieve.corpus.vocabulary import Frequencies, Pruning, choose_words
+from topicsieve.errors import InputError, warn
 from topicsieve.storage.records import Storable, require
+
+_REMOVED_WORDS_SHOWN = 500
 
 
 class TextPipeline(Storable, TransformerMixin, BaseEstimator):
-    """Turn texts, token lists or count matrices into counts over one vocabulary."""
+    """Turn texts, token lists or count matrices into counts over one vocabulary.
 
-    _stored = ("vocabulary_", "modalities_", "languages_", "stop_words_", "removed_words_",
-               "kind_", "has_words_", "input_width_")  # fmt: skip
+    "auto" cleans texts, and takes token lists and matrices as they stand.
+
+    Parameters
+    ----------
+    language : str or list of str, default "auto"
+        Codes or names such as "de" or "German". By default they are found from the texts.
+    stop_words : "auto", a language, a list of words or None, default "auto"
+        "auto" is the languages' function words. Negations are not among them.
+    drop_words, keep_words : list of str
+        Words or phrases to remove as well, and those to keep whatever else is set.
+    phrases : bool or "auto", default "auto"
+        Also count pairs such as "credit card" and "not working".
+    lemmas : bool, default False
+        Bring the words of texts to their dictionary form. Needs the "lemmas" extra.
+    min_df, max_df : int or float, default "auto" and 1.0
+        The least and most documents (an int), or share of them (a float), that a word may be in.
+        "auto" is 2, or 1 for fewer than 100 texts.
+    max_words : int, None or "auto", default "auto"
+        Keep the words that are in the most documents. "auto" is 100,000.
+    tokenizer : callable, optional
+        Your own function from a text to its words. It is not saved with a model.
+    n_jobs : int, optional
+        Threads; all cores by default. The result does not depend on it.
+
+    Attributes
+    ----------
+    vocabulary_ : list of str
+        The word in each column.
+    modalities_ : dict
+        Each modality's (start, stop) columns, the main one first.
+    languages_, phrases_ : list of str
+    stop_words_ : frozenset of str
+    removed_words_ : polars.DataFrame
+        The 500 most frequent removed words: word, documents, count, reason.
+
+    Examples
+    --------
+    >>> pipeline = TextPipeline().fit(["My card isn't working.", "Where is my card?"])
+    >>> pipeline.vocabulary_
+    ['card', 'not', 'working']
+    >>> pipeline.transform(["Card, card, card!"]).toarray()
+    array([[3., 0., 0.]], dtype=float32)
+    """
+
+    _stored = ("kind_", "has_words_", "n_input_words_", "main_modality_", "languages_",
+               "stop_words_", "phrases_", "vocabulary_", "modalities_",
+               "removed_words_")  # fmt: skip
 
     def __init__(
         self,
@@ -38,16 +82,20 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
         stop_words: str | Collection[str] | None = "auto",
         drop_words: Collection[str] = (),
         keep_words: Collection[str] = (),
+        phrases: bool | str = "auto",
+        lemmas: bool = False,
         min_df: int | float | str = "auto",
         max_df: int | float = 1.0,
         max_words: int | str | None = "auto",
-        tokenizer: Callable[[str], Iterable[str]] | None = None,
+        tokenizer: Tokenizer | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.language = language
         self.stop_words = stop_words
         self.drop_words = drop_words
         self.keep_words = keep_words
+        self.phrases = phrases
+        self.lemmas = lemmas
         self.min_df = min_df
         self.max_df = max_df
         self.max_words = max_words
@@ -55,162 +103,241 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the language and the vocabulary."""
-        self._fit(as_corpus(X))
-        return self
+        """Learn the language, the phrases and the vocabulary."""
+        return self.fit_vocabulary(Frequencies.of(self._fit_rules(as_corpus(X))))
 
     def fit_transform(self, X: Any, y: Any = None) -> Counts:
         """Fit, and return the documents x words counts."""
-        return self._count(self._fit(as_corpus(X)))
+        terms = self._fit_rules(as_corpus(X))
+        return self.fit_vocabulary(Frequencies.of(terms))._lookup.count(terms, self.n_jobs)
 
     def transform(self, X: Any) -> Counts:
         """Return the documents x words counts. Unknown words are left out."""
-        return self._count(self._tokens(as_corpus(X)))
+        return self._lookup.count(self._terms(as_corpus(X)), self.n_jobs)
 
     def stream(self, X: Any) -> TokenStream:
-        """Return the main modality's words in order, with those that the vocabulary lacks."""
-        corpus = as_corpus(X)
-        main = next(iter(self.modalities_))
-        tokens = self._tokens(corpus).get(main) or Tokens.from_lists([[]] * len(corpus))
-        columns = self._columns(main, tokens.words)
-        unknown = sorted(
-            (word, number)
-            for number in np.flatnonzero(columns < 0).tolist()
-            if not self._is_stop(word := tokens.words[number])
-        )
-        columns[[number for _, number in unknown]] = len(self.vocabulary_) + np.arange(len(unknown))
-        words = self.vocabulary_ + [word for word, _ in unknown]
-        kept = tokens.rewrite(words, columns[columns >= 0], (columns >= 0).astype(np.int64))
-        sentences = np.append(np.flatnonzero(kept.gaps == NEW_SENTENCE), len(kept.ids))
-        if not len(kept.weights):
-            return TokenStream(kept.ids, kept.offsets, sentences, words)
-        repeats = np.maximum(1, np.rint(kept.weights)).astype(np.int64)
-        moved = np.append(0, repeats.cumsum())
-        return TokenStream(kept.ids.repeat(repeats), moved[kept.offsets], moved[sentences], words)
+        """Return the main modality's terms in order, with those that the vocabulary lacks."""
+        return self._lookup.stream(self._terms(as_corpus(X))[self.main_modality_])
+
+    def unknown_share(self, X: Any) -> float:
+        """Return the share of the main modality's words, stop words aside, that are unknown."""
+        return self._lookup.unknown_share(self._terms(as_corpus(X))[self.main_modality_])
+
+    def terms(self, text: str) -> list[str]:
+        """Return the words and phrases of a text, known or not, less stop words."""
+        return [term for _, _, term in self._rules.spans(text) if term not in self._rules.stop]
+
+    def spans(self, text: str | None) -> list[Span]:
+        """Return (start, stop, term) for each ``text[start:stop]`` that gives a known term.
+
+        They are in order of ``start``. A phrase overlaps its words.
+        """
+        lookup, spans = self._lookup, self._rules.spans(text or "")
+        columns = lookup.columns(self.main_modality_, [term for _, _, term in spans]).tolist()
+        return [
+            (start, stop, self.vocabulary_[column])
+            for (start, stop, _), column in zip(spans, columns, strict=True)
+            if column >= 0 and stop > start
+        ]
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the vocabulary."""
-        check_is_fitted(self)
-        return np.array(self.vocabulary_, dtype=object)
+        return np.array(self._lookup.vocabulary, dtype=object)
 
-    def _fit(self, corpus: Corpus) -> dict[str, Tokens]:
+    def fit_rules(self, X: Any) -> Self:
+        """Learn all but the vocabulary, from a sample. The first step of fitting in batches."""
+        self._fit_rules(as_corpus(X))
+        return self
+
+    def unpruned(self, X: Any) -> Corpus:
+        """Return a batch as counts of all its terms, for ``frequencies`` and ``transform``."""
+        corpus = as_corpus(X)
+        terms = self._terms(corpus)
+        return corpus.with_counts({name: part.as_bag(self.n_jobs) for name, part in terms.items()})
+
+    def frequencies(self, X: Any) -> Frequencies:
+        """Return the frequencies of a batch's terms. Those of several batches add up with ``+``."""
+        return Frequencies.of(self._terms(as_corpus(X)))
+
+    def fit_vocabulary(self, frequencies: Frequencies) -> Self:
+        """Choose the vocabulary from the frequencies of all batches."""
+        words, removed = self._choose(frequencies)
+        if not words[self.main_modality_]:
+            raise InputError(_nothing_left(removed))
+        if self.keep_words or self.drop_words:
+            self._report_absent(frequencies.tables[self.main_modality_]["word"])
+        self.removed_words_ = removed.top_k(
+            _REMOVED_WORDS_SHOWN, by=["count", "word"], reverse=[False, True]
+        ).sort("count", "word", descending=[True, False])
+        self._set_vocabulary(words)
+        return self
+
+    def grow(self, frequencies: Frequencies) -> Array:
+        """Add the new words that pass the pruning; return the new column of each old one.
+
+        They follow the old words of their modality, so with one modality no column moves.
+        """
+        chosen, old = self._choose(frequencies)[0], self._lookup.words
+        words = {name: list(dict.fromkeys([*old[name], *chosen.get(name, ())])) for name in old}
+        self._set_vocabulary(words)
+        starts = (self.modalities_[name][0] + np.arange(len(old[name])) for name in old)
+        return np.concatenate(list(starts))
+
+    def _fit_rules(self, corpus: Corpus) -> dict[str, Tokens]:
         if not len(corpus):
             raise InputError("There are no documents; give at least one.")
-        self.__dict__.pop("_numbers", None)
-        texts = corpus.kind == "texts"
+        if self.phrases not in (True, False, "auto"):
+            raise InputError(f'phrases must be True, False or "auto", not {self.phrases!r}.')
+        for name in (*self._stored, "_rules", "_lookup"):
+            self.__dict__.pop(name, None)
         self.kind_, self.has_words_ = corpus.kind, corpus.has_words
-        main = corpus.modalities[0]
-        parts = {
-            name: content if isinstance(content, Tokens) else self._split(content)
-            for name, content in corpus.content.items()
-        }
-        self.input_width_ = len(parts[main].words)
+        self.main_modality_ = corpus.modalities[0]
+        main, texts = corpus.content[self.main_modality_], corpus.kind == "texts"
+        tokens = (
+            main if isinstance(main, Tokens) else split_texts(main, self.tokenizer, self.n_jobs)
+        )
+        self.n_input_words_ = len(tokens.words)
         self.languages_ = [] if self.language == "auto" else language_codes(self.language)
-        if texts and not self.languages_:
-            totals = parts[main].tally()[1]
-            floor = np.sort(totals)[-1000:].min(initial=np.inf)
-            frequent = {
-                fold(parts[main].words[i]): totals[i] for i in np.flatnonzero(totals >= floor)
-            }
-            self.languages_ = detect_languages(frequent, totals.sum())
-        if texts:
-            parts[main] = self._spell(parts[main])
-        stop = set(self.drop_words)
-        if self.stop_words == "auto":
-            stop.update(*map(function_words, self.languages_))
-            if texts:
-                stop.update(w for w in parts[main].words if len(w) == 1 and w < "\u0900")
-        elif self.stop_words:
-            stop.update(self.stop_words)
-        self.stop_words_ = frozenset(stop.difference(self.keep_words))
+        if not self.languages_ and (texts or self.phrases is True):
+            self.languages_ = detect_languages(tokens)
+
+        rules = TermRules(self.languages_, self.tokenizer, self.lemmas)
+        keep, drop = self._kept(rules), self._listed(self.drop_words, rules)
+        if isinstance(self.stop_words, str):
+            cleaned = self.languages_ if texts or self.language != "auto" else []
+            named = cleaned if self.stop_words == "auto" else language_codes(self.stop_words)
+            drop |= stop_list(named, tokens.words if self.tokenizer or not texts else None)
+        elif self.stop_words is not None:
+            drop |= self._listed(self.stop_words, rules)
+        if any(" " in entry for entry in drop):
+            drop.add(BLANK)
+        self.stop_words_ = frozenset(drop - (keep - {BLANK}))
+        rules = replace(rules, stop=self.stop_words_)
+        tokens = rules.words(tokens) if texts else tokens
+
+        phrases = {term for term in keep if texts and term.count(" ") == 1}
+        if (texts if self.phrases == "auto" else self.phrases) and not len(tokens.weights):
+            phrases.update(learn_phrases(tokens, rules.stop, negations(self.languages_)))
+        self.phrases_ = sorted(phrases - rules.stop)
+        return {self.main_modality_: self._rules.with_phrases(tokens)} | corpus.further_modalities
+
+    def _listed(self, entries: Iterable[str] | None, rules: TermRules) -> set[str]:
+        """Return the terms that a user's list stands for."""
+        words = [entries] if isinstance(entries, str) else list(() if entries is None else entries)
+        if not all(isinstance(word, str) for word in words):
+            raise InputError("stop_words, drop_words and keep_words must be lists of strings.")
+        return rules.spellings(words) if words and self.kind_ == "texts" else set(words)
+
+    def _kept(self, rules: TermRules) -> set[str]:
+        """Return the terms to keep. An entry too long for a phrase keeps each of its words."""
+        listed = self._listed(self.keep_words, rules)
+        return listed.union(*(term.split(" ") for term in listed if term.count(" ") > 1))
+
+    def _report_absent(self, present: pl.Series) -> None:
+        known = set(present.to_list())
+        for name, entries in (("keep_words", self.keep_words), ("drop_words", self.drop_words)):
+            absent = self._listed(entries, self._rules) - known
+            absent = {term for term in absent if not set(term.split(" ")) <= known}
+            if absent:
+                warn(f"No document holds these {name}: {', '.join(sorted(absent)[:20])}.")
+
+    def _choose(self, frequencies: Frequencies) -> tuple[dict[str, list[str]], pl.DataFrame]:
+        pruning = Pruning(self.min_df, self.max_df, self.max_words)
+        keep = self._kept(self._rules)
+        return choose_words(frequencies, pruning, self.kind_, self.stop_words_, keep)
+
+    def _set_vocabulary(self, words: dict[str, list[str]]) -> None:
+        self.__dict__.pop("_lookup", None)
         self.vocabulary_: list[str] = []
         self.modalities_: dict[str, tuple[int, int]] = {}
-        for name, tokens in parts.items():
-            pruning = Pruning.from_settings(
-                self.min_df, self.max_df if name == main else 1.0, self.max_words,
-                n_documents=len(corpus), texts=texts and name == main,
-            )  # fmt: skip
-            judged = pruning.judge(
-                word_frequencies(tokens), self.stop_words_ if name == main else (), self.keep_words
-            )
-            kept = judged.filter(pl.col("reason").is_null())
-            if corpus.kind != "counts" or name != main:
-                kept = kept.filter(pl.col("documents") > 0).sort("word")
-            if name == main:
-                self.removed_words_ = (
-                    judged.drop_nulls("reason")
-                    .sort("count", "word", descending=[True, False])
-                    .head(200)
-                )
-            self.modalities_[name] = (len(self.vocabulary_), len(self.vocabulary_) + len(kept))
-            self.vocabulary_ += kept["word"].to_list()
-        if not self.vocabulary_:
-            raise InputError(
-                "No word is left after removing stop words and pruning. Check the text column, "
-                "or lower min_df."
-            )
-        return parts
+        for name, own in words.items():
+            self.modalities_[name] = (len(self.vocabulary_), len(self.vocabulary_) + len(own))
+            self.vocabulary_ += own
 
-    def _split(self, texts: Texts) -> Tokens:
-        if self.tokenizer is None:
-            return scan_texts(texts, self.n_jobs)
-        return Tokens.from_lists([list(self.tokenizer(text)) if text else [] for text in texts])
-
-    def _spell(self, tokens: Tokens) -> Tokens:
-        if self.tokenizer is not None:
-            return tokens
-        return respell(tokens, spell_types(tokens.words, self.languages_))
-
-    def _is_stop(self, word: str) -> bool:
-        return word in self.stop_words_
-
-    def _tokens(self, corpus: Corpus) -> dict[str, Tokens]:
-        if not hasattr(self, "vocabulary_"):
-            check_is_fitted(self)
-        if corpus.has_words and not self.has_words_:
-            raise InputError("This was fitted on a matrix without a vocabulary, so it needs one.")
-        names = corpus.modalities
-        if names[0] not in self.modalities_:
-            names[0] = next(iter(self.modalities_))
-        parts = {
-            name: content if isinstance(content, Tokens) else self._spell(self._split(content))
-            for name, content in zip(names, corpus.content.values(), strict=True)
-            if name in self.modalities_
+    def _terms(self, corpus: Corpus) -> dict[str, Tokens]:
+        """Return the corpus's terms under the fitted modalities' names, the main one first."""
+        rules, main = self._rules, self.main_modality_
+        name, content = next(iter(corpus.content.items()))
+        if not isinstance(content, Tokens):
+            content = rules.words(split_texts(content, self.tokenizer, self.n_jobs))
+        if not (corpus.has_words and self.has_words_):
+            content = self._by_position(content, corpus)
+        parts = corpus.further_modalities
+        # The corpus's main modality is ours under any name, unless the names say otherwise.
+        parts[name if main in parts or name in getattr(self, "modalities_", ()) else main] = content
+        content = parts.pop(main) if main in parts else Tokens.from_lists([()] * len(corpus))
+        # Text is folded to lower case, which token lists and vocabularies need not be.
+        crossed = (self.kind_, corpus.kind) in {
+            ("texts", "tokens"),
+            ("tokens", "texts"),
+            ("counts", "texts"),
         }
-        if not corpus.has_words:
-            width = len(parts[names[0]].words)
-            expected = len(self.vocabulary_) if self.has_words_ else self.input_width_
-            if width != expected:
-                raise InputError(
-                    f"X has {width} features, but topicsieve is expecting {expected} features as "
-                    "input. Give the same columns as in fit, or a Corpus with a vocabulary."
-                )
-            if self.has_words_:
-                parts[names[0]] = replace(parts[names[0]], words=self.vocabulary_)
-        return parts
+        if crossed and hasattr(self, "vocabulary_"):
+            content = self._lookup.reconcile(content)
+        return {main: rules.with_phrases(content)} | parts
+
+    def _by_position(self, matrix: Tokens, corpus: Corpus) -> Tokens:
+        """Match columns where the fitted or the new documents came without words."""
+        if corpus.kind != "counts":
+            raise InputError(
+                f"This was fitted on a matrix without a vocabulary, so it cannot read "
+                f"{corpus.kind}. Fit it on Corpus(matrix, vocabulary=words)."
+            )
+        words = self._lookup.vocabulary if self.has_words_ else column_names(self.n_input_words_)
+        if len(matrix.words) != len(words):
+            raise InputError(
+                f"X has {len(matrix.words)} features, but topicsieve is expecting {len(words)} "
+                "features as input. Give the same columns as in fit, or a Corpus with a vocabulary."
+            )
+        return replace(matrix, words=words)
 
     @cached_property
-    def _numbers(self) -> dict[str, dict[str, int]]:
-        return {
-            name: dict(zip(self.vocabulary_[start:stop], range(start, stop), strict=True))
-            for name, (start, stop) in self.modalities_.items()
-        }
-
-    def _columns(self, modality: str, words: list[str]) -> Ints:
-        if words is self.vocabulary_:
-            return np.arange(len(words), dtype=np.int32)
-        return np.fromiter(
-            map(self._numbers[modality].get, words, repeat(-1)), np.int32, len(words)
+    def _rules(self) -> TermRules:
+        self._require("phrases_")
+        return TermRules(
+            self.languages_, self.tokenizer, self.lemmas, self.stop_words_, self.phrases_
         )
 
-    def _count(self, parts: dict[str, Tokens]) -> Counts:
-        matrices = [
-            tokens.count(self._columns(name, tokens.words), len(self.vocabulary_), self.n_jobs)
-            for name, tokens in parts.items()
-        ]
-        return (
-            matrices[0] if len(matrices) == 1 else sparse.csr_matrix(sum(matrices[1:], matrices[0]))
-        )
+    @cached_property
+    def _lookup(self) -> Lookup:
+        self._require("vocabulary_")
+        return Lookup(self.vocabulary_, self.modalities_, self.stop_words_)
+
+    def _require(self, attribute: str) -> None:
+        if not hasattr(self, attribute):
+            raise NotFittedError("This TextPipeline is not fitted yet; call fit first.")
+
+    def set_params(self, **params: Any) -> Self:
+        """Change settings. But for ``tokenizer`` and ``n_jobs``, they act from the next fit."""
+        self.__dict__.pop("_rules", None)
+        return super().set_params(**params)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.sparse = tags.input_tags.positive_only = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
 
     def _check_stored(self) -> None:
-        require(all(isinstance(word, str) for word in self.vocabulary_), "a word is not text")
+        words = [*self.vocabulary_, *self.phrases_, *self.stop_words_]
+        require(all(isinstance(word, str) for word in words), "a word is not text")
+        require(all(" " in phrase for phrase in self.phrases_), "a phrase has one word")
+        require(language_codes(self.languages_) == self.languages_, "a language is unknown")
+        edges = [0, *(edge for span in self.modalities_.values() for edge in span)]
+        edges.append(len(self.vocabulary_))
+        require(
+            edges[::2] == edges[1::2] and edges == sorted(edges),
+            "the modalities do not cover the vocabulary",
+        )
+        require(next(iter(self.modalities_), None) == self.main_modality_, "no main modality")
+
+
+def _nothing_left(removed: pl.DataFrame) -> str:
+    if removed.is_empty():
+        return "The documents hold no words. Check that the right column or file was given."
+    if (removed["reason"] == "stop word").all():
+        return "The documents hold only stop words. Check the text column, or set stop_words=None."
+    return (
+        "No word is left after pruning. Lower min_df or raise max_df, and check that the "
+        "documents are texts that share some words."
+    )

@@ -17,8 +17,10 @@ from topicsieve.kernels.tokens import number_types
 
 # Text scanned by one task. Larger blocks repeat fewer types; smaller ones stay in the cache.
 _BLOCK_SIZE = 2_000_000
-# Slots of a first hash table: room for the types of an ordinary block.
-_FIRST_TABLE = 1 << 17
+# Length of a first hash table: room for the types of an ordinary block.
+_FIRST_TABLE = 1 << 18
+# The hash reads eight bytes at a time, past the end of the last token.
+PADDING = bytes(8)
 
 _FULL_STOPS = ".!?…。！？｡؟۔।॥։።"
 # The soft hyphen and the joiners, which are invisible and stand inside words.
@@ -88,12 +90,12 @@ def token_spans(text: str) -> list[tuple[int, int]]:
 
 
 def number_ranges(text: Array, starts: Ints, ends: Ints) -> Types:
-    """Number the distinct byte ranges of a text, none of which holds a newline."""
+    """Number the distinct byte ranges of a text that ends in ``PADDING``."""
     ids, bounds = np.empty(len(starts), np.int32), np.empty(len(starts) + 1, np.int64)
     spelled = np.empty(len(text) + len(starts), np.uint8)
-    slots = min(_FIRST_TABLE, 4 << len(starts).bit_length())
+    slots = min(_FIRST_TABLE, 8 << len(starts).bit_length())
     while True:
-        n_types = number_types(text, starts, ends, np.zeros(slots, np.int32), ids, spelled, bounds)
+        n_types = number_types(text, starts, ends, np.zeros(slots, np.int64), ids, spelled, bounds)
         if n_types >= 0:
             return Types(ids, spelled[: bounds[n_types]].copy(), bounds[: n_types + 1].copy())
         slots *= 4
@@ -105,7 +107,9 @@ def merge_types(blocks: Sequence[Types]) -> Types:
         return blocks[0]
     spelled = [block.spelled for block in blocks]
     bounds = join_offsets([block.bounds[1:] for block in blocks], spelled)
-    merged = number_ranges(np.concatenate(spelled), bounds[:-1], bounds[1:] - 1)
+    merged = number_ranges(
+        np.concatenate([*spelled, np.frombuffer(PADDING, np.uint8)]), bounds[:-1], bounds[1:] - 1
+    )
     ids = np.empty(sum(len(block.ids) for block in blocks), np.int32)
     first_token = first_type = 0
     for block in blocks:
@@ -128,7 +132,7 @@ def _blocks(texts: Sequence[str | None] | pl.Series) -> list[tuple[int, int]]:
 
 def _scan(texts: Sequence[str | None]) -> _Scanned:
     encoded = [(text or "").encode("utf-8", "replace") for text in texts]
-    text = np.frombuffer(bytearray([scan.END]).join([*encoded, b""]), np.uint8)
+    text = np.frombuffer(bytearray([scan.END]).join([*encoded, PADDING]), np.uint8)
     capacity = len(text) // 2 + 1
     starts, ends = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
     gaps, offsets = np.empty(capacity, np.uint8), np.empty(len(texts) + 1, np.int64)

@@ -6,15 +6,17 @@ This runs once for each distinct token, however often the token occurs.
 import html
 import re
 import unicodedata
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Callable, Sequence
+from itertools import compress, count
 
 import numpy as np
 
 from topicsieve.corpus.scanning import token_spans
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.corpus.unspaced import UNSPACED, segment
-from topicsieve.errors import import_extra
+from topicsieve.errors import InputError, import_extra
+
+Changes = dict[int, list[str]]
 
 # Longer tokens are hashes, encoded attachments and the like. The longest real words are shorter.
 _LONGEST_WORD = 64
@@ -32,6 +34,8 @@ _NEGATED = """
 _ENGLISH = {"IT": "IT", "US": "US", "WHO": "WHO", "im": "i", "ive": "i", "thats": "that"}
 _ENGLISH |= dict.fromkeys(_NEGATED.split(), "not") | {"whats": "what", "theres": "there"}
 
+# Numbers and names with signs in them, which need no further look: "3.5", "max_df", "e-mail".
+_PLAIN = re.compile(rf"(?![a-z]\.)[a-z0-9_.,+#-]{{1,{_LONGEST_WORD}}}")
 _CLITIC = re.compile(r"(?:'(?:s|re|ve|ll|d|m))+$")
 _ELISION = re.compile(r"^(?:[cdjlmnst]|\w*qu|un|(?:[ad]|d[ae]|ne|que|su)ll)'(?=\w\w|[ay]$)")
 _INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]")
@@ -49,52 +53,69 @@ def fold(text: str) -> str:
     return text.lower()
 
 
-def spell_types(types: list[str], languages: Sequence[str]) -> list[Sequence[str] | str]:
-    """Return the word, or the words, that each distinct token stands for."""
+def spell_types(types: list[str], languages: Sequence[str]) -> Changes:
+    """Return, by position, the words of those distinct tokens that are not words as they stand."""
     if not types:
-        return []
+        return {}
     joined = fold("\n".join(types))
     folded = joined.split("\n")
-    unspaced = not joined.isascii() and UNSPACED.search(joined)
     known = _ENGLISH if "en" in languages else {}
-    return [
-        known[raw]
-        if raw in known
-        else word
-        if word.isalnum()
-        and len(word) <= _LONGEST_WORD
-        and not (unspaced and UNSPACED.search(word))
-        else _spell_unusual(raw, word, languages)
-        for raw, word in zip(types, folded, strict=True)
+    unusual = [
+        position
+        for position, word in enumerate(folded)
+        if not word.isalnum()
+        or len(word) > _LONGEST_WORD
+        or word in known
+        or word != types[position]
     ]
+    if not joined.isascii() and UNSPACED.search(joined):
+        unusual = [
+            position for position, word in enumerate(folded) if UNSPACED.search(word)
+        ] + unusual
+    changes = {}
+    for position in dict.fromkeys(unusual):
+        raw, word = types[position], folded[position]
+        if raw in known:
+            changes[position] = [known[raw]]
+        elif raw != word or not _PLAIN.fullmatch(word):
+            changes[position] = _spell_unusual(raw, word, languages)
+    return changes
 
 
-def respell(tokens: Tokens, spelled: Sequence[Sequence[str] | str]) -> Tokens:
-    """Replace each word of ``tokens`` by the word or words given for it."""
-    lengths = np.array([1 if type(entry) is str else len(entry) for entry in spelled], np.int64)
-    flat = chain.from_iterable((entry,) if isinstance(entry, str) else entry for entry in spelled)
-    numbers: dict[str, int] = {}
-    parts = np.array([numbers.setdefault(word, len(numbers)) for word in flat], np.int32)
+def respell(tokens: Tokens, changes: Changes) -> Tokens:
+    """Replace the words at some positions of ``tokens.words``, each by any number of others."""
+    if not changes:
+        return tokens
+    changed = sorted(changes)
+    stays = np.ones(len(tokens.words), bool)
+    stays[changed] = False
+    numbers = dict(zip(compress(tokens.words, stays.tolist()), count(), strict=False))
+    lengths = np.ones(len(stays), np.int64)
+    lengths[changed] = [len(changes[position]) for position in changed]
+    parts, unchanged = np.empty(lengths.sum(), np.int32), stays.repeat(lengths)
+    parts[unchanged] = np.arange(len(numbers))
+    new_words = (word for position in changed for word in changes[position])
+    parts[~unchanged] = [numbers.setdefault(word, len(numbers)) for word in new_words]
     return tokens.rewrite(list(numbers), parts, lengths)
 
 
-def lemmas_of(words: Sequence[str], languages: Sequence[str]) -> list[str]:
-    """Return each word's dictionary form, in the first language that knows it."""
+def lemmatiser(languages: Sequence[str]) -> Callable[[str], str]:
+    """Return the function that gives a word's dictionary form in the first language to know it."""
     simplemma = import_extra("simplemma", extra="lemmas", purpose="Finding lemmas")
-    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
-
-    covered = tuple(code for code in languages if code in SUPPORTED_LANGUAGES)
+    lemmatize = simplemma.Lemmatizer().lemmatize
+    covered = tuple(
+        code
+        for code in languages
+        if code in simplemma.strategies.dictionaries.dictionary_factory.SUPPORTED_LANGUAGES
+    )
     if not covered:
-        return list(words)
-    lemma = simplemma.Lemmatizer().lemmatize
-    return [
-        fold(lemma(word, covered)) if word.isalpha() and word.islower() else word for word in words
-    ]
+        raise InputError(f"There are no lemmas for the language {languages[0]}; leave lemmas off.")
+    return lambda word: fold(lemmatize(word, covered)) if word == word.lower() else word
 
 
 def _spell_unusual(raw: str, word: str, languages: Sequence[str]) -> list[str]:
     pieces = [word]
-    if "&" in raw or word != raw.lower():
+    if ";" in raw or not (word.isalnum() or raw.replace("\u2019", "'").lower() == word):
         # An entity or a compatibility character can stand for a space, a sign or a tag.
         text = fold(html.unescape(html.unescape(raw))) if ";" in raw else word
         pieces = [text[start:stop] for start, stop in token_spans(text)]

@@ -107,6 +107,11 @@ class Tokens:
             self, words=words, ids=ids[:size], offsets=offsets, gaps=gaps[:size], weights=weights
         )
 
+    def as_bag(self, n_jobs: int | None) -> Self:
+        """Return each document's distinct words, with their counts as weights."""
+        counts = self.count(np.arange(len(self.words), dtype=np.int32), len(self.words), n_jobs)
+        return self.from_ids(self.words, counts.indices, counts.indptr, counts.data)
+
     def tally(self) -> tuple[Ints, Floats]:
         """Return each word's number of documents and its total count."""
         last_seen, documents = np.zeros((2, len(self.words)), np.int64)

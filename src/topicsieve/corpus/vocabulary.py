@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -17,67 +17,114 @@ _FEW_DOCUMENTS = 100
 _MOST_WORDS = 100_000
 
 
-def word_frequencies(tokens: Tokens) -> pl.DataFrame:
-    """Return the table of each word's number of documents and total count."""
-    documents, totals = tokens.tally()
-    words = pl.Series(tokens.words, dtype=pl.String)
-    return pl.DataFrame({"word": words, "documents": documents, "count": totals})
-
-
 @dataclass(frozen=True)
-class Pruning:
-    """The least and most documents that a word may be in, and the most words to keep."""
+class Frequencies:
+    """How often each term occurs in some documents. Those of two batches add up with ``+``.
 
-    least: float
-    most: float
-    most_words: int | None
+    ``tables`` has, for each modality, the columns word, documents and count.
+    """
+
+    n_documents: int
+    tables: dict[str, pl.DataFrame]
 
     @classmethod
-    def from_settings(
-        cls, min_df: Any, max_df: Any, max_words: Any, *, n_documents: int, texts: bool
-    ) -> Self:
-        """Resolve shares and "auto", which prunes texts only."""
-        if min_df == "auto":
-            min_df = 2 if texts and n_documents >= _FEW_DOCUMENTS else 0
-        if max_words == "auto":
-            max_words = _MOST_WORDS if texts else None
-        if max_words is not None and not (
-            isinstance(max_words, int | np.integer) and max_words >= 1
-        ):
-            raise InputError(f"max_words must be a whole number above zero, not {max_words!r}.")
-        least = _as_documents("min_df", min_df, n_documents)
-        return cls(
-            least,
-            _as_documents("max_df", max_df, n_documents),
-            None if max_words is None else int(max_words),
-        )
+    def of(cls, terms: dict[str, Tokens]) -> Self:
+        """Tally the tokens of each modality."""
+        tables = {}
+        for name, tokens in terms.items():
+            documents, totals = tokens.tally()
+            words = pl.Series(tokens.words, dtype=pl.String)
+            tables[name] = pl.DataFrame({"word": words, "documents": documents, "count": totals})
+        return cls(len(next(iter(terms.values()))), tables)
 
-    def judge(
-        self, frequencies: pl.DataFrame, stop: Collection[str], keep: Collection[str]
-    ) -> pl.DataFrame:
-        """Add the column ``reason``: why a word is removed, or null if it stays."""
-        word, documents = pl.col("word"), pl.col("documents")
-        kept = word.is_in(pl.Series(list(keep), dtype=pl.String).implode())
-        judged = frequencies.with_columns(
-            reason=pl.when(kept)
-            .then(None)
-            .when(word.is_in(pl.Series(list(stop), dtype=pl.String).implode()))
-            .then(pl.lit("stop word"))
-            .when(documents < self.least)
-            .then(pl.lit("rare"))
-            .when(documents > self.most)
-            .then(pl.lit("common"))
-        )
-        if self.most_words is None or judged["reason"].null_count() <= self.most_words:
-            return judged
-        # Ties fall to the alphabet, so that the order of the rows does not matter.
-        ranked = (
-            judged.filter(pl.col("reason").is_null())
-            .sort(kept, "documents", "count", "word", descending=[True, True, True, False])
-            .get_column("word")
-        )
-        beyond = word.is_in(ranked[self.most_words :].implode()) & ~kept
-        return judged.with_columns(reason=pl.when(beyond).then(pl.lit("rare")).otherwise("reason"))
+    def __add__(self, other: Self) -> Self:
+        tables = self.tables | other.tables
+        for name in self.tables.keys() & other.tables.keys():
+            both = pl.concat([self.tables[name], other.tables[name]])
+            tables[name] = both.group_by("word", maintain_order=True).sum()
+        return type(self)(self.n_documents + other.n_documents, tables)
+
+
+class Pruning(NamedTuple):
+    """The pipeline's settings of the same names."""
+
+    min_df: Any
+    max_df: Any
+    max_words: Any
+
+
+def choose_words(
+    frequencies: Frequencies,
+    pruning: Pruning,
+    kind: str,
+    stop: Collection[str],
+    keep: Collection[str],
+) -> tuple[dict[str, list[str]], pl.DataFrame]:
+    """Return each modality's vocabulary, and the main one's removed words with a ``reason``.
+
+    Stop words, ``max_df`` and "auto" act on the main modality alone: a common label is no noise.
+    """
+    (main, table), *further = frequencies.tables.items()
+    n_documents = frequencies.n_documents
+    min_df, max_df, max_words = pruning
+    plain = Pruning(
+        0 if min_df == "auto" else min_df, 1.0, None if max_words == "auto" else max_words
+    )
+    if kind == "texts":
+        min_df = 1 + (n_documents >= _FEW_DOCUMENTS) if min_df == "auto" else min_df
+        pruning = Pruning(min_df, max_df, _MOST_WORDS if max_words == "auto" else max_words)
+    else:
+        pruning = plain._replace(max_df=max_df)
+
+    judged = {main: _judge(table, pruning, n_documents, stop, keep)}
+    judged |= {name: _judge(table, plain, n_documents, (), keep) for name, table in further}
+    words = {}
+    for name, table in judged.items():
+        kept = table.filter(pl.col("reason").is_null())
+        if (
+            kind != "counts" or name != main
+        ):  # A matrix keeps its columns, in their order, used or not.
+            kept = kept.filter(pl.col("documents") > 0).sort("word")
+        words[name] = kept["word"].to_list()
+    return words, judged[main].drop_nulls("reason").filter(
+        pl.col("documents") > 0, pl.col("word") != ""
+    )
+
+
+def _judge(
+    table: pl.DataFrame,
+    pruning: Pruning,
+    n_documents: int,
+    stop: Collection[str],
+    keep: Collection[str],
+) -> pl.DataFrame:
+    """Add the column ``reason``: why a word is removed, or null if it stays."""
+    most_words = pruning.max_words
+    if most_words is not None and not (isinstance(most_words, int | np.integer) and most_words > 0):
+        raise InputError(f"max_words must be a whole number above zero, not {most_words!r}.")
+    documents, kept = pl.col("documents"), _among(pl.Series(list(keep), dtype=pl.String))
+    judged = table.with_columns(
+        reason=pl.when(kept)
+        .then(None)
+        .when(_among(pl.Series(list(stop), dtype=pl.String)))
+        .then(pl.lit("stop word"))
+        .when(documents < _as_documents("min_df", pruning.min_df, n_documents))
+        .then(pl.lit("rare"))
+        .when(documents > _as_documents("max_df", pruning.max_df, n_documents))
+        .then(pl.lit("common"))
+    )
+    if most_words is None or judged["reason"].null_count() <= most_words:
+        return judged
+    # Ties fall to the alphabet, so that the order of the rows does not matter.
+    ranked = judged.filter(pl.col("reason").is_null()).sort(
+        kept, "documents", "count", "word", descending=[True, True, True, False]
+    )
+    beyond = _among(ranked["word"][int(most_words) :]) & ~kept
+    return judged.with_columns(reason=pl.when(beyond).then(pl.lit("rare")).otherwise("reason"))
+
+
+def _among(words: pl.Series) -> pl.Expr:
+    return pl.col("word").is_in(words.implode())
 
 
 def _as_documents(name: str, value: Any, n_documents: int) -> float:

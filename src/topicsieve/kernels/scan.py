@@ -119,8 +119,6 @@ def _address_end(text: Array, start: int, end: int) -> int:
 def _joined_end(text: Array, kinds: Array, start: int, at: int) -> int:
     """Return the position after the sign at ``at`` if it belongs to the word before it, or 0."""
     code, after = _decode(text, at)
-    if text[at] == END:
-        return 0
     following, later = _decode(text, after)
     kind = kinds[following]
     lone_letter = text[at - 1] >= 97 and (at - start == 1 or text[at - 2] == _DOT)
@@ -158,8 +156,12 @@ def scan_words(
     address = 0  # The first token that an "@" would claim for an e-mail address.
     newlines, after_lower = 0, False
     offsets[0] = 0
-    while at < len(text):
+    while n_documents < len(offsets) - 1:
         byte = text[at]
+        if byte == _BLANK:
+            at += 1
+            address = n_tokens
+            continue
         code, after = _decode(text, at)
         kind = kinds[code]
         if kind < DIGIT and not (byte == _AMPERSAND and _entity_end(text, at)):
@@ -192,12 +194,12 @@ def scan_words(
                 text[at] += 32
                 capitals += 1
             elif kinds[code] < MARK:
-                after = _joined_end(text, kinds, start, at)
+                after = 0 if code <= _BLANK else _joined_end(text, kinds, start, at)
                 if not after:
                     break
             at = after
 
-        after = _address_end(text, start, at)
+        after = 0 if text[at] <= _BLANK else _address_end(text, start, at)
         if after:
             if text[at] == _AT and address < n_tokens:
                 n_tokens = address

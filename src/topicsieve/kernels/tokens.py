@@ -1,42 +1,69 @@
 """Numbering, rewriting and counting tokens."""
 
+from typing import Any
+
+from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
 from topicsieve.arrays import Array
-from topicsieve.kernels.jit import kernel
+from topicsieve.kernels.jit import helper, kernel
+
+# What a word may do in a phrase, as bits.
+OPENS, CLOSES, NEGATES, SKIPPED = 1, 2, 4, 8
 
 _NEWLINE = 10
-_HASH_PRIME = 0x100000001B3
+_LOW = 0xFFFFFFFF
 _MIXER = 0x2545F4914F6CDD1D
+
+
+@intrinsic
+def _load_eight(_: Any, text: Any, at: Any) -> Any:
+    """Read the eight bytes from ``text[at]`` as one little-endian integer."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        pointer = context.get_value_type(types.int64).as_pointer()
+        return builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), pointer), align=1)
+
+    return types.int64(text, types.int64), generate
+
+
+@helper
+def _first_bytes(text: Array, start: int, length: int) -> int:
+    return _load_eight(text, start) << (64 - 8 * min(length, 8))
 
 
 @kernel
 def number_types(
     text: Array, starts: Array, ends: Array, table: Array, ids: Array, spelled: Array, bounds: Array
 ) -> int:
-    """Number the distinct byte ranges in order of first appearance; return how many there are.
+    """Number the distinct, non-empty byte ranges in order of appearance; return their count.
 
     Type ``t`` is written to ``spelled[bounds[t]:bounds[t + 1]]``, closed by a newline. ``table``
-    is zeroed and its length a power of two; -1 is returned if it proves too small.
+    is zeroed and its length a power of two; -1 is returned if it proves too small. A slot holds
+    a type's first eight bytes, then its length and number, so most words need no further look.
+    Eight bytes of padding must follow the last range.
     """
-    mask, n_types = len(table) - 1, 0
+    mask, n_types = len(table) // 2 - 1, 0
     bounds[0] = 0
     for token in range(len(starts)):
         start, length = starts[token], ends[token] - starts[token]
-        digest = 0
-        for at in range(length):
-            digest = (digest ^ text[start + at]) * _HASH_PRIME + 1
-        slot = (digest * _MIXER >> 32) & mask
-        while table[slot]:
-            first = bounds[table[slot] - 1]
-            if bounds[table[slot]] - first - 1 == length:
-                at = 0
-                while at < length and spelled[first + at] == text[start + at]:
+        head = digest = _first_bytes(text, start, length)
+        for at in range(8, length, 8):
+            digest = (digest * _MIXER ^ digest >> 29) + _first_bytes(text, start + at, length - at)
+        slot = ((digest ^ digest >> 31) * _MIXER >> 32) & mask
+        entry = table[2 * slot + 1]
+        while entry:
+            if table[2 * slot] == head and entry >> 32 == length:
+                at = 8
+                while at < length and spelled[bounds[(entry & _LOW) - 1] + at] == text[start + at]:
                     at += 1
-                if at == length:
+                if at >= length:
                     break
             slot = (slot + 1) & mask
-        if not table[slot]:
+            entry = table[2 * slot + 1]
+        if not entry:
             if 2 * n_types > mask:
                 return -1
             first = bounds[n_types]
@@ -45,8 +72,9 @@ def number_types(
             spelled[first + length] = _NEWLINE
             n_types += 1
             bounds[n_types] = first + length + 1
-            table[slot] = n_types
-        ids[token] = table[slot] - 1
+            entry = length << 32 | n_types
+            table[2 * slot], table[2 * slot + 1] = head, entry
+        ids[token] = (entry & _LOW) - 1
     return n_types
 
 
@@ -128,4 +156,23 @@ def count_columns(
                     sums[column] = 0
                     size += 1
         row_ends[document] = size
+    return size
+
+
+@kernel
+def pair_tokens(ids: Array, gaps: Array, roles: Array, firsts: Array, seconds: Array) -> int:
+    """Write the positions of the pairs that may be phrases; return how many there are.
+
+    A pair is two words with no punctuation between them, of which one opens and the other closes.
+    They are neighbours, except that a negation reaches over skipped words: "not been paid".
+    """
+    size, first, first_role = 0, 0, 0
+    for token in range(len(ids)):
+        role = roles[ids[token]]
+        if gaps[token]:
+            first_role = 0
+        firsts[size], seconds[size] = first, token
+        size += first_role & OPENS != 0 and role & CLOSES != 0
+        if not (first_role & NEGATES and role & SKIPPED):
+            first, first_role = token, role
     return size

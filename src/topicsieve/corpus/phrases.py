@@ -1,0 +1,141 @@
+"""Phrases of two words, such as "credit card" and "not working".
+
+A phrase is counted as well as its words, so that "credit card" still has to do with "card".
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from itertools import repeat
+
+import numpy as np
+
+from topicsieve.arrays import Ints
+from topicsieve.corpus.tokens import Tokens
+from topicsieve.corpus.unspaced import UNSPACED
+from topicsieve.kernels.tokens import CLOSES, NEGATES, OPENS, SKIPPED, pair_tokens
+
+# Fewer documents than this make a coincidence, or one quoted sentence, look like a phrase.
+_LEAST_DOCUMENTS = 5
+_LEAST_DOCUMENTS_NEGATED = 2
+# 0 is chance and 1 is never apart. Lower finds more phrases, such as "last week".
+_LEAST_NPMI = 0.5
+# A negated word is a term of its own when this share of its uses are negated.
+_LEAST_NEGATED_SHARE = 0.2
+# The most frequent phrases that are kept, as a share of the words that could form one.
+_MOST_PHRASES_PER_WORD = 0.1
+_MOST_PHRASES_AT_LEAST = 300
+
+_MANY_KEYS = 10_000
+_SIEVE_SIZE = 262_139
+
+
+def learn_phrases(tokens: Tokens, stop: Collection[str], negations: Collection[str]) -> list[str]:
+    """Return the pairs of words that stand together far more often than chance would have it."""
+    documents, totals = tokens.tally()
+    roles = np.zeros(len(tokens.words), np.uint8)
+    frequent = np.flatnonzero(documents >= _LEAST_DOCUMENTS_NEGATED)
+    roles[frequent] = [_role(tokens.words[word], stop, negations) for word in frequent.tolist()]
+    firsts, seconds = _pairs(tokens, roles)
+
+    keys = tokens.ids[firsts].astype(np.int64) << 32 | tokens.ids[seconds]
+    pairs, counts = np.unique(keys, return_counts=True)
+    pairs, counts = pairs[counts > 1], counts[counts > 1]
+    first, second = pairs >> 32, pairs & 0xFFFFFFFF
+    negated = roles[first] & NEGATES != 0
+    share = counts / (len(tokens.ids) + 1)
+    npmi = np.log(counts * len(tokens.ids) / (totals[first] * totals[second])) / -np.log(share)
+    strong = np.where(negated, counts >= _LEAST_NEGATED_SHARE * totals[second], npmi >= _LEAST_NPMI)
+    least = np.where(negated, _LEAST_DOCUMENTS_NEGATED, _LEAST_DOCUMENTS)
+    strong &= (first != second) & (counts >= least)
+    pairs, least = pairs[strong], least[strong]
+
+    found, numbers = _look_up(pairs, keys)
+    offsets = np.searchsorted(firsts[found], tokens.offsets)
+    spread = Tokens.from_ids([""] * len(pairs), numbers, offsets).tally()[0]
+    ranked = sorted(
+        (-n_documents, f"{tokens.words[key >> 32]} {tokens.words[key & 0xFFFFFFFF]}")
+        for key, n_documents, needed in zip(pairs.tolist(), spread.tolist(), least, strict=True)
+        if n_documents >= needed
+    )
+    most = max(_MOST_PHRASES_AT_LEAST, int(_MOST_PHRASES_PER_WORD * len(frequent)))
+    return sorted(phrase for _, phrase in ranked[:most])
+
+
+class PhraseFinder:
+    """Finds known phrases among tokens."""
+
+    def __init__(
+        self, phrases: Iterable[str], stop: Collection[str], negations: Collection[str]
+    ) -> None:
+        pairs = sorted(tuple(phrase.split(" ", 1)) for phrase in phrases)
+        words = sorted({*stop, *(word for pair in pairs for word in pair)})
+        self.phrases = [" ".join(pair) for pair in pairs]
+        self._numbers = {word: number for number, word in enumerate(words)}
+        # The last role is that of every other word.
+        self._roles = np.array([SKIPPED * (word in stop) for word in words] + [0], np.uint8)
+        first, second = (
+            np.array([self._numbers[pair[side]] for pair in pairs], np.int64) for side in (0, 1)
+        )
+        self._roles[first] |= OPENS
+        self._roles[second] |= CLOSES
+        self._roles[[self._numbers[word] for word in negations if word in self._numbers]] |= NEGATES
+        self._keys = first << 32 | second
+
+    def find(self, tokens: Tokens) -> tuple[Ints, Ints, Ints]:
+        """Return each phrase's first and second token, and its position in ``phrases``."""
+        words = tokens.words
+        numbers = np.fromiter(map(self._numbers.get, words, repeat(-1)), np.int64, len(words))
+        firsts, seconds = _pairs(tokens, self._roles[numbers])
+        keys = numbers[tokens.ids[firsts]] << 32 | numbers[tokens.ids[seconds]]
+        found, phrases = _look_up(self._keys, keys)
+        return firsts[found], seconds[found], phrases
+
+    def add_to(self, tokens: Tokens) -> Tokens:
+        """Put each phrase among the tokens, after its second word."""
+        if not self.phrases or len(tokens.weights):
+            return tokens
+        _, seconds, phrases = self.find(tokens)
+        if not len(phrases):
+            return tokens
+        met = sorted(set(phrases.tolist()))
+        added, phrases = [self.phrases[number] for number in met], np.searchsorted(met, phrases)
+        inserted = seconds + np.arange(1, len(seconds) + 1)
+        old = np.ones(len(tokens.ids) + len(seconds), bool)
+        old[inserted] = False
+        ids, gaps = np.empty(len(old), np.int32), np.zeros(len(old), np.uint8)
+        ids[old], gaps[old] = tokens.ids, tokens.gaps
+        ids[inserted] = phrases + len(tokens.words)
+        offsets = tokens.offsets + seconds.searchsorted(tokens.offsets)
+        return replace(tokens, words=tokens.words + added, ids=ids, offsets=offsets, gaps=gaps)
+
+
+def _role(word: str, stop: Collection[str], negations: Collection[str]) -> int:
+    if word in stop:
+        return SKIPPED
+    if word in negations:
+        return OPENS | NEGATES
+    # Numbers make no phrases, and nor do the overlapping n-grams of unspaced scripts.
+    if word < "A" or " " in word or (word >= "\u0e00" and UNSPACED.match(word)):
+        return 0
+    return OPENS | CLOSES
+
+
+def _pairs(tokens: Tokens, roles: Ints) -> tuple[Ints, Ints]:
+    firsts, seconds = np.empty((2, len(tokens.ids) + 1), np.int64)
+    size = pair_tokens(tokens.ids, tokens.gaps, roles, firsts, seconds)
+    return firsts[:size], seconds[:size]
+
+
+def _look_up(known: Ints, keys: Ints) -> tuple[Ints, Ints]:
+    """Return the positions of the keys that the sorted ``known`` holds, and where it does."""
+    if not len(known):
+        return keys[:0], keys[:0]
+    if len(keys) < _MANY_KEYS:
+        likely = np.arange(len(keys))
+    else:  # Most keys are absent, which a table of remainders shows faster than a search.
+        remainders = np.zeros(_SIEVE_SIZE, bool)
+        remainders[known % _SIEVE_SIZE] = True
+        likely = remainders[keys % _SIEVE_SIZE].nonzero()[0]
+    places = known.searchsorted(keys[likely])
+    found = known.take(places, mode="clip") == keys[likely]
+    return likely[found], places[found]
