@@ -5,6 +5,7 @@ import math
 import os
 import zipfile
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -79,8 +80,9 @@ def _check_sizes(archive: zipfile.ZipFile, file_size: int) -> None:
 
 
 def _read_root(archive: zipfile.ZipFile, node: Any, own_code: Mapping[str, Any]) -> Storable:
-    unread = {member.filename: member for member in archive.infolist()}
-    root = Decoder(lambda n: _read_array(archive, unread.pop(_array_name(n))), own_code)(node)
+    # Several objects may share an array.
+    read_array = cache(lambda number: _read_array(archive, archive.getinfo(_array_name(number))))
+    root = Decoder(read_array, own_code)(node)
     require(isinstance(root, Storable), "it holds no model")
     return root
 

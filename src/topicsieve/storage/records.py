@@ -83,8 +83,9 @@ def encode(value: Any, arrays: list[Array]) -> Any:
         case np.ndarray() if value.dtype.kind in "OU":
             return {"labels": encode(value.tolist(), arrays), "text": value.dtype.kind == "U"}
         case np.ndarray():
-            arrays.append(value)
-            return {"array": len(arrays) - 1}
+            if not any(value is earlier for earlier in arrays):
+                arrays.append(value)
+            return {"array": [value is earlier for earlier in arrays].index(True)}
         case pl.DataFrame():
             return {"table": [_encode_column(column, arrays) for column in value]}
         case _ if sparse.issparse(value):
