@@ -6,6 +6,7 @@ from .errors import TopicSieveWarning as TopicSieveWarning
 
 __version__: str
 from . import regularizers as regularizers
+from . import scores as scores
 from .correlations.word_correlations import WordCorrelations as WordCorrelations
 from .models.artm import ARTM as ARTM
 from .models.lda import LDA as LDA
