@@ -1,9 +1,10 @@
 """The ``Corpus``: documents together with their ids and other columns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -17,6 +18,8 @@ from topicsieve.corpus.tokens import Tokens
 from topicsieve.errors import InputError
 
 Kind = Literal["texts", "tokens", "counts"]
+
+Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 MAIN_MODALITY = "words"
 
@@ -93,9 +96,10 @@ class Corpus:
                 raise InputError(f'"{name}" is the main modality; give the other another name.')
             self.content[name] = as_token_lists(rows)
             self._check_length(f'The modality "{name}"', self.content[name])
-        self._ids = None if ids is None else as_column("id", ids)
-        if self._ids is not None:
-            self._check_length("ids", self._ids)
+        self.given_ids = None if ids is None else as_column("id", ids)
+        if self.given_ids is not None:
+            self._check_length("ids", self.given_ids)
+        self.first_row = 0
         self.table = _NO_COLUMNS.clone() if columns is None else as_table(columns)
         if columns is not None and self.table.width:
             self._check_length("columns", self.table)
@@ -103,44 +107,102 @@ class Corpus:
     @classmethod
     def read(
         cls,
-        path: str | PathLike[str],
+        path: Paths,
         text_column: str | None = None,
         id_column: str | None = None,
         *,
         encoding: str | None = None,
+        format: str | None = None,
+        sheet: str | int | None = None,
+        header_row: int | None = None,
+        modalities: Sequence[str] | Mapping[str, str | None] = (),
+        vocabulary: str | PathLike[str] | None = None,
     ) -> "Corpus":
-        """Read a file."""
-        from topicsieve.corpus.readers import read_corpus
+        """Read a file, a folder of text files, a pattern such as "mail/*.csv", or "-" for stdin.
 
-        return read_corpus(path, text_column, id_column, encoding)
+        What is left out is found from the file, and recorded in ``source``.
+
+        Parameters
+        ----------
+        text_column, id_column : str, optional
+            Case does not matter. "subject+body" joins two columns into one text.
+        encoding : str, optional
+        format : str, optional
+            csv, excel, jsonl, json, parquet, lines, mallet, vw, uci, mm or ldac.
+        sheet : str or int, optional
+            A workbook's sheet, by name or by position from 1.
+        header_row : int, optional
+            The row that names the columns, from 1; 0 if there is none.
+        modalities : list of str or dict, optional
+            For a table, columns of tags to add as modalities. Their cells are split at commas,
+            semicolons and bars, or at a dict's characters (None for not at all). For Vowpal
+            Wabbit and UCI, the modalities to keep, the main one first.
+        vocabulary : path, optional
+            The word list of a UCI, Matrix Market or LDA-C file, if it does not lie beside it.
+        """
+        from topicsieve.corpus.readers import Request, read_corpus
+
+        options = (encoding, format, sheet, header_row, modalities, vocabulary)
+        return read_corpus(path, Request(text_column, id_column, *options))
+
+    @classmethod
+    def batches(cls, path: Paths, size: int = 10_000, **options: Any) -> Iterator["Corpus"]:
+        """Read as ``read`` does, but yield about ``size`` documents at a time, in bounded memory.
+
+        Workbooks, single JSON values and standard input are held whole while they are read.
+        """
+        from topicsieve.corpus.readers import Request, read_batches
+
+        if not isinstance(size, int | np.integer) or size < 1:
+            raise InputError(f"size must be a number of documents above zero, not {size!r}.")
+        return read_batches(path, Request(**options, size=int(size)))
+
+    @classmethod
+    def of_tokens(cls, content: Mapping[str, Tokens], kind: Kind, *, ids: Any = None) -> Self:
+        """Return the corpus of these numbered modalities, the main one first."""
+        corpus = cls(next(iter(content.values())), ids=ids)
+        corpus.kind, corpus.content = kind, dict(content)
+        return corpus
+
+    def write(
+        self, path: str | PathLike[str], format: str | None = None, *, pipeline: Any = None
+    ) -> None:
+        """Write the counts as Vowpal Wabbit ("vw"), or as UCI ("uci") with its vocabulary beside.
+
+        By default a name that holds "docword" or ends in ".uci" means UCI. Texts go through the
+        ``TextPipeline`` given, which is fitted on them unless it is already, or a default one.
+        """
+        from topicsieve.corpus.writers import write_corpus
+
+        write_corpus(self, Path(path), format, pipeline)
 
     @property
     def modalities(self) -> list[str]:
         """The names of the modalities, the main one first."""
         return list(self.content)
 
+    def tokens(self, modality: str) -> Tokens:
+        """Return a modality that is already in tokens, or empty documents if there is none."""
+        content = self.content.get(modality)
+        return content if isinstance(content, Tokens) else Tokens.empty(len(self))
+
     @property
     def further_modalities(self) -> dict[str, Tokens]:
         """The tokens of every modality but the main one."""
-        further = list(self.content.items())[1:]
-        return {name: part for name, part in further if isinstance(part, Tokens)}
+        return {name: self.tokens(name) for name in self.modalities[1:]}
 
     @cached_property
     def texts(self) -> pl.Series | None:
         """The raw texts, or None for tokens and counts."""
         main = self._main
-        if not isinstance(main, list):
-            return main if isinstance(main, pl.Series) else None
-        try:
-            return pl.Series("text", main, pl.String)
-        except UnicodeEncodeError:  # Half a surrogate pair, as in a text cut inside an emoji.
-            whole = [text and text.encode(errors="replace").decode() for text in main]
-            return pl.Series("text", whole, pl.String)
+        return None if isinstance(main, Tokens) else as_column("text", main)
 
     @property
     def ids(self) -> pl.Series:
         """The documents' ids: as given, or else the row numbers from 0."""
-        return pl.Series("id", np.arange(len(self))) if self._ids is None else self._ids
+        if self.given_ids is None:
+            return pl.Series("id", self.first_row + np.arange(len(self)))
+        return self.given_ids
 
     @property
     def vocabulary(self) -> list[str] | None:
@@ -179,7 +241,7 @@ class Corpus:
         part = copy(self)
         vars(part).pop("texts", None)
         part.content = {name: _take(content, taken) for name, content in self.content.items()}
-        part._ids = self.ids.gather(taken)
+        part.given_ids = self.ids.gather(taken)
         part.table = self.table[taken] if self.table.width else self.table
         return part
 

@@ -1,18 +1,22 @@
 """Finding a table's text, id and modality columns."""
 
+import json
+import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from topicsieve.errors import InputError
 
 # A column is the obvious text if it holds this many times the distinct words of the next one.
 _OBVIOUS_LEAD = 3.0
+_LEAST_WORDS_PER_CELL = 1.5
 _SAMPLED_ROWS = 2000
 # Letters that stand in no code such as "A17-x". Each Chinese character is about a word.
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\b[\p{L}\p{M}]+\b"
-_TAG_SEPARATORS = r"[^,;|\n]+"
 
 
 def as_table(table: Any) -> pl.DataFrame:
@@ -41,7 +45,29 @@ def as_column(name: str, values: Any) -> pl.Series:
             plain = plain.astype(f"{plain.dtype.kind}8[{unit}]") if unit else plain
             return pl.Series(name, plain, nan_to_null=True)
         values = [None if gap else cell for cell, gap in zip(plain, values.isna(), strict=True)]
-    return pl.Series(name, values if hasattr(values, "__array__") else list(values), strict=False)
+    if isinstance(values, np.ndarray) and values.dtype.kind != "O":
+        return pl.Series(name, values)
+    cells = list(values)
+    kinds = set(map(type, cells)) - {type(None)}
+    try:
+        if kinds == {list} and set(map(type, chain.from_iterable(filter(None, cells)))) <= {str}:
+            return pl.Series(name, cells, pl.List(pl.String))
+        if kinds <= {int, float} or (len(kinds) == 1 and not kinds & {list, dict}):
+            column = pl.Series(name, cells, pl.Float64 if float in kinds else None)
+            if column.dtype != pl.Object:
+                return column if kinds else column.cast(pl.String)
+    except (OverflowError, TypeError, UnicodeError, ValueError, RuntimeError):
+        pass  # Too large a number, or half of a surrogate pair.
+    return pl.Series(name, list(map(_as_text, cells)), pl.String)
+
+
+def _as_text(cell: Any) -> str | None:
+    """Write a cell of a column of mixed kinds."""
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return None
+    nested = isinstance(cell, list | dict)
+    text = json.dumps(cell, ensure_ascii=False, default=str) if nested else str(cell)
+    return text.encode(errors="replace").decode()
 
 
 def unique_names(names: Sequence[str | None]) -> list[str]:
@@ -65,11 +91,11 @@ def match_column(names: Sequence[str], wanted: str) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def find_column(names: Sequence[str], wanted: str, source: str) -> str:
+def find_column(names: Sequence[str], wanted: str, source: str, advice: str = "") -> str:
     """Return the column that ``wanted`` names, or say which there are."""
     found = match_column(names, wanted)
     if found is None:
-        raise InputError(f'{source} has no column "{wanted}"; it has {_listed(names)}.')
+        raise InputError(f'{source} has no column "{wanted}"; it has {listed(names)}.{advice}')
     return found
 
 
@@ -88,22 +114,28 @@ def find_text_column(table: pl.DataFrame, source: str, taken: Sequence[str] = ()
     words = {name: _count_words(sample[name]) for name in candidates}
     most = max(words.values(), default=0)
     rivals = [name for name in candidates if words[name] * _OBVIOUS_LEAD > most]
-    if len(rivals) == 1:
+    # Where the real text is missing, a column of categories must not pass for it.
+    if (
+        len(rivals) == 1
+        and most >= _LEAST_WORDS_PER_CELL * sample[rivals[0]].drop_nulls().n_unique()
+    ):
         return rivals[0]
     problem = (
-        f"any of {_listed(rivals)} could be the text"
-        if rivals
-        else f"none of its columns ({_listed(table.columns)}) holds words"
+        f"any of {listed(rivals)} could be the text"
+        if len(rivals) > 1
+        else f"none of the columns ({listed(table.columns)}) looks like text"
     )
     raise InputError(f"In {source}, {problem}. Name one with text_column (--text-column).")
 
 
-def split_tags(column: pl.Series) -> pl.Series:
-    """Turn cells such as "billing; refund" into token lists."""
+def split_tags(column: pl.Series, separators: str | None) -> pl.Series:
+    """Turn cells such as "billing; refund" into token lists. Any of the separators ends a tag."""
     if isinstance(column.dtype, pl.List):
         return column
+    between = "".join(f"\\x{{{ord(separator):x}}}" for separator in separators or "")
+    tags = column.cast(pl.String).str.extract_all(f"[^{between}]+" if between else "(?s).+")
     tag = pl.element().str.strip_chars()
-    return column.cast(pl.String).str.extract_all(_TAG_SEPARATORS).list.eval(tag.filter(tag != ""))
+    return tags.list.eval(tag.filter(tag != ""))
 
 
 def _count_words(column: pl.Series) -> int:
@@ -115,6 +147,7 @@ def _plain(name: str) -> str:
     return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
 
 
-def _listed(names: Sequence[str], most: int = 20) -> str:
+def listed(names: Sequence[str], most: int = 20) -> str:
+    """Join names for a message."""
     shown = ", ".join(name if len(name) <= 40 else name[:40] + "..." for name in names[:most])
     return shown + (f" and {len(names) - most} more" if len(names) > most else "")

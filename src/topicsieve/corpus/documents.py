@@ -24,11 +24,11 @@ def sort_documents(documents: Any) -> Texts | Tokens | Counts:
             "Expected several documents but got one string. Put a single text in a list, or "
             "open a file with Corpus.read(path)."
         )
+    if sparse.issparse(documents):
+        return _check_counts(documents)
     if isinstance(documents, Mapping | Set):
         name = type(documents).__name__
         raise InputError(f"A {name} does not say which rows are its documents. {_KINDS}")
-    if sparse.issparse(documents):
-        return _check_counts(documents)
     if isinstance(documents, pl.Series):
         if documents.dtype in (pl.String, pl.Categorical, pl.Enum):
             return documents if documents.dtype == pl.String else documents.cast(pl.String)

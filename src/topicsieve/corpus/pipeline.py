@@ -265,7 +265,7 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
         parts = corpus.further_modalities
         # The corpus's main modality is ours under any name, unless the names say otherwise.
         parts[name if main in parts or name in getattr(self, "modalities_", ()) else main] = content
-        content = parts.pop(main) if main in parts else Tokens.from_lists([()] * len(corpus))
+        content = parts.pop(main) if main in parts else Tokens.empty(len(corpus))
         # Text is folded to lower case, which token lists and vocabularies need not be.
         crossed = (self.kind_, corpus.kind) in {
             ("texts", "tokens"),

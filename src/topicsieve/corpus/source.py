@@ -12,3 +12,5 @@ class Source:
     encoding: str | None = None
     text_column: str | None = None
     id_column: str | None = None
+    sheet: str | None = None
+    vocabulary: str | None = None

@@ -117,7 +117,7 @@ def _spell_unusual(raw: str, word: str, languages: Sequence[str]) -> list[str]:
     pieces = [word]
     if ";" in raw or not (word.isalnum() or raw.replace("\u2019", "'").lower() == word):
         # An entity or a compatibility character can stand for a space, a sign or a tag.
-        text = fold(html.unescape(html.unescape(raw))) if ";" in raw else word
+        text = fold(html.unescape(html.unescape(raw))).replace(";", " ") if ";" in raw else word
         pieces = [text[start:stop] for start, stop in token_spans(text)]
     words = []
     for piece in pieces:

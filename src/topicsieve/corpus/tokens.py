@@ -82,6 +82,26 @@ class Tokens:
         ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(documents)), np.int32)
         return cls.from_ids(list(map(str, words)), ids, offsets)
 
+    @classmethod
+    def empty(cls, n_documents: int) -> Self:
+        """Return documents without tokens."""
+        return cls.from_ids([], np.empty(0, np.int32), np.zeros(n_documents + 1, np.int64))
+
+    @classmethod
+    def concatenate(cls, blocks: Sequence[Self]) -> Self:
+        """Lay blocks of documents end to end, under one word list."""
+        numbers: dict[str, int] = {}
+        ids, weights = [], []
+        weighted = any(len(block.weights) for block in blocks)
+        for block in blocks:
+            own = [numbers.setdefault(word, len(numbers)) for word in block.words]
+            ids.append(np.array(own, np.int32)[block.ids])
+            plain = weighted and not len(block.weights)
+            weights.append(np.ones(len(block.ids), np.float32) if plain else block.weights)
+        offsets = join_offsets([block.offsets[1:] for block in blocks], ids)
+        gaps = np.concatenate([block.gaps for block in blocks])
+        return cls(list(numbers), np.concatenate(ids), offsets, gaps, np.concatenate(weights))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

@@ -21,6 +21,7 @@ ADJACENT, PUNCTUATED, NEW_SENTENCE = range(3)
 _NEWLINE, _BLANK, _BANG, _QUOTE, _HASH, _AMPERSAND, _APOSTROPHE = b"\n !\"#&'"
 _PLUS, _COMMA, _HYPHEN, _DOT, _SLASH, _COLON, _SEMICOLON = b"+,-./:;"
 _LESS, _EQUALS, _GREATER, _AT, _UNDERSCORE, _W = b"<=>@_w"
+_ESCAPE, _BRACKET = b"\x1b["
 _STYLE = int.from_bytes(b"style")
 _SCRIPT = int.from_bytes(b"script")
 _NAME_MASK = (1 << 48) - 1
@@ -178,6 +179,11 @@ def scan_words(
                 gap = max(gap, PUNCTUATED)
                 if byte == _LESS:
                     after = max(after, _tag_end(text, at))
+                elif byte == _ESCAPE and text[after] == _BRACKET:  # A terminal's colour code.
+                    after += 1
+                    while 48 <= text[after] <= _SEMICOLON:
+                        after += 1
+                    after += _is_alphanumeric(text[after])
             if byte != _DOT and byte != _HYPHEN and byte != _PLUS:
                 address = n_tokens
             at = after

@@ -1,0 +1,118 @@
+"""Workbooks: xlsx, xlsm, xlsb, xls and ods."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import IO, Any
+
+import polars as pl
+
+from topicsieve.corpus.columns import listed, match_column
+from topicsieve.corpus.readers.files import LONGEST_CELL, InputFile, check_unpacked, too_long
+from topicsieve.corpus.readers.grid import read_grid
+from topicsieve.corpus.readers.request import Request
+from topicsieve.errors import InputError
+
+# A sheet is held as a full rectangle, so one stray value far from the table could fill memory.
+_MOST_CELLS = 100_000_000
+# The sheet with the most text is the obvious one if it has this many times that of the next.
+_OBVIOUS_LEAD = 3
+
+_DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+
+
+def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.DataFrame]]:
+    """Return the name of the sheet that holds the documents, and its table in blocks."""
+    import fastexcel
+
+    with file.binary() as stream:
+        data = stream.read()
+    try:
+        if data.startswith(b"PK"):
+            _check_size(data, file.name)
+        book = fastexcel.read_excel(data)
+        loaded = [
+            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            for name in _wanted(book, request.sheet, file.name)
+        ]
+        visible = [sheet for sheet in loaded if sheet.visible == "visible"]
+        sheets = {sheet.name: _cells(sheet) for sheet in visible or loaded}
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{file.name} cannot be opened as a workbook: it is damaged, protected by a password, "
+            "or another kind of archive. Save it again as xlsx or CSV, or unpack it."
+        ) from error
+    name = _choose(sheets, request, file.name)
+    if any((column.str.len_chars() > LONGEST_CELL).any() for column in sheets[name]):
+        raise too_long(f"A cell of {file.name}")
+    rows = ((number, list(cells)) for number, cells in enumerate(sheets[name].iter_rows(), 1))
+    return name, read_grid(rows, file.name, request)
+
+
+def _wanted(book: Any, sheet: str | int | None, source: str) -> list[str]:
+    names: list[str] = book.sheet_names
+    if sheet is None:
+        return names
+    found = match_column(names, str(sheet))
+    if found is None and str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
+        found = names[int(sheet) - 1]
+    if found is None:
+        raise InputError(f'{source} has no sheet "{sheet}"; it has {listed(names)}.')
+    return [found]
+
+
+def _cells(sheet: Any) -> pl.DataFrame:
+    date = pl.all().str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+    return pl.DataFrame(sheet).select(date.fill_null("")) if sheet.width else pl.DataFrame()
+
+
+def _choose(sheets: dict[str, pl.DataFrame], request: Request, source: str) -> str:
+    """Return the sheet that has the text column or, failing that, by far the most text."""
+    names = list(sheets)
+    if request.text_column:
+        wanted = request.text_column.split("+")[0]
+        names = [
+            name
+            for name in names
+            if any(match_column(row, wanted) for row in sheets[name].head(30).iter_rows())
+        ] or names
+    sizes = {name: sum(column.str.len_chars().sum() for column in sheets[name]) for name in names}
+    rivals = [name for name in names if sizes[name] * _OBVIOUS_LEAD > max(sizes.values())]
+    if not rivals:
+        raise InputError(f"{source} is empty.")
+    if len(rivals) > 1:
+        raise InputError(
+            f"In {source}, any of the sheets {listed(rivals)} could hold the documents. Name one "
+            "with sheet (--sheet)."
+        )
+    return rivals[0]
+
+
+def _check_size(data: bytes, source: str) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_unpacked(source, sum(member.file_size for member in archive.infolist()), len(data))
+        for member in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
+                with archive.open(member) as sheet:
+                    if _too_wide(sheet):
+                        raise InputError(
+                            f"A sheet of {source} spans over {_MOST_CELLS:,} cells, which is the "
+                            "limit. Clear any stray value far from the table, or save it as CSV."
+                        )
+
+
+def _too_wide(sheet: IO[bytes]) -> bool:
+    start = sheet.read(4096)
+    stated = _DIMENSION.findall(start)
+    if stated and _area(stated) <= _MOST_CELLS:
+        return False
+    # Formatting alone stretches the stated dimension, so only the filled cells can tell.
+    return _area(_FILLED_CELL.findall(start + sheet.read())) > _MOST_CELLS
+
+
+def _area(cells: list[tuple[bytes, bytes]]) -> int:
+    letters = max((column for column, _ in cells), key=lambda name: (len(name), name), default=b"")
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    return width * max((int(row) for _, row in cells), default=0)

@@ -1,0 +1,189 @@
+"""Opening a file: unpacking it within limits, and turning its bytes into text."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from topicsieve.errors import InputError
+
+# The limits in docs/input.md. A long novel has 3 million characters, and text packs about 4 to 1.
+LONGEST_CELL = 50_000_000
+_ALWAYS_UNPACKED = 256 * 2**20
+_MOST_UNPACKED_PER_BYTE = 200
+
+_CHUNK = 2**20
+_PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
+_PACKERS |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
+_PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
+
+# What spreadsheets and editors save. The rest of chardet's list only adds wrong guesses.
+_ENCODINGS = """
+    utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255
+    cp1256 cp1257 cp1258 cp874 cp932 cp949 gb18030 big5 euc-jp koi8-r cp866 cp850 mac-roman
+"""
+_EVIDENCE = 100_000
+
+
+class InputFile:
+    """A file, or standard input for "-". With ``whole`` it is unpacked once, into memory."""
+
+    def __init__(self, path: Path, encoding: str | None = None, *, whole: bool = True) -> None:
+        self.path = path
+        self.name = "standard input" if str(path) == "-" else path.name
+        self._stated_encoding = encoding
+        self._bytes: bytes | None = None
+        if str(path) == "-":
+            self._bytes = sys.stdin.buffer.read()
+        elif not path.is_file():  # A pipe can be read only once.
+            with self._explained():
+                self._bytes = path.read_bytes()
+        if whole:
+            with self.binary() as stream:
+                self._bytes = stream.read()
+
+    @property
+    def suffixes(self) -> list[str]:
+        """The name's suffixes in lower case, without that of the packing."""
+        return [part for part in map(str.lower, self.path.suffixes) if part not in _PACKED_SUFFIXES]
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        """Open the unpacked bytes."""
+        with (
+            self._explained(),
+            self.path.open("rb") if self._bytes is None else io.BytesIO(self._bytes) as raw,
+        ):
+            magic = raw.read(8)
+            raw.seek(0)
+            unpack = next((how for start, how in _PACKERS.items() if magic.startswith(start)), None)
+            if unpack is None:
+                yield raw
+            else:
+                yield io.BufferedReader(_Unpacked(unpack(raw), raw, self.name), _CHUNK)
+
+    @contextmanager
+    def text(self, newline: str | None = None) -> Iterator[IO[str]]:
+        """Open the text. A byte-order mark is passed over."""
+        codec = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        with self.binary() as stream:
+            try:
+                yield io.TextIOWrapper(stream, codec, newline=newline)
+            except UnicodeError as error:
+                raise InputError(
+                    f"Line {self._first_bad_line()} of {self.name} is not {self.encoding} text. "
+                    "Save the file as UTF-8, or name its encoding with encoding (--encoding)."
+                ) from error
+
+    def line_blocks(self, size: int) -> Iterator[tuple[int, list[str]]]:
+        """Yield the number of a line, from 1, with the ``size`` lines that start there."""
+        with self.text() as stream:
+            number = 1
+            while lines := list(islice(stream, size)):
+                if max(map(len, lines)) > LONGEST_CELL:
+                    longest = max(range(len(lines)), key=lambda line: len(lines[line]))
+                    raise too_long(f"Line {number + longest} of {self.name}")
+                yield number, lines
+                number += len(lines)
+
+    @cached_property
+    def encoding(self) -> str:
+        """The stated encoding, or else the one that chardet finds."""
+        name = self._stated_encoding or self._detect()
+        try:
+            b"\0\0\0\0".decode(name)
+        except (LookupError, ValueError) as error:
+            raise InputError(f'There is no encoding "{name}"; try utf-8 or cp1252.') from error
+        return codecs.lookup(name).name.removesuffix("-sig")
+
+    def _detect(self) -> str:
+        import chardet
+
+        # chardet judges by the start of what it is given, and the first accent may come late.
+        with self.binary() as stream:
+            chunks = iter(lambda: stream.read(_CHUNK) + stream.readline(_CHUNK), b"")
+            evidence = next(chunks, b"")
+            if evidence.count(0) * 10 < len(evidence):  # Lines of UTF-16 cannot be cut out.
+                evidence = _unusual_lines(evidence)
+                while len(evidence) < _EVIDENCE and (chunk := next(chunks, b"")):
+                    evidence += _unusual_lines(chunk)
+        found = chardet.detect(
+            evidence, max_bytes=len(evidence) + 1, include_encodings=_ENCODINGS.split()
+        )["encoding"]
+        if found is None:
+            raise InputError(f"{self.name} is not a text file; docs/input.md lists the formats.")
+        # One stray byte in UTF-8 is damage to report, and no reason to garble all the rest.
+        as_utf8 = evidence.decode(errors="replace")
+        sound = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - 2 * as_utf8.count("\ufffd")
+        return "utf-8" if sound > 0 and not found.lower().startswith("utf") else found
+
+    def _first_bad_line(self) -> int:
+        with self.binary() as stream:
+            codec = (
+                self.encoding + "-le" if self.encoding in ("utf-16", "utf-32") else self.encoding
+            )
+            lines = enumerate(io.TextIOWrapper(stream, codec, errors="replace"), 1)
+            return next((number for number, line in lines if "\ufffd" in line), 1)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+            raise InputError(f"{self.name} cannot be read: {reason}.") from error
+
+
+def too_long(place: str) -> InputError:
+    """Return the refusal of an oversized cell or line."""
+    return InputError(
+        f"{place} is longer than the limit of {LONGEST_CELL:,} characters. Split it into parts."
+    )
+
+
+def check_unpacked(name: str, unpacked: int, packed: int) -> None:
+    """Refuse a file that unpacks to far more than any real text does."""
+    if unpacked > max(_ALWAYS_UNPACKED, _MOST_UNPACKED_PER_BYTE * packed):
+        raise InputError(
+            f"{name} unpacks to over {_ALWAYS_UNPACKED >> 20} MB and over "
+            f"{_MOST_UNPACKED_PER_BYTE} times its size, which is the limit. If you trust it, "
+            "unpack it or save it as CSV first."
+        )
+
+
+def _unusual_lines(chunk: bytes) -> bytes:
+    """Return the lines that hold more than ASCII, up to the amount that chardet needs."""
+    lines, size = [], 0
+    for line in () if chunk.isascii() else chunk.splitlines(keepends=True):
+        if size < _EVIDENCE and not line.isascii():
+            lines.append(line)
+            size += len(line)
+    return b"".join(lines)
+
+
+class _Unpacked(io.RawIOBase):
+    """A stream that is unpacked as it is read, up to the limit."""
+
+    def __init__(self, unpacked: IO[bytes], packed: IO[bytes], name: str) -> None:
+        self._unpacked, self._packed, self._name = unpacked, packed, name
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._unpacked.read(len(buffer))
+        check_unpacked(self._name, self._unpacked.tell(), self._packed.tell())
+        buffer[: len(data)] = data
+        return len(data)
+
+    def readall(self) -> bytes:
+        return b"".join(iter(lambda: self.read(_CHUNK), b""))

@@ -1,0 +1,151 @@
+"""JSON Lines, JSON, Parquet, plain lines, MALLET's lines and folders, each as blocks of a table."""
+
+import json
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from topicsieve.corpus.columns import as_column
+from topicsieve.corpus.readers.files import LONGEST_CELL, InputFile, too_long
+from topicsieve.corpus.readers.request import Request
+from topicsieve.errors import InputError
+
+_TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst", ".html", ".htm")
+
+# Tabs and line breaks inside strings are against the standard, but have one meaning.
+_decode = json.JSONDecoder(strict=False).decode
+
+
+def read_json_lines(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
+    """Read one JSON value a line: an object, a text or a list of tokens."""
+    for first, lines in file.line_blocks(request.rows):
+        records = [
+            _parse(line, file.name, number)
+            for number, line in enumerate(lines, first)
+            if not line.isspace()
+        ]
+        if records:
+            yield _as_table(records)
+
+
+def read_json(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
+    """Read one JSON value: a list of records, an object that holds one, or an object of columns."""
+    with file.text() as stream:
+        value = _parse(stream.read(), file.name, 1)
+    if isinstance(value, dict):
+        value = _records_in(value)
+    if not isinstance(value, list):
+        raise InputError(f"{file.name} holds no list of documents; save one object for each line.")
+    for start in range(0, len(value), request.rows):
+        table = _as_table(value[start : start + request.rows])
+        if table.select(pl.col(pl.String).str.len_chars() > LONGEST_CELL).to_numpy().any():
+            raise too_long(f"A text in {file.name}")
+        yield table
+
+
+def read_parquet(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
+    """Read a Parquet file, whose columns keep their types."""
+    try:
+        if request.size is None or not file.path.is_file():
+            with file.binary() as stream:
+                table = pl.read_parquet(stream.read())
+            yield from table.iter_slices(request.size or len(table) + 1)
+            return
+        rows = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
+        for start in range(0, rows.select(pl.len()).collect().item(), request.size):
+            yield rows.slice(start, request.size).collect()
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{file.name} is not a whole Parquet file; export it again.") from error
+
+
+def read_lines(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
+    """Read one document a line. A blank line between others is an empty document."""
+    blanks = 0
+    for _, lines in file.line_blocks(request.rows):
+        texts = [""] * blanks + [line.rstrip("\n") for line in lines]
+        end = next((end for end in range(len(texts), 0, -1) if texts[end - 1].strip()), 0)
+        blanks = len(texts) - end
+        if end:
+            yield pl.DataFrame({"text": texts[:end]})
+
+
+def read_mallet(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
+    """Read lines of an id, a label and the text, separated by tabs or else by spaces."""
+    for first, lines in file.line_blocks(request.rows):
+        rows = []
+        for number, line in enumerate(lines, first):
+            cells = line.split("\t" if line.count("\t") > 1 else None, 2)
+            if len(cells) == 1:
+                raise InputError(f"Line {number} of {file.name} needs an id, a label and a text.")
+            if cells:
+                rows.append([cell.strip() for cell in [*cells, ""][:3]])
+        if rows:
+            yield pl.DataFrame(rows, schema=["id", "label", "text"], orient="row")
+
+
+def read_folder(folder: Path, request: Request) -> Iterator[pl.DataFrame]:
+    """Read each text file below a folder as a document, with its path as the id."""
+    found = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    paths = [
+        path
+        for path in found
+        if not any(part.startswith(".") for part in path.parts)
+        and Path(path.name.removesuffix(".gz")).suffix.lower() in _TEXT_SUFFIXES
+    ]
+    if not paths or any(path.name.startswith("vocab.") for path in paths):
+        raise InputError(
+            f"{folder} is not a folder of text files. Name the file in it to read, or several "
+            f'with a pattern such as "{folder / "*.csv"}".'
+        )
+    for start in range(0, len(paths), request.rows):
+        rows = []
+        for path in paths[start : start + request.rows]:
+            with InputFile(folder / path, request.encoding).text() as stream:
+                text = stream.read(LONGEST_CELL + 1)
+            if len(text) > LONGEST_CELL:
+                raise too_long(str(path))
+            rows.append((path.as_posix(), path.parent.as_posix(), text))
+        yield pl.DataFrame(rows, schema=["id", "folder", "text"], orient="row")
+
+
+def _parse(text: str, source: str, first_line: int) -> Any:
+    try:
+        return _decode(text)
+    except (ValueError, RecursionError) as error:
+        reason = "it is nested too deeply or holds too long a number"
+        if isinstance(error, json.JSONDecodeError):
+            first_line += text.rstrip().count("\n", 0, error.pos)
+            reason = f"{error.msg.lower()} at character {error.colno}"
+        raise InputError(
+            f"Line {first_line} of {source} is not valid JSON ({reason}). Correct or remove it."
+        ) from error
+
+
+def _records_in(value: dict[str, Any]) -> list[Any] | None:
+    lists = [member for member in value.values() if isinstance(member, list)]
+    tables = [member for member in lists if member and isinstance(member[0], dict)]
+    if len(tables) == 1:
+        return tables[0]
+    # pandas writes each column as an object keyed by the row.
+    columns = [list(v.values()) if isinstance(v, dict) else v for v in value.values()]
+    if all(isinstance(column, list) for column in columns) and len(set(map(len, columns))) == 1:
+        return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+    return None
+
+
+def _as_table(records: list[Any]) -> pl.DataFrame:
+    objects = [record if isinstance(record, dict) else {"text": record} for record in records]
+    return pl.DataFrame(list(_columns(objects, "")))
+
+
+def _columns(objects: list[dict[str, Any]], prefix: str, depth: int = 3) -> Iterator[pl.Series]:
+    """Yield a column for each key. Inner objects give columns such as "fields.summary"."""
+    for key in dict.fromkeys(chain.from_iterable(objects)):
+        values = [record.get(key) for record in objects]
+        if depth and set(map(type, values)) - {type(None)} == {dict}:
+            yield from _columns([value or {} for value in values], f"{prefix}{key}.", depth - 1)
+        else:
+            yield as_column(prefix + key, values)

@@ -1,0 +1,93 @@
+"""From a table to a corpus."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from topicsieve.corpus.collection import Corpus
+from topicsieve.corpus.columns import find_column, find_text_column, match_column, split_tags
+from topicsieve.corpus.readers.request import Request
+from topicsieve.corpus.source import Source
+from topicsieve.errors import InputError
+
+_TAG_SEPARATORS = ",;|\n"
+
+
+def join_tables(tables: list[pl.DataFrame], name: str) -> pl.DataFrame:
+    """Stack blocks or files, matching their columns by name."""
+    names: list[str] = []
+    for position, table in enumerate(tables):
+        # Another file may write a name in another case. A column without values has no type yet.
+        own = {
+            c: match_column([n for n in names if n not in table.columns], c) or c
+            for c in table.columns
+            if c not in names
+        }
+        empty = [column.name for column in table if column.null_count() == len(column)]
+        untyped = table.with_columns(pl.lit(None).alias(column) for column in empty)
+        tables[position] = untyped.rename(own)
+        names += [column for column in own.values() if column not in names]
+    try:
+        joined = pl.concat(tables, how="diagonal_relaxed")
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"A column of {name} holds lists in some rows and single values in others. Make it "
+            "one or the other."
+        ) from error
+    unused = [
+        column.name
+        for position, column in enumerate(joined, 1)
+        if column.dtype == pl.Null and column.name == f"column_{position}"
+    ]
+    return joined.drop(unused).cast({pl.Null: pl.String})
+
+
+def as_documents(table: pl.DataFrame, source: Source, name: str, request: Request) -> Corpus:
+    """Return the corpus of a table, and record in its source which columns were taken."""
+    names = table.columns
+    wanted = request.modalities
+    if not isinstance(wanted, Mapping):
+        wanted = dict.fromkeys([wanted] if isinstance(wanted, str) else wanted, _TAG_SEPARATORS)
+    tags = {modality: find_column(names, modality, name) for modality in wanted}
+    ids = match_column(names, "id")
+    if request.id_column is not None:
+        ids = find_column(names, request.id_column, name, " Pass one as id_column (--id-column).")
+    texts = _text_columns(table, name, request.text_column, [*tags.values(), ids or ""])
+
+    # Blanks around a value, or a second spelling of an accent, would make a group of their own.
+    others = [n for n, kind in table.schema.items() if kind == pl.String and n not in (*texts, ids)]
+    if others and source.format in ("csv", "excel", "jsonl", "json"):
+        table = table.with_columns(table[n].str.strip_chars().str.normalize("NFC") for n in others)
+    corpus = Corpus(
+        _join_texts([table[column] for column in texts], name),
+        ids=table[ids] if ids else None,
+        columns=table,
+        modalities={key: split_tags(table[tags[key]], wanted[key]) for key in wanted},
+    )
+    corpus.source = replace(source, text_column="+".join(texts), id_column=ids)
+    return corpus
+
+
+def _text_columns(
+    table: pl.DataFrame, name: str, wanted: str | None, taken: list[str]
+) -> list[str]:
+    if wanted is None:
+        return [find_text_column(table, name, taken)]
+    parts = [wanted] if match_column(table.columns, wanted) else wanted.split("+")
+    advice = " Pass one as text_column (--text-column)."
+    return [find_column(table.columns, part, name, advice) for part in parts]
+
+
+def _join_texts(columns: list[pl.Series], name: str) -> pl.Series:
+    if len(columns) == 1 and columns[0].dtype == pl.List(pl.String):
+        return columns[0]
+    for column in columns:
+        if column.dtype.is_nested() or column.dtype == pl.Binary:
+            raise InputError(
+                f'The column "{column.name}" of {name} holds {column.dtype}, not text.'
+            )
+    texts = [column.cast(pl.String) for column in columns]
+    if len(texts) == 1:
+        return texts[0]
+    return pl.select(pl.concat_str(texts, separator="\n\n", ignore_nulls=True)).to_series()
