@@ -88,7 +88,7 @@ def agreement():
             - bigartm.topic_word(peer)
         )
         print(
-            f"{case}: largest gap in a cell {gap.max():.1e}, in a topic's sum {gap.sum(1).max():.1e}"
+            f"{case}: gap in a cell {gap.max():.1e}, in a topic's sum {gap.sum(1).max():.1e}"
         )
         if gap.max() > 1e-4:
             raise SystemExit(f"Phi differs from BigARTM's with {case}.")

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import entr
 
 from topicsieve.arrays import Bools, Counts, Floats
 from topicsieve.engine.passes import Passes, ThreadPasses, cut_blocks
@@ -57,6 +58,12 @@ class Documents:
     @cached_property
     def n_tokens(self) -> float:
         return float(self.word_counts.sum())
+
+    @cached_property
+    def word_entropy(self) -> float:
+        """The log of the perplexity that a single topic has."""
+        parts = [self.word_counts[rows] for rows in self.columns.values()]
+        return sum(entr(part).sum() - entr(part.sum()) for part in parts) / self.n_tokens
 
     @cached_property
     def columns(self) -> dict[str, slice]:

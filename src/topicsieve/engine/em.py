@@ -20,15 +20,17 @@ from topicsieve.progress import progress_bar
 
 # A regularizer that never adds this share of the tokens is reported as having no effect.
 NO_EFFECT = 1e-6
-# A random start gains little for a few passes, while its topics are still alike.
-_MIN_PASSES = 6
+_MIN_PASSES = 4
+# A random start gains little while its topics are still alike. Until it is this much better than
+# one topic would be, it gets up to so many passes.
+_PARTED, _PATIENCE = 0.02, 60
 
 
 @dataclass(frozen=True)
 class Budget:
     """How long EM runs: at most ``max_iter`` passes, with ``doc_iter`` updates of each document.
 
-    It stops sooner once a pass changes the perplexity by less than the share ``tol``.
+    It stops sooner once two passes running change the perplexity by less than the share ``tol``.
     """
 
     max_iter: int = 200
@@ -117,8 +119,8 @@ class _Loop:
             return False
         latest = [math.log(record["perplexity"]) for record in self.fit.records[-3:]]
         before, last = (abs(second - first) for first, second in pairwise(latest))
-        # Steps that are small but growing mean that the topics have only begun to part.
-        converged = last < self.budget.tol and last <= before + 1e-6
+        parted = latest[-1] < self.documents.word_entropy - _PARTED or state.step >= _PATIENCE
+        converged = parted and max(before, last) < self.budget.tol
         # A regularizer shows in the perplexity two passes after it has changed.
         earlier = replace(state, step=state.step - 3)
         return converged and all(r.settled(earlier) for r in self.regularizers.values())

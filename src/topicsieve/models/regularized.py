@@ -118,7 +118,7 @@ class RegularizedModel(TopicEstimator):
             for name, rows in state.documents.columns.items()
         }
         words = tables.pop(next(iter(tables)))
-        alive = words.any(axis=1) & (state.n_t > 0)
+        alive = words.any(axis=1) & (state.n_t > 0) & (prior.scale > 0)
         if not alive.any():
             raise InputError(
                 "No topic has a word left; weaken the sparsing, or raise the weight of the words."

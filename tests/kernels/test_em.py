@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+import oracle
+from topicsieve.kernels import em
+from topicsieve.kernels.simd import LANES, padded, padded_zeros
+
+# Around the width of a vector, and several vectors wide.
+TOPICS = [1, 3, 8, 16, 17, 100]
+
+
+def problem(n_topics):
+    """Documents of every length from 0 to 40, so that each tail of a group occurs."""
+    rng = np.random.default_rng(n_topics)
+    present = rng.permuted(np.tri(41, 50, -1), axis=1)
+    counts = present * rng.uniform(0.5, 4, present.shape)
+    return counts, rng.dirichlet(np.ones(50), n_topics).T
+
+
+def rows(dense):
+    matrix = sparse.csr_matrix(dense, dtype=np.float32)
+    return em.Rows(matrix.indptr, matrix.indices, matrix.data)
+
+
+def update(counts, phi, n_iter, prior=(1, 0, 0), extra=None, start=None):
+    n_topics = phi.shape[1]
+    theta = padded(np.ones((len(counts), n_topics)) if start is None else start)
+    prior = padded(np.array([np.broadcast_to(row, n_topics) for row in prior]))
+    extra = theta[:0] if extra is None else padded(extra)
+    scratch = em.scratch_for(rows(counts), theta.shape[1])
+    em.update_documents(rows(counts), padded(phi), theta, prior, extra, n_iter, scratch)
+    assert not theta[:, n_topics:].any()
+    return theta[:, :n_topics]
+
+
+def test_padded_rows_are_whole_aligned_vectors():
+    table = padded_zeros(5, LANES + 1)
+    assert (table.shape, table.ctypes.data % 64) == ((5, 2 * LANES), 0)
+
+
+@pytest.mark.parametrize("n_topics", TOPICS)
+def test_document_updates_match_the_oracle(n_topics):
+    counts, phi = problem(n_topics)
+    np.testing.assert_allclose(update(counts, phi, 5), oracle.fit_theta(counts, phi, 5), atol=2e-6)
+
+
+@pytest.mark.parametrize("n_topics", TOPICS)
+def test_prior_extra_term_and_allowed_topics_match_the_oracle(n_topics):
+    counts, phi = problem(n_topics)
+    rng = np.random.default_rng(0)
+    scale, offset = rng.uniform(0.5, 1.5, n_topics), rng.uniform(0, 0.2, n_topics)
+    rate, extra = -0.2 / n_topics, rng.uniform(0, 0.1, (len(counts), n_topics))
+    allowed = rng.random(extra.shape) < 0.7
+
+    def term(n_td, theta):
+        return (scale - 1) * n_td + offset + rate * counts.sum(axis=1, keepdims=True) + extra
+
+    theta = update(counts, phi, 3, (scale, offset, rate), extra, start=allowed)
+    np.testing.assert_allclose(theta, oracle.fit_theta(counts, phi, 3, term, allowed), atol=5e-6)
+
+
+def test_word_that_no_topic_has_is_ignored():
+    counts, phi = problem(3)
+    phi[:10] = 0
+    without = update(counts[:, 10:], phi[10:], 4)
+    np.testing.assert_allclose(update(counts, phi, 4), without, atol=2e-6)
+
+
+@pytest.mark.parametrize("n_topics", TOPICS)
+def test_word_counts_and_probabilities_match_the_oracle(n_topics):
+    counts, phi = problem(n_topics)
+    theta, words = oracle.fit_theta(counts, phi, 2), rows(counts.T)
+    n_wt, probabilities = padded(np.ones(phi.shape)), np.empty_like(words.data)
+    scratch = em.scratch_for(words, n_wt.shape[1])
+    em.count_words(words, padded(phi), padded(theta), n_wt, probabilities, scratch)
+    expected = 1 + oracle.expected_counts(counts, phi, theta).sum(axis=0)
+    np.testing.assert_allclose(n_wt[:, :n_topics], expected, rtol=1e-5)
+    np.testing.assert_allclose(probabilities, (phi @ theta.T)[counts.T > 0], rtol=1e-5)
+
+
+def test_clipping_and_rescaling_match_numpy():
+    rng = np.random.default_rng(0)
+    table, (offset, factor) = padded(rng.normal(size=(30, 11))), padded(rng.random((2, 11)))
+    clipped, totals = np.maximum(table + offset, 0), np.zeros(table.shape[1])
+    em.clipped_sums(table, offset, totals)
+    em.rescale(table, offset, factor)
+    np.testing.assert_allclose(totals, clipped.sum(axis=0), rtol=1e-6)
+    np.testing.assert_allclose(table, clipped * factor, rtol=1e-6)

@@ -1,0 +1,31 @@
+import threading
+
+import numpy as np
+import pytest
+
+from topicsieve.kernels.threads import row_ranges, thread_count, thread_map
+
+
+def test_results_keep_their_order_and_calls_may_nest():
+    nested = thread_map(lambda n: thread_map(lambda m: n * m, range(20), 3), range(20), 3)
+    np.testing.assert_array_equal(nested, np.outer(range(20), range(20)))
+
+
+def test_tasks_run_side_by_side():
+    barrier = threading.Barrier(3, timeout=30)
+    assert sorted(thread_map(lambda _: barrier.wait(), range(3), 3)) == [0, 1, 2]
+
+
+def test_error_in_any_thread_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        thread_map(lambda n: 1 / (n - 5), range(10), 3)
+
+
+def test_negative_jobs_count_back_from_all_cores():
+    assert thread_count(-1) == thread_count(None)
+    assert thread_count(-10_000) == 1
+
+
+def test_ranges_cover_every_row_once():
+    assert row_ranges(np.array([0, 0, 3, 50, 51, 60, 60]), 10) == [(0, 3), (3, 6)]
+    assert row_ranges(np.array([0]), 10) == []

@@ -1,0 +1,123 @@
+import io
+import json
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import sparse
+
+import topicsieve as ts
+from planted import plant
+from topicsieve.storage.atomic import atomic_write
+from topicsieve.storage.records import Decoder, encode
+
+DATA = plant(40)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    ts.LDA(3, random_state=0).fit(DATA.texts).save(path := tmp_path / "model.topicsieve")
+    return path
+
+
+def rewrite(path, name, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {member: archive.read(member) for member in archive.namelist()}
+    members[name] = change(members[name])
+    with zipfile.ZipFile(path, "w") as archive:
+        for member, data in members.items():
+            archive.writestr(member, data)
+
+
+def as_npy(array):
+    np.save(buffer := io.BytesIO(), array)
+    return buffer.getvalue()
+
+
+def round_trip(value):
+    arrays = []
+    text = json.dumps(encode(value, arrays), allow_nan=False)
+    return Decoder(arrays.__getitem__, {})(json.loads(text))
+
+
+def test_values_come_back_with_their_types():
+    plain = {1: (None, True, 2.5), "dict": [float("inf"), "ü\ud800"], (1, 2): frozenset("ab")}
+    assert round_trip(plain) == plain
+    table = pl.DataFrame({"a": [1, None], "b": [["x"], []], "c": [0.5, float("inf")]})
+    assert round_trip(table).equals(table)
+    assert round_trip(np.array(["a", "bc"])).dtype == "U2"
+    assert (round_trip(sparse.eye(3, 4, format="csc")) != sparse.eye(3, 4)).nnz == 0
+
+
+def test_shared_array_is_stored_once():
+    encode([table := np.ones(3), table, np.ones(3)], arrays := [])
+    assert len(arrays) == 2
+
+
+def test_saving_again_gives_the_same_bytes(saved, tmp_path):
+    ts.load(saved).save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == saved.read_bytes()
+
+
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.999])
+def test_cut_file_is_refused(saved, share):
+    saved.write_bytes(saved.read_bytes()[: int(share * saved.stat().st_size)])
+    with pytest.raises(ts.InputError, match="not a whole topicsieve file"):
+        ts.load(saved)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("contents.json", lambda _: b"[]"),
+        ("contents.json", lambda _: b"[" * 100_000),
+        ("contents.json", lambda text: text.replace(b'"LDA"', b'"Popen"')),
+        ("contents.json", lambda text: text.replace(b'"n_iter_"', b'"transform"')),
+        ("contents.json", lambda text: text.replace(b'"topic_names_": [', b'"topic_names_": [1,')),
+        ("arrays/0.npy", lambda _: as_npy(np.ones((3, 5), "f4"))),
+        ("arrays/0.npy", lambda _: as_npy(np.array([print], object))),
+        ("arrays/0.npy", lambda data: as_npy(np.load(io.BytesIO(data)) * np.nan)),
+        ("arrays/0.npy", lambda data: data.replace(b"(3, ", b"(9999999999, ")),
+    ],
+)
+def test_altered_file_is_refused(saved, name, change):
+    rewrite(saved, name, change)
+    with pytest.raises(ts.InputError, match="not a whole topicsieve file"):
+        ts.load(saved)
+
+
+def test_newer_format_asks_for_an_upgrade(saved):
+    rewrite(saved, "contents.json", lambda t: t.replace(b'_version": 1', b'_version": 9'))
+    with pytest.raises(ts.InputError, match=r"format version 9.*upgrade"):
+        ts.load(saved)
+
+
+def test_missing_file_is_named(tmp_path):
+    with pytest.raises(ts.InputError, match=r"no file .*absent"):
+        ts.load(tmp_path / "absent")
+
+
+def on_spaces(text):
+    return text.upper().split()
+
+
+def test_own_tokenizer_is_asked_for_by_name(tmp_path):
+    model = ts.LDA(3, pipeline=ts.TextPipeline(tokenizer=on_spaces)).fit(DATA.texts)
+    model.save(tmp_path / "model")
+    with pytest.raises(ts.InputError, match="tokenizer=on_spaces"):
+        ts.load(tmp_path / "model")
+    loaded = ts.load(tmp_path / "model", tokenizer=on_spaces)
+    np.testing.assert_array_equal(loaded.transform(DATA.texts), model.transform(DATA.texts))
+
+
+def test_failed_write_leaves_the_old_file_and_nothing_else(saved):
+    def fill_the_disk():
+        with atomic_write(saved) as draft:
+            draft.write_bytes(b"half")
+            raise OSError(28, "No space left on device")
+
+    before = saved.read_bytes()
+    with pytest.raises(OSError, match="No space"):
+        fill_the_disk()
+    assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])
