@@ -50,7 +50,7 @@ def read_triples(file: InputFile, request: Request, form: str) -> Iterator[Corpu
     ):
         raise InputError(
             f"{file.name} has {shape.words:,} words, but {words.name} lists {n_words:,}. Name the "
-            "right file with vocabulary (--vocabulary); the matrix must have a row for each document."
+            "right file with vocabulary (--vocabulary); each row must be a document."
         )
     words = words.first(shape.words)
     size = request.size or shape.documents + 1
