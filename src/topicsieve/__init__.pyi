@@ -11,3 +11,7 @@ from .correlations.word_correlations import WordCorrelations as WordCorrelations
 from .models.artm import ARTM as ARTM
 from .models.lda import LDA as LDA
 from .models.loading import load as load
+from .report.capacity_plot import plot_capacities as plot_capacities
+from .studies import match_topics as match_topics
+from .studies import stability as stability
+from .studies import topic_similarity as topic_similarity

@@ -1,0 +1,6 @@
+"""Work that compares or refits whole models."""
+
+from topicsieve.studies.matching import match_topics, topic_similarity
+from topicsieve.studies.resampling import stability
+
+__all__ = ["match_topics", "stability", "topic_similarity"]

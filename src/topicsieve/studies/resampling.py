@@ -1,0 +1,103 @@
+"""How well each topic of a model recurs when the model is fitted again on part of the data."""
+
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.base import clone
+
+from topicsieve.arrays import Ints
+from topicsieve.corpus import as_corpus
+from topicsieve.errors import InputError, TopicSieveWarning
+from topicsieve.models.base import TopicEstimator
+from topicsieve.progress import progress_bar
+from topicsieve.studies.matching import share_correlations
+
+# A topic counts as found again from this correlation up. A clean half of it scores just under.
+RECURS = 0.7
+
+
+def stability(
+    model: TopicEstimator,
+    documents: Any,
+    y: Any = None,
+    *,
+    n_resamples: int = 5,
+    fraction: float = 0.8,
+    random_state: int = 0,
+    verbose: bool = False,
+    **fit_options: Any,
+) -> pl.DataFrame:
+    """Refit a model on random parts of its documents, and look for each of its topics again.
+
+    Each refit has the model's settings and a new seed. A topic's similarity to a refit is the
+    highest correlation, over all the documents, between its shares and those of a refitted topic.
+
+    Parameters
+    ----------
+    model : a fitted model, which is left as it is
+    documents, y, **fit_options : what the model was fitted on
+        An array among the options, such as ``embeddings``, is resampled with the documents.
+    n_resamples : int, default 5
+    fraction : float, default 0.8
+        The share of the documents in each refit, drawn without replacement. With 1, only the
+        seed changes.
+
+    Returns
+    -------
+    polars.DataFrame
+        For each topic: ``topic``, ``name``, ``stability`` (the mean similarity, from 0 to 1),
+        ``lowest`` (the least), and ``recurs`` (the share of refits with 0.7 or more).
+    """
+    if not isinstance(n_resamples, Integral) or n_resamples < 1:
+        raise InputError(f"n_resamples must be a whole number of at least 1, not {n_resamples!r}.")
+    if not 0 < fraction <= 1:
+        raise InputError(f"fraction must be above 0 and at most 1, not {fraction!r}.")
+    corpus = as_corpus(documents)
+    if y is not None and len(y) != len(corpus):
+        raise InputError(f"y has {len(y):,} labels, but there are {len(corpus):,} documents.")
+    shares = model.transform(corpus)
+    rng = np.random.default_rng(random_state)
+    similarities = []
+    with progress_bar("Refitting", n_resamples, show=verbose) as advance:
+        for _ in range(n_resamples):
+            rows = np.sort(rng.permutation(len(corpus))[: max(1, round(fraction * len(corpus)))])
+            options = {
+                name: _take(value, rows) if _has_rows(value, len(corpus)) else value
+                for name, value in fit_options.items()
+            }
+            refit = _fresh_copy(model, seed=int(rng.integers(2**31)))
+            with warnings.catch_warnings():  # They would speak of topics that the user never sees.
+                warnings.simplefilter("ignore", TopicSieveWarning)
+                refit.fit(corpus[rows], None if y is None else _take(y, rows), **options)
+            similarities.append(share_correlations(shares, refit.transform(corpus)).max(axis=1))
+            advance("")
+    table = np.array(similarities)
+    return pl.DataFrame(
+        {
+            "topic": np.arange(table.shape[1]),
+            "name": model.topic_names_,
+            "stability": table.mean(axis=0),
+            "lowest": table.min(axis=0),
+            "recurs": (table >= RECURS).mean(axis=0),
+        }
+    )
+
+
+def _fresh_copy(model: TopicEstimator, seed: int) -> TopicEstimator:
+    changes = {"random_state": seed, "verbose": False, "scores": None}
+    known = model.get_params(deep=False)
+    return clone(model).set_params(**{name: changes[name] for name in changes if name in known})
+
+
+def _has_rows(value: Any, n_rows: int) -> bool:
+    return (isinstance(value, list) or hasattr(value, "shape")) and np.shape(value)[:1] == (n_rows,)
+
+
+def _take(values: Any, rows: Ints) -> Any:
+    """Take rows by position, whatever a pandas index says, and without changing their types."""
+    if isinstance(values, list | tuple):
+        return [values[row] for row in rows]
+    return getattr(values, "iloc", values)[rows]
