@@ -1,5 +1,7 @@
 """The EM engine beside BigARTM and tomotopy."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
@@ -7,6 +9,7 @@ import topicsieve as ts
 from benchmarks import bigartm
 from benchmarks.bigartm import artm
 from benchmarks.harness import THREADS, counts, report_speed, timed, yardstick
+from benchmarks.samplers import held_out, split, time_to_reach, tomotopy_trace
 from topicsieve.regularizers import Decorrelate, SmoothPhi, SmoothTheta, SparsePhi, SparseTheta
 
 N_TOPICS = 100
@@ -87,11 +90,24 @@ def agreement():
             np.hstack([model.components_, *model.modality_components_.values()])
             - bigartm.topic_word(peer)
         )
-        print(
-            f"{case}: gap in a cell {gap.max():.1e}, in a topic's sum {gap.sum(1).max():.1e}"
-        )
+        print(f"{case}: gap in a cell {gap.max():.1e}, in a topic's sum {gap.sum(1).max():.1e}")
         if gap.max() > 1e-4:
             raise SystemExit(f"Phi differs from BigARTM's with {case}.")
 
 
-COMPARISONS = [plain_pass, regularized_pass, agreement]
+def lda_time_to_quality():
+    """Whole fits with the defaults, cut off after ever more passes, beside tomotopy's sweeps."""
+    training, theirs = split("20ng")[0], tomotopy_trace("20ng", N_TOPICS)
+    final = held_out("20ng", theirs[-1][1])
+    ts.LDA(2, max_iter=1).fit(training[:50])
+    ours = []
+    for passes in (8, 9, 10, 11, 12, 14, 16, None):
+        model = ts.LDA(N_TOPICS, max_iter=passes, random_state=0, n_jobs=THREADS)
+        ours.append((timed(partial(model.fit, training))[0], model.components_))
+    our_time, their_time = (time_to_reach("20ng", trace, 1.01 * final) for trace in (ours, theirs))
+    report_speed(f"To within 1% of perplexity {final:.0f}", our_time, "tomotopy", their_time)
+    reached = held_out("20ng", model.components_)
+    report_speed(f"A whole fit, to {reached:.0f}", ours[-1][0], "its 500 sweeps", theirs[-1][0])
+
+
+COMPARISONS = [plain_pass, regularized_pass, agreement, lda_time_to_quality]
