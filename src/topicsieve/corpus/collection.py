@@ -79,6 +79,8 @@ class Corpus:
         self.source: Source | None = None
         # False for a matrix that came without a vocabulary, whose columns have only a position.
         self.has_words = True
+        # True for a pipeline's own output, whose words are not to be respelled.
+        self.holds_terms = False
         # Each modality by name, the main one first.
         self.content: dict[str, Texts | Tokens]
         main = documents if isinstance(documents, Tokens) else sort_documents(documents)
@@ -224,7 +226,7 @@ class Corpus:
         """Return the same rows, ids and columns, with these weighted tokens as the documents."""
         other = copy(self)
         vars(other).pop("texts", None)
-        other.kind, other.content = "counts", dict(counts)
+        other.kind, other.content, other.holds_terms = "counts", dict(counts), True
         return other
 
     def __len__(self) -> int:

@@ -34,7 +34,8 @@ def learn_phrases(tokens: Tokens, stop: Collection[str], negations: Collection[s
     documents, totals = tokens.tally()
     roles = np.zeros(len(tokens.words), np.uint8)
     frequent = np.flatnonzero(documents >= _LEAST_DOCUMENTS_NEGATED)
-    roles[frequent] = [_role(tokens.words[word], stop, negations) for word in frequent.tolist()]
+    roles[frequent] = [_role(tokens.words[word], negations) for word in frequent.tolist()]
+    roles[np.fromiter(map(stop.__contains__, tokens.words), bool, len(roles))] = SKIPPED
     firsts, seconds = _pairs(tokens, roles)
 
     keys = tokens.ids[firsts].astype(np.int64) << 32 | tokens.ids[seconds]
@@ -109,9 +110,7 @@ class PhraseFinder:
         return replace(tokens, words=tokens.words + added, ids=ids, offsets=offsets, gaps=gaps)
 
 
-def _role(word: str, stop: Collection[str], negations: Collection[str]) -> int:
-    if word in stop:
-        return SKIPPED
+def _role(word: str, negations: Collection[str]) -> int:
     if word in negations:
         return OPENS | NEGATES
     # Numbers make no phrases, and nor do the overlapping n-grams of unspaced scripts.

@@ -22,6 +22,7 @@ from topicsieve.errors import InputError, warn
 from topicsieve.storage.records import Storable, require
 
 _REMOVED_WORDS_SHOWN = 500
+_CACHES = ("_rules", "_lookup")
 
 
 class TextPipeline(Storable, TransformerMixin, BaseEstimator):
@@ -188,7 +189,7 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
             raise InputError("There are no documents; give at least one.")
         if self.phrases not in (True, False, "auto"):
             raise InputError(f'phrases must be True, False or "auto", not {self.phrases!r}.')
-        for name in (*self._stored, "_rules", "_lookup"):
+        for name in (*self._stored, *_CACHES):
             self.__dict__.pop(name, None)
         self.kind_, self.has_words_ = corpus.kind, corpus.has_words
         self.main_modality_ = corpus.modalities[0]
@@ -267,12 +268,8 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
         parts[name if main in parts or name in getattr(self, "modalities_", ()) else main] = content
         content = parts.pop(main) if main in parts else Tokens.empty(len(corpus))
         # Text is folded to lower case, which token lists and vocabularies need not be.
-        crossed = (self.kind_, corpus.kind) in {
-            ("texts", "tokens"),
-            ("tokens", "texts"),
-            ("counts", "texts"),
-        }
-        if crossed and hasattr(self, "vocabulary_"):
+        crossed = (self.kind_ == "texts") != (corpus.kind == "texts") and not corpus.holds_terms
+        if crossed and corpus.has_words and hasattr(self, "vocabulary_"):
             content = self._lookup.reconcile(content)
         return {main: rules.with_phrases(content)} | parts
 
@@ -311,6 +308,11 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
         """Change settings. But for ``tokenizer`` and ``n_jobs``, they act from the next fit."""
         self.__dict__.pop("_rules", None)
         return super().set_params(**params)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in super().__getstate__().items() if name not in _CACHES
+        }
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

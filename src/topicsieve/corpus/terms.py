@@ -14,6 +14,7 @@ from topicsieve.corpus.scanning import scan_texts, token_spans
 from topicsieve.corpus.spelling import Changes, fold, lemmatiser, respell, spell_types
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.errors import InputError
+from topicsieve.storage.records import Unsaved
 
 Tokenizer = Callable[[str], Iterable[str]]
 Span = tuple[int, int, str]
@@ -26,6 +27,11 @@ def split_texts(texts: Texts, tokenizer: Tokenizer | None, n_jobs: int | None) -
     """Split texts into raw tokens, with our scanner or the user's tokenizer."""
     if tokenizer is None:
         return scan_texts(texts, n_jobs)
+    if isinstance(tokenizer, Unsaved):
+        raise InputError(
+            f"This model was fitted with your own tokenizer ({tokenizer.description}), which is "
+            "not saved. Hand it back with topicsieve.load(path, tokenizer=...)."
+        )
     lists = []
     for text in texts.to_list() if isinstance(texts, pl.Series) else texts:
         tokens = tokenizer(text) if text else []

@@ -20,7 +20,7 @@ from topicsieve.corpus.readers.excel import read_workbook
 from topicsieve.corpus.readers.files import InputFile
 from topicsieve.corpus.readers.formats import FORMATS, detect_format
 from topicsieve.corpus.readers.request import Request
-from topicsieve.corpus.readers.tables import as_documents, join_tables
+from topicsieve.corpus.readers.tables import as_documents, join_tables, text_columns
 from topicsieve.corpus.readers.vowpal import read_vowpal
 from topicsieve.corpus.source import Source
 from topicsieve.corpus.tokens import Tokens
@@ -54,11 +54,9 @@ def read_corpus(paths: Paths, request: Request) -> Corpus:
     tables = [block for block in blocks if isinstance(block, pl.DataFrame)]
     corpora = [block for block in blocks if isinstance(block, Corpus)]
     if not corpora:
-        if request.text_column is not None:  # Each file must have it, not just one of them.
-            for own, table in dict(zip(sources, tables, strict=True)).items():
-                if own.format in ("csv", "excel", "parquet"):
-                    as_documents(table.clear(), own, _name(own), request)
-        return as_documents(join_tables(tables, _name(source)), source, _name(source), request)
+        corpus = as_documents(join_tables(tables, _name(source)), source, _name(source), request)
+        _check_every_file(list(zip(sources, tables, strict=True)), corpus)
+        return corpus
     if tables:
         raise InputError("These files mix tables with count formats; read each kind on its own.")
     return _select(_join_corpora(corpora), source, request)
@@ -133,6 +131,16 @@ def _expand(paths: Paths) -> list[Path]:
 
 def _name(source: Source) -> str:
     return "standard input" if source.path == "-" else Path(source.path).name
+
+
+def _check_every_file(tables: list[tuple[Source, pl.DataFrame]], corpus: Corpus) -> None:
+    """Refuse a file that lacks the text column, whose rows would pass for empty documents."""
+    columns: dict[Source, dict[str, None]] = {}
+    for source, table in tables:
+        columns.setdefault(source, {}).update(dict.fromkeys(table.columns))
+    wanted = (corpus.source and corpus.source.text_column) or ""
+    for source, names in columns.items():
+        text_columns(list(names), wanted, _name(source))
 
 
 def _join_corpora(blocks: list[Corpus]) -> Corpus:

@@ -17,6 +17,7 @@ _SEPARATORS = ",;\t|"
 # For a file of one column: a separator that no text holds.
 _NO_SEPARATOR = "\uffff"
 _SNIFFED_LINES = 100
+_SAMPLE = 20_000
 # The sniffer's time grows with the text, and what tells the dialect is a cell's edges.
 _LONG_RUN = re.compile(r'[^,;\t|"\\\r\n]{8,}')
 # Rows that must agree on their width, under a one-cell first line, for that line to be a title.
@@ -37,10 +38,10 @@ def _dialect(file: InputFile) -> tuple[str, str | None]:
     from clevercsv import Detector
 
     with file.text(newline="") as stream:
-        lines = list(islice((line for line in stream if line.strip()), _SNIFFED_LINES))
+        lines = list(islice((line[:_SAMPLE] for line in stream if line.strip()), _SNIFFED_LINES))
     if lines and (hint := re.fullmatch(r"sep=(.)\s*", lines[0])):
         return hint[1], None
-    sample = _LONG_RUN.sub("a", "".join(lines))[:20_000]
+    sample = _LONG_RUN.sub("a", "".join(lines))[:_SAMPLE]
     found = Detector().detect(sample, delimiters=_SEPARATORS) if sample else None
     separator = (found and found.delimiter) or ""
     if separator:
@@ -48,7 +49,9 @@ def _dialect(file: InputFile) -> tuple[str, str | None]:
         width, agreeing = Counter(widths[1:] or widths).most_common(1)[0]
         below = widths[widths.index(width) :]
         # Commas in the sentences of a lone column can look like separators.
-        if widths[0] == 1 and (width == 1 or agreeing < max(2, _LEAST_AGREEMENT * len(below))):
+        prose = separator in ",;" and not re.search(rf"{separator}\D(?<!\s)", "".join(lines))
+        ragged = agreeing < max(2, _LEAST_AGREEMENT * len(below))
+        if widths[0] == 1 and (width == 1 or ragged or prose):
             separator = ""
     escaped = found is not None and found.escapechar == "\\" and '\\"' in sample
     return separator or _NO_SEPARATOR, "\\" if escaped else None

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 import polars as pl
 
@@ -16,6 +16,7 @@ Row = tuple[int, list[str]]
 
 _HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 30
+_LONGEST_NAME = 200
 # The first line of a one-column file is a document rather than a name from this many words on.
 _SENTENCE_WORDS = 4
 
@@ -69,19 +70,20 @@ def _find_header(rows: list[Row], name: str, request: Request) -> Row | None:
 
     sizes = Counter(_filled(cells) for _, cells in rows)
     typical = max(sizes, key=lambda size: (sizes[size], size))
-    candidates = [row for row in rows[:_MOST_TITLE_ROWS] if 2 * _filled(row[1]) > typical] or rows
-    # Export details and group names stand above a row that is fuller, and holds only names.
+    top = rows[:_MOST_TITLE_ROWS]
+    candidates = [row for row in top if 2 * _filled(row[1]) > typical or _lacks_index_name(row)]
+    candidates = candidates or rows
+    numeric = _numeric_columns(rows)
     position = 0
-    while position + 1 < len(candidates) and _gives_way(*candidates[position : position + 2]):
+    while position + 1 < len(candidates) and _gives_way(*candidates[position:][:2], numeric):
         position += 1
-    wanted = (request.text_column or "text").split("+")[0]
-    for row in candidates[: position + 1][::-1] + (
-        rows[:_MOST_TITLE_ROWS] if request.text_column else []
-    ):
-        if match_column([cell.strip() for cell in row[1]], wanted):
-            return row
+    if request.text_column is not None or typical == 1:
+        wanted = (request.text_column or "text").split("+")[0]
+        for row in [candidates[position], *top]:
+            if match_column([cell.strip() for cell in row[1]], wanted):
+                return row
     later = [cells for number, cells in rows if number > candidates[position][0]]
-    if not _looks_like_data(candidates[position][1], later):
+    if not _looks_like_data(candidates[position][1], later, numeric):
         return candidates[position]
     if candidates[position] is rows[0]:
         return None
@@ -91,42 +93,53 @@ def _find_header(rows: list[Row], name: str, request: Request) -> Row | None:
     )
 
 
-def _gives_way(upper: Row, lower: Row) -> bool:
+def _gives_way(upper: Row, lower: Row, numeric: list[int]) -> bool:
+    """Tell whether a row holds export details or group names, above the real header."""
     above, below = ([cell.strip() for cell in row[1] if cell.strip()] for row in (upper, lower))
-    if len(set(below)) < len(below) or any(map(_NUMBER_OR_DATE.fullmatch, below)):
+    if len(set(below)) < len(below) or max(map(len, below)) > _LONGEST_NAME:
         return False
-    if above[0].startswith(("#", "sep=", "```")) and len(above) < len(below):
-        return True
+    if any(map(_NUMBER_OR_DATE.fullmatch, below)) or _NUMBER_OR_DATE.fullmatch(above[0]):
+        return False
     if above[0].endswith(":") or any(map(_NUMBER_OR_DATE.fullmatch, above)):
-        return len(above) <= min(2, len(below)) and not _NUMBER_OR_DATE.fullmatch(above[0])
-    # pandas leaves its index column without a name, so a blank first cell alone proves nothing.
-    unnamed_index = not upper[1][0].strip() and len(above) + 1 == len(below) and len(above) > 1
-    return len(set(above)) < len(below) and not unnamed_index and max(map(len, below)) < 200
+        return len(above) <= min(2, len(below))
+    # A header with a gap must not give way to its first row of data, so a fuller row is not enough.
+    heads_numbers = any("".join(lower[1][column : column + 1]).strip() for column in numeric)
+    most_names = len(below) - 1 if heads_numbers else len(below) // 2
+    return len(set(above)) <= most_names and not _lacks_index_name(upper)
 
 
-def _looks_like_data(cells: list[str], later: list[list[str]]) -> bool:
+def _numeric_columns(rows: list[Row]) -> list[int]:
+    """Return the columns that hold only numbers or dates in the later half of the rows."""
+    columns = zip_longest(*(cells for _, cells in rows[(len(rows) + 1) // 2 :]), fillvalue="")
+    values = ([cell.strip() for cell in column if cell.strip()] for column in columns)
+    return [
+        n for n, cells in enumerate(values) if cells and all(map(_NUMBER_OR_DATE.fullmatch, cells))
+    ]
+
+
+def _lacks_index_name(row: Row) -> bool:
+    """Recognise the header that pandas and R write, in which only the first cell is blank."""
+    return not row[1][0] and all(row[1][1:])
+
+
+def _looks_like_data(cells: list[str], later: list[list[str]], numeric: list[int]) -> bool:
     """Tell whether a first row is of a kind with the rows below it."""
     cells = [cell.strip() for cell in cells]
     if len(cells) == 1:
         return len(cells[0].split()) >= _SENTENCE_WORDS and not cells[0].endswith(("?", ":"))
     if not later or list(filter(None, cells)) == [str(n) for n in range(_filled(cells))]:
         return False
-    numeric, repeats = [], False
-    for position, cell in enumerate(cells):
-        column = [
-            value for row in later if position < len(row) and (value := row[position].strip())
-        ]
-        if column and all(map(_NUMBER_OR_DATE.fullmatch, column)):
-            numeric.append(bool(_NUMBER_OR_DATE.fullmatch(cell)))
-        repeats |= cell in column
-    return all(numeric) if numeric else repeats and cells not in later
+    if numeric:
+        return all(_NUMBER_OR_DATE.fullmatch("".join(cells[n : n + 1])) for n in numeric)
+    repeats = any(a and a == b for row in later for a, b in zip(cells, row, strict=False))
+    return repeats and cells not in later
 
 
 def _names_without_header(rows: list[list[str]], width: int) -> list[str]:
     """Name a lone column "text", and three columns in MALLET's layout id, label and text."""
     if width == 3 and all(len(row) == 3 for row in rows):
         ids, labels, texts = zip(*rows, strict=True)
-        longest = sum(map(len, texts)) > sum(map(len, ids + labels))
+        longest = sum(map(len, texts)) > max(sum(map(len, ids)), sum(map(len, labels)))
         if (
             longest
             and len(set(ids)) >= len(set(labels))

@@ -17,19 +17,18 @@ _TAG_SEPARATORS = ",;|\n"
 def join_tables(tables: list[pl.DataFrame], name: str) -> pl.DataFrame:
     """Stack blocks or files, matching their columns by name."""
     names: list[str] = []
-    for position, table in enumerate(tables):
+    aligned = []
+    for table in tables:
         # Another file may write a name in another case. A column without values has no type yet.
-        own = {
-            c: match_column([n for n in names if n not in table.columns], c) or c
-            for c in table.columns
-            if c not in names
+        absent = [known for known in names if known not in table.columns]
+        renamed = {
+            new: match_column(absent, new) or new for new in table.columns if new not in names
         }
         empty = [column.name for column in table if column.null_count() == len(column)]
-        untyped = table.with_columns(pl.lit(None).alias(column) for column in empty)
-        tables[position] = untyped.rename(own)
-        names += [column for column in own.values() if column not in names]
+        aligned.append(table.with_columns(pl.lit(None).alias(n) for n in empty).rename(renamed))
+        names += [new for new in renamed.values() if new not in names]
     try:
-        joined = pl.concat(tables, how="diagonal_relaxed")
+        joined = pl.concat(aligned, how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:
         raise InputError(
             f"A column of {name} holds lists in some rows and single values in others. Make it "
@@ -53,7 +52,8 @@ def as_documents(table: pl.DataFrame, source: Source, name: str, request: Reques
     ids = match_column(names, "id")
     if request.id_column is not None:
         ids = find_column(names, request.id_column, name, " Pass one as id_column (--id-column).")
-    texts = _text_columns(table, name, request.text_column, [*tags.values(), ids or ""])
+    chosen = request.text_column or find_text_column(table, name, [*tags.values(), ids or ""])
+    texts = text_columns(names, chosen, name)
 
     # Blanks around a value, or a second spelling of an accent, would make a group of their own.
     others = [n for n, kind in table.schema.items() if kind == pl.String and n not in (*texts, ids)]
@@ -69,14 +69,11 @@ def as_documents(table: pl.DataFrame, source: Source, name: str, request: Reques
     return corpus
 
 
-def _text_columns(
-    table: pl.DataFrame, name: str, wanted: str | None, taken: list[str]
-) -> list[str]:
-    if wanted is None:
-        return [find_text_column(table, name, taken)]
-    parts = [wanted] if match_column(table.columns, wanted) else wanted.split("+")
+def text_columns(names: list[str], wanted: str, source: str) -> list[str]:
+    """Return the column that ``wanted`` names, or the several in "subject+body"."""
+    parts = [wanted] if match_column(names, wanted) else wanted.split("+")
     advice = " Pass one as text_column (--text-column)."
-    return [find_column(table.columns, part, name, advice) for part in parts]
+    return [find_column(names, part, source, advice) for part in parts]
 
 
 def _join_texts(columns: list[pl.Series], name: str) -> pl.Series:

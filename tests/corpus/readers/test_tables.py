@@ -1,0 +1,376 @@
+"""Tables as people save them give the result of the clean file, or a message with the cause."""
+
+import bz2
+import csv
+import datetime
+import gzip
+import io
+import json
+import lzma
+import sys
+import zipfile
+
+import openpyxl
+import polars as pl
+import pytest
+
+from topicsieve import Corpus, InputError, TextPipeline, TopicSieveWarning
+from topicsieve.corpus.readers import files
+
+HEADER = ["id", "channel", "score", "message"]
+ROWS = [
+    ["00123", "chat", "1", "My card doesn’t work at the café, please help"],
+    ["00124", "phone", "2", 'They said "très cher"; I want\na refund of £5'],
+    ["00125", "chat", "3", "The app crashes, freezes, and logs me out"],
+    ["00126", "mail", "4", "Where is my parcel | order"],
+]
+
+
+def as_csv(rows=(HEADER, *ROWS), **dialect):
+    stream = io.StringIO()
+    csv.writer(stream, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return stream.getvalue()
+
+
+def as_json_lines(rows=ROWS):
+    return "".join(json.dumps(dict(zip(HEADER, row, strict=True))) + "\n" for row in rows)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, name="t.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return Corpus.read(tmp_path / name, **options)
+
+    return write_and_read
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    stream = io.BytesIO()
+    book.save(stream)
+    return stream.getvalue()
+
+
+def assert_clean(corpus):
+    assert corpus.table.columns == HEADER
+    assert [list(row) for row in corpus.table.rows()] == ROWS
+    assert corpus.ids.to_list() == [row[0] for row in ROWS]
+    assert corpus.texts.to_list() == [row[3] for row in ROWS]
+
+
+LAYOUTS = {
+    "clean": [HEADER, *ROWS],
+    "title": [["Support tickets"], [], HEADER, *ROWS],
+    "padded title": [["Tickets, 2024", "", "", ""], ["", "", "", ""], HEADER, *ROWS],
+    "export details": [["Exported", "2024-01-01"], ["By:", "Sam"], HEADER, *ROWS],
+    "group names": [["Details", "", "Values", "Text"], HEADER, *ROWS],
+    "blank rows": [HEADER, ROWS[0], [], ["", "", "", ""], *ROWS[1:], [], []],
+    "empty last column": [[*row, ""] for row in (HEADER, *ROWS)],
+    "offset": [[], *(["", *row] for row in (HEADER, *ROWS))],
+    "spaces": [[name + " " for name in HEADER], *([r[0], f" {r[1]} ", *r[2:]] for r in ROWS)],
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|", None])
+def test_layouts_give_the_clean_table(read, layout, separator):
+    rows = LAYOUTS[layout]
+    assert_clean(read(as_csv(rows, delimiter=separator) if separator else workbook(data=rows)))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        as_csv(lineterminator="\r\n"),
+        as_csv(quoting=csv.QUOTE_ALL),
+        as_csv(doublequote=False, escapechar="\\"),
+        as_csv().rstrip(),
+        "sep=;\n" + as_csv(delimiter=";"),
+        *(as_csv().encode(codec) for codec in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")),
+        as_csv(delimiter="\t").encode("utf-16"),
+        as_json_lines(),
+        as_json_lines().encode("utf-16"),
+        json.dumps([json.loads(line) for line in as_json_lines().splitlines()], indent=1),
+        json.dumps({"data": [json.loads(line) for line in as_json_lines().splitlines()]}),
+        *(pack(as_csv().encode()) for pack in (gzip.compress, bz2.compress, lzma.compress)),
+    ],
+    ids=lambda _: "",
+)
+def test_dialects_encodings_and_formats_are_found_without_a_suffix(read, content):
+    assert_clean(read(content, "export"))
+
+
+@pytest.mark.parametrize(
+    ("codec", "text"),
+    [
+        ("cp1252", "Le service était très lent, déçu"),
+        ("cp1252", "Die Größe der Tür ist für mich zu klein"),
+        ("cp1251", "Моя карта не работает уже неделю"),
+        ("cp1250", "Przesyłka nie dotarła, proszę o zwrot pieniędzy"),
+        ("gb18030", "我的信用卡不能使用，请帮助我处理这个问题"),
+        ("cp932", "クレジットカードの支払いができません"),
+        ("utf-8", "é"),
+    ],
+)
+def test_encoding_is_found_when_the_first_accent_comes_late(read, codec, text):
+    content = "id,text\n" + f"1,{'plain words ' * 100}\n" * 1200 + f'2,"{text}"\n'
+    corpus = read(content.encode(codec))
+    assert (corpus.texts[-1], corpus.source.encoding) == (text, codec)
+
+
+def test_stray_byte_in_utf8_is_reported_and_garbles_nothing(read):
+    with pytest.raises(InputError, match=r"Line 7 of t\.csv is not utf-8"):
+        read(as_csv().encode() + b"9,chat,5,caf\xe9\n")
+
+
+def test_stated_encoding_is_used_and_checked(read):
+    assert read("text\nþú".encode("cp861"), encoding="cp861").texts[0] == "þú"
+    with pytest.raises(InputError, match='no encoding "nonsense"'):
+        read("text\na", encoding="nonsense")
+
+
+def test_standard_input_is_read(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(as_csv().encode("cp1252"))))
+    assert_clean(Corpus.read("-"))
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        (
+            "answer\nslow, rude\nfine\n\nlate, again\n\n",
+            ["slow, rude", "fine", None, "late, again"],
+        ),
+        ('answer\n"slow, ""rude"""\n"two\nlines"\n', ['slow, "rude"', "two\nlines"]),
+        (
+            "answer\nslow, rude\nlate, again\nold, cold\n",
+            ["slow, rude", "late, again", "old, cold"],
+        ),
+        ("My card was stolen today\nIt is late\n", ["My card was stolen today", "It is late"]),
+        ("What could we do better?\nBe on time\n", ["Be on time"]),
+        ('id\ttext\n1\t"Great" he said\n2\t5" screen\n', ['"Great" he said', '5" screen']),
+        ('id,text\n1,a 5" screen\n2,the 7" one\n', ['a 5" screen', 'the 7" one']),
+        ('id,text\n1,"C:\\dir\\"\n2,a\\b\n', ["C:\\dir\\", "a\\b"]),
+        (
+            "id;text\n1;slow, rude\n2;late, again\n3;old, cold\n",
+            ["slow, rude", "late, again", "old, cold"],
+        ),
+        (",text\n0,card lost\n1,too late\n", ["card lost", "too late"]),
+        ("1,card was lost\n2,far too late\n", ["card was lost", "far too late"]),
+        (
+            "spam,win it now\nham,see you soon\nspam,buy it all\n",
+            ["win it now", "see you soon", "buy it all"],
+        ),
+        ("text,note,n\ncard lost,a\ntoo late,b,2\n", ["card lost", "too late"]),
+        ("id,text\n1,NA\n2,null\n3,\n", ["NA", "null", None]),
+    ],
+)
+def test_awkward_files_lose_no_text(read, content, texts):
+    assert read(content).texts.to_list() == texts
+
+
+def test_plain_lines_are_documents_commas_and_all(read):
+    lines = ["Hello, my card is lost", "", "Hi, where is it", '"Late", again | still']
+    corpus = read("\n".join(lines) + "\n\n", "t.txt")
+    assert (corpus.source.format, corpus.texts.to_list()) == ("lines", lines)
+
+
+def test_rows_of_units_and_totals_are_left_out_with_a_warning(read):
+    rows = [HEADER, ["", "", "(points)", ""], *ROWS, ["Total", "", "10", ""]]
+    with pytest.warns(TopicSieveWarning) as caught:
+        assert_clean(read(as_csv(rows)))
+    assert len(caught) == 2
+
+
+def test_header_row_can_be_stated(read):
+    content = "a,b\nn,words\n1,card lost\n"
+    assert read(content, header_row=2).texts.to_list() == ["card lost"]
+    assert len(read(content, text_column="column_2", header_row=0)) == 3
+
+
+def test_columns_are_named_in_any_case_and_can_be_joined(read):
+    corpus = read(
+        "Ticket No,Subject,Body\n7,Card,It is lost\n",
+        text_column="subject+BODY",
+        id_column="ticket_no",
+    )
+    assert (corpus.texts[0], corpus.ids[0]) == ("Card\n\nIt is lost", "7")
+    assert (corpus.source.text_column, corpus.source.id_column) == ("Subject+Body", "Ticket No")
+
+
+def test_repeated_column_names_lose_no_column(read):
+    assert read("text,a,a,\ncard,x,y,z\n").table.columns == ["text", "a", "a_2", "column_4"]
+
+
+def test_columns_become_modalities(read):
+    content = 'text,tags,by\ncard,"fee; late fee,","Lee, A"\nfee,,Bo\n'
+    corpus = read(content, modalities={"tags": ",;", "by": None})
+    assert TextPipeline().fit(corpus).vocabulary_ == [
+        "card",
+        "fee",
+        "fee",
+        "late fee",
+        "Bo",
+        "Lee, A",
+    ]
+    assert read(content, modalities=["TAGS"]).modalities == ["words", "TAGS"]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "options", "cause"),
+    [
+        ("", "t.csv", {}, "is empty"),
+        ("id,text\n", "t.csv", {}, "no rows"),
+        (as_csv(), "t.csv", {"text_column": "txt"}, 'no column "txt"; it has id, channel, score'),
+        (as_csv(), "t.csv", {"id_column": "key"}, "--id-column"),
+        ("q,a\nwhy is it,no idea why\n", "t.csv", {}, "any of q, a could be the text"),
+        (as_csv([row[:3] for row in (HEADER, *ROWS)]), "t.csv", {}, "looks like text"),
+        (as_csv() + "9,chat,5,late, again\n", "t.csv", {}, "Line 7 of t.csv has 5 cells"),
+        (as_csv() + "9,chat,5,late\nagain\n", "t.csv", {}, "Line 8 of t.csv has 1 of 4"),
+        (
+            "id,text,n\n1,a b,2\n2,late\nagain,3\n4,c d,5\n",
+            "t.csv",
+            {},
+            "Line 4 of t.csv has 2 of 3",
+        ),
+        (as_csv() + '9,chat,5,"cut off', "t.csv", {}, "starts in line 7"),
+        (as_json_lines() + '{"id": 5, "mess', "t.jsonl", {}, "Line 5 of t.jsonl is not valid"),
+        (gzip.compress(as_csv().encode())[:-20], "t.csv.gz", {}, "cut short"),
+        (workbook(data=[HEADER, *ROWS])[:-50], "t.xlsx", {}, "as a workbook"),
+        (b"PAR1 broken", "t.parquet", {}, "Parquet"),
+        (b"%PDF-1.7", "t.pdf", {}, "not a text file"),
+        (bytes(range(256)) * 20, "t.bin", {}, "not a text file"),
+        (as_csv(), "t.csv", {"format": "yaml"}, "no format"),
+    ],
+    ids=lambda _: "",
+)
+def test_bad_files_are_explained(read, content, name, options, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content, name, **options)
+
+
+def test_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"no file .*gone\.csv"):
+        Corpus.read(tmp_path / "gone.csv")
+
+
+def test_huge_cell_is_read(read):
+    text = "many, many words\n" * 100_000
+    assert read(as_csv([["id", "text"], ["1", text], ["2", "few"]])).texts[0] == text
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
+def test_cell_over_the_limit_is_refused(read, name):
+    text = "x" * (files.LONGEST_CELL + 1)
+    content = f"id,text\n1,{text}\n" if name == "t.csv" else f'"a"\n"{text}"\n'
+    with pytest.raises(InputError, match=r"ine 2 .* limit of 50,000,000"):
+        read(content, name)
+
+
+def test_file_that_unpacks_beyond_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(files, "_ALWAYS_UNPACKED", 2**20)
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/sharedStrings.xml", b"a" * 2**22)
+    for content in (gzip.compress(b"a\n" * 2**24), archive.getvalue()):
+        with pytest.raises(InputError, match="unpacks to over"):
+            read(content)
+
+
+def test_workbook_cells_come_as_they_are_shown(read):
+    rows = [
+        ["id", "day", "ok", "text"],
+        [12, datetime.date(2024, 1, 2), 1.5, "card"],
+        ["007", None, 2, 404],
+    ]
+    assert read(workbook(data=rows)).table.rows() == [
+        ("12", "2024-01-02", "1.5", "card"),
+        ("007", None, "2", "404"),
+    ]
+
+
+def test_sheet_is_found_when_obvious_and_asked_for_when_not(read):
+    table = [HEADER, *ROWS]
+    corpus = read(workbook(notes=[["Exported today"]], empty=[], tickets=table))
+    assert_clean(corpus)
+    assert corpus.source.sheet == "tickets"
+    with pytest.raises(InputError, match="sheets May, June"):
+        read(workbook(May=table, June=table))
+    for sheet in ("june", 2):
+        assert len(read(workbook(May=table, June=table[:3]), sheet=sheet)) == 2
+
+
+def test_stray_cell_far_from_the_table_is_refused_before_it_fills_memory(read):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "text", "stray"
+    book.save(stream := io.BytesIO())
+    with pytest.raises(InputError, match="stray value"):
+        read(stream.getvalue())
+
+
+def test_json_values_of_any_shape_are_kept(read):
+    records = [
+        {"id": 2**70, "text": "cut \ud83d", "user": {"name": "a"}, "tags": ["x"], "odd": 1},
+        {"id": 2, "text": 404, "tags": None, "odd": [{"a": 1}], "late": 1.5},
+    ]
+    corpus = read("\n".join(map(json.dumps, records)), "t.jsonl")
+    assert corpus.table.columns == ["id", "text", "user.name", "tags", "odd", "late"]
+    assert corpus.ids.cast(pl.String).to_list() == [str(2**70), "2"]
+    assert corpus.table.row(1)[1:] == ("404", None, None, '[{"a": 1}]', 1.5)
+    assert read('["a", "b"]\n["c"]\n', "t.jsonl").kind == "tokens"
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    table = pl.DataFrame({"n": [1, 2, 3], "text": ["a", None, "c"]})
+    table.write_parquet(tmp_path / "t [1].parquet")
+    assert Corpus.read(tmp_path / "t [1].parquet").table.equals(table)
+    assert [len(batch) for batch in Corpus.batches(tmp_path / "t [1].parquet", 2)] == [2, 1]
+
+
+def test_folder_gives_a_document_for_each_text_file(tmp_path):
+    (tmp_path / "mail").mkdir()
+    (tmp_path / "mail/b.txt").write_bytes("Le café était très bon".encode("cp1252"))
+    for name in ("a.md", "empty.txt", ".hidden", "photo.png"):
+        (tmp_path / name).write_text("card" * (name == "a.md"))
+    assert Corpus.read(tmp_path).table.rows() == [
+        ("a.md", ".", "card"),
+        ("empty.txt", ".", ""),
+        ("mail/b.txt", "mail", "Le café était très bon"),
+    ]
+
+
+def test_pattern_joins_files_by_column_name(tmp_path):
+    (tmp_path / "1.csv").write_text("n,text\n1,card\n")
+    (tmp_path / "2.csv").write_text("Text;extra\nfee;x\n")
+    pattern = str(tmp_path / "*.csv")
+    assert Corpus.read(pattern).table.rows() == [("1", "card", None), (None, "fee", "x")]
+    assert [batch.ids.to_list() for batch in Corpus.batches(pattern)] == [[0], [1]]
+    (tmp_path / "3.csv").write_text("n,body\n1,late again\n")
+    with pytest.raises(InputError, match=r'3\.csv has no column "text"'):
+        Corpus.read(pattern)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [as_csv(), as_json_lines(), workbook(a=[HEADER, *ROWS])],
+    ids=["csv", "jsonl", "xlsx"],
+)
+def test_batches_are_the_whole_file_in_parts(tmp_path, content):
+    (tmp_path / "t").write_bytes(content.encode() if isinstance(content, str) else content)
+    batches = list(Corpus.batches(tmp_path / "t", 3))
+    assert [len(batch) for batch in batches] == [3, 1]
+    assert pl.concat(batch.table for batch in batches).equals(Corpus.read(tmp_path / "t").table)
+
+
+def test_batches_come_before_the_file_is_read_through(tmp_path):
+    (tmp_path / "t.jsonl").write_text('{"text": "card"}\n{"n": 1}\n' * 20 + "broken\n")
+    batches = Corpus.batches(tmp_path / "t.jsonl", 1)
+    assert [next(batches).texts[0] for _ in range(2)] == ["card", None]
+    with pytest.raises(InputError, match="Line 41"):
+        list(batches)
