@@ -75,7 +75,9 @@ def _find_header(rows: list[Row], name: str, request: Request) -> Row | None:
     candidates = candidates or rows
     numeric = _numeric_columns(rows)
     position = 0
-    while position + 1 < len(candidates) and _gives_way(*candidates[position:][:2], numeric):
+    while position + 1 < len(candidates) and _gives_way(
+        candidates[position], candidates[position + 1], numeric
+    ):
         position += 1
     if request.text_column is not None or typical == 1:
         wanted = (request.text_column or "text").split("+")[0]
@@ -104,8 +106,8 @@ def _gives_way(upper: Row, lower: Row, numeric: list[int]) -> bool:
         return len(above) <= min(2, len(below))
     # A header with a gap must not give way to its first row of data, so a fuller row is not enough.
     heads_numbers = any("".join(lower[1][column : column + 1]).strip() for column in numeric)
-    most_names = len(below) - 1 if heads_numbers else len(below) // 2
-    return len(set(above)) <= most_names and not _lacks_index_name(upper)
+    sparser = len(set(above)) < len(below) if heads_numbers else 2 * len(above) <= len(below)
+    return sparser and not _lacks_index_name(upper)
 
 
 def _numeric_columns(rows: list[Row]) -> list[int]:
