@@ -100,8 +100,8 @@ def test_pairs_agree_with_a_pattern(random):
 
 
 def test_fields_and_numbers_agree_with_split_and_float(random):
-    lines = [line + "\n" for line in strings(random, [*"0123.e-+: \té"], 3000, 12)]
-    fields = Fields.split("", 1, lines)
+    lines = strings(random, [*"0123.e-+: \té"], 3000, 12)
+    fields = Fields.split("", 1, "\n".join(lines))
     written = [fields.spelling(field) for field in range(len(fields.starts))]
     assert [written[a:b] for a, b in pairwise(fields.offsets)] == [line.split() for line in lines]
     before_colon = [len(field.split(":")[0].encode()) for field in written]

@@ -4,7 +4,6 @@ A phrase is counted as well as its words, so that "credit card" still has to do 
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
@@ -34,7 +33,7 @@ def learn_phrases(tokens: Tokens, stop: Collection[str], negations: Collection[s
     documents, totals = tokens.tally()
     roles = np.zeros(len(tokens.words), np.uint8)
     frequent = np.flatnonzero(documents >= _LEAST_DOCUMENTS_NEGATED)
-    roles[frequent] = [_role(tokens.words[word], negations) for word in frequent.tolist()]
+    roles[frequent] = _roles([tokens.words[word] for word in frequent.tolist()], negations)
     roles[np.fromiter(map(stop.__contains__, tokens.words), bool, len(roles))] = SKIPPED
     firsts, seconds = _pairs(tokens, roles)
 
@@ -98,25 +97,28 @@ class PhraseFinder:
         _, seconds, phrases = self.find(tokens)
         if not len(phrases):
             return tokens
-        met = sorted(set(phrases.tolist()))
-        added, phrases = [self.phrases[number] for number in met], np.searchsorted(met, phrases)
+        met = np.array(sorted(set(phrases.tolist())))
+        words = tokens.words + [self.phrases[number] for number in met.tolist()]
         inserted = seconds + np.arange(1, len(seconds) + 1)
         old = np.ones(len(tokens.ids) + len(seconds), bool)
         old[inserted] = False
         ids, gaps = np.empty(len(old), np.int32), np.zeros(len(old), np.uint8)
         ids[old], gaps[old] = tokens.ids, tokens.gaps
-        ids[inserted] = phrases + len(tokens.words)
+        ids[inserted] = met.searchsorted(phrases) + len(tokens.words)
         offsets = tokens.offsets + seconds.searchsorted(tokens.offsets)
-        return replace(tokens, words=tokens.words + added, ids=ids, offsets=offsets, gaps=gaps)
+        return Tokens(words, ids, offsets, gaps)
 
 
-def _role(word: str, negations: Collection[str]) -> int:
-    if word in negations:
-        return OPENS | NEGATES
-    # Numbers make no phrases, and nor do the overlapping n-grams of unspaced scripts.
-    if word < "A" or " " in word or (word >= "\u0e00" and UNSPACED.match(word)):
-        return 0
-    return OPENS | CLOSES
+def _roles(words: list[str], negations: Collection[str]) -> list[int]:
+    """Numbers make no phrases, and nor do the overlapping n-grams of unspaced scripts."""
+    return [
+        OPENS | NEGATES
+        if word in negations
+        else 0
+        if word < "A" or " " in word or (word >= "\u0e00" and UNSPACED.match(word))
+        else OPENS | CLOSES
+        for word in words
+    ]
 
 
 def _pairs(tokens: Tokens, roles: Ints) -> tuple[Ints, Ints]:
@@ -129,12 +131,17 @@ def _look_up(known: Ints, keys: Ints) -> tuple[Ints, Ints]:
     """Return the positions of the keys that the sorted ``known`` holds, and where it does."""
     if not len(known):
         return keys[:0], keys[:0]
-    if len(keys) < _MANY_KEYS:
-        likely = np.arange(len(keys))
-    else:  # Most keys are absent, which a table of remainders shows faster than a search.
+    if len(keys) > _MANY_KEYS:
+        # Most keys are absent, which a table of remainders shows faster than a search.
         remainders = np.zeros(_SIEVE_SIZE, bool)
         remainders[known % _SIEVE_SIZE] = True
         likely = remainders[keys % _SIEVE_SIZE].nonzero()[0]
-    places = known.searchsorted(keys[likely])
-    found = known.take(places, mode="clip") == keys[likely]
-    return likely[found], places[found]
+        found, places = _search(known, keys[likely])
+        return likely[found], places
+    return _search(known, keys)
+
+
+def _search(known: Ints, keys: Ints) -> tuple[Ints, Ints]:
+    places = known.searchsorted(keys)
+    found = (known.take(places, mode="clip") == keys).nonzero()[0]
+    return found, places[found]

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -73,11 +72,18 @@ def scan_texts(texts: Sequence[str | None] | pl.Series, n_jobs: int | None) -> T
     def scan_block(rows: tuple[int, int]) -> tuple[Types, Ints, Ints]:
         block = texts[rows[0] : rows[1]]
         found = _scan(block.to_list() if isinstance(block, pl.Series) else block)
-        return number_ranges(found.text, found.starts, found.ends), found.gaps, found.offsets[1:]
+        return number_ranges(found.text, found.starts, found.ends), found.gaps, found.offsets
 
-    types, gaps, row_ends = zip(*thread_map(scan_block, _blocks(texts), n_jobs), strict=True)
-    merged = merge_types(types)
-    return Tokens(merged.words(), merged.ids, join_offsets(row_ends, gaps), np.concatenate(gaps))
+    if len(texts) <= 1:
+        types, gaps, offsets = scan_block((0, len(texts)))
+    else:
+        blocks = list(zip(*thread_map(scan_block, _blocks(texts), n_jobs), strict=True))
+        types, gaps, offsets = (
+            merge_types(blocks[0]),
+            np.concatenate(blocks[1]),
+            join_offsets(blocks[2]),
+        )
+    return Tokens(types.words(), types.ids, offsets, gaps)
 
 
 def token_spans(text: str) -> list[tuple[int, int]]:
@@ -106,7 +112,7 @@ def merge_types(blocks: Sequence[Types]) -> Types:
     if len(blocks) == 1:
         return blocks[0]
     spelled = [block.spelled for block in blocks]
-    bounds = join_offsets([block.bounds[1:] for block in blocks], spelled)
+    bounds = join_offsets([block.bounds for block in blocks])
     merged = number_ranges(
         np.concatenate([*spelled, np.frombuffer(PADDING, np.uint8)]), bounds[:-1], bounds[1:] - 1
     )
@@ -121,8 +127,6 @@ def merge_types(blocks: Sequence[Types]) -> Types:
 
 
 def _blocks(texts: Sequence[str | None] | pl.Series) -> list[tuple[int, int]]:
-    if len(texts) <= 1:
-        return list(pairwise((0, len(texts))))
     if isinstance(texts, pl.Series):
         sizes = texts.str.len_bytes().fill_null(0).to_numpy()
     else:

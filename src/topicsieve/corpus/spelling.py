@@ -36,6 +36,15 @@ _ENGLISH |= dict.fromkeys(_NEGATED.split(), "not") | {"whats": "what", "theres":
 
 # Numbers and names with signs in them, which need no further look: "3.5", "max_df", "e-mail".
 _PLAIN = re.compile(rf"(?![a-z]\.)[a-z0-9_.,+#-]{{1,{_LONGEST_WORD}}}")
+_USUAL, _UNUSUAL, _END = range(3)
+_BYTE_KINDS = bytes(
+    _END
+    if byte == ord("\n")
+    else _USUAL
+    if byte in b"abcdefghijklmnopqrstuvwxyz0123456789"
+    else _UNUSUAL
+    for byte in range(256)
+)
 _CLITIC = re.compile(r"(?:'(?:s|re|ve|ll|d|m))+$")
 _ELISION = re.compile(r"^(?:[cdjlmnst]|\w*qu|un|(?:[ad]|d[ae]|ne|que|su)ll)'(?=\w\w|[ay]$)")
 _INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]")
@@ -55,31 +64,36 @@ def fold(text: str) -> str:
 
 def spell_types(types: list[str], languages: Sequence[str]) -> Changes:
     """Return, by position, the words of those distinct tokens that are not words as they stand."""
-    if not types:
-        return {}
-    joined = fold("\n".join(types))
-    folded = joined.split("\n")
     known = _ENGLISH if "en" in languages else {}
-    unusual = [
-        position
-        for position, word in enumerate(folded)
-        if not word.isalnum()
-        or len(word) > _LONGEST_WORD
-        or word in known
-        or word != types[position]
-    ]
-    if not joined.isascii() and UNSPACED.search(joined):
-        unusual = [
-            position for position, word in enumerate(folded) if UNSPACED.search(word)
-        ] + unusual
+    unusual = _unusual_types(types)
+    joined = fold("\n".join([types[position] for position in unusual]))
+    unspaced = not joined.isascii() and UNSPACED.search(joined)
     changes = {}
-    for position in dict.fromkeys(unusual):
-        raw, word = types[position], folded[position]
-        if raw in known:
-            changes[position] = [known[raw]]
-        elif raw != word or not _PLAIN.fullmatch(word):
-            changes[position] = _spell_unusual(raw, word, languages)
+    for position, word in zip(unusual, joined.split("\n"), strict=False):
+        raw = types[position]
+        if (
+            word.isalnum()
+            and len(word) <= _LONGEST_WORD
+            and not (unspaced and UNSPACED.search(word))
+        ):
+            if word != raw:
+                changes[position] = [known.get(word, word)]
+        elif not _PLAIN.fullmatch(raw):
+            changes[position] = _spell_unusual(raw, word)
+    for position in compress(count(), map(known.__contains__, types)):
+        changes[position] = [known[types[position]]]
     return changes
+
+
+def _unusual_types(types: list[str]) -> list[int]:
+    """Return the positions of those that are more than a short run of a-z and 0-9."""
+    spelled = np.frombuffer("\n".join([*types, ""]).encode().translate(_BYTE_KINDS), np.uint8)
+    ends = (spelled == _END).nonzero()[0]
+    unusual = np.zeros(len(ends), bool)
+    unusual[ends.searchsorted((spelled == _UNUSUAL).nonzero()[0])] = True
+    unusual[1:] |= ends[1:] - ends[:-1] > _LONGEST_WORD
+    unusual[:1] |= ends[:1] >= _LONGEST_WORD
+    return unusual.nonzero()[0].tolist()
 
 
 def respell(tokens: Tokens, changes: Changes) -> Tokens:
@@ -113,17 +127,15 @@ def lemmatiser(languages: Sequence[str]) -> Callable[[str], str]:
     return lambda word: fold(lemmatize(word, covered)) if word == word.lower() else word
 
 
-def _spell_unusual(raw: str, word: str, languages: Sequence[str]) -> list[str]:
+def _spell_unusual(raw: str, word: str) -> list[str]:
     pieces = [word]
     if ";" in raw or not (word.isalnum() or raw.replace("\u2019", "'").lower() == word):
         # An entity or a compatibility character can stand for a space, a sign or a tag.
         text = fold(html.unescape(html.unescape(raw))).replace(";", " ") if ";" in raw else word
         pieces = [text[start:stop] for start, stop in token_spans(text)]
-    words = []
-    for piece in pieces:
-        parts = segment(piece, languages) if UNSPACED.search(piece) else [piece]
-        words += [_without_clitics(part) for part in parts if len(part) <= _LONGEST_WORD]
-    return [word for word in words if word]
+    if ";" in raw or UNSPACED.search(word):
+        pieces = [part for piece in pieces for part in segment(piece)]
+    return [_without_clitics(piece) for piece in pieces if len(piece) <= _LONGEST_WORD]
 
 
 def _without_clitics(word: str) -> str:

@@ -1,7 +1,7 @@
 """Documents as numbered tokens: the form to which every kind of input is brought."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -98,7 +98,7 @@ class Tokens:
             ids.append(np.array(own, np.int32)[block.ids])
             plain = weighted and not len(block.weights)
             weights.append(np.ones(len(block.ids), np.float32) if plain else block.weights)
-        offsets = join_offsets([block.offsets[1:] for block in blocks], ids)
+        offsets = join_offsets([block.offsets for block in blocks])
         gaps = np.concatenate([block.gaps for block in blocks])
         return cls(list(numbers), np.concatenate(ids), offsets, gaps, np.concatenate(weights))
 
@@ -115,17 +115,16 @@ class Tokens:
 
     def rewrite(self, words: list[str], parts: Ints, lengths: Ints) -> Self:
         """Replace each old word by the next ``lengths[word]`` ids in ``parts``, perhaps none."""
-        longest = lengths.max(initial=0)
-        size = len(self.ids) if longest <= 1 else int(lengths.take(self.ids).sum())
-        ids, gaps = np.empty(size, np.int32), np.empty(size, np.uint8)
-        offsets = np.empty_like(self.offsets)
-        size = replace_tokens(
-            self.ids, self.gaps, self.offsets, offsets_of(lengths), parts, ids, gaps, offsets
-        )
+        part_offsets, offsets = offsets_of(lengths), np.empty_like(self.offsets)
+        room, size = -1, len(self.ids) + len(self.ids) // 8
+        while size > room:
+            room = size
+            ids, gaps = np.empty(room, np.int32), np.empty(room, np.uint8)
+            size = replace_tokens(
+                self.ids, self.gaps, self.offsets, part_offsets, parts, ids, gaps, offsets
+            )
         weights = np.repeat(self.weights, lengths[self.ids]) if len(self.weights) else self.weights
-        return replace(
-            self, words=words, ids=ids[:size], offsets=offsets, gaps=gaps[:size], weights=weights
-        )
+        return type(self)(words, ids[:size], offsets, gaps[:size], weights)
 
     def as_bag(self, n_jobs: int | None) -> Self:
         """Return each document's distinct words, with their counts as weights."""
@@ -146,21 +145,23 @@ class Tokens:
             offsets = self.offsets[rows[0] : rows[1] + 1]
             capacity = offsets[-1] - offsets[0]
             indices, values = np.empty(capacity, np.int32), np.empty(capacity, np.float32)
-            row_ends = np.empty(len(offsets) - 1, np.int64)
+            indptr = np.zeros(len(offsets), np.int64)
             sums = np.zeros(n_columns, np.float32)
             bits = np.zeros((n_columns >> 6) + (n_columns >> 12) + 2, np.int64)
             size = count_columns(
-                self.ids, self.weights, offsets, columns, sums, bits, row_ends, indices, values
+                self.ids, self.weights, offsets, columns, sums, bits, indptr[1:], indices, values
             )
-            return values[:size], indices[:size], row_ends
+            return values[:size], indices[:size], indptr
 
-        few = len(self.ids) <= _TASK_TOKENS
-        ranges = [(0, len(self))] if few else row_ranges(self.offsets, _TASK_TOKENS)
-        values, indices, row_ends = zip(*thread_map(count_rows, ranges, n_jobs), strict=True)
-        offsets = join_offsets(row_ends, values)
-        return sparse.csr_matrix(
-            (np.concatenate(values), np.concatenate(indices), offsets), (len(self), n_columns)
-        )
+        if len(self.ids) <= _TASK_TOKENS:
+            values, indices, offsets = count_rows((0, len(self)))
+            offsets = offsets.astype(np.int32)
+        else:
+            tasks = row_ranges(self.offsets, _TASK_TOKENS)
+            blocks = list(zip(*thread_map(count_rows, tasks, n_jobs), strict=True))
+            values, indices = np.concatenate(blocks[0]), np.concatenate(blocks[1])
+            offsets = join_offsets(blocks[2])
+        return sparse.csr_matrix((values, indices, offsets), (len(self), n_columns))
 
 
 def offsets_of(lengths: Ints) -> Ints:
@@ -170,11 +171,6 @@ def offsets_of(lengths: Ints) -> Ints:
     return offsets
 
 
-def join_offsets(row_ends: Sequence[Ints], blocks: Sequence[Ints | Floats]) -> Ints:
+def join_offsets(blocks: Sequence[Ints]) -> Ints:
     """Return the offsets of the rows of several blocks, once the blocks are laid end to end."""
-    joined: list[Ints] = [np.zeros(1, np.int64)]
-    start = 0
-    for ends, block in zip(row_ends, blocks, strict=True):
-        joined.append(ends + start)
-        start += len(block)
-    return np.concatenate(joined)
+    return offsets_of(np.concatenate([np.diff(offsets) for offsets in blocks]))

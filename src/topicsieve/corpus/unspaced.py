@@ -1,7 +1,6 @@
 """Words in scripts that are written without spaces."""
 
 import re
-from collections.abc import Sequence
 
 _HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _HIRAGANA = "\u3041-\u309f"
@@ -19,8 +18,8 @@ _JAPANESE_NEGATION = re.compile("ない|なかっ|なくて|ません")
 _SYLLABLE = 3
 
 
-def segment(token: str, languages: Sequence[str]) -> list[str]:
-    """Cut a token that holds an unspaced script into words or n-grams."""
+def segment(token: str) -> list[str]:
+    """Cut any unspaced script in a token into words or n-grams."""
     words = []
     for han, hiragana, southeast_asian, other in _RUNS.findall(token):
         if han:

@@ -91,7 +91,8 @@ def replace_tokens(
 ) -> int:
     """Replace each token by its type's parts, which may be none; return the new token count.
 
-    The gap before a token that vanishes passes to the next one.
+    The gap before a token that vanishes passes to the next one. Tokens beyond the room in
+    ``new_ids`` are counted but not written.
     """
     size, gap = 0, 0
     new_offsets[0] = 0
@@ -99,7 +100,8 @@ def replace_tokens(
         for token in range(offsets[document], offsets[document + 1]):
             gap = max(gap, gaps[token])
             for part in range(part_offsets[ids[token]], part_offsets[ids[token] + 1]):
-                new_ids[size], new_gaps[size] = parts[part], gap
+                if size < len(new_ids):
+                    new_ids[size], new_gaps[size] = parts[part], gap
                 size += 1
                 gap = 0
         new_offsets[document + 1] = size

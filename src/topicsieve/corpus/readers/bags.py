@@ -21,7 +21,8 @@ from topicsieve.errors import InputError, warn
 _MOST_DOCUMENTS = 200_000_000
 _MOST_WORDS = 20_000_000
 _MOST_LISTED = 1.1
-_BLOCK_LINES = 200_000
+# Characters parsed at a time: their fields stay in the processor's cache.
+_BLOCK_SIZE = 250_000
 
 
 class _Shape(NamedTuple):
@@ -54,14 +55,14 @@ def read_triples(file: InputFile, request: Request, form: str) -> Iterator[Corpu
         )
     words = words.first(shape.words)
     size = request.size or shape.documents + 1
-    start, held = 0, [_Cells(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+    start, held = 0, [_Cells(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))]
 
     def release(stop: int) -> Iterator[Corpus]:
         nonlocal start, held
         cells = _Cells(*map(np.concatenate, zip(*held, strict=True)))
         for first in range(start, stop, size):
             last = min(first + size, stop)
-            own = (cells.documents >= first) & (cells.documents < last)
+            own = (cells.documents >= first) & (cells.documents < last) if request.size else ...
             places = (cells.documents[own] - first, cells.words[own])
             counts = sparse.csr_matrix((cells.counts[own], places), (last - first, shape.words))
             yield _as_corpus(counts, words, np.arange(first, last) + 1)
@@ -81,14 +82,16 @@ def read_ldac(file: InputFile, request: Request) -> Iterator[Corpus]:
     vocabulary = find_vocabulary(file, request, "ldac")
     limits = range(_MOST_WORDS if vocabulary is None else len(vocabulary.words))
     blocks = (
-        _ldac_block(Fields.split(file.name, first, lines), limits)
+        _ldac_block(Fields.split(file.name, first, "".join(lines)), limits)
         for first, lines in file.line_blocks(request.rows)
     )
     if vocabulary is None:  # Only a first pass over the file can tell how many words there are.
         width = max((block.indices.max(initial=0) + 1 for block in blocks), default=0)
         vocabulary = Vocabulary("", column_names(width), {})
     for first, lines in file.line_blocks(request.rows):
-        counts = _ldac_block(Fields.split(file.name, first, lines), range(len(vocabulary.words)))
+        counts = _ldac_block(
+            Fields.split(file.name, first, "".join(lines)), range(len(vocabulary.words))
+        )
         if counts.shape[0]:
             yield _as_corpus(counts, vocabulary, None)
 
@@ -142,9 +145,10 @@ def _read_shape(file: InputFile, form: str) -> _Shape:
 def _cells(file: InputFile, shape: _Shape) -> Iterator[_Cells]:
     """Yield the checked entries in blocks, with documents and words from 0."""
     n_entries = last_document = last_word = 0
-    for first, lines in file.line_blocks(_BLOCK_LINES):
+    for first, lines in file.text_blocks(_BLOCK_SIZE):
         skipped = max(0, shape.last_line + 1 - first)
-        fields = Fields.split(file.name, first + skipped, lines[skipped:])
+        body = "".join(lines.split("\n", skipped)[skipped:])
+        fields = Fields.split(file.name, first + skipped, body)
         heads = fields.line_offsets
         if len(heads) == 1:
             continue
@@ -155,7 +159,9 @@ def _cells(file: InputFile, shape: _Shape) -> Iterator[_Cells]:
         fields.check_counts(counts, heads + 2)
         n_entries += len(counts)
         last_document, last_word = max(last_document, documents.max()), max(last_word, words.max())
-        yield _Cells(documents.astype(np.int64) - 1, words.astype(np.int64) - 1, counts.copy())
+        yield _Cells(
+            documents.astype(np.int32) - 1, words.astype(np.int32) - 1, counts.astype(np.float32)
+        )
     mismatch = f"{file.name} announces {shape.entries:,} entries but holds {n_entries:,}"
     if n_entries < shape.entries and (last_document, last_word) != shape[:2]:
         raise InputError(f"{mismatch}: it was cut short. Copy or export it again.")
@@ -164,7 +170,7 @@ def _cells(file: InputFile, shape: _Shape) -> Iterator[_Cells]:
 
 
 def _as_corpus(matrix: sparse.csr_matrix, vocabulary: Vocabulary, ids: Ints | None) -> Corpus:
-    matrix = matrix.astype(np.float32)
+    matrix = matrix.astype(np.float32, copy=False)
     matrix.eliminate_zeros()
     content = {}
     for name, columns in (vocabulary.modalities or {MAIN_MODALITY: []}).items():

@@ -26,11 +26,11 @@ class Fields:
     offsets: Ints
 
     @classmethod
-    def split(cls, source: str, first_line: int, lines: list[str]) -> Self:
-        """Split lines, of which only the last may lack its newline."""
-        text = np.frombuffer(bytearray("".join(lines).encode() + b"\n" + PADDING), np.uint8)
+    def split(cls, source: str, first_line: int, lines: str) -> Self:
+        """Split lines of text."""
+        text = np.frombuffer(bytearray(lines.encode() + b"\n" + PADDING), np.uint8)
         starts, colons, ends = np.empty((3, len(text) // 2), np.int64)
-        offsets = np.empty(len(lines) + 1, np.int64)
+        offsets = np.empty(lines.count("\n") + 2, np.int64)
         size = split_fields(text, starts, colons, ends, offsets)
         return cls(source, first_line, text, starts[:size], colons[:size], ends[:size], offsets)
 

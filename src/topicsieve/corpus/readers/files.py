@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -95,6 +95,15 @@ class InputFile:
                 yield number, lines
                 number += len(lines)
 
+    def text_blocks(self, size: int) -> Iterator[tuple[int, str]]:
+        """Yield the number of a line, from 1, with whole lines of about ``size`` characters."""
+        with self.text() as stream:
+            number = 1
+            while block := stream.read(size):
+                block += stream.readline(LONGEST_CELL)
+                yield number, block
+                number += block.count("\n")
+
     @cached_property
     def encoding(self) -> str:
         """The stated encoding, or else the one that chardet finds."""
@@ -161,13 +170,9 @@ def check_unpacked(name: str, unpacked: int, packed: int) -> None:
 
 
 def _unusual_lines(chunk: bytes) -> bytes:
-    """Return the lines that hold more than ASCII, up to the amount that chardet needs."""
-    lines, size = [], 0
-    for line in () if chunk.isascii() else chunk.splitlines(keepends=True):
-        if size < _EVIDENCE and not line.isascii():
-            lines.append(line)
-            size += len(line)
-    return b"".join(lines)
+    """Return the lines that hold more than ASCII."""
+    lines = [] if chunk.isascii() else chunk.splitlines(keepends=True)
+    return b"".join(filterfalse(bytes.isascii, lines))
 
 
 class _Unpacked(io.RawIOBase):

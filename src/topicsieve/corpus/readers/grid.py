@@ -47,7 +47,7 @@ def read_grid(rows: Iterator[Row], name: str, request: Request) -> Iterator[pl.D
     while block := list(islice(cells, request.rows)):
         columns = zip(names, zip(*block, strict=True), strict=True)
         table = pl.DataFrame(
-            [pl.Series(title, list(column), pl.String) for title, column in columns]
+            [pl.Series(title, column, pl.String) for title, column in columns]
         )
         yield table.with_columns(pl.all().replace("", None))
 
@@ -155,6 +155,9 @@ def _data_rows(rows: Iterator[Row], name: str, width: int, named: int) -> Iterat
     """Yield rows of one width. A blank row is dropped, unless it is a lone column's empty cell."""
     blanks, short = 0, (0, 0)
     for number, cells in rows:
+        if len(cells) == width > 1 and cells[0].strip():
+            yield cells
+            continue
         if not any(map(str.strip, cells)):
             blanks += width == 1
             continue

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +22,14 @@ _decode = json.JSONDecoder(strict=False).decode
 def read_json_lines(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
     """Read one JSON value a line: an object, a text or a list of tokens."""
     for first, lines in file.line_blocks(request.rows):
-        records = [
-            _parse(line, file.name, number)
-            for number, line in enumerate(lines, first)
-            if not line.isspace()
-        ]
+        filled = list(filterfalse(str.isspace, lines))
+        try:  # One call is twice as fast as one a line, which is needed only to name a fault.
+            records = _decode(f"[{','.join(filled)}]")
+        except (ValueError, RecursionError):
+            records = []
+        if len(records) != len(filled):
+            numbered = enumerate(lines, first)
+            records = [_parse(line, file.name, n) for n, line in numbered if not line.isspace()]
         if records:
             yield _as_table(records)
 

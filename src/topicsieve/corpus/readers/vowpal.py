@@ -20,7 +20,7 @@ def read_vowpal(file: InputFile, request: Request) -> Iterator[Corpus]:
     """Yield blocks of documents, each with the modalities met so far."""
     names: dict[str, None] = {}
     for first, lines in file.line_blocks(request.rows):
-        fields = Fields.split(file.name, first, lines)
+        fields = Fields.split(file.name, first, "".join(lines))
         if len(fields.starts):
             titles, content = _parse(fields)
             names |= dict.fromkeys(content)
