@@ -1,17 +1,20 @@
 from . import datasets as datasets
-from .corpus import Corpus as Corpus
-from .corpus import TextPipeline as TextPipeline
-from .errors import InputError as InputError
-from .errors import TopicSieveWarning as TopicSieveWarning
-
-__version__: str
 from . import regularizers as regularizers
 from . import scores as scores
+from .corpus import Corpus as Corpus
+from .corpus import TextPipeline as TextPipeline
 from .correlations.word_correlations import WordCorrelations as WordCorrelations
+from .errors import InputError as InputError
+from .errors import TopicSieveWarning as TopicSieveWarning
 from .models.artm import ARTM as ARTM
+from .models.classifier import TopicClassifier as TopicClassifier
+from .models.disclda import DiscLDA as DiscLDA
 from .models.lda import LDA as LDA
 from .models.loading import load as load
+from .models.topic_svm import TopicSVM as TopicSVM
 from .report.capacity_plot import plot_capacities as plot_capacities
 from .studies import match_topics as match_topics
 from .studies import stability as stability
 from .studies import topic_similarity as topic_similarity
+
+__version__: str

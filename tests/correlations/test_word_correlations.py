@@ -83,7 +83,8 @@ def test_the_vocabulary_is_the_frequent_words_or_the_given_ones():
 
 
 def test_the_shared_pipeline_keeps_words_of_both_corpora(links):
-    pipeline = links.shared_pipeline().fit(["card swallowed", "the shop swallowed it"])
+    texts = ["card swallowed", "the shop swallowed it"]
+    pipeline = links.shared_pipeline(texts).fit(texts)
     assert pipeline.vocabulary_ == ["card", "shop"]
     assert pipeline.stream(["swallowed"]).words == ["card", "shop", "swallowed"]
 

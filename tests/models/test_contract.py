@@ -23,14 +23,23 @@ MODELS = {
     "plsa": ts.ARTM(4),
     "artm": ts.ARTM(4, [SmoothPhi(), SparseTheta(), Decorrelate()]),
     "lda": ts.LDA(4),
+    "gibbs": ts.LDA(4, inference="gibbs", max_iter=20),
+    "disclda": ts.DiscLDA(),
+    "classifier": ts.TopicClassifier(cv=2),
 }
 # For scikit-learn's checks, whose matrices have a few rows and columns.
 SMALL_MODELS = [
     ts.ARTM(2, max_iter=5),
     ts.LDA(2, max_iter=5),
+    ts.DiscLDA(max_iter=2),
+    ts.TopicClassifier(cv=2),
+    ts.TopicSVM(ts.LDA(2, max_iter=5)),
 ]
 # By class, the checks that cannot hold, each with its reason.
-EXPECTED_FAILURES = {}
+EXPECTED_FAILURES = {
+    name: {"check_class_weight_classifiers": "it gives negative counts, in spite of the tag"}
+    for name in ("DiscLDA", "TopicClassifier", "TopicSVM")
+}
 
 DATA = plant()
 TEXTS, LABELS = DATA.texts, DATA.labels

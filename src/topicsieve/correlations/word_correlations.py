@@ -139,7 +139,7 @@ class WordCorrelations(Storable, BaseEstimator):
 
     def coverage(self, X: Any) -> Coverage:
         """Say how much of some documents the correlations know, stop words aside."""
-        pipeline = self._new_pipeline().set_params(min_df=1, max_words=None)
+        pipeline = self._unpruned()
         totals = pipeline.fit_transform(X).sum(axis=0).A1
         return self._coverage(pipeline.vocabulary_, totals)
 
@@ -164,19 +164,24 @@ class WordCorrelations(Storable, BaseEstimator):
 
     def selector(self, words: Sequence[str]) -> sparse.csr_matrix:
         """Return the words x ``vocabulary_`` matrix with a 1 where the two are the same word."""
-        positions = self.positions(words)
+        return self.selector_of(self.positions(words))
+
+    def selector_of(self, positions: Ints) -> sparse.csr_matrix:
+        """Return the `selector` of the words that have these `positions`."""
         known = positions >= 0
         cells = np.ones(known.sum(), np.float32), positions[known], np.append(0, known.cumsum())
-        return sparse.csr_matrix(cells, (len(words), len(self.vocabulary_)))
+        return sparse.csr_matrix(cells, (len(positions), len(self.vocabulary_)))
 
     def positions(self, words: Sequence[str]) -> Ints:
         """Return each word's place in ``vocabulary_``, or -1."""
         return np.fromiter(map(self._numbers.get, words, repeat(-1)), np.int32, len(words))
 
-    def shared_pipeline(self) -> TextPipeline:
-        """Return a pipeline that keeps only the documents' words that the correlations hold."""
-        check_is_fitted(self)
-        return _keeping_only(self._new_pipeline(), self.vocabulary_)
+    def shared_pipeline(self, X: Any) -> TextPipeline:
+        """Return a pipeline that keeps only those words of ``X`` that the correlations hold."""
+        words = self._unpruned().fit(X).vocabulary_
+        shared = [word for word in words if word in self._numbers]
+        # With max_df=0 every word is too common, except those that are kept by name.
+        return self._unpruned().set_params(keep_words=shared, min_df=0, max_df=0)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file, which ``topicsieve.load`` reads."""
@@ -185,6 +190,10 @@ class WordCorrelations(Storable, BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         # To a model these are data. Cloning it, as a grid search does, must not empty them.
+        return copy(self)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        # Nothing changes the large tables in place, so copies share them.
         return copy(self)
 
     def _check_settings(self) -> None:
@@ -196,22 +205,34 @@ class WordCorrelations(Storable, BaseEstimator):
                 raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
 
     def _new_pipeline(self) -> TextPipeline:
-        pipeline = TextPipeline() if self.pipeline is None else clone(self.pipeline)
+        # A phrase would take up a place of its own in a window.
+        default = TextPipeline(phrases="auto" if self.window is None else False)
+        pipeline = default if self.pipeline is None else clone(self.pipeline)
         return pipeline.set_params(n_jobs=self.n_jobs)
 
+    def _unpruned(self) -> TextPipeline:
+        return self._new_pipeline().set_params(min_df=1, max_words=None)
+
     def _find_contexts(self, corpus: Corpus) -> tuple[list[str], Contexts]:
-        pipeline = self._new_pipeline().set_params(max_words=self.max_words)
-        if self.vocabulary is not None:
-            pipeline = _keeping_only(pipeline, self.vocabulary)
         if self.window is not None and corpus.kind == "counts":
             raise InputError("Counts have no word order; give texts, or leave out window.")
+        frequent = self._new_pipeline().set_params(max_words=self.max_words)
+        pipeline = frequent if self.vocabulary is None else self._unpruned()
         counts = pipeline.fit_transform(corpus)
-        _, n_words = next(iter(pipeline.modalities_.values()))
-        words = pipeline.vocabulary_[:n_words]
+        words = pipeline.vocabulary_[slice(*pipeline.modalities_[pipeline.main_modality_])]
+        wanted = set(words if self.vocabulary is None else self.vocabulary)
+        columns = [column for column, word in enumerate(words) if word in wanted]
+        if not columns:
+            raise InputError("The external text holds no word of the given vocabulary.")
+        words = [words[column] for column in columns]
         if self.window is None:
-            return words, document_contexts(counts[:, :n_words])
+            whole = len(columns) == counts.shape[1]
+            return words, document_contexts(counts if whole else counts[:, columns])
         stream = pipeline.stream(corpus)
-        return words, window_contexts(stream.tokens, stream.document_offsets, n_words, self.window)
+        numbers = np.full(len(stream.words), -1, np.int32)
+        numbers[columns] = np.arange(len(columns))
+        tokens = numbers[stream.tokens]
+        return words, window_contexts(tokens, stream.document_offsets, len(words), self.window)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -232,6 +253,10 @@ class WordCorrelations(Storable, BaseEstimator):
         require(self.vectors_.shape[:-1] == (n_words,), "the word vectors have the wrong shape")
 
 
-def _keeping_only(pipeline: TextPipeline, words: Collection[str]) -> TextPipeline:
-    # With max_df=0 every word is too common, except those that are kept by name.
-    return pipeline.set_params(keep_words=list(words), min_df=0, max_df=0, max_words=None)
+def require_correlations(value: object) -> WordCorrelations:
+    """Return a ``correlations`` setting, if it is what it should be."""
+    if not isinstance(value, WordCorrelations) or not hasattr(value, "matrix_"):
+        raise InputError(
+            "correlations must be fitted first, as in WordCorrelations().fit(external_texts)."
+        )
+    return value

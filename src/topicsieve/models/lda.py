@@ -1,25 +1,35 @@
 """Latent Dirichlet allocation."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from topicsieve.arrays import Floats
-from topicsieve.corpus import TextPipeline
+from topicsieve.arrays import Counts, Floats
+from topicsieve.corpus import Corpus, TextPipeline
+from topicsieve.correlations.unknown import UnknownWords
+from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.engine.chain import Chain
 from topicsieve.engine.documents import Documents
-from topicsieve.engine.em import Budget
+from topicsieve.engine.em import Budget, Fit, Interrupted, run_em
+from topicsieve.engine.gibbs import Priors, run_gibbs
 from topicsieve.engine.protocols import Score
 from topicsieve.errors import InputError
-from topicsieve.models.initial import Init
+from topicsieve.models.correlated import UsesCorrelations, quadratic_prior
+from topicsieve.models.initial import Init, starting_phi
 from topicsieve.models.regularized import RegularizedModel
+from topicsieve.models.settings import check_size, em_budget, make_rng, whole_number
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 
 # The default alpha adds this share of the average document's length to every document.
 ALPHA_STRENGTH = 0.05
+# The sampler's own limits. Its tolerance applies to ten sweeps.
+_GIBBS_BUDGET = Budget(max_iter=500, doc_iter=6, tol=3e-3)
+# With smaller priors the sampler's float32 products could all be zero.
+_LEAST_PRIOR = 1e-8
 
 
-class LDA(RegularizedModel):
+class LDA(UsesCorrelations, RegularizedModel):
     """pLSA with Dirichlet priors: ``phi_wt ~ n_wt + beta_w`` and ``theta_td ~ n_td + alpha_t``.
 
     Parameters
@@ -28,8 +38,22 @@ class LDA(RegularizedModel):
     alpha : pseudo-counts for a document's topics, one number or one for each topic. By default
         they total 5% of the average document's length.
     beta : pseudo-counts for a topic's words, one number or one for each word.
+    inference : ``"em"``, or ``"gibbs"`` for the collapsed Gibbs sampler. The sampler counts
+        sweeps in ``max_iter``, and learns an alpha for each topic unless one is given. It needs
+        whole counts, one modality and one number for ``beta``.
+    em_passes : the passes of EM that give the sampler its start. With 0 it starts at random.
+    correlations : a fitted `WordCorrelations`. It adds `QuadraticPrior`, which makes RegLDA.
+    v : that prior's strength: it adds ``2 v`` times an average topic's tokens to each topic.
+    absolute_v : add just ``2 v`` tokens to each topic.
+    unknown_words : what a new document's unknown words do. ``"sentences"``: a repeated one
+        raises the counts of the known words in its sentences. ``"neighbours"``: one that the
+        correlations hold counts as its known neighbours.
 
     The other parameters are those of `ARTM`, but ``doc_iter`` is 6 by default.
+
+    Attributes
+    ----------
+    alpha_ : the pseudo-counts of each topic, as given, chosen or learned.
 
     Examples
     --------
@@ -46,6 +70,12 @@ class LDA(RegularizedModel):
         *,
         alpha: float | Sequence[float] | Floats | None = None,
         beta: float | Sequence[float] | Floats = 0.01,
+        inference: Literal["em", "gibbs"] = "em",
+        em_passes: int = 15,
+        correlations: WordCorrelations | None = None,
+        v: float = 0.5,
+        absolute_v: bool = False,
+        unknown_words: UnknownWords = "ignore",
         modality_weights: Mapping[str, float] | None = None,
         init: Init = "random",
         max_iter: int | None = None,
@@ -60,6 +90,12 @@ class LDA(RegularizedModel):
         self.n_topics = n_topics
         self.alpha = alpha
         self.beta = beta
+        self.inference = inference
+        self.em_passes = em_passes
+        self.correlations = correlations
+        self.v = v
+        self.absolute_v = absolute_v
+        self.unknown_words = unknown_words
         self.modality_weights = modality_weights
         self.init = init
         self.max_iter = max_iter
@@ -71,11 +107,65 @@ class LDA(RegularizedModel):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @property
+    def alpha_(self) -> Floats:
+        return np.full(len(self.components_), self.document_prior_.offset, float)
+
     def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
         words = SmoothPhi(_pseudo_counts("beta", self.beta), tau=1, name="beta")
         if self.alpha is None:
-            return [words, SmoothTheta(strength=ALPHA_STRENGTH, name="alpha")]
-        return [words, SmoothTheta(_pseudo_counts("alpha", self.alpha), tau=1, name="alpha")]
+            topics = SmoothTheta(strength=ALPHA_STRENGTH, name="alpha")
+        else:
+            topics = SmoothTheta(_pseudo_counts("alpha", self.alpha), tau=1, name="alpha")
+        return [words, topics, *quadratic_prior(self.correlations, self.v, self.absolute_v)]
+
+    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
+        if self.inference == "em":
+            super()._fit(counts, corpus, y, **options)
+        elif self.inference != "gibbs":
+            raise InputError(f'inference must be "em" or "gibbs", not {self.inference!r}.')
+        elif options:
+            raise InputError(f'Gibbs sampling takes no {", ".join(options)}; use inference="em".')
+        else:
+            try:
+                self._adopt(self._sample(counts, y))
+            except Interrupted as stop:
+                if stop.fit.records:
+                    self._adopt(stop.fit)
+                    self._describe(counts, self._infer(counts))
+                raise
+
+    def _sample(self, counts: Counts, y: Any) -> Fit:
+        documents, rng = self._documents(counts), make_rng(self.random_state)
+        n_topics = check_size(self.n_topics, documents.n_documents, counts.shape[1])
+        budget = em_budget(self.max_iter, self.doc_iter, self.tol, _GIBBS_BUDGET)
+        self.regularizers_ = smoothing, topics, *structure = list(self._regularizers(documents))
+        priors = Priors(
+            self._first_alpha(topics, documents, n_topics),
+            float(np.max(self.beta)),
+            learn_alpha=self.alpha is None,
+            smoothing=smoothing,
+            structure=structure,
+        )
+        if len(documents.modalities) > 1 or np.ndim(self.beta):
+            raise InputError('Gibbs sampling takes one modality and one beta; use inference="em".')
+        if min(priors.beta, priors.alpha.min()) < _LEAST_PRIOR:
+            raise InputError(f"Gibbs sampling needs alpha and beta of at least {_LEAST_PRIOR}.")
+        chain = Chain(self._weighted(counts), n_topics, rng, n_jobs=self.n_jobs)
+        phi, self.start_names_ = starting_phi(self.init, y, documents, n_topics, (), rng)
+        start = None if isinstance(self.init, str) and self.init == "random" else phi / phi.sum(0)
+        if whole_number("em_passes", self.em_passes, least=0):
+            warm_up = Budget(self.em_passes, budget.doc_iter, tol=0)
+            start = run_em(documents, phi, self.regularizers_, warm_up, verbose=self.verbose).phi
+        return run_gibbs(
+            documents, chain, start, priors, budget, scores=self.scores, verbose=self.verbose
+        )
+
+    def _first_alpha(self, topics: Regularizer, documents: Documents, n_topics: int) -> Floats:
+        if self.alpha is not None:
+            return topics.by_topic(self.alpha, n_topics)
+        mean_length = documents.n_tokens / documents.n_documents
+        return np.full(n_topics, ALPHA_STRENGTH * mean_length / n_topics)
 
 
 def _pseudo_counts(name: str, values: Any) -> Floats:

@@ -4,6 +4,7 @@ from topicsieve.regularizers.balancing import CapacityAlpha, LearnedAlpha, Resca
 from topicsieve.regularizers.base import Regularizer
 from topicsieve.regularizers.decorrelation import Decorrelate
 from topicsieve.regularizers.labels import LabelRegularization
+from topicsieve.regularizers.quadratic import QuadraticPrior
 from topicsieve.regularizers.selection import SelectTopics
 from topicsieve.regularizers.smoothing import SmoothPhi, SmoothTheta, SparsePhi, SparseTheta
 from topicsieve.regularizers.topic_prior import TopicPrior, TopicPriorSampled
@@ -13,6 +14,7 @@ __all__ = [
     "Decorrelate",
     "LabelRegularization",
     "LearnedAlpha",
+    "QuadraticPrior",
     "Regularizer",
     "RescaleTopics",
     "SelectTopics",

@@ -1,0 +1,167 @@
+"""DiscLDA (Lacoste-Julien, Sha and Jordan, 2008): topics that belong to classes.
+
+There are L topics. A document of class c mixes only K slots, and that class's L x K *map* says
+which topics each slot stands for. In the fixed block map a slot is one of the class's own topics
+or one of the shared ones.
+"""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.engine.documents import Documents
+from topicsieve.engine.em import Budget, run_em
+from topicsieve.engine.starts import random_start
+from topicsieve.kernels.classes import fit_classes
+from topicsieve.kernels.em import TINY
+from topicsieve.kernels.simd import LANES
+from topicsieve.kernels.threads import row_ranges, thread_map
+from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
+
+# Topics that are held to classes settle at once, and further passes classify worse.
+BUDGET = Budget(max_iter=10, doc_iter=5, tol=0)
+# Updates of a document's slots under each class. More change no decision.
+_DOCUMENT_ITER = 10
+# Counts in one thread's task.
+_TASK_ENTRIES = 30_000
+
+
+class ClassFit(NamedTuple):
+    """Some documents, fitted under every class."""
+
+    likelihoods: Floats  # Documents x classes: log p(words, theta | class), up to a constant.
+    theta: Floats  # Documents x slots x classes.
+    counts: Counts  # What was fitted: the damped counts of the words that the topics know.
+    lengths: Floats
+
+    @property
+    def scores(self) -> Floats:
+        """The evidence for each class. Words repeat each other, so it grows as a square root."""
+        relative = self.likelihoods - self.likelihoods.mean(axis=1, keepdims=True)
+        return relative / np.sqrt(np.maximum(self.lengths, 1))[:, None]
+
+
+@dataclass(frozen=True)
+class ClassTopics:
+    """Topics x words, and classes x topics x slots. ``seen`` marks the words that were learned."""
+
+    topic_word: Floats
+    maps: Floats
+    seen: Bools
+    alpha: float
+    damp: bool
+
+    def fit_documents(self, counts: Counts, n_jobs: int | None) -> ClassFit:
+        """Fit each document as if it were of each class."""
+        n_documents, (n_classes, _, n_slots) = counts.shape[0], self.maps.shape
+        values = (damped(counts.data) if self.damp else counts.data) * self.seen[counts.indices]
+        counts = sparse.csr_matrix((values, counts.indices, counts.indptr), counts.shape)
+        psi = self.slot_words
+        theta = np.empty((n_documents, *psi.shape[1:]), np.float32)
+        likelihoods = np.zeros((n_documents, n_classes))
+
+        def work(span: tuple[int, int]) -> None:
+            rows, ratios = slice(*span), np.empty(n_slots * LANES, np.float32)
+            cells = counts.indptr[span[0] : span[1] + 1], counts.indices, counts.data
+            settings = float(self.alpha), _DOCUMENT_ITER
+            fit_classes(*cells, psi, *settings, theta[rows], likelihoods[rows], ratios)
+
+        thread_map(work, row_ranges(counts.indptr, _TASK_ENTRIES), n_jobs)
+        lengths = counts @ self._ones
+        return ClassFit(likelihoods, theta[:, :, :n_classes], counts, lengths)
+
+    def represent(self, fit: ClassFit, probabilities: Floats) -> Floats:
+        """Return ``sum_c p(c|d) map_c theta_dc``, documents x topics; zeros for an empty one."""
+        weighted = fit.theta * (probabilities * (fit.lengths > 0)[:, None])[:, None, :]
+        flat = weighted.reshape(len(weighted), self._gather.shape[1])
+        return (self._gather @ flat.T).T.astype(np.float32, order="C")
+
+    @cached_property
+    def slot_words(self) -> Floats:
+        """Words x slots x classes, with the first classes repeated to fill whole vectors."""
+        n_classes, n_topics, n_slots = self.maps.shape
+        filled = np.resize(np.arange(n_classes), -(-n_classes // LANES) * LANES)
+        maps = self.maps[filled].transpose(2, 0, 1).reshape(-1, n_topics)
+        if np.count_nonzero(maps) == len(maps):
+            table = np.ascontiguousarray(self.topic_word.T).take(maps.argmax(axis=1), axis=1)
+        else:
+            table = np.einsum("lw,sl->ws", self.topic_word, maps, order="C")
+        return np.maximum(table, TINY, out=table).reshape(len(table), n_slots, len(filled))
+
+    @cached_property
+    def _gather(self) -> sparse.csr_matrix:
+        return sparse.csr_matrix(self.maps.transpose(1, 2, 0).reshape(self.maps.shape[1], -1))
+
+    @cached_property
+    def _ones(self) -> Floats:
+        return np.ones(len(self.seen), np.float32)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to fit `ClassTopics` with the block map."""
+
+    n_classes: int
+    n_class_topics: int
+    n_shared_topics: int
+    vocabulary: Sequence[str]
+    alpha: float = 0.1
+    beta: float = 0.1
+    damp: bool = True
+    budget: Budget = BUDGET
+    priors: Sequence[Regularizer] = ()
+    n_jobs: int | None = None
+
+    @cached_property
+    def owners(self) -> Ints:
+        """The class of each topic, or -1 for a shared one."""
+        own = np.repeat(np.arange(self.n_classes), self.n_class_topics)
+        return np.append(own, np.full(self.n_shared_topics, -1))
+
+    def fit(
+        self, counts: Counts, codes: Ints, start: ClassTopics | np.random.Generator
+    ) -> tuple[ClassTopics, pl.DataFrame]:
+        """Run EM with each document held to its class's topics; return them and the history."""
+        usable = (self.owners == np.arange(self.n_classes)[:, None]) | (self.owners < 0)
+        documents = Documents.in_memory(
+            _evened(counts) if self.damp else counts,
+            allowed=usable[codes],
+            vocabulary=self.vocabulary,
+            n_jobs=self.n_jobs,
+        )
+        slots = usable.nonzero()[1].reshape(self.n_classes, 1, -1)
+        maps = (np.arange(len(self.owners))[:, None] == slots).astype(np.float32)
+        seen = documents.word_counts > 0
+        if not seen.any():  # A fold of very few documents may have no word.
+            even = np.full((len(self.owners), len(seen)), 1 / len(seen), np.float32)
+            return ClassTopics(even, maps, seen, self.alpha, self.damp), pl.DataFrame()
+        if isinstance(start, ClassTopics):
+            phi = start.topic_word.T
+        else:
+            phi = random_start(documents, len(self.owners), start)
+        smoothing = SmoothPhi(tau=self.beta, name="beta"), SmoothTheta(tau=self.alpha, name="alpha")
+        fit = run_em(documents, phi, [*smoothing, *map(copy, self.priors)], self.budget)
+        topic_word = np.ascontiguousarray(fit.phi.T)
+        return ClassTopics(topic_word, maps, seen, self.alpha, self.damp), fit.history
+
+
+def damped(counts: Floats) -> Floats:
+    """Return ``1 + log(count)``, and a count under 1 as it is: a repeat says little that is new."""
+    return np.minimum(counts, 1) + np.log(np.maximum(counts, 1))
+
+
+def _evened(counts: Counts) -> Counts:
+    """Damp the counts, and weigh documents by the root of their length: no long one rules."""
+    result = sparse.csr_matrix((damped(counts.data), counts.indices, counts.indptr), counts.shape)
+    lengths = result @ np.ones(result.shape[1])
+    roots = np.sqrt(lengths)
+    factors = lengths.sum() / max(roots.sum(), 1e-30) / np.maximum(roots, 1e-30)
+    result.data *= np.repeat(factors.astype(np.float32), np.diff(result.indptr))
+    return result

@@ -1,0 +1,68 @@
+"""Why a document got its label."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arrays import Floats
+from topicsieve.corpus import TokenStream
+
+# The most tokens in all the copies of a document together. Beyond it only its most frequent
+# words are tried.
+_MOST_TOKENS = 5_000_000
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """A decision and its grounds.
+
+    Attributes
+    ----------
+    label, probability : the decision. The label is None if the document has no known word.
+    runner_up : the next most probable label.
+    words : ``word`` and ``effect``, the largest in size first. The effect is how far the log
+        odds of the label against the runner-up fall when that word is deleted.
+    topics : ``topic``, ``name``, ``label`` (null for a shared topic) and ``share``.
+    """
+
+    label: Any
+    probability: float
+    runner_up: Any
+    words: pl.DataFrame
+    topics: pl.DataFrame
+
+    def __repr__(self) -> str:
+        if self.label is None:
+            return "No label: the document has no known word."
+        lines = [f"{self.label} ({self.probability:.0%}), ahead of {self.runner_up}"]
+        for title, sign in (("for", 1), ("against", -1)):
+            words = [f"{word} {size:+.2f}" for word, size in self.words.rows() if sign * size > 0]
+            if words:
+                lines.append(f"  {title}: {', '.join(words)}")
+        lines += [f"  topic {t} ({share:.0%}): {name}" for t, name, _, share in self.topics.rows()]
+        return "\n".join(lines)
+
+
+def word_effects(stream: TokenStream, margins: Callable[[TokenStream], Floats]) -> pl.DataFrame:
+    """Delete each word of one document in turn, and return by how much its margin falls."""
+    tokens = stream.tokens
+    words, repeats = np.unique(tokens, return_counts=True)
+    words = words[np.argsort(-repeats, stable=True)[: 1 + _MOST_TOKENS // max(len(tokens), 1)]]
+    kept = tokens != np.append(-1, words)[:, None]
+    before = np.append(0, kept.cumsum())
+    starts = np.arange(len(kept) + 1) * len(tokens)
+    sentences = (starts[:-1, None] + stream.sentence_offsets[:-1]).ravel()
+    copies = TokenStream(
+        np.broadcast_to(tokens, kept.shape)[kept],
+        before[starts],
+        np.unique(before[np.append(sentences, kept.size)]),
+        stream.words,
+    )
+    found = margins(copies)
+    names = pl.Series([stream.words[word] for word in words], dtype=pl.String)
+    table = pl.DataFrame({"word": names, "effect": found[0] - found[1:]})
+    telling = table.filter(pl.col("effect") != 0)
+    return telling.sort(pl.col("effect").abs(), descending=True, maintain_order=True)

@@ -1,0 +1,70 @@
+"""Placing documents by the company that their words keep, so that a synonym counts too."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from topicsieve.arrays import Counts, Floats
+from topicsieve.classification.terms import Terms, idf
+from topicsieve.correlations.vectors import word_vectors
+from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.storage.records import Storable, require
+
+# Stems that get a vector from the training text, and documents from which those are learned.
+_MOST_STEMS = 20_000
+_MOST_DOCUMENTS = 30_000
+
+
+@dataclass(frozen=True)
+class Meaning(Storable):
+    """A vector for each of a run of columns, from ``first`` on, and then one of zeros.
+
+    ``centre`` is the direction that all training documents share, which is taken out.
+    """
+
+    first: int
+    vectors: Floats
+    centre: Floats
+
+    @classmethod
+    def from_text(cls, terms: Terms, table: Counts) -> Self:
+        """Learn vectors for the stems, by latent semantic analysis of the table of terms."""
+        first = int(terms.edges[0])
+        sample = table[:: -(-table.shape[0] // _MOST_DOCUMENTS)]
+        stems = sample[:, first : first + min(len(terms.stems), _MOST_STEMS)]
+        documents = np.bincount(stems.indices, minlength=stems.shape[1])
+        weights = idf(documents, stems.shape[0]) * (documents > 1)
+        stems.data *= weights[stems.indices]
+        lengths = np.sqrt(stems.power(2) @ np.ones(stems.shape[1], np.float32))
+        stems.data /= np.repeat(np.maximum(lengths, 1e-20), np.diff(stems.indptr))
+        return cls._centred(first, word_vectors(stems) * weights[:, None], sample)
+
+    @classmethod
+    def from_correlations(cls, correlations: WordCorrelations, table: Counts) -> Self:
+        """Take the external words' vectors. ``table`` has a column for each of those words."""
+        weights = idf(correlations.frequencies_, correlations.n_contexts_) - 1
+        return cls._centred(0, correlations.vectors_ * weights[:, None], table)
+
+    @classmethod
+    def _centred(cls, first: int, vectors: Floats, table: Counts) -> Self:
+        zeros = np.zeros(vectors.shape[1], np.float32)
+        vectors = np.vstack([vectors, zeros])
+        return cls(first, vectors, cls(first, vectors, zeros)(table).mean(axis=0))
+
+    def __call__(self, table: Counts) -> Floats:
+        """Return a vector of unit length for each document, or zeros if no word has one."""
+        rows = np.minimum((table.indices - self.first).astype(np.uint32), len(self.vectors) - 1)
+        cells = table.data, rows.astype(np.int32), table.indptr
+        places = _unit(sparse.csr_matrix(cells, (table.shape[0], len(self.vectors))) @ self.vectors)
+        return _unit(places - self.centre * places.any(axis=1, keepdims=True))
+
+    def _check_stored(self) -> None:
+        fitting = self.vectors.shape[1:] == self.centre.shape and len(self.vectors)
+        require(fitting and isinstance(self.first, int), "its word vectors are damaged")
+
+
+def _unit(rows: Floats) -> Floats:
+    # The floor keeps rounding errors from growing into directions.
+    return rows / np.maximum(np.sqrt(np.einsum("df,df->d", rows, rows)), 1e-4)[:, None]

@@ -1,0 +1,124 @@
+"""Choosing `TopicClassifier`'s settings and blend by cross-validation."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.classification.blend import Blend, log_probabilities
+from topicsieve.classification.class_topics import Recipe
+from topicsieve.classification.committee import Committee, Evidence
+from topicsieve.classification.terms import Terms
+from topicsieve.correlations.unknown import UnknownWords
+
+
+class Setting(NamedTuple):
+    """The strength of the correlations' prior, and what unknown words do."""
+
+    v: float
+    unknown_words: UnknownWords
+
+
+# For each setting, every part's documents x classes, with the topics' last.
+Scores = Mapping[Setting, Sequence[Floats]]
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Labelled documents, and the settings to try on them. The first of each kind is the plainest.
+
+    ``stand_ins(committee, method)`` gives the counts that a method adds to all the documents,
+    and ``topic_counts`` picks out of any counts what the topics read.
+    """
+
+    terms: Terms
+    evidence: Evidence
+    codes: Ints
+    recipes: Mapping[float, Recipe]
+    methods: Sequence[UnknownWords]
+    stand_ins: Callable[[Committee, UnknownWords], Counts]
+    topic_counts: Callable[[Counts], Counts]
+
+    def score_fold(self, held: Ints, seed: int) -> Scores:
+        """Train on the other documents, and score those ``held`` out under every setting."""
+        rest = np.setdiff1d(np.arange(len(self.codes)), held)
+        training, codes, plain = (
+            self.evidence.take(rest),
+            self.codes[rest],
+            self.evidence.take(held),
+        )
+        committee = Committee.fit(self.terms, training, codes, np.random.default_rng(seed))
+        versions = {
+            method: plain
+            if method == "ignore"
+            else plain.plus(self.stand_ins(committee, method)[held], self.terms)
+            for method in self.methods
+        }
+        parts = {name: committee.scores(self.terms, one)[0] for name, one in versions.items()}
+        scores, counts = {}, self.topic_counts(training.counts)
+        for v, recipe in self.recipes.items():
+            topics, _ = replace(recipe, n_jobs=1).fit(counts, codes, np.random.default_rng(seed))
+            for method, version in versions.items():
+                by_topics = topics.fit_documents(self.topic_counts(version.counts), 1).scores
+                scores[Setting(v, method)] = [*parts[method], by_topics.astype(np.float32)]
+        return scores
+
+
+class Choice(NamedTuple):
+    """The chosen setting, its held-out scores and their blend, and a table of all settings."""
+
+    setting: Setting
+    scores: Floats
+    blend: Blend
+    table: pl.DataFrame
+
+
+def choose(folds: Sequence[Scores], codes: Ints, spreads: Floats) -> Choice:
+    """Blend each setting's scores; ``codes`` are the classes of all the folds' documents in turn.
+
+    The first setting stands unless the best one beats its log loss by a standard error.
+    """
+    rows, settings = np.arange(len(codes)), list(folds[0])
+    blends: list[Blend] = []
+    losses, accuracies = [], []
+
+    def joined(setting: Setting) -> Floats:
+        return np.concatenate([fold[setting] for fold in folds], axis=1)
+
+    for setting in settings:
+        scores = joined(setting)
+        blends.append(Blend.fit(scores, codes, spreads, blends[0] if blends else None))
+        log_p = log_probabilities(blends[-1].logits(scores))
+        losses.append(-log_p[rows, codes])
+        accuracies.append(_mean(log_p.argmax(axis=1) == codes))
+    best = int(np.argmin([loss.sum() for loss in losses]))
+    gains = losses[0] - losses[best]
+    if not best or gains.sum() <= gains.std() * np.sqrt(len(gains)):
+        best = 0
+    table = pl.DataFrame(
+        {
+            "v": [float(setting.v) for setting in settings],
+            "unknown_words": [setting.unknown_words for setting in settings],
+            "log_loss": [_mean(loss) for loss in losses],
+            "accuracy": accuracies,
+            "chosen": np.arange(len(settings)) == best,
+        }
+    )
+    return Choice(settings[best], joined(settings[best]), blends[best], table)
+
+
+def held_out_logits(choice: Choice, codes: Ints, folds: Ints, spreads: Floats) -> Floats:
+    """Blend each fold's scores with weights that were fitted on the other folds."""
+    logits = np.empty(choice.scores.shape[1:])
+    for fold in np.unique(folds):
+        own = folds == fold
+        blend = Blend.fit(choice.scores[:, ~own], codes[~own], spreads, choice.blend)
+        logits[own] = blend.logits(choice.scores[:, own])
+    return logits
+
+
+def _mean(values: Floats) -> float | None:
+    return float(values.mean()) if len(values) else None

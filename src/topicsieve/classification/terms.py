@@ -1,0 +1,179 @@
+"""What `TopicClassifier` reads in a document: its words, their stems, and pairs of words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.classification.class_topics import damped
+from topicsieve.classification.linear import class_totals
+from topicsieve.corpus import TokenStream
+from topicsieve.kernels.terms import unit_parts, weigh_terms
+from topicsieve.storage.records import Storable, require
+
+# A word's stem is its first letters. That joins "refund" with "refunded", in many languages.
+STEM_LETTERS = 5
+# The most pairs to keep. It bounds the model's size, and binds from about two million words.
+_MOST_PAIRS = 200_000
+# Titles and opening lines name the subject: a term that starts a document counts as three, and
+# the bonus fades over some fifteen words.
+_OPENING_BONUS = (2 * np.exp(-np.arange(120) / 15)).astype(np.float32)
+# The lengths to which a document's words, stems and pairs are scaled. Together they make 1.
+_PART_LENGTHS = np.array([0.65, 0.65, 0.4])
+
+
+class Reading(NamedTuple):
+    """Documents as terms in order, and as counts of whatever has no order, if anything."""
+
+    stream: TokenStream
+    bag: Counts | None = None
+
+
+@dataclass(frozen=True)
+class Terms(Storable):
+    """The columns of a table of terms: the vocabulary's words, then stems, then pairs.
+
+    Stems are in falling order of frequency. A pair of the words i and j is ``i * n_words + j``.
+    """
+
+    stems: list[str]
+    word_stems: Ints
+    pairs: Ints
+    ordered: bool
+
+    @classmethod
+    def learn(cls, stems: list[str], counts: Counts, stream: TokenStream) -> Self:
+        """Number the stem given for each word, and the pairs that occur at least twice."""
+        numbers: dict[str, int] = {}
+        word_stems = np.array([numbers.setdefault(stem, len(numbers)) for stem in stems])
+        order = np.argsort(
+            -np.bincount(word_stems[counts.indices], minlength=len(numbers)), stable=True
+        )
+        names = list(numbers)
+        keys, repeats = np.unique(_pair_keys(stream, len(stems)), return_counts=True)
+        repeats[keys < 0] = 0
+        frequent = np.argsort(-repeats, stable=True)[: min(_MOST_PAIRS, (repeats > 1).sum())]
+        ranks = np.argsort(order).astype(np.int32)
+        pairs, ordered = np.sort(keys[frequent]), len(stream.tokens) > 0
+        return cls([names[i] for i in order], ranks[word_stems], pairs, ordered)
+
+    @cached_property
+    def edges(self) -> Ints:
+        """Where the stems and the pairs begin, and where the pairs end."""
+        return np.cumsum([len(self.word_stems), len(self.stems), len(self.pairs)])
+
+    def table(self, reading: Reading) -> Counts:
+        """Return documents x terms: damped counts, with a bonus for opening the document."""
+        stream, (n_words, first_pair, width) = reading.stream, self.edges
+        tokens = stream.tokens
+        terms = np.empty((len(tokens), 3), np.int32)
+        terms[:, 0] = np.where(tokens < n_words, tokens, -1)
+        unknown = (word[:STEM_LETTERS] for word in stream.words[n_words:])
+        found = np.fromiter(map(self._stem_numbers.get, unknown, repeat(-1)), np.int32)
+        stems = translate(tokens, self.word_stems, found)
+        terms[:, 1] = np.where(stems >= 0, n_words + stems, -1)
+        keys = _pair_keys(stream, n_words)
+        places = self.pairs.searchsorted(keys)
+        terms[:, 2] = np.where(self._pairs_and_end[places] == keys, first_pair + places, -1)
+        table = tally(terms.ravel(), 3 * stream.document_offsets, width, self._bonuses)
+        return table if reading.bag is None else self.add(table, reading.bag)
+
+    def add(self, table: Counts, counts: Counts) -> Counts:
+        """Return the table with further counts of words added to those words and their stems."""
+        spread = counts @ self._word_terms
+        spread.data = damped(spread.data)
+        return (table + spread).sorted_indices()
+
+    def scales(self, table: Counts, codes: Ints) -> Floats:
+        """Weigh each term by how rare it is, and a word or stem also by how few classes use it.
+
+        A term that these documents lack gets 0, and so does a pair that only one has.
+        """
+        present = sparse.csr_matrix(
+            (np.ones_like(table.data), table.indices, table.indptr), table.shape
+        )
+        by_class = class_totals(present, codes)
+        documents, first_pair = by_class.sum(axis=1), self.edges[1]
+        scales = idf(documents, len(codes)) * (documents > 0)
+        scales[first_pair:] *= documents[first_pair:] > 1
+        sizes = np.bincount(codes)
+        shares = by_class[:first_pair] * (sizes.mean() / sizes).astype(np.float32) + 0.1
+        shares /= shares.sum(axis=1, keepdims=True)
+        entropy = -np.einsum("tc,tc->t", shares, np.log(shares)) / np.log(len(sizes))
+        scales[:first_pair] *= np.sqrt(np.maximum(1 - entropy, 1e-3))
+        return scales
+
+    def weigh(self, table: Counts, scales: Floats) -> Counts:
+        """Apply the scales, and bring every document to about unit length."""
+        values = table.data * scales[table.indices]
+        unit_parts(table.indptr, table.indices, values, self.edges, _PART_LENGTHS, np.empty(3))
+        return sparse.csr_matrix((values, table.indices, table.indptr), table.shape)
+
+    @cached_property
+    def _stem_numbers(self) -> dict[str, int]:
+        return {stem: number for number, stem in enumerate(self.stems)}
+
+    @cached_property
+    def _pairs_and_end(self) -> Ints:
+        return np.append(self.pairs, -2)
+
+    @cached_property
+    def _bonuses(self) -> Floats:
+        return _OPENING_BONUS.repeat(3) * np.float32(self.ordered)
+
+    @cached_property
+    def _word_terms(self) -> Counts:
+        n_words = len(self.word_stems)
+        columns = np.column_stack([np.arange(n_words), n_words + self.word_stems]).ravel()
+        cells = np.ones(2 * n_words, np.float32), columns, np.arange(0, 2 * n_words + 1, 2)
+        return sparse.csr_matrix(cells, (n_words, self.edges[2]))
+
+    def _check_stored(self) -> None:
+        require(self.word_stems.dtype == np.int32 and self.pairs.ndim == 1, "its terms are damaged")
+        require(np.isin(self.word_stems, range(len(self.stems))).all(), "a word has no stem")
+
+
+def tally(terms: Ints, offsets: Ints, width: int, bonuses: Floats | None = None) -> Counts:
+    """Count int32 terms by document. With ``bonuses``, damp the counts and add those."""
+    longest = min(int(np.diff(offsets).max(initial=0)), width)
+    slots = np.zeros(2 << int(longest).bit_length(), np.int64)
+    row_offsets = np.zeros(len(offsets), np.int64)
+    columns, values = np.empty(len(terms), np.int32), np.empty((len(terms), 2), np.float32)
+    given = _OPENING_BONUS[:0] if bonuses is None else bonuses
+    weigh_terms(terms, offsets, given, slots, row_offsets, columns, values)
+    size = row_offsets[-1]
+    cells = values[:size, int(bonuses is not None)].copy(), columns[:size].copy(), row_offsets
+    return sparse.csr_matrix(cells, (len(offsets) - 1, width))
+
+
+def count_words(stream: TokenStream, n_words: int) -> Counts:
+    """Return the plain counts of a stream's first ``n_words`` words."""
+    known = np.where(stream.tokens < n_words, stream.tokens, -1)
+    return tally(known, stream.document_offsets, n_words)
+
+
+def translate(tokens: Ints, known: Ints, unknown: Ints) -> Ints:
+    """``np.append(known, unknown)[tokens]``, without copying a large vocabulary's numbers."""
+    numbers = known.take(tokens, mode="clip")
+    beyond = tokens >= len(known)
+    numbers[beyond] = unknown[tokens[beyond] - len(known)]
+    return numbers
+
+
+def idf(documents: Floats | Ints, n_documents: int) -> Floats:
+    """Return the smoothed inverse document frequency."""
+    return (1 + np.log((1 + n_documents) / (1 + documents))).astype(np.float32)
+
+
+def _pair_keys(stream: TokenStream, n_words: int) -> Ints:
+    """Return the key of the pair that ends at each token, or -1 where there is none."""
+    tokens = stream.tokens.astype(np.int64)
+    keys = np.full(len(tokens) + 1, -1)
+    both_known = np.maximum(tokens[:-1], tokens[1:]) < n_words
+    keys[1:-1] = np.where(both_known, tokens[:-1] * n_words + tokens[1:], -1)
+    keys[stream.document_offsets] = -1
+    return keys[:-1]

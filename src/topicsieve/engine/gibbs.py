@@ -1,0 +1,141 @@
+"""The one Gibbs loop: burn in, then average the counts of as many sweeps again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from topicsieve.arrays import Floats
+from topicsieve.engine.chain import Chain
+from topicsieve.engine.dirichlet import digamma_sums, minka_update
+from topicsieve.engine.documents import Documents
+from topicsieve.engine.em import Budget, Fit, Interrupted
+from topicsieve.engine.inference import DocumentPrior, Inference
+from topicsieve.engine.maximise import column_sums, maximise
+from topicsieve.engine.protocols import RegularizerProtocol, Score, State
+from topicsieve.kernels.simd import padded
+from topicsieve.progress import progress_bar
+
+# Sweeps between updates of alpha. An update costs about as much as a sweep.
+_ALPHA_INTERVAL = 5
+# Sweeps over which the perplexity is averaged, to tell a trend from the sampler's noise.
+_WINDOW = 10
+# Steps of a structured prior's fixed point for the final Phi. During the run there is one a sweep.
+_FIXED_POINT_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Priors:
+    """The priors of LDA. ``smoothing`` is beta as a regularizer, and ``structure`` any others.
+
+    With no ``structure`` the sampler is collapsed. Otherwise Phi cannot be integrated out, and
+    it is set to the mode of its posterior between sweeps.
+    """
+
+    alpha: Floats
+    beta: float
+    learn_alpha: bool
+    smoothing: RegularizerProtocol
+    structure: Sequence[RegularizerProtocol] = ()
+
+
+def run_gibbs(
+    documents: Documents,
+    chain: Chain,
+    start: Floats | None,
+    priors: Priors,
+    budget: Budget,
+    *,
+    scores: Mapping[str, Score] | None = None,
+    verbose: bool = False,
+) -> Fit:
+    """Sample from a chain, whose topics are first drawn under the Phi ``start`` if there is one.
+
+    Burn-in takes half of ``budget.max_iter`` sweeps, or ends once ten sweeps lower the
+    perplexity by less than the share ``budget.tol``. Alpha is learned during burn-in only.
+    """
+    loop = _Loop(documents, chain, start, priors, budget)
+    try:
+        with progress_bar("Sampling topics", budget.max_iter, show=verbose) as advance:
+            while len(loop.records) < loop.last_sweep:
+                loop.sweep(scores or {})
+                advance(f"perplexity {loop.records[-1]['perplexity']:,.0f}")
+    except KeyboardInterrupt:
+        raise Interrupted(loop.result()) from None
+    return loop.result()
+
+
+class _Loop:
+    def __init__(
+        self,
+        documents: Documents,
+        chain: Chain,
+        start: Floats | None,
+        priors: Priors,
+        budget: Budget,
+    ) -> None:
+        self.documents, self.chain, self.priors, self.budget = documents, chain, priors, budget
+        self.alpha = priors.alpha
+        self.records: list[dict[str, float]] = []
+        self.burn_in, self.last_sweep = budget.max_iter // 2, budget.max_iter
+        self.summed, self.n_summed = np.zeros_like(chain.n_wt), 0
+        if start is None:
+            self.phi = padded(chain.n_wt + priors.beta)
+            maximise(self.phi, (), documents, chain.n_topics)
+        else:
+            assert documents.counts is not None
+            infer = Inference(start.T, DocumentPrior(offset=self.alpha), budget.doc_iter)
+            self.phi = padded(start)
+            chain.draw_given(self.phi, padded(infer(documents.counts, n_jobs=documents.n_jobs)))
+        for regularizer in (priors.smoothing, *priors.structure):
+            regularizer.start(self._state(chain.n_wt, self.phi))
+
+    def sweep(self, scores: Mapping[str, Score]) -> None:
+        chain, number = self.chain, len(self.records) + 1
+        if self.priors.structure:
+            perplexity = chain.sweep_given(self.phi, self.alpha)
+        else:
+            perplexity = chain.sweep(self.alpha, self.priors.beta)
+        record = {"pass": number, "perplexity": perplexity, "alpha": float(self.alpha.sum())}
+        if self.priors.structure or scores:
+            self.phi = self._estimate(chain.n_wt, self.phi)
+            state = replace(self._state(chain.n_wt, self.phi), step=number)
+            record |= {name: float(score(state)) for name, score in scores.items()}
+        self.records.append(record)
+        if number > self.burn_in:
+            self.summed += chain.n_wt
+            self.n_summed += 1
+            return
+        if self.priors.learn_alpha and number % _ALPHA_INTERVAL == 0:
+            sums = digamma_sums(chain.n_dt[:, : chain.n_topics], self.alpha)
+            self.alpha = minka_update(self.alpha, sums)
+        if self._level():
+            self.burn_in, self.last_sweep = number, 2 * number
+
+    def result(self) -> Fit:
+        n_wt, phi = self.summed / self.n_summed if self.n_summed else self.chain.n_wt, self.phi
+        for _ in range(_FIXED_POINT_STEPS if self.priors.structure else 1):
+            phi = self._estimate(n_wt, phi)
+        return Fit(self._state(n_wt, phi), DocumentPrior(offset=self.alpha), self.records)
+
+    def _level(self) -> bool:
+        if self.budget.tol == 0 or len(self.records) < 2 * _WINDOW:
+            return False
+        latest = np.log([record["perplexity"] for record in self.records[-2 * _WINDOW :]])
+        return bool(abs(latest[:_WINDOW].mean() - latest[_WINDOW:].mean()) < self.budget.tol)
+
+    def _estimate(self, n_wt: Floats, phi: Floats) -> Floats:
+        """Make one M-step."""
+        state, table = self._state(n_wt, phi), padded(n_wt)
+        regularizers = (self.priors.smoothing, *self.priors.structure)
+        terms = [term for regularizer in regularizers for term in regularizer.phi_terms(state)]
+        maximise(table, terms, self.documents, self.chain.n_topics)
+        return table
+
+    def _state(self, n_wt: Floats, phi: Floats) -> State:
+        n, n_dt = self.chain.n_topics, self.chain.n_dt
+        n_t = column_sums(n_wt, self.documents.n_jobs)[:n]
+        sizes = np.bincount(n_dt.argmax(axis=1)[n_dt.any(axis=1)], minlength=n)
+        by_modality = dict.fromkeys(self.documents.modalities, n_t)
+        progress = len(self.records), self.budget.max_iter
+        return State(self.documents, *progress, phi[:, :n], n_t, sizes, n_wt[:, :n], by_modality)

@@ -1,0 +1,237 @@
+"""The default classifier."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.classification.blend import Blend, log_probabilities, spread
+from topicsieve.classification.class_topics import Recipe
+from topicsieve.classification.committee import TERM_PARTS, Committee
+from topicsieve.classification.folds import assign_folds
+from topicsieve.classification.held_out import HeldOut
+from topicsieve.classification.reader import Reader, read
+from topicsieve.classification.selection import Scores, Trials, choose, held_out_logits
+from topicsieve.classification.terms import Reading
+from topicsieve.corpus import Corpus, TextPipeline, TokenStream
+from topicsieve.corpus.languages import stop_list
+from topicsieve.correlations.unknown import METHODS, StandIns, UnknownWords, check_method
+from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
+from topicsieve.kernels.threads import thread_map
+from topicsieve.models.correlated import prepared_prior
+from topicsieve.models.labelled import ClassTopicModel
+from topicsieve.models.settings import make_rng, non_negative, whole_number
+from topicsieve.progress import progress_bar
+from topicsieve.storage.records import require
+
+# The strengths that v="auto" tries. The prior helps on short texts and can hurt on long ones.
+_STRENGTHS = (0.0, 0.1, 0.5)
+
+
+class TopicClassifier(ClassTopicModel):
+    """Label documents by their words, their topics and the company that their words keep.
+
+    It blends a linear SVM and naive Bayes on words, stems and pairs of words, an SVM on word
+    vectors, and `DiscLDA`. The blend and the "auto" settings are chosen by cross-validation
+    within the training data, which also calibrates the probabilities. Documents with an empty
+    label help to learn the word vectors.
+
+    Parameters
+    ----------
+    correlations : a fitted `WordCorrelations`. With few or short texts they help a great deal.
+    class_weight : ``"balanced"`` or a dict from label to weight. It multiplies each class's odds.
+        Without it the probabilities follow the classes' shares of the training data.
+    v : the strength of the correlations' prior on the topics, as in `LDA`.
+    unknown_words : "auto", or a method as in `LDA`.
+    n_class_topics, n_shared_topics : as in `DiscLDA`.
+    cv : the number of folds.
+    pipeline : how to read text. The default keeps every word, even stop words.
+
+    Attributes
+    ----------
+    held_out_ : a `HeldOut`, with scores by class, the confusion matrix and the mistakes.
+    v_, unknown_words_ : the chosen settings.
+    cv_results_ : a table of the settings that were tried.
+    part_weights_ : a dict of each part's share of the blend.
+
+    Examples
+    --------
+    >>> texts = ["apple pie", "pear pie", "fast car", "slow car"]
+    >>> model = TopicClassifier(random_state=0).fit(texts, ["food", "food", "cars", "cars"])
+    >>> model.predict(["apples"]).tolist()
+    ['food']
+    """
+
+    _stored: ClassVar[tuple[str, ...]] = (
+        *ClassTopicModel._stored,
+        "reader_", "committee_", "topic_part_", "v_", "unknown_words_", "cv_results_",
+        "part_weights_", "held_out_",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        *,
+        correlations: WordCorrelations | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
+        v: float | Literal["auto"] = "auto",
+        unknown_words: UnknownWords | Literal["auto"] = "auto",
+        n_class_topics: int = 3,
+        n_shared_topics: int = 3,
+        cv: int = 5,
+        pipeline: TextPipeline | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.correlations = correlations
+        self.class_weight = class_weight
+        self.v = v
+        self.unknown_words = unknown_words
+        self.n_class_topics = n_class_topics
+        self.n_shared_topics = n_shared_topics
+        self.cv = cv
+        self.pipeline = pipeline
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _default_pipeline(self) -> TextPipeline:
+        # "When" and "where" tell short requests apart, and pairs of words are counted anyway.
+        return TextPipeline(stop_words=None, min_df=0, phrases=False)
+
+    def _fit(self, counts: Counts, corpus: Corpus, y: Any) -> None:  # type: ignore[override]
+        rows, codes = self._read_labels(y, counts)
+        rng = make_rng(self.random_state)
+        folds = assign_folds(codes, whole_number("cv", self.cv, least=2), rng)
+        # BLAS's threads would compete with ours, and change the last bits.
+        with threadpool_limits(1, "blas"):
+            trials = self._trials(counts, corpus, rows, codes)
+            self._train(trials, rows, folds, int(rng.integers(2**63)))
+
+    def _trials(self, counts: Counts, corpus: Corpus, rows: Ints, codes: Ints) -> Trials:
+        methods = self._methods(corpus)
+        stop = stop_list(self.pipeline_.languages_, None) if self.pipeline is None else set()
+        topical = np.array([word not in stop for word in self.vocabulary_])
+        if corpus.kind != "texts" or not self._main_counts(counts)[rows][:, topical].nnz:
+            topical[:] = True
+
+        def topic_counts(counts: Counts) -> Counts:
+            kept = self._main_counts(counts).copy()
+            kept.data *= topical[kept.indices]
+            kept.eliminate_zeros()
+            return kept
+
+        def stand_ins(committee: Committee, method: UnknownWords) -> Counts:
+            return self._stand_ins_of(committee).counts(reading.stream, method)[rows]
+
+        recipes = self._recipes(topic_counts(counts[rows]))
+        reading = read(self.pipeline_, corpus)
+        self.reader_, evidence = Reader.learn(self.pipeline_, counts, reading, self.correlations)
+        terms = self.reader_.terms
+        return Trials(terms, evidence.take(rows), codes, recipes, methods, stand_ins, topic_counts)
+
+    def _methods(self, corpus: Corpus) -> list[UnknownWords]:
+        if self.unknown_words != "auto":
+            check_method(self.unknown_words, self.correlations)
+            return [self.unknown_words]
+        possible = {
+            "sentences": corpus.kind == "texts",
+            "neighbours": self.correlations is not None,
+        }
+        return [m for m in METHODS if m == "ignore" or (possible[m] and corpus.kind != "counts")]
+
+    def _recipes(self, counts: Counts) -> dict[float, Recipe]:
+        strengths = _STRENGTHS if self.v == "auto" else (non_negative("v", self.v),)
+        plain = self._recipe()
+        if self.correlations is None:
+            return {0.0: plain}
+        correlations = require_correlations(self.correlations)
+        (prior,) = prepared_prior(correlations, 1, False, self.vocabulary_, counts)
+        recipes = {}
+        for v in strengths:
+            scaled = copy(prior)
+            scaled.strength = 2 * v
+            recipes[v] = replace(plain, priors=[scaled]) if v else plain
+        return recipes
+
+    def _train(self, trials: Trials, rows: Ints, folds: Ints, seed: int) -> None:
+        terms, evidence, codes = trials.terms, trials.evidence, trials.codes
+        parts = [np.flatnonzero(folds == fold) for fold in range(max(folds.max(), 0) + 1)]
+        with progress_bar("Training", len(parts) + 1, show=self.verbose) as advance:
+
+            def score_fold(held: Ints) -> Scores:
+                scores = trials.score_fold(held, seed)
+                advance("cross-validating")
+                return scores
+
+            scores = thread_map(score_fold, parts, self.n_jobs)
+            committee = Committee.fit(terms, evidence, codes, np.random.default_rng(seed))
+            advance("blending")
+        held = np.concatenate(parts)
+        sample = evidence.take(np.arange(0, len(codes), 1 + len(codes) // 500))
+        counts = trials.topic_counts(evidence.counts)
+        first, recipe = next(iter(trials.recipes.items()))
+        topics, history = recipe.fit(counts, codes, np.random.default_rng(seed))
+        by_topics = topics.fit_documents(trials.topic_counts(sample.counts), self.n_jobs).scores
+        spreads = np.array([*map(spread, committee.scores(terms, sample)[0]), spread(by_topics)])
+        choice = choose(scores, codes[held], spreads)
+        self.v_, self.unknown_words_ = choice.setting
+        if self.v_ != first:
+            topics, history = trials.recipes[self.v_].fit(
+                counts, codes, np.random.default_rng(seed)
+            )
+        self._adopt(topics, recipe, history)
+        self.topic_blend_ = Blend.fit(choice.scores[-1:], codes[held], spreads[-1:])
+        weights = choice.blend.weights
+        self.committee_ = committee.blended(weights[:-1])
+        self.topic_part_, self.cv_results_ = Blend(weights[-1:], choice.blend.bias), choice.table
+
+        names = [*TERM_PARTS, *self.reader_.names, "topics"]
+        shares = weights * spreads / max((weights * spreads).sum(), 1e-30)
+        self.part_weights_ = dict(zip(names, shares.tolist(), strict=True))
+        logits = held_out_logits(choice, codes[held], folds[held], spreads) + self.class_offsets_
+        log_p, held = log_probabilities(logits)[np.argsort(held)], np.sort(held)
+        best, confidence = log_p.argmax(axis=1), np.exp(log_p.max(axis=1))
+        self.held_out_ = HeldOut(self.classes_, rows[held], codes[held], best, confidence)
+
+    def _logits(self, corpus: Corpus) -> tuple[Floats, Bools]:
+        return self._reading_logits(read(self.pipeline_, corpus))
+
+    def _stream_logits(self, stream: TokenStream) -> tuple[Floats, Bools]:
+        return self._reading_logits(Reading(stream))
+
+    def _reading_logits(self, reading: Reading) -> tuple[Floats, Bools]:
+        terms, evidence = self.reader_.terms, self.reader_.evidence(reading)
+        if self.unknown_words_ != "ignore":
+            extra = self._stand_ins.counts(reading.stream, self.unknown_words_)
+            evidence = evidence.plus(extra, terms)
+        scores, known = self.committee_.scores(terms, evidence)
+        logits = np.sum(scores, axis=0, dtype=np.float64)
+        if not self.topic_part_.weights.any():
+            return logits + self.topic_part_.bias, known
+        fit = self._class_topics.fit_documents(self._main_counts(evidence.counts), self.n_jobs)
+        return logits + self.topic_part_.logits(fit.scores[None]), known
+
+    @cached_property
+    def _stand_ins(self) -> StandIns:
+        return self._stand_ins_of(self.committee_)
+
+    def _stand_ins_of(self, committee: Committee) -> StandIns:
+        words = self.pipeline_.vocabulary_
+        return StandIns(words, committee.scales[: len(words)] > 0, self.correlations)
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        committee, reader, n_classes = self.committee_, self.reader_, len(self.classes_)
+        check_method(self.unknown_words_, self.correlations)
+        require(reader.terms.edges[0] == len(self.pipeline_.vocabulary_), "its terms do not agree")
+        require(reader.terms.edges[2] == len(committee.scales), "its terms do not agree")
+        widths = [len(meaning.centre) for meaning in reader.meanings]
+        require([len(p.weights) for p in committee.on_places] == widths, "its vectors do not agree")
+        shapes = {part.bias.shape for part in (*committee.on_terms, *committee.on_places)}
+        require(shapes == {self.topic_part_.bias.shape} == {(n_classes,)}, "its classes differ")

@@ -1,0 +1,190 @@
+"""Discriminative LDA."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.classification.blend import Blend, spread
+from topicsieve.classification.class_topics import BUDGET, ClassTopics, Recipe
+from topicsieve.classification.folds import assign_folds
+from topicsieve.classification.map_learning import Fold, learn_maps
+from topicsieve.classification.terms import count_words
+from topicsieve.corpus import Corpus, TextPipeline, TokenStream, as_corpus
+from topicsieve.correlations.unknown import UnknownWords
+from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.errors import InputError
+from topicsieve.models.base import as_shares
+from topicsieve.models.class_labels import read_classes
+from topicsieve.models.correlated import UsesCorrelations, prepared_prior
+from topicsieve.models.labelled import ClassTopicModel
+from topicsieve.models.settings import em_budget, make_rng, non_negative
+
+_N_FOLDS = 5
+# Held-out documents that settle the probabilities' scale. Further folds would only take time.
+_ENOUGH_HELD_OUT = 2000
+# Passes in which the topics forget a held-out fold. They start from the topics of all the
+# documents, so that a topic keeps its number.
+_FORGETTING_PASSES = 4
+
+
+class DiscLDA(UsesCorrelations, ClassTopicModel):
+    """A classifier in which a document uses its own class's topics and some shared ones.
+
+    A new document gets the class under whose topics it is most likely. Documents with an empty
+    label are left out of the fit.
+
+    Parameters
+    ----------
+    n_class_topics, n_shared_topics : the topics of each class, and those that all share.
+    learn_transform : let each class mix all the topics, in the way that makes held-out labels
+        most likely. By default the transform is the fixed block one.
+    alpha, beta : pseudo-counts for a document's topics and for a topic's words.
+    damp : count a repeated word as ``1 + log(count)``, and weigh a training document by the
+        square root of its length.
+    class_weight : ``"balanced"`` or a dict from label to weight. It multiplies each class's odds.
+    correlations, v, absolute_v, unknown_words : as in `LDA`. With correlations this is RegDiscLDA.
+        Labels already steer its topics, so its default v is smaller.
+    max_iter, doc_iter, tol : the work of EM; 10 passes of 5 updates by default.
+    pipeline : how to read text. The default keeps even the words of a single document.
+
+    Examples
+    --------
+    >>> texts = ["apple pie", "pear pie", "fast car", "slow car"]
+    >>> DiscLDA(random_state=0).fit(texts, ["food", "food", "cars", "cars"]).predict(["a pie"])
+    array(['food'], dtype='<U4')
+    """
+
+    def __init__(
+        self,
+        n_class_topics: int = 3,
+        n_shared_topics: int = 3,
+        *,
+        learn_transform: bool = False,
+        alpha: float = 0.1,
+        beta: float = 0.1,
+        damp: bool = True,
+        class_weight: Mapping[Any, float] | str | None = None,
+        correlations: WordCorrelations | None = None,
+        v: float = 0.1,
+        absolute_v: bool = False,
+        unknown_words: UnknownWords = "ignore",
+        max_iter: int | None = None,
+        doc_iter: int | None = None,
+        tol: float | None = None,
+        pipeline: TextPipeline | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_class_topics = n_class_topics
+        self.n_shared_topics = n_shared_topics
+        self.learn_transform = learn_transform
+        self.alpha = alpha
+        self.beta = beta
+        self.damp = damp
+        self.class_weight = class_weight
+        self.correlations = correlations
+        self.v = v
+        self.absolute_v = absolute_v
+        self.unknown_words = unknown_words
+        self.max_iter = max_iter
+        self.doc_iter = doc_iter
+        self.tol = tol
+        self.pipeline = pipeline
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def cross_fit_transform(self, X: Any, y: Any) -> Floats:
+        """Fit, and return features on which to train another classifier.
+
+        The topics have absorbed the words of each training document into its own class, so
+        ``fit_transform`` all but gives its label away. Here a document is transformed by topics
+        that were refitted without it, as a new one would be.
+        """
+        corpus = as_corpus(X)
+        features = self.fit_transform(corpus, y)
+        codes = read_classes(y, len(corpus))[1]
+        rows = np.flatnonzero(codes >= 0)
+        counts = self._main_counts(self.pipeline_.transform(corpus))[rows]
+        recipe, rng = self._own_recipe(counts), make_rng(self.random_state)
+        for held, topics in _refits(self._class_topics, recipe, counts, codes[rows], rng):
+            features[rows[held]] = as_shares(self._represent(topics, counts[held]))
+        return features
+
+    def _default_pipeline(self) -> TextPipeline:
+        return TextPipeline(min_df=0, phrases=False)
+
+    def _fit(self, counts: Counts, corpus: Corpus, y: Any) -> None:  # type: ignore[override]
+        counts = self._main_counts(counts)
+        rows, codes = self._read_labels(y, counts)
+        counts, rng = counts[rows], make_rng(self.random_state)
+        recipe = self._own_recipe(counts)
+        topics, history = recipe.fit(counts, codes, rng)
+        n_folds = -(-_ENOUGH_HELD_OUT * _N_FOLDS // len(codes))
+        refits = _refits(topics, recipe, counts, codes, rng)
+        folds = [
+            Fold(others, counts[held], codes[held]).compact()
+            for held, others in islice(refits, max(n_folds, 3) if self.learn_transform else n_folds)
+        ]
+        scale = spread(topics.fit_documents(counts[:: 1 + len(codes) // 500], self.n_jobs).scores)
+        self.topic_blend_ = self._calibrate(folds, topics.maps, scale)
+        if self.learn_transform:
+            if len(folds) < 2:
+                raise InputError("learn_transform needs a class with two documents or more.")
+            maps = learn_maps(folds, self.topic_blend_, self.n_jobs)
+            topics, self.topic_blend_ = (
+                replace(topics, maps=maps),
+                self._calibrate(folds, maps, scale),
+            )
+        self._adopt(topics, recipe, history)
+
+    def _own_recipe(self, counts: Counts) -> Recipe:
+        if not (non_negative("alpha", self.alpha) and non_negative("beta", self.beta)):
+            raise InputError("DiscLDA needs an alpha and a beta above zero.")
+        return self._recipe(
+            alpha=float(self.alpha),
+            beta=float(self.beta),
+            damp=bool(self.damp),
+            budget=em_budget(self.max_iter, self.doc_iter, self.tol, BUDGET),
+            priors=prepared_prior(
+                self.correlations, self.v, self.absolute_v, self.vocabulary_, counts
+            ),
+        )
+
+    def _calibrate(self, folds: list[Fold], maps: Floats, scale: float) -> Blend:
+        fits = (replace(f.topics, maps=maps).fit_documents(f.counts, self.n_jobs) for f in folds)
+        scores = np.concatenate([np.empty((0, len(maps))), *(fit.scores for fit in fits)])
+        codes = np.concatenate([np.empty(0, int), *(fold.codes for fold in folds)])
+        return Blend.fit(scores[None], codes, np.array([scale]))
+
+    def _logits(self, corpus: Corpus) -> tuple[Floats, Bools]:
+        return self._count_logits(self._count(corpus))
+
+    def _stream_logits(self, stream: TokenStream) -> tuple[Floats, Bools]:
+        counts = count_words(stream, len(self.pipeline_.vocabulary_))
+        if self.unknown_words != "ignore":
+            counts = counts + self._stand_ins.counts(stream, self.unknown_words)
+        return self._count_logits(counts)
+
+    def _count_logits(self, counts: Counts) -> tuple[Floats, Bools]:
+        fit = self._class_topics.fit_documents(self._main_counts(counts), self.n_jobs)
+        return self.topic_blend_.logits(fit.scores[None]), fit.lengths > 0
+
+    def _known_words(self) -> Bools:
+        return np.pad(
+            self.seen_words_, (0, len(self.pipeline_.vocabulary_) - len(self.vocabulary_))
+        )
+
+
+def _refits(
+    topics: ClassTopics, recipe: Recipe, counts: Counts, codes: Ints, rng: np.random.Generator
+) -> Iterator[tuple[Ints, ClassTopics]]:
+    """Yield each fold's rows, and the topics as they become without those documents."""
+    recipe = replace(recipe, budget=replace(recipe.budget, max_iter=_FORGETTING_PASSES, tol=0))
+    folds = assign_folds(codes, _N_FOLDS, rng)
+    for fold in range(folds.max() + 1):
+        refitted, _ = recipe.fit(counts[folds != fold], codes[folds != fold], topics)
+        yield np.flatnonzero(folds == fold), replace(refitted, maps=topics.maps)

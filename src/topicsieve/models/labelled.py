@@ -1,0 +1,186 @@
+"""What the models whose topics belong to classes share: labels in, probabilities out."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from topicsieve.arrays import Array, Bools, Counts, Floats, Ints
+from topicsieve.classification.blend import Blend, log_probabilities
+from topicsieve.classification.class_topics import ClassTopics, Recipe
+from topicsieve.classification.explanation import Explanation, word_effects
+from topicsieve.corpus import Corpus, TokenStream, as_corpus
+from topicsieve.engine.inference import DocumentPrior
+from topicsieve.errors import InputError
+from topicsieve.models.base import TopicEstimator
+from topicsieve.models.class_labels import class_offsets, read_classes
+from topicsieve.models.settings import MAX_CELLS, whole_number
+from topicsieve.storage.records import require
+
+# Topics with a smaller share of a document are left out of its explanation.
+_SHOWN_SHARE = 0.05
+
+
+class ClassTopicModel(ClassifierMixin, TopicEstimator):
+    """The common part of `DiscLDA` and `TopicClassifier`.
+
+    ``transform`` gives a document's shares of all the topics, without using its label.
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted. They order the columns of `predict_proba`.
+    class_documents_ : the training documents of each class.
+    topic_classes_ : for each topic, its class's place in ``classes_``, or -1 if it is shared.
+    class_maps_ : classes x topics x slots, the papers' transform T.
+    """
+
+    _stored: ClassVar[tuple[str, ...]] = (
+        *TopicEstimator._stored,
+        "classes_", "class_documents_", "class_offsets_", "topic_classes_", "class_maps_",
+        "seen_words_", "damped_", "topic_blend_", "n_iter_",
+    )  # fmt: skip
+
+    n_class_topics: int
+    n_shared_topics: int
+    class_weight: Mapping[Any, float] | str | None
+    topic_blend_: Blend
+
+    def predict(self, X: Any) -> Array:
+        """Return each document's most probable label."""
+        best = self.predict_log_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return documents x classes. A document with no known word gets the classes' shares."""
+        return np.exp(self.predict_log_proba(X))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Return the logarithm of `predict_proba`."""
+        return self._decide(X)[0]
+
+    def classify(self, X: Any) -> pl.DataFrame:
+        """Return ``label`` and ``confidence``. Both are null for a document with no known word."""
+        log_p, known = self._decide(X)
+        labels = pl.Series(self.classes_.tolist()).gather(log_p.argmax(axis=1))
+        table = pl.DataFrame({"label": labels, "confidence": np.exp(log_p.max(axis=1))})
+        return table.select(pl.when(pl.Series(known)).then(pl.all()))
+
+    def explain(self, text: Any, n_words: int = 10) -> Explanation:
+        """Return the words and topics behind the label of one text, token list or `Corpus` row."""
+        corpus = text if isinstance(text, Corpus) else Corpus([text])
+        if len(corpus) != 1:
+            raise InputError(f"explain takes one document, not {len(corpus):,}.")
+        (log_p,), (known,) = self._decide(corpus)
+        first, second = np.argsort(-log_p, stable=True)[:2]
+
+        def margins(stream: TokenStream) -> Floats:
+            copies = self._calibrated(*self._stream_logits(stream))
+            return copies[:, first] - copies[:, second]
+
+        words = word_effects(self.pipeline_.stream(corpus), margins).head(n_words)
+        shares = pl.Series("share", self._theta(corpus)[0], pl.Float64)
+        topics = pl.DataFrame({"topic": range(len(shares)), "name": self.topic_names_})
+        topics = topics.with_columns(self._topic_labels(), shares).filter(shares >= _SHOWN_SHARE)
+        labels = self.classes_.tolist()
+        return Explanation(
+            labels[first] if known else None,
+            float(np.exp(log_p[first])),
+            labels[second] if known else None,
+            words,
+            topics.sort("share", descending=True, maintain_order=True),
+        )
+
+    def topics(self, n_words: int = 10) -> pl.DataFrame:
+        """Return the table of topics, with the ``label`` of each: null for a shared one."""
+        return super().topics(n_words).with_columns(self._topic_labels())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # Its test's blobs differ in length, not in words.
+        return tags
+
+    def _logits(self, corpus: Corpus) -> tuple[Floats, Bools]:
+        """Return documents x classes, and which documents have a known word."""
+        raise NotImplementedError
+
+    def _stream_logits(self, stream: TokenStream) -> tuple[Floats, Bools]:
+        """Do the same for documents that the pipeline has already read."""
+        raise NotImplementedError
+
+    def _decide(self, X: Any) -> tuple[Floats, Bools]:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        logits, known = self._logits(as_corpus(X))
+        return self._calibrated(logits, known), known
+
+    def _calibrated(self, logits: Floats, known: Bools) -> Floats:
+        logits = np.where(known[:, None], logits, np.log(self.class_documents_))
+        return log_probabilities(logits + self.class_offsets_)
+
+    def _read_labels(self, y: Any, counts: Counts) -> tuple[Ints, Ints]:
+        """Learn the classes; return the labelled rows and the class of each."""
+        self.classes_, codes = read_classes(y, counts.shape[0])
+        rows = np.flatnonzero(codes >= 0)
+        self.class_documents_ = np.bincount(codes[rows])
+        self.class_offsets_ = class_offsets(self.class_weight, self.classes_, self.class_documents_)
+        words = np.bincount(codes[rows], np.diff(counts.indptr)[rows])
+        if not words.all():
+            raise InputError(
+                f"No document of the class {self.classes_.tolist()[words.argmin()]!r} has a word; "
+                "check its texts, or remove its labels."
+            )
+        return rows, codes[rows]
+
+    def _recipe(self, **settings: Any) -> Recipe:
+        own = whole_number("n_class_topics", self.n_class_topics)
+        shared = whole_number("n_shared_topics", self.n_shared_topics, least=0)
+        n_classes, n_words = len(self.classes_), len(self.vocabulary_)
+        if n_classes * (own + shared) * (n_words + n_classes * own) > MAX_CELLS:
+            raise InputError(
+                f"{n_classes:,} classes x {n_words:,} words is too large a model. Check that the "
+                "labels are categories, or use fewer topics or words."
+            )
+        return Recipe(n_classes, own, shared, self.vocabulary_, n_jobs=self.n_jobs, **settings)
+
+    def _adopt(self, topics: ClassTopics, recipe: Recipe, history: pl.DataFrame) -> None:
+        self.components_, self.class_maps_ = topics.topic_word, topics.maps
+        self.seen_words_, self.damped_ = topics.seen, topics.damp
+        self.document_prior_ = DocumentPrior(offset=topics.alpha)
+        self.topic_classes_, self.history_, self.n_iter_ = recipe.owners, history, len(history)
+        self._class_topics = topics
+
+    @cached_property
+    def _class_topics(self) -> ClassTopics:
+        alpha = float(np.max(self.document_prior_.offset))
+        return ClassTopics(
+            self.components_, self.class_maps_, self.seen_words_, alpha, self.damped_
+        )
+
+    def _infer(self, counts: Counts) -> Floats:
+        return self._represent(self._class_topics, self._main_counts(counts))
+
+    def _represent(self, topics: ClassTopics, counts: Counts) -> Floats:
+        fit = topics.fit_documents(counts, self.n_jobs)
+        log_p = log_probabilities(self.topic_blend_.logits(fit.scores[None]))
+        return topics.represent(fit, np.exp(log_p))
+
+    def _topic_labels(self) -> pl.Series:
+        labels = [*self.classes_.tolist(), None]
+        return pl.Series("label", [labels[owner] for owner in self.topic_classes_])
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        (n_topics, n_words), n_classes = self.components_.shape, len(self.classes_)
+        for values in (self.class_documents_, self.class_offsets_, self.topic_blend_.bias):
+            require(values.shape == (n_classes,), "its classes do not agree")
+        maps, owners = self.class_maps_, self.topic_classes_
+        require(maps.ndim == 3 and maps.shape[:2] == (n_classes, n_topics), "its maps are damaged")
+        require(maps.size and maps.dtype == self.components_.dtype == "f4", "its maps are damaged")
+        require(len(owners) == n_topics and owners.max() < n_classes, "a topic has no class")
+        require(self.seen_words_.shape == (n_words,), "its words do not agree")
+        require(self.seen_words_.dtype == bool, "its words do not agree")
