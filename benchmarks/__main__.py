@@ -6,6 +6,7 @@ from importlib import import_module
 # Each of these modules lists its functions in COMPARISONS.
 GROUPS = [
     "em",
+    "scale",
     "scores",
     "text",
 ]

@@ -18,3 +18,5 @@ from .studies import stability as stability
 from .studies import topic_similarity as topic_similarity
 
 __version__: str
+from .corpus.store import StoredCorpus as StoredCorpus
+from .engine.cluster_corpus import ClusterCorpus as ClusterCorpus

@@ -1,16 +1,15 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import sparse
 
 import oracle
 from planted import plant
+from topicsieve.engine.blocks import LocalBlocks
 from topicsieve.engine.dirichlet import digamma_sums, minka_update
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.em import Budget, run_em
 from topicsieve.engine.inference import DocumentPrior, Inference
-from topicsieve.engine.passes import ThreadPasses, cut_blocks
+from topicsieve.engine.passes import Block
 from topicsieve.engine.starts import random_start
 from topicsieve.regularizers import Decorrelate, SmoothPhi, SmoothTheta, SparsePhi
 
@@ -50,8 +49,7 @@ def test_regularized_passes_over_two_modalities_match_the_oracle():
 
 def test_documents_held_to_some_topics_match_the_oracle_in_any_blocks():
     allowed = np.random.default_rng(0).random((60, 5)) < 0.6
-    passes = ThreadPasses(cut_blocks(COUNTS, allowed, size=7))
-    documents = replace(Documents.in_memory(COUNTS), passes=passes)
+    documents = Documents.of(LocalBlocks.of(Block(COUNTS, range(60), allowed), size=7))
     fit = run_em(documents, START, [SmoothTheta(tau=0.3)], EXACT)
     expected = oracle.fit_phi(DENSE, START, 6, 3, term=lambda *_: 0.3, allowed=allowed)
     np.testing.assert_allclose(fit.phi, expected, atol=2e-6)

@@ -79,6 +79,13 @@ def test_word_counts_and_probabilities_match_the_oracle(n_topics):
     np.testing.assert_allclose(probabilities, (phi @ theta.T)[counts.T > 0], rtol=1e-5)
 
 
+def test_blending_matches_numpy():
+    average, table = (padded(np.random.default_rng(seed).random((30, 11))) for seed in (0, 1))
+    expected = 0.75 * average + 0.5 * table
+    em.blend(average, table, 0.75, 0.5, 8.0)
+    np.testing.assert_allclose([average, table], [expected, 8 * expected], rtol=1e-6)
+
+
 def test_clipping_and_rescaling_match_numpy():
     rng = np.random.default_rng(0)
     table, (offset, factor) = padded(rng.normal(size=(30, 11))), padded(rng.random((2, 11)))

@@ -1,7 +1,7 @@
 """What the EM loop knows of the documents that it fits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import entr
 
 from topicsieve.arrays import Bools, Counts, Floats
-from topicsieve.engine.passes import Passes, ThreadPasses, cut_blocks
+from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
+from topicsieve.engine.passes import Block
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Documents:
     counts : the matrix itself, or None where it is too large for memory.
     """
 
-    passes: Passes
+    blocks: Blocks
     n_documents: int
     word_counts: Floats
     modalities: Mapping[str, tuple[int, int]]
@@ -44,16 +45,22 @@ class Documents:
         n_jobs: int | None = None,
     ) -> Self:
         """Wrap a matrix. ``allowed``, documents x topics, holds each document to some topics."""
-        counts = counts.astype(np.float32, copy=False)
-        return cls(
-            ThreadPasses(cut_blocks(counts, allowed), n_jobs),
-            n_documents=int(np.count_nonzero(np.diff(counts.indptr))),
-            word_counts=np.bincount(counts.indices, counts.data, counts.shape[1]).astype(float),
-            modalities=modalities or {"words": (0, counts.shape[1])},
-            vocabulary=vocabulary,
-            counts=counts,
-            n_jobs=n_jobs,
-        )
+        whole = replace(whole_block(counts), allowed=allowed)
+        return cls.of(LocalBlocks.of(whole), modalities, vocabulary, whole.counts, n_jobs)
+
+    @classmethod
+    def of(
+        cls,
+        blocks: Blocks,
+        modalities: Mapping[str, tuple[int, int]] | None = None,
+        vocabulary: Sequence[str] = (),
+        counts: Counts | None = None,
+        n_jobs: int | None = None,
+    ) -> Self:
+        """Take the totals of blocks that may lie anywhere."""
+        totals = blocks.total(_tally)
+        modalities = modalities or {"words": (0, len(totals) - 1)}
+        return cls(blocks, int(totals[-1]), totals[:-1], modalities, vocabulary, counts, n_jobs)
 
     @cached_property
     def n_tokens(self) -> float:
@@ -74,3 +81,10 @@ class Documents:
     def main(self) -> slice:
         """The columns of the main modality."""
         return next(iter(self.columns.values()))
+
+
+def _tally(block: Block) -> Floats:
+    """Return each column's count, then the number of documents that have a word."""
+    counts = block.counts
+    words = np.bincount(counts.indices, counts.data, counts.shape[1]).astype(float)
+    return np.append(words, np.count_nonzero(np.diff(counts.indptr)))

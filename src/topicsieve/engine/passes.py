@@ -4,11 +4,10 @@ A pass keeps nothing for the next one: every document starts afresh. So its resu
 Phi and the plan alone, whether the blocks lie in memory, on disk or on other machines.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
-from operator import add
-from typing import Any, Protocol, Self
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,10 +22,6 @@ from topicsieve.engine.inference import (
 from topicsieve.kernels.em import TINY, count_words, scratch_for
 from topicsieve.kernels.simd import padded, padded_zeros
 from topicsieve.kernels.threads import row_ranges, thread_map
-
-# A block's theta should stay in the CPU's cache while its words are counted. Smaller blocks
-# walk through Phi more often.
-BLOCK_DOCUMENTS = 32_768
 
 # From theta, the documents' lengths and their row numbers, the term to add to n_td.
 ThetaTerm = Callable[[Floats, Floats, Ints], Floats]
@@ -49,6 +44,7 @@ class Plan:
 class Totals:
     """What a pass measures besides n_wt. It adds up over documents."""
 
+    tokens: float = 0.0
     log_likelihood: float = 0.0
     impossible_tokens: float = 0.0
     topic_documents: Ints | int = 0
@@ -57,11 +53,22 @@ class Totals:
 
     def __add__(self, other: Self) -> "Totals":
         return Totals(
+            self.tokens + other.tokens,
             self.log_likelihood + other.log_likelihood,
             self.impossible_tokens + other.impossible_tokens,
             self.topic_documents + other.topic_documents,
             _add_by_name(self.term_masses, other.term_masses),
             _add_by_name(self.sums, other.sums),
+        )
+
+    def __mul__(self, factor: float) -> "Totals":
+        return Totals(
+            self.tokens * factor,
+            self.log_likelihood * factor,
+            self.impossible_tokens * factor,
+            np.rint(self.topic_documents * factor).astype(np.int64),
+            {name: mass * factor for name, mass in self.term_masses.items()},
+            {name: values * factor for name, values in self.sums.items()},
         )
 
 
@@ -71,45 +78,31 @@ def _add_by_name(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[st
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive documents, from row ``first`` on, and the topics that each may use."""
+    """Some documents: their counts, their row numbers, and the topics that each may use."""
 
     counts: Counts
-    first: int = 0
+    rows: range
     allowed: Bools | None = None
 
     @cached_property
     def by_word(self) -> Counts:
         return self.counts.T.tocsr()
 
+    def part(self, rows: slice) -> "Block":
+        allowed = None if self.allowed is None else self.allowed[rows]
+        return Block(self.counts[rows], self.rows[rows], allowed)
 
-class Passes(Protocol):
-    """A place where passes run."""
-
-    def run(self, phi: Floats, plan: Plan) -> tuple[Floats, Totals]:
-        """Return n_wt, in the padded layout of ``phi``, and the other totals."""
-
-
-@dataclass(frozen=True)
-class ThreadPasses:
-    """Passes on this machine's threads, a block at a time."""
-
-    blocks: Iterable[Block]
-    n_jobs: int | None = None
-
-    def run(self, phi: Floats, plan: Plan) -> tuple[Floats, Totals]:
-        n_wt = padded_zeros(*phi.shape)
-        parts = (_run_block(block, phi, plan, n_wt, self.n_jobs) for block in self.blocks)
-        return n_wt, reduce(add, parts, Totals())
+    def __sizeof__(self) -> int:
+        # Dask asks this when it weighs moving a block: an index and a count, twice over.
+        return 16 * self.counts.nnz
 
 
-def cut_blocks(
-    counts: Counts, allowed: Bools | None = None, size: int = BLOCK_DOCUMENTS
-) -> Sequence[Block]:
-    """Cut a matrix in memory into blocks."""
-    if counts.shape[0] <= size:
-        return [Block(counts, 0, allowed)]
-    parts = [slice(first, first + size) for first in range(0, counts.shape[0], size)]
-    return [Block(counts[p], p.start, None if allowed is None else allowed[p]) for p in parts]
+def run_blocks(
+    blocks: Iterable[Block], phi: Floats, plan: Plan, n_jobs: int | None
+) -> tuple[Floats, Totals]:
+    """Return n_wt, in the padded layout of ``phi``, and the other totals."""
+    n_wt = padded_zeros(*phi.shape)
+    return n_wt, sum((_run_block(block, phi, plan, n_wt, n_jobs) for block in blocks), Totals())
 
 
 def _run_block(block: Block, phi: Floats, plan: Plan, n_wt: Floats, n_jobs: int | None) -> Totals:
@@ -120,24 +113,29 @@ def _run_block(block: Block, phi: Floats, plan: Plan, n_wt: Floats, n_jobs: int 
     """
     theta = padded_zeros(block.counts.shape[0], plan.n_topics)
     prior = plan.prior.table(plan.n_topics)
-    by_word = block.by_word
-    documents = thread_map(
-        lambda span: _fit_documents(block, span, phi, theta[slice(*span)], prior, plan),
-        row_ranges(block.counts.indptr, TASK_ENTRIES),
+
+    def transpose() -> Totals:
+        _ = block.by_word
+        return Totals()
+
+    spans = row_ranges(block.counts.indptr, TASK_ENTRIES)
+    tasks: list[Callable[[], Totals]] = [transpose]
+    tasks += [partial(_fit_documents, block, span, phi, theta, prior, plan) for span in spans]
+    # A block that is new is transposed by one thread while the others begin.
+    totals = thread_map(lambda task: task(), tasks, n_jobs)
+    totals += thread_map(
+        lambda span: _count_words(block.by_word, span, phi, theta, n_wt),
+        row_ranges(block.by_word.indptr, TASK_ENTRIES),
         n_jobs,
     )
-    words = thread_map(
-        lambda span: _count_words(by_word, span, phi, theta, n_wt),
-        row_ranges(by_word.indptr, TASK_ENTRIES),
-        n_jobs,
-    )
-    return reduce(add, documents + words, Totals())
+    return sum(totals, Totals())
 
 
 def _fit_documents(
     block: Block, span: tuple[int, int], phi: Floats, theta: Floats, prior: Floats, plan: Plan
 ) -> Totals:
-    rows, shares = rows_of(block.counts, *span), theta[:, : plan.n_topics]
+    rows, theta = rows_of(block.counts, *span), theta[slice(*span)]
+    shares = theta[:, : plan.n_topics]
     allowed = None if block.allowed is None else block.allowed[slice(*span)]
     masses: dict[str, float] = {}
     if plan.terms or plan.sums:
@@ -146,7 +144,7 @@ def _fit_documents(
     def own_terms(_: Floats) -> Floats:
         total = np.zeros(shares.shape, np.float32)
         for name, term in plan.terms.items():
-            values = term(shares, lengths, block.first + np.arange(*span))
+            values = term(shares, lengths, np.asarray(block.rows[slice(*span)]))
             masses[name] = float(np.abs(values).sum())
             total += values
         return total
@@ -175,6 +173,7 @@ def _count_words(
     impossible = probabilities <= TINY
     probabilities[impossible] = TINY
     return Totals(
+        tokens=float(counts.sum()),
         log_likelihood=float((np.log(probabilities) * counts).sum()),
         impossible_tokens=float(counts[impossible].sum()),
     )

@@ -163,6 +163,16 @@ def clipped_sums(table: Floats, offset: Floats, out: Floats) -> None:
 
 
 @kernel
+def blend(average: Floats, table: Floats, keep: float, add: float, scale: float) -> None:
+    """``average = keep * average + add * table``, and then ``table = scale * average``."""
+    for i in range(0, average.size, LANES):
+        v = load(average, i) * fill(keep) + load(table, i) * fill(add)
+        v = where_above(v, fill(TINY * TINY), v)
+        store(average, i, v)
+        store(table, i, v * fill(scale))
+
+
+@kernel
 def rescale(table: Floats, offset: Floats, factor: Floats) -> None:
     """``table = (table + offset) * factor``, with what is negative or tiny set to 0."""
     for w in range(table.shape[0]):

@@ -5,8 +5,10 @@ pool, these survive a fork and serve several callers at once.
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -19,13 +21,24 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _cores = cache(cpu_count)
+_own_cores: ContextVar[int | None] = ContextVar("own_cores", default=None)
 
 
 def thread_count(n_jobs: int | None) -> int:
     """Return the number of threads: None and -1 mean every core, -2 all but one."""
-    if n_jobs is None:
-        return _cores()
-    return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    return max(1, (_own_cores.get() or _cores()) + 1 + (n_jobs or -1))
+
+
+@contextmanager
+def own_cores(count: int) -> Iterator[None]:
+    """Within this block, "every core" means so many: a worker may have part of a machine."""
+    token = _own_cores.set(count)
+    try:
+        yield
+    finally:
+        _own_cores.reset(token)
 
 
 def thread_map(

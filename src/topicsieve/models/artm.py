@@ -28,8 +28,9 @@ class ARTM(RegularizedModel):
         Themes and classes take the first topics and name them. The others start at random.
     max_iter : the most passes over the corpus, 200 by default.
     doc_iter : the updates of a document's topics in each pass, 10 by default.
-    tol : stop when a pass changes the perplexity by less than this share, 0.001 by default.
+    tol : stop when passes change the perplexity by less than this share, 0.001 by default.
         With 0 it makes exactly ``max_iter`` passes.
+    batch_size : update the topics after every so many documents (online EM), not once a pass.
     scores : a dict of functions of the fit's `State`, each of which fills a column of ``history_``.
     pipeline : a `TextPipeline` with other than the default text settings.
     random_state : a seed. It gives the same bits with any number of threads.
@@ -55,6 +56,7 @@ class ARTM(RegularizedModel):
         max_iter: int | None = None,
         doc_iter: int | None = None,
         tol: float | None = None,
+        batch_size: int | None = None,
         scores: Mapping[str, Score] | None = None,
         pipeline: TextPipeline | None = None,
         random_state: Any = None,
@@ -68,6 +70,7 @@ class ARTM(RegularizedModel):
         self.max_iter = max_iter
         self.doc_iter = doc_iter
         self.tol = tol
+        self.batch_size = batch_size
         self.scores = scores
         self.pipeline = pipeline
         self.random_state = random_state

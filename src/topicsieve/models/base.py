@@ -1,7 +1,8 @@
 """What every topic model offers: fitting, one inference, its table of topics, and saving."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import cached_property
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -14,8 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from topicsieve.arrays import Array, Counts, Floats, Ints
 from topicsieve.corpus import Corpus, TextPipeline, as_corpus
+from topicsieve.corpus.store import StoredCorpus
+from topicsieve.engine.blocks import Blocks
+from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.errors import InputError
+from topicsieve.models.large import Counted, count_alike, find_large
 from topicsieve.storage import archive
 from topicsieve.storage.records import Storable, require
 from topicsieve.tables.topics import default_names, topic_table
@@ -51,12 +56,23 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
     history_: pl.DataFrame
 
     def fit(self, X: Any, y: Any = None, **options: Any) -> Self:
-        """Learn topics from texts, token lists, a `Corpus`, or a documents x words matrix."""
-        self._fit_and_infer(X, y, **options)
+        """Learn topics from texts, token lists, a `Corpus`, or a documents x words matrix.
+
+        Models that run on EM also take a `StoredCorpus` or a `ClusterCorpus`, and two options:
+        ``client``, a ``distributed.Client`` on whose workers the passes run, and ``checkpoint``,
+        a file from which the same call resumes if it is killed.
+        """
+        if large := find_large(X, options.get("client"), self._given_pipeline()):
+            options.pop("client", None)
+            self._fit_large(large, y, **options)
+        else:
+            self._fit_and_infer(X, y, **options)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, **options: Any) -> Floats:
         """The same as ``fit(X, y).transform(X)``, with the texts read once."""
+        if isinstance(X, StoredCorpus | ClusterCorpus | PathLike):
+            return self.fit(X, y, **options).transform(X)
         return as_shares(self._fit_and_infer(X, y, **options))
 
     def transform(self, X: Any) -> Floats:
@@ -64,11 +80,16 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
 
         A document with no known word gets equal shares, and -1 from `assign`.
         """
-        return as_shares(self._theta(X))
+        first, *others = self.transform_batches(X)
+        return np.concatenate([first, *others]) if others else first
+
+    def transform_batches(self, X: Any) -> Iterator[Floats]:
+        """Yield the rows of `transform` in order, in bounded memory for a `StoredCorpus`."""
+        return self._map_theta(X, as_shares)
 
     def assign(self, X: Any) -> Ints:
         """Return each document's main topic, or -1 where it has no known word."""
-        return main_topics(self._theta(X))
+        return np.concatenate(list(self._map_theta(X, main_topics)))
 
     def topics(self, n_words: int = 10) -> pl.DataFrame:
         """Return a table with a row for each topic: number, name, share, documents and words."""
@@ -112,6 +133,10 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
         """Set ``components_``, ``document_prior_`` and ``history_`` from all modalities' counts."""
         raise NotImplementedError
 
+    def _fit_blocks(self, counted: Counted, y: Any, **options: Any) -> None:
+        """Do as `_fit` does, for documents that are not in memory."""
+        raise InputError(f"{type(self).__name__} needs its documents in memory; pass a Corpus.")
+
     def _default_pipeline(self) -> TextPipeline:
         return TextPipeline()
 
@@ -139,6 +164,29 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
             check_is_fitted(self)
         return self._infer(self._count(as_corpus(X)))
 
+    def _map_theta(self, X: Any, finish: Callable[[Floats], Array]) -> Iterator[Array]:
+        """Yield something for each batch's theta, computed where the batch lies."""
+        if (large := find_large(X)) is None:
+            return iter([finish(self._theta(X))])
+        check_is_fitted(self)
+        if self._takes_counts_of(large.pipeline):
+            return large.blocks.map(lambda block: finish(self._infer(block.counts)))
+        if isinstance(X, ClusterCorpus):
+            raise InputError("This ClusterCorpus was counted for another model; pass the texts.")
+        stored = X if isinstance(X, StoredCorpus) else StoredCorpus(X)
+        return (finish(self._theta(batch)) for batch in stored.batches())
+
+    def _takes_counts_of(self, pipeline: TextPipeline) -> bool:
+        """Tell whether `_count` gives what this pipeline does."""
+        return count_alike(self.pipeline_, pipeline)
+
+    def _fit_large(self, counted: Counted, y: Any, **options: Any) -> None:
+        with self._refitting():
+            self.pipeline_ = copy(counted.pipeline)
+            self.n_features_in_ = len(self.pipeline_.vocabulary_)
+            self._fit_blocks(counted, y, **options)
+            self._describe_blocks(counted.blocks)
+
     def _fit_and_infer(self, X: Any, y: Any, **options: Any) -> Floats:
         corpus = as_corpus(X)
         with self._refitting():
@@ -152,10 +200,13 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
             self._describe(counts, theta)
         return theta
 
-    def _new_pipeline(self) -> TextPipeline:
+    def _given_pipeline(self) -> TextPipeline | None:
         if not isinstance(self.pipeline, TextPipeline | None):
             raise InputError(f"pipeline must be a TextPipeline, not {self.pipeline!r}.")
-        pipeline = self._default_pipeline() if self.pipeline is None else clone(self.pipeline)
+        return self.pipeline
+
+    def _new_pipeline(self) -> TextPipeline:
+        pipeline = clone(self._given_pipeline() or self._default_pipeline())
         return pipeline.set_params(n_jobs=self.n_jobs) if pipeline.n_jobs is None else pipeline
 
     @contextmanager
@@ -182,6 +233,9 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
     def _describe(self, counts: Counts, theta: Floats) -> None:
         """Set the topics' sizes from the training documents, and names unless `_fit` set them."""
         self._set_sizes(topic_sizes(counts, theta))
+
+    def _describe_blocks(self, blocks: Blocks) -> None:
+        self._set_sizes(blocks.total(lambda b: topic_sizes(b.counts, self._infer(b.counts))))
 
     def _set_sizes(self, sizes: Floats) -> None:
         documents, shares, self.topic_tokens_ = sizes

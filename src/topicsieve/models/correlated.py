@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Floats
-from topicsieve.corpus import Corpus, as_corpus
+from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.correlations.unknown import StandIns, UnknownWords, check_method
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError
@@ -61,6 +61,9 @@ class UsesCorrelations(TopicEstimator):
         theta = self._theta(corpus)  # Pruned words are unknown in these documents too.
         self._describe(self.pipeline_.transform(corpus), theta)
         return theta
+
+    def _takes_counts_of(self, pipeline: TextPipeline) -> bool:
+        return self.unknown_words == "ignore" and super()._takes_counts_of(pipeline)
 
     def _check_sentences(self, corpus: Corpus) -> None:
         if self.unknown_words == "sentences" and corpus.kind == "counts":

@@ -11,12 +11,13 @@ from topicsieve.correlations.unknown import UnknownWords
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.engine.chain import Chain
 from topicsieve.engine.documents import Documents
-from topicsieve.engine.em import Budget, Fit, Interrupted, run_em
+from topicsieve.engine.em import Budget, Fit, run_em
 from topicsieve.engine.gibbs import Priors, run_gibbs
 from topicsieve.engine.protocols import Score
 from topicsieve.errors import InputError
 from topicsieve.models.correlated import UsesCorrelations, quadratic_prior
 from topicsieve.models.initial import Init, starting_phi
+from topicsieve.models.large import place
 from topicsieve.models.regularized import RegularizedModel
 from topicsieve.models.settings import check_size, em_budget, make_rng, whole_number
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
@@ -81,6 +82,7 @@ class LDA(UsesCorrelations, RegularizedModel):
         max_iter: int | None = None,
         doc_iter: int | None = None,
         tol: float | None = None,
+        batch_size: int | None = None,
         scores: Mapping[str, Score] | None = None,
         pipeline: TextPipeline | None = None,
         random_state: Any = None,
@@ -101,6 +103,7 @@ class LDA(UsesCorrelations, RegularizedModel):
         self.max_iter = max_iter
         self.doc_iter = doc_iter
         self.tol = tol
+        self.batch_size = batch_size
         self.scores = scores
         self.pipeline = pipeline
         self.random_state = random_state
@@ -119,21 +122,22 @@ class LDA(UsesCorrelations, RegularizedModel):
             topics = SmoothTheta(_pseudo_counts("alpha", self.alpha), tau=1, name="alpha")
         return [words, topics, *quadratic_prior(self.correlations, self.v, self.absolute_v)]
 
-    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
-        if self.inference == "em":
-            super()._fit(counts, corpus, y, **options)
-        elif self.inference != "gibbs":
-            raise InputError(f'inference must be "em" or "gibbs", not {self.inference!r}.')
-        elif options:
-            raise InputError(f'Gibbs sampling takes no {", ".join(options)}; use inference="em".')
-        else:
-            try:
+    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:  # type: ignore[override]
+        if self.inference == "gibbs" and self.batch_size is None and not any(options.values()):
+            with self._keeping_last_pass(place(counts, None)):
                 self._adopt(self._sample(counts, y))
-            except Interrupted as stop:
-                if stop.fit.records:
-                    self._adopt(stop.fit)
-                    self._describe(counts, self._infer(counts))
-                raise
+        else:
+            super()._fit(counts, corpus, y, **options)
+
+    def _own_budget(self) -> Budget:
+        if self.inference == "gibbs":
+            raise InputError(
+                "Gibbs sampling runs in memory, in one go and on one machine; "
+                'use inference="em" for batches, stored corpora, checkpoints and clusters.'
+            )
+        if self.inference != "em":
+            raise InputError(f'inference must be "em" or "gibbs", not {self.inference!r}.')
+        return super()._own_budget()
 
     def _sample(self, counts: Counts, y: Any) -> Fit:
         documents, rng = self._documents(counts), make_rng(self.random_state)

@@ -1,25 +1,36 @@
 """Models that are nothing but the EM loop and a list of regularizers."""
 
-from collections.abc import Mapping, Sequence
-from copy import deepcopy
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import copy, deepcopy
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats
+from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import Corpus, as_corpus
+from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.em import Budget, Fit, Interrupted, run_em
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.engine.protocols import Score
 from topicsieve.errors import InputError, warn
-from topicsieve.models.base import TopicEstimator, as_shares, check_distributions
+from topicsieve.models.base import TopicEstimator, as_shares, check_distributions, topic_sizes
+from topicsieve.models.incremental import Seen, admit_new_words, spread_rows
 from topicsieve.models.initial import Init, starting_phi
+from topicsieve.models.large import Counted, checkpoint_of, place
 from topicsieve.models.settings import check_size, em_budget, make_rng, non_negative
 from topicsieve.regularizers import Regularizer
 from topicsieve.storage.records import require
+
+# partial_fit cuts a large batch into steps of about this many documents, unless told otherwise.
+_PARTIAL_BATCH = 1000
+# With a larger share of a batch's words unknown, the vocabulary no longer suits the documents.
+_MANY_UNKNOWN = 0.25
 
 
 class RegularizedModel(TopicEstimator):
@@ -37,7 +48,7 @@ class RegularizedModel(TopicEstimator):
     _stored: ClassVar[tuple[str, ...]] = (
         *TopicEstimator._stored,
         "modality_components_", "modality_weights_", "dead_topics_", "regularizers_",
-        "start_names_", "n_iter_",
+        "start_names_", "n_iter_", "seen_",
     )  # fmt: skip
     _budget: ClassVar[Budget] = Budget()
 
@@ -47,9 +58,38 @@ class RegularizedModel(TopicEstimator):
     max_iter: int | None
     doc_iter: int | None
     tol: float | None
+    batch_size: int | None
     scores: Mapping[str, Score] | None
     random_state: Any
     verbose: bool
+    start_names_: list[str]
+
+    def partial_fit(self, X: Any, y: Any = None, *, grow_vocabulary: bool = False) -> Self:
+        """Update the topics from one more batch of documents, by online EM.
+
+        The first batch fixes the vocabulary, unless ``grow_vocabulary`` lets this batch add its
+        words. The topics' sizes add up over the batches, each as it was placed on arrival.
+        """
+        corpus, past = as_corpus(X), copy(self)
+        first = not past.__sklearn_is_fitted__()
+        with self._refitting():
+            self.pipeline_ = self._new_pipeline().fit(corpus) if first else copy(past.pipeline_)
+            columns = None
+            if grow_vocabulary and not first:
+                columns = self.pipeline_.grow(self.pipeline_.frequencies(corpus))
+            elif not first and (share := self.pipeline_.unknown_share(corpus)) > _MANY_UNKNOWN:
+                warn(f"{share:.0%} of this batch's words are unknown; pass grow_vocabulary=True.")
+            counts = self.pipeline_.transform(corpus)
+            if not counts.nnz:
+                raise InputError("No document of this batch has a known word; check the input.")
+            self.n_features_in_ = counts.shape[1]
+            self._adopt(self._learn_batch(counts, y, None if first else past, columns))
+            sizes = topic_sizes(counts, self._infer(counts))
+            if not first:
+                documents = past.topic_documents_
+                sizes += [documents, past.topic_shares_ * documents.sum(), past.topic_tokens_]
+            self._set_sizes(sizes)
+        return self
 
     def predict_modality(self, X: Any, modality: str) -> Floats:
         """Return p(token | document) for one modality, inferred from all the others.
@@ -73,41 +113,88 @@ class RegularizedModel(TopicEstimator):
     def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
         raise NotImplementedError
 
-    def _fit(self, counts: Counts, corpus: Corpus, y: Any) -> None:  # type: ignore[override]
-        documents = self._documents(counts)
-        n_topics = check_size(self.n_topics, documents.n_documents, counts.shape[1])
-        budget = em_budget(self.max_iter, self.doc_iter, self.tol, self._budget)
-        self.regularizers_ = [deepcopy(r) for r in self._regularizers(documents)]
-        start, self.start_names_ = starting_phi(
-            self.init, y, documents, n_topics, self.regularizers_, make_rng(self.random_state)
-        )
-        try:
+    def _fit(  # type: ignore[override]
+        self, counts: Counts, corpus: Corpus, y: Any, client: Any = None, checkpoint: Any = None
+    ) -> None:
+        self._run(place(counts, client), counts, y, checkpoint)
+
+    def _fit_blocks(  # type: ignore[override]
+        self, counted: Counted, y: Any, checkpoint: Any = None
+    ) -> None:
+        self._run(counted.blocks, None, y, checkpoint)
+
+    def _run(self, blocks: Blocks, counts: Counts | None, y: Any, checkpoint: Any) -> None:
+        documents = self._documents(counts, blocks)
+        check_size(self.n_topics, documents.n_documents, len(documents.word_counts))
+        start = self._start(documents, y)
+        with self._keeping_last_pass(blocks), checkpoint_of(self, documents, checkpoint) as file:
             fit = run_em(
-                documents,
-                start,
-                self.regularizers_,
-                budget,
-                scores=self.scores,
-                verbose=self.verbose,
-            )
+                documents, start, self.regularizers_, self._own_budget(),
+                scores=self.scores, checkpoint=file, verbose=self.verbose,
+            )  # fmt: skip
+        self._adopt(fit)
+
+    @contextmanager
+    def _keeping_last_pass(self, blocks: Blocks) -> Iterator[None]:
+        """On Ctrl-C, finish the model from the last whole pass, and then stop."""
+        try:
+            yield
         except Interrupted as stop:
             if stop.fit.records:
                 self._adopt(stop.fit)
-                self._describe(counts, self._infer(counts))
+                self._describe_blocks(blocks)
             raise
-        self._adopt(fit)
 
-    def _documents(self, counts: Counts) -> Documents:
+    def _learn_batch(self, counts: Counts, y: Any, past: Self | None, columns: Ints | None) -> Fit:
+        """Make one online pass. ``columns`` says where the past model's words now are."""
+        documents, resume = self._documents(counts), None
+        if past is None:
+            check_size(self.n_topics, sys.maxsize, counts.shape[1])
+            start = self._start(documents, y)
+        else:
+            start, seen = past._inference.topic_word.T.copy(), past.seen_
+            if columns is not None:
+                start = spread_rows(start, columns, counts.shape[1])
+                seen = seen.grown(columns, counts.shape[1])
+            documents, resume = seen.with_batch(documents), seen.progress
+            admit_new_words(start, documents)
+            self.regularizers_ = [deepcopy(r) for r in self._regularizers(documents)]
+            self.start_names_ = past.start_names_
+        budget = replace(
+            self._own_budget(),
+            max_iter=1 + (len(resume.records) if resume else 0),
+            tol=0,
+            batch_size=self.batch_size or _PARTIAL_BATCH,
+        )
+        return run_em(
+            documents, start, self.regularizers_, budget, scores=self.scores, resume=resume
+        )
+
+    def _own_budget(self) -> Budget:
+        return em_budget(self.max_iter, self.doc_iter, self.tol, self._budget, self.batch_size)
+
+    def _start(self, documents: Documents, y: Any) -> Floats:
+        self.regularizers_ = [deepcopy(r) for r in self._regularizers(documents)]
+        start, self.start_names_ = starting_phi(
+            self.init, y, documents, self.n_topics, self.regularizers_, make_rng(self.random_state)
+        )
+        return start
+
+    def _documents(self, counts: Counts | None, blocks: Blocks | None = None) -> Documents:
         """Settle the modalities' weights, and return the weighted documents."""
         self.modality_weights_ = dict.fromkeys(self.pipeline_.modalities_, 1.0)
         for name, weight in (self.modality_weights or {}).items():
             self._columns(name)
             self.modality_weights_[name] = non_negative(f'The weight of "{name}"', weight)
-        return Documents.in_memory(
-            self._weighted(counts),
-            modalities=self.pipeline_.modalities_,
-            vocabulary=self.pipeline_.vocabulary_,
-            n_jobs=self.n_jobs,
+        blocks, weights = blocks or place(counts, None), self._column_weights
+        if (weights != 1).any():
+            blocks = blocks.apply(lambda b: replace(b, counts=_weigh(b.counts, weights)))
+        return Documents.of(
+            blocks,
+            self.pipeline_.modalities_,
+            self.pipeline_.vocabulary_,
+            None if counts is None else self._weighted(counts),
+            self.n_jobs,
         )
 
     def _adopt(self, fit: Fit) -> None:
@@ -131,6 +218,7 @@ class RegularizedModel(TopicEstimator):
             prior = DocumentPrior(prior.scale * alive, prior.offset * alive, prior.rate * alive)
         self.components_, self.modality_components_ = words, tables
         self.document_prior_, self.history_, self.n_iter_ = prior, fit.history, state.step
+        self.seen_ = Seen(state.documents.word_counts, state.documents.n_documents, fit.progress)
 
     def _given_names(self) -> dict[int, str]:
         return dict(enumerate(self.start_names_)) | {t: f"empty {t}" for t in self.dead_topics_}

@@ -44,12 +44,15 @@ def check_size(n_topics: Any, n_documents: int, n_words: int) -> int:
     return wanted
 
 
-def em_budget(max_iter: Any, doc_iter: Any, tol: Any, default: Budget) -> Budget:
+def em_budget(
+    max_iter: Any, doc_iter: Any, tol: Any, default: Budget, batch_size: Any = None
+) -> Budget:
     """Return the work to do, with the model's own choice for whatever is None."""
     return Budget(
         default.max_iter if max_iter is None else whole_number("max_iter", max_iter),
         default.doc_iter if doc_iter is None else whole_number("doc_iter", doc_iter),
         default.tol if tol is None else non_negative("tol", tol),
+        None if batch_size is None else whole_number("batch_size", batch_size),
     )
 
 

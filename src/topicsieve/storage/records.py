@@ -1,6 +1,8 @@
 """Turning our objects into JSON plus arrays, and back, without ever running stored code."""
 
+import hashlib
 import inspect
+import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, is_dataclass
@@ -176,3 +178,17 @@ class Decoder:
         if state or not kind._stored:
             built._check_stored()
         return built
+
+
+def is_storable(value: Any) -> bool:
+    """Tell whether a value holds data alone, and so comes back from a file as it was."""
+    return '{"unsaved": ' not in json.dumps(encode(value, []))
+
+
+def fingerprint(value: Any) -> str:
+    """Return a hash of everything that a file would hold of a value."""
+    arrays: list[Array] = []
+    digest = hashlib.sha256(json.dumps(encode(value, arrays)).encode())
+    for array in arrays:
+        digest.update(array.tobytes())
+    return digest.hexdigest()

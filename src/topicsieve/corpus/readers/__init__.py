@@ -87,7 +87,7 @@ def read_batches(paths: Paths, request: Request) -> Iterator[Corpus]:
 
 def _blocks(paths: Paths, request: Request) -> Iterator[tuple[Source, Block]]:
     """Yield each block of each file, with how that file is read."""
-    for path in _expand(paths):
+    for path in expand_paths(paths):
         source, blocks = _open(path, request)
         empty = True
         for block in blocks:
@@ -114,7 +114,7 @@ def _open(path: Path, request: Request) -> tuple[Source, Iterable[Block]]:
     return Source(str(path), form, encoding), _READERS[form](file, request)
 
 
-def _expand(paths: Paths) -> list[Path]:
+def expand_paths(paths: Paths) -> list[Path]:
     found = []
     for entry in [paths] if isinstance(paths, str | PathLike) else paths:
         path = Path(entry).expanduser()

@@ -1,0 +1,211 @@
+"""A corpus on disk, for collections that are larger than memory.
+
+It is a folder. ``contents.topicsieve`` holds the format version, the fitted text pipeline and
+the blocks' sizes. Block N is the CSR arrays ``N.indptr.npy``, ``N.indices.npy`` and
+``N.data.npy``. ``batch-N.parquet`` keeps the texts, ids and other columns as they were read.
+"""
+
+import pickle
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from sklearn.base import clone
+
+from topicsieve.arrays import Counts
+from topicsieve.corpus.batchwise import BATCH_DOCUMENTS, group_batches, learn_rules, size_of
+from topicsieve.corpus.collection import Corpus, Paths
+from topicsieve.corpus.pipeline import TextPipeline
+from topicsieve.corpus.source import Source
+from topicsieve.corpus.terms import Tokenizer
+from topicsieve.corpus.tokens import Tokens
+from topicsieve.errors import InputError
+from topicsieve.progress import progress_bar
+from topicsieve.storage import archive
+from topicsieve.storage.atomic import atomic_folder
+from topicsieve.storage.records import Storable, require
+
+_CONTENTS = "contents.topicsieve"
+_ARRAYS = {"data": np.float32, "indices": np.int32, "indptr": np.int32}
+# Columns of our own in a batch's table.
+_ID, _TEXT = "topicsieve:id", "topicsieve:text"
+
+
+@dataclass(frozen=True)
+class StoreContents(Storable):
+    """``blocks`` has, for each block, the number of documents in each of its batches."""
+
+    pipeline: TextPipeline
+    blocks: list[list[int]]
+    source: dict[str, Any]
+
+    def _check_stored(self) -> None:
+        require(self.pipeline.vocabulary_, "it has no vocabulary")
+        require(self.blocks and min(map(min, self.blocks)) > 0, "its blocks are empty")
+        Source(**self.source)
+
+
+class StoredCorpus:
+    """Documents that were counted once, and that models read from disk a block at a time.
+
+    `create` makes one, and the constructor opens one. Pass it to ``fit``, ``assign`` or
+    ``transform_batches`` in place of the documents.
+
+    Attributes
+    ----------
+    pipeline : the fitted `TextPipeline`, which every model that is fitted on it takes over.
+    source : how the first of its files was read.
+    """
+
+    def __init__(self, path: str | PathLike[str], *, tokenizer: Tokenizer | None = None) -> None:
+        self.path = Path(path).resolve()
+        if not is_stored_corpus(path):
+            raise InputError(f"{path} is no stored corpus; make one with StoredCorpus.create.")
+        contents = archive.read(
+            self.path / _CONTENTS, {"tokenizer": tokenizer} if tokenizer else {}
+        )
+        if not isinstance(contents, StoreContents):
+            raise InputError(f"{path} is not a whole stored corpus; create it again.")
+        self.pipeline, self.source = contents.pipeline, Source(**contents.source)
+        self._blocks = contents.blocks
+        self._starts = np.cumsum([0, *map(sum, contents.blocks)]).tolist()
+
+    @classmethod
+    def create(
+        cls,
+        files: Paths,
+        path: str | PathLike[str],
+        *,
+        pipeline: TextPipeline | None = None,
+        verbose: bool = False,
+        **reading: Any,
+    ) -> Self:
+        """Read files once, in bounded memory, into the new folder ``path``.
+
+        ``files`` and the further options are those of `Corpus.read`. The folder appears only
+        when it is whole.
+        """
+        pipeline = TextPipeline() if pipeline is None else clone(pipeline)
+        batches = Corpus.batches(files, **{"size": BATCH_DOCUMENTS, **reading})
+        with atomic_folder(path) as folder:
+            sizes, source = _read_batches(learn_rules(pipeline, batches), pipeline, folder, verbose)
+            groups = group_batches(sizes)
+            for number, group in enumerate(groups):
+                _write_block(folder, number, group, pipeline)
+            blocks = [[sizes[batch][0] for batch in group] for group in groups]
+            archive.save(StoreContents(pipeline, blocks, asdict(source)), folder / _CONTENTS)
+        return cls(path, tokenizer=pipeline.tokenizer)
+
+    @property
+    def n_blocks(self) -> int:
+        return len(self._blocks)
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __repr__(self) -> str:
+        words = len(self.pipeline.vocabulary_)
+        return f"StoredCorpus({str(self.path)!r}, {len(self):,} documents, {words:,} words)"
+
+    def rows(self, block: int) -> range:
+        """Return the row numbers of a block's documents."""
+        return range(self._starts[block], self._starts[block + 1])
+
+    def counts(self, block: int) -> Counts:
+        """Return a block's documents x words matrix, mapped from disk."""
+        shape = len(self.rows(block)), len(self.pipeline.vocabulary_)
+        try:
+            # Copy-on-write makes them writable, as the compiled kernels expect.
+            parts = [np.load(self.path / f"{block}.{name}.npy", "c") for name in _ARRAYS]
+            require([part.dtype for part in parts] == list(_ARRAYS.values()), "wrong types")
+            matrix = sparse.csr_matrix(tuple(map(np.asarray, parts)), shape)
+            matrix.check_format(full_check=True)
+            require(0 < matrix.data.min(initial=1) <= matrix.data.max(initial=1) < np.inf, "NaN")
+        except (EOFError, OSError, ValueError) as error:
+            raise self._damaged(error) from error
+        return matrix
+
+    def batches(self) -> Iterator[Corpus]:
+        """Yield the documents in order, a few thousand at a time, with their ids and columns."""
+        number = 0
+        for block, sizes in enumerate(self._blocks):
+            counts, start = self.counts(block), 0
+            for size in sizes:
+                batch = self._batch(number, counts[start : start + size])
+                batch.first_row = self._starts[block] + start
+                number, start = number + 1, start + size
+                yield batch
+
+    def _batch(self, number: int, counts: Counts) -> Corpus:
+        try:
+            table = pl.read_parquet(self.path / f"batch-{number}.parquet", glob=False)
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise self._damaged(error) from error
+        content = {}
+        for name, (start, stop) in self.pipeline.modalities_.items():
+            own, words = counts[:, start:stop], self.pipeline.vocabulary_[start:stop]
+            content[name] = Tokens.from_ids(words, own.indices, own.indptr, own.data)
+        batch = Corpus.of_tokens(content, "counts", ids=table.get_column(_ID, default=None))
+        if self.pipeline.kind_ == "texts":
+            texts = table.get_column(_TEXT if _TEXT in table else str(self.source.text_column))
+            batch.kind, batch.content[batch.modalities[0]] = "texts", texts
+        batch.has_words, batch.source = self.pipeline.has_words_, self.source
+        batch.table = table.drop(_ID, _TEXT, strict=False)
+        return batch
+
+    def _damaged(self, error: Exception) -> InputError:
+        return InputError(f"{self.path} is not a whole stored corpus ({error}); create it again.")
+
+
+def is_stored_corpus(path: str | PathLike[str]) -> bool:
+    """Tell whether a path is the folder of a stored corpus."""
+    return (Path(path) / _CONTENTS).is_file()
+
+
+def _read_batches(
+    batches: Iterator[Corpus], pipeline: TextPipeline, folder: Path, verbose: bool
+) -> tuple[list[tuple[int, int]], Source]:
+    """Set each batch aside with all its terms counted, and then fit the vocabulary."""
+    sizes: list[tuple[int, int]] = []
+    total, source = None, None
+    with progress_bar("Reading", None, show=verbose) as advance:
+        for number, batch in enumerate(batches):
+            source = source or batch.source
+            _own_columns(batch, source).write_parquet(folder / f"batch-{number}.parquet")
+            bag = pipeline.unpruned(batch)
+            bag.table = pl.DataFrame()
+            # Scratch that this call alone reads back, and that is gone before the folder appears.
+            (folder / f"{number}.bag").write_bytes(pickle.dumps(bag))
+            frequencies = pipeline.frequencies(bag)
+            total = frequencies if total is None else total + frequencies
+            sizes.append(size_of(bag))
+            advance(f"{total.n_documents:,} documents")
+    assert total is not None and source is not None  # noqa: PT018 (readers refuse empty files)
+    pipeline.fit_vocabulary(total)
+    return sizes, source
+
+
+def _own_columns(batch: Corpus, source: Source | None) -> pl.DataFrame:
+    columns = batch.table.get_columns()
+    if batch.given_ids is not None:
+        columns.append(batch.ids.alias(_ID))
+    if batch.texts is not None:
+        column = batch.table.get_column(str(source and source.text_column), default=None)
+        if column is None or not column.equals(batch.texts, check_dtypes=True):
+            columns.append(batch.texts.alias(_TEXT))
+    return pl.DataFrame(columns)
+
+
+def _write_block(folder: Path, number: int, batches: Sequence[int], pipeline: TextPipeline) -> None:
+    paths = [folder / f"{batch}.bag" for batch in batches]
+    parts = [pipeline.transform(pickle.loads(path.read_bytes())) for path in paths]
+    counts = sparse.vstack(parts, format="csr")
+    for name, kind in _ARRAYS.items():
+        np.save(folder / f"{number}.{name}.npy", getattr(counts, name).astype(kind, copy=False))
+    for path in paths:
+        path.unlink()
