@@ -51,7 +51,8 @@ def test_text_gives_its_words(text, expected):
         ("fr", "L’écran n'est pas d'origine", "écran pas origine"),
         ("ru", "Я не могу вернуть деньги за работу", "не могу вернуть деньги работу"),
         ("es", "El trabajo no está en la cuenta", "trabajo no cuenta"),
-        ("zh", "信用卡丢了，iPhone手机", "信用 用卡 卡丢 丢了 iphone 手机"),
+        ("zh", "信用卡丢了，iPhone手机", "信用 用卡 卡丢 iphone 手机"),
+        ("zh", "详见http://a.example/x，联系a@b.example目的", "详见 联系 目的"),
         ("ja", "クレジットカードの支払いができません", "クレジットカード 支払 ない"),
         ("en", "บัตรหาย", "บัต ัตร ตรห รหา หาย"),
     ],
@@ -190,7 +191,7 @@ def test_spans_point_at_the_characters_of_each_term(tickets):
 @pytest.mark.parametrize(
     ("text", "settings", "expected"),
     [
-        ("丢了，信用卡", {}, [(0, 2, "丢了"), (3, 5, "信用"), (4, 6, "用卡")]),
+        ("丢失，信用卡", {}, [(0, 2, "丢失"), (3, 5, "信用"), (4, 6, "用卡")]),
         ("The Mice", {"lemmas": True}, [(4, 8, "mouse")]),
         ("Ab cd Ab", {"tokenizer": str.split}, [(0, 2, "Ab"), (3, 5, "cd"), (6, 8, "Ab")]),
     ],

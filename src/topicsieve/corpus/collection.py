@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Counts, Ints
-from topicsieve.corpus.columns import as_column, as_table, find_text_column
+from topicsieve.corpus.columns import as_column, as_table, find_text_column, match_column
 from topicsieve.corpus.documents import Texts, as_token_lists, sort_documents
 from topicsieve.corpus.source import Source
 from topicsieve.corpus.tokens import Tokens
@@ -73,7 +73,10 @@ class Corpus:
                 documents = frame.to_numpy()
             else:
                 columns = frame if columns is None else columns
-                documents = frame[find_text_column(frame, "the data frame")]
+                own_ids = match_column(frame.columns, "id")
+                ids = frame[own_ids] if ids is None and own_ids else ids
+                advice = "Pass the column of texts alone, or Corpus(frame[name], columns=frame)."
+                documents = frame[find_text_column(frame, "the data frame", [own_ids], advice)]
 
         self.kind: Kind
         self.source: Source | None = None
@@ -274,6 +277,7 @@ def as_corpus(documents: Any) -> Corpus:
     return Corpus(documents)
 
 
+@lru_cache(maxsize=4)
 def column_names(n_columns: int) -> list[str]:
     """Return the names that stand in for the words of a matrix without a vocabulary."""
     return [f"word{column}" for column in range(n_columns)]
@@ -292,7 +296,7 @@ def _matrix_tokens(counts: Counts, vocabulary: Iterable[str] | None) -> Tokens:
         raise InputError(
             f"The vocabulary has {len(words):,} words, but the matrix has {n_columns:,} columns."
         )
-    if len(set(words)) < len(words):
+    if vocabulary is not None and len(set(words)) < len(words):
         repeated = pl.Series(words).filter(pl.Series(words).is_duplicated())[0]
         raise InputError(
             f'The vocabulary holds "{repeated}" twice; each column needs its own word.'

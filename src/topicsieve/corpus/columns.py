@@ -99,7 +99,9 @@ def find_column(names: Sequence[str], wanted: str, source: str, advice: str = ""
     return found
 
 
-def find_text_column(table: pl.DataFrame, source: str, taken: Sequence[str] = ()) -> str:
+def find_text_column(
+    table: pl.DataFrame, source: str, taken: Sequence[str | None], advice: str
+) -> str:
     """Return the column called "text", or else the one that holds by far the most words."""
     candidates = [
         name
@@ -125,7 +127,7 @@ def find_text_column(table: pl.DataFrame, source: str, taken: Sequence[str] = ()
         if len(rivals) > 1
         else f"none of the columns ({listed(table.columns)}) looks like text"
     )
-    raise InputError(f"In {source}, {problem}. Name one with text_column (--text-column).")
+    raise InputError(f"In {source}, {problem}. {advice}")
 
 
 def split_tags(column: pl.Series, separators: str | None) -> pl.Series:

@@ -9,7 +9,6 @@ from importlib.util import find_spec
 from runpy import run_path
 
 import numpy as np
-import stop_words
 
 from topicsieve.corpus.spelling import fold
 from topicsieve.corpus.tokens import Tokens
@@ -30,25 +29,35 @@ _ENGLISH = """
     however thus therefore etc e.g. i.e.
 """
 
-# For these, bm25s carries the short Snowball lists; those of stop-words hold "money" and "work".
+# For these, bm25s carries the short Snowball lists; those of stopwordsiso hold "money" and "work".
 _SNOWBALL = {
     "da": "DANISH", "de": "GERMAN", "es": "SPANISH", "fr": "FRENCH", "it": "ITALIAN",
     "nb": "NORWEGIAN", "nl": "DUTCH", "pt": "PORTUGUESE", "ru": "RUSSIAN", "sv": "SWEDISH",
     "tr": "TURKISH",
 }  # fmt: skip
 
-_NEGATIONS = {
-    "ar": "لا لم لن ليس", "bg": "не няма без", "ca": "no mai sense", "cs": "ne není nikdy bez",
-    "da": "ikke ingen aldrig uden", "de": "nicht kein keine keinen keinem keiner nie ohne",
-    "el": "δεν μην όχι χωρίς", "en": "not no never without", "es": "no nunca sin",
-    "fa": "نه نیست بدون", "fi": "ei en eivät ilman", "fr": "pas jamais aucun aucune sans",
-    "gu": "નથી નહીં", "he": "לא אין בלי", "hi": "नहीं बिना", "hu": "nem nincs soha",
-    "id": "tidak bukan belum tanpa", "it": "non mai senza", "ja": "ない", "ko": "안 못",
-    "ms": "tidak bukan belum tanpa", "nb": "ikke ingen aldri uten",
-    "nl": "niet geen nooit zonder", "pl": "nie nigdy bez", "pt": "não nunca sem",
-    "ro": "nu niciodată fără", "ru": "не нет никогда без", "sk": "nie nikdy bez",
-    "sv": "inte ingen aldrig utan", "tr": "değil yok", "uk": "не немає ніколи без",
-    "vi": "không chưa", "zh": "不 没 没有 无法",
+# Each language's name, and then its words of negation.
+_LANGUAGES = {
+    "af": "Afrikaans nie geen nooit", "ar": "Arabic لا لم لن ليس", "bg": "Bulgarian не няма без",
+    "bn": "Bengali না নয় নেই", "ca": "Catalan no mai sense", "cs": "Czech ne není nikdy bez",
+    "da": "Danish ikke ingen aldrig uden", "de": "German nicht kein keine keinen keinem nie ohne",
+    "el": "Greek δεν μην όχι χωρίς", "en": "English not no never without",
+    "es": "Spanish no nunca sin", "et": "Estonian ei pole mitte", "eu": "Basque ez",
+    "fa": "Persian نه نیست بدون", "fi": "Finnish ei en eivät ilman",
+    "fr": "French pas jamais aucun aucune sans", "ga": "Irish ní níl gan",
+    "gl": "Galician non nunca sen", "gu": "Gujarati નથી નહીં", "he": "Hebrew לא אין בלי",
+    "hi": "Hindi नहीं बिना", "hr": "Croatian ne nije nikad bez", "hu": "Hungarian nem nincs soha",
+    "hy": "Armenian ոչ չի", "id": "Indonesian tidak bukan belum tanpa",
+    "it": "Italian non mai senza", "ja": "Japanese ない", "ko": "Korean 안 못",
+    "lt": "Lithuanian ne nėra be", "lv": "Latvian ne nav bez", "mr": "Marathi नाही",
+    "ms": "Malay tidak bukan belum tanpa", "nb": "Norwegian ikke ingen aldri uten",
+    "nl": "Dutch niet geen nooit zonder", "pl": "Polish nie nigdy bez",
+    "pt": "Portuguese não nunca sem", "ro": "Romanian nu niciodată fără",
+    "ru": "Russian не нет никогда без", "sk": "Slovak nie nikdy bez",
+    "sl": "Slovenian ne ni nikoli brez", "sv": "Swedish inte ingen aldrig utan",
+    "sw": "Swahili si hakuna bila", "tl": "Tagalog hindi wala", "tr": "Turkish değil yok",
+    "uk": "Ukrainian не немає ніколи без", "ur": "Urdu نہیں", "vi": "Vietnamese không chưa",
+    "zh": "Chinese 不 没 没有 无法 不能 不是 不会",
 }  # fmt: skip
 
 # A language is taken to be present when this share of all tokens are its stop words and no
@@ -58,6 +67,7 @@ _LEAST_SHARE = 0.03
 _LEAST_MATCHES = 3
 _LEAST_MATCHES_OF_MINORITY = 8
 
+_LEAST_ASCII = 0.8
 _FREQUENT_TYPES = 1000
 
 _LONE_CHARACTERS = set("0123456789abcdefghijklmnopqrstuvwxyzабвгдежзийклмнопрстуфхцчшщыэюя")
@@ -67,14 +77,14 @@ _HAN = re.compile(r"[\u4e00-\u9fff]")
 
 def language_codes(names: str | Iterable[str]) -> list[str]:
     """Return the codes for names such as "de" or "German"."""
-    known = {name: code for code, name in stop_words.LANGUAGE_MAPPING.items()} | {"no": "nb"}
+    known = {entry.split()[0].lower(): code for code, entry in _LANGUAGES.items()} | {"no": "nb"}
     codes = []
     for name in [names] if isinstance(names, str) else names:
         code = known.get(name.lower(), name.lower())
-        if code not in _NEGATIONS:
+        if code not in _LANGUAGES:
             raise InputError(
                 f'There are no stop words for the language "{name}". Choose from '
-                f"{', '.join(_NEGATIONS)}, or give your own as stop_words."
+                f"{', '.join(_LANGUAGES)}, or give your own as stop_words."
             )
         codes.append(code)
     return codes
@@ -82,7 +92,7 @@ def language_codes(names: str | Iterable[str]) -> list[str]:
 
 def negations(languages: Iterable[str]) -> frozenset[str]:
     """Return the words of negation, which no built-in stop list removes."""
-    return frozenset(word for code in languages for word in _NEGATIONS[code].split())
+    return frozenset(fold(word) for code in languages for word in _LANGUAGES[code].split()[1:])
 
 
 @cache
@@ -93,7 +103,9 @@ def function_words(language: str) -> frozenset[str]:
     elif language in _SNOWBALL:
         words = list(_snowball_lists()[f"STOPWORDS_{_SNOWBALL[language]}"])
     else:
-        words = stop_words.get_stop_words(language)
+        from stopwordsiso import stopwords
+
+        words = list(stopwords(language))
     return frozenset(fold(word) for word in words if " " not in word) - negations([language])
 
 
@@ -126,7 +138,7 @@ def detect_languages(tokens: Tokens) -> list[str]:
 
     # A lone letter is a stop word in many languages, and an initial or a symbol in all.
     unexplained = {word for word in frequent if len(word) > 1 or not word.isascii()}
-    candidates = ["en", *(code for code in _NEGATIONS if code not in ("en", "ja", "zh"))]
+    candidates = ["en", *(code for code in _LANGUAGES if code not in ("en", "ja", "zh"))]
     while True:
         least = _LEAST_MATCHES_OF_MINORITY if set(found) - {"ja", "zh"} else _LEAST_MATCHES
         matches = {code: unexplained & function_words(code) for code in candidates}
@@ -136,9 +148,11 @@ def detect_languages(tokens: Tokens) -> list[str]:
         }
         best = max(counts, key=counts.__getitem__)
         if counts[best] <= _LEAST_SHARE * total:
-            return found or ["en"]
+            # Keywords and titles show no stop words, but in ASCII they are most likely English.
+            in_ascii = sum(count for word, count in frequent.items() if word.isascii())
+            return found or (["en"] if in_ascii >= _LEAST_ASCII * sum(frequent.values()) else [])
         found.append(best)
-        unexplained -= matches[best]
+        unexplained -= matches[best] | negations([best])
 
 
 @cache

@@ -280,7 +280,9 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
                 f"This was fitted on a matrix without a vocabulary, so it cannot read "
                 f"{corpus.kind}. Fit it on Corpus(matrix, vocabulary=words)."
             )
-        words = self._lookup.vocabulary if self.has_words_ else column_names(self.n_input_words_)
+        unpruned = self.n_input_words_ == len(getattr(self, "vocabulary_", ()))
+        whole = self.has_words_ or (unpruned and len(self.modalities_) == 1)
+        words = self._lookup.vocabulary if whole else column_names(self.n_input_words_)
         if len(matrix.words) != len(words):
             raise InputError(
                 f"X has {len(matrix.words)} features, but topicsieve is expecting {len(words)} "

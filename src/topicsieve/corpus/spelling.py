@@ -123,7 +123,9 @@ def lemmatiser(languages: Sequence[str]) -> Callable[[str], str]:
         if code in simplemma.strategies.dictionaries.dictionary_factory.SUPPORTED_LANGUAGES
     )
     if not covered:
-        raise InputError(f"There are no lemmas for the language {languages[0]}; leave lemmas off.")
+        raise InputError(
+            "There are no lemmas for these texts' language; set language, or leave lemmas off."
+        )
     return lambda word: fold(lemmatize(word, covered)) if word == word.lower() else word
 
 

@@ -12,6 +12,8 @@ UNSPACED = re.compile(f"[{_ALL}]")
 _RUNS = re.compile(
     f"([{_HAN}]+)|([{_HIRAGANA}]+)|([{_SOUTHEAST_ASIAN}]+)|([{_KATAKANA}]+|[^{_ALL}]+)"
 )
+# Chinese particles, which end a word and would otherwise pair with every neighbour.
+_PARTICLES = re.compile("(?<![目标標])的|[吗嗎呢吧啊]|(?<![为為除终終完])了(?![解承])")
 _JAPANESE_NEGATION = re.compile("ない|なかっ|なくて|ません")
 
 # About one syllable of Thai, vowel signs included.
@@ -23,7 +25,7 @@ def segment(token: str) -> list[str]:
     words = []
     for han, hiragana, southeast_asian, other in _RUNS.findall(token):
         if han:
-            words += _ngrams(han, 2)
+            words += [gram for run in _PARTICLES.split(han) if run for gram in _ngrams(run, 2)]
         elif hiragana:  # Endings and particles: Japanese writes its subjects in the other scripts.
             words += ["ない"] if _JAPANESE_NEGATION.search(hiragana) else []
         elif southeast_asian:

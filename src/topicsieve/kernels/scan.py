@@ -26,6 +26,7 @@ _STYLE = int.from_bytes(b"style")
 _SCRIPT = int.from_bytes(b"script")
 _NAME_MASK = (1 << 48) - 1
 _CURLY_APOSTROPHE, _ACUTE = 0x2019, 0xB4
+_FIRST_UNSPACED = 0x2E80
 _LONGEST_ENTITY = 10
 _LONGEST_ACRONYM = 3
 _LONGEST_DOMAIN_LABEL = 64
@@ -189,7 +190,7 @@ def scan_words(
             at = after
             continue
 
-        start, capitals = at, 0
+        start, latin, capitals = at, at, 0
         while True:
             while 97 <= text[at] <= 122:
                 at += 1
@@ -203,10 +204,13 @@ def scan_words(
                 after = 0 if code <= _BLANK else _joined_end(text, kinds, start, at)
                 if not after:
                     break
+            elif code >= _FIRST_UNSPACED:
+                latin = after
             at = after
 
-        after = 0 if text[at] <= _BLANK else _address_end(text, start, at)
-        if after:
+        # Where no spaces are written, an address starts in the middle of the token.
+        after = 0 if text[at] <= _BLANK else _address_end(text, latin, at)
+        if after and latin == start:
             if text[at] == _AT and address < n_tokens:
                 n_tokens = address
                 gap = gaps[address]
@@ -219,7 +223,9 @@ def scan_words(
         ):
             for position in range(start, at):
                 text[position] -= 32
-        starts[n_tokens], ends[n_tokens], gaps[n_tokens] = start, at, gap
+        starts[n_tokens], ends[n_tokens], gaps[n_tokens] = start, latin if after else at, gap
         n_tokens += 1
+        address = n_tokens if latin > start else address
         gap, newlines, after_lower = ADJACENT, 0, capitals < at - start
+        at = max(at, after)
     return n_tokens

@@ -135,6 +135,20 @@ def test_stated_encoding_is_used_and_checked(read):
         read("text\na", encoding="nonsense")
 
 
+def test_zip_of_one_file_is_read(read):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("export/t.csv", as_csv())
+    assert_clean(read(stream.getvalue(), "t.zip"))
+    with zipfile.ZipFile(stream, "a") as archive:
+        archive.writestr("other.csv", as_csv())
+    with pytest.raises(InputError, match="must hold one file"):
+        read(stream.getvalue(), "t.zip")
+
+
+def test_single_json_record_is_one_document(read):
+    assert read('{"id": 1, "body": "card lost"}', "export").texts.to_list() == ["card lost"]
+
+
 def test_standard_input_is_read(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(as_csv().encode("cp1252"))))
     assert_clean(Corpus.read("-"))

@@ -6,11 +6,13 @@ import gzip
 import io
 import lzma
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import filterfalse, islice
+from operator import methodcaller
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,7 +26,7 @@ _MOST_UNPACKED_PER_BYTE = 200
 _CHUNK = 2**20
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _PACKERS |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
-_PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
+_PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 
 # What spreadsheets and editors save. The rest of chardet's list only adds wrong guesses.
 _ENCODINGS = """
@@ -66,6 +68,8 @@ class InputFile:
             magic = raw.read(8)
             raw.seek(0)
             unpack = next((how for start, how in _PACKERS.items() if magic.startswith(start)), None)
+            if magic.startswith(b"PK") and self.path.suffix.lower() == ".zip":
+                unpack = self._only_member
             if unpack is None:
                 yield raw
             else:
@@ -114,6 +118,19 @@ class InputFile:
             raise InputError(f'There is no encoding "{name}"; try utf-8 or cp1252.') from error
         return codecs.lookup(name).name.removesuffix("-sig")
 
+    def _only_member(self, packed: IO[bytes]) -> IO[bytes]:
+        archive = zipfile.ZipFile(packed)
+        members = [
+            member
+            for member in archive.infolist()
+            if not member.is_dir() and not member.filename.startswith("__MACOSX/")
+        ]
+        if len(members) != 1 or members[0].flag_bits & 1:
+            raise InputError(
+                f"{self.name} must hold one file, without a password. Unpack it first."
+            )
+        return archive.open(members[0])
+
     def _detect(self) -> str:
         import chardet
 
@@ -147,7 +164,7 @@ class InputFile:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
             reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
             raise InputError(f"{self.name} cannot be read: {reason}.") from error
 
@@ -172,7 +189,7 @@ def check_unpacked(name: str, unpacked: int, packed: int) -> None:
 def _unusual_lines(chunk: bytes) -> bytes:
     """Return the lines that hold more than ASCII."""
     lines = [] if chunk.isascii() else chunk.splitlines(keepends=True)
-    return b"".join(filterfalse(bytes.isascii, lines))
+    return b"".join(filterfalse(methodcaller("isascii"), lines))
 
 
 class _Unpacked(io.RawIOBase):

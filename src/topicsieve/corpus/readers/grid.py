@@ -46,9 +46,7 @@ def read_grid(rows: Iterator[Row], name: str, request: Request) -> Iterator[pl.D
     cells = _without_summaries(_data_rows(body, name, len(names), named), name)
     while block := list(islice(cells, request.rows)):
         columns = zip(names, zip(*block, strict=True), strict=True)
-        table = pl.DataFrame(
-            [pl.Series(title, column, pl.String) for title, column in columns]
-        )
+        table = pl.DataFrame([pl.Series(title, column, pl.String) for title, column in columns])
         yield table.with_columns(pl.all().replace("", None))
 
 

@@ -127,7 +127,9 @@ def _parse(text: str, source: str, first_line: int) -> Any:
         ) from error
 
 
-def _records_in(value: dict[str, Any]) -> list[Any] | None:
+def _records_in(value: dict[str, Any]) -> list[Any]:
+    if isinstance(value.get("text"), str):
+        return [value]
     lists = [member for member in value.values() if isinstance(member, list)]
     tables = [member for member in lists if member and isinstance(member[0], dict)]
     if len(tables) == 1:
@@ -136,7 +138,7 @@ def _records_in(value: dict[str, Any]) -> list[Any] | None:
     columns = [list(v.values()) if isinstance(v, dict) else v for v in value.values()]
     if all(isinstance(column, list) for column in columns) and len(set(map(len, columns))) == 1:
         return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
-    return None
+    return [value]
 
 
 def _as_table(records: list[Any]) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from topicsieve.corpus.readers.request import Request
 from topicsieve.corpus.source import Source
 from topicsieve.errors import InputError
 
+_ADVICE = "Name one with text_column (--text-column)."
 _TAG_SEPARATORS = ",;|\n"
 
 
@@ -51,8 +52,8 @@ def as_documents(table: pl.DataFrame, source: Source, name: str, request: Reques
     tags = {modality: find_column(names, modality, name) for modality in wanted}
     ids = match_column(names, "id")
     if request.id_column is not None:
-        ids = find_column(names, request.id_column, name, " Pass one as id_column (--id-column).")
-    chosen = request.text_column or find_text_column(table, name, [*tags.values(), ids or ""])
+        ids = find_column(names, request.id_column, name, " Name one with id_column (--id-column).")
+    chosen = request.text_column or find_text_column(table, name, [*tags.values(), ids], _ADVICE)
     texts = text_columns(names, chosen, name)
 
     # Blanks around a value, or a second spelling of an accent, would make a group of their own.
@@ -72,8 +73,7 @@ def as_documents(table: pl.DataFrame, source: Source, name: str, request: Reques
 def text_columns(names: list[str], wanted: str, source: str) -> list[str]:
     """Return the column that ``wanted`` names, or the several in "subject+body"."""
     parts = [wanted] if match_column(names, wanted) else wanted.split("+")
-    advice = " Pass one as text_column (--text-column)."
-    return [find_column(names, part, source, advice) for part in parts]
+    return [find_column(names, part, source, f" {_ADVICE}") for part in parts]
 
 
 def _join_texts(columns: list[pl.Series], name: str) -> pl.Series:
