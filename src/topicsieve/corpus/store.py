@@ -8,6 +8,8 @@ the blocks' sizes. Block N is the CSR arrays ``N.indptr.npy``, ``N.indices.npy``
 import pickle
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import reduce
+from operator import add
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -24,6 +26,7 @@ from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.corpus.source import Source
 from topicsieve.corpus.terms import Tokenizer
 from topicsieve.corpus.tokens import Tokens
+from topicsieve.corpus.vocabulary import Frequencies
 from topicsieve.errors import InputError
 from topicsieve.progress import progress_bar
 from topicsieve.storage import archive
@@ -172,7 +175,8 @@ def _read_batches(
 ) -> tuple[list[tuple[int, int]], Source]:
     """Set each batch aside with all its terms counted, and then fit the vocabulary."""
     sizes: list[tuple[int, int]] = []
-    total, source = None, None
+    tallies: list[Frequencies] = []
+    source = None
     with progress_bar("Reading", None, show=verbose) as advance:
         for number, batch in enumerate(batches):
             source = source or batch.source
@@ -181,12 +185,14 @@ def _read_batches(
             bag.table = pl.DataFrame()
             # Scratch that this call alone reads back, and that is gone before the folder appears.
             (folder / f"{number}.bag").write_bytes(pickle.dumps(bag))
-            frequencies = pipeline.frequencies(bag)
-            total = frequencies if total is None else total + frequencies
+            tallies.append(pipeline.frequencies(bag))
+            # Adding tallies of like size keeps the largest from being gone through for each batch.
+            while len(tallies) > 1 and tallies[-2].n_documents < 2 * tallies[-1].n_documents:
+                tallies[-2:] = [tallies[-2] + tallies[-1]]
             sizes.append(size_of(bag))
-            advance(f"{total.n_documents:,} documents")
-    assert total is not None and source is not None  # noqa: PT018 (readers refuse empty files)
-    pipeline.fit_vocabulary(total)
+            advance(f"{sum(tally.n_documents for tally in tallies):,} documents")
+    assert source is not None  # The readers refuse files without a document.
+    pipeline.fit_vocabulary(reduce(add, tallies))
     return sizes, source
 
 
