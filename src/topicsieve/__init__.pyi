@@ -12,6 +12,7 @@ from .models.disclda import DiscLDA as DiscLDA
 from .models.lda import LDA as LDA
 from .models.loading import load as load
 from .models.topic_svm import TopicSVM as TopicSVM
+from .models.topic_model import TopicModel as TopicModel
 from .report.capacity_plot import plot_capacities as plot_capacities
 from .studies import match_topics as match_topics
 from .studies import stability as stability

@@ -26,6 +26,7 @@ MODELS = {
     "gibbs": ts.LDA(4, inference="gibbs", max_iter=20),
     "disclda": ts.DiscLDA(),
     "classifier": ts.TopicClassifier(cv=2),
+    "topic model": ts.TopicModel(4),
 }
 # For scikit-learn's checks, whose matrices have a few rows and columns.
 SMALL_MODELS = [
@@ -34,6 +35,7 @@ SMALL_MODELS = [
     ts.DiscLDA(max_iter=2),
     ts.TopicClassifier(cv=2),
     ts.TopicSVM(ts.LDA(2, max_iter=5)),
+    ts.TopicModel(2),
 ]
 # By class, the checks that cannot hold, each with its reason.
 EXPECTED_FAILURES = {

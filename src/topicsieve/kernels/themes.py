@@ -1,0 +1,116 @@
+"""The inner loops of the search for themes."""
+
+import numpy as np
+
+from topicsieve.arrays import Array, Floats, Ints
+from topicsieve.kernels.em import Rows
+from topicsieve.kernels.jit import kernel
+
+
+@kernel
+def sum_halves(rows: Rows, batch: Ints, sides: Array, words: Floats, halves: Floats) -> None:
+    """Add up the word vectors of each document's two halves, into ``halves[side, i]``.
+
+    ``sides`` holds 0 or 1 for each entry of the matrix, or more for an entry that sits out.
+    """
+    offsets, columns, values = rows
+    for i in range(len(batch)):
+        for entry in range(offsets[batch[i]], offsets[batch[i] + 1]):
+            side, word, value = sides[entry], columns[entry], values[entry]
+            if side < 2:
+                for j in range(words.shape[1]):
+                    halves[side, i, j] += value * words[word, j]
+
+
+@kernel
+def step_words(
+    rows: Rows,
+    batch: Ints,
+    sides: Array,
+    slopes: Floats,
+    words: Floats,
+    sums: Floats,
+    energy: Floats,
+) -> None:
+    """Move the word vectors along the halves' ``slopes``, by AdaGrad with one rate a word.
+
+    ``energy`` is each word's running sum of squared slopes. ``sums`` is scratch, and stays zero.
+    """
+    offsets, columns, values = rows
+    width = words.shape[1]
+    for i in range(len(batch)):
+        for entry in range(offsets[batch[i]], offsets[batch[i] + 1]):
+            side, word, value = sides[entry], columns[entry], values[entry]
+            if side < 2:
+                for j in range(width):
+                    sums[word, j] += value * slopes[side, i, j]
+                # The sign marks the words that wait for their step.
+                energy[word] = -abs(energy[word])
+    for i in range(len(batch)):
+        for entry in range(offsets[batch[i]], offsets[batch[i] + 1]):
+            word = columns[entry]
+            if energy[word] < 0:
+                squares = np.float32(0)
+                for j in range(width):
+                    squares += sums[word, j] * sums[word, j]
+                energy[word] = squares / width - energy[word]
+                rate = np.float32(1) / np.sqrt(energy[word])
+                for j in range(width):
+                    words[word, j] += rate * sums[word, j]
+                    sums[word, j] = 0
+
+
+@kernel
+def keep_nearest(
+    similarity: Floats, rows: Ints, columns: Ints, nearest: Ints, scores: Floats
+) -> None:
+    """Enter a block of similarities into each row's list of neighbours, kept best first."""
+    last = nearest.shape[1] - 1
+    for i in range(len(rows)):
+        row = rows[i]
+        worst = scores[row, last]
+        for j in range(len(columns)):
+            score = similarity[i, j]
+            if score <= worst:
+                continue
+            known = columns[j] == row
+            for place in range(last + 1):
+                known |= nearest[row, place] == columns[j]
+            if known:
+                continue
+            place = last
+            while place > 0 and scores[row, place - 1] < score:
+                scores[row, place] = scores[row, place - 1]
+                nearest[row, place] = nearest[row, place - 1]
+                place -= 1
+            scores[row, place] = score
+            nearest[row, place] = columns[j]
+            worst = scores[row, last]
+
+
+@kernel
+def candidate_products(rows: Rows, table: Floats, candidates: Ints, products: Floats) -> None:
+    """``products = take_along_axis(matrix @ table, candidates)``, but 0 where that repeats."""
+    offsets, columns, values = rows
+    for i in range(len(candidates)):
+        for place in range(candidates.shape[1]):
+            group = candidates[i, place]
+            repeated = False
+            for earlier in range(place):
+                repeated |= candidates[i, earlier] == group
+            total = np.float32(0)
+            if not repeated:
+                for entry in range(offsets[i], offsets[i + 1]):
+                    total += values[entry] * table[columns[entry], group]
+            products[i, place] = total
+
+
+@kernel
+def least_codes(rows: Rows, codes: Array, least: Array) -> None:
+    """MinHash: ``least[i] = codes[the columns of row i].min(axis=0)``."""
+    offsets, columns, _ = rows
+    for i in range(len(least)):
+        for entry in range(offsets[i], offsets[i + 1]):
+            column = columns[entry]
+            for j in range(codes.shape[1]):
+                least[i, j] = min(least[i, j], codes[column, j])

@@ -1,0 +1,62 @@
+"""The EM passes that turn the search's groups of documents into inner topics."""
+
+import numpy as np
+
+from topicsieve.engine.documents import Documents
+from topicsieve.engine.em import Budget, Fit, run_em
+from topicsieve.engine.starts import random_start
+from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
+from topicsieve.themes.search import Themes, Wishes, with_mixed_topics
+
+# Inner topics are of much the same size, so free passes fit the words better and move few
+# documents. Many more would let the small themes drift.
+BUDGET = Budget(max_iter=5, doc_iter=6, tol=0)
+MIXED_BUDGET = Budget(max_iter=100, doc_iter=10, tol=1e-4)
+# Pseudo-counts for each word of an inner topic, and a document's as a share of its length.
+WORD_SMOOTHING = 0.01
+DOCUMENT_SMOOTHING = 0.02
+# The share of a seed topic's counts that is added to its seed words in every pass.
+SEED_STRENGTH = 0.05
+
+
+def fit_inner_topics(
+    documents: Documents,
+    themes: Themes,
+    wishes: Wishes,
+    rng: np.random.Generator,
+    *,
+    verbose: bool = False,
+) -> tuple[Fit, Themes]:
+    """Return the fit, and the themes as they stand after it."""
+    # EM never revives a zero.
+    start = themes.start + np.float32(1e-3 * themes.start.mean(dtype=float))
+    if not themes.mixed:
+        priors = _priors(documents, themes, wishes)
+        return run_em(documents, start, priors, BUDGET, verbose=verbose), themes
+    # Likelihood loses small themes because real themes have parts, and it gains more by splitting
+    # a large one. Here there are no such parts, so it is the best guide. A start from the groups
+    # keeps rare topics, and one from noise suits even mixtures.
+    fits = [
+        run_em(documents, phi, _priors(documents, themes, wishes), MIXED_BUDGET, verbose=verbose)
+        for phi in (start, random_start(documents, start.shape[1], rng))
+    ]
+    best = min(fits, key=lambda fit: fit.records[-1]["perplexity"])
+    return best, with_mixed_topics(
+        themes, best.state.topic_word, best.state.topic_documents, wishes
+    )
+
+
+def _priors(documents: Documents, themes: Themes, wishes: Wishes) -> list[Regularizer]:
+    # Counts that are small fractions would drown in pseudo-counts meant for whole ones.
+    scale = min(1, documents.n_tokens / documents.n_documents / 10)
+    priors = [
+        SmoothPhi(WORD_SMOOTHING * scale, tau=1, name="beta"),
+        SmoothTheta(strength=DOCUMENT_SMOOTHING, name="alpha"),
+    ]
+    for seed, columns in enumerate(wishes.seeds):
+        if topics := np.flatnonzero(themes.seeds == seed).tolist():
+            words = np.bincount(columns, minlength=len(themes.start)).astype(np.float32)
+            priors.append(
+                SmoothPhi(words, strength=SEED_STRENGTH, topics=topics, per_topic=True, name="seed")
+            )
+    return priors

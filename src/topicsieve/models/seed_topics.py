@@ -1,0 +1,76 @@
+"""Reading the user's seed topics, and reporting how they fared."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arrays import Ints
+from topicsieve.corpus import TextPipeline
+from topicsieve.errors import InputError, warn
+from topicsieve.themes.ladder import Ladder
+
+_SCHEMA = pl.Schema(
+    {
+        "seed": pl.String(), "topic": pl.Int64(), "held": pl.Boolean(), "documents": pl.Int64(),
+        "with_seed_words": pl.Int64(), "captured": pl.Int64(), "missing_words": pl.String(),
+    }
+)  # fmt: skip
+# A seed holds when its topic has this share of the documents with its words, and the other way.
+HELD = 0.25
+
+
+class Seed(NamedTuple):
+    name: str
+    columns: Ints
+    missing: list[str]
+
+
+def read_seeds(seeds: Any, pipeline: TextPipeline, vocabulary: Sequence[str]) -> list[Seed]:
+    """Look up each seed's words, tokenised like the text, and warn of those that are unknown."""
+    if seeds is None:
+        return []
+    if not isinstance(seeds, Mapping):
+        raise InputError('seeds must map names to words, as in {"fraud": ["scam", "stolen"]}.')
+    numbers = {word: column for column, word in enumerate(vocabulary)}
+    found = []
+    for name, given in seeds.items():
+        words = [given] if isinstance(given, str) else list(given) if np.iterable(given) else []
+        if not (isinstance(name, str) and words and all(isinstance(word, str) for word in words)):
+            raise InputError(f"The seed {name!r} needs a name and a list of words, all as text.")
+        columns = {word: _columns(word, pipeline, numbers) for word in words}
+        missing = [word for word in words if not columns[word]]
+        if len(missing) == len(words):
+            warn(f'The seed "{name}" gets no topic: the vocabulary lacks {", ".join(missing)}.')
+        elif missing:
+            warn(
+                f'The seed "{name}" goes without words not in the vocabulary: {", ".join(missing)}.'
+            )
+        known = np.unique([column for part in columns.values() for column in part])
+        found.append(Seed(name, known.astype(np.int64), missing))
+    return found
+
+
+def _columns(word: str, pipeline: TextPipeline, numbers: Mapping[str, int]) -> list[int]:
+    if word in numbers:
+        return [numbers[word]]
+    terms = pipeline.terms(word) if pipeline.kind_ == "texts" else []
+    # The parts of "credit card" mean other things on their own.
+    terms = [term for term in terms if " " in term and term in numbers] or terms
+    return [numbers[term] for term in terms if term in numbers]
+
+
+def seed_table(seeds: Iterable[tuple[str, str]], ladder: Ladder, topic: Ints) -> pl.DataFrame:
+    """Return a row for each seed, given as its name and missing words. Warn if one did not hold."""
+    rows = []
+    for seed, (name, missing) in enumerate(seeds):
+        number, size, n_mentions, both = ladder.seed_counts(topic, seed)
+        held = both > 0 and both >= HELD * max(size, n_mentions)
+        if n_mentions and not held:
+            warn(
+                f'The seed "{name}" did not hold: {n_mentions:,} documents have its words, and '
+                f"{both:,} of them are among the {size:,} of its topic. Try more telling words."
+            )
+        rows.append((name, number, held, size, n_mentions, both, missing))
+    return pl.DataFrame(rows, _SCHEMA, orient="row")

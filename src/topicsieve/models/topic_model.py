@@ -1,0 +1,235 @@
+"""The default model, which keeps small themes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import polars as pl
+from sklearn.utils.validation import check_is_fitted
+
+from topicsieve.arrays import Counts, Floats
+from topicsieve.corpus import Corpus, TextPipeline
+from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.engine.documents import Documents
+from topicsieve.engine.inference import DocumentPrior
+from topicsieve.errors import InputError, warn
+from topicsieve.models.base import TopicEstimator, as_shares, check_distributions
+from topicsieve.models.inner_fit import fit_inner_topics
+from topicsieve.models.outside import outside_vectors, read_embeddings
+from topicsieve.models.seed_topics import Seed, read_seeds, seed_table
+from topicsieve.models.settings import check_size, make_rng, whole_number
+from topicsieve.progress import progress_bar
+from topicsieve.storage.records import require
+from topicsieve.tables.topics import top_words
+from topicsieve.themes.distinct import capped, distinct_documents
+from topicsieve.themes.inner import InnerTopics
+from topicsieve.themes.ladder import Ladder, measure_ladder
+from topicsieve.themes.repeats import copy_table, passage_table
+from topicsieve.themes.search import Themes, Wishes, find_themes
+
+
+class TopicModel(TopicEstimator):
+    """Topics of their natural sizes, from a theme that fills the collection to one of 20 texts.
+
+    Documents are gathered into many small groups by their neighbours. Each group becomes an inner
+    topic, and a tree joins the inner topics into topics. Topics are numbered by size.
+
+    Parameters
+    ----------
+    n_topics : the number of topics, or ``"auto"`` for as many as are clearly unlike, up to 50.
+    min_topic_size : the fewest documents that still make a theme. Smaller groups join their
+        nearest topic, and the search looks closer if it must to see this size.
+    seeds : names for topics that must exist, each with a few of its words.
+    correlations : a fitted `WordCorrelations`, which tells what words mean beyond this collection.
+    pipeline : how texts become counts.
+    random_state : a seed. The same one gives the same topics, in whatever order the rows come.
+    n_jobs : the number of threads. By default, one for each core.
+    verbose : show progress.
+
+    Attributes
+    ----------
+    n_topics_ : the number of topics.
+    inner_ : the `InnerTopics`: their ``components``, and the ``topic`` of each.
+    seeds_ : a row for each seed, with its topic and whether it held.
+    copies_ : a ``row`` for each document that counted as a copy, and the row it is a ``copy_of``.
+    passages_ : the ``words`` of each repeated passage that was discounted, and its ``documents``.
+    smallest_visible_ : a theme of fewer distinct documents has probably gone unseen.
+
+    Examples
+    --------
+    >>> from topicsieve.datasets import scipy_docstrings
+    >>> model = TopicModel(n_topics=12, random_state=0).fit(scipy_docstrings())
+    >>> len(model.topics()), len(model.resize(5).topics())
+    (12, 5)
+    """
+
+    _stored: ClassVar[tuple[str, ...]] = (
+        *TopicEstimator._stored,
+        "inner_", "ladder_", "seeds_", "copies_", "passages_", "smallest_visible_",
+    )  # fmt: skip
+
+    inner_: InnerTopics
+    ladder_: Ladder | None
+
+    def __init__(
+        self,
+        n_topics: int | Literal["auto"] = "auto",
+        *,
+        min_topic_size: int | None = None,
+        seeds: Mapping[str, Sequence[str]] | None = None,
+        correlations: WordCorrelations | None = None,
+        pipeline: TextPipeline | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_topics = n_topics
+        self.min_topic_size = min_topic_size
+        self.seeds = seeds
+        self.correlations = correlations
+        self.pipeline = pipeline
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None, *, embeddings: Any = None) -> Self:  # type: ignore[override]
+        """Learn topics from texts, token lists, a `Corpus`, or a documents x words matrix.
+
+        ``embeddings``, a vector for each document from any encoder, help to find its neighbours.
+        The topics remain distributions over words, and `transform` needs no vectors.
+        """
+        return super().fit(X, y, embeddings=embeddings)
+
+    @property
+    def n_topics_(self) -> int:
+        return len(self.components_)
+
+    def resize(self, n_topics: int) -> Self:
+        """Return a model with fewer or more topics, by cutting the tree elsewhere.
+
+        Nothing is fitted again, and this model stays as it is.
+        """
+        ladder = self._ladder()
+        n_topics = whole_number("The number of topics", n_topics)
+        if n_topics > len(self.inner_.topic):
+            raise InputError(
+                f"This model has {len(self.inner_.topic)} inner topics, so it cannot give "
+                f"{n_topics:,} topics; fit it again with n_topics={n_topics}."
+            )
+        _check_room(n_topics, self.seeds_["topic"].count())
+        resized = copy(self).set_params(n_topics=n_topics)
+        resized._cut(ladder, n_topics, self.seeds_.select("seed", "missing_words").rows())
+        resized._set_sizes(ladder.sizes(resized.inner_.topic))
+        return resized
+
+    def tree(self, n_words: int = 5) -> pl.DataFrame:
+        """Return a row for each branch of the tree, from the root down to the inner topics.
+
+        A branch is a topic of every model from ``resize(first_at)`` to ``resize(last_at)``.
+        ``topic`` is the present topic in which it lies, or null for a branch that joins several.
+        """
+        table, inside = self._ladder().branches()
+        topic_word = as_shares((inside * self.inner_.tokens) @ self.inner_.components)
+        # Words are ranked against the whole collection, which is the root.
+        words = top_words(topic_word, self.vocabulary_, np.eye(1, len(table))[0], n_words)
+        topics = [set(self.inner_.topic[leaves].tolist()) for leaves in inside]
+        return table.with_columns(
+            topic=pl.Series(
+                [min(own) if len(own) == 1 else None for own in topics], dtype=pl.Int64
+            ),
+            words=pl.Series([", ".join(row) for row in words]),
+        )
+
+    def _fit(self, counts: Counts, corpus: Corpus, y: Any, embeddings: Any = None) -> None:  # type: ignore[override]
+        counts, rng = self._main_counts(counts), make_rng(self.random_state)
+        vectors = None if embeddings is None else read_embeddings(embeddings, counts.shape[0])
+        seeds = read_seeds(self.seeds, self.pipeline_, self.vocabulary_)
+        wishes = self._wishes(counts, seeds)
+        with progress_bar("Looking for themes", None, show=self.verbose):
+            distinct = distinct_documents(counts, max(wishes.n_topics or 1, len(seeds)))
+            vectors = None if vectors is None else vectors[distinct.rows]
+            outside = outside_vectors(distinct.counts, self.vocabulary_, vectors, self.correlations)
+            themes = find_themes(
+                distinct.counts, replace(wishes, outside=outside), rng, self.n_jobs
+            )
+        documents = Documents.in_memory(capped(distinct.counts), n_jobs=self.n_jobs)
+        fit, themes = fit_inner_topics(documents, themes, wishes, rng, verbose=self.verbose)
+        self.history_, self.document_prior_ = fit.history, DocumentPrior()
+        self.inner_ = InnerTopics(
+            fit.state.topic_word,
+            np.maximum(fit.state.n_t, 1e-9).astype(np.float32),
+            np.arange(fit.state.n_topics),
+            themes.word_weights,
+            distinct.passages,
+        )
+        ladder = measure_ladder(themes, self.inner_, [counts], wishes.seeds, self.n_jobs)
+        self._cut(ladder, themes.n_topics, [(seed.name, ", ".join(seed.missing)) for seed in seeds])
+        self.copies_ = copy_table(distinct.originals)
+        self.passages_ = passage_table(distinct.passages, counts, self.vocabulary_)
+        self.smallest_visible_ = themes.smallest_visible
+        self._warn_of_limits(themes)
+
+    def _wishes(self, counts: Counts, seeds: Sequence[Seed]) -> Wishes:
+        if not counts.nnz:
+            raise InputError("No document has a word in its main modality; check the input.")
+        n_topics = size = None
+        if not isinstance(self.n_topics, str):
+            n_documents = int(np.count_nonzero(np.diff(counts.indptr)))
+            n_topics = check_size(self.n_topics, n_documents, counts.shape[1])
+            _check_room(n_topics, sum(len(seed.columns) > 0 for seed in seeds))
+        elif self.n_topics != "auto":
+            raise InputError(f'n_topics must be a whole number or "auto", not {self.n_topics!r}.')
+        if self.min_topic_size is not None:
+            size = whole_number("min_topic_size", self.min_topic_size)
+        return Wishes(n_topics, size, [seed.columns for seed in seeds])
+
+    def _cut(self, ladder: Ladder, n_topics: int, seeds: Iterable[tuple[str, str]]) -> None:
+        self.ladder_ = ladder
+        self.inner_ = replace(self.inner_, topic=ladder.topics(n_topics))
+        self.components_ = self.inner_.topic_components()
+        self.seeds_ = seed_table(seeds, ladder, self.inner_.topic)
+
+    def _ladder(self) -> Ladder:
+        check_is_fitted(self)
+        if self.ladder_ is None:
+            raise InputError("Edited topics no longer form a tree; resize first, and then edit.")
+        return self.ladder_
+
+    def _warn_of_limits(self, themes: Themes) -> None:
+        sizes = self._ladder().sizes(self.inner_.topic)[0]
+        least = self.min_topic_size
+        if not themes.above_chance:
+            advice = "there is one topic" if len(sizes) == 1 else "the topics may be arbitrary"
+            warn(f"The words of these documents go together no more than by chance, so {advice}.")
+        elif least and least < themes.smallest_visible:
+            warn(
+                f"Themes of under {themes.smallest_visible} documents cannot be told from chance "
+                f"here, although min_topic_size is {least}."
+            )
+        seeded = self.seeds_["topic"].to_list()
+        if small := [t for t, size in enumerate(sizes) if size < (least or 1) and t not in seeded]:
+            what = f"under min_topic_size={least} documents" if least else "no document"
+            warn(f"These topics have {what}; ask for fewer: {', '.join(map(str, small))}.")
+
+    def _infer(self, counts: Counts) -> Floats:
+        return self.inner_.shares(self._main_counts(counts), self.n_jobs)
+
+    def _given_names(self) -> dict[int, str]:
+        return dict(self.seeds_.drop_nulls("topic").select("topic", "seed").rows())
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        require(isinstance(self.inner_, InnerTopics), "it has no inner topics")
+        n_inner = len(self.inner_.topic)
+        check_distributions(self.inner_.components, (n_inner, len(self.vocabulary_)))
+        require(self.inner_.topic.max() + 1 == self.n_topics_, "its inner topics do not agree")
+        if (ladder := self.ladder_) is not None:
+            shape = (n_inner, 1 + len(self.seeds_), n_inner)
+            require(ladder.tallies.shape == shape, "its tree does not fit its topics")
+
+
+def _check_room(n_topics: int, n_seeds: int) -> None:
+    if n_topics < n_seeds:
+        raise InputError(f"{n_seeds} seeds need at least {n_seeds} topics, not {n_topics}.")

@@ -1,0 +1,88 @@
+"""Inner topics: the rows that inference uses, and how they add up to topics."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.engine.inference import Inference
+from topicsieve.storage.records import Storable, require
+from topicsieve.themes.repeats import Passages
+from topicsieve.themes.weights import membership, with_values
+
+# What is left of a repeated passage, so that a text with nothing else still gets a topic.
+PASSAGE_TRACE = 1e-3
+# Documents inferred at once. It bounds the memory for their shares of the inner topics.
+CHUNK = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class InnerTopics(Storable):
+    """The parts of a `TopicModel`'s topics. A large theme has many, and a small one has one.
+
+    Attributes
+    ----------
+    components : inner topics x words. Each row sums to 1.
+    tokens : the training tokens of each inner topic, which are its weight within its topic.
+    topic : the topic that each one belongs to.
+    word_weights : how much each word counts when a document's topics are inferred.
+    passages : the repeated passages that are first taken out of it.
+    """
+
+    components: Floats
+    tokens: Floats
+    topic: Ints
+    word_weights: Floats
+    passages: Passages
+
+    def topic_components(self) -> Floats:
+        """Return topics x words."""
+        totals = np.bincount(self.topic, self.tokens)
+        parts = with_values(
+            self._members, (self.tokens / totals[self.topic])[self._members.indices]
+        )
+        return np.minimum(parts @ self.components, 1)
+
+    def inner_shares(self, counts: Counts, n_jobs: int | None = None) -> Floats:
+        """Return documents x inner topics, with zeros for a document without a known word."""
+        counts = self.passages.removed_from(counts, trace=PASSAGE_TRACE)
+        weighted = with_values(counts, counts.data * self.word_weights[counts.indices])
+        return self._inference(weighted, n_jobs=n_jobs)
+
+    def shares(self, counts: Counts, n_jobs: int | None = None) -> Floats:
+        """Return documents x topics, likewise."""
+        parts = [self._members @ self.inner_shares(part, n_jobs).T for part in chunks(counts)]
+        return np.hstack(parts).T
+
+    @cached_property
+    def _inference(self) -> Inference:
+        return Inference(self.components)
+
+    @cached_property
+    def _members(self) -> Counts:
+        return membership(self.topic)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def _check_stored(self) -> None:
+        n_inner, n_words = self.components.shape
+        require(
+            self.tokens.shape == self.topic.shape == (n_inner,), "its inner topics do not agree"
+        )
+        require(self.topic.dtype.kind == "i", "its inner topics have no topics")
+        require(0 <= self.topic.min() <= self.topic.max() < n_inner, "an inner topic has no topic")
+        require(np.bincount(self.topic).all(), "a topic has no inner topic")
+        for values in (self.tokens, self.word_weights):
+            require(np.isfinite(values).all() and (values > 0).all(), "its weights are damaged")
+        require(self.word_weights.shape == (n_words,), "its word weights do not fit its words")
+        require(self.passages.words.shape[1] == n_words, "its passages do not fit its words")
+
+
+def chunks(counts: Counts) -> Iterator[Counts]:
+    if counts.shape[0] <= CHUNK:
+        yield counts
+    else:
+        yield from (counts[start : start + CHUNK] for start in range(0, counts.shape[0], CHUNK))

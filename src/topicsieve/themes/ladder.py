@@ -1,0 +1,126 @@
+"""The tree over the inner topics, with the sizes that every cut of it would have."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.storage.records import Storable, require
+from topicsieve.themes.inner import InnerTopics, chunks
+from topicsieve.themes.search import Themes
+from topicsieve.themes.seeds import seed_evidence
+from topicsieve.themes.tree import cut
+from topicsieve.themes.weights import row_sums
+
+
+@dataclass(frozen=True, eq=False)
+class Ladder(Storable):
+    """What a model needs to change its number of topics without its documents.
+
+    Attributes
+    ----------
+    merges : the tree, as `themes.tree` describes it.
+    seeds : each inner topic's seed, or -1.
+    masses : two rows, of each inner topic's summed shares of documents, and its tokens.
+    tallies : ``tallies[n - 1, 0, leaf]`` documents have as their main topic, among ``n``, the
+        branch whose lowest leaf this is. Row ``1 + seed`` counts those with that seed's words.
+    """
+
+    merges: Ints
+    seeds: Ints
+    masses: Floats
+    tallies: Ints
+
+    def topics(self, n_topics: int) -> Ints:
+        """Return each inner topic's topic, numbered from the one with the most documents down."""
+        branches = cut(self.merges, n_topics)
+        documents, shares, _ = self.sizes(branches)
+        return np.argsort(np.lexsort((-shares, -documents)))[branches]
+
+    def sizes(self, topic: Ints) -> Floats:
+        """Return the rows of `models.base.topic_sizes` for a cut."""
+        rows = (self.tallies[topic.max(), 0], *self.masses)
+        return np.array([np.bincount(topic, row) for row in rows])
+
+    def seed_counts(self, topic: Ints, seed: int) -> tuple[int | None, int, int, int]:
+        """Return a seed's topic in a cut; its documents; those with the seed's words; and both."""
+        everyone, mentioning = self.tallies[topic.max(), [0, 1 + seed]]
+        if seed not in self.seeds:
+            return None, 0, int(mentioning.sum()), 0
+        number = int(topic[self.seeds == seed][0])
+        own = topic == number
+        return number, int(everyone[own].sum()), int(mentioning.sum()), int(mentioning[own].sum())
+
+    def branches(self) -> tuple[pl.DataFrame, Bools]:
+        """Return a table of the branches, the root first, and branches x inner topics."""
+        n_inner = len(self.seeds)
+        inside = np.eye(2 * n_inner - 1, n_inner, dtype=bool)
+        parents, first_at = np.full(len(inside), -1), np.ones(len(inside), int)
+        last_at, holder = np.full(len(inside), n_inner), np.arange(n_inner)
+        for step, pair in enumerate(self.merges):
+            branch, children = n_inner + step, holder[pair]
+            inside[branch] = inside[children].any(axis=0)
+            parents[children], first_at[children] = len(inside) - 1 - branch, n_inner - step
+            last_at[branch], holder[pair[0]] = n_inner - step - 1, branch
+        table = pl.DataFrame(
+            {
+                "parent": pl.Series(parents).replace(-1, None),
+                "first_at": first_at,
+                "last_at": last_at,
+                "share": inside @ self.masses[0] / self.masses[0].sum(),
+                "documents": self.tallies[first_at - 1, 0, inside.argmax(axis=1)],
+            }
+        )
+        return table.reverse().insert_column(0, pl.Series("branch", range(len(table)))), inside[
+            ::-1
+        ]
+
+    def _check_stored(self) -> None:
+        n = len(self.seeds)
+        require(self.merges.shape == (n - 1, 2) and self.merges.dtype.kind == "i", "no tree")
+        lower, higher = self.merges.T
+        require(sorted(higher) == list(range(1, n)), "its tree is damaged")
+        require(((lower >= 0) & (lower < higher)).all(), "its tree is damaged")
+        require(self.masses.shape == (2, n) and (self.masses >= 0).all(), "its sizes are wrong")
+        require(
+            self.tallies.shape[::2] == (n, n) and self.tallies.min() >= 0, "its sizes are wrong"
+        )
+
+
+def measure_ladder(
+    themes: Themes,
+    inner: InnerTopics,
+    blocks: Iterable[Counts],
+    seeds: Sequence[Ints],
+    n_jobs: int | None = None,
+) -> Ladder:
+    """Add up the sizes over blocks of documents. ``seeds`` holds each seed's columns."""
+    n_inner = len(themes.seeds)
+    masses, tallies = np.zeros((2, n_inner)), np.zeros((n_inner, 1 + len(seeds), n_inner), np.int64)
+    for counts in (chunk for block in blocks for chunk in chunks(block)):
+        theta = inner.inner_shares(counts, n_jobs)
+        masses[0] += theta.sum(axis=0, dtype=np.float64)
+        masses[1] += np.einsum("d,dt->t", row_sums(counts), theta, dtype=np.float64)
+        mentions = seed_evidence(counts, seeds) > 0 if seeds else np.empty((len(theta), 0), bool)
+        tallies += _tally(themes.merges, theta, mentions)
+    return Ladder(themes.merges, themes.seeds, masses, tallies)
+
+
+def _tally(merges: Ints, theta: Floats, mentions: Bools) -> Ints:
+    known = theta.any(axis=1)
+    shares = theta[known].T.copy()
+    chosen = [slice(None), *map(np.flatnonzero, mentions[known].T)]
+    main, best = shares.argmax(axis=0), shares.max(axis=0)
+
+    def count() -> list[Ints]:
+        return [np.bincount(main[rows], minlength=len(shares)) for rows in chosen]
+
+    tallies = [count()]
+    for a, b in merges:
+        shares[a] += shares[b]
+        main[(shares[a] > best) | (main == b)] = a
+        best = np.maximum(best, shares[a])
+        tallies.append(count())
+    return np.array(tallies[::-1])

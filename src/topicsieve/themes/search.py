@@ -1,0 +1,194 @@
+"""The search for themes, from distinct documents to inner topics and the tree that joins them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.themes.distinct import capped
+from topicsieve.themes.geometry import N_NEIGHBOURS, Geometry, Outside, geometry
+from topicsieve.themes.groups import communities, neighbour_graph, regroup
+from topicsieve.themes.seeds import seed_evidence, seed_groups
+from topicsieve.themes.tree import Likeness, Tree, cut, grow_tree
+from topicsieve.themes.weights import LEAST_TOPICALITY, document_frequencies, membership
+
+# The most frequent words that the search reads. Its largest tables are words x groups.
+MAX_WORDS = 50_000
+MAX_GROUPS = 2000
+# Without a number of topics, branches join while they are this alike, and until this many are left.
+SAME_THEME = 0.6
+MAX_AUTO_TOPICS = 50
+# Inner topics beyond the topics themselves. Each costs a row of words, and time in `transform`.
+SPARE_INNER = 80
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user asked for. ``seeds`` holds each seed topic's columns."""
+
+    n_topics: int | None = None
+    min_size: int | None = None
+    seeds: Sequence[Ints] = ()
+    outside: Sequence[Outside] = field(default_factory=list)
+
+
+class Themes(NamedTuple):
+    """What the search found.
+
+    Attributes
+    ----------
+    start : words x inner topics, the counts from which EM begins.
+    merges : the tree over the inner topics.
+    n_topics : where to cut the tree.
+    seeds : each inner topic's seed, or -1.
+    word_weights : how much each word says about a document's theme.
+    mixed : the documents are mixtures of these few topics, so that free EM is safe. They
+        get their tree from `with_mixed_topics`.
+    above_chance : the words hold some structure.
+    smallest_visible : a theme of fewer documents is unlikely to have been seen.
+    """
+
+    start: Floats
+    merges: Ints
+    n_topics: int
+    seeds: Ints
+    word_weights: Floats
+    mixed: bool = False
+    above_chance: bool = True
+    smallest_visible: int = 1
+
+
+def find_themes(
+    counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: int | None = None
+) -> Themes:
+    """Search documents that all have a word, and are at least as many as the topics wanted."""
+    if counts.shape[0] == 1:
+        return Themes(
+            counts.T.toarray(), np.empty((0, 2), np.int64), 1, np.array([-1]),
+            np.ones(counts.shape[1], np.float32), above_chance=False,
+        )  # fmt: skip
+    # The order of BLAS's sums, and so the last bits, would depend on its number of threads.
+    with threadpool_limits(1, "blas"):
+        return _search(counts, wishes, rng, n_jobs)
+
+
+def _search(counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: int | None) -> Themes:
+    rows, columns = _searchable(counts, wishes)
+    places = geometry(
+        counts[rows][:, columns],
+        rng,
+        outside=[Outside(part.vectors[rows], part.weight) for part in wishes.outside],
+        n_neighbours=min(N_NEIGHBOURS, max(3, wishes.min_size or N_NEIGHBOURS)),
+        n_jobs=n_jobs,
+    )
+    counts = counts[rows]
+    groups = _small_groups(places, wishes, rng)
+    smallest = max(places.nearest.shape[1], int(np.quantile(np.bincount(groups), 0.25)))
+    seeds = np.full(groups.max() + 1, -1)
+    if wishes.seeds:
+        groups, seeds = seed_groups(groups, places.nearest, seed_evidence(counts, wishes.seeds))
+    likeness = Likeness.of(places.rows, groups)
+    min_size = wishes.min_size or 0
+    tree = grow_tree(likeness, min_size=min_size, seeds=seeds)
+    weights = np.full(counts.shape[1], LEAST_TOPICALITY, np.float32)
+    weights[columns] = places.topicality
+    mixed = places.structure.exhaustive and not (wishes.seeds or wishes.outside)
+    if mixed:
+        n_topics = min(max(places.structure.n_themes, wishes.n_topics or 1), len(seeds))
+        inner, merges = cut(tree.merges, n_topics), tree.merges[:0]
+        weights[:] = 1
+    else:
+        n_topics = wishes.n_topics or _natural_number(tree, likeness, seeds, places, wishes)
+        inner, merges = _inner_topics(likeness, tree.merges, seeds, n_topics, min_size)
+    start = (membership(inner[groups]) @ capped(counts)).T.toarray()
+    seeds = _largest_in_each(inner, seeds)
+    for seed_columns in wishes.seeds:
+        weights[seed_columns] = weights.max()
+    above_chance = places.structure.n_themes > 1 or bool(wishes.outside)
+    return Themes(start, merges, n_topics, seeds, weights, mixed, above_chance, smallest)
+
+
+def with_mixed_topics(themes: Themes, topic_word: Floats, sizes: Ints, wishes: Wishes) -> Themes:
+    """Return ``mixed`` themes with their tree, once EM has settled their words and sizes."""
+    roots, documents = np.sqrt(topic_word), np.maximum(sizes, 1.0)
+    products = np.einsum("aw,bw->ab", roots, roots) * np.outer(documents, documents)
+    min_size = wishes.min_size or 0
+    merges = grow_tree(Likeness(products, documents), min_size=min_size).merges
+    n_topics = wishes.n_topics or _large_enough(merges, documents, themes.seeds, min_size)
+    return themes._replace(merges=merges, n_topics=n_topics)
+
+
+def _searchable(counts: Counts, wishes: Wishes) -> tuple[Ints, Ints]:
+    """Return the documents and words worth searching: a word of one document links nothing."""
+    frequencies = document_frequencies(counts)
+    for least, most in ((2, MAX_WORDS), (1, None)):
+        chosen = np.zeros(counts.shape[1], bool)
+        chosen[np.argsort(-frequencies, kind="stable")[:most]] = True
+        chosen &= frequencies >= least
+        for seed_columns in wishes.seeds:
+            chosen[seed_columns] = True
+        rows = np.flatnonzero(counts @ chosen.astype(np.float32))
+        if len(rows) >= max(2, wishes.n_topics or 0, len(wishes.seeds), counts.shape[0] / 2):
+            break
+    return rows, np.flatnonzero(chosen)
+
+
+def _small_groups(places: Geometry, wishes: Wishes, rng: np.random.Generator) -> Ints:
+    n_rows, n_topics = len(places.vectors), wishes.n_topics or 1
+    wanted = int(1.5 * n_topics)
+    if wishes.min_size:
+        wanted = max(wanted, min(n_rows // (2 * max(wishes.min_size, 3)), MAX_GROUPS))
+    groups = communities(neighbour_graph(places.nearest), min(wanted, n_rows), rng)
+    better = regroup(groups, places.nearest, places.rows, places.vectors)
+    return better if better.max() + 1 >= n_topics else groups
+
+
+def _natural_number(
+    tree: Tree, likeness: Likeness, seeds: Ints, places: Geometry, wishes: Wishes
+) -> int:
+    """Return the number of topics that keeps unlike branches apart, as far as the words show."""
+    n_seeds = len(set(seeds[seeds >= 0]))
+    limits = [
+        1 + int((tree.cosines < SAME_THEME).sum()),
+        MAX_AUTO_TOPICS,
+        _large_enough(tree.merges, likeness.sizes, seeds, wishes.min_size or 0),
+    ]
+    if not wishes.outside:
+        limits.append(places.structure.n_themes + n_seeds)
+    return max(min(limits), n_seeds + bool((seeds < 0).any()))
+
+
+def _large_enough(merges: Ints, sizes: Floats, seeds: Ints, min_size: int) -> int:
+    """Return the most branches among which none, but a seed's, is too small."""
+    sizes = np.where(seeds < 0, sizes, np.inf)
+    for step, (a, b) in enumerate(merges):
+        if sizes.min() >= min_size:
+            return len(sizes) - step
+        sizes[a], sizes[b] = sizes[a] + sizes[b], np.inf
+    return 1
+
+
+def _inner_topics(
+    likeness: Likeness, merges: Ints, seeds: Ints, n_topics: int, min_size: int
+) -> tuple[Ints, Ints]:
+    """Return each group's inner topic, and the tree over the inner topics."""
+    n_groups, n_inner = len(seeds), n_topics + SPARE_INNER
+    if n_groups <= n_inner:
+        return np.arange(n_groups), merges
+    # Half of the spare rows follow the tree. The others cut its largest branches into even parts,
+    # so that no inner topic is large enough for EM to want a small one's row.
+    n_branches = n_topics + SPARE_INNER // 2
+    branches = cut(merges, n_branches)
+    inner = cut(grow_tree(likeness, size_power=2, within=branches, seeds=seeds).merges, n_inner)
+    branches, seeds = _largest_in_each(inner, branches), _largest_in_each(inner, seeds)
+    tree = grow_tree(likeness.joined(inner), min_size=min_size, within=branches, seeds=seeds)
+    return inner, tree.merges
+
+
+def _largest_in_each(labels: Ints, values: Ints) -> Ints:
+    largest = np.full(labels.max() + 1, -1)
+    np.maximum.at(largest, labels, values)
+    return largest

@@ -1,0 +1,49 @@
+"""Seed topics: themes that the user names by a few words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.themes.groups import renumber
+from topicsieve.themes.weights import rarity, with_values
+
+# A document joins a seed when this share of its neighbours have the seed's words: less if it has
+# one itself. So a passing mention is left out, and a text that says it in other words is not.
+SUPPORT_WITH_WORD = 0.2
+SUPPORT_WITHOUT_WORD = 0.4
+# Fewer documents than this make no group of their own.
+FEW = 5
+
+
+def seed_evidence(counts: Counts, seeds: Sequence[Ints]) -> Floats:
+    """Return documents x seeds: above zero where a document has one of a seed's columns."""
+    offsets = np.cumsum([0, *map(len, seeds)])
+    columns = np.concatenate(seeds)
+    # A word that two seeds share says less about either.
+    values = rarity(counts)[columns] / np.bincount(columns)[columns]
+    table = sparse.csr_matrix((values, columns, offsets), (len(seeds), counts.shape[1]))
+    return (with_values(counts, np.log1p(counts.data)) @ table.T).toarray()
+
+
+def seed_groups(groups: Ints, nearest: Ints, evidence: Floats) -> tuple[Ints, Ints]:
+    """Split the seeds' documents off their groups. Return the groups, and each one's seed or -1."""
+    n_seeds = evidence.shape[1]
+    voters = np.where(evidence.any(axis=1), evidence.argmax(axis=1), -1)
+    owners, best = np.full(len(groups), -1), np.zeros(len(groups))
+    for seed in range(n_seeds):
+        support = (voters[nearest] == seed).sum(axis=1) / max(1, nearest.shape[1])
+        own = voters == seed
+        margin = support - np.where(own, SUPPORT_WITH_WORD, SUPPORT_WITHOUT_WORD)
+        owners[margin > best], best = seed, np.maximum(best, margin)
+    for seed in range(n_seeds):
+        # Scattered documents, or too few to be each other's neighbours, are still what was asked.
+        if (owners == seed).sum() < FEW:
+            owners[voters == seed] = seed
+    parts = renumber(groups * (n_seeds + 1) + owners + 1)
+    scraps = (owners >= 0) & (np.bincount(parts)[parts] < FEW)
+    parts = renumber(np.where(scraps, -1 - owners, parts))
+    seed_of_group = np.empty(parts.max() + 1, np.int64)
+    seed_of_group[parts] = owners
+    return parts, seed_of_group

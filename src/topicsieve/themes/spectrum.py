@@ -1,0 +1,73 @@
+"""The main directions in which documents differ, and how many of them are more than chance."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from topicsieve.arrays import Counts, Floats
+from topicsieve.themes.weights import rarity, weighted_rows
+
+# A direction counts when its variance is this many times the largest that shuffled words give.
+ABOVE_CHANCE = 1.1
+# In real text the variances sink gradually into chance. Where the weakest is still this many
+# times above it, the directions that were found are all that there are.
+CLEAR_GAP = 1.4
+
+
+class Spectrum(NamedTuple):
+    """A truncated SVD: the documents' coordinates are ``basis * sqrt(variances)``."""
+
+    basis: Floats
+    variances: Floats
+
+
+class Structure(NamedTuple):
+    """The most themes that the words can support, and whether they hold nothing besides."""
+
+    n_themes: int
+    exhaustive: bool
+
+
+def spectrum(rows: Counts, width: int, rng: np.random.Generator, n_iter: int = 2) -> Spectrum:
+    """Find up to ``width`` leading directions by subspace iteration."""
+    basis = rng.standard_normal((rows.shape[0], min(width, *rows.shape)), np.float32)
+    for _ in range(n_iter):
+        basis = rows @ (rows.T @ basis)
+        squares, axes = _axes(basis)
+        basis = basis @ (axes / np.sqrt(squares)).astype(np.float32)
+    variances, axes = _axes(rows.T @ basis)
+    return Spectrum(basis @ axes.astype(np.float32), variances.astype(np.float32))
+
+
+def _axes(table: Floats) -> tuple[Floats, Floats]:
+    """Return the eigenvalues of ``table.T @ table`` above rounding, largest first, and vectors."""
+    exact = table.astype(np.float64)
+    squares, axes = np.linalg.eigh(exact.T @ exact)
+    kept = squares > 1e-11 * squares[-1]
+    return squares[kept][::-1], axes[:, kept][:, ::-1]
+
+
+def structure(counts: Counts, variances: Floats, rng: np.random.Generator) -> Structure:
+    """Compare the variances of tf-idf rows with those after the words are dealt out anew."""
+    shuffled = _shuffled(counts, rng)
+    chance = spectrum(weighted_rows(shuffled, rarity(shuffled)), 6, rng, n_iter=8).variances
+    # The first direction is what all documents share, by chance as well.
+    edge = chance[1] if len(chance) > 1 else 0
+    n_themes = 1 + int((variances[1:] > ABOVE_CHANCE * edge).sum())
+    clear = 1 < n_themes < len(variances) and variances[n_themes - 1] > CLEAR_GAP * edge
+    return Structure(n_themes, bool(clear))
+
+
+def _shuffled(counts: Counts, rng: np.random.Generator) -> Counts:
+    """Keep each document's length and each word's frequency, and nothing else."""
+    # Counts in the millions would take that much memory; a common scale changes little.
+    whole = np.ceil(counts.data / max(1, counts.data.mean() / 20)).astype(np.int64)
+    tokens = np.repeat(counts.indices, whole)
+    rng.shuffle(tokens)
+    offsets = np.concatenate([[0], np.cumsum(whole)])[counts.indptr]
+    shuffled = sparse.csr_matrix((np.ones(len(tokens), np.float32), tokens, offsets), counts.shape)
+    # Sorting by way of the columns takes linear time.
+    by_word = shuffled.tocsc()
+    by_word.sum_duplicates()
+    return by_word.tocsr()
