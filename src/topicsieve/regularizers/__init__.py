@@ -8,6 +8,7 @@ from topicsieve.regularizers.quadratic import QuadraticPrior
 from topicsieve.regularizers.selection import SelectTopics
 from topicsieve.regularizers.smoothing import SmoothPhi, SmoothTheta, SparsePhi, SparseTheta
 from topicsieve.regularizers.topic_prior import TopicPrior, TopicPriorSampled
+from topicsieve.regularizers.topic_sizes import TopicSizes
 
 __all__ = [
     "CapacityAlpha",
@@ -24,4 +25,5 @@ __all__ = [
     "SparseTheta",
     "TopicPrior",
     "TopicPriorSampled",
+    "TopicSizes",
 ]

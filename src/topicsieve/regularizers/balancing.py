@@ -65,7 +65,8 @@ class RescaleTopics(Regularizer):
     Parameters
     ----------
     divisors : Z_t for each topic that it acts on; a larger one shrinks its topic. The default is
-        the paper's, the capacity n_t over the average one, which evens the sizes out.
+        the paper's, the capacity n_t over the average one. That evens two topics out; with more,
+        a power of 1 overshoots and the sizes swing from pass to pass.
     """
 
     divisors: Sequence[float] | Floats | None = None

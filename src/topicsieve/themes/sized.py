@@ -1,0 +1,198 @@
+"""Splitting the documents into themes of stated sizes.
+
+Of all splits with those sizes, it looks for the one that parts the fewest neighbours. Likelihood
+is no guide here: it would rather fill a small topic with a corner of a large theme.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.kernels.threads import thread_map
+from topicsieve.themes.geometry import Geometry, geometry
+from topicsieve.themes.groups import communities, neighbour_graph, regroup
+from topicsieve.themes.repeats import content_order, find_passages
+from topicsieve.themes.tree import Likeness, cut, grow_tree
+from topicsieve.themes.weights import document_frequencies, membership, row_sums, unit_rows
+
+# The first splits come from this many groupings, each merged with each of these regards for size.
+N_GROUPINGS = 3
+SIZE_POWERS = (0.0, 0.25, 0.5)
+# The fewest and most changes to try on the best of them, and the documents x topics cells that
+# they may cost in all. Most of the gain comes in the first 30.
+N_TRIALS = (8, 200)
+TRIAL_CELLS = 20_000_000
+# More rounds and longer walks move borders further, and wash small themes out.
+N_ROUNDS, N_HOPS = 3, 3
+# The weight of a theme's centroid beside the neighbours' votes. It places documents with no votes.
+CENTROID_WEIGHT = 0.1
+
+
+class Split(NamedTuple):
+    """``themes`` has each document's theme, or -1 if it shares no word with the others.
+
+    If ``mixed``, the documents are mixtures of just so many topics. Neighbours then show no
+    borders, and free EM is safe.
+    """
+
+    themes: Ints
+    mixed: bool
+
+
+def sized_themes(
+    counts: Counts, shares: Floats, rng: np.random.Generator, n_jobs: int | None = None
+) -> Split:
+    """Split the documents, of which at least as many as ``shares`` have a word."""
+    themes = np.full(counts.shape[0], -1)
+    rows, usable = _searchable(counts, len(shares))
+    if len(shares) == 1 or len(rows) <= len(shares):
+        themes[rows] = np.arange(len(rows)) % len(shares)
+        return Split(themes, mixed=False)
+    # The order of BLAS's sums, and so the last bits, would depend on its number of threads.
+    with threadpool_limits(1, "blas"):
+        places = geometry(usable, rng, n_jobs=n_jobs)
+        order = np.argsort(-shares, kind="stable")
+        splitter = _Splitter(
+            _walk(places.nearest), places.vectors, _whole(shares[order], len(rows))
+        )
+        splits, branches = _first_splits(places, splitter, rng, n_jobs)
+        themes[rows] = order[_improve(max(splits, key=splitter.kept), splitter, branches, rng)]
+    structure = places.structure
+    return Split(themes, mixed=structure.exhaustive and structure.n_themes == len(shares))
+
+
+def fill_quotas(scores: Floats, quotas: Ints, n_sweeps: int = 3) -> Ints:
+    """Give each row its best column, once each column has a bonus that about fills its quota.
+
+    There are two columns or more, and the quotas are above 0 and add up to the number of rows.
+    """
+    bids = scores.T.copy()
+    nothing = np.full(len(scores), -np.inf, bids.dtype)
+    for _ in range(n_sweeps):
+        earlier, later = nothing, [*np.maximum.accumulate(bids[::-1])[-2::-1], nothing]
+        for bid, rivals, quota in zip(bids, later, quotas, strict=True):
+            gaps = np.partition(np.maximum(earlier, rivals) - bid, quota)
+            bid += (gaps[:quota].max() + gaps[quota]) / 2
+            earlier = np.maximum(earlier, bid)
+    return bids.argmax(axis=0)
+
+
+@dataclass(frozen=True)
+class _Splitter:
+    """A step of a random walk over neighbours, the documents' vectors, and sizes, largest first."""
+
+    walk: sparse.csr_matrix
+    vectors: Floats
+    sizes: Ints
+
+    def settle(self, themes: Ints) -> Ints:
+        """Bring any split to the sizes, by the neighbours' votes. A theme of -1 has no vote."""
+        for _ in range(N_ROUNDS):
+            votes = (themes[:, None] == np.arange(len(self.sizes))).astype(np.float32)
+            centroids = unit_rows(votes.T @ self.vectors)
+            for _ in range(N_HOPS):
+                votes = self.walk @ votes
+            themes = fill_quotas(votes + CENTROID_WEIGHT * (self.vectors @ centroids.T), self.sizes)
+        return themes
+
+    def kept(self, themes: Ints) -> float:
+        """Return how many documents one step of the walk is expected to leave in their theme."""
+        inside = themes.repeat(np.diff(self.walk.indptr)) == themes[self.walk.indices]
+        return float(self.walk.data[inside].sum(dtype=np.float64))
+
+
+class _Branches(NamedTuple):
+    """Sets of documents that might be a theme: every branch of a tree over small groups."""
+
+    groups: Ints  # Each document's group.
+    members: Bools  # Branches x groups.
+    sizes: Floats
+    isolation: Floats  # The share of steps from a branch that stay in it.
+
+    @classmethod
+    def of(cls, groups: Ints, merges: Ints, walk: sparse.csr_matrix) -> "_Branches":
+        latest = list(np.eye(len(merges) + 1, dtype=bool))
+        found = latest.copy()
+        for a, b in merges[:-1]:
+            latest[a] = latest[a] | latest[b]
+            found.append(latest[a])
+        members, by_group = np.array(found), membership(groups)
+        sizes = members @ row_sums(by_group)
+        staying = ((members @ (by_group @ walk @ by_group.T)) * members).sum(axis=1)
+        return cls(groups, members, sizes, staying / sizes)
+
+    def draw(self, size: int, rng: np.random.Generator) -> Bools:
+        """Return the documents of a branch, most likely an isolated one of about this size."""
+        odds = self.isolation**6 * np.exp(-3 * np.log(self.sizes / size) ** 2) + 1e-30
+        return self.members[rng.choice(len(odds), p=odds / odds.sum())][self.groups]
+
+
+def _first_splits(
+    places: Geometry, splitter: _Splitter, rng: np.random.Generator, n_jobs: int | None
+) -> tuple[list[Ints], list[_Branches]]:
+    """Cut several trees into as many branches as themes, and pair those with sizes by rank."""
+    n_themes, graph = len(splitter.sizes), neighbour_graph(places.nearest)
+    splits, branches = [], []
+    for _ in range(N_GROUPINGS):
+        groups = communities(graph, min(2 * n_themes, graph.shape[0]), rng)
+        better = regroup(groups, places.nearest, places.rows, places.vectors)
+        groups = better if better.max() + 1 >= n_themes else groups
+        likeness = Likeness.of(places.rows, groups)
+        trees = [grow_tree(likeness, size_power=power).merges for power in SIZE_POWERS]
+        branches.append(_Branches.of(groups, trees[len(trees) // 2], splitter.walk))
+        for merges in trees:
+            parts = cut(merges, n_themes)[groups]
+            splits.append(np.argsort(np.argsort(-np.bincount(parts), kind="stable"))[parts])
+    return thread_map(splitter.settle, splits, n_jobs), branches
+
+
+def _improve(
+    themes: Ints, splitter: _Splitter, branches: list[_Branches], rng: np.random.Generator
+) -> Ints:
+    """Try trading two themes' sizes, or giving a theme another branch, and keep what helps."""
+    sizes, best = splitter.sizes, splitter.kept(themes)
+    wanted = min(25 * len(sizes), TRIAL_CELLS // (len(themes) * len(sizes)))
+    for _ in range(np.clip(wanted, *N_TRIALS)):
+        trial, theme = themes.copy(), rng.integers(len(sizes))
+        if theme > 0 and len(sizes) > 2 and rng.random() < 1 / 3:
+            trial[themes == theme], trial[themes == theme - 1] = theme - 1, theme
+        else:
+            branch = branches[rng.integers(len(branches))].draw(sizes[theme], rng)
+            taken = np.bincount(themes[branch])
+            loser = taken.argmax()
+            # A theme that loses most of its documents gets the winner's old ones in exchange.
+            trial[themes == theme] = loser if 2 * taken[loser] > sizes[loser] else -1
+            trial[branch] = theme
+        trial = splitter.settle(trial)
+        if (kept := splitter.kept(trial)) > best:
+            themes, best = trial, kept
+    return themes
+
+
+def _searchable(counts: Counts, n_themes: int) -> tuple[Ints, Counts]:
+    """Return the rows worth searching and their counts, less boilerplate and lone words."""
+    rows = content_order(counts)
+    ordered = counts[rows]
+    cleaned = find_passages(ordered).removed_from(ordered)
+    cleaned = cleaned[:, document_frequencies(cleaned) > 1]
+    linked = np.diff(cleaned.indptr) > 0
+    if linked.sum() > max(n_themes, len(rows) / 2):
+        return rows[linked], cleaned[linked]
+    return rows, ordered
+
+
+def _walk(nearest: Ints) -> sparse.csr_matrix:
+    n_rows, width = nearest.shape
+    parts = (np.ones(nearest.size, np.float32), nearest.ravel(), np.arange(n_rows + 1) * width)
+    links = sparse.csr_matrix(parts, (n_rows, n_rows))
+    links = links + links.T
+    return sparse.diags(1 / row_sums(links)) @ links
+
+
+def _whole(shares: Floats, total: int) -> Ints:
+    """Return whole numbers of at least 1, in about these proportions, that add up to the total."""
+    return 1 + np.diff(np.rint(np.cumsum(shares) * (total - len(shares))), prepend=0).astype(int)
