@@ -1,6 +1,6 @@
 """The ``TextPipeline``: from any documents to counts over one vocabulary."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,14 +11,16 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from topicsieve.arrays import Array, Counts
-from topicsieve.corpus.collection import Corpus, as_corpus, column_names
-from topicsieve.corpus.languages import detect_languages, language_codes, negations, stop_list
+from topicsieve.corpus.documents import Documents, column_names
+from topicsieve.corpus.languages import detect_languages, language_codes, negations
 from topicsieve.corpus.lookup import Lookup
 from topicsieve.corpus.phrases import learn_phrases
-from topicsieve.corpus.terms import BLANK, Span, TermRules, Tokenizer, split_texts
+from topicsieve.corpus.readers import as_documents
+from topicsieve.corpus.terms import Span, TermRules, Tokenizer, split_texts
 from topicsieve.corpus.tokens import Tokens, TokenStream
 from topicsieve.corpus.vocabulary import Frequencies, Pruning, choose_words
-from topicsieve.errors import InputError, warn
+from topicsieve.corpus.wordlists import WordLists
+from topicsieve.errors import InputError
 from topicsieve.storage.records import Storable, require
 
 _REMOVED_WORDS_SHOWN = 500
@@ -105,24 +107,24 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the language, the phrases and the vocabulary."""
-        return self.fit_vocabulary(Frequencies.of(self._fit_rules(as_corpus(X))))
+        return self.fit_vocabulary(Frequencies.of(self._fit_rules(as_documents(X))))
 
     def fit_transform(self, X: Any, y: Any = None) -> Counts:
         """Fit, and return the documents x words counts."""
-        terms = self._fit_rules(as_corpus(X))
+        terms = self._fit_rules(as_documents(X))
         return self.fit_vocabulary(Frequencies.of(terms))._lookup.count(terms, self.n_jobs)
 
     def transform(self, X: Any) -> Counts:
         """Return the documents x words counts. Unknown words are left out."""
-        return self._lookup.count(self._terms(as_corpus(X)), self.n_jobs)
+        return self._lookup.count(self._terms(as_documents(X)), self.n_jobs)
 
     def stream(self, X: Any) -> TokenStream:
         """Return the main modality's terms in order, with those that the vocabulary lacks."""
-        return self._lookup.stream(self._terms(as_corpus(X))[self.main_modality_])
+        return self._lookup.stream(self._terms(as_documents(X))[self.main_modality_])
 
     def unknown_share(self, X: Any) -> float:
         """Return the share of the main modality's words, stop words aside, that are unknown."""
-        return self._lookup.unknown_share(self._terms(as_corpus(X))[self.main_modality_])
+        return self._lookup.unknown_share(self._terms(as_documents(X))[self.main_modality_])
 
     def terms(self, text: str) -> list[str]:
         """Return the words and phrases of a text, known or not, less stop words."""
@@ -147,26 +149,25 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
 
     def fit_rules(self, X: Any) -> Self:
         """Learn all but the vocabulary, from a sample. The first step of fitting in batches."""
-        self._fit_rules(as_corpus(X))
+        self._fit_rules(as_documents(X))
         return self
 
-    def unpruned(self, X: Any) -> Corpus:
+    def unpruned(self, X: Any) -> Documents:
         """Return a batch as counts of all its terms, for ``frequencies`` and ``transform``."""
-        corpus = as_corpus(X)
+        corpus = as_documents(X)
         terms = self._terms(corpus)
         return corpus.with_counts({name: part.as_bag(self.n_jobs) for name, part in terms.items()})
 
     def frequencies(self, X: Any) -> Frequencies:
         """Return the frequencies of a batch's terms. Those of several batches add up with ``+``."""
-        return Frequencies.of(self._terms(as_corpus(X)))
+        return Frequencies.of(self._terms(as_documents(X)))
 
     def fit_vocabulary(self, frequencies: Frequencies) -> Self:
         """Choose the vocabulary from the frequencies of all batches."""
         words, removed = self._choose(frequencies)
         if not words[self.main_modality_]:
             raise InputError(_nothing_left(removed))
-        if self.keep_words or self.drop_words:
-            self._report_absent(frequencies.tables[self.main_modality_]["word"])
+        self._lists(self._rules).report_absent(frequencies.tables[self.main_modality_]["word"])
         self.removed_words_ = removed.top_k(
             _REMOVED_WORDS_SHOWN, by=["count", "word"], reverse=[False, True]
         ).sort("count", "word", descending=[True, False])
@@ -184,7 +185,7 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
         starts = (self.modalities_[name][0] + np.arange(len(old[name])) for name in old)
         return np.concatenate(list(starts))
 
-    def _fit_rules(self, corpus: Corpus) -> dict[str, Tokens]:
+    def _fit_rules(self, corpus: Documents) -> dict[str, Tokens]:
         if not len(corpus):
             raise InputError("There are no documents; give at least one.")
         if self.phrases not in (True, False, "auto"):
@@ -203,48 +204,27 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
             self.languages_ = detect_languages(tokens)
 
         rules = TermRules(self.languages_, self.tokenizer, self.lemmas)
-        keep, drop = self._kept(rules), self._listed(self.drop_words, rules)
-        if isinstance(self.stop_words, str):
-            cleaned = self.languages_ if texts or self.language != "auto" else []
-            named = cleaned if self.stop_words == "auto" else language_codes(self.stop_words)
-            drop |= stop_list(named, tokens.words if self.tokenizer or not texts else None)
-        elif self.stop_words is not None:
-            drop |= self._listed(self.stop_words, rules)
-        if any(" " in entry for entry in drop):
-            drop.add(BLANK)
-        self.stop_words_ = frozenset(drop - (keep - {BLANK}))
+        lists = self._lists(rules)
+        cleaned = self.languages_ if texts or self.language != "auto" else []
+        self.stop_words_ = lists.stop(
+            cleaned, tokens.words if self.tokenizer or not texts else None
+        )
         rules = replace(rules, stop=self.stop_words_)
         tokens = rules.words(tokens) if texts else tokens
 
-        phrases = {term for term in keep if texts and term.count(" ") == 1}
+        phrases = lists.kept_phrases()
         if (texts if self.phrases == "auto" else self.phrases) and not len(tokens.weights):
             phrases.update(learn_phrases(tokens, rules.stop, negations(self.languages_)))
         self.phrases_ = sorted(phrases - rules.stop)
         return {self.main_modality_: self._rules.with_phrases(tokens)} | corpus.further_modalities
 
-    def _listed(self, entries: Iterable[str] | None, rules: TermRules) -> set[str]:
-        """Return the terms that a user's list stands for."""
-        words = [entries] if isinstance(entries, str) else list(() if entries is None else entries)
-        if not all(isinstance(word, str) for word in words):
-            raise InputError("stop_words, drop_words and keep_words must be lists of strings.")
-        return rules.spellings(words) if words and self.kind_ == "texts" else set(words)
-
-    def _kept(self, rules: TermRules) -> set[str]:
-        """Return the terms to keep. An entry too long for a phrase keeps each of its words."""
-        listed = self._listed(self.keep_words, rules)
-        return listed.union(*(term.split(" ") for term in listed if term.count(" ") > 1))
-
-    def _report_absent(self, present: pl.Series) -> None:
-        known = set(present.to_list())
-        for name, entries in (("keep_words", self.keep_words), ("drop_words", self.drop_words)):
-            absent = self._listed(entries, self._rules) - known
-            absent = {term for term in absent if not set(term.split(" ")) <= known}
-            if absent:
-                warn(f"No document holds these {name}: {', '.join(sorted(absent)[:20])}.")
+    def _lists(self, rules: TermRules) -> WordLists:
+        spelling = rules if self.kind_ == "texts" else None
+        return WordLists(self.stop_words, self.drop_words, self.keep_words, spelling)
 
     def _choose(self, frequencies: Frequencies) -> tuple[dict[str, list[str]], pl.DataFrame]:
         pruning = Pruning(self.min_df, self.max_df, self.max_words)
-        keep = self._kept(self._rules)
+        keep = self._lists(self._rules).keep()
         return choose_words(frequencies, pruning, self.kind_, self.stop_words_, keep)
 
     def _set_vocabulary(self, words: dict[str, list[str]]) -> None:
@@ -255,7 +235,7 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
             self.modalities_[name] = (len(self.vocabulary_), len(self.vocabulary_) + len(own))
             self.vocabulary_ += own
 
-    def _terms(self, corpus: Corpus) -> dict[str, Tokens]:
+    def _terms(self, corpus: Documents) -> dict[str, Tokens]:
         """Return the corpus's terms under the fitted modalities' names, the main one first."""
         rules, main = self._rules, self.main_modality_
         name, content = next(iter(corpus.content.items()))
@@ -273,7 +253,7 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
             content = self._lookup.reconcile(content)
         return {main: rules.with_phrases(content)} | parts
 
-    def _by_position(self, matrix: Tokens, corpus: Corpus) -> Tokens:
+    def _by_position(self, matrix: Tokens, corpus: Documents) -> Tokens:
         """Match columns where the fitted or the new documents came without words."""
         if corpus.kind != "counts":
             raise InputError(

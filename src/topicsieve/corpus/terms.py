@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from topicsieve.corpus.documents import Texts
+from topicsieve.corpus.kinds import Texts
 from topicsieve.corpus.languages import negations
 from topicsieve.corpus.phrases import PhraseFinder
 from topicsieve.corpus.scanning import scan_texts, token_spans

@@ -4,39 +4,48 @@ A format's reader yields blocks, either of a table or of a corpus that is alread
 """
 
 import glob
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from topicsieve.corpus.collection import Corpus, Paths
 from topicsieve.corpus.columns import listed
-from topicsieve.corpus.readers import records
+from topicsieve.corpus.documents import Documents
 from topicsieve.corpus.readers.bags import read_ldac, read_triples
 from topicsieve.corpus.readers.delimited import read_delimited
 from topicsieve.corpus.readers.excel import read_workbook
 from topicsieve.corpus.readers.files import InputFile
 from topicsieve.corpus.readers.formats import FORMATS, detect_format
+from topicsieve.corpus.readers.records import (
+    read_folder,
+    read_json,
+    read_json_lines,
+    read_lines,
+    read_mallet,
+    read_parquet,
+)
 from topicsieve.corpus.readers.request import Request
-from topicsieve.corpus.readers.tables import as_documents, join_tables, text_columns
+from topicsieve.corpus.readers.tables import join_tables, table_documents, text_columns
 from topicsieve.corpus.readers.vowpal import read_vowpal
 from topicsieve.corpus.source import Source
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.errors import InputError
 
-__all__ = ["Request", "read_batches", "read_corpus"]
+__all__ = ["Paths", "Request", "as_documents", "read_batches", "read_documents"]
 
-Block = pl.DataFrame | Corpus
+Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
+Block = pl.DataFrame | Documents
 
 _READERS: dict[str, Callable[[InputFile, Request], Iterable[Block]]] = {
     "csv": read_delimited,
-    "jsonl": records.read_json_lines,
-    "json": records.read_json,
-    "parquet": records.read_parquet,
-    "lines": records.read_lines,
-    "mallet": records.read_mallet,
+    "jsonl": read_json_lines,
+    "json": read_json,
+    "parquet": read_parquet,
+    "lines": read_lines,
+    "mallet": read_mallet,
     "vw": read_vowpal,
     "uci": lambda file, request: read_triples(file, request, "uci"),
     "mm": lambda file, request: read_triples(file, request, "mm"),
@@ -45,16 +54,25 @@ _READERS: dict[str, Callable[[InputFile, Request], Iterable[Block]]] = {
 _ALIASES = {"tsv": "csv", "xlsx": "excel", "xls": "excel", "ndjson": "jsonl", "txt": "lines"}
 
 
-def read_corpus(paths: Paths, request: Request) -> Corpus:
+def as_documents(documents: Any) -> Documents:
+    """Return anything that ``fit`` takes as ``Documents``. A ``pathlib.Path`` is read."""
+    if isinstance(documents, Documents):
+        return documents
+    if isinstance(documents, PathLike):
+        return read_documents(documents, Request())
+    return Documents(documents)
+
+
+def read_documents(paths: Paths, request: Request) -> Documents:
     """Read all the files as one corpus."""
     sources, blocks = zip(*_blocks(paths, request), strict=True)
     source = sources[0]
     if isinstance(paths, str) and sources[-1].path != source.path:
         source = replace(source, path=paths)
     tables = [block for block in blocks if isinstance(block, pl.DataFrame)]
-    corpora = [block for block in blocks if isinstance(block, Corpus)]
+    corpora = [block for block in blocks if isinstance(block, Documents)]
     if not corpora:
-        corpus = as_documents(join_tables(tables, _name(source)), source, _name(source), request)
+        corpus = table_documents(join_tables(tables, _name(source)), source, _name(source), request)
         _check_every_file(list(zip(sources, tables, strict=True)), corpus)
         return corpus
     if tables:
@@ -62,19 +80,19 @@ def read_corpus(paths: Paths, request: Request) -> Corpus:
     return _select(_join_corpora(corpora), source, request)
 
 
-def read_batches(paths: Paths, request: Request) -> Iterator[Corpus]:
+def read_batches(paths: Paths, request: Request) -> Iterator[Documents]:
     """Yield the files' blocks. The first one settles the text column for all."""
     n_read = 0
     columns: list[str] = []
     for source, block in _blocks(paths, request):
-        if isinstance(block, Corpus):
+        if isinstance(block, Documents):
             batch = _select(block, source, request, first=not n_read)
         else:
             if n_read and source.format in ("jsonl", "json"):  # A key may be missing throughout.
                 absent = [name for name in columns if name not in block.columns]
                 block = block.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
             table = join_tables([block], _name(source))
-            batch = as_documents(table, source, _name(source), request)
+            batch = table_documents(table, source, _name(source), request)
             request = replace(
                 request, text_column=batch.source.text_column if batch.source else None
             )
@@ -100,7 +118,7 @@ def _blocks(paths: Paths, request: Request) -> Iterator[tuple[Source, Block]]:
 
 def _open(path: Path, request: Request) -> tuple[Source, Iterable[Block]]:
     if path.is_dir():
-        return Source(str(path), "folder", request.encoding), records.read_folder(path, request)
+        return Source(str(path), "folder", request.encoding), read_folder(path, request)
     form = request.format and _ALIASES.get(request.format.lower(), request.format.lower())
     if form and form not in FORMATS:
         raise InputError(f'There is no format "{request.format}"; choose from {listed(FORMATS)}.')
@@ -133,7 +151,7 @@ def _name(source: Source) -> str:
     return "standard input" if source.path == "-" else Path(source.path).name
 
 
-def _check_every_file(tables: list[tuple[Source, pl.DataFrame]], corpus: Corpus) -> None:
+def _check_every_file(tables: list[tuple[Source, pl.DataFrame]], corpus: Documents) -> None:
     """Refuse a file that lacks the text column, whose rows would pass for empty documents."""
     columns: dict[Source, dict[str, None]] = {}
     for source, table in tables:
@@ -143,7 +161,7 @@ def _check_every_file(tables: list[tuple[Source, pl.DataFrame]], corpus: Corpus)
         text_columns(list(names), wanted, _name(source))
 
 
-def _join_corpora(blocks: list[Corpus]) -> Corpus:
+def _join_corpora(blocks: list[Documents]) -> Documents:
     first = blocks[0]
     if len(blocks) == 1:
         return first
@@ -153,7 +171,7 @@ def _join_corpora(blocks: list[Corpus]) -> Corpus:
         name: Tokens.concatenate([block.tokens(name) for block in blocks])
         for name in dict.fromkeys(name for block in blocks for name in block.modalities)
     }
-    joined = Corpus.of_tokens(
+    joined = Documents.of_tokens(
         content,
         first.kind,
         ids=pl.concat([block.ids for block in blocks]) if first.given_ids is not None else None,
@@ -162,7 +180,9 @@ def _join_corpora(blocks: list[Corpus]) -> Corpus:
     return joined
 
 
-def _select(corpus: Corpus, source: Source, request: Request, *, first: bool = True) -> Corpus:
+def _select(
+    corpus: Documents, source: Source, request: Request, *, first: bool = True
+) -> Documents:
     """Keep the modalities that were asked for, and record the source."""
     if request.text_column is not None or request.id_column is not None:
         raise InputError(

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Array, Ints
-from topicsieve.corpus.collection import MAIN_MODALITY, Corpus, column_names
+from topicsieve.corpus.documents import MAIN_MODALITY, Documents, column_names
 from topicsieve.corpus.readers.fields import Fields
 from topicsieve.corpus.readers.files import InputFile
 from topicsieve.corpus.readers.request import Request
@@ -38,7 +38,7 @@ class _Cells(NamedTuple):
     counts: Array
 
 
-def read_triples(file: InputFile, request: Request, form: str) -> Iterator[Corpus]:
+def read_triples(file: InputFile, request: Request, form: str) -> Iterator[Documents]:
     """Read UCI or Matrix Market: the shape, then lines of document, word and count, from 1."""
     shape = _read_shape(file, form)
     vocabulary = find_vocabulary(file, request, form)
@@ -57,7 +57,7 @@ def read_triples(file: InputFile, request: Request, form: str) -> Iterator[Corpu
     size = request.size or shape.documents + 1
     start, held = 0, [_Cells(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))]
 
-    def release(stop: int) -> Iterator[Corpus]:
+    def release(stop: int) -> Iterator[Documents]:
         nonlocal start, held
         cells = _Cells(*map(np.concatenate, zip(*held, strict=True)))
         for first in range(start, stop, size):
@@ -65,7 +65,7 @@ def read_triples(file: InputFile, request: Request, form: str) -> Iterator[Corpu
             own = (cells.documents >= first) & (cells.documents < last) if request.size else ...
             places = (cells.documents[own] - first, cells.words[own])
             counts = sparse.csr_matrix((cells.counts[own], places), (last - first, shape.words))
-            yield _as_corpus(counts, words, np.arange(first, last) + 1)
+            yield _as_documents(counts, words, np.arange(first, last) + 1)
         start, held = stop, [_Cells(*(column[cells.documents >= stop] for column in cells))]
 
     for cells in _cells(file, shape):
@@ -77,7 +77,7 @@ def read_triples(file: InputFile, request: Request, form: str) -> Iterator[Corpu
     yield from release(shape.documents)
 
 
-def read_ldac(file: InputFile, request: Request) -> Iterator[Corpus]:
+def read_ldac(file: InputFile, request: Request) -> Iterator[Documents]:
     """Read LDA-C: on each line the number of entries, then ``word:count``, with words from 0."""
     vocabulary = find_vocabulary(file, request, "ldac")
     limits = range(_MOST_WORDS if vocabulary is None else len(vocabulary.words))
@@ -93,7 +93,7 @@ def read_ldac(file: InputFile, request: Request) -> Iterator[Corpus]:
             Fields.split(file.name, first, "".join(lines)), range(len(vocabulary.words))
         )
         if counts.shape[0]:
-            yield _as_corpus(counts, vocabulary, None)
+            yield _as_documents(counts, vocabulary, None)
 
 
 def _ldac_block(fields: Fields, limits: range) -> sparse.csr_matrix:
@@ -169,7 +169,7 @@ def _cells(file: InputFile, shape: _Shape) -> Iterator[_Cells]:
         warn(f"{mismatch}.")
 
 
-def _as_corpus(matrix: sparse.csr_matrix, vocabulary: Vocabulary, ids: Ints | None) -> Corpus:
+def _as_documents(matrix: sparse.csr_matrix, vocabulary: Vocabulary, ids: Ints | None) -> Documents:
     matrix = matrix.astype(np.float32, copy=False)
     matrix.eliminate_zeros()
     content = {}
@@ -177,7 +177,7 @@ def _as_corpus(matrix: sparse.csr_matrix, vocabulary: Vocabulary, ids: Ints | No
         part = matrix[:, columns] if columns else matrix
         words = [vocabulary.words[column] for column in columns] or vocabulary.words
         content[name] = Tokens.from_ids(words, part.indices, part.indptr, part.data)
-    corpus = Corpus.of_tokens(content, "counts", ids=ids)
+    corpus = Documents.of_tokens(content, "counts", ids=ids)
     corpus.has_words = bool(vocabulary.name)
     corpus.source = Source("", "", vocabulary=vocabulary.name or None)
     return corpus

@@ -1,0 +1,55 @@
+"""The user's lists of words to drop and to keep."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from topicsieve.corpus.languages import language_codes, stop_list
+from topicsieve.corpus.terms import BLANK, TermRules
+from topicsieve.errors import InputError, warn
+
+
+@dataclass(frozen=True)
+class WordLists:
+    """The pipeline's settings of the same names, and for texts the rules that spell them."""
+
+    stop_words: str | Collection[str] | None
+    drop_words: Collection[str]
+    keep_words: Collection[str]
+    spelling: TermRules | None
+
+    def stop(self, languages: list[str], as_written: Iterable[str] | None) -> frozenset[str]:
+        """Return every term to remove. "auto" stands for ``languages``; see ``stop_list``."""
+        drop = self._terms(self.drop_words)
+        if isinstance(self.stop_words, str):
+            named = languages if self.stop_words == "auto" else language_codes(self.stop_words)
+            drop |= stop_list(named, as_written)
+        else:
+            drop |= self._terms(self.stop_words)
+        has_passages = any(" " in entry for entry in drop)
+        return frozenset(drop - self.keep() | ({BLANK} if has_passages else set()))
+
+    def keep(self) -> set[str]:
+        """Return the terms to keep. An entry too long for a phrase keeps each of its words."""
+        terms = self._terms(self.keep_words)
+        return terms.union(*(term.split(" ") for term in terms if term.count(" ") > 1))
+
+    def kept_phrases(self) -> set[str]:
+        """Return the entries to keep that are two words of a text."""
+        return {term for term in self.keep() if self.spelling and term.count(" ") == 1}
+
+    def report_absent(self, present: pl.Series) -> None:
+        """Warn of the entries that have a word which is not present."""
+        for name, entries in (("keep_words", self.keep_words), ("drop_words", self.drop_words)):
+            terms = self._terms(entries)
+            known = set(present.to_list()) if terms else set()
+            absent = {term for term in terms - known if not set(term.split(" ")) <= known}
+            if absent:
+                warn(f"No document holds these {name}: {', '.join(sorted(absent)[:20])}.")
+
+    def _terms(self, entries: Iterable[str] | None) -> set[str]:
+        words = [entries] if isinstance(entries, str) else list(() if entries is None else entries)
+        if not all(isinstance(word, str) for word in words):
+            raise InputError("stop_words, drop_words and keep_words must be lists of strings.")
+        return self.spelling.spellings(words) - {BLANK} if words and self.spelling else set(words)
