@@ -8,7 +8,7 @@ from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats
 from topicsieve.classification.terms import Terms, idf
-from topicsieve.correlations.vectors import word_vectors
+from topicsieve.correlations.vectors import unit_rows, word_vectors
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.storage.records import Storable, require
 
@@ -44,8 +44,7 @@ class Meaning(Storable):
     @classmethod
     def from_correlations(cls, correlations: WordCorrelations, table: Counts) -> Self:
         """Take the external words' vectors. ``table`` has a column for each of those words."""
-        weights = idf(correlations.frequencies_, correlations.n_contexts_) - 1
-        return cls._centred(0, correlations.vectors_ * weights[:, None], table)
+        return cls._centred(0, correlations.vectors_, table)
 
     @classmethod
     def _centred(cls, first: int, vectors: Floats, table: Counts) -> Self:
@@ -57,14 +56,11 @@ class Meaning(Storable):
         """Return a vector of unit length for each document, or zeros if no word has one."""
         rows = np.minimum((table.indices - self.first).astype(np.uint32), len(self.vectors) - 1)
         cells = table.data, rows.astype(np.int32), table.indptr
-        places = _unit(sparse.csr_matrix(cells, (table.shape[0], len(self.vectors))) @ self.vectors)
-        return _unit(places - self.centre * places.any(axis=1, keepdims=True))
+        places = unit_rows(
+            sparse.csr_matrix(cells, (table.shape[0], len(self.vectors))) @ self.vectors
+        )
+        return unit_rows(places, self.centre)
 
     def _check_stored(self) -> None:
         fitting = self.vectors.shape[1:] == self.centre.shape and len(self.vectors)
         require(fitting and isinstance(self.first, int), "its word vectors are damaged")
-
-
-def _unit(rows: Floats) -> Floats:
-    # The floor keeps rounding errors from growing into directions.
-    return rows / np.maximum(np.sqrt(np.einsum("df,df->d", rows, rows)), 1e-4)[:, None]

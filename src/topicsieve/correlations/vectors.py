@@ -23,3 +23,11 @@ def word_vectors(table: sparse.csr_matrix) -> Floats:
     # Frequent words have the longest vectors. Halfway to unit length, rare ones count too.
     vectors /= np.sqrt(np.linalg.norm(vectors, axis=1, keepdims=True)) + 1e-9
     return np.ascontiguousarray(vectors, np.float32)
+
+
+def unit_rows(rows: Floats, centre: Floats | None = None) -> Floats:
+    """Subtract ``centre`` from each row and scale it to length 1. Rows of zeros stay so."""
+    if centre is not None:
+        rows = rows - centre * rows.any(axis=1, keepdims=True)
+    # The floor keeps rounding errors from growing into directions.
+    return rows / np.maximum(np.sqrt(np.einsum("df,df->d", rows, rows)), 1e-4)[:, None]

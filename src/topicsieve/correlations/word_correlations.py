@@ -73,7 +73,8 @@ class WordCorrelations(Storable, BaseEstimator):
     frequencies_ : array, words
         How many of the ``n_contexts_`` documents or windows hold each word.
     vectors_ : array, words x at most 100
-        The rows of ``matrix_``, compressed by a truncated SVD.
+        The rows of ``matrix_``, compressed by a truncated SVD. Rarer words are scaled up, so
+        the sum over a document's words places that document.
 
     Examples
     --------
@@ -118,7 +119,8 @@ class WordCorrelations(Storable, BaseEstimator):
         self.__dict__.pop("_numbers", None)
         self.vocabulary_, self.matrix_ = words, matrix
         self.frequencies_, self.n_contexts_ = contexts.frequencies, contexts.n_contexts
-        self.vectors_ = word_vectors(matrix)
+        rarity = np.log(contexts.n_contexts / np.maximum(contexts.frequencies, 1))
+        self.vectors_ = word_vectors(matrix) * rarity.astype(np.float32)[:, None]
         return self
 
     def neighbours(self, word: str, n: int = 10) -> pl.DataFrame:

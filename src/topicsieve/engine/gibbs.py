@@ -20,8 +20,6 @@ from topicsieve.progress import progress_bar
 _ALPHA_INTERVAL = 5
 # Sweeps over which the perplexity is averaged, to tell a trend from the sampler's noise.
 _WINDOW = 10
-# Steps of a structured prior's fixed point for the final Phi. During the run there is one a sweep.
-_FIXED_POINT_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Priors:
     """The priors of LDA. ``smoothing`` is beta as a regularizer, and ``structure`` any others.
 
     With no ``structure`` the sampler is collapsed. Otherwise Phi cannot be integrated out, and
-    it is set to the mode of its posterior between sweeps.
+    an M-step sets it between sweeps.
     """
 
     alpha: Floats
@@ -113,9 +111,8 @@ class _Loop:
             self.burn_in, self.last_sweep = number, 2 * number
 
     def result(self) -> Fit:
-        n_wt, phi = self.summed / self.n_summed if self.n_summed else self.chain.n_wt, self.phi
-        for _ in range(_FIXED_POINT_STEPS if self.priors.structure else 1):
-            phi = self._estimate(n_wt, phi)
+        n_wt = self.summed / self.n_summed if self.n_summed else self.chain.n_wt
+        phi = self._estimate(n_wt, self.phi)
         return Fit(self._state(n_wt, phi), DocumentPrior(offset=self.alpha), self.records)
 
     def _level(self) -> bool:

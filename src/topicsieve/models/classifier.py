@@ -21,12 +21,12 @@ from topicsieve.classification.terms import Reading
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream
 from topicsieve.corpus.languages import stop_list
 from topicsieve.correlations.unknown import METHODS, StandIns, UnknownWords, check_method
-from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
+from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.kernels.threads import thread_map
-from topicsieve.models.correlated import prepared_prior
 from topicsieve.models.labelled import ClassTopicModel
 from topicsieve.models.settings import make_rng, non_negative, whole_number
 from topicsieve.progress import progress_bar
+from topicsieve.regularizers import QuadraticPrior
 from topicsieve.storage.records import require
 
 # The strengths that v="auto" tries. The prior helps on short texts and can hurt on long ones.
@@ -150,8 +150,8 @@ class TopicClassifier(ClassTopicModel):
         plain = self._recipe()
         if self.correlations is None:
             return {0.0: plain}
-        correlations = require_correlations(self.correlations)
-        (prior,) = prepared_prior(correlations, 1, False, self.vocabulary_, counts)
+        prior = QuadraticPrior(self.correlations, smoothing=plain.beta, name="correlations")
+        prior.prepared(self.vocabulary_, counts)
         recipes = {}
         for v in strengths:
             scaled = copy(prior)

@@ -1,7 +1,7 @@
 """The settings that `LDA` and `DiscLDA` share for correlations and unknown words."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,49 +11,45 @@ from topicsieve.correlations.unknown import StandIns, UnknownWords, check_method
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.settings import non_negative
+from topicsieve.models.settings import non_negative, whole_number
 from topicsieve.regularizers import QuadraticPrior
 
 
-def quadratic_prior(
-    correlations: WordCorrelations | None, v: Any, absolute: bool = False
-) -> list[QuadraticPrior]:
-    """Return the prior that these settings ask for, if any."""
-    if non_negative("v", v) == 0 or correlations is None:
-        return []
-    if absolute:
-        return [QuadraticPrior(correlations, tau=v, name="correlations")]
-    return [QuadraticPrior(correlations, strength=2 * v, name="correlations")]
-
-
-def prepared_prior(
-    correlations: WordCorrelations | None, v: Any, absolute: bool, words: list[str], counts: Counts
-) -> list[QuadraticPrior]:
-    """Return `quadratic_prior`, checked against these documents once for many fits."""
-    priors = quadratic_prior(correlations, v, absolute)
-    for prior in priors:
-        totals = np.bincount(counts.indices, counts.data, len(words)).astype(float)
-        prior.prepare(words, totals, [slice(0, len(words))])
-    return priors
-
-
 class UsesCorrelations(TopicEstimator):
-    """A model that adds stand-ins for a document's unknown words to its counts."""
+    """A model with the quadratic prior, which adds stand-ins for unknown words to the counts."""
 
     correlations: WordCorrelations | None
-    unknown_words: UnknownWords
+    v: float
+    absolute_v: bool
+    fixed_point_steps: int
+    unknown_words: UnknownWords | Literal["auto"]
+
+    def _structure(self, beta: Floats | float) -> list[QuadraticPrior]:
+        """Return the prior that the settings ask for, if any."""
+        v = non_negative("v", self.v)
+        if v == 0 or self.correlations is None:
+            return []
+        steps = whole_number("fixed_point_steps", self.fixed_point_steps)
+        tau, strength = (v, None) if self.absolute_v else (None, 2 * v)
+        settings = self.correlations, steps, float(np.mean(beta))
+        return [QuadraticPrior(*settings, tau=tau, strength=strength, name="correlations")]
+
+    @property
+    def _method(self) -> UnknownWords:
+        if self.unknown_words == "auto":
+            return "ignore" if self.correlations is None else "neighbours"
+        check_method(self.unknown_words, self.correlations)
+        return self.unknown_words
 
     def _count(self, corpus: Corpus) -> Counts:
         counts = super()._count(corpus)
-        if self.unknown_words == "ignore":
-            return counts
-        check_method(self.unknown_words, self.correlations)
         self._check_sentences(corpus)
-        return counts + self._stand_ins.counts(self.pipeline_.stream(corpus), self.unknown_words)
+        if self._method == "ignore" or not corpus.has_words:
+            return counts
+        return counts + self._stand_ins.counts(self.pipeline_.stream(corpus), self._method)
 
     def _fit_and_infer(self, X: Any, y: Any, **options: Any) -> Floats:
-        check_method(self.unknown_words, self.correlations)
-        if self.unknown_words == "ignore":
+        if self._method == "ignore":
             return super()._fit_and_infer(X, y, **options)
         corpus = as_corpus(X)
         self._check_sentences(corpus)

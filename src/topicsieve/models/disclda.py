@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError
 from topicsieve.models.base import as_shares
 from topicsieve.models.class_labels import read_classes
-from topicsieve.models.correlated import UsesCorrelations, prepared_prior
+from topicsieve.models.correlated import UsesCorrelations
 from topicsieve.models.labelled import ClassTopicModel
 from topicsieve.models.settings import em_budget, make_rng, non_negative
 
@@ -46,8 +46,8 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
     damp : count a repeated word as ``1 + log(count)``, and weigh a training document by the
         square root of its length.
     class_weight : ``"balanced"`` or a dict from label to weight. It multiplies each class's odds.
-    correlations, v, absolute_v, unknown_words : as in `LDA`. With correlations this is RegDiscLDA.
-        Labels already steer its topics, so its default v is smaller.
+    correlations, v, absolute_v, fixed_point_steps, unknown_words : as in `LDA`. With correlations
+        this is RegDiscLDA. Labels already steer its topics, so its default v is smaller.
     max_iter, doc_iter, tol : the work of EM; 10 passes of 5 updates by default.
     pipeline : how to read text. The default keeps even the words of a single document.
 
@@ -71,7 +71,8 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         correlations: WordCorrelations | None = None,
         v: float = 0.1,
         absolute_v: bool = False,
-        unknown_words: UnknownWords = "ignore",
+        fixed_point_steps: int = 1,
+        unknown_words: UnknownWords | Literal["auto"] = "auto",
         max_iter: int | None = None,
         doc_iter: int | None = None,
         tol: float | None = None,
@@ -89,6 +90,7 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         self.correlations = correlations
         self.v = v
         self.absolute_v = absolute_v
+        self.fixed_point_steps = fixed_point_steps
         self.unknown_words = unknown_words
         self.max_iter = max_iter
         self.doc_iter = doc_iter
@@ -144,14 +146,13 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
     def _own_recipe(self, counts: Counts) -> Recipe:
         if not (non_negative("alpha", self.alpha) and non_negative("beta", self.beta)):
             raise InputError("DiscLDA needs an alpha and a beta above zero.")
+        priors = [prior.prepared(self.vocabulary_, counts) for prior in self._structure(self.beta)]
         return self._recipe(
             alpha=float(self.alpha),
             beta=float(self.beta),
             damp=bool(self.damp),
             budget=em_budget(self.max_iter, self.doc_iter, self.tol, BUDGET),
-            priors=prepared_prior(
-                self.correlations, self.v, self.absolute_v, self.vocabulary_, counts
-            ),
+            priors=priors,
         )
 
     def _calibrate(self, folds: list[Fold], maps: Floats, scale: float) -> Blend:
@@ -165,8 +166,8 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
 
     def _stream_logits(self, stream: TokenStream) -> tuple[Floats, Bools]:
         counts = count_words(stream, len(self.pipeline_.vocabulary_))
-        if self.unknown_words != "ignore":
-            counts = counts + self._stand_ins.counts(stream, self.unknown_words)
+        if self._method != "ignore":
+            counts = counts + self._stand_ins.counts(stream, self._method)
         return self._count_logits(counts)
 
     def _count_logits(self, counts: Counts) -> tuple[Floats, Bools]:

@@ -15,7 +15,7 @@ from topicsieve.engine.em import Budget, Fit, run_em
 from topicsieve.engine.gibbs import Priors, run_gibbs
 from topicsieve.engine.protocols import Score
 from topicsieve.errors import InputError
-from topicsieve.models.correlated import UsesCorrelations, quadratic_prior
+from topicsieve.models.correlated import UsesCorrelations
 from topicsieve.models.initial import Init, starting_phi
 from topicsieve.models.large import place
 from topicsieve.models.regularized import RegularizedModel
@@ -46,9 +46,11 @@ class LDA(UsesCorrelations, RegularizedModel):
     correlations : a fitted `WordCorrelations`. It adds `QuadraticPrior`, which makes RegLDA.
     v : that prior's strength: it adds ``2 v`` times an average topic's tokens to each topic.
     absolute_v : add just ``2 v`` tokens to each topic.
+    fixed_point_steps : that prior's ``steps``.
     unknown_words : what a new document's unknown words do. ``"sentences"``: a repeated one
         raises the counts of the known words in its sentences. ``"neighbours"``: one that the
-        correlations hold counts as its known neighbours.
+        correlations hold counts as its known neighbours; this is the default with correlations.
+        ``"ignore"``: nothing.
 
     The other parameters are those of `ARTM`, but ``doc_iter`` is 6 by default.
 
@@ -76,7 +78,8 @@ class LDA(UsesCorrelations, RegularizedModel):
         correlations: WordCorrelations | None = None,
         v: float = 0.5,
         absolute_v: bool = False,
-        unknown_words: UnknownWords = "ignore",
+        fixed_point_steps: int = 1,
+        unknown_words: UnknownWords | Literal["auto"] = "auto",
         modality_weights: Mapping[str, float] | None = None,
         init: Init = "random",
         max_iter: int | None = None,
@@ -97,6 +100,7 @@ class LDA(UsesCorrelations, RegularizedModel):
         self.correlations = correlations
         self.v = v
         self.absolute_v = absolute_v
+        self.fixed_point_steps = fixed_point_steps
         self.unknown_words = unknown_words
         self.modality_weights = modality_weights
         self.init = init
@@ -120,7 +124,7 @@ class LDA(UsesCorrelations, RegularizedModel):
             topics = SmoothTheta(strength=ALPHA_STRENGTH, name="alpha")
         else:
             topics = SmoothTheta(_pseudo_counts("alpha", self.alpha), tau=1, name="alpha")
-        return [words, topics, *quadratic_prior(self.correlations, self.v, self.absolute_v)]
+        return [words, topics, *self._structure(np.asarray(self.beta))]
 
     def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:  # type: ignore[override]
         if self.inference == "gibbs" and self.batch_size is None and not any(options.values()):
@@ -156,7 +160,7 @@ class LDA(UsesCorrelations, RegularizedModel):
         if min(priors.beta, priors.alpha.min()) < _LEAST_PRIOR:
             raise InputError(f"Gibbs sampling needs alpha and beta of at least {_LEAST_PRIOR}.")
         chain = Chain(self._weighted(counts), n_topics, rng, n_jobs=self.n_jobs)
-        phi, self.start_names_ = starting_phi(self.init, y, documents, n_topics, (), rng)
+        phi, self.start_names_ = starting_phi(self.init, y, documents, n_topics, structure, rng)
         start = None if isinstance(self.init, str) and self.init == "random" else phi / phi.sum(0)
         if whole_number("em_passes", self.em_passes, least=0):
             warm_up = Budget(self.em_passes, budget.doc_iter, tol=0)

@@ -1,14 +1,22 @@
 """Drawing into a topic the words that go with its own in an external corpus."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Floats
+from topicsieve.arrays import Counts, Floats
+from topicsieve.correlations.start import topic_affinities
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
-from topicsieve.engine.protocols import State
+from topicsieve.engine.documents import Documents
+from topicsieve.engine.maximise import maximise
+from topicsieve.engine.protocols import PhiTerm, State
+from topicsieve.engine.starts import random_start
+from topicsieve.errors import InputError
+from topicsieve.kernels.simd import padded
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.regularizers.base import Regularizer
 
@@ -21,7 +29,8 @@ class QuadraticPrior(Regularizer):
     """The prior of Newman, Bonilla and Buntine: ``R = sum_t ln(phi_t' C phi_t)``.
 
     The term is ``2 phi_wt (C phi_t)_w / (phi_t' C phi_t)``, where C is the positive PMI with a
-    diagonal of ones. Each M-step is then one step of the papers' fixed point.
+    diagonal of ones. Each M-step climbs the papers' fixed point from the plain estimate
+    ``norm(n_wt + smoothing)``. It also proposes a start in which related words share a topic.
 
     ``tau`` is the papers' literal v, which adds 2v tokens to each topic. ``strength`` is twice
     the v that multiplies the tokens of an average topic, so the default of 1 is v = 0.5.
@@ -29,21 +38,45 @@ class QuadraticPrior(Regularizer):
     Parameters
     ----------
     correlations : a fitted `WordCorrelations`.
+    steps : the steps of the fixed point in each M-step. Ten all but reach it, where the prior
+        has turned the topics further from the documents; one classifies better.
+    smoothing : the pseudo-count that other regularizers add to each word. The term of a word
+        with no probability is 0.
     """
 
     correlations: WordCorrelations | None = None
+    steps: int = 1
+    smoothing: float = 0.01
 
     default_strength = 1.0
 
+    def propose_start(
+        self, documents: Documents, n_topics: int, rng: np.random.Generator
+    ) -> Floats | None:
+        if documents.counts is None or self.topics is not None or self.modalities is not None:
+            return None
+        correlations, words = require_correlations(self.correlations), documents.main
+        vectors = correlations.selector(documents.vocabulary[words]) @ correlations.vectors_
+        phi = random_start(documents, n_topics, rng)
+        phi[words] *= topic_affinities(documents.counts[:, words], vectors, n_topics, rng)
+        return phi
+
     def start(self, state: State) -> None:
         super().start(state)
+        if not isinstance(self.steps, Integral) or self.steps < 1:
+            raise InputError(f"{self.name} needs 1 or more steps, not {self.steps!r}.")
         documents = state.documents
         if getattr(self, "_vocabulary", None) is not documents.vocabulary:
             reach = [documents.columns[name] for name in self.modality_names(state)]
-            self.prepare(documents.vocabulary, documents.word_counts, reach)
+            self._build(documents.vocabulary, documents.word_counts, reach)
 
-    def prepare(self, vocabulary: Sequence[str], totals: Floats, reach: Sequence[slice]) -> None:
-        """Build C for some runs of the words. Shallow copies reuse it on the same vocabulary."""
+    def prepared(self, vocabulary: Sequence[str], counts: Counts) -> Self:
+        """Build and check C now. Shallow copies then reuse it in any fit on this vocabulary."""
+        totals = np.bincount(counts.indices, counts.data, len(vocabulary)).astype(float)
+        self._build(vocabulary, totals, [slice(0, len(vocabulary))])
+        return self
+
+    def _build(self, vocabulary: Sequence[str], totals: Floats, reach: Sequence[slice]) -> None:
         correlations = require_correlations(self.correlations)
         self._pieces: dict[int, list[sparse.csr_matrix]] = {}
         for columns in reach:
@@ -53,6 +86,15 @@ class QuadraticPrior(Regularizer):
             spans = row_ranges(matrix.indptr, _TASK_PAIRS)
             self._pieces[columns.start] = [matrix[start:stop] for start, stop in spans]
         self._vocabulary = vocabulary
+
+    def phi_terms(self, state: State) -> Iterator[PhiTerm]:
+        terms: list[PhiTerm] = []
+        for _ in range(self.steps):
+            table = padded(state.n_wt)
+            table[:, : state.n_topics] += self.smoothing
+            maximise(table, terms, state.documents, state.n_topics)
+            terms = list(super().phi_terms(replace(state, phi=table[:, : state.n_topics])))
+        return iter(terms)
 
     def phi_term(self, state: State, words: slice) -> Floats:
         phi = np.ascontiguousarray(state.phi[words])

@@ -1,0 +1,40 @@
+"""A start for EM in which words that go together already share a topic.
+
+The quadratic prior has an optimum at every clique of words, and from a random start a small
+corpus cannot steer it to the useful ones.
+"""
+
+import warnings
+
+import numpy as np
+
+from topicsieve.arrays import Counts, Floats
+from topicsieve.correlations.vectors import unit_rows
+
+# Documents that are clustered, unless there are very many topics. More move the centres little.
+_MOST_DOCUMENTS = 5000
+# How strongly a word prefers the centres near it. At 0 the start is random; far above this,
+# EM cannot take a word from the topic that it began in.
+_SHARPNESS = 8
+
+
+def topic_affinities(
+    counts: Counts, vectors: Floats, n_topics: int, rng: np.random.Generator
+) -> Floats:
+    """Cluster the documents by their words' vectors; return each word's share in each cluster."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
+
+    rows = rng.permutation(np.flatnonzero(np.diff(counts.indptr)))
+    places = unit_rows(counts[rows[: max(_MOST_DOCUMENTS, n_topics)]] @ vectors)
+    centre = places.mean(axis=0)
+    clusters = KMeans(n_topics, n_init=1, random_state=rng.integers(2**31))
+    # One thread keeps the bits. Clusters that coincide are parted by the start's noise.
+    with (
+        threadpool_limits(1),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
+        centres = unit_rows(clusters.fit(unit_rows(places, centre)).cluster_centers_)
+        affinities = np.exp(_SHARPNESS * unit_rows(unit_rows(vectors), centre) @ centres.T)
+    return affinities / affinities.sum(axis=1, keepdims=True)
