@@ -77,6 +77,11 @@ def spread(scores: Floats) -> float:
     return float(np.sqrt(scores.var(axis=1, dtype=np.float64).mean())) or 1.0
 
 
+def sample_rows(n_documents: int) -> Ints:
+    """Return enough evenly spaced rows to measure a `spread` on."""
+    return np.arange(0, n_documents, 1 + n_documents // 500)
+
+
 def log_probabilities(logits: Floats) -> Floats:
     """Return the log of the softmax of each row."""
     shifted = logits - logits.max(axis=1, keepdims=True)

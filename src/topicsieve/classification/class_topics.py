@@ -106,12 +106,17 @@ class ClassTopics:
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to fit `ClassTopics` with the block map."""
+    """How to fit `ClassTopics` with the block map.
+
+    Every fit starts from the same noise, so that on overlapping documents a topic keeps its
+    number. A start from an earlier fit would do that too, but would remember its labels.
+    """
 
     n_classes: int
     n_class_topics: int
     n_shared_topics: int
     vocabulary: Sequence[str]
+    seed: int
     alpha: float = 0.1
     beta: float = 0.1
     damp: bool = True
@@ -125,9 +130,7 @@ class Recipe:
         own = np.repeat(np.arange(self.n_classes), self.n_class_topics)
         return np.append(own, np.full(self.n_shared_topics, -1))
 
-    def fit(
-        self, counts: Counts, codes: Ints, start: ClassTopics | np.random.Generator
-    ) -> tuple[ClassTopics, pl.DataFrame]:
+    def fit(self, counts: Counts, codes: Ints) -> tuple[ClassTopics, pl.DataFrame]:
         """Run EM with each document held to its class's topics; return them and the history."""
         usable = (self.owners == np.arange(self.n_classes)[:, None]) | (self.owners < 0)
         documents = Documents.in_memory(
@@ -142,10 +145,7 @@ class Recipe:
         if not seen.any():  # A fold of very few documents may have no word.
             even = np.full((len(self.owners), len(seen)), 1 / len(seen), np.float32)
             return ClassTopics(even, maps, seen, self.alpha, self.damp), pl.DataFrame()
-        if isinstance(start, ClassTopics):
-            phi = start.topic_word.T
-        else:
-            phi = random_start(documents, len(self.owners), start)
+        phi = random_start(documents, len(self.owners), np.random.default_rng(self.seed))
         smoothing = SmoothPhi(tau=self.beta, name="beta"), SmoothTheta(tau=self.alpha, name="alpha")
         fit = run_em(documents, phi, [*smoothing, *map(copy, self.priors)], self.budget)
         topic_word = np.ascontiguousarray(fit.phi.T)

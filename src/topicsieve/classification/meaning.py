@@ -44,7 +44,7 @@ class Meaning(Storable):
     @classmethod
     def from_correlations(cls, correlations: WordCorrelations, table: Counts) -> Self:
         """Take the external words' vectors. ``table`` has a column for each of those words."""
-        return cls._centred(0, correlations.vectors_, table)
+        return cls._centred(0, correlations.weighted_vectors(), table)
 
     @classmethod
     def _centred(cls, first: int, vectors: Floats, table: Counts) -> Self:

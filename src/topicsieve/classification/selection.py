@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.classification.blend import Blend, log_probabilities
-from topicsieve.classification.class_topics import Recipe
+from topicsieve.classification.blend import Blend, log_probabilities, sample_rows, spread
+from topicsieve.classification.class_topics import ClassTopics, Recipe
 from topicsieve.classification.committee import Committee, Evidence
 from topicsieve.classification.terms import Terms
 from topicsieve.correlations.unknown import UnknownWords
@@ -41,16 +41,29 @@ class Trials:
     methods: Sequence[UnknownWords]
     stand_ins: Callable[[Committee, UnknownWords], Counts]
     topic_counts: Callable[[Counts], Counts]
+    seed: int
 
-    def score_fold(self, held: Ints, seed: int) -> Scores:
+    def fit_committee(self) -> Committee:
+        """Fit the linear parts to all the documents."""
+        return Committee.fit(
+            self.terms, self.evidence, self.codes, np.random.default_rng(self.seed)
+        )
+
+    def fit_topics(self, v: float) -> tuple[ClassTopics, pl.DataFrame]:
+        """Fit the topics to all the documents."""
+        return self.recipes[v].fit(self.topic_counts(self.evidence.counts), self.codes)
+
+    def spreads(self, committee: Committee, topics: ClassTopics) -> Floats:
+        """Return the scale of each part's scores."""
+        sample = self.evidence.take(sample_rows(len(self.codes)))
+        by_topics = topics.fit_documents(self.topic_counts(sample.counts), 1).scores
+        return np.array([*map(spread, committee.scores(self.terms, sample)[0]), spread(by_topics)])
+
+    def score_fold(self, held: Ints) -> Scores:
         """Train on the other documents, and score those ``held`` out under every setting."""
         rest = np.setdiff1d(np.arange(len(self.codes)), held)
-        training, codes, plain = (
-            self.evidence.take(rest),
-            self.codes[rest],
-            self.evidence.take(held),
-        )
-        committee = Committee.fit(self.terms, training, codes, np.random.default_rng(seed))
+        training = replace(self, evidence=self.evidence.take(rest), codes=self.codes[rest])
+        committee, plain = training.fit_committee(), self.evidence.take(held)
         versions = {
             method: plain
             if method == "ignore"
@@ -58,9 +71,9 @@ class Trials:
             for method in self.methods
         }
         parts = {name: committee.scores(self.terms, one)[0] for name, one in versions.items()}
-        scores, counts = {}, self.topic_counts(training.counts)
-        for v, recipe in self.recipes.items():
-            topics, _ = replace(recipe, n_jobs=1).fit(counts, codes, np.random.default_rng(seed))
+        scores = {}
+        for v in self.recipes:
+            topics, _ = training.fit_topics(v)
             for method, version in versions.items():
                 by_topics = topics.fit_documents(self.topic_counts(version.counts), 1).scores
                 scores[Setting(v, method)] = [*parts[method], by_topics.astype(np.float32)]

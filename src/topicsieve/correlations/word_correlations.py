@@ -73,8 +73,7 @@ class WordCorrelations(Storable, BaseEstimator):
     frequencies_ : array, words
         How many of the ``n_contexts_`` documents or windows hold each word.
     vectors_ : array, words x at most 100
-        The rows of ``matrix_``, compressed by a truncated SVD. Rarer words are scaled up, so
-        the sum over a document's words places that document.
+        The rows of ``matrix_``, compressed by a truncated SVD.
 
     Examples
     --------
@@ -119,8 +118,7 @@ class WordCorrelations(Storable, BaseEstimator):
         self.__dict__.pop("_numbers", None)
         self.vocabulary_, self.matrix_ = words, matrix
         self.frequencies_, self.n_contexts_ = contexts.frequencies, contexts.n_contexts
-        rarity = np.log(contexts.n_contexts / np.maximum(contexts.frequencies, 1))
-        self.vectors_ = word_vectors(matrix) * rarity.astype(np.float32)[:, None]
+        self.vectors_ = word_vectors(matrix)
         return self
 
     def neighbours(self, word: str, n: int = 10) -> pl.DataFrame:
@@ -173,6 +171,11 @@ class WordCorrelations(Storable, BaseEstimator):
         known = positions >= 0
         cells = np.ones(known.sum(), np.float32), positions[known], np.append(0, known.cumsum())
         return sparse.csr_matrix(cells, (len(positions), len(self.vocabulary_)))
+
+    def weighted_vectors(self) -> Floats:
+        """Return ``vectors_`` with rare words scaled up, so that their sum places a document."""
+        rarity = np.log(self.n_contexts_ / np.maximum(self.frequencies_, 1))
+        return self.vectors_ * rarity.astype(np.float32)[:, None]
 
     def positions(self, words: Sequence[str]) -> Ints:
         """Return each word's place in ``vocabulary_``, or -1."""

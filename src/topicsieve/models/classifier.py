@@ -1,17 +1,18 @@
 """The default classifier."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+import polars as pl
 from threadpoolctl import threadpool_limits
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints
-from topicsieve.classification.blend import Blend, log_probabilities, spread
-from topicsieve.classification.class_topics import Recipe
+from topicsieve.classification.blend import Blend, log_probabilities
+from topicsieve.classification.class_topics import ClassTopics, Recipe
 from topicsieve.classification.committee import TERM_PARTS, Committee
 from topicsieve.classification.folds import assign_folds
 from topicsieve.classification.held_out import HeldOut
@@ -110,10 +111,10 @@ class TopicClassifier(ClassTopicModel):
         folds = assign_folds(codes, whole_number("cv", self.cv, least=2), rng)
         # BLAS's threads would compete with ours, and change the last bits.
         with threadpool_limits(1, "blas"):
-            trials = self._trials(counts, corpus, rows, codes)
-            self._train(trials, rows, folds, int(rng.integers(2**63)))
+            trials = self._trials(counts, corpus, rows, codes, int(rng.integers(2**63)))
+            self._train(trials, rows, folds)
 
-    def _trials(self, counts: Counts, corpus: Corpus, rows: Ints, codes: Ints) -> Trials:
+    def _trials(self, counts: Counts, corpus: Corpus, rows: Ints, codes: Ints, seed: int) -> Trials:
         methods = self._methods(corpus)
         stop = stop_list(self.pipeline_.languages_, None) if self.pipeline is None else set()
         topical = np.array([word not in stop for word in self.vocabulary_])
@@ -129,11 +130,11 @@ class TopicClassifier(ClassTopicModel):
         def stand_ins(committee: Committee, method: UnknownWords) -> Counts:
             return self._stand_ins_of(committee).counts(reading.stream, method)[rows]
 
-        recipes = self._recipes(topic_counts(counts[rows]))
+        recipes = self._recipes(topic_counts(counts[rows]), seed)
         reading = read(self.pipeline_, corpus)
         self.reader_, evidence = Reader.learn(self.pipeline_, counts, reading, self.correlations)
-        terms = self.reader_.terms
-        return Trials(terms, evidence.take(rows), codes, recipes, methods, stand_ins, topic_counts)
+        labelled = self.reader_.terms, evidence.take(rows), codes
+        return Trials(*labelled, recipes, methods, stand_ins, topic_counts, seed)
 
     def _methods(self, corpus: Corpus) -> list[UnknownWords]:
         if self.unknown_words != "auto":
@@ -145,9 +146,9 @@ class TopicClassifier(ClassTopicModel):
         }
         return [m for m in METHODS if m == "ignore" or (possible[m] and corpus.kind != "counts")]
 
-    def _recipes(self, counts: Counts) -> dict[float, Recipe]:
+    def _recipes(self, counts: Counts, seed: int) -> dict[float, Recipe]:
         strengths = _STRENGTHS if self.v == "auto" else (non_negative("v", self.v),)
-        plain = self._recipe()
+        plain = self._recipe(seed)
         if self.correlations is None:
             return {0.0: plain}
         prior = QuadraticPrior(self.correlations, smoothing=plain.beta, name="correlations")
@@ -159,33 +160,17 @@ class TopicClassifier(ClassTopicModel):
             recipes[v] = replace(plain, priors=[scaled]) if v else plain
         return recipes
 
-    def _train(self, trials: Trials, rows: Ints, folds: Ints, seed: int) -> None:
-        terms, evidence, codes = trials.terms, trials.evidence, trials.codes
+    def _train(self, trials: Trials, rows: Ints, folds: Ints) -> None:
+        """Cross-validate, and fit the parts to all labelled documents under the chosen setting."""
         parts = [np.flatnonzero(folds == fold) for fold in range(max(folds.max(), 0) + 1)]
-        with progress_bar("Training", len(parts) + 1, show=self.verbose) as advance:
-
-            def score_fold(held: Ints) -> Scores:
-                scores = trials.score_fold(held, seed)
-                advance("cross-validating")
-                return scores
-
-            scores = thread_map(score_fold, parts, self.n_jobs)
-            committee = Committee.fit(terms, evidence, codes, np.random.default_rng(seed))
-            advance("blending")
-        held = np.concatenate(parts)
-        sample = evidence.take(np.arange(0, len(codes), 1 + len(codes) // 500))
-        counts = trials.topic_counts(evidence.counts)
-        first, recipe = next(iter(trials.recipes.items()))
-        topics, history = recipe.fit(counts, codes, np.random.default_rng(seed))
-        by_topics = topics.fit_documents(trials.topic_counts(sample.counts), self.n_jobs).scores
-        spreads = np.array([*map(spread, committee.scores(terms, sample)[0]), spread(by_topics)])
+        held, codes = np.concatenate(parts), trials.codes
+        scores, committee, topics, history = self._run_trials(trials, parts)
+        spreads = trials.spreads(committee, topics)
         choice = choose(scores, codes[held], spreads)
         self.v_, self.unknown_words_ = choice.setting
-        if self.v_ != first:
-            topics, history = trials.recipes[self.v_].fit(
-                counts, codes, np.random.default_rng(seed)
-            )
-        self._adopt(topics, recipe, history)
+        if self.v_ != next(iter(trials.recipes)):
+            topics, history = trials.fit_topics(self.v_)
+        self._adopt(topics, trials.recipes[self.v_], history)
         self.topic_blend_ = Blend.fit(choice.scores[-1:], codes[held], spreads[-1:])
         weights = choice.blend.weights
         self.committee_ = committee.blended(weights[:-1])
@@ -198,6 +183,22 @@ class TopicClassifier(ClassTopicModel):
         log_p, held = log_probabilities(logits)[np.argsort(held)], np.sort(held)
         best, confidence = log_p.argmax(axis=1), np.exp(log_p.max(axis=1))
         self.held_out_ = HeldOut(self.classes_, rows[held], codes[held], best, confidence)
+
+    def _run_trials(
+        self, trials: Trials, parts: Sequence[Ints]
+    ) -> tuple[list[Scores], Committee, ClassTopics, pl.DataFrame]:
+        """Score the folds and fit the whole, side by side."""
+        tasks: list[Callable[[], Any]] = [partial(trials.score_fold, held) for held in parts]
+        tasks += [trials.fit_committee, partial(trials.fit_topics, next(iter(trials.recipes)))]
+        with progress_bar("Training", len(tasks), show=self.verbose) as advance:
+
+            def run(task: Callable[[], Any]) -> Any:
+                result = task()
+                advance("")
+                return result
+
+            *scores, committee, (topics, history) = thread_map(run, tasks, self.n_jobs)
+        return scores, committee, topics, history
 
     def _logits(self, corpus: Corpus) -> tuple[Floats, Bools]:
         return self._reading_logits(read(self.pipeline_, corpus))

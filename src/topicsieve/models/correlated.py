@@ -59,7 +59,7 @@ class UsesCorrelations(TopicEstimator):
         return theta
 
     def _takes_counts_of(self, pipeline: TextPipeline) -> bool:
-        return self.unknown_words == "ignore" and super()._takes_counts_of(pipeline)
+        return self._method == "ignore" and super()._takes_counts_of(pipeline)
 
     def _check_sentences(self, corpus: Corpus) -> None:
         if self.unknown_words == "sentences" and corpus.kind == "counts":

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints
-from topicsieve.classification.blend import Blend, spread
+from topicsieve.classification.blend import Blend, sample_rows, spread
 from topicsieve.classification.class_topics import BUDGET, ClassTopics, Recipe
 from topicsieve.classification.folds import assign_folds
 from topicsieve.classification.map_learning import Fold, learn_maps
@@ -26,9 +26,6 @@ from topicsieve.models.settings import em_budget, make_rng, non_negative
 _N_FOLDS = 5
 # Held-out documents that settle the probabilities' scale. Further folds would only take time.
 _ENOUGH_HELD_OUT = 2000
-# Passes in which the topics forget a held-out fold. They start from the topics of all the
-# documents, so that a topic keeps its number.
-_FORGETTING_PASSES = 4
 
 
 class DiscLDA(UsesCorrelations, ClassTopicModel):
@@ -111,8 +108,8 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         codes = read_classes(y, len(corpus))[1]
         rows = np.flatnonzero(codes >= 0)
         counts = self._main_counts(self.pipeline_.transform(corpus))[rows]
-        recipe, rng = self._own_recipe(counts), make_rng(self.random_state)
-        for held, topics in _refits(self._class_topics, recipe, counts, codes[rows], rng):
+        recipe = self._own_recipe(counts)
+        for held, topics in _refits(self._class_topics, recipe, counts, codes[rows]):
             features[rows[held]] = as_shares(self._represent(topics, counts[held]))
         return features
 
@@ -122,16 +119,16 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
     def _fit(self, counts: Counts, corpus: Corpus, y: Any) -> None:  # type: ignore[override]
         counts = self._main_counts(counts)
         rows, codes = self._read_labels(y, counts)
-        counts, rng = counts[rows], make_rng(self.random_state)
+        counts, self._seed = counts[rows], int(make_rng(self.random_state).integers(2**63))
         recipe = self._own_recipe(counts)
-        topics, history = recipe.fit(counts, codes, rng)
+        topics, history = recipe.fit(counts, codes)
         n_folds = -(-_ENOUGH_HELD_OUT * _N_FOLDS // len(codes))
-        refits = _refits(topics, recipe, counts, codes, rng)
+        refits = _refits(topics, recipe, counts, codes)
         folds = [
             Fold(others, counts[held], codes[held]).compact()
             for held, others in islice(refits, max(n_folds, 3) if self.learn_transform else n_folds)
         ]
-        scale = spread(topics.fit_documents(counts[:: 1 + len(codes) // 500], self.n_jobs).scores)
+        scale = spread(topics.fit_documents(counts[sample_rows(len(codes))], self.n_jobs).scores)
         self.topic_blend_ = self._calibrate(folds, topics.maps, scale)
         if self.learn_transform:
             if len(folds) < 2:
@@ -148,6 +145,7 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
             raise InputError("DiscLDA needs an alpha and a beta above zero.")
         priors = [prior.prepared(self.vocabulary_, counts) for prior in self._structure(self.beta)]
         return self._recipe(
+            self._seed,
             alpha=float(self.alpha),
             beta=float(self.beta),
             damp=bool(self.damp),
@@ -181,11 +179,10 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
 
 
 def _refits(
-    topics: ClassTopics, recipe: Recipe, counts: Counts, codes: Ints, rng: np.random.Generator
+    topics: ClassTopics, recipe: Recipe, counts: Counts, codes: Ints
 ) -> Iterator[tuple[Ints, ClassTopics]]:
-    """Yield each fold's rows, and the topics as they become without those documents."""
-    recipe = replace(recipe, budget=replace(recipe.budget, max_iter=_FORGETTING_PASSES, tol=0))
-    folds = assign_folds(codes, _N_FOLDS, rng)
+    """Yield each fold's rows, and topics that are fitted without those documents."""
+    folds = assign_folds(codes, _N_FOLDS, np.random.default_rng(recipe.seed))
     for fold in range(folds.max() + 1):
-        refitted, _ = recipe.fit(counts[folds != fold], codes[folds != fold], topics)
+        refitted, _ = recipe.fit(counts[folds != fold], codes[folds != fold])
         yield np.flatnonzero(folds == fold), replace(refitted, maps=topics.maps)

@@ -136,7 +136,7 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
             )
         return rows, codes[rows]
 
-    def _recipe(self, **settings: Any) -> Recipe:
+    def _recipe(self, seed: int, **settings: Any) -> Recipe:
         own = whole_number("n_class_topics", self.n_class_topics)
         shared = whole_number("n_shared_topics", self.n_shared_topics, least=0)
         n_classes, n_words = len(self.classes_), len(self.vocabulary_)
@@ -145,7 +145,9 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
                 f"{n_classes:,} classes x {n_words:,} words is too large a model. Check that the "
                 "labels are categories, or use fewer topics or words."
             )
-        return Recipe(n_classes, own, shared, self.vocabulary_, n_jobs=self.n_jobs, **settings)
+        return Recipe(
+            n_classes, own, shared, self.vocabulary_, seed, n_jobs=self.n_jobs, **settings
+        )
 
     def _adopt(self, topics: ClassTopics, recipe: Recipe, history: pl.DataFrame) -> None:
         self.components_, self.class_maps_ = topics.topic_word, topics.maps

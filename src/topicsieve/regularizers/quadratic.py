@@ -56,7 +56,9 @@ class QuadraticPrior(Regularizer):
         if documents.counts is None or self.topics is not None or self.modalities is not None:
             return None
         correlations, words = require_correlations(self.correlations), documents.main
-        vectors = correlations.selector(documents.vocabulary[words]) @ correlations.vectors_
+        vectors = (
+            correlations.selector(documents.vocabulary[words]) @ correlations.weighted_vectors()
+        )
         phi = random_start(documents, n_topics, rng)
         phi[words] *= topic_affinities(documents.counts[:, words], vectors, n_topics, rng)
         return phi

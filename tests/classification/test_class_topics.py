@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import softmax
+
+from planted import plant
+from topicsieve.classification import class_topics
+from topicsieve.classification.blend import Blend
+from topicsieve.classification.class_topics import ClassTopics, Recipe
+from topicsieve.classification.map_learning import (
+    Fold,
+    conditional_likelihood,
+    gradient,
+    learn_maps,
+)
+
+COUNTS = (
+    sparse.vstack([plant(12, n_words=20, length=15).counts, sparse.csr_matrix((1, 20))])
+    .tocsr()
+    .astype(np.float32)
+)
+
+
+def random_topics(n_classes, rng):
+    logits = rng.normal(size=(n_classes, 5, 3))
+    topic_word = rng.dirichlet(np.ones(20), 5).astype(np.float32)
+    maps = softmax(logits, axis=1).astype(np.float32)
+    return ClassTopics(topic_word, maps, np.arange(20) != 3, alpha=0.5, damp=False), logits
+
+
+@pytest.mark.parametrize("n_classes", [2, 16, 19])
+def test_documents_are_fitted_as_in_numpy(n_classes):
+    topics, _ = random_topics(n_classes, np.random.default_rng(0))
+    fit, counts = topics.fit_documents(COUNTS, 1), COUNTS.toarray() * topics.seen
+    shares = np.zeros((len(counts), 5))
+    p = np.random.default_rng(1).dirichlet(np.ones(n_classes), len(counts))
+    for c, transform in enumerate(topics.maps):
+        psi, theta = transform.T @ topics.topic_word, np.full((len(counts), 3), 1 / 3)
+        for _ in range(10):
+            theta = theta * (counts / (theta @ psi) @ psi.T) + 0.5
+            theta /= theta.sum(axis=1, keepdims=True)
+        score = (counts * np.log(theta @ psi)).sum(axis=1) + 0.5 * np.log(theta).sum(axis=1)
+        np.testing.assert_allclose(fit.theta[:, :, c], theta, rtol=1e-4)
+        np.testing.assert_allclose(fit.likelihoods[:, c], score, rtol=1e-5)
+        shares += p[:, [c]] * theta @ transform.T
+    shares[-1] = 0
+    np.testing.assert_allclose(topics.represent(fit, p), shares, rtol=1e-4)
+
+
+def test_a_class_learns_only_from_its_own_documents():
+    counts = sparse.csr_matrix(np.array([[5, 5, 0], [0, 5, 5]] * 20, np.float32))
+    recipe = Recipe(2, 2, 1, ["a", "b", "c"], seed=0, beta=1e-4)
+    topics, _ = recipe.fit(counts, np.arange(40) % 2)
+    assert recipe.owners.tolist() == [0, 0, 1, 1, -1]
+    assert topics.topic_word[:2, 2].max() < 1e-4 > topics.topic_word[2:4, 0].max()
+    assert topics.maps.argmax(axis=1).tolist() == [[0, 1, 4], [2, 3, 4]]
+
+
+def test_gradient_of_the_maps_matches_differences(monkeypatch):
+    monkeypatch.setattr(class_topics, "_DOCUMENT_ITER", 200)
+    topics, logits = random_topics(3, np.random.default_rng(0))
+    fold, blend = Fold(topics, COUNTS, np.arange(13) % 3), Blend(np.array([2.0]), np.arange(3.0))
+
+    def objective(logits):
+        return conditional_likelihood(fold, softmax(logits, axis=1).astype(np.float32), blend, 1)
+
+    steps = 0.02 * np.eye(logits.size).reshape(-1, *logits.shape)
+    expected = [(objective(logits + step) - objective(logits - step)) / 0.04 for step in steps]
+    assert np.abs(expected).max() > 0.05
+    np.testing.assert_allclose(gradient(fold, topics.maps, blend, 1).ravel(), expected, atol=2e-3)
+
+
+def test_learning_mends_maps_that_point_to_the_wrong_topics():
+    data = plant(300, n_topics=2, alpha=0.05, length=10)
+    topic_word = (0.99 * data.topic_word + 0.01 / 120).astype(np.float32)
+    crossed = np.eye(2, dtype=np.float32)[::-1, :, None]
+    topics = ClassTopics(topic_word, crossed, np.ones(120, bool), 0.1, False)
+    folds = [Fold(topics, data.counts[i::3], data.theta[i::3].argmax(axis=1)) for i in range(3)]
+    blend = Blend(np.ones(1), np.zeros(2))
+    assert learn_maps(folds, blend, 1)[:, :, 0].diagonal().min() > 0.9
+    # If the first fold disagrees with the others, the steps that they ask for are not kept.
+    flipped = [folds[0]._replace(codes=1 - folds[0].codes), *folds[1:]]
+    assert learn_maps(flipped, blend, 1)[:, :, 0].diagonal().max() < 0.1

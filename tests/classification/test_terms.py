@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+import topicsieve as ts
+from topicsieve.classification.reader import Reader, read
+from topicsieve.classification.terms import tally
+
+TEXTS = ["refund my order", "refunded my order", "order", "my"]
+
+
+def learn(documents):
+    corpus, pipeline = ts.Corpus(documents), ts.TextPipeline(stop_words=None, phrases=False)
+    counts = pipeline.fit_transform(corpus)
+    reader, evidence = Reader.learn(pipeline, counts, read(pipeline, corpus), None)
+    return pipeline, reader.terms, evidence
+
+
+def test_tally_matches_numpy():
+    rng = np.random.default_rng(0)
+    # Multiples of 64 all fall into the same few slots of the hash table.
+    documents = [rng.integers(-1, 30, size) * 64 for size in (0, 50, 1, 0, 200, 7)]
+    terms = np.concatenate(documents).astype(np.int32)
+    offsets, bonuses = np.cumsum([0, *map(len, documents)]), rng.random(20, np.float32)
+    counts, damped = np.zeros((2, len(documents), 2000))
+    for row, document in enumerate(documents):
+        found, first, repeats = np.unique(document, return_index=True, return_counts=True)
+        counts[row, found] = repeats * (found >= 0)
+        damped[row, found] = (1 + np.log(repeats) + np.pad(bonuses, (0, 200))[first]) * (found >= 0)
+    np.testing.assert_array_equal(tally(terms, offsets, 2000).toarray(), counts)
+    np.testing.assert_allclose(tally(terms, offsets, 2000, bonuses).toarray(), damped, rtol=1e-6)
+
+
+def test_only_repeated_pairs_within_a_document_are_terms():
+    pipeline, terms, _ = learn([*TEXTS, "order", "my"])
+    pairs = [[pipeline.vocabulary_[i] for i in divmod(key, 4)] for key in terms.pairs]
+    assert pairs == [["my", "order"]]
+
+
+def test_unknown_word_counts_through_its_stem():
+    pipeline, terms, _ = learn(TEXTS)
+    table = terms.table(read(pipeline, ts.Corpus(["refunding zebra"])))
+    assert table.indices.tolist() == [terms.edges[0] + terms.stems.index("refun")]
+    assert table.data.tolist() == [3]  # It opens the document.
+
+
+def test_counts_have_no_order_and_bare_columns_no_shared_stems():
+    _, terms, evidence = learn(sparse.csr_matrix([[np.e, 0.5] + [0] * 20] * 2))
+    assert (len(terms.stems), len(terms.pairs)) == (22, 0)
+    assert sorted(evidence.table[0].data) == pytest.approx([0.5, 0.5, 2, 2])
+
+
+def test_words_stems_and_pairs_are_scaled_apart():
+    _, terms, evidence = learn(TEXTS)
+    scales = np.arange(1, terms.edges[2] + 1, dtype=np.float32)
+    parts = np.split(evidence.table[0].toarray()[0] * scales, terms.edges[:2])
+    expected = [p / np.linalg.norm(p) * n for p, n in zip(parts, (0.65, 0.65, 0.4), strict=True)]
+    found = terms.weigh(evidence.table, scales)[0].toarray()[0]
+    np.testing.assert_allclose(found, np.concatenate(expected), rtol=1e-5)
+
+
+def test_word_of_one_class_outweighs_one_of_both_and_an_unseen_one_is_zero():
+    pipeline, terms, evidence = learn(["own both", "own", "both other", "other", "unseen"])
+    scales = terms.scales(evidence.table[:4], np.array([0, 0, 1, 1]))
+    by_word = dict(zip(pipeline.vocabulary_, scales, strict=False))
+    assert by_word["own"] > 5 * by_word["both"] > by_word["unseen"] == 0

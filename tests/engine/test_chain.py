@@ -1,0 +1,119 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import gammaln
+
+from planted import plant
+from topicsieve import InputError
+from topicsieve.engine.chain import Chain
+from topicsieve.kernels.simd import padded
+
+# Six tokens, so that all assignments to two topics can be listed.
+TINY = sparse.csr_matrix(np.array([[2, 1, 0], [0, 1, 2]], np.float32))
+ALPHA, BETA = np.array([0.3, 0.9]), 0.4
+PHI = np.array([[0.6, 0.1], [0.3, 0.3], [0.1, 0.6]])
+
+
+def tables(chain, topics):
+    documents, words, _ = chain.tokens
+    n_dt, n_wt = (
+        np.zeros((len(chain.n_dt), chain.n_topics)),
+        np.zeros((len(chain.n_wt), chain.n_topics)),
+    )
+    np.add.at(n_dt, (documents, topics), 1)
+    np.add.at(n_wt, (words, topics), 1)
+    return n_dt, n_wt
+
+
+def posterior(chain, word_factor):
+    """The exact probability of every assignment, with the first token as the highest bit."""
+    states = [tables(chain, list(topics)) for topics in itertools.product(range(2), repeat=6)]
+    weights = np.exp([gammaln(n_dt + ALPHA).sum() + word_factor(n_wt) for n_dt, n_wt in states])
+    return weights / weights.sum()
+
+
+def collapsed(n_wt, beta=BETA):
+    return gammaln(n_wt + beta).sum() - gammaln(n_wt.sum(axis=0) + len(n_wt) * beta).sum()
+
+
+def visits(chain, sweep, n_sweeps=20_000):
+    found, bits = np.zeros(64), 2 ** np.arange(5, -1, -1)
+    for _ in range(n_sweeps):
+        sweep()
+        found[chain.tokens.topics @ bits] += 1
+    return found / n_sweeps
+
+
+def distance(first, second):
+    return np.abs(first - second).sum() / 2
+
+
+def test_collapsed_sampler_matches_the_exact_posterior():
+    chain = Chain(TINY, 2, np.random.default_rng(0), n_jobs=1)
+    found = visits(chain, lambda: chain.sweep(ALPHA, BETA))
+    assert distance(found, posterior(chain, collapsed)) < 0.03
+    # The test has the power to tell a beta of twice the size.
+    assert distance(found, posterior(chain, lambda n_wt: collapsed(n_wt, 2 * BETA))) > 0.06
+
+
+def test_sampler_under_a_fixed_phi_is_exact_on_several_blocks():
+    chain, phi = Chain(TINY, 2, np.random.default_rng(0), n_jobs=1, n_blocks=2), padded(PHI)
+    found = visits(chain, lambda: chain.sweep_given(phi, ALPHA), 10_000)
+    assert distance(found, posterior(chain, lambda n_wt: (n_wt * np.log(PHI)).sum())) < 0.04
+
+
+@pytest.mark.parametrize("n_topics", [1, 5, 16, 37])
+def test_draws_follow_their_probabilities_in_every_lane(n_topics):
+    rng = np.random.default_rng(0)
+    phi, theta = rng.random((1, n_topics)), rng.random((1, n_topics))
+    theta[:, 1::3] = 0
+    chain = Chain(sparse.csr_matrix([[100_000.0]]), n_topics, rng)
+    chain.draw_given(padded(phi), padded(theta))
+    expected = 100_000 * (phi * theta)[0] / (phi * theta).sum()
+    assert (np.abs(chain.n_wt[0, :n_topics] - expected) <= 4.5 * np.sqrt(expected) + 1).all()
+
+
+@pytest.mark.parametrize("n_blocks", [2, 4, 16])
+def test_threads_change_no_draw_and_lose_no_count(n_blocks):
+    counts = plant().counts
+    chains = [
+        Chain(counts, 20, np.random.default_rng(1), n_jobs=n, n_blocks=n_blocks) for n in (1, 4)
+    ]
+    traces = [[chain.sweep(np.full(20, 0.1), 0.01) for _ in range(5)] for chain in chains]
+    assert traces[0] == traces[1]
+    np.testing.assert_array_equal(chains[0].tokens.topics, chains[1].tokens.topics)
+    n_dt, n_wt = tables(chains[1], chains[1].tokens.topics)
+    np.testing.assert_array_equal(chains[1].n_dt, padded(n_dt))
+    np.testing.assert_array_equal(chains[1].n_wt, padded(n_wt))
+    np.testing.assert_array_equal(n_wt.sum(axis=1), counts.sum(axis=0).A1)
+
+
+def test_several_blocks_reach_the_same_posterior_as_one():
+    data = plant(alpha=0.3)
+
+    def summary(n_blocks):
+        chain = Chain(data.counts, 4, np.random.default_rng(n_blocks), n_jobs=2, n_blocks=n_blocks)
+        chain.draw_given(padded(data.topic_word.T), padded(data.theta))
+        sweeps = [(chain.sweep(np.full(4, 0.3), 0.08), chain.n_wt.copy()) for _ in range(300)]
+        return [np.mean(part, axis=0) for part in zip(*sweeps, strict=True)]
+
+    (exact, exact_counts), (blocked, blocked_counts) = summary(1), summary(4)
+    assert blocked == pytest.approx(exact, rel=0.002)
+    assert distance(exact_counts, blocked_counts) < 0.01 * data.counts.sum()
+
+
+def test_perplexity_leaves_each_token_out():
+    # With one topic, a token's probability is that of its word among the other tokens.
+    chain = Chain(TINY, 1, np.random.default_rng(0))
+    assert chain.sweep(np.ones(1), BETA) == pytest.approx((5 + 3 * BETA) / (1 + BETA), rel=1e-5)
+
+
+def test_a_large_corpus_is_cut_into_blocks():
+    assert Chain(TINY * 100_000, 2, np.random.default_rng(0)).n_blocks == 4
+
+
+def test_fractions_are_refused():
+    with pytest.raises(InputError, match="whole counts"):
+        Chain(TINY / 2, 2, np.random.default_rng(0))
