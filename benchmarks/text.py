@@ -19,7 +19,7 @@ def counting():
         documents = texts(name)
         peer = CountVectorizer(stop_words="english", min_df=2)
         theirs = timed(lambda peer=peer, d=documents: peer.fit_transform(d), 2)[0]
-        for label, phrases in (("with phrases", "auto"), ("words only", False)):
+        for label, phrases in (("defaults", "auto"), ("phrases=True", True)):
             pipeline = TextPipeline(phrases=phrases, n_jobs=THREADS)
             ours = timed(lambda p=pipeline, d=documents: p.fit_transform(d), REPEATS)[0]
             report_speed(f"{name} to counts, {label}", ours, "CountVectorizer", theirs)

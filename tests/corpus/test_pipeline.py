@@ -29,7 +29,7 @@ def words_of(pipeline, counts):
 
 
 def test_fit_transform_is_fit_then_transform_in_any_batch(texts):
-    pipeline = TextPipeline()
+    pipeline = TextPipeline(phrases=True)
     counts = pipeline.fit_transform(texts)
     assert pipeline.phrases_
     assert counts.has_canonical_format
@@ -38,13 +38,13 @@ def test_fit_transform_is_fit_then_transform_in_any_batch(texts):
 
 
 def test_result_depends_on_neither_row_order_nor_threads_nor_blocks(texts, monkeypatch):
-    plain = TextPipeline(max_words=500, n_jobs=1)
+    plain = TextPipeline(max_words=500, phrases=True, n_jobs=1)
     counts = plain.fit_transform(texts)
     monkeypatch.setattr(scanning, "_BLOCK_SIZE", 5000)
     monkeypatch.setattr(scanning, "_FIRST_TABLE", 8)
     monkeypatch.setattr(tokens, "_TASK_TOKENS", 1000)
     order = np.random.default_rng(0).permutation(len(texts))
-    other = TextPipeline(max_words=500, n_jobs=3)
+    other = TextPipeline(max_words=500, phrases=True, n_jobs=3)
     assert same(other.fit_transform([texts[row] for row in order]), counts[order])
     assert other.vocabulary_ == plain.vocabulary_
     assert len(plain.vocabulary_) == 500
@@ -178,7 +178,7 @@ def test_stream_has_order_sentences_and_unknown_words():
 
 
 def test_stream_and_spans_agree_with_the_counts(texts):
-    pipeline = TextPipeline()
+    pipeline = TextPipeline(phrases=True)
     expected = words_of(pipeline, pipeline.fit_transform(texts)[:40])
     stream = pipeline.stream(texts[:40])
     for row, (start, stop) in enumerate(pairwise(stream.document_offsets)):

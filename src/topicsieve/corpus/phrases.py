@@ -28,12 +28,16 @@ _MANY_KEYS = 10_000
 _SIEVE_SIZE = 262_139
 
 
-def learn_phrases(tokens: Tokens, stop: Collection[str], negations: Collection[str]) -> list[str]:
-    """Return the pairs of words that stand together far more often than chance would have it."""
+def learn_phrases(
+    tokens: Tokens, stop: Collection[str], negations: Collection[str], *, only_negated: bool
+) -> list[str]:
+    """Return the negated words, and the pairs that stand together far more than by chance."""
     documents, totals = tokens.tally()
     roles = np.zeros(len(tokens.words), np.uint8)
     frequent = np.flatnonzero(documents >= _LEAST_DOCUMENTS_NEGATED)
-    roles[frequent] = _roles([tokens.words[word] for word in frequent.tolist()], negations)
+    roles[frequent] = _roles(
+        [tokens.words[word] for word in frequent.tolist()], negations, only_negated
+    )
     roles[np.fromiter(map(stop.__contains__, tokens.words), bool, len(roles))] = SKIPPED
     firsts, seconds = _pairs(tokens, roles)
 
@@ -109,14 +113,15 @@ class PhraseFinder:
         return Tokens(words, ids, offsets, gaps)
 
 
-def _roles(words: list[str], negations: Collection[str]) -> list[int]:
+def _roles(words: list[str], negations: Collection[str], only_negated: bool) -> list[int]:
     """Numbers make no phrases, and nor do the overlapping n-grams of unspaced scripts."""
+    plain = CLOSES if only_negated else OPENS | CLOSES
     return [
         OPENS | NEGATES
         if word in negations
         else 0
         if word < "A" or " " in word or (word >= "\u0e00" and UNSPACED.match(word))
-        else OPENS | CLOSES
+        else plain
         for word in words
     ]
 

@@ -41,7 +41,8 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
     drop_words, keep_words : list of str
         Words or phrases to remove as well, and those to keep whatever else is set.
     phrases : bool or "auto", default "auto"
-        Also count pairs such as "credit card" and "not working".
+        Count pairs beside their words: "auto" negated words such as "not working", and True
+        also fixed pairs such as "credit card". Those read well but can blur small themes.
     lemmas : bool, default False
         Bring the words of texts to their dictionary form. Needs the "lemmas" extra.
     min_df, max_df : int or float, default "auto" and 1.0
@@ -214,7 +215,8 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
 
         phrases = lists.kept_phrases()
         if (texts if self.phrases == "auto" else self.phrases) and not len(tokens.weights):
-            phrases.update(learn_phrases(tokens, rules.stop, negations(self.languages_)))
+            negating, only_negated = negations(self.languages_), self.phrases == "auto"
+            phrases.update(learn_phrases(tokens, rules.stop, negating, only_negated=only_negated))
         self.phrases_ = sorted(phrases - rules.stop)
         return {self.main_modality_: self._rules.with_phrases(tokens)} | corpus.further_modalities
 
