@@ -51,9 +51,10 @@ def test_text_gives_its_words(text, expected):
         ("fr", "L’écran n'est pas d'origine", "écran pas origine"),
         ("ru", "Я не могу вернуть деньги за работу", "не могу вернуть деньги работу"),
         ("es", "El trabajo no está en la cuenta", "trabajo no cuenta"),
-        ("zh", "信用卡丢了，iPhone手机", "信用 用卡 卡丢 iphone 手机"),
+        ("zh", "信用卡丢了，iPhone手机", "信用 用卡 卡丢 丢 iphone 手机"),
         ("zh", "详见http://a.example/x，联系a@b.example目的", "详见 联系 目的"),
         ("ja", "クレジットカードの支払いができません", "クレジットカード 支払 ない"),
+        ("ja", "ｶｰﾄﾞと\u30ab\u3099ス", "カード ガス"),
         ("en", "บัตรหาย", "บัต ัตร ตรห รหา หาย"),
     ],
 )

@@ -35,7 +35,7 @@ def random_tokens(random, n_words):
 
 
 def test_scan_finds_the_words_and_gaps_that_a_pattern_finds(random):
-    texts = strings(random, [*"abz09éж中𠀀😀 (!", "Ab", "  "], 300, 40)
+    texts = strings(random, [*"abz09éж한𐐨😀 (!", "Ab", "  "], 300, 40)
     tokens = scan_texts(texts, 1)
     matches = [list(re.finditer(r"(\W*)(\w+)", text)) for text in texts]
     assert documents(tokens) == [[found[2].lower() for found in row] for row in matches]
@@ -47,8 +47,17 @@ def test_scan_finds_the_words_and_gaps_that_a_pattern_finds(random):
     assert [token_spans(text) for text in texts] == [[m.span(2) for m in row] for row in matches]
 
 
+@pytest.mark.parametrize(("letters", "size"), [("中文𠀀", 2), ("ทัก", 3), ("カード", 99)])
+def test_scan_cuts_unspaced_scripts_into_windows(random, letters, size):
+    texts = strings(random, [*letters, " "], 200, 30)
+    assert documents(scan_texts(texts, 1)) == [
+        [run[n : n + size] for run in text.split() for n in range(max(1, len(run) - size + 1))]
+        for text in texts
+    ]
+
+
 def test_scan_never_reads_into_the_next_document(random):
-    pieces = [*"aA1<>&#;@.:/'’+-_= é\n\x1b[!\"", "www", "style", "&amp"]
+    pieces = [*"aA1<>&#;@.:/'’+-_= é中ทカ\u0301\n\x1b[!\"", "www", "style", "&amp"]
     texts = strings(random, pieces, 3000, 12)
     assert documents(scan_texts(texts, 1)) == [documents(scan_texts([t], 1))[0] for t in texts]
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from topicsieve.arrays import Array, Ints
 from topicsieve.corpus.tokens import Tokens, join_offsets, offsets_of
+from topicsieve.corpus.unspaced import BLOCKS
 from topicsieve.kernels import scan
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.kernels.tokens import number_types
@@ -18,6 +19,8 @@ from topicsieve.kernels.tokens import number_types
 _BLOCK_SIZE = 2_000_000
 # Length of a first hash table: room for the types of an ordinary block.
 _FIRST_TABLE = 1 << 18
+# The most n-grams that one byte can be part of.
+_MOST_OVERLAP = 3
 # The hash reads eight bytes at a time, past the end of the last token.
 PADDING = bytes(8)
 
@@ -48,13 +51,15 @@ class _Scanned(NamedTuple):
 @cache
 def character_kinds() -> Array:
     """Return the kind (see ``kernels.scan``) of every code point."""
-    by_category = {"Lu": scan.UPPER, "Nd": scan.DIGIT, "Zs": scan.SPACE}
-    by_category |= dict.fromkeys(["Ll", "Lt", "Lm", "Lo", "Nl"], scan.LOWER)
+    by_category = {"Nd": scan.DIGIT, "Zs": scan.SPACE}
+    by_category |= dict.fromkeys(["Lu", "Ll", "Lt", "Lm", "Lo", "Nl"], scan.LETTER)
     by_category |= dict.fromkeys(["Mn", "Mc"], scan.MARK)
     kinds = np.zeros(0x110000, np.uint8)
     categories = map(unicodedata.category, map(chr, range(0x1F000)))
     kinds[:0x1F000] = [by_category.get(category, scan.OTHER) for category in categories]
-    kinds[0x20000:0x40000] = scan.LOWER  # The two planes of rare Chinese characters.
+    for kind, blocks in BLOCKS.items():
+        for first, last in blocks:
+            kinds[first : last + 1] = kind
     kinds[0xFE00:0xFE10] = scan.OTHER  # Variation selectors, which follow emoji.
     for characters, kind in [
         ("\t\n\r\v\f", scan.SPACE),
@@ -98,7 +103,7 @@ def token_spans(text: str) -> list[tuple[int, int]]:
 def number_ranges(text: Array, starts: Ints, ends: Ints) -> Types:
     """Number the distinct byte ranges of a text that ends in ``PADDING``."""
     ids, bounds = np.empty(len(starts), np.int32), np.empty(len(starts) + 1, np.int64)
-    spelled = np.empty(len(text) + len(starts), np.uint8)
+    spelled = np.empty(_MOST_OVERLAP * len(text) + len(starts), np.uint8)
     slots = min(_FIRST_TABLE, 8 << len(starts).bit_length())
     while True:
         n_types = number_types(text, starts, ends, np.zeros(slots, np.int64), ids, spelled, bounds)

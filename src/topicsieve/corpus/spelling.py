@@ -13,7 +13,7 @@ import numpy as np
 
 from topicsieve.corpus.scanning import token_spans
 from topicsieve.corpus.tokens import Tokens
-from topicsieve.corpus.unspaced import UNSPACED, segment
+from topicsieve.corpus.unspaced import GRAMMAR, without_grammar
 from topicsieve.errors import InputError, import_extra
 
 Changes = dict[int, list[str]]
@@ -67,15 +67,11 @@ def spell_types(types: list[str], languages: Sequence[str]) -> Changes:
     known = _ENGLISH if "en" in languages else {}
     unusual = _unusual_types(types)
     joined = fold("\n".join([types[position] for position in unusual]))
-    unspaced = not joined.isascii() and UNSPACED.search(joined)
+    grammar = not joined.isascii() and GRAMMAR.search(joined)
     changes = {}
     for position, word in zip(unusual, joined.split("\n"), strict=False):
         raw = types[position]
-        if (
-            word.isalnum()
-            and len(word) <= _LONGEST_WORD
-            and not (unspaced and UNSPACED.search(word))
-        ):
+        if word.isalnum() and len(word) <= _LONGEST_WORD and not (grammar and GRAMMAR.search(word)):
             if word != raw:
                 changes[position] = [known.get(word, word)]
         elif not _PLAIN.fullmatch(raw):
@@ -135,9 +131,11 @@ def _spell_unusual(raw: str, word: str) -> list[str]:
         # An entity or a compatibility character can stand for a space, a sign or a tag.
         text = fold(html.unescape(html.unescape(raw))).replace(";", " ") if ";" in raw else word
         pieces = [text[start:stop] for start, stop in token_spans(text)]
-    if ";" in raw or UNSPACED.search(word):
-        pieces = [part for piece in pieces for part in segment(piece)]
-    return [_without_clitics(piece) for piece in pieces if len(piece) <= _LONGEST_WORD]
+    words = (
+        without_grammar(piece) if GRAMMAR.search(piece) else _without_clitics(piece)
+        for piece in pieces
+    )
+    return [word for word in words if 0 < len(word) <= _LONGEST_WORD]
 
 
 def _without_clitics(word: str) -> str:

@@ -73,7 +73,7 @@ class TermRules:
         spans = []
         for number, whole in zip(ids, ranges, strict=True):
             parts = spelled.get(number, [raw.words[number]])
-            inner = [whole] if len(parts) == 1 else _locate(parts, text, whole, overlap=True)
+            inner = [whole] if len(parts) == 1 else _locate(parts, text, whole)
             spans += [(*characters, part) for characters, part in zip(inner, parts, strict=True)]
         words = self._blank_passages(respell(raw, spelled))
         spans = [(a, b, words.words[n]) for (a, b, _), n in zip(spans, words.ids, strict=True)]
@@ -129,9 +129,7 @@ class TermRules:
         return PhraseFinder(self.phrases, self.stop, negations(self.languages))
 
 
-def _locate(
-    words: Sequence[str], text: str, within: tuple[int, int], *, overlap: bool = False
-) -> list[tuple[int, int]]:
+def _locate(words: Sequence[str], text: str, within: tuple[int, int]) -> list[tuple[int, int]]:
     """Find each word in turn in a part of the text. One that is not there gets an empty range."""
     start, stop = within
     part = text[start:stop]
@@ -143,5 +141,5 @@ def _locate(
             ranges.append((start + position, start + position))
         else:
             ranges.append((start + found, start + found + len(word)))
-            position = found + (1 if overlap else len(word))
+            position = found + len(word)
     return ranges

@@ -1,39 +1,44 @@
-"""Words in scripts that are written without spaces."""
+"""Scripts that are written without spaces, which the scanner cuts into runs or n-grams."""
 
 import re
 
-_HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_HIRAGANA = "\u3041-\u309f"
-_KATAKANA = "\u30a1-\u30ff"
-_SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer
-_ALL = _HAN + _HIRAGANA + _KATAKANA + _SOUTHEAST_ASIAN
+from topicsieve.kernels import scan
 
-UNSPACED = re.compile(f"[{_ALL}]")
-_RUNS = re.compile(
-    f"([{_HAN}]+)|([{_HIRAGANA}]+)|([{_SOUTHEAST_ASIAN}]+)|([{_KATAKANA}]+|[^{_ALL}]+)"
+# The first and last code point of each block.
+BLOCKS = {
+    scan.HAN: [(0x3005, 0x3007), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF),
+               (0x20000, 0x3FFFF)],
+    scan.HIRAGANA: [(0x3041, 0x3096), (0x309D, 0x309F)],
+    scan.KATAKANA: [(0x30A1, 0x30FA), (0x30FC, 0x30FF), (0xFF66, 0xFF9F)],
+    # Thai and Lao, Burmese, Khmer; without their digits and punctuation.
+    scan.SOUTHEAST_ASIAN: [(0x0E01, 0x0E3A), (0x0E40, 0x0E4E), (0x0E81, 0x0ECE), (0x1000, 0x103F),
+                           (0x1780, 0x17D3)],
+}  # fmt: skip
+
+UNSPACED = re.compile(
+    "[" + "".join(f"{chr(a)}-{chr(b)}" for blocks in BLOCKS.values() for a, b in blocks) + "]"
 )
-# Chinese particles, which end a word and would otherwise pair with every neighbour.
-_PARTICLES = re.compile("(?<![目标標])的|[吗嗎呢吧啊]|(?<![为為除终終完])了(?![解承])")
+
+# Chinese particles would pair with every neighbour, and hiragana writes endings and particles.
+_PARTICLES = "的了吗嗎呢吧啊"
+GRAMMAR = re.compile(f"[{_PARTICLES}\u3041-\u3096]")
+_WORDS_WITH_PARTICLES = {
+    "目的",
+    "标的",
+    "標的",
+    "的士",
+    "了解",
+    "酒吧",
+    "网吧",
+    "網吧",
+    "終了",
+    "完了",
+}
 _JAPANESE_NEGATION = re.compile("ない|なかっ|なくて|ません")
 
-# About one syllable of Thai, vowel signs included.
-_SYLLABLE = 3
 
-
-def segment(token: str) -> list[str]:
-    """Cut any unspaced script in a token into words or n-grams."""
-    words = []
-    for han, hiragana, southeast_asian, other in _RUNS.findall(token):
-        if han:
-            words += [gram for run in _PARTICLES.split(han) if run for gram in _ngrams(run, 2)]
-        elif hiragana:  # Endings and particles: Japanese writes its subjects in the other scripts.
-            words += ["ない"] if _JAPANESE_NEGATION.search(hiragana) else []
-        elif southeast_asian:
-            words += _ngrams(southeast_asian, _SYLLABLE)
-        else:
-            words.append(other)
-    return words
-
-
-def _ngrams(run: str, size: int) -> list[str]:
-    return [run[start : start + size] for start in range(max(1, len(run) - size + 1))]
+def without_grammar(token: str) -> str:
+    """Return what is left of a token that ``GRAMMAR`` finds something in, which may be nothing."""
+    if "\u3041" <= token[0] <= "\u309f":
+        return "ない" if _JAPANESE_NEGATION.search(token) else ""
+    return token if token in _WORDS_WITH_PARTICLES else token.strip(_PARTICLES)

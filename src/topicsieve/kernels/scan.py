@@ -13,7 +13,7 @@ from topicsieve.kernels.jit import helper, kernel
 END = 0xFF
 
 # Kinds of character. A mark continues a word but starts none.
-OTHER, SPACE, FULL_STOP, MARK, DIGIT, LOWER, UPPER = range(7)
+OTHER, SPACE, FULL_STOP, HAN, SOUTHEAST_ASIAN, HIRAGANA, KATAKANA, MARK, DIGIT, LETTER = range(10)
 
 # What stands between a token and the one before it.
 ADJACENT, PUNCTUATED, NEW_SENTENCE = range(3)
@@ -26,7 +26,6 @@ _STYLE = int.from_bytes(b"style")
 _SCRIPT = int.from_bytes(b"script")
 _NAME_MASK = (1 << 48) - 1
 _CURLY_APOSTROPHE, _ACUTE = 0x2019, 0xB4
-_FIRST_UNSPACED = 0x2E80
 _LONGEST_ENTITY = 10
 _LONGEST_ACRONYM = 3
 _LONGEST_DOMAIN_LABEL = 64
@@ -126,20 +125,20 @@ def _joined_end(text: Array, kinds: Array, start: int, at: int) -> int:
     lone_letter = text[at - 1] >= 97 and (at - start == 1 or text[at - 2] == _DOT)
     if code == _AMPERSAND:
         entity = _entity_end(text, at)
-        joins = kind >= LOWER and at - start <= 2  # AT&T
+        joins = kind >= LETTER and at - start <= 2  # AT&T
         return entity if entity else after * joins
     if code == _PLUS or code == _HASH:
         joins = (lone_letter or text[at - 1] == _PLUS) and kind < DIGIT  # C++, C#
     elif code == _DOT or code == _COMMA:
         joins = kind == DIGIT and 48 <= text[at - 1] <= 57  # 1,000.50
-        if code == _DOT and lone_letter and kind >= LOWER:  # U.S.
+        if code == _DOT and lone_letter and kind >= LETTER:  # U.S.
             joins = kinds[_decode(text, later)[0]] < MARK
     elif code == _HYPHEN:
-        joins = lone_letter and kind >= LOWER  # e-mail
+        joins = lone_letter and kind >= LETTER  # e-mail
     elif code == _UNDERSCORE:
         joins = kind >= DIGIT
     else:
-        joins = kind >= LOWER and (
+        joins = kind >= LETTER and (
             code == _APOSTROPHE or code == _CURLY_APOSTROPHE or code == _ACUTE
         )
     return after * joins
@@ -151,6 +150,7 @@ def scan_words(
 ) -> int:
     """Write each word's byte range and gap, and each document's first token; return the count.
 
+    Kana gives its runs, and other unspaced scripts overlapping n-grams.
     Tags, URLs and e-mail addresses are passed over. ASCII letters are lowered in place, except
     in a short acronym among lower-case words, so that "IT" can be told from "it".
     """
@@ -166,6 +166,19 @@ def scan_words(
             continue
         code, after = _decode(text, at)
         kind = kinds[code]
+        if HAN <= kind <= KATAKANA:
+            # Two Chinese characters are about a word, and three Thai ones about a syllable.
+            window = 2 if kind == HAN else 3 if kind == SOUTHEAST_ASIAN else len(text)
+            start, length, goes_on = at, 0, True
+            while goes_on:
+                at, length = after, length + 1
+                code, after = _decode(text, at)
+                goes_on = kinds[code] == kind or kinds[code] == MARK
+                if length >= window or not goes_on:
+                    starts[n_tokens], ends[n_tokens], gaps[n_tokens] = start, at, gap
+                    start, n_tokens, gap = _decode(text, start)[1], n_tokens + 1, ADJACENT
+            address, newlines, after_lower = n_tokens, 0, True
+            continue
         if kind < DIGIT and not (byte == _AMPERSAND and _entity_end(text, at)):
             if byte == END:
                 n_documents += 1
@@ -190,7 +203,7 @@ def scan_words(
             at = after
             continue
 
-        start, latin, capitals = at, at, 0
+        start, capitals = at, 0
         while True:
             while 97 <= text[at] <= 122:
                 at += 1
@@ -204,13 +217,10 @@ def scan_words(
                 after = 0 if code <= _BLANK else _joined_end(text, kinds, start, at)
                 if not after:
                     break
-            elif code >= _FIRST_UNSPACED:
-                latin = after
             at = after
 
-        # Where no spaces are written, an address starts in the middle of the token.
-        after = 0 if text[at] <= _BLANK else _address_end(text, latin, at)
-        if after and latin == start:
+        after = 0 if text[at] <= _BLANK else _address_end(text, start, at)
+        if after:
             if text[at] == _AT and address < n_tokens:
                 n_tokens = address
                 gap = gaps[address]
@@ -223,9 +233,7 @@ def scan_words(
         ):
             for position in range(start, at):
                 text[position] -= 32
-        starts[n_tokens], ends[n_tokens], gaps[n_tokens] = start, latin if after else at, gap
+        starts[n_tokens], ends[n_tokens], gaps[n_tokens] = start, at, gap
         n_tokens += 1
-        address = n_tokens if latin > start else address
         gap, newlines, after_lower = ADJACENT, 0, capitals < at - start
-        at = max(at, after)
     return n_tokens
