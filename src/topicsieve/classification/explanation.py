@@ -59,7 +59,8 @@ def word_effects(stream: TokenStream, margins: Callable[[TokenStream], Floats]) 
         np.broadcast_to(tokens, kept.shape)[kept],
         before[starts],
         np.unique(before[np.append(sentences, kept.size)]),
-        stream.words,
+        stream.vocabulary,
+        stream.unknown,
     )
     found = margins(copies)
     names = pl.Series([stream.words[word] for word in words], dtype=pl.String)

@@ -26,7 +26,7 @@ def read(pipeline: TextPipeline, corpus: Corpus) -> Reading:
     """Keep the order of a text's words. Counts and further modalities have none."""
     if corpus.kind == "counts":
         offsets = np.zeros(len(corpus) + 1, np.int64)
-        nothing = TokenStream(np.empty(0, np.int32), offsets, offsets[:1], pipeline.vocabulary_)
+        nothing = TokenStream(np.empty(0, np.int32), offsets, offsets[:1], pipeline.vocabulary_, [])
         return Reading(nothing, pipeline.transform(corpus))
     if len(pipeline.modalities_) == 1:
         return Reading(pipeline.stream(corpus))

@@ -51,12 +51,21 @@ def as_column(name: str, values: Any) -> pl.Series:
     kinds = set(map(type, cells)) - {type(None)}
     try:
         if kinds == {list} and set(map(type, chain.from_iterable(filter(None, cells)))) <= {str}:
-            return pl.Series(name, cells, pl.List(pl.String))
+            # Polars reads lists from JSON ten times as fast as it takes them from Python.
+            nested = pl.Series([json.dumps(cells)]).str.json_decode(pl.List(pl.List(pl.String)))
+            return nested[0].alias(name)
         if kinds <= {int, float} or (len(kinds) == 1 and not kinds & {list, dict}):
             column = pl.Series(name, cells, pl.Float64 if float in kinds else None)
             if column.dtype != pl.Object:
                 return column if kinds else column.cast(pl.String)
-    except (OverflowError, TypeError, UnicodeError, ValueError, RuntimeError):
+    except (
+        OverflowError,
+        TypeError,
+        UnicodeError,
+        ValueError,
+        RuntimeError,
+        pl.exceptions.PolarsError,
+    ):
         pass  # Too large a number, or half of a surrogate pair.
     return pl.Series(name, list(map(_as_text, cells)), pl.String)
 

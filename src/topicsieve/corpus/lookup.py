@@ -52,14 +52,14 @@ class Lookup:
         columns, unknown = self._split(tokens)
         unknown.sort(key=tokens.words.__getitem__)
         columns[unknown] = len(self.vocabulary) + np.arange(len(unknown))
-        words = self.vocabulary + [tokens.words[number] for number in unknown]
-        kept = tokens.rewrite(words, columns[columns >= 0], (columns >= 0).astype(np.int64))
+        words = self.vocabulary, [tokens.words[number] for number in unknown]
+        kept = tokens.rewrite([], columns[columns >= 0], (columns >= 0).astype(np.int64))
         sentences = np.append(np.flatnonzero(kept.gaps == NEW_SENTENCE), len(kept.ids))
         if not len(kept.weights):
-            return TokenStream(kept.ids, kept.offsets, sentences, words)
+            return TokenStream(kept.ids, kept.offsets, sentences, *words)
         repeats = np.maximum(1, np.rint(kept.weights)).astype(np.int64)
         moved = np.append(0, repeats.cumsum())
-        return TokenStream(kept.ids.repeat(repeats), moved[kept.offsets], moved[sentences], words)
+        return TokenStream(kept.ids.repeat(repeats), moved[kept.offsets], moved[sentences], *words)
 
     def unknown_share(self, tokens: Tokens) -> float:
         """Return the unknown words' share of the main modality, or 0 if it is empty."""

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +19,8 @@ from topicsieve.kernels.tokens import count_columns, replace_tokens, tally_types
 _TASK_TOKENS = 500_000
 
 
-class TokenStream(NamedTuple):
+@dataclass(frozen=True)
+class TokenStream:
     """The words of each document in the order in which they were written, less stop words.
 
     Attributes
@@ -27,14 +29,20 @@ class TokenStream(NamedTuple):
         Positions in ``words``.
     document_offsets, sentence_offsets : int64 arrays
         Where each document or sentence starts in ``tokens``, and then where the last one ends.
-    words : list of str
-        The vocabulary, followed by the words that it lacks in alphabetical order.
+    vocabulary, unknown : lists of str
+        The pipeline's own list, and the words that it lacks in alphabetical order.
     """
 
     tokens: Ints
     document_offsets: Ints
     sentence_offsets: Ints
-    words: list[str]
+    vocabulary: list[str]
+    unknown: list[str]
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The vocabulary, followed by the unknown words. It is a copy, made on first use."""
+        return self.vocabulary + self.unknown
 
 
 @dataclass(frozen=True)
