@@ -111,3 +111,11 @@ def test_it_finds_the_music_in_the_authors_corpus(yardstick, pruning):
     tokens = [text.split() for text in texts]
     found = fit(tokens, [1000, 100], pipeline=ts.TextPipeline(**pruning)).assign(tokens)
     assert yardstick.matched_f1(themes, found)[1] >= 0.85
+
+
+@pytest.mark.parametrize("stated", [60, 150])
+def test_a_size_that_is_well_off_still_finds_the_music(yardstick, stated):
+    texts, themes = yardstick.load_case("lenta2")
+    tokens = [text.split() for text in texts]
+    found = fit(tokens, [1100 - stated, stated]).assign(tokens)
+    assert yardstick.matched_f1(themes, found)[1] >= 0.7

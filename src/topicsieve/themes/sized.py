@@ -1,7 +1,8 @@
 """Splitting the documents into themes of stated sizes.
 
-Of all splits with those sizes, it looks for the one that parts the fewest neighbours. Likelihood
-is no guide here: it would rather fill a small topic with a corner of a large theme.
+Of all splits with those sizes, it looks for the one whose themes are least alike. Likelihood
+would rather fill a small topic with a corner of a large theme, and so would a count of the
+neighbours that are parted, as soon as a size is a little wrong.
 """
 
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from topicsieve.kernels.threads import thread_map
 from topicsieve.themes.geometry import Geometry, geometry
 from topicsieve.themes.groups import communities, neighbour_graph, regroup
 from topicsieve.themes.repeats import content_order, find_passages
-from topicsieve.themes.tree import Likeness, cut, grow_tree
+from topicsieve.themes.tree import COSINE_POWER, Likeness, cut, grow_tree
 from topicsieve.themes.weights import document_frequencies, membership, row_sums, unit_rows
 
 # The first splits come from this many groupings, each merged with each of these regards for size.
@@ -24,8 +25,8 @@ N_GROUPINGS = 3
 SIZE_POWERS = (0.0, 0.25, 0.5)
 # The fewest and most changes to try on the best of them, and the documents x topics cells that
 # they may cost in all. Most of the gain comes in the first 30.
-N_TRIALS = (8, 200)
-TRIAL_CELLS = 20_000_000
+N_TRIALS = (8, 120)
+TRIAL_CELLS = 10_000_000
 # More rounds and longer walks move borders further, and wash small themes out.
 N_ROUNDS, N_HOPS = 3, 3
 # The weight of a theme's centroid beside the neighbours' votes. It places documents with no votes.
@@ -56,11 +57,11 @@ def sized_themes(
     with threadpool_limits(1, "blas"):
         places = geometry(usable, rng, n_jobs=n_jobs)
         order = np.argsort(-shares, kind="stable")
-        splitter = _Splitter(
-            _walk(places.nearest), places.vectors, _whole(shares[order], len(rows))
-        )
-        splits, branches = _first_splits(places, splitter, rng, n_jobs)
-        themes[rows] = order[_improve(max(splits, key=splitter.kept), splitter, branches, rng)]
+        splitter = _Splitter(_walk(places.nearest), places, _whole(shares[order], len(rows)))
+        splits, branches = _first_splits(splitter, rng, n_jobs)
+        themes[rows] = order[
+            _improve(max(splits, key=splitter.separation), splitter, branches, rng)
+        ]
     structure = places.structure
     return Split(themes, mixed=structure.exhaustive and structure.n_themes == len(shares))
 
@@ -83,26 +84,33 @@ def fill_quotas(scores: Floats, quotas: Ints, n_sweeps: int = 3) -> Ints:
 
 @dataclass(frozen=True)
 class _Splitter:
-    """A step of a random walk over neighbours, the documents' vectors, and sizes, largest first."""
+    """A step of a random walk over neighbours, where documents lie, and sizes, largest first."""
 
     walk: sparse.csr_matrix
-    vectors: Floats
+    places: Geometry
     sizes: Ints
 
     def settle(self, themes: Ints) -> Ints:
         """Bring any split to the sizes, by the neighbours' votes. A theme of -1 has no vote."""
+        vectors = self.places.vectors
         for _ in range(N_ROUNDS):
             votes = (themes[:, None] == np.arange(len(self.sizes))).astype(np.float32)
-            centroids = unit_rows(votes.T @ self.vectors)
+            centroids = unit_rows(votes.T @ vectors)
             for _ in range(N_HOPS):
                 votes = self.walk @ votes
-            themes = fill_quotas(votes + CENTROID_WEIGHT * (self.vectors @ centroids.T), self.sizes)
+            themes = fill_quotas(votes + CENTROID_WEIGHT * (vectors @ centroids.T), self.sizes)
         return themes
 
-    def kept(self, themes: Ints) -> float:
-        """Return how many documents one step of the walk is expected to leave in their theme."""
-        inside = themes.repeat(np.diff(self.walk.indptr)) == themes[self.walk.indices]
-        return float(self.walk.data[inside].sum(dtype=np.float64))
+    def separation(self, themes: Ints) -> float:
+        """Return the mean cost, as the tree counts it, of joining a theme to its nearest one."""
+        products, sizes = Likeness.of(self.places.rows, themes, len(self.sizes))
+        means = np.maximum(products, 0) / np.outer(sizes, sizes)
+        tightness = np.maximum(means.diagonal(), 1e-3)
+        cosines = np.minimum(means / np.sqrt(np.outer(tightness, tightness)), 1)
+        costs = COSINE_POWER * np.log(1.05 - cosines) - np.log(means + 3e-4)
+        np.fill_diagonal(costs, np.inf)
+        # With equal weights, odd scraps would be worth as much as the largest theme.
+        return float(np.average(costs.min(axis=1), weights=np.sqrt(sizes)))
 
 
 class _Branches(NamedTuple):
@@ -132,10 +140,11 @@ class _Branches(NamedTuple):
 
 
 def _first_splits(
-    places: Geometry, splitter: _Splitter, rng: np.random.Generator, n_jobs: int | None
+    splitter: _Splitter, rng: np.random.Generator, n_jobs: int | None
 ) -> tuple[list[Ints], list[_Branches]]:
     """Cut several trees into as many branches as themes, and pair those with sizes by rank."""
-    n_themes, graph = len(splitter.sizes), neighbour_graph(places.nearest)
+    places, n_themes = splitter.places, len(splitter.sizes)
+    graph = neighbour_graph(places.nearest)
     splits, branches = [], []
     for _ in range(N_GROUPINGS):
         groups = communities(graph, min(2 * n_themes, graph.shape[0]), rng)
@@ -154,8 +163,8 @@ def _improve(
     themes: Ints, splitter: _Splitter, branches: list[_Branches], rng: np.random.Generator
 ) -> Ints:
     """Try trading two themes' sizes, or giving a theme another branch, and keep what helps."""
-    sizes, best = splitter.sizes, splitter.kept(themes)
-    wanted = min(25 * len(sizes), TRIAL_CELLS // (len(themes) * len(sizes)))
+    sizes, best = splitter.sizes, splitter.separation(themes)
+    wanted = min(15 * len(sizes), TRIAL_CELLS // (len(themes) * len(sizes)))
     for _ in range(np.clip(wanted, *N_TRIALS)):
         trial, theme = themes.copy(), rng.integers(len(sizes))
         if theme > 0 and len(sizes) > 2 and rng.random() < 1 / 3:
@@ -168,8 +177,8 @@ def _improve(
             trial[themes == theme] = loser if 2 * taken[loser] > sizes[loser] else -1
             trial[branch] = theme
         trial = splitter.settle(trial)
-        if (kept := splitter.kept(trial)) > best:
-            themes, best = trial, kept
+        if (separation := splitter.separation(trial)) > best:
+            themes, best = trial, separation
     return themes
 
 
