@@ -7,6 +7,7 @@ from importlib import import_module
 GROUPS = [
     "em",
     "scale",
+    "neural",
     "scores",
     "text",
 ]
