@@ -5,6 +5,7 @@ from importlib import import_module
 
 # Each of these modules lists its functions in COMPARISONS.
 GROUPS = [
+    "commands",
     "em",
     "scale",
     "neural",

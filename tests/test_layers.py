@@ -11,8 +11,8 @@ PACKAGE = Path(topicsieve.__file__).parent
 FLOORS = [
     ["__main__"],
     ["cli"],
-    ["studies", "datasets"],
     ["analysis"],
+    ["studies", "datasets"],
     ["models"],
     ["report"],
     ["tables", "classification"],

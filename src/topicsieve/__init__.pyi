@@ -21,3 +21,6 @@ from .studies import topic_similarity as topic_similarity
 __version__: str
 from .corpus.store import StoredCorpus as StoredCorpus
 from .engine.cluster_corpus import ClusterCorpus as ClusterCorpus
+from .analysis.analysis import Analysis as Analysis
+from .models.curated import CuratedModel as CuratedModel
+from .analysis.labelling import Labelling as Labelling

@@ -21,9 +21,7 @@ def test_profiles_agree_with_dense_arithmetic():
     own = vectors[main == 1]
     others = own[1:].sum(axis=0)
     assert profiles.centrality[2] == pytest.approx(own[0] @ others / np.linalg.norm(others), 1e-4)
-    assert profiles.cohesion[1] == pytest.approx((own @ own.T)[np.triu_indices(7, 1)].mean(), 1e-4)
     assert (profiles.holders[1].toarray()[0] == (counts[main == 1] > 0).sum(axis=0)).all()
-    assert profiles.cohesion[3] == 0
 
 
 def test_typical_documents_are_central_and_no_copies_of_each_other():

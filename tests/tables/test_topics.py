@@ -12,7 +12,13 @@ def test_words_are_ranked_by_relevance():
     rng = np.random.default_rng(0)
     topic_word, shares = rng.dirichlet(np.ones(50), 4), rng.dirichlet(np.ones(4))
     relevance = 0.6 * np.log(topic_word) + 0.4 * np.log(topic_word / (shares @ topic_word))
-    assert top_words(topic_word, range(50), shares, 7) == np.argsort(-relevance)[:, :7].tolist()
+    words = top_words(topic_word, [str(column) for column in range(50)], shares, 7)
+    assert words == np.argsort(-relevance)[:, :7].astype(str).tolist()
+
+
+def test_a_word_used_mainly_in_a_phrase_gives_way_to_it():
+    topic_word, vocabulary = np.array([[0.5, 0.26, 0.24]]), ["card", "credit", "credit card"]
+    assert top_words(topic_word, vocabulary, np.ones(1)) == [["card", "credit card"]]
 
 
 def test_table_lists_only_the_words_that_a_topic_uses():
@@ -24,7 +30,7 @@ def test_table_lists_only_the_words_that_a_topic_uses():
     ("words", "name"),
     [
         (["card", "cards", "fee", "fees", "car"], "card, fee, car"),
-        (["credit", "limit", "card", "credit card", "raise"], "credit card, limit, raise"),
+        (["credit", "limit", "credit card", "card", "raise"], "credit card, limit, raise"),
         (["2024", "charged", "charges", "twice"], "charged, twice"),
         (["1", "2"], "1, 2"),
         ([], "empty"),

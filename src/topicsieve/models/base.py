@@ -117,6 +117,18 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
     def vocabulary_(self) -> list[str]:
         return self.pipeline_.vocabulary_[self._main_columns]
 
+    def _repr_html_(self) -> str | None:
+        return self._repr_mimebundle_().get("text/html")
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, show a fitted model's topics in place of its settings."""
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        from topicsieve.report.notebook import topics_html
+
+        html = topics_html(type(self).__name__, self.topics())
+        return {"text/plain": repr(self), "text/html": html}
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "components_")
 

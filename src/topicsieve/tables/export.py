@@ -38,12 +38,22 @@ def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
         elif suffix == ".jsonl":
             table.write_ndjson(draft)
         elif suffix == ".xlsx":
-            write_workbook({"documents": table}, draft)
+            _write_workbook({"documents": table}, draft)
         else:
             _write_delimited(_flat(table), draft, "," if suffix == ".csv" else "\t")
 
 
-def write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
+def write_tables(tables: Mapping[str, pl.DataFrame], folder: Path, workbook: str | None) -> None:
+    """Write tables under their file names and, if a workbook is named, as its sheets too."""
+    for name, table in tables.items():
+        write_table(table, folder / name)
+    if workbook is not None:
+        _write_workbook(
+            {Path(name).stem: table for name, table in tables.items()}, folder / workbook
+        )
+
+
+def _write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
     """Write a sheet for each table. Text is stored as text, so 00123 and =1+1 stay as they are."""
     from xlsxwriter import Workbook
 

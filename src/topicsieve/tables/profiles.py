@@ -15,7 +15,6 @@ class Profiles(NamedTuple):
     centroids: Counts  # Topics x words: the mean vector's direction.
     holders: Counts  # Topics x words: how many documents hold the word.
     centrality: Floats  # By document: the cosine to its topic's other documents.
-    cohesion: Floats  # By topic: the mean cosine between two of its documents.
 
 
 def inverse_frequencies(counts: Counts) -> Floats:
@@ -66,16 +65,12 @@ def profile_topics(counts: Counts, main_topics: Ints, n_topics: int) -> Profiles
     for topic in range(n_topics):
         rows = np.flatnonzero(main_topics == topic)
         towards[rows] = vectors[rows] @ sums[topic].toarray()[0] - 1  # Less its cosine to itself.
-    assigned = main_topics >= 0
-    sizes = np.bincount(main_topics[assigned], minlength=n_topics)
-    pairs = np.bincount(main_topics[assigned], towards[assigned], n_topics)
     others = np.sqrt(np.maximum(row_sums(sums, sums.data**2)[main_topics] - 2 * towards - 1, 1))
     return Profiles(
         vectors=vectors,
         centroids=unit_rows(sums),
         holders=count_holders(counts, main_topics, n_topics),
         centrality=np.maximum(towards, 0) / others,
-        cohesion=np.maximum(pairs, 0) / np.maximum(sizes * (sizes - 1), 1),
     )
 
 

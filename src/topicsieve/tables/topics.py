@@ -1,40 +1,49 @@
 """Each topic's telling words, its default name, and the table that lists them."""
 
-import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Floats, Ints
+from topicsieve.scores.topics import largest
 
 # Relevance (Sievert and Shirley, 2014) is log p(w|t) - LIFT_WEIGHT log p(w). At 0 the words that
 # are frequent everywhere lead each topic; at 1 the words of a single document do.
 LIFT_WEIGHT = 0.4
+_BOUND_SHARE = 0.7  # A word gives way to a phrase that holds this share of its uses in the topic.
 NAME_WORDS = 3
 _NAME_CANDIDATES = 15
 
 
-def relevant_words(topic_word: Floats, shares: Floats, n_words: int) -> list[Ints]:
-    """Return each topic's most relevant columns, best first. Words it never uses are left out."""
+def telling_columns(
+    topic_word: Floats, vocabulary: Sequence[str], shares: Floats, n_words: int
+) -> list[list[int]]:
+    """Return each topic's most relevant columns, best first.
+
+    Words that it never uses are left out, and so are those that it uses mainly within a phrase.
+    """
     # The floor keeps p(w) above zero for the words of a topic that has no documents.
     weights = np.maximum(shares, 1e-9).astype(topic_word.dtype)
     discount = np.maximum(np.einsum("t,tw->w", weights, topic_word), 1e-30) ** -LIFT_WEIGHT
-    return [largest(row * discount, n_words) for row in topic_word]
-
-
-def largest(scores: Floats, n: int) -> Ints:
-    """Return the positions of the ``n`` largest positive scores. Ties go to the earlier one."""
-    floor = np.partition(scores, -n)[-n] if 0 < n < len(scores) else 0
-    positions = np.flatnonzero((scores >= floor) & (scores > 0))
-    return positions[np.argsort(-scores[positions], kind="stable")[:n]]
+    ranked = []
+    for row in topic_word:
+        columns = largest(row * discount, 3 * n_words + 10).tolist()
+        in_phrase: dict[str, float] = {}
+        for column in columns:
+            for word in vocabulary[column].split(" ") if " " in vocabulary[column] else ():
+                in_phrase[word] = max(in_phrase.get(word, 0), row[column])
+        free = [c for c in columns if in_phrase.get(vocabulary[c], 0) < _BOUND_SHARE * row[c]]
+        ranked.append(free[:n_words])
+    return ranked
 
 
 def top_words(
     topic_word: Floats, vocabulary: Sequence[str], shares: Floats, n_words: int = 10
 ) -> list[list[str]]:
     """Return each topic's most relevant words, best first."""
-    ranked = relevant_words(topic_word, shares, n_words)
+    ranked = telling_columns(topic_word, vocabulary, shares, n_words)
     return [[vocabulary[column] for column in columns] for columns in ranked]
 
 
@@ -48,14 +57,15 @@ def default_names(topic_word: Floats, vocabulary: Sequence[str], shares: Floats)
 
 def distinct_name(words: Sequence[str], *, taken: Sequence[str]) -> str:
     """Make a name of the first few words, with as many more as set it apart from ``taken``."""
-    words = _without_repeats([word for word in words if not word.isdigit()] or words)
-    used = {frozenset(name.split(", ")) for name in taken}
-    for length in range(min(NAME_WORDS, len(words)), len(words) + 1):
-        if length and frozenset(words[:length]) not in used:
-            return ", ".join(words[:length])
-    stem = ", ".join(words[:NAME_WORDS]) or "empty"
-    numbered = [stem, *(f"{stem} ({number})" for number in range(2, len(taken) + 3))]
-    return next(name for name in numbered if frozenset(name.split(", ")) not in used)
+    words = [word for word in words if not word.isdigit()] or words
+    used = set(map(_words_of, taken))
+    for length in range(NAME_WORDS, max(len(words), NAME_WORDS) + 1):
+        name = ", ".join(_without_repeats(words, length)) or "empty"
+        if _words_of(name) not in used:
+            return name
+    stem = ", ".join(_without_repeats(words, NAME_WORDS)) or "empty"
+    numbered = (f"{stem} ({number})" for number in range(2, len(taken) + 3))
+    return next(name for name in numbered if _words_of(name) not in used)
 
 
 def topic_table(
@@ -85,10 +95,17 @@ def topic_table(
     )
 
 
-def _without_repeats(words: Sequence[str]) -> list[str]:
-    """Drop words that an earlier one already says; a phrase takes the place of its own parts."""
+@lru_cache(maxsize=4096)
+def _words_of(name: str) -> frozenset[str]:
+    return frozenset(name.split(", "))
+
+
+def _without_repeats(words: Sequence[str], length: int) -> list[str]:
+    """Return the first words that no earlier one says; a phrase takes the place of its parts."""
     kept: list[str] = []
     for word in words:
+        if len(kept) == length:
+            break
         if any(_says(earlier, word) for earlier in kept):
             continue
         covered = [earlier for earlier in kept if _says(word, earlier)]
@@ -100,13 +117,14 @@ def _without_repeats(words: Sequence[str]) -> list[str]:
 
 def _says(phrase: str, other: str) -> bool:
     """Tell whether every word of ``other`` is in ``phrase``, in one form or another."""
-    parts = re.split("[ _]", phrase)
-    return all(any(_same_stem(word, part) for part in parts) for word in re.split("[ _]", other))
+    if other[:3] not in phrase:
+        return False
+    parts = phrase.split(" ")
+    return all(any(_same_stem(word, part) for part in parts) for word in other.split(" "))
 
 
 def _same_stem(first: str, second: str) -> bool:
     """Match "card" with "cards" and "charged" with "charges", but not "car" with "card"."""
-    shared = sum(first[: end + 1] == second[: end + 1] for end in range(len(first)))
     shorter, longer = sorted([first, second], key=len)
-    plural = shared >= 3 and longer == shorter + "s"
-    return first == second or plural or shared >= max(4, len(longer) - 3, len(shorter) - 2)
+    stem = max(4, len(longer) - 3, len(shorter) - 2)
+    return shorter[:stem] == longer[:stem] or (len(shorter) == 3 and longer == shorter + "s")

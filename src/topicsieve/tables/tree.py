@@ -19,11 +19,11 @@ class Tree(NamedTuple):
 
 
 def topic_tree(similarity: Floats) -> Tree:
-    """Join the most similar branches first, by their topics' average similarity."""
+    """Join the most similar branches first, by Ward's method, which keeps the tree bushy."""
     n_topics = len(similarity)
     if n_topics < 2:
         return Tree(np.arange(n_topics), np.zeros(n_topics, int), np.empty((0, 5)))
-    links = hierarchy.linkage(1.0 - similarity[np.triu_indices(n_topics, 1)], "average")
+    links = hierarchy.linkage(np.sqrt(1.0 - similarity[np.triu_indices(n_topics, 1)]), "ward")
     order = hierarchy.leaves_list(links)
     # Joins are spaced by rank: their distances crowd near 1, where no branch could be followed.
     heights = np.concatenate([np.zeros(n_topics), np.arange(1, n_topics) / (n_topics - 1)])

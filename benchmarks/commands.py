@@ -1,0 +1,75 @@
+"""What a user of the command line waits for, each command in a process of its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.harness import SHARED, THREADS, timed, yardstick
+
+QUIET_BROWSER = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+
+
+def run(*arguments, **environment):
+    """Run a command; return its wall time in seconds and its peak memory in GB."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "topicsieve", *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        env=os.environ | environment,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"topicsieve {arguments[0]} failed.")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
+
+
+def fit(corpus, out, *options, **environment):
+    yardstick()  # It explains where the corpora should be, if they are missing.
+    path = SHARED / "corpora" / f"{corpus}.jsonl.gz"
+    return run("fit", path, "--out", out, "--threads", THREADS, *options, **environment)
+
+
+def start():
+    print(f"topicsieve --help: {timed(lambda: run('--help'), repeats=5)[0]:.2f} s")
+
+
+def reuters():
+    with tempfile.TemporaryDirectory() as scratch:
+        for state in ("first time, compiling", "warm"):
+            seconds, _ = fit("reuters", f"{scratch}/out", "--topics", 20, NUMBA_CACHE_DIR=scratch)
+            print(f"fit reuters, 20 topics, {state}: {seconds:.1f} s")
+
+
+def abstracts():
+    with tempfile.TemporaryDirectory() as out:
+        run("demo")  # Compiles the kernels.
+        seconds, memory = fit("arxiv_cs", out, "--group-column", "label")
+        report = Path(out) / "report.html"
+        print(f"74,728 abstracts from file to report: {seconds:.1f} s, {memory:.2f} GB")
+        print(f"report: {report.stat().st_size / 1e6:.1f} MB")
+        if shutil.which("chromium"):
+            print(f"opens in {opening_time(report):.2f} s")
+
+
+def opening_time(report):
+    """Return the seconds from asking a running Chromium for the page to its first painted topic."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=QUIET_BROWSER
+        )
+        page = browser.new_page()
+        start = time.perf_counter()
+        page.goto(report.as_uri())
+        page.wait_for_selector("article.open")
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        return time.perf_counter() - start
+
+
+COMPARISONS = [start, reuters, abstracts]

@@ -1,0 +1,83 @@
+"""A model's reading of some documents, from which every table is built."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.corpus import Corpus
+from topicsieve.corpus.tokens import Tokens
+from topicsieve.models.base import TopicEstimator, as_shares, main_topics
+from topicsieve.tables.profiles import Profiles, profile_topics, topic_similarity
+
+
+class Terms(NamedTuple):
+    """Counts of every word and phrase but the stop words, whether the model knows it or not."""
+
+    counts: Counts
+    words: list[str]
+    columns: Ints  # By word: its column in the model, or -1.
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """Documents with their shares of a model's topics. All else is worked out on first use."""
+
+    model: TopicEstimator
+    corpus: Corpus
+    all_counts: Counts  # Of every modality.
+    theta: Floats  # A document without a topic has a row of zeros.
+
+    @classmethod
+    def infer(cls, model: TopicEstimator, corpus: Corpus) -> Self:
+        """Read documents with a fitted model."""
+        counts = model._count(corpus)
+        return cls(model, corpus, counts, model._infer(counts))
+
+    @classmethod
+    def fit(cls, model: TopicEstimator, corpus: Corpus) -> Self:
+        """Fit a model, and keep the shares that the fit infers at its end."""
+        theta = model._fit_and_infer(corpus, None)
+        return cls(model, corpus, model._count(corpus), theta)
+
+    @property
+    def n_topics(self) -> int:
+        return int(self.theta.shape[1])
+
+    @cached_property
+    def counts(self) -> Counts:
+        return self.model._main_counts(self.all_counts)
+
+    @cached_property
+    def main(self) -> Ints:
+        return main_topics(self.theta)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.main[self.main >= 0], minlength=self.n_topics)
+
+    @property
+    def shares(self) -> Floats:
+        return as_shares(self.theta)
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        return profile_topics(self.counts, self.main, self.n_topics)
+
+    @cached_property
+    def similarity(self) -> Floats:
+        return topic_similarity(self.profiles)
+
+    @cached_property
+    def terms(self) -> Terms:
+        pipeline, vocabulary = self.model.pipeline_, self.model.vocabulary_
+        bag = pipeline.unpruned(self.corpus).content[pipeline.main_modality_]
+        assert isinstance(bag, Tokens)
+        kept = np.flatnonzero([word not in pipeline.stop_words_ for word in bag.words])
+        counts = sparse.csr_matrix((bag.weights, bag.ids, bag.offsets), (len(bag), len(bag.words)))
+        words = [bag.words[number] for number in kept]
+        known = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
+        return Terms(counts[:, kept], words, np.array([known.get(w, -1) for w in words], np.int64))

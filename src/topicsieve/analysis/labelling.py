@@ -1,0 +1,172 @@
+"""The `Labelling`: a classifier with its documents, their labels, and its held-out scores."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from topicsieve.analysis import folder, methods
+from topicsieve.analysis.breakdown import column
+from topicsieve.analysis.documents import UNKNOWN, beginnings, document_ids, input_columns
+from topicsieve.corpus import Corpus, as_corpus
+from topicsieve.errors import InputError, warn
+from topicsieve.models.classifier import TopicClassifier
+from topicsieve.models.labelled import ClassTopicModel
+from topicsieve.report.label_page import label_page
+from topicsieve.storage.atomic import atomic_write
+from topicsieve.tables.documents import beside
+from topicsieve.tables.export import write_tables
+
+DISPUTED = "prediction differs"
+_MISTAKES_SHOWN = 12
+_DEFINITIONS = {
+    "Held out": "Every score is from cross-validation: a document is predicted by a model that "
+    "did not see its label. The settings were chosen on the same folds.",
+    "Precision": "Of the documents predicted to have a label, the share that have it.",
+    "Recall": "Of the documents that have a label, the share predicted to have it.",
+    "F1": "The harmonic mean of the two. Macro F1 is its mean over the labels, so that a rare "
+    "label counts as much as a common one.",
+}
+
+
+class Labelling:
+    """Fit a classifier on the rows that have a label, and label the others.
+
+    Parameters
+    ----------
+    model : a `TopicClassifier`, which is fitted here
+    corpus : `Corpus` or data frame
+    label_column : str
+        Blank cells have no label. Spaces around a label do not count.
+    title : str, optional
+        The report's heading. The default is the input file's name.
+
+    Examples
+    --------
+    >>> import topicsieve as ts
+    >>> labelling = ts.Labelling(ts.TopicClassifier(), ts.datasets.support_tickets(200), "team")
+    >>> labelling.scores()["label"].to_list()
+    ['accounts', 'billing', 'shipping']
+    """
+
+    def __init__(
+        self, model: TopicClassifier, corpus: Any, label_column: str, *, title: str | None = None
+    ) -> None:
+        if not isinstance(model, TopicClassifier):
+            raise InputError(f"A Labelling takes a TopicClassifier, not {type(model).__name__}.")
+        self.corpus = as_corpus(corpus)
+        self._title = title or methods.title_of(self.corpus)
+        self._given = _read_labels(self.corpus, label_column)
+        self.model = model.fit(self.corpus, self._given.to_list())
+
+    def scores(self) -> pl.DataFrame:
+        """Return each label's held-out precision, recall and F1, and the blank rows that got it."""
+        filled = self._results.filter(self._given.is_null()).group_by(label="final_label").len()
+        table = self.model.held_out_.by_class().join(
+            filled, on="label", how="left", maintain_order="left"
+        )
+        return table.with_columns(pl.col("len").fill_null(0)).rename({"len": "newly_labelled"})
+
+    def documents(self) -> pl.DataFrame:
+        """Return the input's rows and columns, then predicted_label, confidence and final_label.
+
+        The last is the given label, or else the prediction. The prediction for a labelled row is
+        the held-out one, and ``flag`` says where it differs.
+        """
+        return beside(input_columns(self.corpus), self._results)
+
+    def write_report(self, path: folder.Location) -> None:
+        """Write the report: one HTML file that opens offline."""
+        folder.check_not_input(path, folder.input_paths(self.corpus))
+        held_out = self.model.held_out_
+        mistakes = held_out.mistakes().head(_MISTAKES_SHOWN)
+        rows = mistakes["row"].to_list()
+        page = label_page(
+            self._title,
+            n_documents=len(self.corpus),
+            held_out=held_out,
+            scores=self.scores(),
+            topics=self.model.topics(),
+            mistakes=mistakes.with_columns(
+                document=document_ids(self.corpus).gather(rows),
+                text=pl.Series(beginnings(self.corpus, rows), dtype=pl.String),
+            ),
+            methods=self._methods(),
+        )
+        with atomic_write(path) as draft:
+            draft.write_bytes(page.encode())
+
+    def save(self, path: folder.Location, *, excel: bool = False) -> None:
+        """Write the model, the tables and the report to a folder, all together or not at all."""
+        tables = {
+            folder.SCORES: self.scores(),
+            folder.DOCUMENTS: self.documents(),
+            folder.TOPICS: self.model.topics(),
+        }
+        with folder.replacing(path, self.corpus) as draft:
+            self.model.save(draft / folder.MODEL)
+            self.write_report(draft / folder.REPORT)
+            write_tables(tables, draft, workbook=folder.WORKBOOK if excel else None)
+
+    def __repr__(self) -> str:
+        return f"Labelling({len(self.corpus):,} documents, {self.model.held_out_})"
+
+    @cached_property
+    def _results(self) -> pl.DataFrame:
+        held_out, given = self.model.held_out_, self._given
+        rest = np.setdiff1d(np.arange(len(given)), held_out.rows)
+        labels = pl.Series(held_out.classes.tolist()).gather(held_out.predicted)
+        table = pl.DataFrame({"label": labels, "confidence": held_out.confidence})
+        if len(rest):
+            table = pl.concat(
+                [table, self.model.classify(self.corpus[rest])], how="vertical_relaxed"
+            )
+        predicted, confidence = table[np.argsort(np.concatenate([held_out.rows, rest]))]
+        flag = pl.when(predicted.is_null()).then(pl.lit(UNKNOWN))
+        return pl.select(
+            predicted_label=predicted,
+            confidence=confidence,
+            final_label=given.fill_null(predicted),
+            flag=flag.when(predicted != given).then(pl.lit(DISPUTED)),
+        )
+
+    def _methods(self) -> dict[str, methods.Facts]:
+        model = self.model
+        labelled = {"Label column": self._given.name, "Labelled": f"{self._given.count():,}"}
+        return {
+            "Input": methods.input_facts(self.corpus) | labelled,
+            "Text": methods.text_facts(model.pipeline_),
+            "Model": {
+                "Kind": type(model).__name__,
+                "Settings": methods.settings(model),
+                "Chosen": f"v={model.v_}, unknown_words={model.unknown_words_!r}",
+                "Blend": ", ".join(f"{n} {w:.0%}" for n, w in model.part_weights_.items() if w),
+            },
+            "Definitions": _DEFINITIONS,
+            "Software": methods.software_facts(),
+        }
+
+
+def predictions(model: ClassTopicModel, corpus: Corpus) -> pl.DataFrame:
+    """Return new documents' rows and columns, then predicted_label, confidence and flag."""
+    table = model.classify(corpus).rename({"label": "predicted_label"})
+    flag = pl.when(pl.col("predicted_label").is_null()).then(pl.lit(UNKNOWN))
+    return beside(input_columns(corpus), table.with_columns(flag=flag))
+
+
+def _read_labels(corpus: Corpus, name: str) -> pl.Series:
+    cells = column(corpus, name)
+    if cells.dtype.is_nested():
+        raise InputError(f'The column "{cells.name}" holds lists; give one label for each row.')
+    if corpus.texts is not None and cells.equals(corpus.texts):
+        raise InputError(f'The column "{cells.name}" holds the texts; name the column of labels.')
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        return cells.fill_nan(None) if cells.dtype.is_float() else cells
+    labels = cells.cast(pl.String).str.strip_chars().replace("", None)
+    distinct = labels.drop_nulls().unique().sort()
+    alike = distinct.filter(distinct.str.to_lowercase().is_duplicated())
+    if len(alike):
+        listed = ", ".join(sorted(alike, key=str.lower)[:6])
+        warn(f"These labels differ only in case, and are learned as different ones: {listed}.")
+    return labels

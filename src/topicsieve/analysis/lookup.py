@@ -1,0 +1,54 @@
+"""Finding documents by their words, or by examples."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from topicsieve.analysis.assignment import Assignment
+from topicsieve.analysis.documents import document_ids, find_rows, input_columns, topic_names
+from topicsieve.analysis.similar import Likeness, learn_likeness
+from topicsieve.arrays import Ints
+from topicsieve.errors import InputError
+from topicsieve.tables.documents import beside
+
+
+def holding(reading: Assignment, query: str) -> Ints:
+    """Return the rows that hold every word of the query, which is read as the documents are."""
+    terms, pipeline = reading.terms, reading.model.pipeline_
+    numbers = dict(zip(terms.words, range(len(terms.words)), strict=True))
+    if reading.corpus.kind == "texts":
+        words = set(pipeline.terms(query)).difference(pipeline.phrases_)
+    else:
+        words = {query} if query in numbers else set(query.split())
+    if not words:
+        raise InputError(f'"{query}" holds only stop words, which cannot be searched for.')
+    if not words <= numbers.keys():
+        return np.empty(0, np.int64)
+    held = np.diff(terms.counts[:, [numbers[word] for word in words]].indptr)
+    return np.flatnonzero(held == len(words))
+
+
+def alike(reading: Assignment, ids: Sequence[Any], n_documents: int | None) -> Likeness:
+    """Learn what the documents with these ids have in common."""
+    if isinstance(ids, str) or not len(ids):
+        raise InputError("Give a list with the ids of one or more documents; three work well.")
+    if n_documents is not None and not (isinstance(n_documents, Integral) and n_documents > 0):
+        raise InputError(f"The number of documents must be at least 1, not {n_documents!r}.")
+    rows = find_rows(reading.corpus, ids)
+    for row in rows[np.diff(reading.counts.indptr)[rows] == 0]:
+        name = document_ids(reading.corpus)[int(row)]
+        raise InputError(f'The document "{name}" has no word that the model knows; choose another.')
+    likeness = learn_likeness(reading.profiles.vectors, rows, n_documents)
+    if likeness.scores.max() < likeness.threshold:
+        raise InputError("No word sets these documents apart from the others; choose others.")
+    return likeness
+
+
+def listed(reading: Assignment, rows: Ints, *extra: pl.Series) -> pl.DataFrame:
+    """Return some rows of the input, each with its topic and, as ``document``, its id."""
+    inputs, ids = input_columns(reading.corpus), document_ids(reading.corpus)
+    results = [pl.Series("topic", reading.main[rows]), topic_names(reading)[rows], *extra]
+    return beside(inputs[rows], pl.DataFrame([ids[rows].alias("document"), *results]))

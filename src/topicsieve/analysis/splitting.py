@@ -1,0 +1,61 @@
+"""Searching one topic's documents for smaller themes.
+
+The search starts afresh on those documents alone. The words that they all share then carry no
+weight, and the words that divide them, which the whole collection drowned, come forward.
+"""
+
+import numpy as np
+
+from topicsieve.analysis.assignment import Assignment
+from topicsieve.analysis.curation import Topic, find_topic, is_named, label, name_for
+from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
+from topicsieve.arrays import Floats
+from topicsieve.errors import InputError
+from topicsieve.models.base import TopicEstimator
+from topicsieve.models.edits import Split
+from topicsieve.models.settings import whole_number
+from topicsieve.tables.cautions import TWIN
+from topicsieve.tables.topics import distinct_name, top_words
+
+_MOST_PARTS = 12  # More find a little more, and are too many to read at once.
+_SMALLEST_PART = 3
+
+
+def split(reading: Assignment, topic: Topic, n_parts: int | None) -> Split:
+    """Return the edit that divides a topic, into ``n_parts`` or as many as are clearly unlike."""
+    model = reading.model
+    number = find_topic(model, topic)
+    rows = np.flatnonzero(reading.main == number)
+    counts = reading.counts[rows]
+    columns = shared_columns(counts)
+    counts = counts[:, columns]
+    n_usable = np.count_nonzero(np.diff(counts.indptr))
+    if n_usable < (2 if n_parts is None else whole_number("n_parts", n_parts, least=2)):
+        raise InputError(f"Topic {number} has {len(rows):,} documents, too few for this split.")
+
+    force = n_parts is not None
+    router, found = search_themes(counts, n_parts or _MOST_PARTS, force=force, n_jobs=model.n_jobs)
+    # These vectors have the whole collection's idf. By that, two wordings of one complaint are
+    # twins, while a theme that was only lodged here is far from the rest.
+    vectors = reading.profiles.vectors[rows]
+    cosine, least = (np.inf, 1) if force else (TWIN, _SMALLEST_PART)
+    parts = join_twins(vectors, found, router.n_topics_, cosine=cosine, least=least)
+    if not parts.any():
+        advice = "" if n_parts else "; to divide it all the same, give a number of parts (--into)"
+        raise InputError(f"There are no smaller themes to be seen in topic {number}{advice}.")
+
+    weights = (parts == np.arange(parts.max() + 1)[:, None]) * (router.topic_tokens_ + 1e-6)
+    topic_word = np.zeros((len(weights), len(model.vocabulary_)), np.float32)
+    topic_word[:, columns] = weights @ router.components_ / weights.sum(axis=1, keepdims=True)
+    names = _names(model, number, topic_word, weights.sum(axis=1) / weights.sum())
+    note = f"Split {label(model, number)} into {len(names)}."
+    return Split(note, number, router, columns, parts, topic_word, names)
+
+
+def _names(model: TopicEstimator, topic: int, topic_word: Floats, shares: Floats) -> list[str]:
+    """Name the smaller parts by what sets them apart from the rest of the topic."""
+    own = model.topic_names_[topic]
+    names = [own if is_named(model, topic) else name_for(model, topic_word[0], [topic])]
+    for words in top_words(topic_word, model.vocabulary_, shares, 15)[1:]:
+        names.append(distinct_name(words, taken=[*model.topic_names_, *names]))
+    return names

@@ -1,0 +1,94 @@
+"""The file that keeps an analysis's documents and settings, so that it can be curated later."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from topicsieve.corpus import Corpus
+from topicsieve.corpus.source import Source
+from topicsieve.corpus.tokens import Tokens, offsets_of
+from topicsieve.errors import InputError
+
+_VERSION = 1
+_KEY = "topicsieve"
+_OWN = "input/"  # Sets the input's columns apart from ours.
+
+
+def write_state(path: Path, corpus: Corpus, settings: dict[str, Any]) -> None:
+    """Write a corpus as a Parquet table, with the settings among its metadata."""
+    columns = [corpus.ids.alias("id"), *(c.alias(_OWN + c.name) for c in corpus.table)]
+    text_column = None
+    if corpus.texts is not None:
+        text_column = next(
+            (c.name for c in columns if c.equals(corpus.texts, check_dtypes=True)), "text"
+        )
+        columns += [corpus.texts.alias("text")] if text_column == "text" else []
+    words: dict[str, list[str] | None] = dict.fromkeys(corpus.content)
+    for name, tokens in corpus.content.items():
+        if isinstance(tokens, Tokens):
+            words[name] = tokens.words
+            columns.append(_by_document(f"tokens/{name}", tokens.ids, tokens))
+            if len(tokens.weights):
+                columns.append(_by_document(f"weights/{name}", tokens.weights, tokens))
+    source = corpus.source
+    if source is not None and source.path != "-":  # The folder may be opened from anywhere.
+        source = replace(source, path=str(Path(source.path).expanduser().absolute()))
+    record = {
+        "version": _VERSION,
+        "settings": settings,
+        "source": source and asdict(source),
+        "kind": corpus.kind,
+        "has_words": corpus.has_words,
+        "text_column": text_column,
+        "words": words,
+    }
+    pl.DataFrame(columns).write_parquet(
+        path, compression_level=1, metadata={_KEY: json.dumps(record)}
+    )
+
+
+def read_state(path: Path) -> tuple[Corpus, dict[str, Any]]:
+    """Return the corpus and the settings that `write_state` wrote."""
+    try:
+        with path.open("rb") as file:
+            record = json.loads(pl.read_parquet_metadata(file)[_KEY])
+        if record["version"] <= _VERSION:
+            return _corpus(pl.read_parquet(path, glob=False), record), record["settings"]
+    except (pl.exceptions.PolarsError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged; copy it again, or fit again.") from error
+    raise InputError(f"{path} was written by a newer topicsieve; upgrade to open it.")
+
+
+def _by_document(name: str, values: Any, tokens: Tokens) -> pl.Series:
+    cells = np.split(values, tokens.offsets[1:-1])
+    return pl.Series(name, cells, pl.List(pl.Series(values[:0]).dtype))
+
+
+def _corpus(table: pl.DataFrame, record: dict[str, Any]) -> Corpus:
+    content = {
+        name: table[record["text_column"]] if words is None else _tokens(table, name, words)
+        for name, words in record["words"].items()
+    }
+    own = [c.alias(c.name.removeprefix(_OWN)) for c in table if c.name.startswith(_OWN)]
+    corpus = Corpus(next(iter(content.values())), ids=table["id"], columns=pl.DataFrame(own))
+    corpus.content, corpus.kind, corpus.has_words = content, record["kind"], record["has_words"]
+    corpus.source = record["source"] and Source(**record["source"])
+    return corpus
+
+
+def _tokens(table: pl.DataFrame, name: str, words: list[str]) -> Tokens:
+    def joined(column: pl.Series) -> Any:
+        return column.explode().drop_nulls().to_numpy()
+
+    cells, weights = table[f"tokens/{name}"], table.get_column(f"weights/{name}", default=None)
+    ids = joined(cells)
+    if len(ids) and not 0 <= ids.min() <= ids.max() < len(words):
+        raise ValueError("a token has no word")
+    if weights is not None and not weights.list.len().equals(cells.list.len()):
+        raise ValueError("the weights do not fit the tokens")
+    offsets = offsets_of(cells.list.len().to_numpy().astype(np.int64))
+    return Tokens.from_ids(words, ids, offsets, None if weights is None else joined(weights))

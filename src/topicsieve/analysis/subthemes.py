@@ -1,0 +1,47 @@
+"""A fresh search for themes among some documents, for a split or in a new file."""
+
+import warnings
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from topicsieve.arrays import Counts, Ints
+from topicsieve.errors import TopicSieveWarning
+from topicsieve.models.base import main_topics
+from topicsieve.models.topic_model import TopicModel
+from topicsieve.tables.profiles import sum_by_topic, unit_rows
+
+
+def shared_columns(counts: Counts) -> Ints:
+    """Return the words that two or more documents hold; the others link nothing."""
+    return np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) > 1)
+
+
+def search_themes(
+    counts: Counts, n_themes: int, *, force: bool, n_jobs: int | None
+) -> tuple[TopicModel, Ints]:
+    """Return a model of some documents, and the main topic of each.
+
+    It has up to ``n_themes`` topics or, unless forced, one if the words show no structure.
+    """
+    model = TopicModel(n_themes if force else "auto", random_state=0, n_jobs=n_jobs)
+    with warnings.catch_warnings():  # They would speak of topics that the user never sees.
+        warnings.simplefilter("ignore", TopicSieveWarning)
+        model.fit(counts)
+        if not force and model.n_topics_ > 1:
+            model = model.resize(min(n_themes, len(model.inner_.topic)))
+    return model, main_topics(model._infer(counts))
+
+
+def join_twins(vectors: Counts, topics: Ints, n_topics: int, *, cosine: float, least: int) -> Ints:
+    """Join topics whose centroids have this cosine, and those under ``least`` to their nearest.
+
+    Returns each topic's part, numbered from the largest.
+    """
+    sizes = np.bincount(topics[topics >= 0], minlength=n_topics)
+    centroids = unit_rows(sum_by_topic(vectors, topics, n_topics))
+    cosines = (centroids @ centroids.T).toarray()
+    links, scraps = cosines >= cosine, np.flatnonzero(sizes < least)
+    links[scraps, np.where(sizes >= least, cosines[scraps], -1).argmax(axis=1)] = True
+    parts = connected_components(links, directed=False)[1]
+    return np.argsort(np.argsort(-np.bincount(parts, sizes), kind="stable"))[parts]

@@ -1,0 +1,124 @@
+"""What is said of each topic: its size, words, examples and coherence."""
+
+import warnings
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from topicsieve.analysis.assignment import Assignment
+from topicsieve.analysis.curation import history
+from topicsieve.analysis.documents import document_ids
+from topicsieve.errors import TopicSieveWarning
+from topicsieve.models.base import TopicEstimator
+from topicsieve.models.topic_model import TopicModel
+from topicsieve.scores.coherence import npmi
+from topicsieve.scores.topics import largest
+from topicsieve.tables.examples import Excerpt, choose_examples, excerpt
+from topicsieve.tables.topics import default_names, telling_columns, top_words
+
+N_WORDS = 10
+_MARKED_WORDS = 15
+_SEARCHED_LENGTH = 5000  # Of a long text, this much is searched for a passage to show.
+_TYPICAL, _RANDOM = 5, 3
+_MOST_EXAMPLES = 2400  # In all; with hundreds of topics each gets fewer, to keep a report small.
+
+
+def sized_topics(reading: Assignment) -> pl.DataFrame:
+    """Return the model's table of topics, with the sizes that they have in these documents."""
+    totals = reading.theta.sum(axis=0, dtype=np.float64)
+    return reading.model.topics(N_WORDS).with_columns(
+        share=totals / max(totals.sum(), 1e-30),
+        documents=reading.sizes.astype(np.int64),
+    )
+
+
+def word_table(reading: Assignment) -> pl.DataFrame:
+    """Return each topic's telling words, with the documents that hold them, in it and elsewhere."""
+    model = reading.model
+    ranked = telling_columns(model.components_, model.vocabulary_, model.topic_shares_, N_WORDS)
+    topics = np.repeat(np.arange(len(ranked)), [len(columns) for columns in ranked])
+    columns = np.concatenate(ranked).astype(np.int64)
+    holders = np.asarray(reading.profiles.holders[topics, columns], np.int64).ravel()
+    everywhere = np.bincount(reading.counts.indices, minlength=reading.counts.shape[1])
+    return pl.DataFrame(
+        {
+            "topic": topics,
+            "word": [model.vocabulary_[column] for column in columns],
+            "column": columns,
+            "documents": holders,
+            "elsewhere": everywhere[columns] - holders,
+        }
+    )
+
+
+def coherence(reading: Assignment, words: pl.DataFrame) -> pl.Series:
+    """Return the NPMI of each topic's telling words, counted by document."""
+    used = words.unique("column").sort("column")
+    lists = [words.filter(topic=topic)["word"].to_list() for topic in range(reading.n_topics)]
+    reference = reading.counts[:, used["column"].to_numpy()]
+    with warnings.catch_warnings():  # Words may be absent from a few documents without fault.
+        warnings.simplefilter("ignore", TopicSieveWarning)
+        score = npmi(lists, reference, top_n=N_WORDS, vocabulary=used["word"].to_list())
+    return pl.Series("coherence", score.per_topic, nan_to_null=True)
+
+
+def fingerprints(model: TopicEstimator) -> list[str]:
+    """Return a key for each topic that stays the same while it is only renamed or renumbered."""
+    return [sha256(words.tobytes()).hexdigest()[:16] for words in model.components_]
+
+
+def inner_topics(model: TopicEstimator) -> pl.DataFrame:
+    """Return the strands of each unedited topic that has several, by what sets each apart."""
+    base, rows = history(model)[0], []
+    if isinstance(base, TopicModel):
+        fitted = {key: topic for topic, key in enumerate(fingerprints(base))}
+        for topic, key in enumerate(fingerprints(model)):
+            own = np.flatnonzero(base.inner_.topic == fitted.get(key, -1))
+            if len(own) > 1:
+                shares = base.inner_.tokens[own] / base.inner_.tokens[own].sum()
+                names = default_names(base.inner_.components[own], model.vocabulary_, shares)
+                rows += [(topic, names[i], shares[i]) for i in np.argsort(-shares, kind="stable")]
+    schema = {"topic": pl.Int64, "words": pl.String, "share": pl.Float64}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def examples(reading: Assignment) -> list[dict[str, Any]]:
+    """Return typical and random documents of each topic, with its telling words marked."""
+    model, ids = reading.model, document_ids(reading.corpus)
+    marked = top_words(model.components_, model.vocabulary_, model.topic_shares_, _MARKED_WORDS)
+    room = max(2, _MOST_EXAMPLES // reading.n_topics)
+    n_random = min(_RANDOM, (room + 1) // 3)
+    found = []
+    for topic, words in enumerate(marked):
+        rows = np.flatnonzero(reading.main == topic)
+        chosen = choose_examples(reading.profiles, rows, min(_TYPICAL, room - n_random), n_random)
+        found += [
+            {
+                "topic": topic,
+                "kind": kind,
+                "label": ids[row] or "",
+                "pieces": passage(reading, row, set(words)),
+            }
+            for kind, picked in zip(("typical", "random"), chosen, strict=True)
+            for row in picked
+        ]
+    return found
+
+
+def passage(reading: Assignment, row: int, words: set[str]) -> Excerpt:
+    """Return a passage of a document with these words marked or, without text, its top words."""
+    texts, model = reading.corpus.texts, reading.model
+    if texts is None:
+        weights = reading.profiles.vectors[row]
+        listed = [model.vocabulary_[c] for c in weights.indices[largest(weights.data, 25)]]
+        return [piece for word in listed for piece in ((word, word in words), (" ", False))]
+    text = (texts[row] or "")[:_SEARCHED_LENGTH]
+    marks: list[tuple[int, int]] = []
+    for start, stop, term in model.pipeline_.spans(text):
+        if term in words and marks and not text[marks[-1][1] : start].strip():
+            marks[-1] = (marks[-1][0], max(stop, marks[-1][1]))
+        elif term in words:
+            marks.append((start, stop))
+    return excerpt(text, marks)

@@ -1,0 +1,59 @@
+"""``topicsieve correlations`` and ``topicsieve neighbours``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from topicsieve.cli.models import load_correlations
+from topicsieve.cli.options import Cleaning, Inputs, Reading, Threads, option
+from topicsieve.cli.summaries import say_read
+from topicsieve.cli.terminal import say, show_table, working
+
+
+def correlations(
+    inputs: Inputs,
+    out: Annotated[Path, option("FILE", "The file to write.", "--out", "-o")],
+    reading: Reading,
+    cleaning: Cleaning,
+    window: Annotated[
+        int | None, option("N", "Count pairs within N words. [default: whole documents]", min=2)
+    ] = None,
+    coverage: Annotated[
+        str | None, option("INPUT", "Also say how many of this file's words they cover.")
+    ] = None,
+    threads: Threads = None,
+) -> None:
+    """Learn from outside texts which words go together.
+
+    Pass the file to fit --correlations. It helps most with few or short documents.
+    """
+    with working("Reading") as step:
+        from topicsieve import Corpus, TextPipeline, WordCorrelations
+        from topicsieve.analysis.folder import prepare_file
+
+        prepare_file(out, [*inputs, *([coverage] if coverage else [])])
+        corpus, covered = reading.read(inputs), coverage and Corpus.read(coverage)
+        step("Counting pairs")
+        links = WordCorrelations(window=window, n_jobs=threads)
+        if settings := cleaning.settings():
+            links.set_params(pipeline=TextPipeline(**settings))
+        if cleaning.max_words is not None:
+            links.set_params(max_words=cleaning.max_words)
+        links.fit(corpus).save(out)
+    say_read(corpus)
+    say(f"Found {links.matrix_.nnz // 2:,} links among {len(links.vocabulary_):,} words.")
+    if covered:
+        say(str(links.coverage(covered)))
+    say(f"Wrote {out}")
+
+
+def neighbours(
+    path: Annotated[Path, Argument(metavar="FILE", help="What correlations wrote.")],
+    words: Annotated[list[str], Argument(metavar="WORD...")],
+    top: Annotated[int, option("N", "How many to list for each word.", min=1)] = 10,
+) -> None:
+    """List the words that go with a word, in saved correlations."""
+    links = load_correlations(path)
+    rows = [(word, *row) for word in words for row in links.neighbours(word, top).rows()]
+    show_table(("word", "neighbour", "PMI", "together"), rows)

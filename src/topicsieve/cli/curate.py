@@ -1,0 +1,117 @@
+"""Commands that edit the topics in a folder of results, and rewrite all its files."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from topicsieve.cli.inspect import export, rewrite
+from topicsieve.cli.options import Export, Results, option
+from topicsieve.cli.summaries import say_written, show_documents
+from topicsieve.cli.terminal import say, show_table, show_topics, working
+
+if TYPE_CHECKING:
+    from topicsieve import Analysis
+
+Topic = Annotated[str, Argument(metavar="TOPIC", help="A topic's number, or its name.")]
+Topics = Annotated[list[str], Argument(metavar="TOPIC...", help="Numbers or names.")]
+
+
+def rename(results: Results, topic: Topic, name: Annotated[str, Argument(metavar="NAME")]) -> None:
+    """Give a topic a name of your own."""
+    _edit(results, lambda analysis: analysis.rename(topic, name))
+
+
+def merge(
+    results: Results,
+    topics: Topics,
+    name: Annotated[str | None, option("TEXT", "The merged topic's name.")] = None,
+) -> None:
+    """Make one topic of several."""
+    _edit(results, lambda analysis: analysis.merge(topics, name))
+
+
+def split(
+    results: Results,
+    topic: Topic,
+    into: Annotated[int | None, option("N", "The number of parts. [default: auto]", min=2)] = None,
+) -> None:
+    """Search one topic for smaller themes, and make each a topic."""
+    _edit(results, lambda analysis: analysis.split(topic, into))
+
+
+def drop(results: Results, topics: Topics) -> None:
+    """Remove topics, such as one of automatic replies."""
+    _edit(results, lambda analysis: analysis.drop(topics))
+
+
+def resize(results: Results, n_topics: Annotated[int, Argument(metavar="N", min=1)]) -> None:
+    """Take fewer or more topics without fitting again."""
+    with working("Resizing"):
+        from topicsieve import Analysis
+
+        analysis = Analysis.open(results).resize(n_topics)
+    rewrite(results, analysis)
+    show_topics(analysis.topics())
+    say_written(results)
+
+
+def undo(results: Results) -> None:
+    """Take back the last edit."""
+    _edit(results, lambda analysis: analysis.undo())
+
+
+def similar(
+    results: Results,
+    ids: Annotated[list[str], Argument(metavar="ID...", help="Three examples work well.")],
+    top: Annotated[int | None, option("N", "How many to take. [default: auto]", min=1)] = None,
+    out: Export = None,
+    keep: Annotated[str | None, option("NAME", "Keep them as a topic with this name.")] = None,
+) -> None:
+    """Count, export or keep the documents that are like a few."""
+    with working("Comparing"):
+        from topicsieve import Analysis
+        from topicsieve.analysis.documents import beginnings, find_rows
+
+        before = Analysis.open(results)
+        found = before.similar(ids, top)
+        after = None if keep is None else before.add_similar(ids, keep, top)
+        export(found, out, before, results)
+    texts = [beginnings(before.corpus, find_rows(before.corpus, [name]))[0] for name in ids]
+    show_table(("id", "example"), zip(ids, texts, strict=True))
+    say(f"{len(found):,} of {len(before.corpus):,} documents are like these, the most alike first:")
+    show_documents(before, found)
+    if out is not None:
+        say(f"Wrote {out}")
+    if after is not None:
+        _save(results, before, after)
+
+
+def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:
+    with working("Editing"):
+        from topicsieve import Analysis
+
+        before = Analysis.open(results)
+        after = change(before)
+    _save(results, before, after)
+
+
+def _save(results: Path, before: "Analysis", after: "Analysis") -> None:
+    """Rewrite the folder, and say which topics are new or have another size or number."""
+    from topicsieve.analysis.curation import history
+
+    rewrite(results, after)
+    earlier, later = history(before.model)[1], history(after.model)[1]
+    say(later[-1].note if len(later) > len(earlier) else f"Took back: {earlier[-1].note}")
+    old = {name: number for number, name in enumerate(before.model.topic_names_)}
+    sizes = before.model.topic_documents_
+    changed = []
+    for name, number, size in after.topics()["name", "topic", "documents"].rows():
+        if old.get(name, number) != number:
+            say(f'Topic {old[name]} "{name}" is now topic {number}.')
+        if name not in old or sizes[old[name]] != size:
+            changed.append(number)
+    if changed:
+        show_topics(after.topics(), changed)
+    say_written(results)

@@ -1,0 +1,98 @@
+"""The options that choose and set up a model."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from topicsieve.cli.options import Threads, option, word_list
+from topicsieve.errors import InputError, warn
+
+if TYPE_CHECKING:
+    from topicsieve import WordCorrelations
+
+
+class Kind(StrEnum):
+    themes = "themes"
+    lda = "lda"
+    gibbs = "gibbs"
+    plsa = "plsa"
+
+
+@dataclass(frozen=True)
+class Modelling:
+    """The model's settings."""
+
+    topics: Annotated[str, option("N", 'The number of topics, or "auto".')] = "auto"
+    min_topic_size: Annotated[
+        int | None, option("N", "The fewest documents that a theme needs to matter.", min=2)
+    ] = None
+    seed_topics: Annotated[
+        list[str] | None,
+        option("NAME=WORDS", "A topic to look for: fraud=scam,stolen. Repeatable.", "--seed-topic"),
+    ] = None
+    correlations: Annotated[
+        Path | None, option("FILE", "Word correlations, from the command of that name.")
+    ] = None
+    kind: Annotated[
+        Kind, Option("--model", help="Themes of any size, LDA by EM or Gibbs sampling, or pLSA.")
+    ] = Kind.themes
+    seed: Annotated[int, option("N", "The same seed gives the same results.", min=0)] = 0
+    threads: Threads = None
+
+    def topic_model(self) -> Any:
+        """Return the topic model, not yet fitted."""
+        import topicsieve as ts
+
+        if self.topics != "auto" and not (self.topics.isdecimal() and int(self.topics) > 0):
+            raise InputError(f'--topics takes a number above 0, or "auto", not "{self.topics}".')
+        n_topics: Any = self.topics if self.topics == "auto" else int(self.topics)
+        settings = self._common()
+        if self.kind == Kind.themes:
+            settings |= {"seeds": self._seeds(), "min_topic_size": self.min_topic_size}
+            return ts.TopicModel(n_topics, **settings)
+        if n_topics == "auto" or self.seed_topics or self.min_topic_size:
+            raise InputError(
+                f"--model {self.kind} needs a number of --topics, and takes neither --seed-topic "
+                "nor --min-topic-size."
+            )
+        if self.kind == Kind.plsa and self.correlations is None:
+            return ts.ARTM(n_topics, **settings)
+        if self.kind == Kind.plsa:
+            raise InputError("--model plsa takes no --correlations; choose --model lda.")
+        return ts.LDA(n_topics, inference="gibbs" if self.kind == Kind.gibbs else "em", **settings)
+
+    def classifier(self) -> Any:
+        """Return the classifier, not yet fitted."""
+        from topicsieve import TopicClassifier
+
+        if self != Modelling(correlations=self.correlations, seed=self.seed, threads=self.threads):
+            warn("A classifier's topics follow its labels, so the options on topics are ignored.")
+        return TopicClassifier(**self._common())
+
+    def _common(self) -> dict[str, Any]:
+        settings: dict[str, Any] = {"random_state": self.seed, "n_jobs": self.threads}
+        if self.correlations is not None:
+            settings["correlations"] = load_correlations(self.correlations)
+        return settings
+
+    def _seeds(self) -> dict[str, list[str]] | None:
+        seeds: dict[str, list[str]] = {}
+        for entry in self.seed_topics or ():
+            name, _, words = entry.partition("=")
+            if not (name.strip() and word_list([words])):
+                raise InputError(f'Write --seed-topic as in fraud=scam,stolen, not "{entry}".')
+            seeds.setdefault(name.strip(), []).extend(word_list([words]))
+        return seeds or None
+
+
+def load_correlations(path: Path) -> "WordCorrelations":
+    """Open a file that must hold word correlations."""
+    import topicsieve as ts
+
+    loaded = ts.load(path)
+    if not isinstance(loaded, ts.WordCorrelations):
+        raise InputError(f'{path} holds no word correlations; make them with "correlations".')
+    return loaded

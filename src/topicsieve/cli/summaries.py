@@ -1,0 +1,69 @@
+"""The lines that several commands print."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from topicsieve.cli.terminal import say, show_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from topicsieve import Analysis, Corpus, TextPipeline
+
+_DOCUMENTS_SHOWN = 10
+
+
+def say_read(corpus: "Corpus") -> None:
+    """Say what was read and how, so that a wrong guess is seen."""
+    from topicsieve.analysis.methods import input_facts
+
+    facts = input_facts(corpus)
+    opening = f"Read {facts.pop('Documents')} documents from {facts.pop('File')}"
+    say(f"{opening} ({'; '.join(f'{name.lower()}: {value}' for name, value in facts.items())}).")
+
+
+def say_cleaned(pipeline: "TextPipeline") -> None:
+    """Show the most frequent removed words, among which a subject may have been lost."""
+    from topicsieve.analysis.methods import removed_words, text_facts
+
+    facts = text_facts(pipeline)
+    language = f" (language: {facts['Language']})" if "Language" in facts else ""
+    say(f"Kept {facts['Vocabulary']}{language}.")
+    for reason, words in removed_words(pipeline, 12).items():
+        say(f"Removed most often ({reason}): {words}")
+
+
+def say_flags(flags: "pl.Series") -> None:
+    """Count the flagged documents."""
+    counts = flags.drop_nulls().value_counts().sort("count", "flag", descending=[True, False])
+    if len(counts):
+        say(f"Flagged: {', '.join(f'{flag} ({count:,})' for flag, count in counts.rows())}.")
+
+
+def say_written(folder: Path) -> None:
+    """List the files that a run wrote."""
+    from topicsieve.analysis.folder import last_run
+
+    say(f"Wrote to {folder}: {', '.join(last_run(folder).files)}")
+
+
+def show_documents(analysis: "Analysis", found: "pl.DataFrame") -> None:
+    """Print the first and last few of a table of documents, and how they divide among topics."""
+    from topicsieve.analysis.documents import beginnings, document_ids
+
+    half = _DOCUMENTS_SHOWN // 2
+    shown = found if len(found) <= _DOCUMENTS_SHOWN else found.head(half).vstack(found.tail(half))
+    ids = document_ids(analysis.corpus)
+    texts = beginnings(analysis.corpus, [ids.index_of(name) or 0 for name in shown["document"]])
+    rows = list(zip(shown["document"], shown["topic"], texts, strict=True))
+    if len(found) > len(shown):
+        rows.insert(half, ("...", None, ""))
+    show_table(("id", "topic", "text"), rows)
+    counts = (
+        found.group_by("topic", "topic_name").len().sort("len", "topic", descending=[True, False])
+    )
+    listed = [
+        f'{n:,} in {topic} "{name}"' if topic >= 0 else f"{n:,} in none"
+        for topic, name, n in counts.rows()
+    ]
+    say(f"By topic: {'; '.join(listed[:5])}{'; and others' if len(listed) > 5 else ''}.")

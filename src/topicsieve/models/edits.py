@@ -1,0 +1,177 @@
+"""The changes that an analyst makes to a fitted model's topics.
+
+Each says what becomes of the topics and of a document's shares. A topic keeps its number through
+every edit, except that when one is removed the last topics take the numbers that fall free.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.models.base import TopicEstimator, main_topics
+from topicsieve.storage.records import Storable
+from topicsieve.tables.profiles import unit_vectors
+
+# A document of a dropped topic moves to its next one if that has this share of it. At 0, every
+# automatic reply of a dropped topic would be counted under some topic that it barely touches.
+_SECOND_CHOICE = 1 / 3
+
+
+class Topics(NamedTuple):
+    """A model's topics between two edits."""
+
+    topic_word: Floats
+    names: list[str]
+
+
+@dataclass(eq=False)
+class Edit(Storable):
+    """One change. ``note`` describes it in the methods record."""
+
+    note: str
+
+    def topics(self, before: Topics) -> Topics:
+        """Return the topics after the change."""
+        raise NotImplementedError
+
+    def shares(self, theta: Floats, counts: Counts) -> Floats:
+        """Return the documents' shares after the change, and leave ``theta`` as it is."""
+        raise NotImplementedError
+
+
+@dataclass(eq=False)
+class Rename(Edit):
+    """Give a topic another name."""
+
+    topic: int
+    name: str
+
+    def topics(self, before: Topics) -> Topics:
+        return Topics(before.topic_word, _with_name(before.names, self.topic, self.name))
+
+    def shares(self, theta: Floats, counts: Counts) -> Floats:
+        return theta
+
+
+@dataclass(eq=False)
+class Merge(Edit):
+    """Add up some topics under the first one's number. ``weights`` mix their words."""
+
+    members: list[int]
+    weights: Floats
+    name: str
+
+    def topics(self, before: Topics) -> Topics:
+        topic_word = before.topic_word.copy()
+        topic_word[self.members[0]] = self.weights @ topic_word[self.members]
+        names = _with_name(before.names, self.members[0], self.name)
+        return _without(Topics(topic_word, names), self.members[1:])
+
+    def shares(self, theta: Floats, counts: Counts) -> Floats:
+        merged = theta.copy()
+        for member in self.members[1:]:
+            merged[:, self.members[0]] += theta[:, member]
+        return merged.take(survivors(theta.shape[1], self.members[1:]), axis=1)
+
+
+@dataclass(eq=False)
+class Drop(Edit):
+    """Remove some topics. Their documents go to a clear second choice, or have no topic."""
+
+    members: list[int]
+
+    def topics(self, before: Topics) -> Topics:
+        return _without(before, self.members)
+
+    def shares(self, theta: Floats, counts: Counts) -> Floats:
+        kept = theta.take(survivors(theta.shape[1], self.members), axis=1)
+        orphans = np.isin(main_topics(theta), self.members)
+        kept[orphans & (kept.max(axis=1) < _SECOND_CHOICE)] = 0
+        return kept / np.maximum(kept.sum(axis=1, keepdims=True), 1e-30)
+
+
+@dataclass(eq=False)
+class Split(Edit):
+    """Divide a topic into parts. Part 0 keeps its number, and the others come last.
+
+    ``router`` is a model of the topic's own documents, over the words in ``columns``, and
+    ``parts`` gives the part for each of its topics. A document's whole share goes to one part, so
+    no document of another topic moves.
+    """
+
+    topic: int
+    router: TopicEstimator
+    columns: Ints
+    parts: Ints
+    topic_word: Floats
+    names: list[str]
+
+    def topics(self, before: Topics) -> Topics:
+        topic_word = np.vstack([before.topic_word, self.topic_word[1:]])
+        topic_word[self.topic] = self.topic_word[0]
+        names = _with_name(before.names, self.topic, self.names[0]) + self.names[1:]
+        return Topics(topic_word, names)
+
+    def shares(self, theta: Floats, counts: Counts) -> Floats:
+        divided = _widened(theta, len(self.names) - 1)
+        rows = np.flatnonzero(theta[:, self.topic])
+        if len(rows):
+            parts = route(self.router, counts[rows][:, self.columns], self.parts)
+            moved = rows[parts > 0]
+            divided[moved, theta.shape[1] + parts[parts > 0] - 1] = theta[moved, self.topic]
+            divided[moved, self.topic] = 0
+        return divided
+
+
+@dataclass(eq=False)
+class Gather(Edit):
+    """Add a topic for the documents whose tf-idf vectors score ``threshold`` with ``weights``.
+
+    Each of them hands the share of its former main topic to the new one.
+    """
+
+    idf: Floats
+    weights: Floats
+    threshold: float
+    words: Floats
+    name: str
+
+    def topics(self, before: Topics) -> Topics:
+        return Topics(np.vstack([before.topic_word, self.words]), [*before.names, self.name])
+
+    def shares(self, theta: Floats, counts: Counts) -> Floats:
+        rows = np.flatnonzero(unit_vectors(counts, self.idf) @ self.weights >= self.threshold)
+        gathered, former = _widened(theta, 1), theta[rows].argmax(axis=1)
+        share = theta[rows, former]
+        gathered[rows, former] = 0
+        gathered[rows, -1] = np.where(share > 0, share, 1)  # Its topic may have been dropped.
+        return gathered
+
+
+def route(router: TopicEstimator, counts: Counts, parts: Ints) -> Ints:
+    """Return each document's part, which is 0 if the router knows none of its words."""
+    return np.append(parts, 0)[main_topics(router._infer(counts))]
+
+
+def survivors(n_topics: int, removed: list[int]) -> list[int]:
+    """Return the former number of each topic that remains, in the new order."""
+    n_left = n_topics - len(removed)
+    movers = (topic for topic in range(n_left, n_topics) if topic not in removed)
+    return [next(movers) if topic in removed else topic for topic in range(n_left)]
+
+
+def _without(topics: Topics, removed: list[int]) -> Topics:
+    kept = survivors(len(topics.names), removed)
+    return Topics(topics.topic_word[kept], [topics.names[topic] for topic in kept])
+
+
+def _with_name(names: list[str], topic: int, name: str) -> list[str]:
+    renamed = names.copy()
+    renamed[topic] = name
+    return renamed
+
+
+def _widened(theta: Floats, n_new: int) -> Floats:
+    return np.hstack([theta, np.zeros((len(theta), n_new), theta.dtype)])

@@ -1,0 +1,45 @@
+"""The report on a classifier."""
+
+import numpy as np
+import polars as pl
+
+from topicsieve.classification.held_out import HeldOut
+from topicsieve.report.rendering import render
+from topicsieve.tables.shares import wilson_interval
+
+_MATRIX_LABELS = 30  # With more labels than this, the matrix shows the most confused ones.
+_WORDS_PER_TOPIC = 4
+
+
+def label_page(
+    title: str,
+    *,
+    n_documents: int,
+    held_out: HeldOut,
+    scores: pl.DataFrame,
+    topics: pl.DataFrame,
+    mistakes: pl.DataFrame,
+    methods: dict[str, dict[str, str]],
+) -> str:
+    """Return the report as HTML. ``scores`` has a row for each class, in the classes' order."""
+    confusion = held_out.confusion()
+    totals = confusion.sum(axis=1)
+    low, high = wilson_interval(confusion.diagonal(), np.maximum(totals, 1))
+    rows = scores.with_columns(low=low, high=high).to_dicts()
+    for row in rows:
+        own = topics.filter(label=row["label"]).sort("share", descending=True)["words"]
+        words = [word for listed in own for word in listed.split(", ")[:_WORDS_PER_TOPIC]]
+        row["words"] = ", ".join(dict.fromkeys(words))
+    errors = totals + confusion.sum(axis=0) - 2 * confusion.diagonal()
+    shown = np.argsort(-errors, kind="stable")[:_MATRIX_LABELS]
+    shown = shown[np.lexsort((shown, -totals[shown]))]
+    return render(
+        "labels.html",
+        title=title,
+        n_documents=n_documents,
+        held_out=held_out,
+        classes=sorted(rows, key=lambda row: -row["documents"]),
+        matrix=[{**rows[i], "cells": confusion[i, shown].tolist()} for i in shown],
+        mistakes=mistakes.to_dicts(),
+        methods=methods,
+    )

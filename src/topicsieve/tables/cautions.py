@@ -1,0 +1,45 @@
+"""Warnings about topics that should not be quoted as they stand."""
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arrays import Floats
+
+# Topics are twins from this cosine between their documents' mean tf-idf vectors. In labelled
+# collections, most such pairs hold the same label and most pairs below it do not.
+TWIN = 0.5
+# A catch-all has this many times an even share of the documents, or else a quarter of them, and
+# its telling words meet hardly more than by chance.
+_CATCH_ALL_SIZE, _CATCH_ALL_COHERENCE = 1.5, 0.05
+_UNSTABLE = 0.5
+
+
+def find_cautions(topics: pl.DataFrame, similarity: Floats) -> pl.DataFrame:
+    """Return rows of topic, warning and reason. ``topics`` may have a ``stability`` column."""
+    sizes = topics["documents"].to_numpy()
+    to_others = similarity * (1 - np.eye(len(sizes)))
+    large = sizes >= min(_CATCH_ALL_SIZE * sizes.mean(), sizes.sum() / 4)
+    rows = []
+    for topic, facts in enumerate(topics.iter_rows(named=True)):
+        reasons = {}
+        if not sizes[topic]:
+            reasons["empty"] = "It is the main topic of no document."
+        if to_others[topic].max() >= TWIN:
+            reasons["twin"] = (
+                f"Its documents use much the same words as those of topic "
+                f"{to_others[topic].argmax()}, so the two may be one theme. Consider merging them."
+            )
+        coherence = facts["coherence"]
+        if large[topic] and coherence is not None and coherence < _CATCH_ALL_COHERENCE:
+            reasons["catch-all"] = (
+                "It is large and its telling words seldom meet, so it may hide smaller "
+                "themes. Consider splitting it."
+            )
+        if facts.get("stability") is not None and facts["stability"] < _UNSTABLE:
+            reasons["unstable"] = (
+                "Models of other samples of the documents do not find it again in this form, so "
+                "its size is uncertain."
+            )
+        rows += [(topic, *pair) for pair in reasons.items()]
+    schema = {"topic": pl.Int64, "warning": pl.String, "reason": pl.String}
+    return pl.DataFrame(rows, schema, orient="row")

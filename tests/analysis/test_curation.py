@@ -1,0 +1,145 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import topicsieve as ts
+from ticket_analysis import (
+    HOSTS,
+    THEMES,
+    TICKETS,
+    best_f1,
+    known_analysis,
+    known_model,
+    main_topics,
+)
+
+BEFORE = main_topics(known_analysis())
+LATER = ts.datasets.support_tickets(1500, random_state=1)
+
+
+def examples_of(theme):
+    return TICKETS.filter(theme=theme)["ticket"].head(3).to_list()
+
+
+@pytest.fixture(scope="module")
+def curated():
+    analysis = known_analysis().rename(2, "Logins").split("Logins").merge([1, 4], "Money")
+    return analysis.add_similar(examples_of("battery overheats"), "Batteries").drop(8)
+
+
+def test_renaming_changes_only_the_name_and_only_in_the_new_analysis():
+    renamed = known_analysis().rename(1, "  Refunds ")
+    assert (
+        renamed.topics()["name"][1]
+        == renamed.documents().filter(topic=1)["topic_name"][0]
+        == "Refunds"
+    )
+    assert (main_topics(renamed) == BEFORE).all()
+    assert known_model().topic_names_[1] != "Refunds"
+
+
+def test_merging_adds_shares_and_renumbers_only_the_last_topic():
+    merged = known_analysis().rename(4, "Payments").merge(["payments", 1])
+    old, new = (model.transform(LATER["text"]) for model in (known_model(), merged.model))
+    expected = old[:, [0, 1, 2, 3, 9, 5, 6, 7, 8]]
+    expected[:, 1] += old[:, 4]
+    np.testing.assert_allclose(new, expected, atol=1e-6)
+    assert merged.model.topic_names_[1] == "Payments"
+    assert merged.model.topic_names_[4] == known_model().topic_names_[9]
+    assert {"refund", "declined"} <= set(merged.model.topics(30)["words"][1].split(", "))
+
+
+def test_the_documents_of_a_dropped_topic_do_not_swell_the_others():
+    dropped = known_analysis().drop(9)
+    after, theirs = dropped.documents(), BEFORE == 9
+    assert (after["topic"].to_numpy()[~theirs] == BEFORE[~theirs]).all()
+    assert after.filter(theirs)["flag"].eq_missing("topic dropped").mean() > 0.9
+    mixed = "VAT invoice, company invoice PDF. Card declined at checkout."
+    assert known_model().assign([mixed]).tolist() == [9]
+    assert dropped.model.assign([mixed]).tolist() == [4]
+
+
+@pytest.mark.parametrize("theme", HOSTS)
+def test_splitting_uncovers_a_rare_theme_and_moves_nothing_else(theme):
+    host = THEMES.index(HOSTS[theme])
+    divided = known_analysis().split(host)
+    after = main_topics(divided)
+    assert best_f1(BEFORE, theme) < 0.2 < 0.85 < best_f1(after, theme)
+    assert best_f1(divided.model.assign(LATER["text"]), theme, LATER) > 0.8
+    assert (after[host != BEFORE] == BEFORE[host != BEFORE]).all()
+    assert set(after[host == BEFORE]) == {host, *range(len(THEMES), len(divided.topics()))}
+
+
+def test_splitting_takes_a_number_of_parts_and_undoes_a_merge():
+    divided = known_analysis().merge([1, 4, 6], "Mixed").split("Mixed", 3)
+    assert len(divided.topics()) == len(THEMES)
+    assert divided.model.topic_names_[1] == "Mixed"
+    assert min(best_f1(main_topics(divided), THEMES[topic]) for topic in (1, 4, 6)) > 0.9
+
+
+@pytest.mark.parametrize("theme", HOSTS)
+def test_three_examples_find_a_rare_theme_now_and_later(theme):
+    found = known_analysis().similar(examples_of(theme))
+    assert best_f1(TICKETS["ticket"].is_in(found["ticket"].to_list()).to_numpy(), theme) > 0.85
+    assert found["similarity"].is_sorted(descending=True)
+    kept = known_analysis().add_similar(examples_of(theme), "Rare")
+    assert set(kept.documents().filter(topic_name="Rare")["ticket"]) == set(found["ticket"])
+    assert best_f1(kept.model.assign(LATER["text"]) == len(THEMES), theme, LATER) > 0.8
+
+
+def test_the_number_of_similar_documents_can_be_given():
+    assert len(known_analysis().similar(examples_of("refund"), 40)) == 40
+
+
+def test_edits_are_saved_with_the_model_and_keep_its_promises(curated, tmp_path):
+    curated.model.save(tmp_path / "model")
+    model, texts = ts.load(tmp_path / "model"), TICKETS["text"]
+    assert model.topics().equals(curated.model.topics())
+    assert (model.assign(texts) == main_topics(curated)).all()
+    shares = model.transform(texts)
+    np.testing.assert_allclose(shares.sum(axis=1), 1)
+    np.testing.assert_allclose(model.components_.sum(axis=1), 1, rtol=1e-5)
+    assert all((model.transform(texts[row : row + 1]) == shares[row]).all() for row in range(30))
+    assert model.assign([""]).tolist() == [-1]
+    assert len(curated.methods()["Edits"]) == 5
+
+
+def test_undo_takes_back_one_edit_at_a_time(curated):
+    assert curated.drop(0).undo().documents().equals(curated.documents())
+    assert known_analysis().rename(0, "Late").undo().model is known_model()
+
+
+def test_a_file_whose_edits_do_not_fit_is_refused(tmp_path):
+    model = known_analysis().merge([0, 1]).model
+    model.edits_ = [replace(model.edits_[0], members=[0, 99])]
+    model.save(tmp_path / "model")
+    with pytest.raises(ts.InputError, match="not a whole topicsieve file"):
+        ts.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    ("request_", "message"),
+    [
+        (lambda a: a.rename(10, "x"), "from 0 to 9"),
+        (lambda a: a.rename(-1, "x"), "no topic"),
+        (lambda a: a.rename(0, " "), "cannot be empty"),
+        (lambda a: a.rename(0, "Same").rename(1, "same"), "already called"),
+        (lambda a: a.merge([3, "3"]), "two different topics"),
+        (lambda a: a.drop(range(10)), "leave at least one"),
+        (lambda a: a.split(9, 500), "documents"),
+        (lambda a: a.similar(["123"]), 'No documents have the id "123"; .* "00001"'),
+        (lambda a: a.undo(), "nothing to undo"),
+        (lambda a: a.rename(0, "x").model.fit(["a b"]), "cannot be fitted again"),
+    ],
+)
+def test_a_bad_request_is_explained(request_, message):
+    with pytest.raises(ts.InputError, match=message):
+        request_(known_analysis())
+
+
+def test_a_topic_of_identical_documents_is_not_split():
+    same = pl.DataFrame({"text": ["I need a VAT invoice for my company."] * 40})
+    with pytest.raises(ts.InputError, match="no smaller themes"):
+        ts.Analysis(known_model(), same).split(9)

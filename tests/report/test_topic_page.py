@@ -1,0 +1,162 @@
+"""The report as a reader meets it, in the Chromium that is on PATH."""
+
+import shutil
+from html.parser import HTMLParser
+
+import polars as pl
+import pytest
+
+import topicsieve as ts
+from ticket_analysis import THEMES, TICKETS, known_analysis, known_model, with_rows
+
+MARKUP = '</script><script>window.ran=1</script><img src=x onerror="window.ran=1">{{7*7}}'
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking",
+         "--disable-component-update", "--disable-sync"]  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reports")
+    rows = with_rows("A wasp was in my parcel. The courier never came.", "Zébra")
+    ts.Analysis(known_model(), rows, group_columns="channel", date_column="opened").write_report(
+        folder / "plain.html"
+    )
+
+    text = TICKETS["text"].head(200) + " " + MARKUP
+    labels = pl.Series([MARKUP, "b"] * 100)
+    table = pl.DataFrame({"id": [f"<b>{n}" for n in range(200)], "text": text, MARKUP: labels})
+    whole_words = ts.TextPipeline(tokenizer=str.split)
+    marked_up = ts.Analysis(
+        ts.LDA(3, pipeline=whole_words, random_state=0), table, group_columns=MARKUP, title=MARKUP
+    )
+    marked_up.rename(0, MARKUP).write_report(folder / "markup.html")
+    ts.Labelling(ts.TopicClassifier(random_state=0), table, MARKUP).write_report(
+        folder / "labels.html"
+    )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if shutil.which("chromium") is None:
+        pytest.skip("there is no chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+
+
+@pytest.fixture
+def visit(browser, reports):
+    """Opens a report, and afterwards checks that it raised no error and loaded nothing."""
+    problems, pages = [], []
+
+    def open_page(name="plain.html", width=1280, fragment="", **options):
+        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
+        url = (reports / name).as_uri()
+        page.on("pageerror", problems.append)
+        page.on("console", lambda message: problems.append(message.text))
+        page.on(
+            "request", lambda request: request.url.startswith(url) or problems.append(request.url)
+        )
+        page.goto(url + fragment)
+        pages.append(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not problems
+
+
+def listed(page):
+    return [int(number) for number in page.locator("#rows > li:visible > a .id").all_inner_texts()]
+
+
+def opened(page):
+    return [article.get_attribute("id") for article in page.locator("article:visible").all()]
+
+
+@pytest.mark.parametrize("name", ["markup.html", "labels.html"])
+def test_users_text_makes_no_elements(reports, name):
+    tags = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append(tag)
+    parser.feed((reports / name).read_text(encoding="utf-8"))
+    assert "img" not in tags
+    assert tags.count("script") == (2 if name == "markup.html" else 1)
+
+
+@pytest.mark.parametrize("name", ["markup.html", "labels.html"])
+def test_markup_is_shown_and_not_run(visit, name):
+    page = visit(name)
+    if name == "markup.html":
+        page.fill("#search", "</script>")
+        assert "<script>window.ran=1" in page.inner_text("#status")
+    assert MARKUP in page.inner_text("main")
+    assert page.evaluate("window.ran") is None
+
+
+def test_a_topic_shows_its_size_words_and_marked_examples(visit):
+    topic = THEMES.index("invoice")
+    facts = known_analysis().topics().row(topic, named=True)
+    article = visit(fragment=f"#topic-{topic}").locator("article:visible")
+    assert article.locator("h3 bdi").inner_text() == facts["name"]
+    assert article.locator(".figures dd").first.inner_text() == str(facts["documents"])
+    assert article.locator(".words tbody th").all_inner_texts() == facts["words"].split(", ")
+    holders = known_analysis().search("invoice").filter(topic=topic).height
+    row = article.locator(".words tr", has=article.page.get_by_text("invoice", exact=True))
+    assert row.locator("td").nth(1).inner_text() == str(holders)
+    assert any("VAT" in mark for mark in article.locator("mark").all_inner_texts())
+
+
+def test_small_topics_are_one_step_away(visit):
+    page, smallest = visit(), THEMES.index("invoice")
+    assert listed(page)[0] == THEMES.index("late delivery")
+    page.locator("#rare a").first.click()
+    assert opened(page) == [f"topic-{smallest}"]
+    page.select_option("#order", "smallest")
+    assert listed(page)[0] == smallest
+
+
+def test_search_finds_words_too_rare_for_the_model(visit):
+    page = visit()
+    page.fill("#search", "WASP")
+    assert (listed(page), opened(page)) == ([0], ["topic-0"])
+    assert page.inner_text("#status") == "“wasp” is in 1 document."
+    page.fill("#search", "zebra")
+    assert page.inner_text("#status") == "“zébra” is in 1 document, 1 without a topic."
+    page.fill("#search", "overhea")
+    assert listed(page) == [THEMES.index("damaged item")]
+    page.fill("#search", "wasp hornet")
+    assert "“hornet” is not among the indexed words" in page.inner_text("#status")
+    page.fill("#search", "wasp invoice")
+    assert listed(page) == []
+    page.locator("#tree a[href='#topic-5']").click()
+    assert (len(listed(page)), opened(page)) == (len(THEMES), ["topic-5"])
+
+
+def test_the_keyboard_alone_will_do(visit):
+    page = visit()
+    second = listed(page)[1]
+    for key in ("/", "ArrowDown", "ArrowDown"):
+        page.keyboard.press(key)
+    assert opened(page) == [f"topic-{second}"]
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.id") == f"topic-{second}"
+    page.keyboard.press("Escape")
+    assert page.evaluate("document.activeElement.hash") == f"#topic-{second}"
+
+
+@pytest.mark.parametrize("name", ["plain.html", "markup.html", "labels.html"])
+def test_nothing_overflows_a_narrow_screen(visit, name):
+    page = visit(name, width=340)
+    if name != "labels.html":
+        assert opened(page) == []
+        page.locator(".row").nth(1).click()
+        assert page.locator("#rows > li").nth(1).locator("article").is_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+
+
+def test_without_scripts_every_topic_is_shown(visit):
+    assert len(opened(visit(java_script_enabled=False))) == len(THEMES)
