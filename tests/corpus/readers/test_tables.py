@@ -189,6 +189,24 @@ def test_awkward_files_lose_no_text(read, content, texts):
     assert read(content).texts.to_list() == texts
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("name", ["t.csv", "export"])
+@pytest.mark.parametrize("repeats", [50, 30_000])
+def test_cells_of_many_lines_do_not_hide_the_dialect(read, separator, name, repeats):
+    text = 'Dear "all", hello;\n\tbye\n' * repeats + "end"
+    rows = [["Ticket", "Letter"], ["1", text], ["2", text[5:] + "\0"]]
+    corpus = read(as_csv(rows, delimiter=separator), name)
+    assert corpus.table.rows() == [tuple(row) for row in rows[1:]]
+    flipped = read(as_csv([row[::-1] for row in rows], delimiter=separator), name)
+    assert flipped.texts.equals(corpus.texts)
+
+
+def test_lone_column_is_told_from_plain_lines_by_its_quotes(read):
+    assert read('Remark\n"two\nlines"\nfine\n', "export").texts.to_list() == ["two\nlines", "fine"]
+    with pytest.raises(InputError, match="not closed"):
+        read('Remark\n"two\nlines"\n"cut\noff')
+
+
 def test_plain_lines_are_documents_commas_and_all(read):
     lines = ["Hello, my card is lost", "", "Hi, where is it", '"Late", again | still']
     corpus = read("\n".join(lines) + "\n\n", "t.txt")

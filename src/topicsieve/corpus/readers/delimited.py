@@ -13,13 +13,21 @@ from topicsieve.corpus.readers.grid import Row, read_grid
 from topicsieve.corpus.readers.request import Request
 from topicsieve.errors import InputError
 
+# Stands for a quoted cell in a sample.
+QUOTED = '"a"'
+
 _SEPARATORS = ",;\t|"
 # For a file of one column: a separator that no text holds.
 _NO_SEPARATOR = "\uffff"
-_SNIFFED_LINES = 100
-_SAMPLE = 20_000
-# The sniffer's time grows with the text, and what tells the dialect is a cell's edges.
-_LONG_RUN = re.compile(r'[^,;\t|"\\\r\n]{8,}')
+_SAMPLE_SIZE = 100_000
+_SNIFFED_PER_ROW = 5000
+_SAMPLE_ROWS = 60
+_LEAST_SAMPLE_ROWS = 8
+# What tells the dialect is the edges of cells, and the sniffer's time grows with the rest.
+_OPENING = r'(?:^|(?<=[,;\t|])|(?<=[,;] ))"'
+_QUOTED_CELL = re.compile(_OPENING + r'(?:[^"]++|"")*+"(?=[,;\t|]|$)', re.MULTILINE)
+_CUT_CELL = re.compile(_OPENING + r'(?:[^"]++|"")*+\Z', re.MULTILINE)
+_LONG_RUN = re.compile(r'[^,;\t|"\n]{8,}|[\0\\]')
 # Rows that must agree on their width, under a one-cell first line, for that line to be a title.
 _LEAST_AGREEMENT = 0.8
 
@@ -27,44 +35,65 @@ _LEAST_AGREEMENT = 0.8
 def read_delimited(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
     """Yield the table in blocks of string columns."""
     csv.field_size_limit(max(LONGEST_CELL, csv.field_size_limit()))
-    separator, escape = _dialect(file)
-    # Tab-separated files often know nothing of quoting, and then a text may start with a quote.
-    quoted = separator not in ("\t", _NO_SEPARATOR) or _parses(file, separator, escape)
+    separator, escape, quoted = _separator(sample_rows(file)), None, True
+    with file.text() as stream:
+        backslashes = '\\"' in stream.read(_SAMPLE_SIZE)
+    # Some programs write a quote as \", and files of tabs or of one column may know no quoting.
+    lax = separator in ("\t", _NO_SEPARATOR)
+    if backslashes or lax:
+        sound, spans_lines = _try_quoting(file, separator, None)
+        if not sound and backslashes and _try_quoting(file, separator, "\\")[0]:
+            escape = "\\"
+        else:
+            quoted = sound or spans_lines or not lax
     yield from read_grid(_rows(file, separator, escape, quoted=quoted), file.name, request)
 
 
-def _dialect(file: InputFile) -> tuple[str, str | None]:
-    """Return the separator and the escape character."""
+def sample_rows(file: InputFile) -> list[str]:
+    """Return the first filled rows, each on one line, with ``QUOTED`` for quoted cells."""
+    size = _SAMPLE_SIZE
+    while True:
+        with file.text() as stream:
+            text = stream.read(size)
+        sample = _QUOTED_CELL.sub("\ufffe", text)
+        if len(text) == size:  # The last row is cut short, perhaps inside a quoted cell.
+            sample = _CUT_CELL.sub("", sample).rpartition("\n")[0]
+        rows = list(islice(filter(str.strip, sample.split("\n")), _SAMPLE_ROWS))
+        if len(rows) >= _LEAST_SAMPLE_ROWS or len(text) < size or size > LONGEST_CELL:
+            break
+        size *= 8
+    return [row.replace("\ufffe", QUOTED) for row in rows]
+
+
+def _separator(rows: list[str]) -> str:
     from clevercsv import Detector
 
-    with file.text(newline="") as stream:
-        lines = list(islice((line[:_SAMPLE] for line in stream if line.strip()), _SNIFFED_LINES))
-    if lines and (hint := re.fullmatch(r"sep=(.)\s*", lines[0])):
-        return hint[1], None
-    sample = _LONG_RUN.sub("a", "".join(lines))[:_SAMPLE]
+    if rows and (hint := re.fullmatch(r"sep=(.)\s*", rows[0])):
+        return hint[1]
+    sample = "\n".join(_LONG_RUN.sub("a", row)[:_SNIFFED_PER_ROW] for row in rows)
     found = Detector().detect(sample, delimiters=_SEPARATORS) if sample else None
-    separator = (found and found.delimiter) or ""
-    if separator:
-        widths = [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
-        width, agreeing = Counter(widths[1:] or widths).most_common(1)[0]
-        below = widths[widths.index(width) :]
-        # Commas in the sentences of a lone column can look like separators.
-        prose = separator in ",;" and not re.search(rf"{separator}\D(?<!\s)", "".join(lines))
-        ragged = agreeing < max(2, _LEAST_AGREEMENT * len(below))
-        if widths[0] == 1 and (width == 1 or ragged or prose):
-            separator = ""
-    escaped = found is not None and found.escapechar == "\\" and '\\"' in sample
-    return separator or _NO_SEPARATOR, "\\" if escaped else None
+    if found is None or not found.delimiter:
+        return _NO_SEPARATOR
+    widths = [row.count(found.delimiter) + 1 for row in rows]
+    width, agreeing = Counter(widths[1:] or widths).most_common(1)[0]
+    # Commas in the sentences of a lone column can look like separators.
+    prose = found.delimiter in ",;" and not re.search(rf"{found.delimiter}[^\s\d]", "\n".join(rows))
+    ragged = agreeing < max(2, _LEAST_AGREEMENT * len(widths[widths.index(width) :]))
+    lone = widths[0] == 1 and (width == 1 or ragged or prose)
+    return _NO_SEPARATOR if lone else found.delimiter
 
 
-def _parses(file: InputFile, separator: str, escape: str | None) -> bool:
+def _try_quoting(file: InputFile, separator: str, escape: str | None) -> tuple[bool, bool]:
+    """Tell whether every quote is in order, and whether a sound cell spans lines."""
     with file.text(newline="") as stream:
+        reader = csv.reader(stream, delimiter=separator, escapechar=escape, strict=True)
+        spans_lines = False
         try:
-            for _ in csv.reader(stream, delimiter=separator, escapechar=escape, strict=True):
-                pass
+            for number, _ in enumerate(reader, 1):
+                spans_lines = reader.line_num > number
         except csv.Error:
-            return False
-    return True
+            return False, spans_lines
+    return True, spans_lines
 
 
 def _rows(file: InputFile, separator: str, escape: str | None, *, quoted: bool) -> Iterator[Row]:

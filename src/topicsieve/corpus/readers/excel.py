@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -39,7 +40,13 @@ def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.D
         ]
         visible = [sheet for sheet in loaded if sheet.visible == "visible"]
         sheets = {sheet.name: _cells(sheet) for sheet in visible or loaded}
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+    ) as error:
         raise InputError(
             f"{file.name} cannot be opened as a workbook: it is damaged, protected by a password, "
             "or another kind of archive. Save it again as xlsx or CSV, or unpack it."

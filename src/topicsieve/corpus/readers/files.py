@@ -31,7 +31,7 @@ _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 # What spreadsheets and editors save. The rest of chardet's list only adds wrong guesses.
 _ENCODINGS = """
     utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255
-    cp1256 cp1257 cp1258 cp874 cp932 cp949 gb18030 big5 euc-jp koi8-r cp866 cp850 mac-roman
+    cp1256 cp1257 cp1258 cp874 cp932 cp949 gb18030 big5 euc-jp koi8-r cp866 mac-roman
 """
 _EVIDENCE = 100_000
 

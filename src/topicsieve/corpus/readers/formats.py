@@ -4,6 +4,7 @@ import json
 import re
 from itertools import islice
 
+from topicsieve.corpus.readers.delimited import QUOTED, sample_rows
 from topicsieve.corpus.readers.files import LONGEST_CELL, InputFile
 from topicsieve.errors import InputError
 
@@ -16,6 +17,7 @@ _BY_SUFFIX = {
 _BY_MAGIC = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "parquet"}
 _UNREADABLE = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format", b"\x28\xb5\x2f\xfd")
 _SNIFFED_LINES = 20
+_TEXT_NAMES = ("text", "answer", "body", "comment", "description", "feedback", "message", "review")
 
 _UCI = re.compile(r"(\s*\d+\s*\n){3}\s*\d+\s+\d+\s+\S+\s*")
 _LDAC = re.compile(r"\d+( \d+:\S+)*")
@@ -56,7 +58,7 @@ def detect_format(file: InputFile, *, has_columns: bool) -> str:
         lines
     ):
         return "vw"
-    return "csv" if has_columns or _is_table(lines) else "lines"
+    return "csv" if has_columns or _is_table(sample_rows(file)) else "lines"
 
 
 def _most(pattern: re.Pattern[str], lines: list[str]) -> bool:
@@ -79,12 +81,18 @@ def _is_table(lines: list[str]) -> bool:
     """Tell a header of names, or columns set apart by tabs, from a first sentence with commas."""
     if 2 * sum("\t" in line.strip() for line in lines) > len(lines):
         return True
-    if lines[0].strip().lower() == "text" or lines[0].startswith("sep="):
+    if not lines:
+        return False
+    if lines[0].strip().lower() in _TEXT_NAMES or lines[0].startswith("sep="):
+        return True
+    if lines.count(QUOTED) > (0 if len(lines[0].split()) == 1 else len(lines) // 2):
         return True
     for start, line in enumerate(lines[:5]):
         for separator in ",;|":
             names, below = line.strip().split(separator), lines[start:]
-            tight = len(names) > 1 and (not start or len(below) > 2)
+            tight = (
+                len(names) > 1 and not re.search(r"\d,\d", line) and (not start or len(below) > 2)
+            )
             spaced = all(name.startswith(" ") for name in names[1:])
             tight &= not spaced or any(name.strip().lower() in ("id", "text") for name in names)
             wide = sum(other.count(separator) >= len(names) - 1 for other in below)
