@@ -52,7 +52,7 @@ def test_nested_cells_are_written_as_json(tmp_path):
     write_table(
         pl.DataFrame({"tags": [["a", "é"], None], "user": [{"n": 1}] * 2}), tmp_path / "o.csv"
     )
-    assert read_csv(tmp_path / "o.csv")[1:] == [['["a", "é"]', '{"n": 1}'], ["", '{"n": 1}']]
+    assert read_csv(tmp_path / "o.csv")[1:] == [['["a","é"]', '{"n":1}'], ["", '{"n":1}']]
 
 
 @pytest.mark.parametrize(

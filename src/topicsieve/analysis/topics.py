@@ -20,7 +20,7 @@ from topicsieve.tables.topics import default_names, telling_columns, top_words
 
 N_WORDS = 10
 _MARKED_WORDS = 15
-_SEARCHED_LENGTH = 5000  # Of a long text, this much is searched for a passage to show.
+_SEARCHED_LENGTH = 2000  # Of a long text, this much is searched for a passage to show.
 _TYPICAL, _RANDOM = 5, 3
 _MOST_EXAMPLES = 2400  # In all; with hundreds of topics each gets fewer, to keep a report small.
 

@@ -143,14 +143,8 @@ def _within_topic(grouping: Row, topic: int) -> Row:
     return {"column": grouping["column"], "cells": cells, "top": max(c["high"] for c in cells)}
 
 
-def _packed_index(index: pl.DataFrame) -> list[list[Any]]:
-    """Return rows of: word, documents, and then a topic and its holders in turn."""
-    size = pl.col("word").str.len_bytes() + 8 + 6 * pl.col("topics").list.len()
-    return [
-        [
-            word,
-            documents,
-            *(number for pair in zip(topics, holders, strict=True) for number in pair),
-        ]
-        for word, documents, topics, holders in index.filter(size.cum_sum() <= _INDEX_BYTES).rows()
-    ]
+def _packed_index(index: pl.DataFrame) -> list[str]:
+    """Return entries such as "3;0,4;2,1;wasp": documents, topics, their holders, and the word."""
+    lists = (pl.col(name).cast(pl.List(pl.String)).list.join(",") for name in ("topics", "holders"))
+    entries = index.select(pl.concat_str("documents", *lists, "word", separator=";")).to_series()
+    return entries.filter((entries.str.len_bytes() + 3).cum_sum() <= _INDEX_BYTES).to_list()

@@ -1,6 +1,5 @@
 """Writing tables so that a spreadsheet shows their text as text."""
 
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -101,12 +100,12 @@ def _flat(table: pl.DataFrame) -> pl.DataFrame:
     """Turn what has no place in a cell, such as a list, into text."""
     columns = []
     for column in table:
-        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
-            cells = [
-                None if cell is None else json.dumps(cell, ensure_ascii=False, default=str)
-                for cell in column.to_list()
-            ]
-            column = pl.Series(column.name, cells, pl.String)
+        if column.dtype.is_nested():
+            wrapped = column.alias("v").to_frame().to_struct().struct.json_encode()
+            cells = wrapped.str.strip_prefix('{"v":').str.strip_suffix("}").replace("null", None)
+            column = cells.alias(column.name)
+        elif column.dtype == pl.Binary:
+            column = column.bin.encode("hex")
         elif column.dtype == pl.Duration:
             column = column.dt.to_string("iso")
         elif column.dtype in (pl.Categorical, pl.Enum):

@@ -58,8 +58,11 @@ function reveal(hash) {
 
 // Returns the words that are the term or, failing that, begin with it or contain it.
 function lookUp(term) {
-  index ??= JSON.parse(document.getElementById("index").textContent)
-    .map(([word, total, ...pairs]) => ({ word, total, pairs, key: fold(word) }));
+  index ??= JSON.parse(document.getElementById("index").textContent).map((entry) => {
+    const [total, topics, holders, ...rest] = entry.split(";");
+    const word = rest.join(";");
+    return { word, key: fold(word), total: Number(total), topics, holders };
+  });
   const starting = index.filter(({ key }) => key.startsWith(term));
   const exact = starting.filter(({ key }) => key === term);
   if (exact.length) return exact;
@@ -69,11 +72,11 @@ function lookUp(term) {
 // Returns, by topic, the matching word that most of its documents hold.
 function bestByTopic(entries) {
   const best = new Map();
-  for (const { word, pairs } of entries) {
-    for (let i = 0; i < pairs.length; i += 2) {
-      const [topic, count] = [pairs[i], pairs[i + 1]];
-      if (count > (best.get(topic)?.count ?? 0)) best.set(topic, { word, count });
-    }
+  for (const { word, topics, holders } of entries) {
+    const counts = holders.split(",").map(Number);
+    topics.split(",").map(Number).forEach((topic, i) => {
+      if (counts[i] > (best.get(topic)?.count ?? 0)) best.set(topic, { word, count: counts[i] });
+    });
   }
   return best;
 }
