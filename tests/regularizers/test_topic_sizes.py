@@ -59,6 +59,28 @@ def test_empty_documents_count_for_no_topic():
     assert fit(counts, [10, 1]).topic_documents_.tolist() == [200, 20]
 
 
+def test_a_fit_resumes_from_its_checkpoint_with_the_same_bits(tmp_path):
+    counts, sizes = plant(400, 4, alpha=0.5).counts, [200, 120, 80]
+
+    def stop_in_the_second_pass(state):
+        if state.step == 2 and not stops:
+            stops.append(state.step)
+            raise KeyboardInterrupt
+        return 0
+
+    stops, scores = [], {"stop": stop_in_the_second_pass}
+    model = ts.ARTM(3, [TopicSizes(sizes)], scores=scores, random_state=0)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(counts, checkpoint=tmp_path / "checkpoint")
+    model.fit(counts, checkpoint=tmp_path / "checkpoint")
+    assert np.array_equal(model.components_, fit(counts, sizes).components_)
+
+
+def test_online_em_is_refused():
+    with pytest.raises(ts.InputError, match="batch_size"):
+        fit(plant().counts, [2, 1], batch_size=100)
+
+
 def test_threads_change_no_bit():
     counts, _ = uneven([200, 60, 20])
     one, two = (fit(counts, [200, 60, 20], n_jobs=n).components_ for n in (1, 2))

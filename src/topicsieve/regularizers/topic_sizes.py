@@ -79,14 +79,20 @@ class TopicSizes(Regularizer):
     def start(self, state: State) -> None:
         super().start(state)
         self._shares = self._checked_shares(state.n_topics, state.documents.n_documents)
-        self._group_counts: Floats | None = vars(self).pop("_proposed", None)
-        self._log_weights, self._errors = np.zeros((2, state.n_topics))
-        self._gains = np.full(state.n_topics, _FIRST_GAIN)
+        self.group_counts_: Floats | None = vars(self).pop("_proposed", None)
+        self.log_weights_, self.errors_ = np.zeros((2, state.n_topics))
+        self.gains_ = np.full(state.n_topics, _FIRST_GAIN)
+        self._last_step = -1
 
     def phi_term(self, state: State, words: slice) -> Floats | None:
-        return None if self._group_counts is None else self._group_counts[words]
+        return None if self.group_counts_ is None else self.group_counts_[words]
 
     def phi_terms(self, state: State) -> Iterator[PhiTerm]:
+        if state.step == self._last_step:
+            raise InputError(f"{self.name} measures sizes over whole passes; leave batch_size out.")
+        if self.group_counts_ is not None and len(self.group_counts_) != len(state.phi):
+            raise InputError(f"{self.name} keeps the vocabulary fixed; fit anew to add words.")
+        self._last_step = state.step
         if state.step + 1 == state.max_steps and (missed := self._missed(state)).any():
             warn(
                 f"{self.name} did not reach the sizes: "
@@ -102,13 +108,13 @@ class TopicSizes(Regularizer):
     def theta_prior(self, state: State) -> DocumentPrior:
         if state.step and self._missed(state).any():
             errors = np.log((state.topic_documents + 1) / (self._targets(state) + 1)).clip(-1, 1)
-            turns = errors * self._errors
-            self._gains *= np.select([turns > 0, turns < 0], [_GROWTH, _DAMPING], 1)
-            self._gains, self._errors = self._gains.clip(0.01, 3), errors
-            steered = self._log_weights - self._gains * errors
+            turns = errors * self.errors_
+            self.gains_ *= np.select([turns > 0, turns < 0], [_GROWTH, _DAMPING], 1)
+            self.gains_, self.errors_ = self.gains_.clip(0.01, 3), errors
+            steered = self.log_weights_ - self.gains_ * errors
             centred = steered - self._shares @ steered
-            self._log_weights = centred.clip(-_LARGEST_LOG_WEIGHT, _LARGEST_LOG_WEIGHT)
-        return DocumentPrior(scale=np.exp(self._log_weights))
+            self.log_weights_ = centred.clip(-_LARGEST_LOG_WEIGHT, _LARGEST_LOG_WEIGHT)
+        return DocumentPrior(scale=np.exp(self.log_weights_))
 
     def settled(self, state: State) -> bool:
         return super().settled(state) and not self._missed(state).any()

@@ -47,7 +47,7 @@ class Topics:
             )
         if self.pipeline is not None:
             return self.pipeline, np.arange(len(self.vocabulary))
-        phrases = "auto" if any(" " in word for word in self.vocabulary) else False
+        phrases = any(" " in word for word in self.vocabulary)
         plain = TextPipeline(stop_words=None, phrases=phrases, min_df=1, max_words=None).fit(corpus)
         n_words = next(iter(plain.modalities_.values()))[1]
         return plain, word_columns(self.vocabulary, plain.vocabulary_[:n_words])

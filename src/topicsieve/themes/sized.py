@@ -1,8 +1,7 @@
 """Splitting the documents into themes of stated sizes.
 
-Of all splits with those sizes, it looks for the one whose themes are least alike. Likelihood
-would rather fill a small topic with a corner of a large theme, and so would a count of the
-neighbours that are parted, as soon as a size is a little wrong.
+Of all splits with those sizes, it looks for one whose themes are unlike each other and part few
+neighbours. Likelihood is no guide: it would rather fill a small topic with a corner of a large one.
 """
 
 from dataclasses import dataclass
@@ -59,9 +58,8 @@ def sized_themes(
         order = np.argsort(-shares, kind="stable")
         splitter = _Splitter(_walk(places.nearest), places, _whole(shares[order], len(rows)))
         splits, branches = _first_splits(splitter, rng, n_jobs)
-        themes[rows] = order[
-            _improve(max(splits, key=splitter.separation), splitter, branches, rng)
-        ]
+        best = max(splits, key=splitter.merit)
+        themes[rows] = order[_improve(best, splitter, branches, rng)]
     structure = places.structure
     return Split(themes, mixed=structure.exhaustive and structure.n_themes == len(shares))
 
@@ -100,6 +98,14 @@ class _Splitter:
                 votes = self.walk @ votes
             themes = fill_quotas(votes + CENTROID_WEIGHT * (vectors @ centroids.T), self.sizes)
         return themes
+
+    def merit(self, themes: Ints) -> float:
+        """Weigh the themes' separation, and the share of the walk's steps that stay in a theme."""
+        inside = themes.repeat(np.diff(self.walk.indptr)) == themes[self.walk.indices]
+        staying = float(self.walk.data[inside].sum(dtype=np.float64)) / len(themes)
+        # Alone, the steps choose a clique of a large theme as soon as a size is a little wrong.
+        # They count for more among many themes, where the separation tells good splits apart less.
+        return self.separation(themes) + (2 + len(self.sizes)) * staying
 
     def separation(self, themes: Ints) -> float:
         """Return the mean cost, as the tree counts it, of joining a theme to its nearest one."""
@@ -163,7 +169,7 @@ def _improve(
     themes: Ints, splitter: _Splitter, branches: list[_Branches], rng: np.random.Generator
 ) -> Ints:
     """Try trading two themes' sizes, or giving a theme another branch, and keep what helps."""
-    sizes, best = splitter.sizes, splitter.separation(themes)
+    sizes, best = splitter.sizes, splitter.merit(themes)
     wanted = min(15 * len(sizes), TRIAL_CELLS // (len(themes) * len(sizes)))
     for _ in range(np.clip(wanted, *N_TRIALS)):
         trial, theme = themes.copy(), rng.integers(len(sizes))
@@ -177,8 +183,8 @@ def _improve(
             trial[themes == theme] = loser if 2 * taken[loser] > sizes[loser] else -1
             trial[branch] = theme
         trial = splitter.settle(trial)
-        if (separation := splitter.separation(trial)) > best:
-            themes, best = trial, separation
+        if (merit := splitter.merit(trial)) > best:
+            themes, best = trial, merit
     return themes
 
 
