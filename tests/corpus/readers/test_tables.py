@@ -169,6 +169,7 @@ def test_standard_input_is_read(monkeypatch):
         ("My card was stolen today\nIt is late\n", ["My card was stolen today", "It is late"]),
         ("What could we do better?\nBe on time\n", ["Be on time"]),
         ('id\ttext\n1\t"Great" he said\n2\t5" screen\n', ['"Great" he said', '5" screen']),
+        ("Title\nn\ttext\n1\ta, b,c, d\n2\te, f,g, h\n", ["a, b,c, d", "e, f,g, h"]),
         ('id,text\n1,a 5" screen\n2,the 7" one\n', ['a 5" screen', 'the 7" one']),
         ('id,text\n1,"C:\\dir\\"\n2,a\\b\n', ["C:\\dir\\", "a\\b"]),
         (

@@ -20,11 +20,12 @@ _SEPARATORS = ",;\t|"
 # For a file of one column: a separator that no text holds.
 _NO_SEPARATOR = "\uffff"
 _SAMPLE_SIZE = 100_000
+_LARGEST_SAMPLE = 5_000_000
 _SNIFFED_PER_ROW = 5000
 _SAMPLE_ROWS = 60
 _LEAST_SAMPLE_ROWS = 8
 # What tells the dialect is the edges of cells, and the sniffer's time grows with the rest.
-_OPENING = r'(?:^|(?<=[,;\t|])|(?<=[,;] ))"'
+_OPENING = r'"(?:(?<=^")|(?<=[,;\t|]")|(?<=[,;] "))'
 _QUOTED_CELL = re.compile(_OPENING + r'(?:[^"]++|"")*+"(?=[,;\t|]|$)', re.MULTILINE)
 _CUT_CELL = re.compile(_OPENING + r'(?:[^"]++|"")*+\Z', re.MULTILINE)
 _LONG_RUN = re.compile(r'[^,;\t|"\n]{8,}|[\0\\]')
@@ -59,7 +60,7 @@ def sample_rows(file: InputFile) -> list[str]:
         if len(text) == size:  # The last row is cut short, perhaps inside a quoted cell.
             sample = _CUT_CELL.sub("", sample).rpartition("\n")[0]
         rows = list(islice(filter(str.strip, sample.split("\n")), _SAMPLE_ROWS))
-        if len(rows) >= _LEAST_SAMPLE_ROWS or len(text) < size or size > LONGEST_CELL:
+        if len(rows) >= _LEAST_SAMPLE_ROWS or len(text) < size or size > _LARGEST_SAMPLE:
             break
         size *= 8
     return [row.replace("\ufffe", QUOTED) for row in rows]
@@ -72,15 +73,20 @@ def _separator(rows: list[str]) -> str:
         return hint[1]
     sample = "\n".join(_LONG_RUN.sub("a", row)[:_SNIFFED_PER_ROW] for row in rows)
     found = Detector().detect(sample, delimiters=_SEPARATORS) if sample else None
-    if found is None or not found.delimiter:
-        return _NO_SEPARATOR
-    widths = [row.count(found.delimiter) + 1 for row in rows]
+    # In a few rows of long texts, their commas can outweigh the tabs between them.
+    candidates = [found.delimiter, "\t"] if found and found.delimiter else ["\t"]
+    return next((one for one in candidates if _separates(one, rows)), _NO_SEPARATOR)
+
+
+def _separates(separator: str, rows: list[str]) -> bool:
+    """Tell a table, perhaps under a title, from one column whose texts hold the separator."""
+    widths = [row.count(separator) + 1 for row in rows]
+    if not widths or widths[0] > 1:
+        return bool(widths)
     width, agreeing = Counter(widths[1:] or widths).most_common(1)[0]
-    # Commas in the sentences of a lone column can look like separators.
-    prose = found.delimiter in ",;" and not re.search(rf"{found.delimiter}[^\s\d]", "\n".join(rows))
-    ragged = agreeing < max(2, _LEAST_AGREEMENT * len(widths[widths.index(width) :]))
-    lone = widths[0] == 1 and (width == 1 or ragged or prose)
-    return _NO_SEPARATOR if lone else found.delimiter
+    prose = separator in ",;" and not re.search(rf"{separator}[^\s\d]", "\n".join(rows))
+    least = max(2, _LEAST_AGREEMENT * len(widths[widths.index(width) :]))
+    return width > 1 and agreeing >= least and not prose
 
 
 def _try_quoting(file: InputFile, separator: str, escape: str | None) -> tuple[bool, bool]:
