@@ -7,6 +7,9 @@ from importlib import import_module
 GROUPS = [
     "commands",
     "em",
+    "gibbs",
+    "classify",
+    "semantics",
     "scale",
     "neural",
     "scores",

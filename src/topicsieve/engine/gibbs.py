@@ -20,6 +20,9 @@ from topicsieve.progress import progress_bar
 _ALPHA_INTERVAL = 5
 # Sweeps over which the perplexity is averaged, to tell a trend from the sampler's noise.
 _WINDOW = 10
+# Collapsed sweeps before a structured prior acts on a random start. Under a fixed Phi a rare
+# word hardly leaves its topic, so topics would form very slowly.
+_COLLAPSED_SWEEPS = 50
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Priors:
     """The priors of LDA. ``smoothing`` is beta as a regularizer, and ``structure`` any others.
 
     With no ``structure`` the sampler is collapsed. Otherwise Phi cannot be integrated out, and
-    an M-step sets it between sweeps.
+    an M-step sets it after every ``interval`` sweeps.
     """
 
     alpha: Floats
@@ -35,6 +38,7 @@ class Priors:
     learn_alpha: bool
     smoothing: RegularizerProtocol
     structure: Sequence[RegularizerProtocol] = ()
+    interval: int = 1
 
 
 def run_gibbs(
@@ -77,7 +81,9 @@ class _Loop:
         self.records: list[dict[str, float]] = []
         self.burn_in, self.last_sweep = budget.max_iter // 2, budget.max_iter
         self.summed, self.n_summed = np.zeros_like(chain.n_wt), 0
+        self.n_collapsed = 0
         if start is None:
+            self.n_collapsed = min(_COLLAPSED_SWEEPS, self.burn_in // 2)
             self.phi = padded(chain.n_wt + priors.beta)
             maximise(self.phi, (), documents, chain.n_topics)
         else:
@@ -90,14 +96,17 @@ class _Loop:
 
     def sweep(self, scores: Mapping[str, Score]) -> None:
         chain, number = self.chain, len(self.records) + 1
-        if self.priors.structure:
+        since = number - self.n_collapsed if self.priors.structure else -1
+        if since > 0:
             perplexity = chain.sweep_given(self.phi, self.alpha)
         else:
             perplexity = chain.sweep(self.alpha, self.priors.beta)
         record = {"pass": number, "perplexity": perplexity, "alpha": float(self.alpha.sum())}
-        if self.priors.structure or scores:
+        if since >= 0 and since % self.priors.interval == 0:
             self.phi = self._estimate(chain.n_wt, self.phi)
-            state = replace(self._state(chain.n_wt, self.phi), step=number)
+        if scores:
+            phi = self._estimate(chain.n_wt, self.phi)
+            state = replace(self._state(chain.n_wt, phi), step=number)
             record |= {name: float(score(state)) for name, score in scores.items()}
         self.records.append(record)
         if number > self.burn_in:
@@ -116,7 +125,7 @@ class _Loop:
         return Fit(self._state(n_wt, phi), DocumentPrior(offset=self.alpha), self.records)
 
     def _level(self) -> bool:
-        if self.budget.tol == 0 or len(self.records) < 2 * _WINDOW:
+        if self.budget.tol == 0 or len(self.records) < self.n_collapsed + 2 * _WINDOW:
             return False
         latest = np.log([record["perplexity"] for record in self.records[-2 * _WINDOW :]])
         return bool(abs(latest[:_WINDOW].mean() - latest[_WINDOW:].mean()) < self.budget.tol)

@@ -46,7 +46,7 @@ class LDA(UsesCorrelations, RegularizedModel):
     correlations : a fitted `WordCorrelations`. It adds `QuadraticPrior`, which makes RegLDA.
     v : that prior's strength: it adds ``2 v`` times an average topic's tokens to each topic.
     absolute_v : add just ``2 v`` tokens to each topic.
-    fixed_point_steps : that prior's ``steps``.
+    fixed_point_steps : that prior's ``steps``. The sampler takes them after as many sweeps.
     unknown_words : what a new document's unknown words do. ``"sentences"``: a repeated one
         raises the counts of the known words in its sentences. ``"neighbours"``: one that the
         correlations hold counts as its known neighbours; this is the default with correlations.
@@ -154,6 +154,7 @@ class LDA(UsesCorrelations, RegularizedModel):
             learn_alpha=self.alpha is None,
             smoothing=smoothing,
             structure=structure,
+            interval=self.fixed_point_steps,
         )
         if len(documents.modalities) > 1 or np.ndim(self.beta):
             raise InputError('Gibbs sampling takes one modality and one beta; use inference="em".')

@@ -1,0 +1,146 @@
+"""The classifiers beside a tf-idf SVM and topica's DiscLDA, and the cost of correlations."""
+
+from collections import Counter
+from functools import partial
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import f1_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+import topicsieve as ts
+from benchmarks import arxiv
+from benchmarks.harness import THREADS, report_speed, texts, timed, yardstick
+from benchmarks.scale import _in_own_process
+
+FIELDS = ("cs.CV", "cs.CL", "cs.IT", "cs.GT", "cs.GR", "cs.CE")
+OURS = {"random_state": 0, "n_jobs": THREADS}
+
+
+def _svm():
+    return make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC(class_weight="balanced"))
+
+
+def _split(corpus):
+    """Texts and labels for training and for the test, of the classes with 20 documents or more."""
+    rows = yardstick().read_corpus(corpus)
+    sizes = Counter(row["label"] for row in rows)
+    return [
+        [row[field] for row in rows if row["split"] == part and sizes[row["label"]] >= 20]
+        for part in ("train", "test")
+        for field in ("text", "label")
+    ]
+
+
+def _compile():
+    ts.TopicClassifier().fit(["apple pie", "pear pie", "fast car", "old car"], [0, 0, 1, 1])
+
+
+def _calibration_error(confidence, right):
+    """The mean gap between confidence and accuracy, over ten equal groups by confidence."""
+    groups = np.array_split(np.argsort(confidence), 10)
+    return np.mean([abs(confidence[rows].mean() - right[rows].mean()) for rows in groups])
+
+
+def accuracy():
+    """Each corpus's own split. Times are whole fits from raw text."""
+    _compile()
+    for corpus in ("20ng", "reuters", "arxiv_small", "clinc150"):
+        training, labels, test, truth = _split(corpus)
+        models = {"SVM": _svm(), "DiscLDA": ts.DiscLDA(**OURS)}
+        for name, model in {**models, "TopicClassifier": ts.TopicClassifier(**OURS)}.items():
+            seconds, _ = timed(partial(model.fit, training, labels))
+            predicted = model.predict(test)
+            right, macro = predicted == np.array(truth), f1_score(truth, predicted, average="macro")
+            line = f"{corpus}, {name}: accuracy {right.mean():.3f}, macro F1 {macro:.3f}"
+            if name != "SVM":
+                error = _calibration_error(model.predict_proba(test).max(axis=1), right)
+                line += f", calibration error {error:.3f}"
+            print(f"{line}, {seconds:.1f} s", flush=True)
+
+
+def few_examples(n_draws=5):
+    """Mean accuracy on six arXiv fields, with 45,000 other abstracts as external text."""
+    links = arxiv.correlations()
+    lda = partial(ts.LDA, 50, **OURS)
+    models = {
+        "SVM": _svm(),
+        "TopicClassifier": ts.TopicClassifier(**OURS),
+        "  with correlations": ts.TopicClassifier(correlations=links, **OURS),
+        "DiscLDA": ts.DiscLDA(**OURS),
+        "RegDiscLDA": ts.DiscLDA(correlations=links, **OURS),
+        "LDA features": ts.TopicSVM(lda(), random_state=0),
+        "RegLDA features": ts.TopicSVM(lda(correlations=links), random_state=0),
+        "  unknown words ignored": ts.TopicSVM(
+            lda(correlations=links, unknown_words="ignore"), random_state=0
+        ),
+    }
+    print(f"{'':24}  titles: 20   100  abstracts: 20   100   mean")
+    for name, model in models.items():
+        scores = np.zeros((2, 2))
+        for row, column, seed in np.ndindex(2, 2, n_draws):
+            cut = (arxiv.title, str)[row]
+            training, labels, test, truth = arxiv.draw(
+                dict.fromkeys(FIELDS, (20, 100)[column]), seed
+            )
+            model.fit(list(map(cut, training)), labels)
+            scores[row, column] += model.score(list(map(cut, test)), truth) / n_draws
+        print(f"{name:24}", "{:11.3f} {:.3f} {:14.3f} {:.3f}".format(*scores.flat), end="")
+        print(f"  {scores.mean():.3f}", flush=True)
+
+
+def disclda():
+    """20 Newsgroups, as the same token lists for both, with 3 topics a class and 3 shared."""
+    import topica
+
+    _compile()
+    training, labels, test, truth = _split("20ng")
+    pipeline = ts.TextPipeline(min_df=1, phrases=False).fit(training)
+
+    def token_lists(documents):
+        stream, known = pipeline.stream(documents), len(pipeline.vocabulary_)
+        parts = np.split(stream.tokens, stream.document_offsets[1:-1])
+        return [[pipeline.vocabulary_[i] for i in part[part < known]] for part in parts]
+
+    pairs = zip(token_lists(training), labels, strict=True)
+    training, labels = map(list, zip(*(pair for pair in pairs if pair[0]), strict=True))
+    ours, theirs = ts.DiscLDA(3, 3, **OURS), topica.DiscLDA(3, 3)
+    our_time, _ = timed(lambda: ours.fit(training, labels), repeats=2)
+    their_time, _ = timed(lambda: theirs.fit(training, labels, progress=False))
+    report_speed("A fit with the defaults", our_time, "topica", their_time)
+    # topica takes long over each prediction, so both are scored on every fifth test document.
+    test, truth = token_lists(test[::5]), np.array(truth[::5])
+    our_time, our_labels = timed(lambda: ours.predict(test))
+    their_time, their_labels = timed(lambda: theirs.predict(test))
+    report_speed(f"{len(test):,} predictions", our_time, "topica", their_time)
+    ours, theirs = (np.mean(labels == truth) for labels in (our_labels, their_labels))
+    print(f"Accuracy: {ours:.3f}; topica: {theirs:.3f}")
+
+
+def _build_correlations(window):
+    ts.WordCorrelations(window=window).fit(texts("arxiv_cs")[:100])
+    links = ts.WordCorrelations(window=window, n_jobs=THREADS)
+    seconds, _ = timed(lambda: links.fit(texts("arxiv_cs")))
+    return seconds, len(links.vocabulary_), links.matrix_.nnz // 2
+
+
+def correlations():
+    """All of arxiv_cs, from raw text. The memory is the whole process's peak."""
+    for window in (None, 10):
+        (seconds, n_words, n_pairs), peak = _in_own_process(_build_correlations, window)
+        print(
+            f"window={window}: {n_words:,} words, {n_pairs:,} pairs, {seconds:.1f} s, {peak:.2f} GB"
+        )
+
+
+def one_document():
+    """The mean time to label one raw text of 20 Newsgroups, after the first."""
+    training, labels, test, _ = _split("20ng")
+    for model in (_svm(), ts.DiscLDA(**OURS), ts.TopicClassifier(**OURS)):
+        predict = model.fit(training[::2], labels[::2]).predict
+        seconds, _ = timed(lambda: [predict([text]) for text in test[::25]], repeats=3)  # noqa: B023
+        print(f"{type(model).__name__}: {1000 * seconds / len(test[::25]):.2f} ms")
+
+
+COMPARISONS = [accuracy, few_examples, disclda, correlations, one_document]
