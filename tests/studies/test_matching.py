@@ -40,7 +40,11 @@ def test_words_common_to_all_topics_count_for_little():
     topics = np.hstack([np.eye(10), np.ones((10, 1))])
     similarity = ts.topic_similarity(topics, topics)
     assert similarity.diagonal() == pytest.approx(1)
-    assert similarity[0, 1] < 0.1  # Their plain cosine is 0.5.
+    assert similarity[0, 1] < 0.01  # Their plain cosine is 0.5.
+
+
+def test_a_lone_topic_matches_itself():
+    assert ts.topic_similarity([[3, 2, 1]], [[6, 4, 2]]) == pytest.approx(1)
 
 
 def test_vocabularies_that_hardly_overlap_are_reported():

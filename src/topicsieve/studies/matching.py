@@ -15,6 +15,8 @@ Vocabularies: TypeAlias = tuple[Iterable[str] | None, Iterable[str] | None]
 
 # Below this share of a model's probability on shared words, a comparison sees little of it.
 _LOW_COVERAGE = 0.5
+# The weight of a word that a topic uses no more than the others. It lets a lone topic match itself.
+_PLAIN_WORD = 0.05
 
 
 def topic_similarity(
@@ -23,9 +25,9 @@ def topic_similarity(
     """Return how alike each topic of ``first`` is to each of ``second``, from 0 to 1.
 
     Without documents it is the cosine between the topics' words, each weighted by
-    ``p(w|t) ln(1 + p(w|t) / p(w))`` so that words common to all topics count for little. Only
-    words that both vocabularies hold are compared. With documents it is the correlation between
-    the topics' shares of them, or 0 where that is negative.
+    ``p(w|t) / sqrt(p(w))`` times the log of its lift, so that words common to all topics count for
+    little. Only words that both vocabularies hold are compared. With documents it is the
+    correlation between the topics' shares of them, or 0 where that is negative.
 
     Parameters
     ----------
@@ -115,7 +117,8 @@ def _word_similarity(first: Topics, second: Topics) -> Floats:
             "matrix with vocabularies=(first_words, second_words)."
         )
     usual = np.maximum(tables[0].mean(axis=0) + tables[1].mean(axis=0), 1e-30) / 2
-    return _cosines(*(table * np.log1p(table / usual) for table in tables))
+    lifts = [table / usual for table in tables]
+    return _cosines(*(np.sqrt(usual) * r * (np.log(np.maximum(r, 1)) + _PLAIN_WORD) for r in lifts))
 
 
 def _cosines(first: Floats, second: Floats) -> Floats:
