@@ -16,7 +16,7 @@ from topicsieve.models.curated import CuratedModel
 from topicsieve.models.edits import Drop, Edit, Gather, Merge, Rename
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import inverse_frequencies
-from topicsieve.tables.topics import distinct_name, top_words
+from topicsieve.tables.topics import default_names
 
 # A topic's number, or its name.
 Topic = int | str
@@ -134,8 +134,8 @@ def is_named(model: TopicEstimator, topic: int) -> bool:
 def name_for(model: TopicEstimator, words: Floats, replaced: list[int]) -> str:
     """Make up a name for a new topic with these word probabilities."""
     usual = model.topic_shares_.astype(np.float32) @ model.components_
-    [ranked, _] = top_words(np.array([words, usual]), model.vocabulary_, np.array([0, 1]), 15)
-    return distinct_name(ranked, taken=_other_names(model, replaced))
+    both, taken = np.array([words, usual]), _other_names(model, replaced)
+    return default_names(both, model.vocabulary_, np.array([0.0, 1.0]), taken=taken)[0]
 
 
 def _free_name(model: TopicEstimator, name: str, replaced: list[int]) -> str:

@@ -15,7 +15,7 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.models.edits import Split
 from topicsieve.models.settings import whole_number
 from topicsieve.tables.cautions import TWIN
-from topicsieve.tables.topics import distinct_name, top_words
+from topicsieve.tables.topics import default_names
 
 _MOST_PARTS = 12  # More find a little more, and are too many to read at once.
 _SMALLEST_PART = 3
@@ -55,7 +55,6 @@ def split(reading: Assignment, topic: Topic, n_parts: int | None) -> Split:
 def _names(model: TopicEstimator, topic: int, topic_word: Floats, shares: Floats) -> list[str]:
     """Name the smaller parts by what sets them apart from the rest of the topic."""
     own = model.topic_names_[topic]
-    names = [own if is_named(model, topic) else name_for(model, topic_word[0], [topic])]
-    for words in top_words(topic_word, model.vocabulary_, shares, 15)[1:]:
-        names.append(distinct_name(words, taken=[*model.topic_names_, *names]))
-    return names
+    first = own if is_named(model, topic) else name_for(model, topic_word[0], [topic])
+    taken = [*model.topic_names_, first]
+    return [first, *default_names(topic_word, model.vocabulary_, shares, taken=taken)[1:]]

@@ -15,10 +15,11 @@ LIFT_WEIGHT = 0.4
 _BOUND_SHARE = 0.7  # A word gives way to a phrase that holds this share of its uses in the topic.
 NAME_WORDS = 3
 _NAME_CANDIDATES = 15
+_NAME_LIFT = 0.5  # A name has room for no filler such as "said".
 
 
 def telling_columns(
-    topic_word: Floats, vocabulary: Sequence[str], shares: Floats, n_words: int
+    topic_word: Floats, vocabulary: Sequence[str], shares: Floats, n_words: int, lift: float = LIFT_WEIGHT
 ) -> list[list[int]]:
     """Return each topic's most relevant columns, best first.
 
@@ -26,7 +27,7 @@ def telling_columns(
     """
     # The floor keeps p(w) above zero for the words of a topic that has no documents.
     weights = np.maximum(shares, 1e-9).astype(topic_word.dtype)
-    discount = np.maximum(np.einsum("t,tw->w", weights, topic_word), 1e-30) ** -LIFT_WEIGHT
+    discount = np.maximum(np.einsum("t,tw->w", weights, topic_word), 1e-30) ** -lift
     ranked = []
     for row in topic_word:
         columns = largest(row * discount, 3 * n_words + 10).tolist()
@@ -47,11 +48,11 @@ def top_words(
     return [[vocabulary[column] for column in columns] for columns in ranked]
 
 
-def default_names(topic_word: Floats, vocabulary: Sequence[str], shares: Floats) -> list[str]:
+def default_names(topic_word: Floats, vocabulary: Sequence[str], shares: Floats, *, taken: Sequence[str] = ()) -> list[str]:
     """Name each topic by a few telling words that do not repeat each other. No two are alike."""
     names: list[str] = []
-    for words in top_words(topic_word, vocabulary, shares, _NAME_CANDIDATES):
-        names.append(distinct_name(words, taken=names))
+    for columns in telling_columns(topic_word, vocabulary, shares, _NAME_CANDIDATES, _NAME_LIFT):
+        names.append(distinct_name([vocabulary[c] for c in columns], taken=[*taken, *names]))
     return names
 
 
