@@ -154,10 +154,11 @@ def scan_words(
     Tags, URLs and e-mail addresses are passed over. ASCII letters are lowered in place, except
     in a short acronym among lower-case words, so that "IT" can be told from "it".
     """
-    at, n_tokens, n_documents, gap = 0, 0, 0, NEW_SENTENCE
+    offsets[0] = 0
+    at = offsets[0]  # From a literal 0, Numba would compile every helper twice.
+    n_tokens, n_documents, gap = 0, 0, NEW_SENTENCE
     address = 0  # The first token that an "@" would claim for an e-mail address.
     newlines, after_lower = 0, False
-    offsets[0] = 0
     while n_documents < len(offsets) - 1:
         byte = text[at]
         if byte == _BLANK:

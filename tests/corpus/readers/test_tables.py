@@ -170,6 +170,12 @@ def test_standard_input_is_read(monkeypatch):
         ("What could we do better?\nBe on time\n", ["Be on time"]),
         ('id\ttext\n1\t"Great" he said\n2\t5" screen\n', ['"Great" he said', '5" screen']),
         ("Title\nn\ttext\n1\ta, b,c, d\n2\te, f,g, h\n", ["a, b,c, d", "e, f,g, h"]),
+        ("answer\nphone\nText\nmail\n", ["phone", "Text", "mail"]),
+        ("Survey\n\ntext\nlate\n", ["late"]),
+        (
+            "By:,Comment:\nAl,far too late for me\nBo,all fine by me\n",
+            ["far too late for me", "all fine by me"],
+        ),
         ('id,text\n1,a 5" screen\n2,the 7" one\n', ['a 5" screen', 'the 7" one']),
         ('id,text\n1,"C:\\dir\\"\n2,a\\b\n', ["C:\\dir\\", "a\\b"]),
         (
@@ -261,6 +267,7 @@ def test_columns_become_modalities(read):
         ("", "t.csv", {}, "is empty"),
         ("id,text\n", "t.csv", {}, "no rows"),
         (as_csv(), "t.csv", {"text_column": "txt"}, 'no column "txt"; it has id, channel, score'),
+        ("by,note\nmail,a\ntext,b\nchat,c\n", "t.csv", {"text_column": "text"}, "no column"),
         (as_csv(), "t.csv", {"id_column": "key"}, "--id-column"),
         ("q,a\nwhy is it,no idea why\n", "t.csv", {}, "any of q, a could be the text"),
         (as_csv([row[:3] for row in (HEADER, *ROWS)]), "t.csv", {}, "looks like text"),

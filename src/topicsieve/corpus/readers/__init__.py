@@ -82,13 +82,13 @@ def read_documents(paths: Paths, request: Request) -> Documents:
 
 def read_batches(paths: Paths, request: Request) -> Iterator[Documents]:
     """Yield the files' blocks. The first one settles the text column for all."""
-    n_read = 0
+    n_read, last = 0, None
     columns: list[str] = []
     for source, block in _blocks(paths, request):
         if isinstance(block, Documents):
             batch = _select(block, source, request, first=not n_read)
         else:
-            if n_read and source.format in ("jsonl", "json"):  # A key may be missing throughout.
+            if source == last and source.format in ("jsonl", "json"):  # A block may lack a key.
                 absent = [name for name in columns if name not in block.columns]
                 block = block.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
             table = join_tables([block], _name(source))
@@ -99,7 +99,7 @@ def read_batches(paths: Paths, request: Request) -> Iterator[Documents]:
         if not n_read:
             columns = batch.table.columns
         batch.first_row = n_read
-        n_read += len(batch)
+        n_read, last = n_read + len(batch), source
         yield batch
 
 
@@ -133,6 +133,7 @@ def _open(path: Path, request: Request) -> tuple[Source, Iterable[Block]]:
 
 
 def expand_paths(paths: Paths) -> list[Path]:
+    """Return the files that these paths and patterns name, each pattern's in order of name."""
     found = []
     for entry in [paths] if isinstance(paths, str | PathLike) else paths:
         path = Path(entry).expanduser()

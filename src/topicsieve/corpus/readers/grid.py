@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 
 import polars as pl
 
@@ -34,10 +34,8 @@ def read_grid(rows: Iterator[Row], name: str, request: Request) -> Iterator[pl.D
     header = _find_header(filled, name, request)
     if header is None:
         width = max(len(cells) for _, cells in filled)
-        start, names = (
-            filled[0][0] - 1,
-            _names_without_header([cells for _, cells in filled], width),
-        )
+        start = filled[0][0] - 1
+        names = _names_without_header([cells for _, cells in filled], width)
     else:
         start, names = header[0], unique_names([cell.strip() for cell in header[1]])
     named = len(names) if header is None else len(_trimmed(header[1]))
@@ -70,7 +68,7 @@ def _find_header(rows: list[Row], name: str, request: Request) -> Row | None:
     typical = max(sizes, key=lambda size: (sizes[size], size))
     top = rows[:_MOST_TITLE_ROWS]
     candidates = [row for row in top if 2 * _filled(row[1]) > typical or _lacks_index_name(row)]
-    candidates = candidates or rows
+    candidates = candidates or top
     numeric = _numeric_columns(rows)
     position = 0
     while position + 1 < len(candidates) and _gives_way(
@@ -79,7 +77,9 @@ def _find_header(rows: list[Row], name: str, request: Request) -> Row | None:
         position += 1
     if request.text_column is not None or typical == 1:
         wanted = (request.text_column or "text").split("+")[0]
-        for row in [candidates[position], *top]:
+        # Further down, the name counts only after a blank row: elsewhere it may be a value.
+        after_blank = [row for above, row in pairwise(top[:4]) if row[0] > above[0] + 1]
+        for row in [*top[: top.index(candidates[position]) + 1][::-1], *after_blank]:
             if match_column([cell.strip() for cell in row[1]], wanted):
                 return row
     later = [cells for number, cells in rows if number > candidates[position][0]]
@@ -100,7 +100,8 @@ def _gives_way(upper: Row, lower: Row, numeric: list[int]) -> bool:
         return False
     if any(map(_NUMBER_OR_DATE.fullmatch, below)) or _NUMBER_OR_DATE.fullmatch(above[0]):
         return False
-    if above[0].endswith(":") or any(map(_NUMBER_OR_DATE.fullmatch, above)):
+    labelled = above[0].endswith(":") and not above[-1].endswith(":")
+    if labelled or any(map(_NUMBER_OR_DATE.fullmatch, above)):
         return len(above) <= min(2, len(below))
     # A header with a gap must not give way to its first row of data, so a fuller row is not enough.
     heads_numbers = any("".join(lower[1][column : column + 1]).strip() for column in numeric)
