@@ -12,6 +12,8 @@ from topicsieve.themes.search import Themes, Wishes, with_mixed_topics
 # documents. Many more would let the small themes drift.
 BUDGET = Budget(max_iter=5, doc_iter=6, tol=0)
 MIXED_BUDGET = Budget(max_iter=100, doc_iter=10, tol=1e-4)
+# A random start must fit this much better: losing a rare topic costs it next to nothing.
+FREE_MARGIN = 0.005
 # Pseudo-counts for each word of an inner topic, and a document's as a share of its length.
 WORD_SMOOTHING = 0.01
 DOCUMENT_SMOOTHING = 0.02
@@ -40,7 +42,8 @@ def fit_inner_topics(
         run_em(documents, phi, _priors(documents, themes, wishes), MIXED_BUDGET, verbose=verbose)
         for phi in (start, random_start(documents, start.shape[1], rng))
     ]
-    best = min(fits, key=lambda fit: fit.records[-1]["perplexity"])
+    grouped, free = (fit.records[-1]["perplexity"] for fit in fits)
+    best = fits[free < (1 - FREE_MARGIN) * grouped]
     return best, with_mixed_topics(
         themes, best.state.topic_word, best.state.topic_documents, wishes
     )

@@ -24,6 +24,7 @@ from topicsieve.progress import progress_bar
 from topicsieve.storage.records import require
 from topicsieve.tables.topics import top_words
 from topicsieve.themes.distinct import capped, distinct_documents
+from topicsieve.themes.forms import word_forms
 from topicsieve.themes.inner import InnerTopics
 from topicsieve.themes.ladder import Ladder, measure_ladder
 from topicsieve.themes.repeats import copy_table, passage_table
@@ -183,7 +184,8 @@ class TopicModel(TopicEstimator):
             raise InputError(f'n_topics must be a whole number or "auto", not {self.n_topics!r}.')
         if self.min_topic_size is not None:
             size = whole_number("min_topic_size", self.min_topic_size)
-        return Wishes(n_topics, size, [seed.columns for seed in seeds])
+        forms = word_forms(self.vocabulary_) if self.pipeline_.kind_ == "texts" else None
+        return Wishes(n_topics, size, [seed.columns for seed in seeds], forms=forms)
 
     def _cut(self, ladder: Ladder, n_topics: int, seeds: Iterable[tuple[str, str]]) -> None:
         self.ladder_ = ladder

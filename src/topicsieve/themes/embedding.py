@@ -21,11 +21,11 @@ TEMPERATURE = 0.5
 START_SIZE = 1.3
 # The most words in a half. Longer halves are matched too easily to teach anything.
 HALF_WORDS = 30
-# Passes over a small collection, and over a large one, in which words recur more often.
-EPOCHS = (20, 5)
-DOCUMENT_VISITS = 150_000
+# Training reads about this many words of halves, in no more and no fewer passes than these.
+WORDS_READ = 2_500_000
+EPOCHS = (50, 5)
 # The loss spreads variance evenly over directions. This power gives the broad ones their lead back.
-EMPHASIS = 0.2
+EMPHASIS = 0.1
 
 
 def document_vectors(rows: Counts, start: Spectrum, rng: np.random.Generator) -> Floats:
@@ -37,7 +37,8 @@ def document_vectors(rows: Counts, start: Spectrum, rng: np.random.Generator) ->
     matrix = rows_of(rows, 0, n_documents)
     lengths = np.diff(rows.indptr)
     n_sides = np.repeat(np.clip(lengths / HALF_WORDS, 2, 255).astype(np.float32), lengths)
-    for _ in range(np.clip(DOCUMENT_VISITS // n_documents, EPOCHS[1], EPOCHS[0])):
+    per_epoch = np.minimum(lengths, 2 * HALF_WORDS).sum()
+    for _ in range(np.clip(WORDS_READ // per_epoch, EPOCHS[1], EPOCHS[0])):
         sides = (rng.random(rows.nnz, np.float32) * n_sides).astype(np.uint8)
         for batch in np.array_split(rng.permutation(n_documents), -(-n_documents // BATCH)):
             halves = np.zeros((2, len(batch), words.shape[1]), np.float32)

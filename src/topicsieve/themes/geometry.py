@@ -7,12 +7,12 @@ import numpy as np
 from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.themes.embedding import WIDTH, document_vectors
 from topicsieve.themes.neighbours import nearest_neighbours
-from topicsieve.themes.spectrum import Structure, spectrum, structure
+from topicsieve.themes.spectrum import spectrum
 from topicsieve.themes.weights import rarity, topicality, unit_rows, weighted_rows
 
-N_NEIGHBOURS = 12
+N_NEIGHBOURS = 10
 # Directions of the topical words, which stand beside the learned vectors with equal weight.
-TOPICAL_WIDTH = 64
+TOPICAL_WIDTH = 96
 
 
 class Outside(NamedTuple):
@@ -31,7 +31,6 @@ class Geometry(NamedTuple):
     vectors: Floats
     nearest: Ints
     topicality: Floats
-    structure: Structure
 
 
 def geometry(
@@ -45,18 +44,15 @@ def geometry(
     """Place at least two documents, each of which has a word."""
     tf_idf = weighted_rows(counts, rarity(counts))
     start = spectrum(tf_idf, WIDTH, rng)
-    found = structure(counts, start.variances, rng)
     vectors = _blend(document_vectors(tf_idf, start, rng), outside or [])
     weights = topicality(counts, vectors)
     rows = weighted_rows(counts, weights)
     basis, variances = spectrum(rows, TOPICAL_WIDTH, rng)
     own_share = 1 / (1 + sum(part.weight for part in outside or []))
     vectors = unit_rows(np.hstack([vectors, own_share**0.5 * unit_rows(basis * variances**0.5)]))
-    # In a handful of documents, a dozen neighbours would be everybody.
+    # In a handful of documents, ten neighbours would be everybody.
     n_neighbours = min(n_neighbours, max(2, int(len(vectors) ** 0.5 / 1.5)))
-    return Geometry(
-        rows, vectors, nearest_neighbours(vectors, n_neighbours, rng, n_jobs), weights, found
-    )
+    return Geometry(rows, vectors, nearest_neighbours(vectors, n_neighbours, rng, n_jobs), weights)
 
 
 def _blend(vectors: Floats, outside: list[Outside]) -> Floats:

@@ -11,8 +11,10 @@ from topicsieve.themes.weights import membership
 # The resolution for 2,000 documents, where it gives groups of about 40. It grows with the root
 # of their number. Smaller groups keep smaller themes apart, and are harder to join correctly.
 RESOLUTION = 5.0
-# The weight of the dense vectors, beside the words, when a document chooses its group.
-VECTOR_WEIGHT = 0.2
+# When a document chooses its group, the weights beside its words: of its vector, and of the share
+# of its neighbours in that group.
+VECTOR_WEIGHT = 0.15
+VOTE_WEIGHT = 0.1
 N_ROUNDS = 2
 
 
@@ -49,25 +51,45 @@ def communities(graph: sparse.csr_matrix, at_least: int, rng: np.random.Generato
     return np.arange(n_rows)
 
 
-def regroup(groups: Ints, nearest: Ints, rows: Counts, vectors: Floats) -> Ints:
-    """Let each document choose between its own group and its neighbours', by their centroids.
+def regroup(
+    groups: Ints,
+    nearest: Ints,
+    rows: Counts,
+    vectors: Floats,
+    *,
+    themes: Ints | None = None,
+    trust: float = 1,
+) -> Ints:
+    """Let each document choose between its own group and its neighbours'. None is left empty.
 
-    Its own group is judged without it, or nobody would ever leave.
+    With ``themes``, each group's theme, it chooses a theme, and joins its nearest neighbour there.
+    ``trust`` multiplies the weight of vectors and neighbours against that of the words.
     """
     for _ in range(N_ROUNDS):
-        members = membership(groups)
-        candidates = np.column_stack([groups, groups[nearest]])
-        by_words = np.empty(candidates.shape, np.float32)
-        sums = (members @ rows).T.toarray(order="C")
-        candidate_products(rows_of(rows, 0, len(groups)), sums, candidates, by_words)
-        by_words = _cosines(by_words, np.einsum("wg,wg->g", sums, sums)[candidates])
-        sums = members @ vectors
-        by_vector = np.column_stack([np.einsum("ij,ij->i", vectors, sums[c]) for c in candidates.T])
-        by_vector = _cosines(by_vector, np.einsum("gj,gj->g", sums, sums)[candidates])
-        scores = by_words + VECTOR_WEIGHT * by_vector
-        scores[:, 1:][candidates[:, 1:] == groups[:, None]] = -np.inf
-        groups = renumber(candidates[np.arange(len(groups)), scores.argmax(axis=1)])
+        offers = np.column_stack([groups, groups[nearest]])
+        choices = _choose(offers if themes is None else themes[offers], rows, vectors, trust)
+        chosen = offers[np.arange(len(groups)), choices]
+        while (deserted := ~np.isin(groups, chosen)).any():
+            chosen[deserted] = groups[deserted]
+        groups = chosen
     return groups
+
+
+def _choose(candidates: Ints, rows: Counts, vectors: Floats, trust: float) -> Ints:
+    """Return each document's best column of ``candidates``, whose first is where it is now."""
+    members = membership(candidates[:, 0])
+    by_words = np.empty(candidates.shape, np.float32)
+    sums = (members @ rows).T.toarray(order="C")
+    candidate_products(rows_of(rows, 0, len(candidates)), sums, candidates, by_words)
+    by_words = _cosines(by_words, np.einsum("wg,wg->g", sums, sums)[candidates])
+    sums = members @ vectors
+    by_vector = np.column_stack([np.einsum("ij,ij->i", vectors, sums[c]) for c in candidates.T])
+    by_vector = _cosines(by_vector, np.einsum("gj,gj->g", sums, sums)[candidates])
+    votes = (candidates[:, :, None] == candidates[:, None, 1:]).mean(axis=2)
+    scores = by_words + trust * (VECTOR_WEIGHT * by_vector + VOTE_WEIGHT * votes)
+    # Its own group is judged without it, or nobody would ever leave.
+    scores[:, 1:][candidates[:, 1:] == candidates[:, :1]] = -np.inf
+    return scores.argmax(axis=1)
 
 
 def _cosines(products: Floats, squares: Floats) -> Floats:

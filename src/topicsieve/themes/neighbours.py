@@ -13,13 +13,25 @@ ALL_PAIRS = 8000
 # Beyond it, documents meet in the leaves of random trees. More or larger leaves miss fewer.
 N_TREES = 8
 LEAF_SIZE = 1000
+# A document in a dense place is near to many. This share of its closeness does not count.
+HUB_PENALTY = 0.5
 _BLOCK = 256
 
 
 def nearest_neighbours(
     vectors: Floats, n_neighbours: int, rng: np.random.Generator, n_jobs: int | None = None
 ) -> Ints:
-    """Return, for each row, the other rows that have the largest products with it, best first."""
+    """Return each row's neighbours, best first: the rows that are near it, but not near all."""
+    nearest, scores = largest_products(vectors, 2 * n_neighbours, rng, n_jobs)
+    crowding = scores[:, :n_neighbours].mean(axis=1)
+    order = np.argsort(HUB_PENALTY * crowding[nearest] - scores, axis=1, kind="stable")
+    return np.take_along_axis(nearest, order[:, :n_neighbours], axis=1)
+
+
+def largest_products(
+    vectors: Floats, n_neighbours: int, rng: np.random.Generator, n_jobs: int | None = None
+) -> tuple[Ints, Floats]:
+    """Return for each row the other rows that have the largest products with it, and those."""
     n_rows = len(vectors)
     nearest = np.full((n_rows, min(n_neighbours, n_rows - 1)), -1, np.int64)
     scores = np.full(nearest.shape, -np.inf, np.float32)
@@ -35,13 +47,13 @@ def nearest_neighbours(
 
     if n_rows <= ALL_PAIRS:
         thread_map(compare_with_all, range(0, n_rows, _BLOCK), n_jobs)
-        return nearest
+        return nearest, scores
     trees = thread_map(
         lambda own: list(_leaves(vectors, everyone, own)), rng.spawn(N_TREES), n_jobs
     )
     for leaves in trees:
         thread_map(compare_within, leaves, n_jobs)
-    return nearest
+    return nearest, scores
 
 
 def _leaves(vectors: Floats, rows: Ints, rng: np.random.Generator) -> Iterator[Ints]:

@@ -1,38 +1,55 @@
 """The search for themes, from distinct documents to inner topics and the tree that joins them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.kernels.threads import thread_map
 from topicsieve.themes.distinct import capped
 from topicsieve.themes.geometry import N_NEIGHBOURS, Geometry, Outside, geometry
-from topicsieve.themes.groups import communities, neighbour_graph, regroup
+from topicsieve.themes.groups import communities, neighbour_graph, regroup, renumber
 from topicsieve.themes.seeds import seed_evidence, seed_groups
+from topicsieve.themes.spectrum import Structure, structure
 from topicsieve.themes.tree import Likeness, Tree, cut, grow_tree
-from topicsieve.themes.weights import LEAST_TOPICALITY, document_frequencies, membership
+from topicsieve.themes.weights import (
+    LEAST_TOPICALITY,
+    document_frequencies,
+    membership,
+    topicality,
+    unit_rows,
+    weighted_rows,
+)
 
 # The most frequent words that the search reads. Its largest tables are words x groups.
 MAX_WORDS = 50_000
 MAX_GROUPS = 2000
 # Without a number of topics, branches join while they are this alike, and until this many are left.
-SAME_THEME = 0.6
+SAME_THEME = 0.55
 MAX_AUTO_TOPICS = 50
 # Inner topics beyond the topics themselves. Each costs a row of words, and time in `transform`.
 SPARE_INNER = 80
+GROUPS_PER_THEME = 3
+OUTSIDE_TRUST = 1.0
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """What the user asked for. ``seeds`` holds each seed topic's columns."""
+    """What the user asked for. ``seeds`` holds each seed's columns; ``forms``, `word_forms`."""
 
     n_topics: int | None = None
     min_size: int | None = None
     seeds: Sequence[Ints] = ()
-    outside: Sequence[Outside] = field(default_factory=list)
+    outside: Sequence[Outside] = ()
+    forms: Ints | None = None
+
+    @property
+    def trust(self) -> float:
+        """How much more the documents' vectors are worth with outside knowledge in them."""
+        return 1 + OUTSIDE_TRUST * sum(part.weight for part in self.outside)
 
 
 class Themes(NamedTuple):
@@ -76,39 +93,56 @@ def find_themes(
 
 
 def _search(counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: int | None) -> Themes:
-    rows, columns = _searchable(counts, wishes)
-    places = geometry(
-        counts[rows][:, columns],
-        rng,
-        outside=[Outside(part.vectors[rows], part.weight) for part in wishes.outside],
-        n_neighbours=min(N_NEIGHBOURS, max(3, wishes.min_size or N_NEIGHBOURS)),
-        n_jobs=n_jobs,
-    )
+    rows, features = _searchable(counts, wishes)
     counts = counts[rows]
+    terms = (counts @ membership(features).T).tocsc().tocsr()
+    outside = [Outside(part.vectors[rows], part.weight) for part in wishes.outside]
+    width = min(N_NEIGHBOURS, max(3, wishes.min_size or N_NEIGHBOURS))
+    # The two have generators of their own, so that they can run side by side.
+    first, second = rng.spawn(2)
+    tasks: list[Callable[[], Any]] = [
+        lambda: geometry(terms, first, outside=outside, n_neighbours=width, n_jobs=n_jobs),
+        lambda: structure(terms, second),
+    ]
+    places, found = thread_map(lambda task: task(), tasks, n_jobs)
     groups = _small_groups(places, wishes, rng)
     smallest = max(places.nearest.shape[1], int(np.quantile(np.bincount(groups), 0.25)))
+    places = _broadened(places, terms, groups)
     seeds = np.full(groups.max() + 1, -1)
     if wishes.seeds:
         groups, seeds = seed_groups(groups, places.nearest, seed_evidence(counts, wishes.seeds))
     likeness = Likeness.of(places.rows, groups)
     min_size = wishes.min_size or 0
     tree = grow_tree(likeness, min_size=min_size, seeds=seeds)
-    weights = np.full(counts.shape[1], LEAST_TOPICALITY, np.float32)
-    weights[columns] = places.topicality
-    mixed = places.structure.exhaustive and not (wishes.seeds or wishes.outside)
+    weights = np.append(places.topicality, np.float32(LEAST_TOPICALITY))[features]
+    mixed = found.exhaustive and not (wishes.seeds or wishes.outside)
     if mixed:
-        n_topics = min(max(places.structure.n_themes, wishes.n_topics or 1), len(seeds))
+        n_topics = min(max(found.n_themes, wishes.n_topics or 1), len(seeds))
         inner, merges = cut(tree.merges, n_topics), tree.merges[:0]
         weights[:] = 1
     else:
-        n_topics = wishes.n_topics or _natural_number(tree, likeness, seeds, places, wishes)
+        n_topics = wishes.n_topics or _natural_number(tree, likeness, seeds, found, wishes)
         inner, merges = _inner_topics(likeness, tree.merges, seeds, n_topics, min_size)
-    start = (membership(inner[groups]) @ capped(counts)).T.toarray()
+        moved = regroup(
+            groups, places.nearest, places.rows, places.vectors,
+            themes=cut(tree.merges, n_topics), trust=wishes.trust,
+        )  # fmt: skip
+        groups = np.where(seeds[groups] < 0, moved, groups)
+    start = (membership(inner[groups], inner.max() + 1) @ capped(counts)).T.toarray()
     seeds = _largest_in_each(inner, seeds)
     for seed_columns in wishes.seeds:
         weights[seed_columns] = weights.max()
-    above_chance = places.structure.n_themes > 1 or bool(wishes.outside)
+    above_chance = found.n_themes > 1 or bool(wishes.outside)
     return Themes(start, merges, n_topics, seeds, weights, mixed, above_chance, smallest)
+
+
+def _broadened(places: Geometry, terms: Counts, groups: Ints) -> Geometry:
+    """Weigh the words again, by how well they tell broad themes apart and not threads."""
+    merges = grow_tree(Likeness.of(places.rows, groups)).merges
+    themes = cut(merges, max(min(len(merges) + 1, 8), len(merges) // GROUPS_PER_THEME))[groups]
+    centres = unit_rows(membership(themes) @ (places.vectors - places.vectors.mean(axis=0)))
+    weights = topicality(terms, centres[themes])
+    return places._replace(rows=weighted_rows(terms, weights), topicality=weights)
 
 
 def with_mixed_topics(themes: Themes, topic_word: Floats, sizes: Ints, wishes: Wishes) -> Themes:
@@ -122,18 +156,23 @@ def with_mixed_topics(themes: Themes, topic_word: Floats, sizes: Ints, wishes: W
 
 
 def _searchable(counts: Counts, wishes: Wishes) -> tuple[Ints, Ints]:
-    """Return the documents and words worth searching: a word of one document links nothing."""
-    frequencies = document_frequencies(counts)
-    for least, most in ((2, MAX_WORDS), (1, None)):
-        chosen = np.zeros(counts.shape[1], bool)
-        chosen[np.argsort(-frequencies, kind="stable")[:most]] = True
-        chosen &= frequencies >= least
-        for seed_columns in wishes.seeds:
-            chosen[seed_columns] = True
-        rows = np.flatnonzero(counts @ chosen.astype(np.float32))
-        if len(rows) >= max(2, wishes.n_topics or 0, len(wishes.seeds), counts.shape[0] / 2):
-            break
-    return rows, np.flatnonzero(chosen)
+    """Return the documents worth searching, and each column's term in the search, or -1.
+
+    A word of one document links nothing, so it is read only if too few documents have others.
+    """
+    columns = np.arange(counts.shape[1])
+    forms = columns if wishes.forms is None else wishes.forms
+    frequencies = document_frequencies(counts @ membership(forms, len(forms)).T)
+    ranks = np.argsort(np.argsort(-frequencies, kind="stable"))
+    chosen = (forms >= 0) & ((frequencies > 1) & (ranks < MAX_WORDS))[forms]
+    for seed_columns in wishes.seeds:
+        chosen[seed_columns] = True
+    rows = np.flatnonzero(counts @ chosen.astype(np.float32))
+    if len(rows) < max(2, wishes.n_topics or 0, len(wishes.seeds), counts.shape[0] / 2):
+        rows, forms, chosen = np.arange(counts.shape[0]), columns, document_frequencies(counts) > 0
+    features = np.full(len(columns), -1)
+    features[chosen] = renumber(np.where(forms < 0, columns, forms)[chosen])
+    return rows, features
 
 
 def _small_groups(places: Geometry, wishes: Wishes, rng: np.random.Generator) -> Ints:
@@ -142,12 +181,11 @@ def _small_groups(places: Geometry, wishes: Wishes, rng: np.random.Generator) ->
     if wishes.min_size:
         wanted = max(wanted, min(n_rows // (2 * max(wishes.min_size, 3)), MAX_GROUPS))
     groups = communities(neighbour_graph(places.nearest), min(wanted, n_rows), rng)
-    better = regroup(groups, places.nearest, places.rows, places.vectors)
-    return better if better.max() + 1 >= n_topics else groups
+    return regroup(groups, places.nearest, places.rows, places.vectors, trust=wishes.trust)
 
 
 def _natural_number(
-    tree: Tree, likeness: Likeness, seeds: Ints, places: Geometry, wishes: Wishes
+    tree: Tree, likeness: Likeness, seeds: Ints, found: Structure, wishes: Wishes
 ) -> int:
     """Return the number of topics that keeps unlike branches apart, as far as the words show."""
     n_seeds = len(set(seeds[seeds >= 0]))
@@ -157,7 +195,8 @@ def _natural_number(
         _large_enough(tree.merges, likeness.sizes, seeds, wishes.min_size or 0),
     ]
     if not wishes.outside:
-        limits.append(places.structure.n_themes + n_seeds)
+        # The spectrum of short texts shows only about half of their themes.
+        limits.append(2 * found.n_themes - 1 + n_seeds)
     return max(min(limits), n_seeds + bool((seeds < 0).any()))
 
 

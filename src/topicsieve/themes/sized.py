@@ -16,6 +16,7 @@ from topicsieve.kernels.threads import thread_map
 from topicsieve.themes.geometry import Geometry, geometry
 from topicsieve.themes.groups import communities, neighbour_graph, regroup
 from topicsieve.themes.repeats import content_order, find_passages
+from topicsieve.themes.spectrum import structure
 from topicsieve.themes.tree import COSINE_POWER, Likeness, cut, grow_tree
 from topicsieve.themes.weights import document_frequencies, membership, row_sums, unit_rows
 
@@ -54,14 +55,13 @@ def sized_themes(
         return Split(themes, mixed=False)
     # The order of BLAS's sums, and so the last bits, would depend on its number of threads.
     with threadpool_limits(1, "blas"):
-        places = geometry(usable, rng, n_jobs=n_jobs)
+        places, found = geometry(usable, rng, n_jobs=n_jobs), structure(usable, rng)
         order = np.argsort(-shares, kind="stable")
         splitter = _Splitter(_walk(places.nearest), places, _whole(shares[order], len(rows)))
         splits, branches = _first_splits(splitter, rng, n_jobs)
         best = max(splits, key=splitter.merit)
         themes[rows] = order[_improve(best, splitter, branches, rng)]
-    structure = places.structure
-    return Split(themes, mixed=structure.exhaustive and structure.n_themes == len(shares))
+    return Split(themes, mixed=found.exhaustive and found.n_themes == len(shares))
 
 
 def fill_quotas(scores: Floats, quotas: Ints, n_sweeps: int = 3) -> Ints:
@@ -154,8 +154,7 @@ def _first_splits(
     splits, branches = [], []
     for _ in range(N_GROUPINGS):
         groups = communities(graph, min(2 * n_themes, graph.shape[0]), rng)
-        better = regroup(groups, places.nearest, places.rows, places.vectors)
-        groups = better if better.max() + 1 >= n_themes else groups
+        groups = regroup(groups, places.nearest, places.rows, places.vectors)
         likeness = Likeness.of(places.rows, groups)
         trees = [grow_tree(likeness, size_power=power).merges for power in SIZE_POWERS]
         branches.append(_Branches.of(groups, trees[len(trees) // 2], splitter.walk))

@@ -6,13 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats
-from topicsieve.themes.weights import rarity, weighted_rows
+from topicsieve.themes.weights import row_sums, weighted_rows
 
-# A direction counts when its variance is this many times the largest that shuffled words give.
+# A direction counts when its variance is this many times that of its rank in shuffled words.
 ABOVE_CHANCE = 1.1
 # In real text the variances sink gradually into chance. Where the weakest is still this many
 # times above it, the directions that were found are all that there are.
 CLEAR_GAP = 1.4
+MAX_DIRECTIONS = 56
 
 
 class Spectrum(NamedTuple):
@@ -48,15 +49,24 @@ def _axes(table: Floats) -> tuple[Floats, Floats]:
     return squares[kept][::-1], axes[:, kept][:, ::-1]
 
 
-def structure(counts: Counts, variances: Floats, rng: np.random.Generator) -> Structure:
-    """Compare the variances of tf-idf rows with those after the words are dealt out anew."""
-    shuffled = _shuffled(counts, rng)
-    chance = spectrum(weighted_rows(shuffled, rarity(shuffled)), 6, rng, n_iter=8).variances
+def structure(counts: Counts, rng: np.random.Generator) -> Structure:
+    """Compare the variances of the documents with those after their words are dealt out anew."""
+    # Each word gets about the same variance, so that a frequent one is no direction by itself.
+    totals = row_sums(counts.T)
+    weights = (totals + totals.sum() / np.count_nonzero(totals)) ** np.float32(-0.5)
+    real, chance = (
+        spectrum(weighted_rows(matrix, weights), MAX_DIRECTIONS, rng, n_iter=3).variances
+        for matrix in (counts, _shuffled(counts, rng))
+    )
     # The first direction is what all documents share, by chance as well.
-    edge = chance[1] if len(chance) > 1 else 0
-    n_themes = 1 + int((variances[1:] > ABOVE_CHANCE * edge).sum())
-    clear = 1 < n_themes < len(variances) and variances[n_themes - 1] > CLEAR_GAP * edge
-    return Structure(n_themes, bool(clear))
+    ratios = np.append(real[1 : len(chance)] / chance[1 : len(real)], 0)
+    n_above = int(np.argmax(ratios < ABOVE_CHANCE))
+    if 0 < n_above < len(ratios) - 6:
+        # Strong themes leave less variance to noise than shuffled words have, hiding weak ones.
+        noise = min(1, np.median(ratios[n_above : n_above + 5]))
+        n_above = int(np.argmax(ratios < ABOVE_CHANCE * noise))
+    clear = 0 < n_above < len(ratios) - 1 and ratios[n_above - 1] > CLEAR_GAP
+    return Structure(1 + n_above, bool(clear))
 
 
 def _shuffled(counts: Counts, rng: np.random.Generator) -> Counts:

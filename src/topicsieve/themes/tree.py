@@ -12,12 +12,18 @@ from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.themes.groups import renumber
 from topicsieve.themes.weights import membership, row_sums, with_values
 
-# The cost of a merge is -log(mean product) + COSINE_POWER * log(1 - cosine) + size_power *
-# log(harmonic size). The mean product takes no notice of how tight a group is, so a thread joins
-# its theme; the cosine lets two loose groups join.
-COSINE_POWER = 0.7
-# At 0, odd scraps stay apart to the end. At 1 and more, sizes even out and small themes go.
-SIZE_POWER = 0.25
+# The cost of a merge is minus the log of the mean product between the two branches' documents,
+# which takes no notice of how tight each is, so that a thread joins its theme. To that come the
+# logs of the following, times these powers.
+# One minus their cosine: two loose branches of one theme have a low product, but a high cosine.
+COSINE_POWER = 0.75
+# Their harmonic size. At 0, odd scraps stay to the end; from 1 up sizes even out, and themes go.
+SIZE_POWER = 0.28
+# The tightness of the smaller and of the larger. A tight small branch owes its low product to
+# words of its own, and a tight large one would have a higher product with a true part of itself.
+TIGHTNESS_POWERS = (-0.2, 0.28)
+# The larger one's mean product with all other documents: a bland branch is near to everything.
+BLANDNESS_POWER = 0.33
 _LAST_RESORT = 1e3
 
 
@@ -63,7 +69,7 @@ def grow_tree(
     in smaller ones, but joins a larger one or another seed's only when nothing else is left.
     """
     products, sizes = likeness.products.copy(), likeness.sizes.copy()
-    n_leaves = len(sizes)
+    n_leaves, n_documents, totals = len(sizes), sizes.sum(), products.sum(axis=1)
     labels = np.zeros(n_leaves, int) if within is None else within
     owners = np.full(n_leaves, -1) if seeds is None else seeds.copy()
     alive = np.ones(n_leaves, bool)
@@ -76,6 +82,11 @@ def grow_tree(
         cosine = np.minimum(mean / np.sqrt(tightness[a] * tightness), 1)
         cost = COSINE_POWER * np.log(1.05 - cosine) - np.log(mean + 3e-4)
         cost += size_power * np.log(sizes[a] * sizes / (sizes[a] + sizes))
+        outward = (totals - products.diagonal()) / (sizes * np.maximum(n_documents - sizes, 1))
+        as_smaller, as_larger = np.outer(TIGHTNESS_POWERS, np.log(tightness))
+        as_larger += BLANDNESS_POWER * np.log(np.maximum(outward, 0) + 3e-4)
+        lead = sizes[a] / (sizes[a] + sizes)
+        cost += lead * (as_larger[a] + as_smaller) + (1 - lead) * (as_smaller[a] + as_larger)
         small = (sizes < min_size) & (owners < 0)
         delay = 16 * (labels != labels[a]) + _seed_delays(owners, sizes, a) - (small | small[a])
         cost += _LAST_RESORT * delay
@@ -92,6 +103,7 @@ def grow_tree(
         products[a] += products[b]
         products[:, a] += products[:, b]
         sizes[a] += sizes[b]
+        totals[a] += totals[b]
         owners[a] = max(owners[a], owners[b])
         alive[b] = False
         costs[b] = costs[:, b] = np.inf
