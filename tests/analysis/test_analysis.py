@@ -83,6 +83,22 @@ def test_twins_and_empty_topics_are_warned_of():
     assert refunds["warnings"][0] == "empty"
 
 
+def test_a_footer_makes_no_twins_no_misfits_and_no_likeness():
+    footer = (
+        " This message and its attachments are confidential, meant solely for the addressee. "
+        "Notify the sender, delete every copy, respect our privacy policy, consider the "
+        "environment before printing. Disclosure or distribution may be unlawful and prohibited."
+    )
+    signed = pl.col("text") + pl.when(pl.col("channel") == "email").then(pl.lit(footer))
+    rows = TICKETS.head(1200).with_columns(signed.fill_null(pl.col("text")))
+    analysis = ts.Analysis(ts.TopicModel(6, random_state=0), rows)
+    assert "twin" not in analysis.topics()["warnings"]
+    assert analysis.flags.null_count() > 0.97 * len(rows)
+    found = analysis.similar(rows.filter(theme="invoice", channel="email")["ticket"][:3].to_list())
+    assert set(found["theme"]) == {"invoice"}
+    assert len(set(found["channel"])) == 3
+
+
 def test_a_mixture_of_themes_is_called_a_catch_all():
     mixed = known_analysis().merge([0, 1, 2, 3, 4]).topics()
     assert mixed.filter(warnings="catch-all")["topic"].to_list() == [0]

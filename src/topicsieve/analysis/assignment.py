@@ -11,6 +11,7 @@ from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.models.base import TopicEstimator, as_shares, main_topics
+from topicsieve.models.curated import own_words
 from topicsieve.tables.profiles import Profiles, profile_topics, topic_similarity
 
 
@@ -49,7 +50,7 @@ class Assignment:
 
     @cached_property
     def counts(self) -> Counts:
-        return self.model._main_counts(self.all_counts)
+        return own_words(self.model, self.all_counts)
 
     @cached_property
     def main(self) -> Ints:

@@ -19,7 +19,7 @@ MOST_GROUPS = 5000
 class Breakdown:
     """Each document's groups and period. Making one checks the columns, so it precedes a fit."""
 
-    groups: list[pl.Series]
+    groups: dict[str, pl.Series]
     periods: pl.Series | None
     period: str
 
@@ -43,18 +43,18 @@ class Breakdown:
                 )
         if date_column is not None:
             dates = read_dates(column(corpus, date_column), date_format)
-            return cls(list(groups.values()), *to_periods(dates, period))
+            return cls(groups, *to_periods(dates, period))
         if date_format is not None or period != "auto":
             raise InputError("A period or date format needs a date column (--date-column).")
-        return cls(list(groups.values()), None, period)
+        return cls(groups, None, period)
 
     def by_group(self, main_topics: Ints, names: list[str]) -> pl.DataFrame | None:
         """Return the shares in each group of each column, if there is such a column."""
         tables = [
             shares_by(cells, main_topics, names).select(
-                pl.lit(cells.name).alias("column"), pl.all()
+                pl.lit(name).alias("column"), pl.all()
             )
-            for cells in self.groups
+            for name, cells in self.groups.items()
         ]
         return pl.concat(tables) if tables else None
 

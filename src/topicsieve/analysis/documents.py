@@ -84,13 +84,9 @@ def support(reading: Assignment) -> Support:
     """Measure how well each document's words, leaving phrases aside, bear out its main topic."""
     model = reading.model
     single = np.flatnonzero(_single_words(reading, model.vocabulary_))
-    return measure_support(
-        model.components_[:, single],
-        model.topic_shares_,
-        reading.counts[:, single],
-        word_totals(reading)[0],
-        reading.main,
-    )
+    counts, topic_word = reading.counts[:, single], model.components_[:, single]
+    unknown = word_totals(reading)[1]
+    return measure_support(topic_word, model.topic_shares_, counts, unknown, reading.main)
 
 
 def document_flags(reading: Assignment, measured: Support) -> pl.Series:

@@ -66,4 +66,5 @@ def _prose(docstring: str) -> str:
     summary, *sections = _HEADING.split(inspect.cleandoc(docstring))
     titled = zip(sections[::2], sections[1::2], strict=True)
     kept = [summary, *(body for title, body in titled if title.strip() not in _SKIPPED_SECTIONS)]
-    return " ".join(" ".join(_MARKUP.sub(" ", part + "\n") for part in kept).split())
+    words = " ".join(_MARKUP.sub(" ", part + "\n") for part in kept).split()
+    return re.sub(r"(?: ([.,;:]))+", r"\1", " ".join(words))

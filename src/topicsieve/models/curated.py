@@ -11,7 +11,9 @@ from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator, topic_sizes
 from topicsieve.models.edits import Edit, Topics
+from topicsieve.models.topic_model import TopicModel
 from topicsieve.storage.records import require
+from topicsieve.themes.inner import PASSAGE_TRACE
 
 
 class CuratedModel(TopicEstimator):
@@ -63,7 +65,7 @@ class CuratedModel(TopicEstimator):
         return self.base_._count(corpus)
 
     def _infer(self, counts: Counts) -> Floats:
-        return self._edited(self.base_._infer(counts), self._main_counts(counts))
+        return self._edited(self.base_._infer(counts), own_words(self, counts))
 
     def _edited(self, theta: Floats, counts: Counts) -> Floats:
         return reduce(lambda shares, edit: edit.shares(shares, counts), self.edits_, theta)
@@ -89,3 +91,15 @@ class CuratedModel(TopicEstimator):
         counts = sparse.csr_matrix(np.ones((1, len(self.vocabulary_)), np.float32))
         n_topics = self._edited(theta, counts).shape[1]
         require(n_topics == len(self.components_), "its edits do not fit its topics")
+
+
+def own_words(model: TopicEstimator, counts: Counts) -> Counts:
+    """Return the main modality's counts, with the repeated passages that a model knows discounted.
+
+    A footer would otherwise make its documents typical, alike, and twins across topics.
+    """
+    base = model.base_ if isinstance(model, CuratedModel) else model
+    counts = base._main_counts(counts)
+    if isinstance(base, TopicModel):
+        return base.inner_.passages.removed_from(counts, trace=PASSAGE_TRACE)
+    return counts

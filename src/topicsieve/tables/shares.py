@@ -20,10 +20,9 @@ def wilson_interval(hits: Ints, totals: Ints) -> tuple[Floats, Floats]:
 def as_groups(cells: pl.Series) -> pl.Series:
     """Return cells as names of groups: outer spaces do not count, and blanks form a group."""
     if cells.dtype.is_nested():
-        cells = pl.Series(
-            cells.name, [None if cell is None else str(cell) for cell in cells.to_list()]
-        )
-    return cells.cast(pl.String).str.strip_chars().replace("", None).fill_null(BLANK_GROUP)
+        cells = pl.Series([None if cell is None else str(cell) for cell in cells.to_list()])
+    text = cells.alias("group").cast(pl.String)  # Polars takes a name such as "*" for a pattern.
+    return text.str.strip_chars().replace("", None).fill_null(BLANK_GROUP)
 
 
 def shares_by(groups: pl.Series, main_topics: Ints, names: list[str]) -> pl.DataFrame:

@@ -21,12 +21,12 @@ class Support(NamedTuple):
 
 
 def measure_support(
-    topic_word: Floats, shares: Floats, counts: Counts, lengths: Floats, main_topics: Ints
+    topic_word: Floats, shares: Floats, counts: Counts, unknown: Floats, main_topics: Ints
 ) -> Support:
     """Compare each document's evidence for its main topic with what the topic would give.
 
-    A word's evidence is its log lift, ln p(w|t) / p(w), where that is positive. ``lengths`` counts
-    unknown words too, which give none. The scale comes from the topics alone, so a result does
+    A word's evidence is its log lift, ln p(w|t) / p(w), where that is positive. ``unknown`` counts
+    each document's other words, which give none. The scale comes from the topics alone, so a result does
     not depend on the other documents.
     """
     topic_word = topic_word / np.maximum(topic_word.sum(axis=1, keepdims=True), 1e-30)
@@ -36,14 +36,12 @@ def measure_support(
     from_topic = np.einsum("tw,tw->t", evidence, topic_word)
 
     cells = evidence[np.repeat(main_topics, np.diff(counts.indptr)), counts.indices]
-    excess = (
-        row_sums(counts, counts.data * cells)
-        - row_sums(counts, counts.data) * by_chance[main_topics]
-    )
-    attainable = lengths * (from_topic - by_chance)[main_topics]
+    known = row_sums(counts, counts.data)
+    lengths = np.maximum(known + unknown, 1e-9)
+    excess = row_sums(counts, counts.data * cells) - known * by_chance[main_topics]
+    attainable = (from_topic - by_chance)[main_topics]
     # Where a topic is the whole collection, only unknown words tell against a document.
-    known = row_sums(counts, counts.data) / np.maximum(lengths, 1e-9)
-    fit = np.where(attainable > 1e-3 * lengths, excess / np.maximum(attainable, 1e-9), known)
+    fit = np.where(attainable > 1e-3, excess / np.maximum(attainable, 1e-3), known) / lengths
 
     n_words = np.diff(counts.indptr)
     strongest = np.zeros(len(n_words), np.float32)
