@@ -104,6 +104,16 @@ def test_several_blocks_reach_the_same_posterior_as_one():
     assert distance(exact_counts, blocked_counts) < 0.01 * data.counts.sum()
 
 
+def test_expected_counts_average_to_those_of_the_posterior():
+    chain = Chain(TINY, 2, np.random.default_rng(0), n_jobs=1)
+    states = [tables(chain, list(topics))[1] for topics in itertools.product(range(2), repeat=6)]
+    expected = np.zeros_like(chain.n_wt)
+    for _ in range(3000):
+        chain.sweep(ALPHA, BETA, expected)
+    exact = np.tensordot(posterior(chain, collapsed), states, 1)
+    np.testing.assert_allclose(expected / 3000, padded(exact), atol=0.08)
+
+
 def test_perplexity_leaves_each_token_out():
     # With one topic, a token's probability is that of its word among the other tokens.
     chain = Chain(TINY, 1, np.random.default_rng(0))

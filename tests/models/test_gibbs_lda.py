@@ -11,16 +11,18 @@ def gibbs(**settings):
     return ts.LDA(4, inference="gibbs", random_state=0, **settings)
 
 
-@pytest.mark.parametrize("em_passes", [0, 15])
-def test_planted_topics_and_alpha_are_recovered(em_passes):
+@pytest.mark.parametrize("em_passes", [0, 30])
+def test_planted_topics_and_priors_are_recovered(em_passes):
     model = gibbs(em_passes=em_passes, max_iter=400, tol=0).fit(DATA.counts)
     assert matched_distances(model.components_, DATA.topic_word).max() < 0.06
     np.testing.assert_allclose(np.sort(model.alpha_), [0.05, 0.1, 0.2, 0.6], rtol=0.25)
+    assert model.history_["beta"][-1] == pytest.approx(0.08, rel=0.25)
 
 
-def test_given_alpha_and_sweeps_are_kept_to():
-    model = gibbs(alpha=0.7, max_iter=61, tol=0).fit(DATA.counts)
+def test_given_priors_and_sweeps_are_kept_to():
+    model = gibbs(alpha=0.7, beta=0.5, max_iter=61, tol=0).fit(DATA.counts)
     assert model.alpha_.tolist() == [0.7] * 4
+    assert set(model.history_["beta"]) == {0.5}
     assert model.history_["pass"].to_list() == list(range(1, 62))
 
 

@@ -94,7 +94,7 @@ class Reader(Storable):
     def _external(self, reading: Reading, correlations: WordCorrelations) -> Counts:
         """Return damped counts of the external words, with those that training never met."""
         stream, bag = reading
-        unknown = correlations.positions(stream.words[len(self.positions) :])
+        unknown = correlations.positions(stream.unknown)
         tokens = translate(stream.tokens, self.positions, unknown)
         table = tally(tokens, stream.document_offsets, len(correlations.vocabulary_))
         if bag is not None:

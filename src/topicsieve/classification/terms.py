@@ -72,7 +72,7 @@ class Terms(Storable):
         tokens = stream.tokens
         terms = np.empty((len(tokens), 3), np.int32)
         terms[:, 0] = np.where(tokens < n_words, tokens, -1)
-        unknown = (word[:STEM_LETTERS] for word in stream.words[n_words:])
+        unknown = (word[:STEM_LETTERS] for word in stream.unknown)
         found = np.fromiter(map(self._stem_numbers.get, unknown, repeat(-1)), np.int32)
         stems = translate(tokens, self.word_stems, found)
         terms[:, 1] = np.where(stems >= 0, n_words + stems, -1)

@@ -49,7 +49,7 @@ class StandIns:
 
     def _from_sentences(self, stream: TokenStream, is_known: Bools) -> Counts:
         """Add 1 to each known word of a sentence for each repeated unknown word in it."""
-        tokens, n_words = stream.tokens, len(stream.words)
+        tokens, n_words = stream.tokens, len(self.known) + len(stream.unknown)
         documents, sentences = _owners(stream.document_offsets), _owners(stream.sentence_offsets)
 
         def once_a_sentence(places: Ints) -> Ints:
@@ -70,7 +70,11 @@ class StandIns:
         """Share each unknown token among its known neighbours, in proportion to their PMI."""
         words, kinds = np.unique(stream.tokens[places], return_inverse=True)
         correlations = require_correlations(self.correlations)
-        positions = correlations.positions([stream.words[word] for word in words])[kinds]
+        n_words = len(self.known)
+        names = [
+            stream.vocabulary[i] if i < n_words else stream.unknown[i - n_words] for i in words
+        ]
+        positions = correlations.positions(names)[kinds]
         places, positions = places[positions >= 0], positions[positions >= 0]
         offsets = places.searchsorted(stream.document_offsets)
         cells = np.ones(len(places), np.float32), positions, offsets

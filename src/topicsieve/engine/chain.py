@@ -28,6 +28,8 @@ class Chain:
     """A topic for every token, and the counts that follow from them.
 
     ``n_dt`` (documents x topics) and ``n_wt`` (words x topics) are padded with empty columns.
+    A sweep that is given a table ``expected``, shaped as ``n_wt``, adds to it the probabilities
+    that it draws from. Their mean is that of ``n_wt``, with far less noise for rare words.
     """
 
     def __init__(
@@ -60,17 +62,17 @@ class Chain:
         lengths = np.bincount(documents)
         self._lengths = lengths[lengths > 0]
 
-    def sweep(self, alpha: Floats, beta: float) -> float:
+    def sweep(self, alpha: Floats, beta: float, expected: Floats | None = None) -> float:
         """Redraw every token with theta and phi integrated out; return the `_perplexity`."""
         n_t = column_sums(self.n_wt, self._n_jobs)[: self.n_topics]
         totals = n_t + float(beta * len(self.n_wt))
         sides = self._side(self.n_dt, alpha, 1), self._side(self.n_wt, beta, 1)
-        return self._perplexity(self._visit(*sides, totals), alpha)
+        return self._perplexity(self._visit(*sides, totals, expected), alpha)
 
-    def sweep_given(self, phi: Floats, alpha: Floats) -> float:
+    def sweep_given(self, phi: Floats, alpha: Floats, expected: Floats | None = None) -> float:
         """Redraw every token under a fixed, padded phi. This is exact with any number of blocks."""
         sides = self._side(self.n_dt, alpha, 1), self._side(phi, 0, 0)
-        log_sum = self._visit(*sides, np.ones(self.n_topics))
+        log_sum = self._visit(*sides, np.ones(self.n_topics), expected)
         self._recount(self.n_wt, self.tokens.words)
         return self._perplexity(log_sum, alpha)
 
@@ -92,14 +94,17 @@ class Chain:
         table.fill(0)
         tally(rows, self.tokens.topics, table)
 
-    def _visit(self, by_document: Side, by_word: Side, totals: Floats) -> float:
+    def _visit(
+        self, by_document: Side, by_word: Side, totals: Floats, expected: Floats | None = None
+    ) -> float:
+        sums = self.n_wt[:0] if expected is None else expected
         key, log_sum = int(self._random.integers(2**63)), 0.0
 
         def visit_cell(cell: int) -> tuple[Floats, float]:
             seen = totals.copy()
-            start, stop = self._cells[cell : cell + 2]
+            run = self.tokens, self._cells[cell], self._cells[cell + 1]
             scratch = padded_zeros(3, self.n_topics)
-            part = resample(self.tokens, start, stop, by_document, by_word, seen, key, scratch)
+            part = resample(*run, by_document, by_word, seen, key, sums, scratch)
             return seen - totals, part
 
         for first in range(0, self.n_blocks**2, self.n_blocks):

@@ -1,4 +1,4 @@
-"""The one Gibbs loop: burn in, then average the counts of as many sweeps again."""
+"""The one Gibbs loop: burn in, then average the expected counts of as many sweeps again."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,8 +16,8 @@ from topicsieve.engine.protocols import RegularizerProtocol, Score, State
 from topicsieve.kernels.simd import padded
 from topicsieve.progress import progress_bar
 
-# Sweeps between updates of alpha. An update costs about as much as a sweep.
-_ALPHA_INTERVAL = 5
+# Sweeps between updates of alpha and beta. An update costs about as much as a sweep.
+_LEARNING_INTERVAL = 5
 # Sweeps over which the perplexity is averaged, to tell a trend from the sampler's noise.
 _WINDOW = 10
 # Collapsed sweeps before a structured prior acts on a random start. Under a fixed Phi a rare
@@ -27,7 +27,7 @@ _COLLAPSED_SWEEPS = 50
 
 @dataclass(frozen=True)
 class Priors:
-    """The priors of LDA. ``smoothing`` is beta as a regularizer, and ``structure`` any others.
+    """The priors of LDA. ``structure`` holds regularizers of Phi beside beta.
 
     With no ``structure`` the sampler is collapsed. Otherwise Phi cannot be integrated out, and
     an M-step sets it after every ``interval`` sweeps.
@@ -36,7 +36,7 @@ class Priors:
     alpha: Floats
     beta: float
     learn_alpha: bool
-    smoothing: RegularizerProtocol
+    learn_beta: bool
     structure: Sequence[RegularizerProtocol] = ()
     interval: int = 1
 
@@ -54,7 +54,7 @@ def run_gibbs(
     """Sample from a chain, whose topics are first drawn under the Phi ``start`` if there is one.
 
     Burn-in takes half of ``budget.max_iter`` sweeps, or ends once ten sweeps lower the
-    perplexity by less than the share ``budget.tol``. Alpha is learned during burn-in only.
+    perplexity by less than the share ``budget.tol``. Priors are learned during burn-in only.
     """
     loop = _Loop(documents, chain, start, priors, budget)
     try:
@@ -77,7 +77,7 @@ class _Loop:
         budget: Budget,
     ) -> None:
         self.documents, self.chain, self.priors, self.budget = documents, chain, priors, budget
-        self.alpha = priors.alpha
+        self.alpha, self.beta = priors.alpha, priors.beta
         self.records: list[dict[str, float]] = []
         self.burn_in, self.last_sweep = budget.max_iter // 2, budget.max_iter
         self.summed, self.n_summed = np.zeros_like(chain.n_wt), 0
@@ -91,17 +91,20 @@ class _Loop:
             infer = Inference(start.T, DocumentPrior(offset=self.alpha), budget.doc_iter)
             self.phi = padded(start)
             chain.draw_given(self.phi, padded(infer(documents.counts, n_jobs=documents.n_jobs)))
-        for regularizer in (priors.smoothing, *priors.structure):
+        for regularizer in priors.structure:
             regularizer.start(self._state(chain.n_wt, self.phi))
 
     def sweep(self, scores: Mapping[str, Score]) -> None:
         chain, number = self.chain, len(self.records) + 1
         since = number - self.n_collapsed if self.priors.structure else -1
+        # A table for each sweep keeps float32's small terms from meeting large sums.
+        expected = np.zeros_like(chain.n_wt) if number > self.burn_in else None
         if since > 0:
-            perplexity = chain.sweep_given(self.phi, self.alpha)
+            perplexity = chain.sweep_given(self.phi, self.alpha, expected)
         else:
-            perplexity = chain.sweep(self.alpha, self.priors.beta)
+            perplexity = chain.sweep(self.alpha, self.beta, expected)
         record = {"pass": number, "perplexity": perplexity, "alpha": float(self.alpha.sum())}
+        record["beta"] = self.beta
         if since >= 0 and since % self.priors.interval == 0:
             self.phi = self._estimate(chain.n_wt, self.phi)
         if scores:
@@ -109,13 +112,12 @@ class _Loop:
             state = replace(self._state(chain.n_wt, phi), step=number)
             record |= {name: float(score(state)) for name, score in scores.items()}
         self.records.append(record)
-        if number > self.burn_in:
-            self.summed += chain.n_wt
+        if expected is not None:
+            self.summed += expected
             self.n_summed += 1
             return
-        if self.priors.learn_alpha and number % _ALPHA_INTERVAL == 0:
-            sums = digamma_sums(chain.n_dt[:, : chain.n_topics], self.alpha)
-            self.alpha = minka_update(self.alpha, sums)
+        if number % _LEARNING_INTERVAL == 0:
+            self._learn_priors()
         if self._level():
             self.burn_in, self.last_sweep = number, 2 * number
 
@@ -123,6 +125,14 @@ class _Loop:
         n_wt = self.summed / self.n_summed if self.n_summed else self.chain.n_wt
         phi = self._estimate(n_wt, self.phi)
         return Fit(self._state(n_wt, phi), DocumentPrior(offset=self.alpha), self.records)
+
+    def _learn_priors(self) -> None:
+        n_dt, n_wt = (table[:, : len(self.alpha)] for table in (self.chain.n_dt, self.chain.n_wt))
+        if self.priors.learn_alpha:
+            self.alpha = minka_update(self.alpha, digamma_sums(n_dt, self.alpha))
+        if self.priors.learn_beta:  # The same update, with topics for documents, pooled over words.
+            sums = digamma_sums(n_wt.T, np.full(len(n_wt), self.beta))
+            self.beta = float(minka_update(np.full(len(n_wt), self.beta), sums).mean())
 
     def _level(self) -> bool:
         if self.budget.tol == 0 or len(self.records) < self.n_collapsed + 2 * _WINDOW:
@@ -133,8 +143,8 @@ class _Loop:
     def _estimate(self, n_wt: Floats, phi: Floats) -> Floats:
         """Make one M-step."""
         state, table = self._state(n_wt, phi), padded(n_wt)
-        regularizers = (self.priors.smoothing, *self.priors.structure)
-        terms = [term for regularizer in regularizers for term in regularizer.phi_terms(state)]
+        terms = [term for prior in self.priors.structure for term in prior.phi_terms(state)]
+        table[:, : state.n_topics] += self.beta
         maximise(table, terms, self.documents, self.chain.n_topics)
         return table
 

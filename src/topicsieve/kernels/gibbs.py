@@ -50,11 +50,13 @@ def resample(
     by_word: Side,
     totals: Floats,
     key: int,
+    expected: Floats,
     scratch: Floats,
 ) -> float:
     """Redraw ``tokens[start:stop]``, updating both tables and ``totals``, the denominators.
 
     Returns the sum over the tokens of ``log(sum_t p(t))``, with p(t) not normalised.
+    Unless ``expected`` is empty, each token's probabilities are added to its word's row of it.
     ``scratch`` has three rows as wide as the tables.
     """
     documents, words, topics = tokens
@@ -84,6 +86,10 @@ def resample(
         total = np.float32(0)
         for place in range(LANES):
             total += lane(lanes, place)
+        if len(expected):
+            for t in range(0, width, LANES):
+                p = (load(n_wt, w * width + t) + load(beta, t)) * load(weights, t)
+                store(expected, w * width + t, load(expected, w * width + t) + p * fill(1 / total))
         product *= float(total)
         if i % 8 == 0:  # One logarithm serves several tokens.
             log_sum, product = log_sum + np.log(product), 1.0

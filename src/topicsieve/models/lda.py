@@ -24,6 +24,7 @@ from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 
 # The default alpha adds this share of the average document's length to every document.
 ALPHA_STRENGTH = 0.05
+DEFAULT_BETA = 0.01
 # The sampler's own limits. Its tolerance applies to ten sweeps.
 _GIBBS_BUDGET = Budget(max_iter=500, doc_iter=6, tol=3e-3)
 # With smaller priors the sampler's float32 products could all be zero.
@@ -38,10 +39,10 @@ class LDA(UsesCorrelations, RegularizedModel):
     n_topics : the number of topics.
     alpha : pseudo-counts for a document's topics, one number or one for each topic. By default
         they total 5% of the average document's length.
-    beta : pseudo-counts for a topic's words, one number or one for each word.
+    beta : pseudo-counts for a topic's words, one number or one for each word; 0.01 by default.
     inference : ``"em"``, or ``"gibbs"`` for the collapsed Gibbs sampler. The sampler counts
-        sweeps in ``max_iter``, and learns an alpha for each topic unless one is given. It needs
-        whole counts, one modality and one number for ``beta``.
+        sweeps in ``max_iter``, and learns beta and each topic's alpha unless they are given. It
+        needs whole counts, one modality and one number for ``beta``.
     em_passes : the passes of EM that give the sampler its start. With 0 it starts at random.
     correlations : a fitted `WordCorrelations`. It adds `QuadraticPrior`, which makes RegLDA.
     v : that prior's strength: it adds ``2 v`` times an average topic's tokens to each topic.
@@ -72,9 +73,9 @@ class LDA(UsesCorrelations, RegularizedModel):
         n_topics: int = 10,
         *,
         alpha: float | Sequence[float] | Floats | None = None,
-        beta: float | Sequence[float] | Floats = 0.01,
+        beta: float | Sequence[float] | Floats | None = None,
         inference: Literal["em", "gibbs"] = "em",
-        em_passes: int = 15,
+        em_passes: int = 30,
         correlations: WordCorrelations | None = None,
         v: float = 0.5,
         absolute_v: bool = False,
@@ -118,13 +119,17 @@ class LDA(UsesCorrelations, RegularizedModel):
     def alpha_(self) -> Floats:
         return np.full(len(self.components_), self.document_prior_.offset, float)
 
+    @property
+    def _beta(self) -> Floats:
+        return _pseudo_counts("beta", DEFAULT_BETA if self.beta is None else self.beta)
+
     def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
-        words = SmoothPhi(_pseudo_counts("beta", self.beta), tau=1, name="beta")
+        words = SmoothPhi(self._beta, tau=1, name="beta")
         if self.alpha is None:
             topics = SmoothTheta(strength=ALPHA_STRENGTH, name="alpha")
         else:
             topics = SmoothTheta(_pseudo_counts("alpha", self.alpha), tau=1, name="alpha")
-        return [words, topics, *self._structure(np.asarray(self.beta))]
+        return [words, topics, *self._structure(self._beta)]
 
     def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:  # type: ignore[override]
         if self.inference == "gibbs" and self.batch_size is None and not any(options.values()):
@@ -147,16 +152,16 @@ class LDA(UsesCorrelations, RegularizedModel):
         documents, rng = self._documents(counts), make_rng(self.random_state)
         n_topics = check_size(self.n_topics, documents.n_documents, counts.shape[1])
         budget = em_budget(self.max_iter, self.doc_iter, self.tol, _GIBBS_BUDGET)
-        self.regularizers_ = smoothing, topics, *structure = list(self._regularizers(documents))
+        self.regularizers_ = _, topics, *structure = list(self._regularizers(documents))
         priors = Priors(
             self._first_alpha(topics, documents, n_topics),
-            float(np.max(self.beta)),
+            float(self._beta.max()),
             learn_alpha=self.alpha is None,
-            smoothing=smoothing,
+            learn_beta=self.beta is None,
             structure=structure,
             interval=self.fixed_point_steps,
         )
-        if len(documents.modalities) > 1 or np.ndim(self.beta):
+        if len(documents.modalities) > 1 or self._beta.ndim:
             raise InputError('Gibbs sampling takes one modality and one beta; use inference="em".')
         if min(priors.beta, priors.alpha.min()) < _LEAST_PRIOR:
             raise InputError(f"Gibbs sampling needs alpha and beta of at least {_LEAST_PRIOR}.")
