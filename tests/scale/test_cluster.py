@@ -59,6 +59,14 @@ def test_users_own_regularizer_sees_its_row_numbers_on_the_workers(client, files
     assert_same(clone(model).fit(files, client=client), model.fit(corpus))
 
 
+def test_disclda_fits_and_labels_on_the_workers(client, files, corpus, data):
+    remote = ts.ClusterCorpus(client, files, size=100)
+    model = ts.DiscLDA(pipeline=ts.TextPipeline(), max_iter=2, random_state=0)
+    found, expected = clone(model).fit(remote, data.labels), model.fit(corpus, data.labels)
+    assert_same(found, expected)
+    np.testing.assert_array_equal(found.predict_proba(remote), found.predict_proba(corpus))
+
+
 def test_bad_input_is_reported_as_on_one_machine(client, files, corpus):
     with pytest.raises(ts.InputError, match='no column "txt"'):
         ts.ClusterCorpus(client, files, text_column="txt")

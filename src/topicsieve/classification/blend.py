@@ -77,7 +77,7 @@ def spread(scores: Floats) -> float:
     return float(np.sqrt(scores.var(axis=1, dtype=np.float64).mean())) or 1.0
 
 
-def sample_rows(n_documents: int) -> Ints:
+def spread_rows(n_documents: int) -> Ints:
     """Return enough evenly spaced rows to measure a `spread` on."""
     return np.arange(0, n_documents, 1 + n_documents // 500)
 

@@ -16,8 +16,11 @@ import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.em import Budget, run_em
+from topicsieve.engine.passes import Block
+from topicsieve.engine.resuming import Checkpoint
 from topicsieve.engine.starts import random_start
 from topicsieve.kernels.classes import fit_classes
 from topicsieve.kernels.em import TINY
@@ -130,15 +133,17 @@ class Recipe:
         own = np.repeat(np.arange(self.n_classes), self.n_class_topics)
         return np.append(own, np.full(self.n_shared_topics, -1))
 
-    def fit(self, counts: Counts, codes: Ints) -> tuple[ClassTopics, pl.DataFrame]:
-        """Run EM with each document held to its class's topics; return them and the history."""
+    def fit(
+        self, counts: Counts | Blocks, codes: Ints, checkpoint: Checkpoint | None = None
+    ) -> tuple[ClassTopics, pl.DataFrame]:
+        """Run EM with each document held to its class's topics; return them and the history.
+
+        A document whose code is -1 is left out.
+        """
         usable = (self.owners == np.arange(self.n_classes)[:, None]) | (self.owners < 0)
-        documents = Documents.in_memory(
-            _evened(counts) if self.damp else counts,
-            allowed=usable[codes],
-            vocabulary=self.vocabulary,
-            n_jobs=self.n_jobs,
-        )
+        blocks = counts if isinstance(counts, Blocks) else LocalBlocks.of(whole_block(counts))
+        training = _training_blocks(blocks, codes, usable, self.damp)
+        documents = Documents.of(training, vocabulary=self.vocabulary, n_jobs=self.n_jobs)
         slots = usable.nonzero()[1].reshape(self.n_classes, 1, -1)
         maps = (np.arange(len(self.owners))[:, None] == slots).astype(np.float32)
         seen = documents.word_counts > 0
@@ -147,7 +152,8 @@ class Recipe:
             return ClassTopics(even, maps, seen, self.alpha, self.damp), pl.DataFrame()
         phi = random_start(documents, len(self.owners), np.random.default_rng(self.seed))
         smoothing = SmoothPhi(tau=self.beta, name="beta"), SmoothTheta(tau=self.alpha, name="alpha")
-        fit = run_em(documents, phi, [*smoothing, *map(copy, self.priors)], self.budget)
+        regularizers = [*smoothing, *map(copy, self.priors)]
+        fit = run_em(documents, phi, regularizers, self.budget, checkpoint=checkpoint)
         topic_word = np.ascontiguousarray(fit.phi.T)
         return ClassTopics(topic_word, maps, seen, self.alpha, self.damp), fit.history
 
@@ -157,11 +163,30 @@ def damped(counts: Floats) -> Floats:
     return np.minimum(counts, 1) + np.log(np.maximum(counts, 1))
 
 
-def _evened(counts: Counts) -> Counts:
-    """Damp the counts, and weigh documents by the root of their length: no long one rules."""
-    result = sparse.csr_matrix((damped(counts.data), counts.indices, counts.indptr), counts.shape)
-    lengths = result @ np.ones(result.shape[1])
-    roots = np.sqrt(lengths)
-    factors = lengths.sum() / max(roots.sum(), 1e-30) / np.maximum(roots, 1e-30)
-    result.data *= np.repeat(factors.astype(np.float32), np.diff(result.indptr))
-    return result
+def _training_blocks(blocks: Blocks, codes: Ints, usable: Bools, damp: bool) -> Blocks:
+    """Hold each labelled document to its class's ``usable`` topics, and empty the others.
+
+    With ``damp``, documents also weigh by the root of their length, so that no long one rules.
+    """
+
+    def labelled(block: Block) -> tuple[Counts, Floats]:
+        counts = block.counts.copy()
+        counts.data *= np.repeat(codes[block.rows] >= 0, np.diff(counts.indptr))
+        counts.eliminate_zeros()
+        counts.data = damped(counts.data) if damp else counts.data
+        return counts, counts @ np.ones(counts.shape[1])
+
+    def length_sums(block: Block) -> Floats:
+        lengths = labelled(block)[1]
+        return np.array([lengths.sum(), np.sqrt(lengths).sum()])
+
+    tokens, roots = blocks.total(length_sums)
+
+    def change(block: Block) -> Block:
+        counts, lengths = labelled(block)
+        if damp:
+            factors = tokens / np.maximum(roots * np.sqrt(lengths), 1e-20)
+            counts.data *= np.repeat(factors.astype(np.float32), np.diff(counts.indptr))
+        return Block(counts, block.rows, usable[codes[block.rows]])
+
+    return blocks.apply(change)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.classification.blend import Blend, log_probabilities, sample_rows, spread
+from topicsieve.classification.blend import Blend, log_probabilities, spread, spread_rows
 from topicsieve.classification.class_topics import ClassTopics, Recipe
 from topicsieve.classification.committee import Committee, Evidence
 from topicsieve.classification.terms import Terms
@@ -55,7 +55,7 @@ class Trials:
 
     def spreads(self, committee: Committee, topics: ClassTopics) -> Floats:
         """Return the scale of each part's scores."""
-        sample = self.evidence.take(sample_rows(len(self.codes)))
+        sample = self.evidence.take(spread_rows(len(self.codes)))
         by_topics = topics.fit_documents(self.topic_counts(sample.counts), 1).scores
         return np.array([*map(spread, committee.scores(self.terms, sample)[0]), spread(by_topics)])
 

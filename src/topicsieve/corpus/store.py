@@ -170,6 +170,13 @@ def is_stored_corpus(path: str | PathLike[str]) -> bool:
     return (Path(path) / _CONTENTS).is_file()
 
 
+def as_store(X: Any) -> StoredCorpus | None:
+    """Return a stored corpus, given itself or its path; None for any other documents."""
+    if isinstance(X, PathLike) and is_stored_corpus(X):
+        return StoredCorpus(X)
+    return X if isinstance(X, StoredCorpus) else None
+
+
 def _read_batches(
     batches: Iterator[Corpus], pipeline: TextPipeline, folder: Path, verbose: bool
 ) -> tuple[list[tuple[int, int]], Source]:

@@ -1,45 +1,90 @@
 """The sparse table of pointwise mutual information between words."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Floats
+from topicsieve.arrays import Floats, Ints
 from topicsieve.kernels.cooccurrence import Contexts, pair_counts
 from topicsieve.kernels.threads import thread_map
 
 # Cells of the words x words table that one task may fill. Each costs about 40 bytes a thread.
 _TASK_CELLS = 2_000_000
+# Cells that are summed over batches at a time, at 8 bytes each. Fewer mean more passes.
+_BAND_CELLS = 50_000_000
+# A smaller PMI is what rounding makes of 0.
+_ROUNDING = 1e-12
 
 
-def positive_pmi(
-    contexts: Contexts, *, min_count: int, n_neighbours: int | None, n_jobs: int | None
-) -> sparse.csr_matrix:
-    """Return ``log(P(u, w) / (P(u) P(w)))`` where it is above zero, with an empty diagonal.
+@dataclass(frozen=True)
+class PositivePmi:
+    """``log(P(u, w) / (P(u) P(w)))`` where it is above zero, with an empty diagonal.
 
     A pair stays if it is among the ``n_neighbours`` best attested of either word, so the table
-    is symmetric.
+    is symmetric. ``frequencies`` says how many of the ``n_contexts`` hold each word.
     """
-    n_words = len(contexts.frequencies)
-    frequencies = contexts.frequencies.astype(np.float64)
-    n_rows = max(1, _TASK_CELLS // n_words)
 
-    def score_rows(start: int) -> sparse.csr_matrix:
-        pairs = pair_counts(contexts, start, min(start + n_rows, n_words), min_count)
+    n_contexts: int
+    frequencies: Ints
+    min_count: int
+    n_neighbours: int | None
+    n_jobs: int | None
+
+    def of(self, contexts: Contexts) -> sparse.csr_matrix:
+        """Return the table for contexts that are all in memory."""
+
+        def score(rows: range) -> sparse.csr_matrix:
+            return self._score(pair_counts(contexts, rows.start, rows.stop, self.min_count), rows)
+
+        tasks = self._cut(range(len(self.frequencies)), _TASK_CELLS)
+        return _symmetric(thread_map(score, tasks, self.n_jobs))
+
+    def of_batches(self, batches: Callable[[], Iterable[Contexts]]) -> sparse.csr_matrix:
+        """Return the same table, going through the batches once for each band of its rows."""
+        bands = self._cut(range(len(self.frequencies)), _BAND_CELLS)
+        return _symmetric([part for band in bands for part in self._band(band, batches())])
+
+    def _band(self, band: range, batches: Iterable[Contexts]) -> list[sparse.csr_matrix]:
+        tasks = self._cut(band, _TASK_CELLS)
+        tables = {rows: np.zeros((len(rows), len(self.frequencies)), np.int64) for rows in tasks}
+
+        def add(contexts: Contexts, rows: range) -> None:
+            pairs = pair_counts(contexts, rows.start, rows.stop).tocoo(copy=False)
+            tables[rows][pairs.row, pairs.col] += pairs.data
+
+        def score(rows: range) -> sparse.csr_matrix:
+            table = tables.pop(rows)
+            return self._score(sparse.csr_matrix(table * (table >= self.min_count)), rows)
+
+        for contexts in batches:
+            thread_map(partial(add, contexts), tasks, self.n_jobs)
+        return thread_map(score, tasks, self.n_jobs)
+
+    def _cut(self, rows: range, cells: int) -> list[range]:
+        step = max(1, cells // len(self.frequencies))
+        return [rows[start : start + step] for start in range(0, len(rows), step)]
+
+    def _score(self, pairs: sparse.csr_matrix, rows: range) -> sparse.csr_matrix:
         pairs.sort_indices()
-        words = np.repeat(np.arange(start, start + pairs.shape[0]), np.diff(pairs.indptr))
-        expected = frequencies[words] * frequencies[pairs.indices] / contexts.n_contexts
-        pmi = np.maximum(np.log(pairs.data / expected), 0).astype(np.float32)
-        pmi[words == pairs.indices] = 0
-        if n_neighbours is not None:
+        words, keep = np.repeat(rows, np.diff(pairs.indptr)), self.n_neighbours
+        expected = self.frequencies[words] / self.n_contexts * self.frequencies[pairs.indices]
+        pmi = np.log(pairs.data / expected).astype(np.float32)
+        pmi[(words == pairs.indices) | (pmi < _ROUNDING)] = 0
+        if keep is not None:
             evidence = attestation(pmi, pairs.data)
-            for row in np.flatnonzero(np.diff(pairs.indptr) > n_neighbours):
+            for row in np.flatnonzero(np.diff(pairs.indptr) > keep):
                 cells = slice(pairs.indptr[row], pairs.indptr[row + 1])
-                pmi[cells][np.argpartition(evidence[cells], -n_neighbours)[:-n_neighbours]] = 0
-        rows = sparse.csr_matrix((pmi, pairs.indices, pairs.indptr), pairs.shape)
-        rows.eliminate_zeros()
-        return rows
+                pmi[cells][np.argpartition(evidence[cells], -keep)[:-keep]] = 0
+        scored = sparse.csr_matrix((pmi, pairs.indices, pairs.indptr), pairs.shape)
+        scored.eliminate_zeros()
+        return scored
 
-    table = sparse.vstack(thread_map(score_rows, range(0, n_words, n_rows), n_jobs), format="csr")
+
+def _symmetric(parts: list[sparse.csr_matrix]) -> sparse.csr_matrix:
+    table = sparse.vstack(parts, format="csr")
     return table.maximum(table.T)
 
 

@@ -11,8 +11,6 @@ import numpy as np
 from topicsieve.arrays import Counts, Floats
 from topicsieve.correlations.vectors import unit_rows
 
-# Documents that are clustered, unless there are very many topics. More move the centres little.
-_MOST_DOCUMENTS = 5000
 # How strongly a word prefers the centres near it. At 0 the start is random; far above this,
 # EM cannot take a word from the topic that it began in.
 _SHARPNESS = 8
@@ -26,8 +24,7 @@ def topic_affinities(
     from sklearn.exceptions import ConvergenceWarning
     from threadpoolctl import threadpool_limits
 
-    rows = rng.permutation(np.flatnonzero(np.diff(counts.indptr)))
-    places = unit_rows(counts[rows[: max(_MOST_DOCUMENTS, n_topics)]] @ vectors)
+    places = unit_rows(counts @ vectors)
     centre = places.mean(axis=0)
     clusters = KMeans(n_topics, n_init=1, random_state=rng.integers(2**31))
     # One thread keeps the bits. Clusters that coincide are parted by the start's noise.

@@ -18,10 +18,11 @@ from topicsieve.arrays import Floats, Ints
 from topicsieve.corpus.collection import Corpus, as_corpus
 from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.corpus.spelling import fold
-from topicsieve.correlations.pmi import attestation, positive_pmi
+from topicsieve.corpus.store import StoredCorpus, as_store
+from topicsieve.correlations.contexts import ContextFinder, frequent_columns, main_columns
+from topicsieve.correlations.pmi import PositivePmi, attestation
 from topicsieve.correlations.vectors import word_vectors
 from topicsieve.errors import InputError, warn
-from topicsieve.kernels.cooccurrence import Contexts, document_contexts, window_contexts
 from topicsieve.storage.archive import save
 from topicsieve.storage.records import Storable, require
 
@@ -104,12 +105,13 @@ class WordCorrelations(Storable, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Count the pairs of words in external texts, token lists, a ``Corpus`` or a matrix."""
+        """Count the pairs of words in external documents: any that a model's ``fit`` takes.
+
+        A `StoredCorpus` is read a block at a time, with its own pipeline.
+        """
         self._check_settings()
-        words, contexts = self._find_contexts(as_corpus(X))
-        matrix = positive_pmi(
-            contexts, min_count=self.min_count, n_neighbours=self.n_neighbours, n_jobs=self.n_jobs
-        )
+        store = as_store(X)
+        words, pmi, matrix = self._count_store(store) if store else self._count(as_corpus(X))
         if not matrix.nnz:
             raise InputError(
                 f"No two words meet {self.min_count} times, and more often than by chance, in the "
@@ -117,7 +119,7 @@ class WordCorrelations(Storable, BaseEstimator):
             )
         self.__dict__.pop("_numbers", None)
         self.vocabulary_, self.matrix_ = words, matrix
-        self.frequencies_, self.n_contexts_ = contexts.frequencies, contexts.n_contexts
+        self.frequencies_, self.n_contexts_ = pmi.frequencies, pmi.n_contexts
         self.vectors_ = word_vectors(matrix)
         return self
 
@@ -202,7 +204,7 @@ class WordCorrelations(Storable, BaseEstimator):
         return copy(self)
 
     def _check_settings(self) -> None:
-        for name, least in (("window", 2), ("min_count", 1), ("n_neighbours", 1)):
+        for name, least in (("window", 2), ("max_words", 2), ("min_count", 1), ("n_neighbours", 1)):
             value = getattr(self, name)
             if value is None and name != "min_count":
                 continue
@@ -210,34 +212,38 @@ class WordCorrelations(Storable, BaseEstimator):
                 raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
 
     def _new_pipeline(self) -> TextPipeline:
-        # A phrase would take up a place of its own in a window.
-        default = TextPipeline(phrases="auto" if self.window is None else False)
-        pipeline = default if self.pipeline is None else clone(self.pipeline)
+        pipeline = TextPipeline() if self.pipeline is None else clone(self.pipeline)
         return pipeline.set_params(n_jobs=self.n_jobs)
 
     def _unpruned(self) -> TextPipeline:
         return self._new_pipeline().set_params(min_df=1, max_words=None)
 
-    def _find_contexts(self, corpus: Corpus) -> tuple[list[str], Contexts]:
-        if self.window is not None and corpus.kind == "counts":
-            raise InputError("Counts have no word order; give texts, or leave out window.")
+    def _count(self, corpus: Corpus) -> tuple[list[str], PositivePmi, sparse.csr_matrix]:
         frequent = self._new_pipeline().set_params(max_words=self.max_words)
         pipeline = frequent if self.vocabulary is None else self._unpruned()
         counts = pipeline.fit_transform(corpus)
-        words = pipeline.vocabulary_[slice(*pipeline.modalities_[pipeline.main_modality_])]
-        wanted = set(words if self.vocabulary is None else self.vocabulary)
-        columns = [column for column, word in enumerate(words) if word in wanted]
-        if not columns:
-            raise InputError("The external text holds no word of the given vocabulary.")
-        words = [words[column] for column in columns]
-        if self.window is None:
-            whole = len(columns) == counts.shape[1]
-            return words, document_contexts(counts if whole else counts[:, columns])
-        stream = pipeline.stream(corpus)
-        numbers = np.full(len(stream.words), -1, np.int32)
-        numbers[columns] = np.arange(len(columns))
-        tokens = numbers[stream.tokens]
-        return words, window_contexts(tokens, stream.document_offsets, len(words), self.window)
+        finder = ContextFinder(pipeline, main_columns(pipeline, self.vocabulary), self.window)
+        contexts = finder.in_memory(corpus, counts)
+        pmi = self._pmi(contexts.n_contexts, contexts.frequencies)
+        return finder.words, pmi, pmi.of(contexts)
+
+    def _count_store(self, store: StoredCorpus) -> tuple[list[str], PositivePmi, sparse.csr_matrix]:
+        if self.pipeline is not None:
+            raise InputError("A stored corpus has its own text settings; leave out pipeline.")
+        if self.vocabulary is None:
+            columns = frequent_columns(store, self.max_words)
+        else:
+            columns = main_columns(store.pipeline, self.vocabulary)
+        finder = ContextFinder(store.pipeline, columns, self.window)
+        n_contexts, frequencies = 0, np.zeros(len(columns), np.int64)
+        for contexts in finder.on_disk(store):
+            n_contexts += contexts.n_contexts
+            frequencies += contexts.frequencies
+        pmi = self._pmi(n_contexts, frequencies)
+        return finder.words, pmi, pmi.of_batches(lambda: finder.on_disk(store))
+
+    def _pmi(self, n_contexts: int, frequencies: Ints) -> PositivePmi:
+        return PositivePmi(n_contexts, frequencies, self.min_count, self.n_neighbours, self.n_jobs)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

@@ -106,7 +106,8 @@ class TopicClassifier(ClassTopicModel):
         return TextPipeline(stop_words=None, min_df=0, phrases=False)
 
     def _fit(self, counts: Counts, corpus: Corpus, y: Any) -> None:  # type: ignore[override]
-        rows, codes = self._read_labels(y, counts)
+        codes = self._read_labels(y, np.diff(counts.indptr))
+        rows, codes = np.flatnonzero(codes >= 0), codes[codes >= 0]
         rng = make_rng(self.random_state)
         folds = assign_folds(codes, whole_number("cv", self.cv, least=2), rng)
         # BLAS's threads would compete with ours, and change the last bits.
@@ -152,7 +153,7 @@ class TopicClassifier(ClassTopicModel):
         if self.correlations is None:
             return {0.0: plain}
         prior = QuadraticPrior(self.correlations, smoothing=plain.beta, name="correlations")
-        prior.prepared(self.vocabulary_, counts)
+        prior.prepared(self.vocabulary_, counts.T @ np.ones(counts.shape[0]))
         recipes = {}
         for v in strengths:
             scaled = copy(prior)

@@ -1,16 +1,17 @@
 """The settings that `LDA` and `DiscLDA` share for correlations and unknown words."""
 
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Floats
 from topicsieve.corpus import Corpus, TextPipeline, as_corpus
+from topicsieve.corpus.store import as_store
 from topicsieve.correlations.unknown import StandIns, UnknownWords, check_method
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError
-from topicsieve.models.base import TopicEstimator
+from topicsieve.models.base import TopicEstimator, topic_sizes
 from topicsieve.models.settings import non_negative, whole_number
 from topicsieve.regularizers import QuadraticPrior
 
@@ -47,6 +48,15 @@ class UsesCorrelations(TopicEstimator):
         if self._method == "ignore" or not corpus.has_words:
             return counts
         return counts + self._stand_ins.counts(self.pipeline_.stream(corpus), self._method)
+
+    def fit(self, X: Any, y: Any = None, **options: Any) -> Self:
+        """Learn topics from anything that `TopicEstimator.fit` takes."""
+        method = self._method
+        super().fit(X, y, **options)
+        if method != "ignore" and (store := as_store(X)):  # Its blocks lack the unknown words.
+            batches = ((self.pipeline_.transform(b), self._theta(b)) for b in store.batches())
+            self._set_sizes(np.sum([topic_sizes(*batch) for batch in batches], axis=0))
+        return self
 
     def _fit_and_infer(self, X: Any, y: Any, **options: Any) -> Floats:
         if self._method == "ignore":

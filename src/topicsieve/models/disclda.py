@@ -1,6 +1,6 @@
 """Discriminative LDA."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal
@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints
-from topicsieve.classification.blend import Blend, sample_rows, spread
+from topicsieve.classification.blend import Blend, spread, spread_rows
 from topicsieve.classification.class_topics import BUDGET, ClassTopics, Recipe
 from topicsieve.classification.folds import assign_folds
 from topicsieve.classification.map_learning import Fold, learn_maps
@@ -16,16 +16,22 @@ from topicsieve.classification.terms import count_words
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream, as_corpus
 from topicsieve.correlations.unknown import UnknownWords
 from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.engine.block_rows import take_rows
+from topicsieve.engine.blocks import Blocks
+from topicsieve.engine.documents import Documents
 from topicsieve.errors import InputError
 from topicsieve.models.base import as_shares
 from topicsieve.models.class_labels import read_classes
 from topicsieve.models.correlated import UsesCorrelations
 from topicsieve.models.labelled import ClassTopicModel
+from topicsieve.models.large import Counted, checkpoint_of, find_large, place
 from topicsieve.models.settings import em_budget, make_rng, non_negative
 
 _N_FOLDS = 5
 # Held-out documents that settle the probabilities' scale. Further folds would only take time.
 _ENOUGH_HELD_OUT = 2000
+# The most documents of a fold that are brought into memory.
+_MOST_HELD_OUT = 10_000
 
 
 class DiscLDA(UsesCorrelations, ClassTopicModel):
@@ -106,29 +112,51 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         corpus = as_corpus(X)
         features = self.fit_transform(corpus, y)
         codes = read_classes(y, len(corpus))[1]
-        rows = np.flatnonzero(codes >= 0)
-        counts = self._main_counts(self.pipeline_.transform(corpus))[rows]
-        recipe = self._own_recipe(counts)
-        for held, topics in _refits(self._class_topics, recipe, counts, codes[rows]):
-            features[rows[held]] = as_shares(self._represent(topics, counts[held]))
+        counts = self._main_counts(self._count(corpus))
+        blocks = place(self._main_counts(self.pipeline_.transform(corpus)), None)
+        for held, topics in _refits(self._own_recipe(blocks), blocks, codes, len(codes)):
+            topics = replace(topics, maps=self.class_maps_)
+            features[held] = as_shares(self._represent(topics, counts[held]))
         return features
 
     def _default_pipeline(self) -> TextPipeline:
         return TextPipeline(min_df=0, phrases=False)
 
-    def _fit(self, counts: Counts, corpus: Corpus, y: Any) -> None:  # type: ignore[override]
-        counts = self._main_counts(counts)
-        rows, codes = self._read_labels(y, counts)
-        counts, self._seed = counts[rows], int(make_rng(self.random_state).integers(2**63))
-        recipe = self._own_recipe(counts)
-        topics, history = recipe.fit(counts, codes)
-        n_folds = -(-_ENOUGH_HELD_OUT * _N_FOLDS // len(codes))
-        refits = _refits(topics, recipe, counts, codes)
+    def _fit(  # type: ignore[override]
+        self, counts: Counts, corpus: Corpus, y: Any, client: Any = None, checkpoint: Any = None
+    ) -> None:
+        self._run(place(counts, client), y, checkpoint)
+
+    def _fit_blocks(  # type: ignore[override]
+        self, counted: Counted, y: Any, checkpoint: Any = None
+    ) -> None:
+        self._run(counted.blocks, y, checkpoint)
+
+    def _run(self, blocks: Blocks, y: Any, checkpoint: Any) -> None:
+        if len(self.pipeline_.modalities_) > 1:
+            columns = self._main_columns
+            blocks = blocks.apply(lambda block: replace(block, counts=block.counts[:, columns]))
+        n_words = np.concatenate(list(blocks.map(lambda block: np.diff(block.counts.indptr))))
+        codes = self._read_labels(y, n_words)
+        self._seed = int(make_rng(self.random_state).integers(2**63))
+        recipe = self._own_recipe(blocks)
+        documents = Documents.of(blocks, vocabulary=self.vocabulary_)
+        with checkpoint_of(self, documents, checkpoint, codes) as file:
+            topics, history = recipe.fit(blocks, codes, file)
+            self._adopt(self._tuned(topics, recipe, blocks, codes), recipe, history)
+
+    def _tuned(
+        self, topics: ClassTopics, recipe: Recipe, blocks: Blocks, codes: Ints
+    ) -> ClassTopics:
+        """Calibrate the probabilities on held-out folds, and learn the maps there if asked."""
+        n_folds = -(-_ENOUGH_HELD_OUT * _N_FOLDS // self.class_documents_.sum())
+        refits = _refits(recipe, blocks, codes, _MOST_HELD_OUT)
         folds = [
-            Fold(others, counts[held], codes[held]).compact()
+            Fold(others, _take(blocks, held), codes[held]).compact()
             for held, others in islice(refits, max(n_folds, 3) if self.learn_transform else n_folds)
         ]
-        scale = spread(topics.fit_documents(counts[sample_rows(len(codes))], self.n_jobs).scores)
+        sample = np.flatnonzero(codes >= 0)[spread_rows(self.class_documents_.sum())]
+        scale = spread(topics.fit_documents(_take(blocks, sample), self.n_jobs).scores)
         self.topic_blend_ = self._calibrate(folds, topics.maps, scale)
         if self.learn_transform:
             if len(folds) < 2:
@@ -138,12 +166,14 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
                 replace(topics, maps=maps),
                 self._calibrate(folds, maps, scale),
             )
-        self._adopt(topics, recipe, history)
+        return topics
 
-    def _own_recipe(self, counts: Counts) -> Recipe:
+    def _own_recipe(self, blocks: Blocks) -> Recipe:
         if not (non_negative("alpha", self.alpha) and non_negative("beta", self.beta)):
             raise InputError("DiscLDA needs an alpha and a beta above zero.")
-        priors = [prior.prepared(self.vocabulary_, counts) for prior in self._structure(self.beta)]
+        priors = self._structure(self.beta)
+        for prior in priors:
+            prior.prepared(self.vocabulary_, Documents.of(blocks).word_counts)
         return self._recipe(
             self._seed,
             alpha=float(self.alpha),
@@ -162,6 +192,11 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
     def _logits(self, corpus: Corpus) -> tuple[Floats, Bools]:
         return self._count_logits(self._count(corpus))
 
+    def _batch_logits(self, X: Any) -> Iterable[tuple[Floats, Bools]]:
+        if (large := find_large(X)) and self._takes_counts_of(large.pipeline):
+            return large.blocks.map(lambda block: self._count_logits(block.counts))
+        return super()._batch_logits(X)
+
     def _stream_logits(self, stream: TokenStream) -> tuple[Floats, Bools]:
         counts = count_words(stream, len(self.pipeline_.vocabulary_))
         if self._method != "ignore":
@@ -179,10 +214,16 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
 
 
 def _refits(
-    topics: ClassTopics, recipe: Recipe, counts: Counts, codes: Ints
+    recipe: Recipe, blocks: Blocks, codes: Ints, most: int
 ) -> Iterator[tuple[Ints, ClassTopics]]:
-    """Yield each fold's rows, and topics that are fitted without those documents."""
-    folds = assign_folds(codes, _N_FOLDS, np.random.default_rng(recipe.seed))
+    """Yield at most so many rows of each fold, and topics that are fitted without them."""
+    rng, rows = np.random.default_rng(recipe.seed), np.flatnonzero(codes >= 0)
+    folds = assign_folds(codes[rows], _N_FOLDS, rng)
     for fold in range(folds.max() + 1):
-        refitted, _ = recipe.fit(counts[folds != fold], codes[folds != fold])
-        yield np.flatnonzero(folds == fold), replace(refitted, maps=topics.maps)
+        held, others = np.sort(rng.permutation(rows[folds == fold])[:most]), codes.copy()
+        others[held] = -1
+        yield held, recipe.fit(blocks, others)[0]
+
+
+def _take(blocks: Blocks, rows: Ints) -> Counts:
+    return take_rows(blocks, lambda numbers: np.isin(numbers, rows))

@@ -1,6 +1,6 @@
 """What the models whose topics belong to classes share: labels in, probabilities out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -15,6 +15,8 @@ from topicsieve.classification.blend import Blend, log_probabilities
 from topicsieve.classification.class_topics import ClassTopics, Recipe
 from topicsieve.classification.explanation import Explanation, word_effects
 from topicsieve.corpus import Corpus, TokenStream, as_corpus
+from topicsieve.corpus.store import as_store
+from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
@@ -112,29 +114,35 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
         """Do the same for documents that the pipeline has already read."""
         raise NotImplementedError
 
+    def _batch_logits(self, X: Any) -> Iterable[tuple[Floats, Bools]]:
+        if isinstance(X, ClusterCorpus):
+            raise InputError("This ClusterCorpus was counted for another model; pass the texts.")
+        store = as_store(X)
+        return map(self._logits, store.batches() if store else [as_corpus(X)])
+
     def _decide(self, X: Any) -> tuple[Floats, Bools]:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        logits, known = self._logits(as_corpus(X))
+        logits, known = map(np.concatenate, zip(*self._batch_logits(X), strict=True))
         return self._calibrated(logits, known), known
 
     def _calibrated(self, logits: Floats, known: Bools) -> Floats:
         logits = np.where(known[:, None], logits, np.log(self.class_documents_))
         return log_probabilities(logits + self.class_offsets_)
 
-    def _read_labels(self, y: Any, counts: Counts) -> tuple[Ints, Ints]:
-        """Learn the classes; return the labelled rows and the class of each."""
-        self.classes_, codes = read_classes(y, counts.shape[0])
+    def _read_labels(self, y: Any, n_words: Ints) -> Ints:
+        """Learn the classes of documents with so many words; return each one's class, or -1."""
+        self.classes_, codes = read_classes(y, len(n_words))
         rows = np.flatnonzero(codes >= 0)
         self.class_documents_ = np.bincount(codes[rows])
         self.class_offsets_ = class_offsets(self.class_weight, self.classes_, self.class_documents_)
-        words = np.bincount(codes[rows], np.diff(counts.indptr)[rows])
+        words = np.bincount(codes[rows], n_words[rows])
         if not words.all():
             raise InputError(
                 f"No document of the class {self.classes_.tolist()[words.argmin()]!r} has a word; "
                 "check its texts, or remove its labels."
             )
-        return rows, codes[rows]
+        return codes
 
     def _recipe(self, seed: int, **settings: Any) -> Recipe:
         own = whole_number("n_class_topics", self.n_class_topics)

@@ -53,13 +53,15 @@ def place(counts: Counts, client: Any) -> Blocks:
 
 
 @contextmanager
-def checkpoint_of(model: Any, documents: Documents, path: Any) -> Iterator[Checkpoint | None]:
+def checkpoint_of(
+    model: Any, documents: Documents, path: Any, *labels: Any
+) -> Iterator[Checkpoint | None]:
     """Yield the checkpoint of a model's fit, if a path is given. A whole fit removes the file."""
     if path is None:
         yield None
         return
     settings = model.get_params(deep=False) | dict.fromkeys(("n_jobs", "verbose", "pipeline"))
-    data = [list(documents.vocabulary), documents.word_counts, documents.n_documents]
+    data = [list(documents.vocabulary), documents.word_counts, documents.n_documents, *labels]
     yield Checkpoint(Path(path), fingerprint([type(model).__name__, settings, data]))
     Path(path).unlink(missing_ok=True)
 

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats
+from topicsieve.arrays import Floats
 from topicsieve.correlations.start import topic_affinities
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
+from topicsieve.engine.block_rows import sample_rows
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.maximise import maximise
 from topicsieve.engine.protocols import PhiTerm, State
@@ -22,6 +23,8 @@ from topicsieve.regularizers.base import Regularizer
 
 # Pairs of words in one thread's task.
 _TASK_PAIRS = 100_000
+# Documents that are clustered for the start. More move the centres little.
+_START_DOCUMENTS = 5000
 
 
 @dataclass(eq=False)
@@ -53,14 +56,18 @@ class QuadraticPrior(Regularizer):
     def propose_start(
         self, documents: Documents, n_topics: int, rng: np.random.Generator
     ) -> Floats | None:
-        if documents.counts is None or self.topics is not None or self.modalities is not None:
+        if self.topics is not None or self.modalities is not None:
             return None
         correlations, words = require_correlations(self.correlations), documents.main
+        wanted = max(_START_DOCUMENTS, 10 * n_topics)
+        sample = sample_rows(documents.blocks, wanted / documents.n_documents)[:, words]
+        if sample.shape[0] < n_topics:
+            return None
         vectors = (
             correlations.selector(documents.vocabulary[words]) @ correlations.weighted_vectors()
         )
         phi = random_start(documents, n_topics, rng)
-        phi[words] *= topic_affinities(documents.counts[:, words], vectors, n_topics, rng)
+        phi[words] *= topic_affinities(sample, vectors, n_topics, rng)
         return phi
 
     def start(self, state: State) -> None:
@@ -72,9 +79,8 @@ class QuadraticPrior(Regularizer):
             reach = [documents.columns[name] for name in self.modality_names(state)]
             self._build(documents.vocabulary, documents.word_counts, reach)
 
-    def prepared(self, vocabulary: Sequence[str], counts: Counts) -> Self:
+    def prepared(self, vocabulary: Sequence[str], totals: Floats) -> Self:
         """Build and check C now. Shallow copies then reuse it in any fit on this vocabulary."""
-        totals = np.bincount(counts.indices, counts.data, len(vocabulary)).astype(float)
         self._build(vocabulary, totals, [slice(0, len(vocabulary))])
         return self
 
