@@ -13,6 +13,7 @@ GROUPS = [
     "scale",
     "neural",
     "scores",
+    "balancing",
     "text",
 ]
 
