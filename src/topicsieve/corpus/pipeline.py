@@ -305,6 +305,10 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator):
         return tags
 
     def _check_stored(self) -> None:
+        require(all(hasattr(self, name) for name in self._stored), "its pipeline lacks a part")
+        require(self.tokenizer is None or callable(self.tokenizer), "its tokenizer is damaged")
+        require(self.lemmas in (True, False) and self.has_words_ in (True, False), "a bad setting")
+        require(isinstance(self.n_jobs, int | None), "n_jobs is not a number")
         words = [*self.vocabulary_, *self.phrases_, *self.stop_words_]
         require(all(isinstance(word, str) for word in words), "a word is not text")
         require(all(" " in phrase for phrase in self.phrases_), "a phrase has one word")

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -270,6 +271,12 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
         names = self.topic_names_
         require([type(name) for name in names] == [str] * n_topics, "its names are wrong")
         require(isinstance(self.n_jobs, int | None), "n_jobs is not a number")
+
+    def _try_out(self) -> None:
+        counts = sparse.eye(1, len(self.pipeline_.vocabulary_), dtype=np.float32, format="csr")
+        theta = self._infer(counts)
+        require(theta.shape == (1, len(self.components_)), "its parts do not agree")
+        require(np.isfinite(theta).all(), "its inference is damaged")
 
 
 def check_distributions(table: Floats, shape: tuple[int, int]) -> None:

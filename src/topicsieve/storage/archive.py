@@ -84,6 +84,7 @@ def _read_root(archive: zipfile.ZipFile, node: Any, own_code: Mapping[str, Any])
     read_array = cache(lambda number: _read_array(archive, archive.getinfo(_array_name(number))))
     root = Decoder(read_array, own_code)(node)
     require(isinstance(root, Storable), "it holds no model")
+    root._try_out()
     return root
 
 
@@ -94,4 +95,6 @@ def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
         size = file.tell() + math.prod(shape) * dtype.itemsize
         require(size == member.file_size, "an array is not of its stated size")
         file.seek(0)
-        return np.asarray(npy.read_array(file, allow_pickle=False))
+        array = np.asarray(npy.read_array(file, allow_pickle=False))
+    require(not np.isnan(array).any(), "an array holds NaN")
+    return array

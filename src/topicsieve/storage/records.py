@@ -40,6 +40,9 @@ class Storable:
     def _check_stored(self) -> None:
         """Raise ValueError if the attributes just loaded do not fit together."""
 
+    def _try_out(self) -> None:
+        """Use the checked object once, so that a damaged file fails when it is opened."""
+
 
 @dataclass(frozen=True)
 class Unsaved:

@@ -60,7 +60,7 @@ def read_parquet(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
         rows = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
         for start in range(0, rows.select(pl.len()).collect().item(), request.size):
             yield rows.slice(start, request.size).collect()
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{file.name} is not a whole Parquet file; export it again.") from error
 
 
