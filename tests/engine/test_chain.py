@@ -124,6 +124,8 @@ def test_a_large_corpus_is_cut_into_blocks():
     assert Chain(TINY * 100_000, 2, np.random.default_rng(0)).n_blocks == 4
 
 
-def test_fractions_are_refused():
+def test_fractions_and_too_many_tokens_are_refused():
+    with pytest.raises(InputError, match="too many"):
+        Chain(TINY * 2**30, 2, np.random.default_rng(0))
     with pytest.raises(InputError, match="whole counts"):
         Chain(TINY / 2, 2, np.random.default_rng(0))

@@ -104,3 +104,10 @@ def test_counts_with_a_vocabulary_meet_the_correlations(alone):
 def test_foreign_correlations_are_refused():
     with pytest.raises(ts.InputError, match="share no word"):
         classifier(correlations=synonyms.correlations()).fit(["apple pie", "fast car"], [0, 1])
+
+
+def test_settings_that_could_have_no_effect_are_refused():
+    with pytest.raises(ts.InputError, match="give those too"):
+        classifier(v=0.5).fit(FEW, FEW_THEMES)
+    with pytest.raises(ts.InputError, match="no checkpoint"):
+        classifier().fit(FEW, FEW_THEMES, checkpoint="file")

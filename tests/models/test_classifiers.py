@@ -36,6 +36,12 @@ def test_random_labels_give_no_confidence(kind):
     assert kind().fit(TEXTS, shuffled).predict_proba(NEW_TEXTS).max(axis=1).mean() < 0.45
 
 
+@pytest.mark.parametrize("copies", [1, 2])
+def test_classes_with_the_same_text_are_equally_likely(kind, copies):
+    model = kind().fit(["hello world"] * 3 * copies, list("abc") * copies)
+    np.testing.assert_allclose(model.predict_proba(["hello", "hello world"]), 1 / 3, atol=0.15)
+
+
 def test_probabilities_depend_on_neither_batch_nor_threads(kind, model):
     together = model.predict_proba(NEW_TEXTS)
     np.testing.assert_array_equal(model.predict_proba(NEW_TEXTS[7:8]), together[7:8])
@@ -110,6 +116,8 @@ def test_explanation_names_the_words_and_topics_behind_a_decision(model):
     log_p = model.predict_log_proba([" ".join(tokens), " ".join(tokens[1:])])
     assert effects[tokens[0]] == pytest.approx(np.subtract(*(log_p[:, 1] - log_p[:, 0])))
     assert repr(found).startswith("food (")
+    with pytest.raises(ts.InputError, match="one text"):
+        model.explain(TEXTS[:2])
 
 
 def test_topics_carry_their_class(model):

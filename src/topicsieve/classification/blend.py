@@ -19,6 +19,8 @@ _PRIOR_TOTAL = 3.0
 # with a few dozen examples, where free values would follow chance.
 _WEIGHT_RIDGE = 1.0
 _BIAS_RIDGE = 5.0
+# A part that spreads the classes less has learned nothing, and its noise must not be magnified.
+_LEAST_SPREAD = 0.1
 # Documents x classes that a fit reads. A few hundred documents a class settle these few numbers.
 _MOST_CELLS = 400_000
 
@@ -74,7 +76,7 @@ class Blend(Storable):
 
 def spread(scores: Floats) -> float:
     """Return how far apart a part's scores for the classes of one document typically lie."""
-    return float(np.sqrt(scores.var(axis=1, dtype=np.float64).mean())) or 1.0
+    return max(float(np.sqrt(scores.var(axis=1, dtype=np.float64).mean())), _LEAST_SPREAD)
 
 
 def spread_rows(n_documents: int) -> Ints:

@@ -47,6 +47,8 @@ class Chain:
                 'inference="em".'
             )
         n_tokens = int(counts.data.sum(dtype=np.float64))
+        if n_tokens >= 2**31:
+            raise InputError(f'{n_tokens:,} tokens are too many to sample; use inference="em".')
         if n_blocks is None:
             fitting = math.isqrt(max(n_tokens // _CELL_TOKENS, 1))
             n_blocks = min(1 << (fitting.bit_length() - 1), _MOST_BLOCKS)

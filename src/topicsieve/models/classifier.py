@@ -23,6 +23,7 @@ from topicsieve.corpus import Corpus, TextPipeline, TokenStream
 from topicsieve.corpus.languages import stop_list
 from topicsieve.correlations.unknown import METHODS, StandIns, UnknownWords, check_method
 from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.errors import InputError
 from topicsieve.kernels.threads import thread_map
 from topicsieve.models.labelled import ClassTopicModel
 from topicsieve.models.settings import make_rng, non_negative, whole_number
@@ -105,7 +106,9 @@ class TopicClassifier(ClassTopicModel):
         # "When" and "where" tell short requests apart, and pairs of words are counted anyway.
         return TextPipeline(stop_words=None, min_df=0, phrases=False)
 
-    def _fit(self, counts: Counts, corpus: Corpus, y: Any) -> None:  # type: ignore[override]
+    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
+        if given := [name for name, value in options.items() if value is not None]:
+            raise InputError(f"TopicClassifier.fit takes documents and labels, but no {given[0]}.")
         codes = self._read_labels(y, np.diff(counts.indptr))
         rows, codes = np.flatnonzero(codes >= 0), codes[codes >= 0]
         rng = make_rng(self.random_state)
@@ -151,6 +154,8 @@ class TopicClassifier(ClassTopicModel):
         strengths = _STRENGTHS if self.v == "auto" else (non_negative("v", self.v),)
         plain = self._recipe(seed)
         if self.correlations is None:
+            if strengths[0]:
+                raise InputError("v is the strength of the correlations; give those too.")
             return {0.0: plain}
         prior = QuadraticPrior(self.correlations, smoothing=plain.beta, name="correlations")
         prior.prepared(self.vocabulary_, counts.T @ np.ones(counts.shape[0]))

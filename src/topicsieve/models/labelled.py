@@ -74,6 +74,10 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
 
     def explain(self, text: Any, n_words: int = 10) -> Explanation:
         """Return the words and topics behind the label of one text, token list or `Corpus` row."""
+        check_is_fitted(self)
+        listed = isinstance(text, list | tuple) and self.pipeline_.kind_ == "texts"
+        if listed and any(" " in str(token) for token in text):
+            raise InputError("explain takes one text, not a list of them.")
         corpus = text if isinstance(text, Corpus) else Corpus([text])
         if len(corpus) != 1:
             raise InputError(f"explain takes one document, not {len(corpus):,}.")

@@ -64,6 +64,8 @@ class TopicSVM(Storable, ClassifierMixin, BaseEstimator):
             raise InputError(f'features must be "theta" or "projection", not {self.features!r}.')
         if not non_negative("C", self.C):
             raise InputError("C must be above zero.")
+        if not isinstance(self.model, TopicEstimator | None):
+            raise InputError(f"model must be a topic model such as LDA(20), not {self.model!r}.")
         corpus = as_corpus(X)
         classes, codes = read_classes(y, len(corpus))
         rows = np.flatnonzero(codes >= 0)
