@@ -15,6 +15,7 @@ GROUPS = [
     "scores",
     "balancing",
     "text",
+    "themes",
 ]
 
 

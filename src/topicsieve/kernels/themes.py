@@ -90,16 +90,16 @@ def keep_nearest(
 
 @kernel
 def candidate_products(rows: Rows, table: Floats, candidates: Ints, products: Floats) -> None:
-    """``products = take_along_axis(matrix @ table, candidates)``, but 0 where that repeats."""
+    """``products = take_along_axis(matrix @ table, candidates)`` for a few candidates a row."""
     offsets, columns, values = rows
     for i in range(len(candidates)):
         for place in range(candidates.shape[1]):
             group = candidates[i, place]
-            repeated = False
-            for earlier in range(place):
-                repeated |= candidates[i, earlier] == group
-            total = np.float32(0)
-            if not repeated:
+            first = 0
+            while candidates[i, first] != group:
+                first += 1
+            total = products[i, first] if first < place else np.float32(0)
+            if first == place:
                 for entry in range(offsets[i], offsets[i + 1]):
                     total += values[entry] * table[columns[entry], group]
             products[i, place] = total

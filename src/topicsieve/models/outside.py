@@ -12,7 +12,7 @@ from topicsieve.themes.geometry import Outside
 from topicsieve.themes.weights import rarity, weighted_rows
 
 # The weight of an encoder's vectors beside the collection's own, at 1.
-EMBEDDING_WEIGHT = 2.0
+EMBEDDING_WEIGHT = 3.0
 CORRELATION_WEIGHT = 1.0
 
 

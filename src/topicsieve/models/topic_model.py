@@ -1,5 +1,6 @@
 """The default model, which keeps small themes."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -9,25 +10,27 @@ import numpy as np
 import polars as pl
 from sklearn.utils.validation import check_is_fitted
 
-from topicsieve.arrays import Counts, Floats
+from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.errors import InputError, warn
-from topicsieve.models.base import TopicEstimator, as_shares, check_distributions
+from topicsieve.models.base import TopicEstimator, check_distributions
 from topicsieve.models.inner_fit import fit_inner_topics
+from topicsieve.models.large import Counted, place
 from topicsieve.models.outside import outside_vectors, read_embeddings
 from topicsieve.models.seed_topics import Seed, read_seeds, seed_table
 from topicsieve.models.settings import check_size, make_rng, whole_number
 from topicsieve.progress import progress_bar
 from topicsieve.storage.records import require
 from topicsieve.tables.topics import top_words
-from topicsieve.themes.distinct import capped, distinct_documents
 from topicsieve.themes.forms import word_forms
-from topicsieve.themes.inner import InnerTopics
+from topicsieve.themes.inner import InnerTopics, telling
 from topicsieve.themes.ladder import Ladder, measure_ladder
 from topicsieve.themes.repeats import copy_table, passage_table
+from topicsieve.themes.sampling import survey
 from topicsieve.themes.search import Themes, Wishes, find_themes
 
 
@@ -72,7 +75,7 @@ class TopicModel(TopicEstimator):
     )  # fmt: skip
 
     inner_: InnerTopics
-    ladder_: Ladder | None
+    ladder_: Ladder
 
     def __init__(
         self,
@@ -95,13 +98,14 @@ class TopicModel(TopicEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None, *, embeddings: Any = None) -> Self:  # type: ignore[override]
-        """Learn topics from texts, token lists, a `Corpus`, or a documents x words matrix.
+    def fit(self, X: Any, y: Any = None, *, embeddings: Any = None, **options: Any) -> Self:
+        """Learn topics from texts, token lists, a `Corpus`, a matrix, or a `StoredCorpus`.
 
         ``embeddings``, a vector for each document from any encoder, help to find its neighbours.
-        The topics remain distributions over words, and `transform` needs no vectors.
+        The topics remain distributions over words, and `transform` needs no vectors. With
+        ``client``, a ``distributed.Client``, the passes over the collection run on its workers.
         """
-        return super().fit(X, y, embeddings=embeddings)
+        return super().fit(X, y, embeddings=embeddings, **options)
 
     @property
     def n_topics_(self) -> int:
@@ -112,7 +116,7 @@ class TopicModel(TopicEstimator):
 
         Nothing is fitted again, and this model stays as it is.
         """
-        ladder = self._ladder()
+        check_is_fitted(self)
         n_topics = whole_number("The number of topics", n_topics)
         if n_topics > len(self.inner_.topic):
             raise InputError(
@@ -121,8 +125,8 @@ class TopicModel(TopicEstimator):
             )
         _check_room(n_topics, self.seeds_["topic"].count())
         resized = copy(self).set_params(n_topics=n_topics)
-        resized._cut(ladder, n_topics, self.seeds_.select("seed", "missing_words").rows())
-        resized._set_sizes(ladder.sizes(resized.inner_.topic))
+        resized._cut(n_topics, self.seeds_.select("seed", "missing_words").rows())
+        resized._set_sizes(self.ladder_.sizes(resized.inner_.topic))
         return resized
 
     def tree(self, n_words: int = 5) -> pl.DataFrame:
@@ -131,8 +135,10 @@ class TopicModel(TopicEstimator):
         A branch is a topic of every model from ``resize(first_at)`` to ``resize(last_at)``.
         ``topic`` is the present topic in which it lies, or null for a branch that joins several.
         """
-        table, inside = self._ladder().branches()
-        topic_word = as_shares((inside * self.inner_.tokens) @ self.inner_.components)
+        check_is_fitted(self)
+        table, inside = self.ladder_.branches()
+        counts = (inside * self.inner_.tokens) @ self.inner_.components
+        topic_word = telling(counts, self.inner_.word_weights)
         # Words are ranked against the whole collection, which is the root.
         words = top_words(topic_word, self.vocabulary_, np.eye(1, len(table))[0], n_words)
         topics = [set(self.inner_.topic[leaves].tolist()) for leaves in inside]
@@ -143,42 +149,60 @@ class TopicModel(TopicEstimator):
             words=pl.Series([", ".join(row) for row in words]),
         )
 
-    def _fit(self, counts: Counts, corpus: Corpus, y: Any, embeddings: Any = None) -> None:  # type: ignore[override]
-        counts, rng = self._main_counts(counts), make_rng(self.random_state)
-        vectors = None if embeddings is None else read_embeddings(embeddings, counts.shape[0])
+    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
+        blocks = place(counts, options.pop("client", None))
+        self._fit_blocks(Counted(self.pipeline_, blocks, counts.shape[0]), y, **options)
+
+    def _fit_blocks(  # type: ignore[override]
+        self, counted: Counted, y: Any, embeddings: Any = None, checkpoint: Any = None
+    ) -> None:
+        if checkpoint is not None:
+            raise InputError("TopicModel makes too few passes to resume; leave out the checkpoint.")
+        blocks, columns, rng = counted.blocks, self._main_columns, make_rng(self.random_state)
+        if len(self.pipeline_.modalities_) > 1:
+            blocks = blocks.apply(lambda block: replace(block, counts=block.counts[:, columns]))
+        vectors = None if embeddings is None else read_embeddings(embeddings, counted.n_rows)
         seeds = read_seeds(self.seeds, self.pipeline_, self.vocabulary_)
-        wishes = self._wishes(counts, seeds)
-        with progress_bar("Looking for themes", None, show=self.verbose):
-            distinct = distinct_documents(counts, max(wishes.n_topics or 1, len(seeds)))
-            vectors = None if vectors is None else vectors[distinct.rows]
-            outside = outside_vectors(distinct.counts, self.vocabulary_, vectors, self.correlations)
+        wishes = self._wishes(blocks, seeds)
+
+        def search(counts: Counts, rows: Ints, share: float) -> Themes:
+            own = None if vectors is None else vectors[rows]
+            outside = outside_vectors(counts, self.vocabulary_, own, self.correlations)
+            size = wishes.min_size and math.ceil(wishes.min_size * share)
             themes = find_themes(
-                distinct.counts, replace(wishes, outside=outside), rng, self.n_jobs
+                counts, replace(wishes, outside=outside, min_size=size), rng, self.n_jobs
             )
-        documents = Documents.in_memory(capped(distinct.counts), n_jobs=self.n_jobs)
-        fit, themes = fit_inner_topics(documents, themes, wishes, rng, verbose=self.verbose)
+            return themes._replace(smallest_visible=round(themes.smallest_visible / share))
+
+        with progress_bar("Looking for themes", None, show=self.verbose):
+            found = survey(blocks, search, max(wishes.n_topics or 1, len(seeds)))
+        documents = Documents.of(found.training, n_jobs=self.n_jobs)
+        fit, themes = fit_inner_topics(documents, found.themes, wishes, rng, verbose=self.verbose)
         self.history_, self.document_prior_ = fit.history, DocumentPrior()
         self.inner_ = InnerTopics(
             fit.state.topic_word,
             np.maximum(fit.state.n_t, 1e-9).astype(np.float32),
             np.arange(fit.state.n_topics),
             themes.word_weights,
-            distinct.passages,
+            found.passages,
         )
-        ladder = measure_ladder(themes, self.inner_, [counts], wishes.seeds, self.n_jobs)
-        self._cut(ladder, themes.n_topics, [(seed.name, ", ".join(seed.missing)) for seed in seeds])
-        self.copies_ = copy_table(distinct.originals)
-        self.passages_ = passage_table(distinct.passages, counts, self.vocabulary_)
+        self.ladder_ = measure_ladder(themes, self.inner_, blocks, wishes.seeds, self.n_jobs)
+        self._cut(
+            self._final_number(themes, wishes),
+            [(seed.name, ", ".join(seed.missing)) for seed in seeds],
+        )
+        self.copies_ = copy_table(found.originals)
+        self.passages_ = passage_table(found.passages, blocks, self.vocabulary_)
         self.smallest_visible_ = themes.smallest_visible
         self._warn_of_limits(themes)
 
-    def _wishes(self, counts: Counts, seeds: Sequence[Seed]) -> Wishes:
-        if not counts.nnz:
+    def _wishes(self, blocks: Blocks, seeds: Sequence[Seed]) -> Wishes:
+        n_documents = sum(blocks.map(lambda b: int(np.count_nonzero(np.diff(b.counts.indptr)))))
+        if not n_documents:
             raise InputError("No document has a word in its main modality; check the input.")
         n_topics = size = None
         if not isinstance(self.n_topics, str):
-            n_documents = int(np.count_nonzero(np.diff(counts.indptr)))
-            n_topics = check_size(self.n_topics, n_documents, counts.shape[1])
+            n_topics = check_size(self.n_topics, n_documents, len(self.vocabulary_))
             _check_room(n_topics, sum(len(seed.columns) > 0 for seed in seeds))
         elif self.n_topics != "auto":
             raise InputError(f'n_topics must be a whole number or "auto", not {self.n_topics!r}.')
@@ -187,31 +211,31 @@ class TopicModel(TopicEstimator):
         forms = word_forms(self.vocabulary_) if self.pipeline_.kind_ == "texts" else None
         return Wishes(n_topics, size, [seed.columns for seed in seeds], forms=forms)
 
-    def _cut(self, ladder: Ladder, n_topics: int, seeds: Iterable[tuple[str, str]]) -> None:
-        self.ladder_ = ladder
-        self.inner_ = replace(self.inner_, topic=ladder.topics(n_topics))
-        self.components_ = self.inner_.topic_components()
-        self.seeds_ = seed_table(seeds, ladder, self.inner_.topic)
+    def _final_number(self, themes: Themes, wishes: Wishes) -> int:
+        """Inference moves a few documents, so a number of our choosing is checked against it."""
+        n_topics, n_seeds = themes.n_topics, len(set(themes.seeds[themes.seeds >= 0]))
+        while wishes.n_topics is None and n_topics > max(1, n_seeds):
+            if not self.ladder_.too_small(n_topics, wishes.min_size or 1):
+                break
+            n_topics -= 1
+        return n_topics
 
-    def _ladder(self) -> Ladder:
-        check_is_fitted(self)
-        if self.ladder_ is None:
-            raise InputError("Edited topics no longer form a tree; resize first, and then edit.")
-        return self.ladder_
+    def _cut(self, n_topics: int, seeds: Iterable[tuple[str, str]]) -> None:
+        self.inner_ = replace(self.inner_, topic=self.ladder_.topics(n_topics))
+        self.components_ = self.inner_.topic_components()
+        self.seeds_ = seed_table(seeds, self.ladder_, self.inner_.topic)
 
     def _warn_of_limits(self, themes: Themes) -> None:
-        sizes = self._ladder().sizes(self.inner_.topic)[0]
         least = self.min_topic_size
         if not themes.above_chance:
-            advice = "there is one topic" if len(sizes) == 1 else "the topics may be arbitrary"
+            advice = "there is one topic" if self.n_topics_ == 1 else "the topics may be arbitrary"
             warn(f"The words of these documents go together no more than by chance, so {advice}.")
         elif least and least < themes.smallest_visible:
             warn(
                 f"Themes of under {themes.smallest_visible} documents cannot be told from chance "
                 f"here, although min_topic_size is {least}."
             )
-        seeded = self.seeds_["topic"].to_list()
-        if small := [t for t, size in enumerate(sizes) if size < (least or 1) and t not in seeded]:
+        if small := self.ladder_.too_small(self.n_topics_, least or 1):
             what = f"under min_topic_size={least} documents" if least else "no document"
             warn(f"These topics have {what}; ask for fewer: {', '.join(map(str, small))}.")
 
@@ -227,9 +251,8 @@ class TopicModel(TopicEstimator):
         n_inner = len(self.inner_.topic)
         check_distributions(self.inner_.components, (n_inner, len(self.vocabulary_)))
         require(self.inner_.topic.max() + 1 == self.n_topics_, "its inner topics do not agree")
-        if (ladder := self.ladder_) is not None:
-            shape = (n_inner, 1 + len(self.seeds_), n_inner)
-            require(ladder.tallies.shape == shape, "its tree does not fit its topics")
+        shape = (n_inner, 1 + len(self.seeds_), n_inner)
+        require(self.ladder_.tallies.shape == shape, "its tree does not fit its topics")
 
 
 def _check_room(n_topics: int, n_seeds: int) -> None:

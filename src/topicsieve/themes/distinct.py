@@ -9,7 +9,7 @@ from topicsieve.themes.repeats import Passages, content_order, find_passages, or
 from topicsieve.themes.weights import row_sums, scale_rows
 
 # No document weighs more than this many median ones, so that none can take over a topic's words.
-HEAVIEST = 6
+HEAVIEST = 10
 
 
 class Distinct(NamedTuple):
@@ -43,7 +43,7 @@ def distinct_documents(counts: Counts, at_least: int = 1) -> Distinct:
     return Distinct(cleaned[kept], rows[kept], standing_for, passages)
 
 
-def capped(counts: Counts) -> Counts:
-    """Scale the longest documents down."""
+def capped(counts: Counts, median: float | None = None) -> Counts:
+    """Scale down the documents that are far longer than the median: theirs, unless it is given."""
     lengths = np.maximum(row_sums(counts), 1e-20)
-    return scale_rows(counts, np.minimum(1, HEAVIEST * np.median(lengths) / lengths))
+    return scale_rows(counts, np.minimum(1, HEAVIEST * (median or np.median(lengths)) / lengths))

@@ -16,6 +16,10 @@ from topicsieve.themes.weights import membership, with_values
 PASSAGE_TRACE = 1e-3
 # Documents inferred at once. It bounds the memory for their shares of the inner topics.
 CHUNK = 50_000
+# Damping makes a topic's first words its own, and costs it some fit to text. It fades out around
+# this rank, since rarer words crowd nothing out.
+DAMPING = 2.0
+FREQUENT_RANK = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +41,13 @@ class InnerTopics(Storable):
     word_weights: Floats
     passages: Passages
 
+    def topic_counts(self) -> Floats:
+        """Return topics x words: the training tokens of each topic's inner topics together."""
+        return with_values(self._members, self.tokens[self._members.indices]) @ self.components
+
     def topic_components(self) -> Floats:
-        """Return topics x words."""
-        totals = np.bincount(self.topic, self.tokens)
-        parts = with_values(
-            self._members, (self.tokens / totals[self.topic])[self._members.indices]
-        )
-        return np.minimum(parts @ self.components, 1)
+        """Return topics x words as distributions, with frequent words that say little damped."""
+        return telling(self.topic_counts(), self.word_weights)
 
     def inner_shares(self, counts: Counts, n_jobs: int | None = None) -> Floats:
         """Return documents x inner topics, with zeros for a document without a known word."""
@@ -53,7 +57,7 @@ class InnerTopics(Storable):
 
     def shares(self, counts: Counts, n_jobs: int | None = None) -> Floats:
         """Return documents x topics, likewise."""
-        parts = [self._members @ self.inner_shares(part, n_jobs).T for part in chunks(counts)]
+        parts = [self._members @ self.inner_shares(part, n_jobs).T for part in _chunks(counts)]
         return np.hstack(parts).T
 
     @cached_property
@@ -81,7 +85,23 @@ class InnerTopics(Storable):
         require(self.passages.words.shape[1] == n_words, "its passages do not fit its words")
 
 
-def chunks(counts: Counts) -> Iterator[Counts]:
+def telling(topic_word: Floats, word_weights: Floats) -> Floats:
+    """Normalise the rows, after damping the frequent words that weigh less than a row's own do.
+
+    All documents of a theme together use "said" and "new" more than any word of the theme.
+    """
+    shares = topic_word / topic_word.sum(axis=1, keepdims=True)
+    rank = min(FREQUENT_RANK, shares.shape[1] // 10)
+    for row in shares:
+        weighted = row * word_weights
+        usual = (weighted * word_weights).sum() / weighted.sum()
+        frequent = row / (row + 2 * np.partition(row, -rank - 1)[-rank - 1] + 1e-30)
+        row *= np.minimum(word_weights / usual, 1) ** (DAMPING * frequent)
+        row /= row.sum()
+    return shares.astype(np.float32, copy=False)
+
+
+def _chunks(counts: Counts) -> Iterator[Counts]:
     if counts.shape[0] <= CHUNK:
         yield counts
     else:

@@ -1,14 +1,17 @@
 """The tree over the inner topics, with the sizes that every cut of it would have."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.arrays import Bools, Floats, Ints
+from topicsieve.engine.blocks import Blocks
+from topicsieve.engine.passes import Block
 from topicsieve.storage.records import Storable, require
-from topicsieve.themes.inner import InnerTopics, chunks
+from topicsieve.themes.inner import InnerTopics
 from topicsieve.themes.search import Themes
 from topicsieve.themes.seeds import seed_evidence
 from topicsieve.themes.tree import cut
@@ -43,6 +46,12 @@ class Ladder(Storable):
         """Return the rows of `models.base.topic_sizes` for a cut."""
         rows = (self.tallies[topic.max(), 0], *self.masses)
         return np.array([np.bincount(topic, row) for row in rows])
+
+    def too_small(self, n_topics: int, min_size: int) -> list[int]:
+        """Return the topics of a cut, but for the seeds', that have under so many documents."""
+        topic = self.topics(n_topics)
+        small = np.flatnonzero(self.sizes(topic)[0] < min_size)
+        return np.setdiff1d(small, topic[self.seeds >= 0]).tolist()
 
     def seed_counts(self, topic: Ints, seed: int) -> tuple[int | None, int, int, int]:
         """Return a seed's topic in a cut; its documents; those with the seed's words; and both."""
@@ -92,20 +101,22 @@ class Ladder(Storable):
 def measure_ladder(
     themes: Themes,
     inner: InnerTopics,
-    blocks: Iterable[Counts],
+    blocks: Blocks,
     seeds: Sequence[Ints],
     n_jobs: int | None = None,
 ) -> Ladder:
-    """Add up the sizes over blocks of documents. ``seeds`` holds each seed's columns."""
-    n_inner = len(themes.seeds)
-    masses, tallies = np.zeros((2, n_inner)), np.zeros((n_inner, 1 + len(seeds), n_inner), np.int64)
-    for counts in (chunk for block in blocks for chunk in chunks(block)):
+    """Add up the sizes over all documents. ``seeds`` holds each seed's columns."""
+    merges = themes.merges
+
+    def measure(block: Block) -> tuple[Floats, Ints]:
+        counts = block.counts
         theta = inner.inner_shares(counts, n_jobs)
-        masses[0] += theta.sum(axis=0, dtype=np.float64)
-        masses[1] += np.einsum("d,dt->t", row_sums(counts), theta, dtype=np.float64)
+        weights = np.array([np.ones(len(theta)), row_sums(counts)])
         mentions = seed_evidence(counts, seeds) > 0 if seeds else np.empty((len(theta), 0), bool)
-        tallies += _tally(themes.merges, theta, mentions)
-    return Ladder(themes.merges, themes.seeds, masses, tallies)
+        return np.einsum("kd,dt->kt", weights, theta), _tally(merges, theta, mentions)
+
+    masses, tallies = reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), blocks.map(measure))
+    return Ladder(merges, themes.seeds, masses, tallies)
 
 
 def _tally(merges: Ints, theta: Floats, mentions: Bools) -> Ints:

@@ -9,6 +9,7 @@ import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Array, Bools, Counts, Floats, Ints
+from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.inference import rows_of
 from topicsieve.kernels.themes import least_codes
 from topicsieve.storage.records import Storable
@@ -26,13 +27,18 @@ NEARLY_ALL = 0.85
 _BANDS, _HASHES = 6, 4
 
 
-def content_order(counts: Counts) -> Ints:
-    """Return the rows that have words, longest first, in an order set by their content alone."""
-    filled = np.flatnonzero(np.diff(counts.indptr))
+def content_hashes(counts: Counts) -> Array:
+    """Return 64 bits for each row, which are the same for equal rows."""
     codes = np.random.default_rng(0).integers(2**63, size=counts.shape[1], dtype=np.uint64)
     cells = codes[counts.indices] * (counts.data.view(np.uint32) * np.uint64(2) + np.uint64(1))
-    hashes = np.add.reduceat(cells ^ (cells >> np.uint64(29)), counts.indptr[filled])
-    return filled[np.lexsort((hashes, -row_sums(counts)[filled]))]
+    cells ^= cells >> np.uint64(29)
+    return np.diff(np.append(np.uint64(0), cells.cumsum())[counts.indptr])
+
+
+def content_order(counts: Counts) -> Ints:
+    """Return the rows that have words, longest first, in an order set by their content alone."""
+    order = np.lexsort((content_hashes(counts), -row_sums(counts)))
+    return order[np.diff(counts.indptr)[order] > 0]
 
 
 def originals(counts: Counts) -> Ints:
@@ -89,10 +95,12 @@ def copy_table(standing_for: Ints) -> pl.DataFrame:
     return pl.DataFrame({"row": rows, "copy_of": standing_for[rows]})
 
 
-def passage_table(passages: Passages, counts: Counts, vocabulary: Sequence[str]) -> pl.DataFrame:
+def passage_table(passages: Passages, blocks: Blocks, vocabulary: Sequence[str]) -> pl.DataFrame:
     """Return each passage's words, in the vocabulary's order, and how many documents have it."""
     words = [", ".join(vocabulary[column] for column in row.indices) for row in passages.words]
-    documents = passages.found_in(counts).sum(axis=0)
+    documents = np.zeros(len(words), np.int64)
+    if words:
+        documents = sum(blocks.map(lambda b: passages.found_in(b.counts).sum(axis=0)), documents)
     return pl.DataFrame({"documents": documents, "words": pl.Series(words, dtype=pl.String)})
 
 

@@ -32,8 +32,8 @@ SAME_THEME = 0.55
 MAX_AUTO_TOPICS = 50
 # Inner topics beyond the topics themselves. Each costs a row of words, and time in `transform`.
 SPARE_INNER = 80
+# The broad themes by which words are weighed have about this many groups each.
 GROUPS_PER_THEME = 3
-OUTSIDE_TRUST = 1.0
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,6 @@ class Wishes:
     seeds: Sequence[Ints] = ()
     outside: Sequence[Outside] = ()
     forms: Ints | None = None
-
-    @property
-    def trust(self) -> float:
-        """How much more the documents' vectors are worth with outside knowledge in them."""
-        return 1 + OUTSIDE_TRUST * sum(part.weight for part in self.outside)
 
 
 class Themes(NamedTuple):
@@ -106,12 +101,15 @@ def _search(counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: in
     ]
     places, found = thread_map(lambda task: task(), tasks, n_jobs)
     groups = _small_groups(places, wishes, rng)
-    smallest = max(places.nearest.shape[1], int(np.quantile(np.bincount(groups), 0.25)))
+    # A theme is seen if its documents can be each other's neighbours, and most of a group.
+    smallest = max(places.nearest.shape[1], len(groups) // (groups.max() + 1) // 2)
     places = _broadened(places, terms, groups)
     seeds = np.full(groups.max() + 1, -1)
     if wishes.seeds:
-        groups, seeds = seed_groups(groups, places.nearest, seed_evidence(counts, wishes.seeds))
+        evidence = seed_evidence(counts, wishes.seeds)
+        groups, seeds = seed_groups(groups, places.nearest, places.vectors, evidence)
     likeness = Likeness.of(places.rows, groups)
+    likeness = likeness.with_vectors(places.vectors, groups, places.vector_weight)
     min_size = wishes.min_size or 0
     tree = grow_tree(likeness, min_size=min_size, seeds=seeds)
     weights = np.append(places.topicality, np.float32(LEAST_TOPICALITY))[features]
@@ -123,11 +121,7 @@ def _search(counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: in
     else:
         n_topics = wishes.n_topics or _natural_number(tree, likeness, seeds, found, wishes)
         inner, merges = _inner_topics(likeness, tree.merges, seeds, n_topics, min_size)
-        moved = regroup(
-            groups, places.nearest, places.rows, places.vectors,
-            themes=cut(tree.merges, n_topics), trust=wishes.trust,
-        )  # fmt: skip
-        groups = np.where(seeds[groups] < 0, moved, groups)
+        groups = _settled(groups, cut(tree.merges, n_topics), seeds, places, min_size)
     start = (membership(inner[groups], inner.max() + 1) @ capped(counts)).T.toarray()
     seeds = _largest_in_each(inner, seeds)
     for seed_columns in wishes.seeds:
@@ -143,6 +137,20 @@ def _broadened(places: Geometry, terms: Counts, groups: Ints) -> Geometry:
     centres = unit_rows(membership(themes) @ (places.vectors - places.vectors.mean(axis=0)))
     weights = topicality(terms, centres[themes])
     return places._replace(rows=weighted_rows(terms, weights), topicality=weights)
+
+
+def _settled(groups: Ints, topics: Ints, seeds: Ints, places: Geometry, min_size: int) -> Ints:
+    """Let documents change topic, but not leave a seed or a topic that would become too small."""
+    moved = regroup(
+        groups, places.nearest, places.rows, places.vectors, themes=topics, trust=places.trust
+    )
+    staying = seeds[groups] >= 0
+    while True:
+        moved[staying] = groups[staying]
+        short = np.bincount(topics[moved], minlength=topics.max() + 1) < min_size
+        if not (short[topics[groups]] & ~staying).any():
+            return moved
+        staying |= short[topics[groups]]
 
 
 def with_mixed_topics(themes: Themes, topic_word: Floats, sizes: Ints, wishes: Wishes) -> Themes:
@@ -180,8 +188,10 @@ def _small_groups(places: Geometry, wishes: Wishes, rng: np.random.Generator) ->
     wanted = int(1.5 * n_topics)
     if wishes.min_size:
         wanted = max(wanted, min(n_rows // (2 * max(wishes.min_size, 3)), MAX_GROUPS))
-    groups = communities(neighbour_graph(places.nearest), min(wanted, n_rows), rng)
-    return regroup(groups, places.nearest, places.rows, places.vectors, trust=wishes.trust)
+    # Small groups of short texts form around single words, and say little about their theme.
+    fineness = 1 - 0.45 * places.shortness
+    groups = communities(neighbour_graph(places.nearest), min(wanted, n_rows), rng, fineness)
+    return regroup(groups, places.nearest, places.rows, places.vectors, trust=places.trust)
 
 
 def _natural_number(

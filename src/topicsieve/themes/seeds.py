@@ -5,14 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.themes.groups import renumber
-from topicsieve.themes.weights import rarity, with_values
+from topicsieve.themes.weights import rarity, unit_rows, with_values
 
 # A document joins a seed when this share of its neighbours have the seed's words: less if it has
 # one itself. So a passing mention is left out, and a text that says it in other words is not.
-SUPPORT_WITH_WORD = 0.2
-SUPPORT_WITHOUT_WORD = 0.4
+SUPPORT_WITH_WORD = 0.15
+SUPPORT_WITHOUT_WORD = 0.35
+# It also joins when it is nearly as close to the documents with the words as they are themselves,
+# provided that they have at least this much in common.
+NEARLY_AS_CLOSE = 0.8
+COHERENT = 0.25
 # Fewer documents than this make no group of their own.
 FEW = 5
 
@@ -27,16 +31,21 @@ def seed_evidence(counts: Counts, seeds: Sequence[Ints]) -> Floats:
     return (with_values(counts, np.log1p(counts.data)) @ table.T).toarray()
 
 
-def seed_groups(groups: Ints, nearest: Ints, evidence: Floats) -> tuple[Ints, Ints]:
+def seed_groups(
+    groups: Ints, nearest: Ints, vectors: Floats, evidence: Floats
+) -> tuple[Ints, Ints]:
     """Split the seeds' documents off their groups. Return the groups, and each one's seed or -1."""
-    n_seeds = evidence.shape[1]
+    n_seeds, centred = evidence.shape[1], unit_rows(vectors - vectors.mean(axis=0))
     voters = np.where(evidence.any(axis=1), evidence.argmax(axis=1), -1)
     owners, best = np.full(len(groups), -1), np.zeros(len(groups))
     for seed in range(n_seeds):
-        support = (voters[nearest] == seed).sum(axis=1) / max(1, nearest.shape[1])
         own = voters == seed
-        margin = support - np.where(own, SUPPORT_WITH_WORD, SUPPORT_WITHOUT_WORD)
-        owners[margin > best], best = seed, np.maximum(best, margin)
+        support = (voters[nearest] == seed).mean(axis=1)
+        claim = np.maximum(
+            support - np.where(own, SUPPORT_WITH_WORD, SUPPORT_WITHOUT_WORD),
+            _closeness(centred, own) - NEARLY_AS_CLOSE,
+        )
+        owners[claim > best], best = seed, np.maximum(best, claim)
     for seed in range(n_seeds):
         # Scattered documents, or too few to be each other's neighbours, are still what was asked.
         if (owners == seed).sum() < FEW:
@@ -47,3 +56,13 @@ def seed_groups(groups: Ints, nearest: Ints, evidence: Floats) -> tuple[Ints, In
     seed_of_group = np.empty(parts.max() + 1, np.int64)
     seed_of_group[parts] = owners
     return parts, seed_of_group
+
+
+def _closeness(vectors: Floats, own: Bools) -> Floats:
+    """Return each document's cosine with the ``own`` ones, over what is usual among those."""
+    total = vectors[own].sum(axis=0)
+    products = vectors @ total
+    squares = total @ total + own * (1 - 2 * products)
+    cosines = (products - own) / np.sqrt(np.maximum(squares, 1e-3))
+    usual = np.median(cosines[own]) if own.any() else 0
+    return cosines / usual if usual >= COHERENT else np.zeros(len(own))

@@ -109,7 +109,8 @@ class _Splitter:
 
     def separation(self, themes: Ints) -> float:
         """Return the mean cost, as the tree counts it, of joining a theme to its nearest one."""
-        products, sizes = Likeness.of(self.places.rows, themes, len(self.sizes))
+        likeness = Likeness.of(self.places.rows, themes, len(self.sizes))
+        products, sizes = likeness.products, likeness.sizes
         means = np.maximum(products, 0) / np.outer(sizes, sizes)
         tightness = np.maximum(means.diagonal(), 1e-3)
         cosines = np.minimum(means / np.sqrt(np.outer(tightness, tightness)), 1)

@@ -13,6 +13,8 @@ ABOVE_CHANCE = 1.1
 # In real text the variances sink gradually into chance. Where the weakest is still this many
 # times above it, the directions that were found are all that there are.
 CLEAR_GAP = 1.4
+# They are also all when texts of this many words, this many for each direction, show no more.
+AMPLE_WORDS, AMPLE_DOCUMENTS = 40, 80
 MAX_DIRECTIONS = 56
 
 
@@ -51,21 +53,26 @@ def _axes(table: Floats) -> tuple[Floats, Floats]:
 
 def structure(counts: Counts, rng: np.random.Generator) -> Structure:
     """Compare the variances of the documents with those after their words are dealt out anew."""
-    # Each word gets about the same variance, so that a frequent one is no direction by itself.
+    # Frequent words are held down, or in short texts each would be a direction by itself.
     totals = row_sums(counts.T)
-    weights = (totals + totals.sum() / np.count_nonzero(totals)) ** np.float32(-0.5)
+    weights = (totals + totals.sum() / np.count_nonzero(totals)) ** np.float32(-0.75)
     real, chance = (
         spectrum(weighted_rows(matrix, weights), MAX_DIRECTIONS, rng, n_iter=3).variances
         for matrix in (counts, _shuffled(counts, rng))
     )
     # The first direction is what all documents share, by chance as well.
     ratios = np.append(real[1 : len(chance)] / chance[1 : len(real)], 0)
-    n_above = int(np.argmax(ratios < ABOVE_CHANCE))
+    # Many small themes lift many ranks a little, and need not lift the very first.
+    lifted = np.cumsum(ratios - ABOVE_CHANCE) >= 0
+    n_above = int(np.flatnonzero(np.append(True, lifted & (ratios >= ABOVE_CHANCE)))[-1])
     if 0 < n_above < len(ratios) - 6:
         # Strong themes leave less variance to noise than shuffled words have, hiding weak ones.
         noise = min(1, np.median(ratios[n_above : n_above + 5]))
-        n_above = int(np.argmax(ratios < ABOVE_CHANCE * noise))
-    clear = 0 < n_above < len(ratios) - 1 and ratios[n_above - 1] > CLEAR_GAP
+        n_above += int(np.argmax(ratios[n_above:] < ABOVE_CHANCE * noise))
+    ample = np.median(np.diff(counts.indptr)) >= AMPLE_WORDS and counts.shape[
+        0
+    ] >= AMPLE_DOCUMENTS * (1 + n_above)
+    clear = 0 < n_above < len(ratios) - 1 and (ample or ratios[n_above - 1] > CLEAR_GAP)
     return Structure(1 + n_above, bool(clear))
 
 

@@ -4,7 +4,8 @@ A tree is a list of merges. Each is a pair (a, b) of leaves with a < b, and join
 lowest leaf is b to the branch whose lowest leaf is a.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,31 +25,52 @@ SIZE_POWER = 0.28
 TIGHTNESS_POWERS = (-0.2, 0.28)
 # The larger one's mean product with all other documents: a bland branch is near to everything.
 BLANDNESS_POWER = 0.33
+# Where vectors have a say, their cost is that of their cosine, and of the size to this power.
+VECTOR_SIZE_POWER = 0.2
+# From this cosine up, a larger branch is more of a seed's own theme, and may join it.
+SEED_TWIN = 0.9
+# Added to what would otherwise have no logarithm, or one that outweighs the rest.
+_LEAST_PRODUCT, _LEAST_GAP = 3e-4, 0.05
 _LAST_RESORT = 1e3
 
 
-class Likeness(NamedTuple):
-    """The summed products of two different documents, for each pair of groups; and their sizes."""
+@dataclass(frozen=True)
+class Likeness:
+    """For each pair of groups, the summed products of two different documents' words.
+
+    ``vector_products`` is the same for their vectors, which count ``vector_weight`` times as much.
+    """
 
     products: Floats
     sizes: Floats
+    vector_products: Floats | None = None
+    vector_weight: float = 0
 
     @classmethod
-    def of(cls, rows: Counts, groups: Ints, n_groups: int | None = None) -> "Likeness":
+    def of(cls, rows: Counts, groups: Ints, n_groups: int | None = None) -> Self:
         members = membership(groups, n_groups)
         sums = (members @ rows).toarray()
         selves = members @ row_sums(with_values(rows, rows.data**2))
         products = (sums @ sums.T).astype(np.float64) - np.diag(selves)
         return cls(products, np.maximum(row_sums(members), 1).astype(np.float64))
 
-    def joined(self, labels: Ints) -> "Likeness":
+    def with_vectors(self, vectors: Floats, groups: Ints, weight: float) -> Self:
+        """Give the documents' unit vectors a say."""
+        sums = (membership(groups) @ vectors).astype(np.float64)
+        return type(self)(self.products, self.sizes, sums @ sums.T - np.diag(self.sizes), weight)
+
+    def joined(self, labels: Ints) -> Self:
         """Return the same for the unions of the groups that share a label."""
         members = membership(labels)
-        return Likeness(members @ (members @ self.products).T, members @ self.sizes)
+        words, vectors = (
+            None if table is None else members @ (members @ table).T
+            for table in (self.products, self.vector_products)
+        )
+        return type(self)(np.asarray(words), members @ self.sizes, vectors, self.vector_weight)
 
 
 class Tree(NamedTuple):
-    """The merges in order, and the cosine between the two branches of each."""
+    """The merges in order, and the cosine between the words of each one's two branches."""
 
     merges: Ints
     cosines: Floats
@@ -68,56 +90,32 @@ def grow_tree(
     ``seeds`` gives each leaf's seed topic, or -1. A seed's leaves join first. Its branch then takes
     in smaller ones, but joins a larger one or another seed's only when nothing else is left.
     """
-    products, sizes = likeness.products.copy(), likeness.sizes.copy()
-    n_leaves, n_documents, totals = len(sizes), sizes.sum(), products.sum(axis=1)
-    labels = np.zeros(n_leaves, int) if within is None else within
-    owners = np.full(n_leaves, -1) if seeds is None else seeds.copy()
-    alive = np.ones(n_leaves, bool)
-    # A group of one has no pair to measure its tightness by, so each starts from the usual one.
-    usual = (products.trace() + 0.5) / ((sizes * (sizes - 1)).sum() + 1)
+    branches = _Branches(likeness, size_power)
+    leaves, sizes = np.arange(len(branches.sizes)), branches.sizes
+    labels = np.zeros_like(leaves) if within is None else within
+    owners = np.full_like(leaves, -1) if seeds is None else seeds.copy()
+    alive = np.ones(len(leaves), bool)
 
-    def costs_of(a: int) -> tuple[Floats, Floats]:
-        mean = np.maximum(products[a], 0) / (sizes[a] * sizes)
-        tightness = np.maximum((products.diagonal() + usual) / (sizes * (sizes - 1) + 1), 1e-3)
-        cosine = np.minimum(mean / np.sqrt(tightness[a] * tightness), 1)
-        cost = COSINE_POWER * np.log(1.05 - cosine) - np.log(mean + 3e-4)
-        cost += size_power * np.log(sizes[a] * sizes / (sizes[a] + sizes))
-        outward = (totals - products.diagonal()) / (sizes * np.maximum(n_documents - sizes, 1))
-        as_smaller, as_larger = np.outer(TIGHTNESS_POWERS, np.log(tightness))
-        as_larger += BLANDNESS_POWER * np.log(np.maximum(outward, 0) + 3e-4)
-        lead = sizes[a] / (sizes[a] + sizes)
-        cost += lead * (as_larger[a] + as_smaller) + (1 - lead) * (as_smaller[a] + as_larger)
+    def costs_of(a: int) -> Floats:
         small = (sizes < min_size) & (owners < 0)
-        delay = 16 * (labels != labels[a]) + _seed_delays(owners, sizes, a) - (small | small[a])
-        cost += _LAST_RESORT * delay
-        cost[~alive] = cost[a] = np.inf
-        return cost, cosine
+        delay = 16 * (labels != labels[a]) + _seed_delays(owners, branches, a) - (small | small[a])
+        return np.where(alive & (leaves != a), branches.costs(a) + _LAST_RESORT * delay, np.inf)
 
-    costs = np.array([costs_of(a)[0] for a in range(n_leaves)])
+    costs = np.array([costs_of(a) for a in range(len(leaves))])
     partners = costs.argmin(axis=1)
-    merges, cosines = np.empty((n_leaves - 1, 2), np.int64), np.empty(n_leaves - 1)
-    for step in range(n_leaves - 1):
-        first = int(costs[np.arange(n_leaves), partners].argmin())
+    merges, cosines = np.empty((len(leaves) - 1, 2), np.int64), np.empty(len(leaves) - 1)
+    for step in range(len(merges)):
+        first = int(costs[leaves, partners].argmin())
         a, b = merges[step] = sorted((first, int(partners[first])))
-        cosines[step] = costs_of(a)[1][b]
-        products[a] += products[b]
-        products[:, a] += products[:, b]
-        sizes[a] += sizes[b]
-        totals[a] += totals[b]
-        owners[a] = max(owners[a], owners[b])
-        alive[b] = False
+        cosines[step] = branches.words.compare(a, sizes).cosines[b]
+        branches.join(a, b)
+        owners[a], alive[b] = max(owners[a], owners[b]), False
         costs[b] = costs[:, b] = np.inf
-        costs[a] = costs[:, a] = costs_of(a)[0]
-        stale = np.isin(partners, (a, b)) | (costs[a] < costs[np.arange(n_leaves), partners])
-        stale[a] = True
-        partners[stale & alive] = costs[stale & alive].argmin(axis=1)
+        costs[a] = costs[:, a] = costs_of(a)
+        changed = (partners == a) | (partners == b) | (leaves == a)
+        stale = alive & (changed | (costs[a] < costs[leaves, partners]))
+        partners[stale] = costs[stale].argmin(axis=1)
     return Tree(merges, cosines)
-
-
-def _seed_delays(owners: Ints, sizes: Floats, a: int) -> Ints:
-    if owners[a] < 0:
-        return 2 * ((owners >= 0) & (sizes < sizes[a]))
-    return np.where(owners < 0, 2 * (sizes[a] < sizes), np.where(owners == owners[a], -2, 4))
 
 
 def cut(merges: Ints, n_branches: int) -> Ints:
@@ -126,3 +124,73 @@ def cut(merges: Ints, n_branches: int) -> Ints:
     for a, b in merges[: len(labels) - n_branches][::-1]:
         labels[b] = labels[a]
     return renumber(labels)
+
+
+class _Comparison(NamedTuple):
+    """By branch: its mean product with a given one, that within itself, and their cosine."""
+
+    means: Floats
+    tightness: Floats
+    cosines: Floats
+
+
+class _Products:
+    def __init__(self, table: Floats, sizes: Floats) -> None:
+        self.table, self.totals = table.copy(), table.sum(axis=1)
+        # A group of one has no pair to measure its tightness by, so each starts from the usual.
+        self.usual = (table.trace() + 0.5) / ((sizes * (sizes - 1)).sum() + 1)
+
+    def compare(self, a: int, sizes: Floats) -> _Comparison:
+        means = self.table[a] / (sizes[a] * sizes)
+        own = np.maximum((self.table.diagonal() + self.usual) / (sizes * (sizes - 1) + 1), 1e-3)
+        return _Comparison(means, own, np.minimum(means / np.sqrt(own[a] * own), 1))
+
+    def join(self, a: int, b: int) -> None:
+        self.table[a] += self.table[b]
+        self.table[:, a] += self.table[:, b]
+        self.totals[a] += self.totals[b]
+
+
+class _Branches:
+    def __init__(self, likeness: Likeness, size_power: float) -> None:
+        self.sizes, self.n_documents = likeness.sizes.copy(), likeness.sizes.sum()
+        self.size_power, self.vector_weight = size_power, likeness.vector_weight
+        self.words = _Products(likeness.products, self.sizes)
+        table = likeness.vector_products
+        self.vectors = None if table is None else _Products(table, self.sizes)
+
+    def costs(self, a: int) -> Floats:
+        sizes, words = self.sizes, self.words
+        means, tightness, cosines = words.compare(a, sizes)
+        pairs_outward = sizes * np.maximum(self.n_documents - sizes, 1)
+        blandness = (words.totals - words.table.diagonal()) / pairs_outward
+        as_smaller, as_larger = np.outer(TIGHTNESS_POWERS, np.log(tightness))
+        as_larger += BLANDNESS_POWER * _log(blandness, _LEAST_PRODUCT)
+        lead = sizes[a] / (sizes[a] + sizes)
+        log_size = np.log(lead * sizes)
+        costs = COSINE_POWER * _log(1 - cosines, _LEAST_GAP) - _log(means, _LEAST_PRODUCT)
+        costs += lead * (as_larger[a] + as_smaller) + (1 - lead) * (as_smaller[a] + as_larger)
+        if self.vectors is not None:
+            gaps = _log(1 - self.vectors.compare(a, sizes).cosines, _LEAST_GAP)
+            costs += self.vector_weight * (gaps + VECTOR_SIZE_POWER * log_size)
+        return costs + self.size_power * log_size
+
+    def join(self, a: int, b: int) -> None:
+        self.sizes[a] += self.sizes[b]
+        for products in filter(None, (self.words, self.vectors)):
+            products.join(a, b)
+
+
+def _log(values: Floats, least: float) -> Floats:
+    return np.log(np.maximum(values, 0) + least)
+
+
+def _seed_delays(owners: Ints, branches: _Branches, a: int) -> Ints | int:
+    if owners.max() < 0:
+        return 0
+    sizes = branches.sizes
+    unlike = branches.words.compare(a, sizes).cosines < SEED_TWIN
+    if owners[a] < 0:
+        return 2 * (unlike & (owners >= 0) & (sizes < sizes[a]))
+    among_seeds = np.where(owners == owners[a], -2, 4)
+    return np.where(owners < 0, 2 * (unlike & (sizes[a] < sizes)), among_seeds)

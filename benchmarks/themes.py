@@ -1,0 +1,217 @@
+"""How well `TopicModel` finds themes, small ones above all, and what that costs."""
+
+import tracemalloc
+import warnings
+from collections import Counter
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+
+import topicsieve as ts
+from benchmarks.harness import THREADS, counts, timed, yardstick
+
+DRAWS = range(3)
+# Sizes for collections that had no part in choosing the model's constants.
+UNSEEN = {
+    "german9": ("gnad_de", None),
+    "german5": ("gnad_de", [160, 90, 50, 25, 15]),
+    "chinese6": ("thucnews_titles_zh", [2000, 1100, 600, 330, 180, 100]),
+    "chinese10": ("thucnews_titles_zh", [1000, 770, 600, 460, 360, 280, 220, 170, 130, 100]),
+}
+
+
+@cache
+def rows(corpus):
+    return yardstick().read_corpus(corpus)
+
+
+def case(name, draw):
+    scorer = yardstick()
+    corpus, sizes = {**scorer.UNBALANCED, **scorer.BALANCED, **scorer.SHORT, **UNSEEN}[name]
+    if isinstance(sizes, list):
+        largest_first = Counter(row["label"] for row in rows(corpus)).most_common()
+        sizes = {label: size for (label, _), size in zip(largest_first, sizes, strict=False)}
+    return scorer.draw(rows(corpus), sizes, draw)
+
+
+def model(n_topics, draw=0, **settings):
+    return ts.TopicModel(n_topics, random_state=draw, n_jobs=THREADS, **settings)
+
+
+def main_topics(unfitted, texts, **options):
+    return unfitted.fit_transform(texts, **options).argmax(axis=1)
+
+
+def theme_f1(texts, themes, draw, **options):
+    """Fit on all texts, and score as many of the first as have a theme."""
+    fitted = model(2 * len(set(themes)), draw).fit(texts, **options)
+    return yardstick().theme_f1(themes, fitted.assign(texts[: len(themes)])).mean()
+
+
+def report(title, columns, names, measure):
+    """Print ``measure(texts, themes, draw)`` for each case, as means over the draws."""
+    print(f"{title:12}", *(f"{column:>10}" for column in columns))
+    table = []
+    for name in names:
+        table.append(np.mean([measure(*case(name, draw), draw) for draw in DRAWS], axis=0))
+        print(f"{name:12}", *(f"{value:10.3f}" for value in table[-1]), flush=True)
+    print(f"{'mean':12}", *(f"{value:10.3f}" for value in np.mean(table, axis=0)), "\n")
+
+
+def _both_f1(texts, themes, draw):
+    found = model(len(set(themes)), draw).fit(texts).assign(texts)
+    return theme_f1(texts, themes, draw), yardstick().matched_f1(themes, found).mean()
+
+
+def finding():
+    """Theme F1 with twice as many topics as themes, and matched F1 with as many."""
+    for title in ("UNBALANCED", "BALANCED", "SHORT"):
+        report(title.lower(), ["theme F1", "matched"], getattr(yardstick(), title), _both_f1)
+
+
+def unseen():
+    report("unseen", ["theme F1", "matched"], UNSEEN, _both_f1)
+
+
+def auto():
+    """With no arguments: the themes that are the majority of some topic, and the topics."""
+
+    def measure(texts, themes, draw):
+        fitted = model("auto", draw).fit(texts)
+        found = fitted.assign(texts)
+        sizes, pairs = Counter(found), Counter(zip(found, themes, strict=True))
+        held = {theme for (t, theme), n in pairs.items() if t >= 0 and n > sizes[t] / 2}
+        return len(held), len(set(themes)), fitted.n_topics_
+
+    report("auto", ["found", "themes", "topics"], yardstick().UNBALANCED, measure)
+
+
+def repeats():
+    """Theme F1 of the clean texts, with near-copies, and with a legal footer."""
+    scorer = yardstick()
+
+    def measure(texts, themes, draw):
+        versions = (texts, scorer.with_copies(texts, draw), scorer.with_footer(texts, draw))
+        return [theme_f1(version, themes, draw) for version in versions]
+
+    names = ["lenta2", "bbc2", "bbc5", "sport5", "news8", "reuters10", "arxiv7", "intents30"]
+    report("repeats", ["clean", "copies", "footer"], names, measure)
+
+
+def embeddings():
+    """Theme F1 with MiniLM's vectors, which need ``pip install sentence-transformers``."""
+    try:
+        from sentence_transformers import SentenceTransformer
+    except ImportError:
+        print("Skipped: sentence-transformers is not installed.")
+        return
+
+    @cache
+    def encoder(russian):
+        name = "paraphrase-multilingual-MiniLM-L12-v2" if russian else "all-MiniLM-L6-v2"
+        return SentenceTransformer(name)
+
+    with_vectors(lambda texts, themes: encoder("music" in themes).encode(texts))
+
+
+def with_vectors(encode):
+    def measure(texts, themes, draw):
+        return [theme_f1(texts, themes, draw, embeddings=encode(texts, themes))]
+
+    for title in ("UNBALANCED", "SHORT"):
+        report(title.lower(), ["theme F1"], getattr(yardstick(), title), measure)
+
+
+def correlations():
+    """Theme F1 of titles, alone and with correlations from 30,000 other abstracts."""
+    own = {row["text"] for row in rows("arxiv_small")}
+    others = [row["text"] for row in rows("arxiv_cs") if row["text"] not in own]
+    chosen = np.random.default_rng(0).permutation(len(others))[:30_000]
+    links = ts.WordCorrelations(n_jobs=THREADS).fit([others[row] for row in chosen])
+
+    def measure(texts, themes, draw):
+        helped = model(2 * len(set(themes)), draw, correlations=links).fit(texts).assign(texts)
+        return theme_f1(texts, themes, draw), yardstick().theme_f1(themes, helped).mean()
+
+    report("outside", ["alone", "helped"], ["titles7", "arxiv7"], measure)
+
+
+def mixtures():
+    """Total variation from topics planted in documents drawn from LDA."""
+    for alpha in (0.1, 1):
+        distances = []
+        for draw in DRAWS:
+            rng = np.random.default_rng(draw)
+            truth = rng.dirichlet(np.full(2000, 0.05), 10)
+            matrix = rng.multinomial(100, rng.dirichlet(np.full(10, alpha), 2000) @ truth)
+            for unfitted in (model(10, draw), ts.LDA(10, random_state=draw, n_jobs=THREADS)):
+                table = np.abs(truth[:, None] - unfitted.fit(matrix).components_).sum(axis=2) / 2
+                distances.append(table[linear_sum_assignment(table)].mean())
+        print(f"alpha {alpha}: {np.mean(distances[::2]):.3f}; LDA: {np.mean(distances[1::2]):.3f}")
+
+
+def words():
+    """NPMI and held-out perplexity, beside tomotopy's with an equal number of rows."""
+    from benchmarks.samplers import tomotopy_trace
+
+    for corpus in ("20ng", "arxiv_cs"):
+        for n_topics in (20, 100):
+            compare_words(corpus, n_topics, lambda *size: tomotopy_trace(*size)[-1][1])
+
+
+def compare_words(corpus, n_topics, peer):
+    from benchmarks.samplers import held_out, split
+
+    fitted = model(n_topics).fit(split(corpus)[0])
+    topics, inner = fitted.components_, fitted.inner_.components
+    ours, theirs = (yardstick().npmi(t, counts(corpus)) for t in (topics, peer(corpus, n_topics)))
+    print(f"{corpus}, {n_topics} topics: NPMI {ours:.3f}; tomotopy {theirs:.3f}")
+    for what, table in (("topics", topics), ("inner topics", inner)):
+        ours, theirs = (held_out(corpus, t) for t in (table, peer(corpus, len(table))))
+        print(
+            f"  perplexity of {len(table)} {what}: {ours:,.0f}; tomotopy {theirs:,.0f}", flush=True
+        )
+
+
+def needle():
+    """100 abstracts on game theory among all on vision, language and AI, at 50 topics."""
+    sizes = {"cs.GT": 100} | dict.fromkeys(["cs.CV", "cs.CL", "cs.AI"], 10**6)
+    for draw in DRAWS:
+        texts, themes = yardstick().draw(rows("arxiv_cs"), sizes, draw)
+        found, planted = main_topics(model(50, draw), texts), np.array(themes) == "cs.GT"
+        f1 = (
+            2 * np.bincount(found[planted], minlength=50) / (np.bincount(found, minlength=50) + 100)
+        )
+        print(f"{len(texts):,} abstracts, draw {draw}: F1 {f1.max():.2f}", flush=True)
+
+
+def speed():
+    """Raw text to topics on reuters10. BERTopic's time is in the comparison of its own."""
+    texts, _ = case("reuters10", 0)
+    print(f"{len(texts):,} texts, 20 topics: {timed(lambda: model(20).fit(texts), 3)[0]:.2f} s")
+
+
+def growth():
+    """Time and peak memory for 70,000 abstracts, and for ten versions of each."""
+    base, rng = counts("arxiv_cs")[:70_000], np.random.default_rng(0)
+    model(50).fit(base[:2000])
+    for n_versions in (1, 10):
+        # Each version lacks a third of the words, so that they are not copies.
+        matrix = sparse.vstack([base] * n_versions, "csr", np.float32)
+        matrix.data *= rng.random(matrix.nnz) < 2 / 3
+        matrix.eliminate_zeros()
+        tracemalloc.start()
+        with warnings.catch_warnings(action="ignore"):
+            seconds, _ = timed(lambda matrix=matrix: model(50).fit(matrix))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        print(
+            f"{matrix.shape[0]:,} documents: {seconds:.1f} s, {peak / 2**20:,.0f} MiB", flush=True
+        )
+
+
+COMPARISONS = [
+    finding, unseen, auto, repeats, embeddings, correlations, mixtures, words, needle, speed, growth,
+]  # fmt: skip

@@ -1,0 +1,137 @@
+"""Each step of the search on its own."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import log_softmax
+
+from planted import plant
+from themed import BLOCK, themed
+from topicsieve.themes import embedding, neighbours
+from topicsieve.themes.forms import word_forms
+from topicsieve.themes.geometry import geometry
+from topicsieve.themes.groups import communities, neighbour_graph, regroup
+from topicsieve.themes.inner import telling
+from topicsieve.themes.spectrum import spectrum, structure
+from topicsieve.themes.weights import rarity, topicality, unit_rows, weighted_rows
+
+COUNTS, THEMES = themed([200, 60, 20])
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="module")
+def places():
+    return geometry(COUNTS, np.random.default_rng(0))
+
+
+def test_spectrum_agrees_with_the_full_svd(rng):
+    rows = weighted_rows(COUNTS, rarity(COUNTS))
+    exact = np.linalg.svd(rows.toarray(), compute_uv=False) ** 2
+    basis, variances = spectrum(rows, 30, rng, n_iter=4)
+    np.testing.assert_allclose(variances[:4], exact[:4], rtol=1e-2)
+    np.testing.assert_allclose(basis.T @ basis, np.eye(30), atol=1e-3)
+
+
+@pytest.mark.parametrize("alpha", [0.1, 1])
+def test_structure_counts_planted_topics(alpha, rng):
+    assert structure(plant(600, 5, 300, alpha=alpha).counts, rng) == (5, True)
+
+
+@pytest.mark.parametrize("length", [8, 80])
+def test_noise_has_no_structure_however_uneven_its_words(length, rng):
+    odds = 1 / np.arange(1, 501)
+    noise = sparse.csr_matrix(rng.multinomial(length, odds / odds.sum(), 600), dtype=np.float32)
+    assert structure(noise, rng) == (1, False)
+
+
+def test_matching_slopes_are_the_gradient_of_the_loss(rng):
+    def log_probability(halves):
+        first, second = halves / np.linalg.norm(halves, axis=2, keepdims=True)
+        scores = first @ second.T / embedding.TEMPERATURE
+        return sum(log_softmax(scores, axis=axis).trace() for axis in (0, 1))
+
+    halves, step = rng.standard_normal((2, 2, 6, 4))
+    numerical = (log_probability(halves + 1e-6 * step) - log_probability(halves)) / 1e-6
+    slopes = embedding.matching_slopes(halves) / embedding.TEMPERATURE
+    assert (slopes * step).sum() == pytest.approx(numerical, rel=1e-3)
+
+
+def test_texts_of_three_words_find_neighbours_of_their_theme(rng):
+    themes = np.repeat([0, 1, 2], 300)
+    words = np.eye(3).repeat(100, axis=1)[themes] / 100
+    counts = sparse.csr_matrix(rng.multinomial(3, words), dtype=np.float32)
+    assert (themes[geometry(counts, rng).nearest] == themes[:, None]).mean() > 0.97
+
+
+def test_topicality_is_the_mean_product_of_a_words_documents(rng):
+    vectors = unit_rows(rng.standard_normal((len(THEMES), 5)) + 3 * np.eye(5)[THEMES])
+    own = (vectors - vectors.mean(axis=0))[COUNTS[:, BLOCK].nonzero()[0]]
+    expected = np.sqrt((own @ own.T)[np.triu_indices(len(own), 1)].mean())
+    assert topicality(COUNTS, vectors)[BLOCK] == pytest.approx(expected, rel=1e-4)
+
+
+def test_words_of_a_theme_weigh_more_than_words_of_all(places):
+    assert places.topicality[BLOCK : 3 * BLOCK].min() > 3 * places.topicality[-BLOCK:].max()
+
+
+def test_random_trees_find_nearly_all_neighbours(rng, monkeypatch):
+    centres = rng.standard_normal((60, 24))
+    vectors = unit_rows(centres[rng.integers(60, size=3000)] + rng.standard_normal((3000, 24)) / 2)
+    exact, _ = neighbours.largest_products(vectors, 10, rng)
+    monkeypatch.setattr(neighbours, "ALL_PAIRS", 0)
+    monkeypatch.setattr(neighbours, "LEAF_SIZE", 200)
+    one, three = (
+        neighbours.largest_products(vectors, 10, np.random.default_rng(1), n)[0] for n in (1, 3)
+    )
+    np.testing.assert_array_equal(one, three)
+    assert (one[:, :, None] == exact[:, None]).any(axis=2).mean() > 0.97
+
+
+def test_links_are_weighted_by_shared_neighbours(places):
+    graph = neighbour_graph(places.nearest).tocoo()
+    circles = [{row, *near} for row, near in enumerate(places.nearest)]
+    pairs = [(circles[a], circles[b]) for a, b in zip(graph.row, graph.col, strict=True)]
+    np.testing.assert_allclose(graph.data, [len(a & b) / len(a | b) for a, b in pairs])
+    assert (graph != graph.T).nnz == 0
+
+
+@pytest.mark.parametrize("wanted", [3, 60, 280])
+def test_communities_are_as_many_as_wanted_and_pure(wanted, places, rng):
+    groups = communities(neighbour_graph(places.nearest), wanted, rng)
+    assert len(set(groups)) >= wanted
+    assert len(set(zip(groups, THEMES, strict=True))) == len(set(groups))
+
+
+def test_misplaced_documents_go_home(places):
+    groups = THEMES.copy()
+    groups[:10] = (groups[:10] + 1) % 3
+    moved = regroup(groups, places.nearest, places.rows, places.vectors)
+    np.testing.assert_array_equal(moved, THEMES)
+
+
+def test_forms_of_a_word_are_one_term_and_phrases_none():
+    words = [
+        "card",
+        "cards",
+        "translate",
+        "translation",
+        "car",
+        "not working",
+        "sensor1",
+        "sensor2",
+    ]
+    assert word_forms(words).tolist() == [0, 0, 2, 2, 4, -1, 6, 7]
+    prefixed = [f"hydrogen{letter}x" for letter in "abcdefghijklmnopqrst"]
+    assert word_forms(prefixed).tolist() == list(range(20))
+
+
+def test_frequent_bland_words_are_damped_and_rare_ones_left():
+    counts = np.array([[900, 300, 200, *[20] * 100, *[0.1] * 900]], np.float32)
+    weights = np.array([0.05, *[0.8] * 102, *[0.05] * 900], np.float32)
+    row = telling(counts, weights)[0]
+    assert row.argmax() == 1
+    assert row[-1] / row[1] == pytest.approx(0.1 / 300, rel=0.05)
