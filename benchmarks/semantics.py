@@ -1,10 +1,11 @@
 """A rerun of Nimishakavi and Murty's "Use of Semantics in Topic Based Classification".
 
-It prints the tables of docs/semantics-paper.md, and draws semantics-curves.svg in the working
-folder. Every setting is fixed beforehand: the paper's where it gives one, else Newman's.
+It prints the tables of docs/semantics-paper.md, and draws its figure.
+Every setting is fixed beforehand: the paper's where it gives one, else Newman's.
 """
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from sklearn.svm import SVC
@@ -12,6 +13,7 @@ from sklearn.svm import SVC
 import topicsieve as ts
 from benchmarks import arxiv
 
+FIGURE = Path(__file__).resolve().parents[1] / "docs" / "figures" / "semantics-curves.svg"
 TASKS = {
     "Vision, graphics": {"cs.CV": 100, "cs.GR": 100},
     "Language, AI": {"cs.CL": 100, "cs.AI": 100},
@@ -151,7 +153,7 @@ def curves():
     axes.plot(STRENGTHS, np.mean(list(found.values()), axis=2), marker="o", label=list(TASKS))
     axes.set(xlabel="v", ylabel="Test accuracy, %")
     figure.legend(loc="outside right upper", frameon=False)
-    figure.savefig("semantics-curves.svg", metadata={"Date": None})
+    figure.savefig(FIGURE, metadata={"Date": None})
 
 
 def _paper_model(task, seed, v):

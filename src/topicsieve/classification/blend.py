@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 
 from topicsieve.arrays import Floats, Ints
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require_array
+from topicsieve.storage.records import Storable
 
 # What the weights add up to, in units of each part's spread, when no document can be held out.
 _PRIOR_TOTAL = 3.0
@@ -70,8 +71,8 @@ class Blend(Storable):
         return np.einsum("m,mdc->dc", self.weights, scores) + self.bias
 
     def _check_stored(self) -> None:
-        for values in (self.weights, self.bias):
-            require(values.ndim == 1 and np.isfinite(values).all(), "the blend is not finite")
+        require_array(self.weights, "blend's weights", np.floating, (None,), least=0)
+        require_array(self.bias, "blend's biases", np.floating, (None,))
 
 
 def spread(scores: Floats) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.classification.linear import Linear, balanced_costs, fit_bayes, fit_svm
 from topicsieve.classification.terms import Terms
+from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 
 TERM_PARTS = ("svm", "naive bayes", "complement bayes")
@@ -71,8 +72,9 @@ class Committee(Storable):
         )
 
     def _check_stored(self) -> None:
-        fitting = all(part.weights.shape[:1] == self.scales.shape for part in self.on_terms)
-        require(fitting and self.scales.dtype == np.float32, "its weights do not fit its terms")
+        require_array(self.scales, "terms' scales", np.float32, (None,), least=0)
+        widths = {len(part.weights) for part in self.on_terms}
+        require(widths == {len(self.scales)}, "its weights do not fit its terms")
 
 
 def _weighted_sum(parts: Sequence[Linear], weights: Sequence[float] | Floats) -> Linear:

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Array, Floats, Ints
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require_array
+from topicsieve.storage.records import Storable
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,7 +89,8 @@ class HeldOut(Storable):
         return f"HeldOut({len(self.rows):,} documents, {scores})"
 
     def _check_stored(self) -> None:
-        for column in (self.truth, self.predicted, self.confidence):
-            require(column.shape == self.rows.shape, "the held-out scores have the wrong length")
+        require_array(self.rows, "held-out rows", np.integer, (None,), least=0)
+        shape, last = self.rows.shape, len(self.classes) - 1
+        require_array(self.confidence, "held-out scores", np.floating, shape, 0, 1)
         for codes in (self.truth, self.predicted):
-            require(np.isin(codes, range(len(self.classes))).all(), "a held-out class is unknown")
+            require_array(codes, "held-out labels", np.integer, shape, 0, last)

@@ -7,7 +7,8 @@ from scipy import sparse
 
 from topicsieve.arrays import Floats, Ints
 from topicsieve.kernels.svm import svm_epoch
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require_array
+from topicsieve.storage.records import Storable
 
 # The constant feature that carries the bias. A larger one frees the bias but slows the solver.
 _BIAS_FEATURE = 0.3
@@ -30,7 +31,8 @@ class Linear(Storable):
         return features @ self.weights + self.bias
 
     def _check_stored(self) -> None:
-        require(self.weights.shape[1:] == self.bias.shape, "its weights do not fit its classes")
+        require_array(self.bias, "biases", np.float32, (None,))
+        require_array(self.weights, "weights", np.float32, (None, len(self.bias)))
 
 
 def fit_svm(

@@ -10,6 +10,7 @@ from topicsieve.arrays import Counts, Floats
 from topicsieve.classification.terms import Terms, idf
 from topicsieve.correlations.vectors import unit_rows, word_vectors
 from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 
 # Stems that get a vector from the training text, and documents from which those are learned.
@@ -62,5 +63,6 @@ class Meaning(Storable):
         return unit_rows(places, self.centre)
 
     def _check_stored(self) -> None:
-        fitting = self.vectors.shape[1:] == self.centre.shape and len(self.vectors)
-        require(fitting and isinstance(self.first, int), "its word vectors are damaged")
+        require_array(self.centre, "word vectors", np.float32, (None,))
+        require_array(self.vectors, "word vectors", np.float32, (None, len(self.centre)))
+        require(len(self.vectors) and 0 <= self.first < 2**31, "its word vectors are damaged")

@@ -19,6 +19,7 @@ from topicsieve.classification.terms import (
 )
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream
 from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 
 
@@ -103,8 +104,7 @@ class Reader(Storable):
         return table
 
     def _check_stored(self) -> None:
-        require(self.positions.shape == self.terms.word_stems.shape, "its terms do not agree")
         require(len(self.meanings) == 1 + (self.correlations is not None), "it lacks word vectors")
         n_external = 0 if self.correlations is None else len(self.correlations.vocabulary_)
-        require(self.positions.dtype == np.int32, "its external words are damaged")
-        require(self.positions.max() < n_external, "its external words are damaged")
+        shape = self.terms.word_stems.shape
+        require_array(self.positions, "external words", np.int32, shape, -1, n_external - 1)

@@ -13,6 +13,7 @@ from topicsieve.classification.class_topics import damped
 from topicsieve.classification.linear import class_totals
 from topicsieve.corpus import TokenStream
 from topicsieve.kernels.terms import unit_parts, weigh_terms
+from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 
 # A word's stem is its first letters. That joins "refund" with "refunded", in many languages.
@@ -133,8 +134,9 @@ class Terms(Storable):
         return sparse.csr_matrix(cells, (n_words, self.edges[2]))
 
     def _check_stored(self) -> None:
-        require(self.word_stems.dtype == np.int32 and self.pairs.ndim == 1, "its terms are damaged")
-        require(np.isin(self.word_stems, range(len(self.stems))).all(), "a word has no stem")
+        require_array(self.word_stems, "stems", np.int32, (None,), 0, len(self.stems) - 1)
+        require_array(self.pairs, "pairs of words", np.int64, (None,), least=0)
+        require(isinstance(self.ordered, bool), "its terms are damaged")
 
 
 def tally(terms: Ints, offsets: Ints, width: int, bonuses: Floats | None = None) -> Counts:

@@ -24,6 +24,7 @@ from topicsieve.correlations.pmi import PositivePmi, attestation
 from topicsieve.correlations.vectors import word_vectors
 from topicsieve.errors import InputError, warn
 from topicsieve.storage.archive import save
+from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 
 # With a smaller share of a corpus's tokens covered, the external text is about something else.
@@ -259,9 +260,11 @@ class WordCorrelations(Storable, BaseEstimator):
 
     def _check_stored(self) -> None:
         n_words = len(self.vocabulary_)
+        require(all(isinstance(word, str) for word in self.vocabulary_), "a word is not text")
         require(self.matrix_.shape == (n_words, n_words), "the correlations have the wrong shape")
-        require(self.frequencies_.shape == (n_words,), "the frequencies have the wrong shape")
-        require(self.vectors_.shape[:-1] == (n_words,), "the word vectors have the wrong shape")
+        require_array(self.matrix_.data, "correlations", np.float32, (None,), least=0)
+        require_array(self.frequencies_, "frequencies", np.integer, (n_words,), 0, self.n_contexts_)
+        require_array(self.vectors_, "word vectors", np.float32, (n_words, None))
 
 
 def require_correlations(value: object) -> WordCorrelations:

@@ -120,7 +120,9 @@ class TopicClassifier(ClassTopicModel):
 
     def _trials(self, counts: Counts, corpus: Corpus, rows: Ints, codes: Ints, seed: int) -> Trials:
         methods = self._methods(corpus)
-        stop = stop_list(self.pipeline_.languages_, None) if self.pipeline is None else set()
+        # The topics read better without stop words, though the other parts use them.
+        kept = self.pipeline_.stop_words is None
+        stop = stop_list(self.pipeline_.languages_, None) if kept else set()
         topical = np.array([word not in stop for word in self.vocabulary_])
         if corpus.kind != "texts" or not self._main_counts(counts)[rows][:, topical].nnz:
             topical[:] = True

@@ -162,10 +162,8 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
             if len(folds) < 2:
                 raise InputError("learn_transform needs a class with two documents or more.")
             maps = learn_maps(folds, self.topic_blend_, self.n_jobs)
-            topics, self.topic_blend_ = (
-                replace(topics, maps=maps),
-                self._calibrate(folds, maps, scale),
-            )
+            self.topic_blend_ = self._calibrate(folds, maps, scale)
+            return replace(topics, maps=maps)
         return topics
 
     def _own_recipe(self, blocks: Blocks) -> Recipe:

@@ -22,6 +22,7 @@ from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.class_labels import class_offsets, read_classes
 from topicsieve.models.settings import MAX_CELLS, whole_number
+from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import require
 
 # Topics with a smaller share of a document are left out of its explanation.
@@ -189,12 +190,20 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        (n_topics, n_words), n_classes = self.components_.shape, len(self.classes_)
-        for values in (self.class_documents_, self.class_offsets_, self.topic_blend_.bias):
-            require(values.shape == (n_classes,), "its classes do not agree")
-        maps, owners = self.class_maps_, self.topic_classes_
-        require(maps.ndim == 3 and maps.shape[:2] == (n_classes, n_topics), "its maps are damaged")
-        require(maps.size and maps.dtype == self.components_.dtype == "f4", "its maps are damaged")
-        require(len(owners) == n_topics and owners.max() < n_classes, "a topic has no class")
-        require(self.seen_words_.shape == (n_words,), "its words do not agree")
-        require(self.seen_words_.dtype == bool, "its words do not agree")
+        (n_topics, n_words), n = self.components_.shape, len(self.classes_)
+        require(self.classes_.shape == (n,) and self.classes_.dtype.kind in "Ubiuf", "no classes")
+        require_array(self.components_, "topics", np.float32, (None, None))
+        require_array(self.class_documents_, "classes' sizes", np.integer, (n,), least=1)
+        require_array(self.class_offsets_, "class weights", np.floating, (n,))
+        require_array(self.topic_classes_, "topics' classes", np.integer, (n_topics,), -1, n - 1)
+        require_array(self.class_maps_, "maps", np.float32, (n, n_topics, None), 0, 1)
+        require(np.allclose(self.class_maps_.sum(axis=1), 1, atol=1e-3), "its maps are damaged")
+        require_array(self.seen_words_, "known words", np.bool_, (n_words,))
+        require(self.topic_blend_.bias.shape == (n,), "its classes do not agree")
+
+    def _try_out(self) -> None:
+        super()._try_out()
+        words, offsets = self.pipeline_.vocabulary_, np.array([0, 2])
+        stream = TokenStream(np.array([0, len(words)], np.int32), offsets, offsets, words, ["?"])
+        log_p = self._calibrated(*self._stream_logits(stream))
+        require_array(log_p, "predictions", np.floating, (1, len(self.classes_)))
