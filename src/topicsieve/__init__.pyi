@@ -24,3 +24,4 @@ from .engine.cluster_corpus import ClusterCorpus as ClusterCorpus
 from .analysis.analysis import Analysis as Analysis
 from .models.curated import CuratedModel as CuratedModel
 from .analysis.labelling import Labelling as Labelling
+from .analysis.large import LargeAnalysis as LargeAnalysis

@@ -182,7 +182,7 @@ def test_correlations_are_built_inspected_and_used(run):
         ("similar results 00001 --keep '' --out found.csv", "cannot be empty"),
         ("correlations tickets.csv --out tickets.csv", "would be overwritten"),
         ("merge results 0 77", 'no topic "77"'),
-        ("undo nowhere", "holds no topic model's results"),
+        ("undo nowhere", "holds no results"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_no_file(run, line, message):

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from topicsieve.tables.examples import choose_examples, excerpt
-from topicsieve.tables.profiles import profile_topics
+from topicsieve.tables.profiles import count_holders, profile_topics
 from topicsieve.tables.search import word_index
 from topicsieve.tables.tree import topic_tree
 
@@ -21,7 +21,10 @@ def test_profiles_agree_with_dense_arithmetic():
     own = vectors[main == 1]
     others = own[1:].sum(axis=0)
     assert profiles.centrality[2] == pytest.approx(own[0] @ others / np.linalg.norm(others), 1e-4)
-    assert (profiles.holders[1].toarray()[0] == (counts[main == 1] > 0).sum(axis=0)).all()
+    assert (
+        count_holders(as_counts(counts), main, 4)[1].toarray()[0]
+        == (counts[main == 1] > 0).sum(axis=0)
+    ).all()
 
 
 def test_typical_documents_are_central_and_no_copies_of_each_other():
@@ -43,9 +46,8 @@ def test_an_excerpt_shows_the_marked_words_of_a_long_text():
 
 
 def test_the_index_counts_documents_by_topic():
-    index = word_index(
-        as_counts([[2, 1, 0], [0, 1, 0], [0, 5, 0], [0, 1, 0]]), "abc", np.array([1, 0, 0, -1]), 2
-    )
+    holders = as_counts([[0, 1, 0], [0, 2, 0], [1, 1, 0]])
+    index = word_index(holders, "abc", np.array([1, 0, 0, -1]))
     assert index.rows() == [("b", 4, [0, -1, 1], [2, 1, 1]), ("a", 1, [1], [1])]
 
 

@@ -12,8 +12,9 @@ import polars as pl
 from topicsieve.analysis import curation, documents, folder, methods
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.breakdown import Breakdown
+from topicsieve.analysis.census import Census
 from topicsieve.analysis.curation import Topic
-from topicsieve.analysis.findings import gather_findings
+from topicsieve.analysis.findings import example_table, gather_findings, summary_tables
 from topicsieve.analysis.lookup import alike, holding, listed
 from topicsieve.analysis.novelty import News, find_news
 from topicsieve.analysis.splitting import split
@@ -52,6 +53,7 @@ class Analysis:
     period : "auto", "day", "week", "month", "quarter" or "year"
     title : str, optional
         The report's heading. The default is the input file's name.
+    **fit_options : passed to the model's ``fit``, such as ``embeddings``.
 
     Examples
     --------
@@ -72,21 +74,31 @@ class Analysis:
         date_format: str | None = None,
         period: str = "auto",
         title: str | None = None,
+        **fit_options: Any,
     ) -> None:
         if not isinstance(model, TopicEstimator):
             raise InputError(f"An Analysis takes a topic model first, not {type(model).__name__}.")
         corpus = as_corpus(corpus)
         groups = [group_columns] if isinstance(group_columns, str) else list(group_columns)
-        self._breakdown = Breakdown.of(corpus, groups, date_column, date_format, period)
+        source = methods.title_of(corpus.source)
+        self._breakdown = Breakdown.of(
+            corpus.table, source, groups, date_column, date_format, period
+        )
         self._settings: dict[str, Any] = {
             "group_columns": groups,
             "date_column": date_column,
             "date_format": date_format,
             "period": period,
-            "title": title or methods.title_of(corpus),
+            "title": title or source,
         }
-        read = Assignment.infer if model.__sklearn_is_fitted__() else Assignment.fit
-        self._reading = read(model, corpus)
+        if not model.__sklearn_is_fitted__():
+            self._reading = Assignment.fit(model, corpus, **fit_options)
+        elif fit_options:
+            raise InputError(
+                f"The model is fitted already, so {next(iter(fit_options))} has no use."
+            )
+        else:
+            self._reading = Assignment.infer(model, corpus)
         self._stability: dict[str, float] = {}
 
     @classmethod
@@ -95,10 +107,12 @@ class Analysis:
     ) -> Self:
         """Open the folder that `save` or ``topicsieve fit`` wrote."""
         if not (Path(path) / folder.STATE).is_file():
-            raise InputError(
-                f"{path} holds no topic model's results; name the folder that fit wrote without "
-                "--label-column."
-            )
+            if (Path(path) / folder.MODEL).is_file():
+                raise InputError(
+                    f"{path} keeps no documents to edit or search; only a fit --in-memory and "
+                    "without --label-column does."
+                )
+            raise InputError(f"{path} holds no results; name the folder that fit wrote.")
         corpus, state = read_state(Path(path) / folder.STATE)
         model = load(Path(path) / folder.MODEL, tokenizer=tokenizer)
         analysis = cls(model, corpus, **state["settings"])
@@ -121,20 +135,11 @@ class Analysis:
 
     def topics(self) -> pl.DataFrame:
         """Return the model's table of topics, with coherence, warnings and a typical document."""
-        found = self._findings
-        warnings = found.cautions.group_by("topic").agg(warnings=pl.col("warning").str.join(", "))
-        examples = self.examples().unique("topic", keep="first").select("topic", example="passage")
-        table = found.topics.join(warnings, on="topic", how="left")
-        return table.join(examples, on="topic", how="left").sort("topic")
+        return summary_tables(self._findings)[folder.TOPICS]
 
     def examples(self) -> pl.DataFrame:
         """Return the report's typical and random documents: topic, kind, document and passage."""
-        rows = [
-            (row["topic"], row["kind"], row["label"], "".join(text for text, _ in row["pieces"]))
-            for row in self._findings.examples
-        ]
-        schema = {"topic": pl.Int64, "kind": pl.String, "document": pl.String, "passage": pl.String}
-        return pl.DataFrame(rows, schema, orient="row")
+        return example_table(self._findings)
 
     def documents(self) -> pl.DataFrame:
         """Return the input's rows and columns, then topic, topic_name, flag and the shares."""
@@ -250,10 +255,7 @@ class Analysis:
 
         With ``excel``, the tables are also the sheets of one workbook.
         """
-        found = self._findings
-        named = {folder.TOPICS: self.topics(), folder.DOCUMENTS: self.documents()}
-        optional = {folder.GROUPS: found.groups, folder.PERIODS: found.periods}
-        named |= {name: table for name, table in optional.items() if table is not None}
+        named = summary_tables(self._findings) | {folder.DOCUMENTS: self.documents()}
         state = {"settings": self._settings, "stability": self._stability}
         with folder.replacing(path, self.corpus, len(curation.history(self.model)[1])) as draft:
             self.model.save(draft / folder.MODEL)
@@ -274,8 +276,8 @@ class Analysis:
 
     @cached_property
     def _findings(self) -> Findings:
-        title = self._settings["title"]
-        return gather_findings(self._reading, self._breakdown, self.flags, self._stability, title)
+        census, title = Census.of(self._reading, self.flags), self._settings["title"]
+        return gather_findings(self._reading, census, self._breakdown, self._stability, title)
 
     def _edited(self, edit: Edit) -> Self:
         return self._with(curation.edited(self._reading, edit))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -39,9 +39,9 @@ class Assignment:
         return cls(model, corpus, counts, model._infer(counts))
 
     @classmethod
-    def fit(cls, model: TopicEstimator, corpus: Corpus) -> Self:
+    def fit(cls, model: TopicEstimator, corpus: Corpus, **options: Any) -> Self:
         """Fit a model, and keep the shares that the fit infers at its end."""
-        theta = model._fit_and_infer(corpus, None)
+        theta = model._fit_and_infer(corpus, None, **options)
         return cls(model, corpus, model._count(corpus), theta)
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from topicsieve.analysis.methods import title_of
 from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.columns import find_column
@@ -26,15 +27,16 @@ class Breakdown:
     @classmethod
     def of(
         cls,
-        corpus: Corpus,
-        group_columns: str | Sequence[str] = (),
-        date_column: str | None = None,
-        date_format: str | None = None,
-        period: str = "auto",
+        table: pl.DataFrame,
+        source: str,
+        group_columns: Sequence[str],
+        date_column: str | None,
+        date_format: str | None,
+        period: str,
     ) -> "Breakdown":
-        """Read the named columns of a corpus."""
-        names = [group_columns] if isinstance(group_columns, str) else group_columns
-        groups = {cells.name: as_groups(cells) for cells in (column(corpus, n) for n in names)}
+        """Read the named columns of a table. ``source`` names it in messages."""
+        named = (_find(table, name, source) for name in group_columns)
+        groups = {cells.name: as_groups(cells) for cells in named}
         for name, cells in groups.items():
             if cells.n_unique() > MOST_GROUPS:
                 raise InputError(
@@ -42,7 +44,7 @@ class Breakdown:
                     f"{MOST_GROUPS:,} groups can be compared; name a column with fewer."
                 )
         if date_column is not None:
-            dates = read_dates(column(corpus, date_column), date_format)
+            dates = read_dates(_find(table, date_column, source), date_format)
             return cls(groups, *to_periods(dates, period))
         if date_format is not None or period != "auto":
             raise InputError("A period or date format needs a date column (--date-column).")
@@ -51,9 +53,7 @@ class Breakdown:
     def by_group(self, main_topics: Ints, names: list[str]) -> pl.DataFrame | None:
         """Return the shares in each group of each column, if there is such a column."""
         tables = [
-            shares_by(cells, main_topics, names).select(
-                pl.lit(name).alias("column"), pl.all()
-            )
+            shares_by(cells, main_topics, names).select(pl.lit(name).alias("column"), pl.all())
             for name, cells in self.groups.items()
         ]
         return pl.concat(tables) if tables else None
@@ -67,7 +67,10 @@ class Breakdown:
 
 def column(corpus: Corpus, name: str) -> pl.Series:
     """Return one of the input's own columns, or say which there are."""
-    source = "The corpus" if corpus.source is None else corpus.source.path
-    if not corpus.table.width:
+    return _find(corpus.table, name, title_of(corpus.source))
+
+
+def _find(table: pl.DataFrame, name: str, source: str) -> pl.Series:
+    if not table.width:
         raise InputError(f'{source} has no column "{name}", nor any other; give a table.')
-    return corpus.table[find_column(corpus.table.columns, name, source)]
+    return table.get_column(find_column(table.columns, name, source))

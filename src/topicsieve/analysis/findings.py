@@ -5,9 +5,12 @@ import polars as pl
 from topicsieve.analysis import methods, topics
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.breakdown import Breakdown
+from topicsieve.analysis.census import Census
 from topicsieve.analysis.curation import history
+from topicsieve.analysis.folder import GROUPS, PERIODS, TOPICS
 from topicsieve.report.topic_page import Findings
 from topicsieve.tables.cautions import find_cautions
+from topicsieve.tables.profiles import count_holders
 from topicsieve.tables.search import word_index
 from topicsieve.tables.shares import recent_trends
 
@@ -32,15 +35,16 @@ _DEFINITIONS = {
 
 def gather_findings(
     reading: Assignment,
+    census: Census,
     breakdown: Breakdown,
-    flags: pl.Series,
     stability: dict[str, float],
     title: str,
 ) -> Findings:
-    """Work out everything that is said about the topics."""
-    names, words = reading.model.topic_names_, topics.word_table(reading)
-    periods = breakdown.by_period(reading.main, names)
-    table = topics.sized_topics(reading).with_columns(topics.coherence(reading, words))
+    """Work out everything that is said about the topics. ``reading`` may be of a sample."""
+    model = reading.model
+    names, words = model.topic_names_, topics.word_table(model, census)
+    periods = breakdown.by_period(census.main, names)
+    table = topics.sized_topics(model, census).with_columns(topics.coherence(reading, words))
     if stability:
         values = [stability.get(key) for key in topics.fingerprints(reading.model)]
         table = table.with_columns(pl.Series("stability", values, pl.Float64))
@@ -48,28 +52,59 @@ def gather_findings(
         table = table.with_columns(pl.Series("trend", recent_trends(periods, len(names))))
     return Findings(
         title=title,
-        n_documents=len(reading.corpus),
+        n_documents=len(census.main),
         topics=table,
         words=words,
         examples=topics.examples(reading),
         cautions=find_cautions(table, reading.similarity),
         inner=topics.inner_topics(reading.model),
         similarity=reading.similarity,
-        groups=breakdown.by_group(reading.main, names),
+        groups=breakdown.by_group(census.main, names),
         periods=periods,
         period=breakdown.period,
-        index=word_index(reading.terms.counts, reading.terms.words, reading.main, len(names)),
-        methods=_methods(reading, breakdown, flags),
+        index=_index(reading, census),
+        methods=_methods(reading, census, breakdown),
     )
 
 
-def _methods(
-    reading: Assignment, breakdown: Breakdown, flags: pl.Series
-) -> dict[str, methods.Facts]:
+def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
+    """Return the tables of topics, groups and periods, by the names of their files."""
+    joined = pl.col("warning").str.join(", ")
+    warnings = findings.cautions.group_by("topic").agg(warnings=joined)
+    first = example_table(findings).unique("topic", keep="first").select("topic", example="passage")
+    table = findings.topics.join(warnings, on="topic", how="left").join(
+        first, on="topic", how="left"
+    )
+    tables = {TOPICS: table.sort("topic"), GROUPS: findings.groups, PERIODS: findings.periods}
+    return {name: table for name, table in tables.items() if table is not None}
+
+
+def example_table(findings: Findings) -> pl.DataFrame:
+    """Return the typical and random documents: topic, kind, document and passage."""
+    rows = [
+        (row["topic"], row["kind"], row["label"], "".join(text for text, _ in row["pieces"]))
+        for row in findings.examples
+    ]
+    schema = {"topic": pl.Int64, "kind": pl.String, "document": pl.String, "passage": pl.String}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _index(reading: Assignment, census: Census) -> pl.DataFrame:
+    if len(reading.corpus) < len(census.main):
+        return word_index(census.holders, reading.model.vocabulary_, census.main)
+    holders = count_holders(reading.terms.counts, reading.main + 1, reading.n_topics + 1)
+    return word_index(holders, reading.terms.words, reading.main)
+
+
+def _methods(reading: Assignment, census: Census, breakdown: Breakdown) -> dict[str, methods.Facts]:
     base, edits = history(reading.model)
-    read = methods.input_facts(reading.corpus)
-    for flag, count in flags.drop_nulls().value_counts().sort("flag").rows():
-        read[f"Flagged “{flag}”"] = f"{count:,}"
+    read = methods.input_facts(reading.corpus.source, len(census.main))
+    read |= {f"Flagged “{flag}”": f"{count:,}" for flag, count in sorted(census.flags.items())}
+    if len(reading.corpus) < len(census.main):
+        read["Sample"] = (
+            f"Examples, coherence and the tree come from {len(reading.corpus):,} documents, drawn "
+            "evenly from the topics. All counts are of all documents. Search has the model's words."
+        )
     if breakdown.periods is not None and breakdown.periods.has_nulls():
         read["Without a date"] = f"{breakdown.periods.null_count():,}"
     why = "chosen from the data" if base.get_params().get("n_topics") == "auto" else "as asked"

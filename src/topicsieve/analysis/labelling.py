@@ -1,5 +1,7 @@
 """The `Labelling`: a classifier with its documents, their labels, and its held-out scores."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +18,7 @@ from topicsieve.models.labelled import ClassTopicModel
 from topicsieve.report.label_page import label_page
 from topicsieve.storage.atomic import atomic_write
 from topicsieve.tables.documents import beside
-from topicsieve.tables.export import write_tables
+from topicsieve.tables.export import write_batches, write_tables
 
 DISPUTED = "prediction differs"
 _MISTAKES_SHOWN = 12
@@ -56,7 +58,7 @@ class Labelling:
         if not isinstance(model, TopicClassifier):
             raise InputError(f"A Labelling takes a TopicClassifier, not {type(model).__name__}.")
         self.corpus = as_corpus(corpus)
-        self._title = title or methods.title_of(self.corpus)
+        self._title = title or methods.title_of(self.corpus.source)
         self._given = _read_labels(self.corpus, label_column)
         self.model = model.fit(self.corpus, self._given.to_list())
 
@@ -135,7 +137,7 @@ class Labelling:
         model = self.model
         labelled = {"Label column": self._given.name, "Labelled": f"{self._given.count():,}"}
         return {
-            "Input": methods.input_facts(self.corpus) | labelled,
+            "Input": methods.input_facts(self.corpus.source, len(self.corpus)) | labelled,
             "Text": methods.text_facts(model.pipeline_),
             "Model": {
                 "Kind": type(model).__name__,
@@ -148,11 +150,27 @@ class Labelling:
         }
 
 
-def predictions(model: ClassTopicModel, corpus: Corpus) -> pl.DataFrame:
-    """Return new documents' rows and columns, then predicted_label, confidence and flag."""
-    table = model.classify(corpus).rename({"label": "predicted_label"})
-    flag = pl.when(pl.col("predicted_label").is_null()).then(pl.lit(UNKNOWN))
-    return beside(input_columns(corpus), table.with_columns(flag=flag))
+def write_predictions(
+    model: ClassTopicModel, batches: Iterable[Corpus], path: folder.Location
+) -> tuple[Counter[Any], float]:
+    """Write new documents' rows and columns, then predicted_label, confidence and flag.
+
+    Returns the documents of each label, with None for those that got none, and the unknown share
+    of the words, averaged over the batches.
+    """
+    counts: Counter[Any] = Counter()
+    unknown = []
+
+    def tables() -> Iterator[pl.DataFrame]:
+        flag = pl.when(pl.col("predicted_label").is_null()).then(pl.lit(UNKNOWN))
+        for batch in batches:
+            table = model.classify(batch).rename({"label": "predicted_label"})
+            counts.update(table["predicted_label"])
+            unknown.append(len(batch) * model.pipeline_.unknown_share(batch))
+            yield beside(input_columns(batch), table.with_columns(flag=flag))
+
+    write_batches(tables(), path)
+    return counts, sum(unknown) / counts.total()
 
 
 def _read_labels(corpus: Corpus, name: str) -> pl.Series:

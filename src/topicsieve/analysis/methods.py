@@ -9,7 +9,8 @@ import polars as pl
 from sklearn.base import BaseEstimator
 
 from topicsieve import __version__
-from topicsieve.corpus import Corpus, TextPipeline
+from topicsieve.corpus import TextPipeline
+from topicsieve.corpus.source import Source
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
 
@@ -20,19 +21,19 @@ _LONGEST_SETTING = 200
 _PASSAGES = 3
 
 
-def title_of(corpus: Corpus) -> str:
+def title_of(source: Source | None) -> str:
     """Name a corpus by its file, without the folders, which a report should not pass on."""
-    if corpus.source is None:
-        return "Documents"
-    return "Standard input" if corpus.source.path == "-" else Path(corpus.source.path).name
+    if source is None:
+        return "The corpus"
+    return "Standard input" if source.path == "-" else Path(source.path).name
 
 
-def input_facts(corpus: Corpus) -> Facts:
+def input_facts(source: Source | None, n_documents: int) -> Facts:
     """Say where the documents came from."""
-    facts = {"Documents": f"{len(corpus):,}"}
-    if source := corpus.source:
+    facts = {"Documents": f"{n_documents:,}"}
+    if source is not None:
         found = {
-            "File": title_of(corpus),
+            "File": title_of(source),
             "Format": source.format,
             "Sheet": source.sheet,
             "Encoding": source.encoding,

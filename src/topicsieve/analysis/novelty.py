@@ -7,20 +7,21 @@ import polars as pl
 
 from topicsieve.analysis import documents
 from topicsieve.analysis.assignment import Assignment
-from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
+from topicsieve.analysis.curation import history
+from topicsieve.analysis.subthemes import SAME_THEME, join_twins, search_themes, shared_columns
 from topicsieve.arrays import Floats, Ints
+from topicsieve.models.base import TopicEstimator
 from topicsieve.scores.topics import largest
-from topicsieve.tables.cautions import TWIN
-from topicsieve.tables.profiles import profile_topics
+from topicsieve.tables.profiles import count_holders, profile_topics
 from topicsieve.tables.topics import distinct_name, telling_columns
 
 _SEARCHED = 10_000  # Of a larger file, this many of the worst-fitting documents are searched.
 _DOCUMENTS_PER_THEME, _MOST_THEMES = 25, 50
 _SMALLEST_THEME = 5
-# A theme is new if its documents' median fit, times the share of its telling words' probability
-# that the model's topics can match, is below this. Higher values also report the week's stories
-# within the old topics.
-_NEW = 0.11
+# A theme is new if the model accounts for less than this share of its telling words' use. Higher
+# values also report the week's stories within the old topics.
+_NEW = 0.5
+_ALWAYS_DIVIDED = 200  # A file this large is searched even if it shows no structure as a whole.
 _N_WORDS, _UNKNOWN_WORDS = 10, 100
 _SCHEMA = {"name": pl.String, "documents": pl.Int64, "words": pl.String, "example": pl.String}
 
@@ -56,11 +57,7 @@ def find_news(reading: Assignment) -> News:
     widespread = largest(holders.astype(float), _UNKNOWN_WORDS)
     return News(
         documents=documents.document_table(reading, flags, marks),
-        topics=model.topics()["topic", "name"].with_columns(
-            documents=reading.sizes,
-            now=reading.sizes / max(reading.sizes.sum(), 1),
-            in_fit=model.topic_documents_ / max(model.topic_documents_.sum(), 1),
-        ),
+        topics=compare_sizes(model, reading.sizes),
         themes=themes,
         unknown_share=float(unknown.sum(dtype=float) / max(all_words.sum(dtype=float), 1)),
         unknown_words=pl.DataFrame(
@@ -72,6 +69,15 @@ def find_news(reading: Assignment) -> News:
     )
 
 
+def compare_sizes(model: TopicEstimator, sizes: Ints) -> pl.DataFrame:
+    """Return the topics' shares of some documents beside their shares in the fit."""
+    return model.topics()["topic", "name"].with_columns(
+        documents=sizes,
+        now=sizes / max(sizes.sum(), 1),
+        in_fit=model.topic_documents_ / max(model.topic_documents_.sum(), 1),
+    )
+
+
 def _new_themes(reading: Assignment, fit: Floats) -> tuple[pl.DataFrame, Ints]:
     """Return the new themes, and each document's place among them or -1.
 
@@ -79,39 +85,52 @@ def _new_themes(reading: Assignment, fit: Floats) -> tuple[pl.DataFrame, Ints]:
     its own vocabulary, and each is judged as a whole.
     """
     terms, members = reading.terms, np.full(len(fit), -1)
-    # The documents of a topic that the analyst dropped are no news.
-    dropped = (reading.main < 0) & (np.diff(reading.counts.indptr) > 0)
-    rows = np.flatnonzero((np.diff(terms.counts.indptr) > 0) & ~dropped)
+    rows = np.flatnonzero(np.diff(terms.counts.indptr))
     rows = np.sort(rows[np.argsort(fit[rows], kind="stable")[:_SEARCHED]])
     columns = shared_columns(terms.counts[rows])
-    if len(rows) < _SMALLEST_THEME or not len(columns):
-        return pl.DataFrame(schema=_SCHEMA), members
     counts, words = terms.counts[rows][:, columns], [terms.words[column] for column in columns]
-    wanted = int(np.clip(len(rows) // _DOCUMENTS_PER_THEME, 4, _MOST_THEMES))
-    fresh, found = search_themes(counts, wanted, force=False, n_jobs=reading.model.n_jobs)
+    n_usable = np.count_nonzero(np.diff(counts.indptr))
+    if n_usable < _SMALLEST_THEME:
+        return pl.DataFrame(schema=_SCHEMA), members
+    wanted = int(np.clip(n_usable // _DOCUMENTS_PER_THEME, 4, _MOST_THEMES))
+    force = n_usable >= _ALWAYS_DIVIDED
+    fresh, found = search_themes(counts, wanted, force=force, n_jobs=reading.model.n_jobs)
+
+    telling = telling_columns(fresh.components_, words, fresh.topic_shares_, _N_WORDS)
+    holders = count_holders(counts, found, fresh.n_topics_)
+    in_a_topic, overall = (values[columns] for values in _accounted_for(reading))
+    for topic, top in enumerate(telling):
+        old = np.minimum(
+            np.maximum(in_a_topic[top] / fresh.components_[topic, top], overall[top]), 1
+        )
+        weights = holders[topic, top].toarray()[0]
+        if old @ weights >= _NEW * weights.sum():
+            found[found == topic] = -1
 
     profiles = profile_topics(counts, found, fresh.n_topics_)
-    known = np.append(reading.model.components_.max(axis=0), 0)[terms.columns[columns]]
-    telling = telling_columns(fresh.components_, words, fresh.topic_shares_, _N_WORDS)
-    for topic, top in enumerate(telling):
-        own, holders = found == topic, profiles.holders[topic, top].toarray()[0]
-        matched = np.minimum(known[top] / fresh.components_[topic, top], 1)
-        if (
-            not holders.any()
-            or np.average(matched, weights=holders) * np.median(fit[rows[own]]) >= _NEW
-        ):
-            found[own] = -1
-
-    parts = join_twins(profiles.vectors, found, fresh.n_topics_, cosine=TWIN, least=0)
+    parts = join_twins(profiles.vectors, found, fresh.n_topics_, cosine=SAME_THEME, least=0)
     themes: list[tuple[str, int, str, str]] = []
     for part in range(parts.max() + 1):
         own = np.flatnonzero((found >= 0) & (parts[found] == part))
         if len(own) >= _SMALLEST_THEME:
             listed = [words[column] for column in telling[np.bincount(found[own]).argmax()]]
-            [example] = documents.beginnings(
-                reading.corpus, [rows[own[profiles.centrality[own].argmax()]]]
-            )
+            typical = rows[own[profiles.centrality[own].argmax()]]
+            [example] = documents.beginnings(reading.corpus, [typical])
             members[rows[own]] = len(themes)
             name = distinct_name(listed, taken=[theme[0] for theme in themes])
             themes.append((name, len(own), ", ".join(listed), example))
     return pl.DataFrame(themes, _SCHEMA, orient="row"), members
+
+
+def _accounted_for(reading: Assignment) -> tuple[Floats, Floats]:
+    """Return each term's highest probability in a topic, and its rate in the fit over that here.
+
+    A theme's word is old if a topic uses it as much, or if it is no commoner than it was. Topics
+    that the analyst dropped count too, or they would come back as news.
+    """
+    base, terms = history(reading.model)[0], reading.terms
+    then = np.append(base.topic_tokens_ @ base.components_, 0)
+    now = np.asarray(terms.counts.sum(axis=0, dtype=np.float64)).ravel()
+    highest = np.maximum(base.components_.max(axis=0), reading.model.components_.max(axis=0))
+    rates = then[terms.columns] / then.sum() * now.sum() / np.maximum(now, 1e-9)
+    return np.append(highest, 0)[terms.columns], rates

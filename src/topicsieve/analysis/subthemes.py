@@ -11,6 +11,10 @@ from topicsieve.models.base import main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import sum_by_topic, unit_rows
 
+# Parts are one theme from this cosine between their documents' mean tf-idf vectors. In labelled
+# collections, most such pairs hold the same label and most pairs below it do not.
+SAME_THEME = 0.5
+
 
 def shared_columns(counts: Counts) -> Ints:
     """Return the words that two or more documents hold; the others link nothing."""

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.analysis.assignment import Assignment
+from topicsieve.analysis.census import Census
 from topicsieve.analysis.curation import history
 from topicsieve.analysis.documents import document_ids
 from topicsieve.errors import TopicSieveWarning
@@ -25,23 +26,19 @@ _TYPICAL, _RANDOM = 5, 3
 _MOST_EXAMPLES = 2400  # In all; with hundreds of topics each gets fewer, to keep a report small.
 
 
-def sized_topics(reading: Assignment) -> pl.DataFrame:
+def sized_topics(model: TopicEstimator, census: Census) -> pl.DataFrame:
     """Return the model's table of topics, with the sizes that they have in these documents."""
-    totals = reading.theta.sum(axis=0, dtype=np.float64)
-    return reading.model.topics(N_WORDS).with_columns(
-        share=totals / max(totals.sum(), 1e-30),
-        documents=reading.sizes.astype(np.int64),
-    )
+    shares = census.share_totals / max(census.share_totals.sum(), 1e-30)
+    return model.topics(N_WORDS).with_columns(share=shares, documents=census.sizes.astype(np.int64))
 
 
-def word_table(reading: Assignment) -> pl.DataFrame:
+def word_table(model: TopicEstimator, census: Census) -> pl.DataFrame:
     """Return each topic's telling words, with the documents that hold them, in it and elsewhere."""
-    model = reading.model
     ranked = telling_columns(model.components_, model.vocabulary_, model.topic_shares_, N_WORDS)
     topics = np.repeat(np.arange(len(ranked)), [len(columns) for columns in ranked])
     columns = np.concatenate(ranked).astype(np.int64)
-    holders = np.asarray(reading.profiles.holders[topics, columns], np.int64).ravel()
-    everywhere = np.bincount(reading.counts.indices, minlength=reading.counts.shape[1])
+    holders = np.asarray(census.holders[topics + 1, columns], np.int64).ravel()
+    everywhere = np.asarray(census.holders.astype(np.int64).sum(axis=0)).ravel()
     return pl.DataFrame(
         {
             "topic": topics,

@@ -1,12 +1,16 @@
 """``topicsieve apply``."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
 from topicsieve.cli.options import Inputs, Reading, option
+from topicsieve.cli.scale import OutOfCore, Scaling, stored
 from topicsieve.cli.summaries import say_flags, say_read
 from topicsieve.cli.terminal import say, show_table, working
 from topicsieve.errors import InputError
@@ -23,52 +27,97 @@ def apply(
         Path, option("FILE", "The table to write: .csv .tsv .xlsx .parquet .jsonl", "--out", "-o")
     ],
     reading: Reading,
+    out_of_core: OutOfCore = None,
 ) -> None:
     """Give new documents a saved model's topics or labels.
 
     Also says which documents fit no topic, which words are unknown, and what new themes there are.
     """
-    with working("Reading") as step:
-        from topicsieve import Analysis
+    with working("Reading"):
         from topicsieve.analysis.folder import model_path, open_model, prepare_file
-        from topicsieve.analysis.labelling import predictions
         from topicsieve.models.labelled import ClassTopicModel
-        from topicsieve.tables.export import check_format, write_table
+        from topicsieve.tables.export import check_format
 
         check_format(out)
         loaded = open_model(model)
+        in_batches = Scaling(out_of_core).in_batches(inputs, possible=True)
         prepare_file(out, [*inputs, model_path(model)])
-        corpus = _read_as_in_fit(reading, inputs, model_path(model))
-        step("Applying the model")
-        news = None if isinstance(loaded, ClassTopicModel) else Analysis(loaded, corpus).news()
-        table = predictions(loaded, corpus) if news is None else news.documents
-        write_table(table, out)
-    say_read(corpus)
-    if news is None:
-        counts = table["predicted_label"].drop_nulls().value_counts()
-        show_table(("label", "documents"), sorted(counts.rows(), key=lambda row: (-row[1], row[0])))
-        say_flags(table["flag"])
-        say(f"{loaded.pipeline_.unknown_share(corpus):.1%} of the words are unknown.")
+        first, rest = _start_reading(reading, inputs, model_path(model), in_batches=in_batches)
+    if isinstance(loaded, ClassTopicModel):
+        _label(loaded, first, rest, out)
+    elif in_batches:
+        _assign_in_batches(loaded, chain([first], rest), out)
     else:
-        _show_news(news)
+        _assign(loaded, first, out)
     say(f"Wrote {out}")
 
 
-def _read_as_in_fit(reading: Reading, inputs: list[str], model: Path) -> "Corpus":
-    """Read the text column on which the model was fitted, if the input has it."""
+def _start_reading(
+    reading: Reading, inputs: list[str], model: Path, *, in_batches: bool
+) -> tuple["Corpus", Iterator["Corpus"]]:
+    """Return the first batch and the rest, from the fit's text column if the input has it."""
     from topicsieve.analysis.folder import MODEL, last_run
 
+    def start(how: Reading) -> tuple["Corpus", Iterator["Corpus"]]:
+        batches = how.batches(inputs) if in_batches else iter([how.read(inputs)])
+        return next(batches), batches
+
+    if (corpus := stored(inputs, reading)) is not None:
+        batches = corpus.batches()
+        return next(batches), batches
     fitted_on = last_run(model.parent).text_column if model.name == MODEL else None
     if reading.text_column is None and fitted_on is not None:
         try:
-            return replace(reading, text_column=fitted_on).read(inputs)
+            return start(replace(reading, text_column=fitted_on))
         except InputError:
-            if "-" in inputs:  # It cannot be read twice.
+            if not all(map(_can_be_reread, inputs)):
                 raise
-    return reading.read(inputs)
+    return start(reading)
 
 
-def _show_news(news: "News") -> None:
+def _can_be_reread(name: str) -> bool:
+    return name != "-" and not Path(name).is_fifo()
+
+
+def _assign(model: Any, corpus: "Corpus", out: Path) -> None:
+    from topicsieve import Analysis
+    from topicsieve.tables.export import write_table
+
+    with working("Assigning topics"):
+        news = Analysis(model, corpus).news()
+        write_table(news.documents, out)
+    say_read(corpus)
+    _show_sizes(news)
+    say_flags(news.documents["flag"])
+    _show_news(news, "New themes, marked in the column new_theme:")
+
+
+def _assign_in_batches(model: Any, batches: Iterable["Corpus"], out: Path) -> None:
+    from topicsieve import LargeAnalysis
+
+    with working("Assigning topics"):
+        analysis = LargeAnalysis(lambda: batches)
+        news = analysis.apply(model, out)
+    say_read(analysis.sample, len(analysis.census.main))
+    _show_sizes(news)
+    say_flags(analysis.census.flags)
+    say(f"In a random sample of {len(analysis.sample):,} documents:")
+    _show_news(news, "New themes:")
+
+
+def _label(model: Any, first: "Corpus", rest: Iterable["Corpus"], out: Path) -> None:
+    from topicsieve.analysis.labelling import write_predictions
+
+    with working("Labelling"):
+        counts, unknown_share = write_predictions(model, chain([first], rest), out)
+    say_read(first, counts.total())
+    unlabelled = counts.pop(None, 0)
+    show_table(("label", "documents"), counts.most_common())
+    say_flags(Counter({"no known word": unlabelled}))
+    say(f"{unknown_share:.1%} of the words are unknown.")
+
+
+def _show_sizes(news: "News") -> None:
     from topicsieve.report.rendering import percent
 
     rows = news.topics.sort("documents", descending=True, maintain_order=True).rows()
@@ -76,18 +125,14 @@ def _show_news(news: "News") -> None:
         ("topic", "documents", "now", "in the fit", "name"),
         [(topic, size, percent(now), percent(then), name) for topic, name, size, now, then in rows],
     )
-    say_flags(news.documents["flag"])
+
+
+def _show_news(news: "News", heading: str) -> None:
     listed = ", ".join(news.unknown_words["word"].head(12))
-    say(
-        f"{percent(news.unknown_share)} of the words are unknown"
-        + (f": {listed}" if listed else ".")
-    )
+    say(f"{news.unknown_share:.1%} of the words are unknown" + (f": {listed}" if listed else "."))
     if news.themes.is_empty():
         say("No new theme stands out.")
-        return
-    say("New themes, marked in the column new_theme:")
-    show_table(
-        ("documents", "words", "example"),
-        news.themes["documents", "words", "example"].rows(),
-        wrap=2,
-    )
+    else:
+        say(heading)
+        columns = ("documents", "words", "example")
+        show_table(columns, news.themes.select(columns).rows(), wrap=2)

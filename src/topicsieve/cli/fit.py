@@ -1,19 +1,17 @@
 """``topicsieve fit``."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from topicsieve.cli.models import Modelling
+from topicsieve.cli.models import Kind, Modelling
 from topicsieve.cli.options import Cleaning, Inputs, Reading, option
-from topicsieve.cli.summaries import say_cleaned, say_flags, say_read, say_written
+from topicsieve.cli.scale import Scaling
+from topicsieve.cli.summaries import say_cleaned, say_flags, say_read, say_themes, say_written
 from topicsieve.cli.terminal import say, show_table, show_topics, working
 from topicsieve.errors import InputError, warn
-
-if TYPE_CHECKING:
-    from topicsieve import Analysis, Labelling
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,9 @@ class Reporting:
     period: Annotated[str, option("NAME", "day, week, month, quarter or year.")] = "auto"
     title: Annotated[str | None, option("TEXT", "The report's heading.")] = None
 
+    def options(self) -> dict[str, Any]:
+        return asdict(self) | {"group_columns": self.group_columns or ()}
+
 
 def fit(
     inputs: Inputs,
@@ -39,6 +40,7 @@ def fit(
     reading: Reading,
     reporting: Reporting,
     cleaning: Cleaning,
+    scaling: Scaling,
     label_column: Annotated[
         str | None, option("NAME", "Learn this column's labels, and fill in its blank cells.")
     ] = None,
@@ -49,10 +51,8 @@ def fit(
 
     Writes model.topicsieve, topics.csv, documents.csv and report.html.
     """
-    with working("Reading") as step:
-        import topicsieve as ts
+    with working("Starting"):
         from topicsieve.analysis.folder import check_folder, last_run
-        from topicsieve.analysis.methods import theme_facts
 
         check_folder(out, inputs)
         if last_run(out).n_edits and not force:
@@ -63,34 +63,84 @@ def fit(
         model = modelling.topic_model() if label_column is None else modelling.classifier()
         if settings := cleaning.settings():
             model.set_params(pipeline=model._default_pipeline().set_params(**settings))
-        corpus = reading.read(inputs)
-        results: Analysis | Labelling
-        if label_column is None:
-            step("Finding topics")
-            columns = asdict(replace(reporting, group_columns=reporting.group_columns or []))
-            results = ts.Analysis(model, corpus, **columns)
-        else:
-            if reporting != Reporting(title=reporting.title):
-                warn("A classifier's report has no groups or dates, so those options are ignored.")
-            step("Learning the labels")
-            results = ts.Labelling(model, corpus, label_column, title=reporting.title)
-        step("Writing the report")
-        results.save(out, excel=excel)
-    say_read(corpus)
-    say_cleaned(results.model.pipeline_)
-    if isinstance(results, ts.Analysis):
-        show_topics(results.topics())
-        say_flags(results.flags)
-        for name, fact in theme_facts(model).items():
-            say(f"{name}: {fact}.")
+    by_em = label_column is None and modelling.kind != Kind.gibbs
+    if scaling.checkpoint is not None and not by_em:
+        raise InputError("This model cannot resume; leave out --checkpoint.")
+    job = _Job(model, inputs, out, reading, reporting, scaling, excel)
+    if scaling.in_batches(inputs, possible=by_em):
+        job.in_batches()
+    elif label_column is None:
+        job.in_memory()
     else:
-        _show_scores(results)
+        job.classifier(label_column)
     say_written(out)
 
 
-def _show_scores(labelling: "Labelling") -> None:
-    scores, held_out = labelling.scores(), labelling.model.held_out_
-    table = scores.sort("documents", descending=True, maintain_order=True)
-    show_table([name.replace("_", " ") for name in table.columns], table.rows(), wrap=0)
-    say(f"Held-out accuracy {held_out.accuracy:.3f}, macro F1 {held_out.macro_f1:.3f}.")
-    say(f"Labelled {scores['newly_labelled'].sum():,} blank rows: see the column final_label.")
+@dataclass(frozen=True)
+class _Job:
+    """The three ways to fit, write the results, and show them."""
+
+    model: Any
+    inputs: list[str]
+    out: Path
+    reading: Reading
+    reporting: Reporting
+    scaling: Scaling
+    excel: bool
+
+    def in_memory(self) -> None:
+        from topicsieve import Analysis
+
+        with working("Reading") as step:
+            corpus = self.reading.read(self.inputs)
+            step("Finding topics")
+            options = self.reporting.options() | self.scaling.fit_options()
+            analysis = Analysis(self.model, corpus, **options)
+            step("Writing the report")
+            analysis.save(self.out, excel=self.excel)
+        say_read(corpus)
+        say_cleaned(self.model.pipeline_)
+        show_topics(analysis.topics())
+        say_flags(analysis.flags)
+        say_themes(self.model)
+
+    def in_batches(self) -> None:
+        from topicsieve import LargeAnalysis
+
+        if self.excel:
+            warn("Results that are made in batches have no workbook, so --excel is ignored.")
+        opened = self.scaling.opened(self.inputs, self.reading, self.model.pipeline, self.out)
+        with working("Reading") as step, opened as (corpus, batches, options):
+            analysis = LargeAnalysis(batches, **self.reporting.options())
+            step("Finding topics")
+            self.model.fit(corpus, **options)
+            step("Writing the tables")
+            topics = analysis.save(self.model, self.out)
+        say_read(corpus)
+        say_cleaned(self.model.pipeline_)
+        show_topics(topics)
+        say_flags(analysis.census.flags)
+        say_themes(self.model)
+        say(
+            f"Worked in batches; the report's examples come from {len(analysis.sample):,} documents."
+        )
+
+    def classifier(self, label_column: str) -> None:
+        from topicsieve import Labelling
+
+        title = self.reporting.title
+        if self.reporting != Reporting(title=title):
+            warn("A classifier's report has no groups or dates, so those options are ignored.")
+        with working("Reading") as step:
+            corpus = self.reading.read(self.inputs)
+            step("Learning the labels")
+            labelling = Labelling(self.model, corpus, label_column, title=title)
+            step("Writing the report")
+            labelling.save(self.out, excel=self.excel)
+        say_read(corpus)
+        say_cleaned(self.model.pipeline_)
+        scores = labelling.scores().sort("documents", descending=True, maintain_order=True)
+        show_table([name.replace("_", " ") for name in scores.columns], scores.rows(), wrap=0)
+        held_out = self.model.held_out_
+        say(f"Held-out accuracy {held_out.accuracy:.3f}, macro F1 {held_out.macro_f1:.3f}.")
+        say(f"Labelled {scores['newly_labelled'].sum():,} blank rows: see the column final_label.")

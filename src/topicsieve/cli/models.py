@@ -39,6 +39,9 @@ class Modelling:
     kind: Annotated[
         Kind, Option("--model", help="Themes of any size, LDA by EM or Gibbs sampling, or pLSA.")
     ] = Kind.themes
+    batch_size: Annotated[
+        int | None, option("N", "For lda and plsa: update the topics every N documents.", min=1)
+    ] = None
     seed: Annotated[int, option("N", "The same seed gives the same results.", min=0)] = 0
     threads: Threads = None
 
@@ -50,6 +53,10 @@ class Modelling:
             raise InputError(f'--topics takes a number above 0, or "auto", not "{self.topics}".')
         n_topics: Any = self.topics if self.topics == "auto" else int(self.topics)
         settings = self._common()
+        if self.batch_size is not None:
+            if self.kind not in (Kind.lda, Kind.plsa):
+                raise InputError("--batch-size needs --model lda or --model plsa.")
+            settings["batch_size"] = self.batch_size
         if self.kind == Kind.themes:
             settings |= {"seeds": self._seeds(), "min_topic_size": self.min_topic_size}
             return ts.TopicModel(n_topics, **settings)

@@ -1,7 +1,7 @@
 """Options that several commands share, in groups."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -73,11 +73,18 @@ class Reading:
     ] = None
     vocabulary: Annotated[Path | None, option("FILE", "The word list of a file of counts.")] = None
 
+    def options(self) -> dict[str, Any]:
+        return asdict(self) | {"modalities": self.modalities or ()}
+
     def read(self, inputs: list[str]) -> "Corpus":
         from topicsieve import Corpus
 
-        options: dict[str, Any] = asdict(self) | {"modalities": self.modalities or ()}
-        return Corpus.read(inputs[0] if len(inputs) == 1 else inputs, **options)
+        return Corpus.read(inputs[0] if len(inputs) == 1 else inputs, **self.options())
+
+    def batches(self, inputs: list[str]) -> Iterator["Corpus"]:
+        from topicsieve import Corpus
+
+        return Corpus.batches(inputs, **self.options())
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from topicsieve.cli.demo import demo
 from topicsieve.cli.fit import fit
 from topicsieve.cli.inspect import search, stability, topics
 from topicsieve.cli.options import with_groups
+from topicsieve.cli.scale import store
 from topicsieve.cli.terminal import INTERRUPTED, fail, show_warning
 from topicsieve.errors import InputError, TopicSieveWarning
 
@@ -36,6 +37,7 @@ _COMMANDS = (
     undo,
     correlations,
     neighbours,
+    store,
 )
 
 app = typer.Typer(

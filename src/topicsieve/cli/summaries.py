@@ -1,23 +1,25 @@
 """The lines that several commands print."""
 
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from topicsieve.cli.terminal import say, show_table
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from topicsieve import Analysis, Corpus, TextPipeline
+    from topicsieve import Analysis, TextPipeline
 
 _DOCUMENTS_SHOWN = 10
 
 
-def say_read(corpus: "Corpus") -> None:
-    """Say what was read and how, so that a wrong guess is seen."""
+def say_read(corpus: Any, n_documents: int | None = None) -> None:
+    """Say what was read and how, so that a wrong guess is seen. Any kind of corpus will do."""
     from topicsieve.analysis.methods import input_facts
 
-    facts = input_facts(corpus)
+    facts = input_facts(corpus.source, n_documents or len(corpus))
     opening = f"Read {facts.pop('Documents')} documents from {facts.pop('File')}"
     say(f"{opening} ({'; '.join(f'{name.lower()}: {value}' for name, value in facts.items())}).")
 
@@ -33,11 +35,21 @@ def say_cleaned(pipeline: "TextPipeline") -> None:
         say(f"Removed most often ({reason}): {words}")
 
 
-def say_flags(flags: "pl.Series") -> None:
-    """Count the flagged documents."""
-    counts = flags.drop_nulls().value_counts().sort("count", "flag", descending=[True, False])
-    if len(counts):
-        say(f"Flagged: {', '.join(f'{flag} ({count:,})' for flag, count in counts.rows())}.")
+def say_flags(flags: Iterable[str | None] | Counter[str]) -> None:
+    """Count the flagged documents, from each one's flag or from their counts."""
+    counts = [
+        f"{flag} ({count:,})" for flag, count in Counter(flags).most_common() if flag and count
+    ]
+    if counts:
+        say(f"Flagged: {', '.join(counts)}.")
+
+
+def say_themes(model: Any) -> None:
+    """Say what the search for themes discounted or cannot see, and how its seeds fared."""
+    from topicsieve.analysis.methods import theme_facts
+
+    for name, fact in theme_facts(model).items():
+        say(f"{name}: {fact}.")
 
 
 def say_written(folder: Path) -> None:

@@ -5,9 +5,9 @@ import polars as pl
 
 from topicsieve.arrays import Floats
 
-# Topics are twins from this cosine between their documents' mean tf-idf vectors. In labelled
-# collections, most such pairs hold the same label and most pairs below it do not.
-TWIN = 0.5
+# Twins have this cosine between their documents' mean tf-idf vectors, and so many telling words
+# in common. The cosine alone would also pair neighbouring subjects that share a trade's jargon.
+_TWIN_COSINE, _TWIN_WORDS = 0.5, 3
 # A catch-all has this many times an even share of the documents, or else a quarter of them, and
 # its telling words meet hardly more than by chance.
 _CATCH_ALL_SIZE, _CATCH_ALL_COHERENCE = 1.5, 0.05
@@ -19,15 +19,17 @@ def find_cautions(topics: pl.DataFrame, similarity: Floats) -> pl.DataFrame:
     sizes = topics["documents"].to_numpy()
     to_others = similarity * (1 - np.eye(len(sizes)))
     large = sizes >= min(_CATCH_ALL_SIZE * sizes.mean(), sizes.sum() / 4)
+    words = [set(listed.split(", ")) for listed in topics["words"]]
     rows = []
     for topic, facts in enumerate(topics.iter_rows(named=True)):
         reasons = {}
         if not sizes[topic]:
             reasons["empty"] = "It is the main topic of no document."
-        if to_others[topic].max() >= TWIN:
+        close = np.flatnonzero(to_others[topic] >= _TWIN_COSINE)
+        if twins := [other for other in close if len(words[topic] & words[other]) >= _TWIN_WORDS]:
             reasons["twin"] = (
-                f"Its documents use much the same words as those of topic "
-                f"{to_others[topic].argmax()}, so the two may be one theme. Consider merging them."
+                f"It has much the same words as topic {max(twins, key=to_others[topic].item)}, "
+                "so the two may be one theme. Consider merging them."
             )
         coherence = facts["coherence"]
         if large[topic] and coherence is not None and coherence < _CATCH_ALL_COHERENCE:

@@ -1,8 +1,11 @@
 """Writing tables so that a spreadsheet shows their text as text."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import polars as pl
 import polars.selectors as cs
@@ -34,12 +37,35 @@ def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     with atomic_write(path) as draft:
         if suffix == ".parquet":
             table.write_parquet(draft)
-        elif suffix == ".jsonl":
-            table.write_ndjson(draft)
         elif suffix == ".xlsx":
             _write_workbook({"documents": table}, draft)
         else:
-            _write_delimited(_flat(table), draft, "," if suffix == ".csv" else "\t")
+            _write_text([table], draft, suffix, marked=not _is_ascii(table))
+
+
+def write_batches(tables: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
+    """Write tables as the rows of one file, as `write_table` would, in bounded memory."""
+    suffix, tables = check_format(path), iter(tables)
+    first, second = next(tables), next(tables, None)
+    if second is None:
+        return write_table(first, path)
+    if suffix == ".xlsx":
+        raise InputError("A workbook cannot be written in batches; write CSV or Parquet.")
+    # They wait on disk until all columns are known: a key may first appear on a file's last line.
+    with atomic_write(path) as draft, TemporaryDirectory(prefix=".", dir=draft.parent) as scratch:
+        parts, empty, marked = [], first.clear(), False
+        for table in chain([first, second], tables):
+            parts.append(Path(scratch) / f"{len(parts)}.parquet")
+            table.write_parquet(parts[-1], compression="lz4", statistics=False)
+            empty = pl.concat([empty, table.clear()], how="diagonal_relaxed")
+            marked = marked or not _is_ascii(table)
+        read = (pl.scan_parquet(part, glob=False) for part in parts)
+        aligned = (pl.concat([empty.lazy(), part], how="diagonal_relaxed") for part in read)
+        if suffix == ".parquet":
+            pl.concat(aligned).sink_parquet(draft)
+        else:
+            _write_text((part.collect() for part in aligned), draft, suffix, marked=marked)
+    return None
 
 
 def write_tables(tables: Mapping[str, pl.DataFrame], folder: Path, workbook: str | None) -> None:
@@ -77,18 +103,30 @@ def _write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
                 sheet.write_row(number, 0, row)
 
 
-def _write_delimited(table: pl.DataFrame, path: Path, separator: str) -> None:
-    header = pl.DataFrame({"name": table.columns}).select(_inert(pl.col("name")))
-    body = table.with_columns(_inert(cs.string()))
-    # Excel takes a file without a byte order mark for the local code page. Plain ASCII reads the
-    # same either way, and is left without one for the programs that stumble over it.
-    texts = [header["name"], *body.select(cs.string())]
-    ascii_only = all(text.str.len_bytes().sum() == text.str.len_chars().sum() for text in texts)
+def _write_text(tables: Iterable[pl.DataFrame], path: Path, suffix: str, *, marked: bool) -> None:
+    """Write CSV, TSV or JSON Lines. ``marked`` puts a byte order mark before the first two."""
+    options: dict[str, Any] = {
+        "separator": "\t" if suffix == ".tsv" else ",",
+        "include_header": False,
+    }
     with path.open("wb") as file:
-        header.transpose().write_csv(
-            file, separator=separator, include_header=False, include_bom=not ascii_only
-        )
-        body.write_csv(file, separator=separator, include_header=False)
+        for number, table in enumerate(tables):
+            if suffix == ".jsonl":
+                table.write_ndjson(file)
+                continue
+            if not number:
+                header = pl.DataFrame({"name": table.columns}).select(_inert(pl.col("name")))
+                header.transpose().write_csv(file, include_bom=marked, **options)
+            _flat(table).with_columns(_inert(cs.string())).write_csv(file, **options)
+
+
+def _is_ascii(table: pl.DataFrame) -> bool:
+    """Tell whether a file can do without the byte order mark, over which some programs stumble.
+
+    Without one, Excel reads the file in the local code page.
+    """
+    texts = [pl.Series(table.columns), *_flat(table).select(cs.string())]
+    return all(text.str.len_bytes().sum() == text.str.len_chars().sum() for text in texts)
 
 
 def _inert(text: pl.Expr) -> pl.Expr:
@@ -97,9 +135,13 @@ def _inert(text: pl.Expr) -> pl.Expr:
 
 
 def _flat(table: pl.DataFrame) -> pl.DataFrame:
-    """Turn what has no place in a cell, such as a list, into text."""
+    """Turn what has no place in a cell, such as a list, into text.
+
+    The columns are named by position, since Polars takes a name such as "*" for a pattern.
+    """
     columns = []
-    for column in table:
+    for number, original in enumerate(table):
+        column = original.alias(str(number))
         if column.dtype.is_nested():
             wrapped = column.alias("v").to_frame().to_struct().struct.json_encode()
             cells = wrapped.str.strip_prefix('{"v":').str.strip_suffix("}").replace("null", None)
@@ -116,9 +158,10 @@ def _flat(table: pl.DataFrame) -> pl.DataFrame:
 
 def _for_excel(table: pl.DataFrame) -> pl.DataFrame:
     """Keep long whole numbers as text, since Excel keeps only 15 digits."""
+    table = _flat(table)
     long = [c.name for c in table.select(cs.integer()) if (c.cast(pl.Float64).abs() >= 1e15).any()]
     cut = cs.string().str.head(_EXCEL_CELL)
-    return _flat(table).with_columns(cs.by_name(long).cast(pl.String), cut)
+    return table.with_columns(cs.by_name(long).cast(pl.String), cut)
 
 
 def _check_fits_excel(table: pl.DataFrame) -> None:
@@ -127,6 +170,7 @@ def _check_fits_excel(table: pl.DataFrame) -> None:
             f"A table of {table.height:,} rows and {table.width:,} columns does not fit in an "
             "Excel sheet; write CSV or Parquet."
         )
-    cut = sum(int((text.str.len_chars() > _EXCEL_CELL).sum()) for text in table.select(cs.string()))
+    texts = _flat(table).select(cs.string())
+    cut = sum(int((text.str.len_chars() > _EXCEL_CELL).sum()) for text in texts)
     if cut:
         warn(f"The workbook cuts {cut:,} cells at {_EXCEL_CELL:,} characters, Excel's limit.")

@@ -13,7 +13,6 @@ class Profiles(NamedTuple):
 
     vectors: Counts  # Documents x words: tf-idf, of unit length.
     centroids: Counts  # Topics x words: the mean vector's direction.
-    holders: Counts  # Topics x words: how many documents hold the word.
     centrality: Floats  # By document: the cosine to its topic's other documents.
 
 
@@ -69,7 +68,6 @@ def profile_topics(counts: Counts, main_topics: Ints, n_topics: int) -> Profiles
     return Profiles(
         vectors=vectors,
         centroids=unit_rows(sums),
-        holders=count_holders(counts, main_topics, n_topics),
         centrality=np.maximum(towards, 0) / others,
     )
 

@@ -6,21 +6,18 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Counts, Ints
-from topicsieve.tables.profiles import count_holders
 
 TOPICS_PER_WORD = 8
 
 
-def word_index(
-    counts: Counts, words: Sequence[str], main_topics: Ints, n_topics: int
-) -> pl.DataFrame:
+def word_index(by_topic: Counts, words: Sequence[str], main_topics: Ints) -> pl.DataFrame:
     """Return a row for each word in use, the most widely held first.
 
-    ``documents`` counts all that hold it. ``topics`` lists those in which it stands out most, with
-    -1 for the documents that have no topic, and ``holders`` how many documents of each hold it.
+    ``by_topic`` counts the documents that hold each word: those without a topic, then each topic's.
+    ``documents`` is their total. ``topics`` lists those in which the word stands out most, with -1
+    for no topic, and ``holders`` how many documents of each hold it.
     """
-    holders = count_holders(counts, main_topics + 1, n_topics + 1).tocoo()
-    sizes = np.bincount(main_topics + 1, minlength=n_topics + 1)
+    holders, sizes = by_topic.tocoo(), np.bincount(main_topics + 1)
     cells = pl.DataFrame(
         {
             "column": holders.col,

@@ -7,8 +7,8 @@ import numpy as np
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.tables.profiles import row_sums
 
-# A document fits no topic below this estimated share of words from its main one. About one new
-# document in twenty on the model's own subjects falls below it.
+# A document fits no topic below this estimated share of words from its main one. Of new articles
+# on a model's own subjects some 5 to 20% fall below it, and of headlines up to a third.
 POOR_FIT = 0.2
 _SOLE_EVIDENCE = 0.85  # A document rests on a word that gives this share of its evidence.
 

@@ -19,7 +19,11 @@ _NAME_LIFT = 0.5  # A name has room for no filler such as "said".
 
 
 def telling_columns(
-    topic_word: Floats, vocabulary: Sequence[str], shares: Floats, n_words: int, lift: float = LIFT_WEIGHT
+    topic_word: Floats,
+    vocabulary: Sequence[str],
+    shares: Floats,
+    n_words: int,
+    lift: float = LIFT_WEIGHT,
 ) -> list[list[int]]:
     """Return each topic's most relevant columns, best first.
 
@@ -48,7 +52,9 @@ def top_words(
     return [[vocabulary[column] for column in columns] for columns in ranked]
 
 
-def default_names(topic_word: Floats, vocabulary: Sequence[str], shares: Floats, *, taken: Sequence[str] = ()) -> list[str]:
+def default_names(
+    topic_word: Floats, vocabulary: Sequence[str], shares: Floats, *, taken: Sequence[str] = ()
+) -> list[str]:
     """Name each topic by a few telling words that do not repeat each other. No two are alike."""
     names: list[str] = []
     for columns in telling_columns(topic_word, vocabulary, shares, _NAME_CANDIDATES, _NAME_LIFT):
