@@ -72,6 +72,8 @@ def test_a_stored_corpus_is_input_to_fit_and_apply(run):
     assert (model.batch_size, "refund" in model.vocabulary_) == (100, False)
     assert "random sample of 400" in run("apply results stored --out out.csv").out
     assert Path("out.csv").read_bytes() == Path("results/documents.csv").read_bytes()
+    run("correlations stored --out links")
+    assert "invoice" in run("neighbours links vat").out
     assert "in memory" in run("fit stored --out results --label-column team", fails=True).err
     assert "already read" in run("fit stored --out results --text-column team", fails=True).err
 

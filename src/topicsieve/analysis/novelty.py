@@ -89,7 +89,7 @@ def _new_themes(reading: Assignment, fit: Floats) -> tuple[pl.DataFrame, Ints]:
     rows = np.sort(rows[np.argsort(fit[rows], kind="stable")[:_SEARCHED]])
     columns = shared_columns(terms.counts[rows])
     counts, words = terms.counts[rows][:, columns], [terms.words[column] for column in columns]
-    n_usable = np.count_nonzero(np.diff(counts.indptr))
+    n_usable = int(np.count_nonzero(np.diff(counts.indptr)))
     if n_usable < _SMALLEST_THEME:
         return pl.DataFrame(schema=_SCHEMA), members
     wanted = int(np.clip(n_usable // _DOCUMENTS_PER_THEME, 4, _MOST_THEMES))

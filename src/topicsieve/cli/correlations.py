@@ -1,5 +1,6 @@
 """``topicsieve correlations`` and ``topicsieve neighbours``."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ from typer import Argument
 
 from topicsieve.cli.models import load_correlations
 from topicsieve.cli.options import Cleaning, Inputs, Reading, Threads, option
+from topicsieve.cli.scale import OutOfCore, Scaling
 from topicsieve.cli.summaries import say_read
 from topicsieve.cli.terminal import say, show_table, working
 
@@ -22,6 +24,7 @@ def correlations(
     coverage: Annotated[
         str | None, option("INPUT", "Also say how many of this file's words they cover.")
     ] = None,
+    out_of_core: OutOfCore = None,
     threads: Threads = None,
 ) -> None:
     """Learn from outside texts which words go together.
@@ -29,18 +32,24 @@ def correlations(
     Pass the file to fit --correlations. It helps most with few or short documents.
     """
     with working("Reading") as step:
-        from topicsieve import Corpus, TextPipeline, WordCorrelations
+        from topicsieve import Corpus, StoredCorpus, TextPipeline, WordCorrelations
         from topicsieve.analysis.folder import prepare_file
 
         prepare_file(out, [*inputs, *([coverage] if coverage else [])])
-        corpus, covered = reading.read(inputs), coverage and Corpus.read(coverage)
-        step("Counting pairs")
-        links = WordCorrelations(window=window, n_jobs=threads)
-        if settings := cleaning.settings():
-            links.set_params(pipeline=TextPipeline(**settings))
+        covered, settings = coverage and Corpus.read(coverage), cleaning.settings()
+        pipeline = TextPipeline(**settings) if settings else None
+        links = WordCorrelations(window=window, pipeline=pipeline, n_jobs=threads)
         if cleaning.max_words is not None:
             links.set_params(max_words=cleaning.max_words)
-        links.fit(corpus).save(out)
+        scaling = Scaling(out_of_core)
+        with ExitStack() as stack:
+            corpus: Corpus | StoredCorpus
+            if scaling.in_batches(inputs, possible=True):
+                corpus = stack.enter_context(scaling.opened(inputs, reading, pipeline, out))[0]
+            else:
+                corpus = reading.read(inputs)
+            step("Counting pairs")
+            links.fit(corpus).save(out)
     say_read(corpus)
     say(f"Found {links.matrix_.nnz // 2:,} links among {len(links.vocabulary_):,} words.")
     if covered:

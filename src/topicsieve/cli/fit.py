@@ -52,7 +52,7 @@ def fit(
     Writes model.topicsieve, topics.csv, documents.csv and report.html.
     """
     with working("Starting"):
-        from topicsieve.analysis.folder import check_folder, last_run
+        from topicsieve.analysis.folder import check_folder, last_run, prepare_file
 
         check_folder(out, inputs)
         if last_run(out).n_edits and not force:
@@ -64,8 +64,10 @@ def fit(
         if settings := cleaning.settings():
             model.set_params(pipeline=model._default_pipeline().set_params(**settings))
     by_em = label_column is None and modelling.kind != Kind.gibbs
-    if scaling.checkpoint is not None and not by_em:
-        raise InputError("This model cannot resume; leave out --checkpoint.")
+    if scaling.checkpoint is not None:
+        if not by_em:
+            raise InputError("This model cannot resume; leave out --checkpoint.")
+        prepare_file(scaling.checkpoint, inputs)
     job = _Job(model, inputs, out, reading, reporting, scaling, excel)
     if scaling.in_batches(inputs, possible=by_em):
         job.in_batches()
@@ -121,9 +123,7 @@ class _Job:
         show_topics(topics)
         say_flags(analysis.census.flags)
         say_themes(self.model)
-        say(
-            f"Worked in batches; the report's examples come from {len(analysis.sample):,} documents."
-        )
+        say(f"Worked in batches; the examples come from {len(analysis.sample):,} documents.")
 
     def classifier(self, label_column: str) -> None:
         from topicsieve import Labelling

@@ -53,7 +53,8 @@ def write_batches(tables: Iterable[pl.DataFrame], path: str | os.PathLike[str]) 
         raise InputError("A workbook cannot be written in batches; write CSV or Parquet.")
     # They wait on disk until all columns are known: a key may first appear on a file's last line.
     with atomic_write(path) as draft, TemporaryDirectory(prefix=".", dir=draft.parent) as scratch:
-        parts, empty, marked = [], first.clear(), False
+        parts: list[Path] = []
+        empty, marked = first.clear(), False
         for table in chain([first, second], tables):
             parts.append(Path(scratch) / f"{len(parts)}.parquet")
             table.write_parquet(parts[-1], compression="lz4", statistics=False)

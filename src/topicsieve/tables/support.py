@@ -26,8 +26,8 @@ def measure_support(
     """Compare each document's evidence for its main topic with what the topic would give.
 
     A word's evidence is its log lift, ln p(w|t) / p(w), where that is positive. ``unknown`` counts
-    each document's other words, which give none. The scale comes from the topics alone, so a result does
-    not depend on the other documents.
+    each document's other words, which give none. The scale comes from the topics alone, so a
+    result does not depend on the other documents.
     """
     topic_word = topic_word / np.maximum(topic_word.sum(axis=1, keepdims=True), 1e-30)
     usual = np.einsum("t,tw->w", shares.astype(np.float32), topic_word) + np.float32(1e-12)
