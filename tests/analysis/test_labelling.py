@@ -34,10 +34,11 @@ def test_labels_that_are_numbers_stay_numbers(tmp_path):
     assert set(labelling.documents()["final_label"]) == {7, 8}
 
 
-def test_labels_that_differ_in_case_are_pointed_out():
-    shouted = pl.when(pl.int_range(pl.len()) < 50).then(pl.col("team").str.to_uppercase())
-    with pytest.warns(ts.TopicSieveWarning, match="differ only in case"):
-        label(ROWS.head(100).with_columns(shouted.otherwise("team")))
+def test_labels_that_differ_in_case_are_one_label():
+    shouted = pl.when(pl.int_range(pl.len()) < 10).then(pl.col("team").str.to_uppercase())
+    with pytest.warns(ts.TopicSieveWarning, match="in several ways"):
+        labelling = label(ROWS.head(100).with_columns(shouted.otherwise("team")))
+    assert labelling.scores()["label"].to_list() == ["accounts", "billing", "shipping"]
 
 
 def test_the_text_column_is_no_label_column():

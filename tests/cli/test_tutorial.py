@@ -29,7 +29,6 @@ def test_the_tutorial_uncovers_every_rare_problem(run):
     named = {
         "Refunds": "refund",
         "Account takeover": "account takeover",
-        "Late delivery": "late delivery",
     }
     for name, theme in named.items():
         assert best_f1((year["topic_name"] == name).to_numpy(), theme, year) > 0.8

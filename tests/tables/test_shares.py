@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from scipy.stats import binomtest
 
+from topicsieve import TopicSieveWarning
 from topicsieve.tables.shares import as_groups, recent_trends, shares_by, wilson_interval
 
 
@@ -22,8 +23,21 @@ def test_documents_without_a_topic_count_in_no_group():
     ]  # fmt: skip
 
 
+def test_accidents_of_typing_make_no_group():
+    cells = pl.Series(
+        "channel", ["Web form", "web  form", "Web form", "WEB FORM.", "Ｗｅｂ form", "Web"]
+    )
+    with pytest.warns(TopicSieveWarning, match='"web  form" as "Web form"'):
+        assert as_groups(cells).to_list() == ["Web form"] * 5 + ["Web"]
+
+
 def test_only_a_clear_change_is_a_trend():
     sizes = [[900, 0, 97, 3]] * 3 + [[940, 30, 24, 6]]
     periods = pl.Series(np.repeat(np.arange(4), 1000))
     main = np.concatenate([np.repeat(np.arange(4), row) for row in sizes])
-    assert recent_trends(shares_by(periods, main, list("abcd")), 4) == ["", "rising", "falling", ""]
+    assert recent_trends(shares_by(periods, main, list("abcd")), 4) == [
+        None,
+        "rising",
+        "falling",
+        None,
+    ]

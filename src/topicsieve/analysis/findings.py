@@ -49,7 +49,9 @@ def gather_findings(
         values = [stability.get(key) for key in topics.fingerprints(reading.model)]
         table = table.with_columns(pl.Series("stability", values, pl.Float64))
     if periods is not None:
-        table = table.with_columns(pl.Series("trend", recent_trends(periods, len(names))))
+        table = table.with_columns(
+            pl.Series("trend", recent_trends(periods, len(names)), pl.String)
+        )
     return Findings(
         title=title,
         n_documents=len(census.main),

@@ -12,13 +12,14 @@ from topicsieve.analysis import folder, methods
 from topicsieve.analysis.breakdown import column
 from topicsieve.analysis.documents import UNKNOWN, beginnings, document_ids, input_columns
 from topicsieve.corpus import Corpus, as_corpus
-from topicsieve.errors import InputError, warn
+from topicsieve.errors import InputError
 from topicsieve.models.classifier import TopicClassifier
 from topicsieve.models.labelled import ClassTopicModel
 from topicsieve.report.label_page import label_page
 from topicsieve.storage.atomic import atomic_write
 from topicsieve.tables.documents import beside
 from topicsieve.tables.export import write_batches, write_tables
+from topicsieve.tables.shares import as_categories
 
 DISPUTED = "prediction differs"
 _MISTAKES_SHOWN = 12
@@ -40,7 +41,7 @@ class Labelling:
     model : a `TopicClassifier`, which is fitted here
     corpus : `Corpus` or data frame
     label_column : str
-        Blank cells have no label. Spaces around a label do not count.
+        Blank cells have no label. Case and spacing do not set labels apart.
     title : str, optional
         The report's heading. The default is the input file's name.
 
@@ -181,10 +182,4 @@ def _read_labels(corpus: Corpus, name: str) -> pl.Series:
         raise InputError(f'The column "{cells.name}" holds the texts; name the column of labels.')
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return cells.fill_nan(None) if cells.dtype.is_float() else cells
-    labels = cells.cast(pl.String).str.strip_chars().replace("", None)
-    distinct = labels.drop_nulls().unique().sort()
-    alike = distinct.filter(distinct.str.to_lowercase().is_duplicated())
-    if len(alike):
-        listed = ", ".join(sorted(alike, key=str.lower)[:6])
-        warn(f"These labels differ only in case, and are learned as different ones: {listed}.")
-    return labels
+    return as_categories(cells).alias(cells.name)

@@ -8,9 +8,10 @@ from typer import Argument
 
 from topicsieve.cli.models import load_correlations
 from topicsieve.cli.options import Cleaning, Inputs, Reading, Threads, option
-from topicsieve.cli.scale import OutOfCore, Scaling
+from topicsieve.cli.scale import OutOfCore, Scaling, stored
 from topicsieve.cli.summaries import say_read
 from topicsieve.cli.terminal import say, show_table, working
+from topicsieve.errors import InputError
 
 
 def correlations(
@@ -38,16 +39,18 @@ def correlations(
         prepare_file(out, [*inputs, *([coverage] if coverage else [])])
         covered, settings = coverage and Corpus.read(coverage), cleaning.settings()
         pipeline = TextPipeline(**settings) if settings else None
-        links = WordCorrelations(window=window, pipeline=pipeline, n_jobs=threads)
+        links = WordCorrelations(window=window, n_jobs=threads)
         if cleaning.max_words is not None:
             links.set_params(max_words=cleaning.max_words)
+        if settings and stored(inputs):
+            raise InputError("A stored corpus has its own text settings; give them to store.")
         scaling = Scaling(out_of_core)
         with ExitStack() as stack:
             corpus: Corpus | StoredCorpus
             if scaling.in_batches(inputs, possible=True):
                 corpus = stack.enter_context(scaling.opened(inputs, reading, pipeline, out))[0]
             else:
-                corpus = reading.read(inputs)
+                corpus, links.pipeline = reading.read(inputs), pipeline
             step("Counting pairs")
             links.fit(corpus).save(out)
     say_read(corpus)

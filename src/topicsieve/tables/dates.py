@@ -27,6 +27,13 @@ _SHAPES = {
     r"^\d{1,2}-\d{1,2}-\d{4}$": ("%d-%m-%Y", "%m-%d-%Y"),
     r"^\d{1,2}-\d{1,2}-\d{2}$": ("%d-%m-%y", "%m-%d-%y"),
 }
+# Dates kept as numbers, with the day from 1970 on which each starts and its units in a day:
+# a spreadsheet's days from 1954 to 2064, and Unix seconds and milliseconds from 2001 on.
+_COUNTS = {
+    r"^[2-5]\d{4}(?:\.\d+)?$": (-25_569, 1),
+    r"^[12]\d{9}(?:\.\d+)?$": (0, 86_400),
+    r"^[12]\d{12}$": (0, 86_400_000),
+}
 
 
 def read_dates(cells: pl.Series, date_format: str | None = None) -> pl.Series:
@@ -102,6 +109,10 @@ def _read_any_shape(text: pl.Series) -> pl.Series:
         if cells.count():
             readings = [_read(cells, date_format) for date_format in formats]
             dates = dates.fill_null(_settle(text, readings[0], readings[-1]))
+    for shape, (origin, per_day) in _COUNTS.items():
+        counts = pl.select(pl.when(text.str.contains(shape)).then(text)).to_series()
+        days = (counts.cast(pl.Float64) / per_day).floor().cast(pl.Int32) + origin
+        dates = dates.fill_null(days.cast(pl.Date))
     return dates
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Floats, Ints
+from topicsieve.errors import warn
 
 BLANK_GROUP = "(blank)"
 _Z = 1.959964  # Leaves 2.5% of a normal distribution on either side.
@@ -18,11 +19,27 @@ def wilson_interval(hits: Ints, totals: Ints) -> tuple[Floats, Floats]:
 
 
 def as_groups(cells: pl.Series) -> pl.Series:
-    """Return cells as names of groups: outer spaces do not count, and blanks form a group."""
+    """Return cells as names of groups, of which the blank ones form one."""
     if cells.dtype.is_nested():
         cells = pl.Series([None if cell is None else str(cell) for cell in cells.to_list()])
-    text = cells.alias("group").cast(pl.String)  # Polars takes a name such as "*" for a pattern.
-    return text.str.strip_chars().replace("", None).fill_null(BLANK_GROUP)
+    return as_categories(cells).fill_null(BLANK_GROUP)
+
+
+def as_categories(cells: pl.Series) -> pl.Series:
+    """Return cells as text, or null if blank, with one spelling for each value: its commonest.
+
+    Case, spacing, letters' width and a closing full stop are taken for accidents of typing.
+    """
+    text = cells.alias("cell").cast(pl.String)  # Polars takes a name such as "*" for a pattern.
+    text = text.str.strip_chars().replace("", None)
+    key = pl.col("cell").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    spellings = text.drop_nulls().value_counts().sort("count", "cell", descending=[True, False])
+    usual = pl.col("cell").first().over(key.str.strip_suffix("."))
+    others = spellings.select("cell", usual=usual).filter(pl.col("cell") != pl.col("usual"))
+    if len(others):
+        listed = ", ".join(f'"{cell}" as "{usual}"' for cell, usual in others.head(3).rows())
+        warn(f'The column "{cells.name}" spells a value in several ways; counting {listed}.')
+    return text.replace(others["cell"], others["usual"])
 
 
 def shares_by(groups: pl.Series, main_topics: Ints, names: list[str]) -> pl.DataFrame:
@@ -54,19 +71,19 @@ def shares_by(groups: pl.Series, main_topics: Ints, names: list[str]) -> pl.Data
     )
 
 
-def recent_trends(periods: pl.DataFrame, n_topics: int) -> list[str]:
-    """Call each topic "rising", "falling" or "", from a table of `shares_by` periods.
+def recent_trends(periods: pl.DataFrame, n_topics: int) -> list[str | None]:
+    """Call each topic "rising", "falling" or None, from a table of `shares_by` periods.
 
     The last quarter of the periods is compared with those before. The two intervals must not
     overlap, and one share must be at least 1.5 times the other.
     """
     hits = periods["documents"].to_numpy().reshape(-1, n_topics)
     if len(hits) < 2:
-        return [""] * n_topics
+        return [None] * n_topics
     cut = len(hits) - max(1, len(hits) // 4)
     counts = np.array([hits[:cut].sum(axis=0), hits[cut:].sum(axis=0)])
     totals = counts.sum(axis=1, keepdims=True)
     low, high = wilson_interval(counts, totals)
     shares = counts / totals
     larger = (low > high[::-1]) & (shares >= _CLEAR_RATIO * shares[::-1])
-    return np.select([larger[1], larger[0]], ["rising", "falling"], "").tolist()
+    return ["rising" if late else "falling" if early else None for early, late in larger.T]
