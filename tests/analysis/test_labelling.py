@@ -35,7 +35,7 @@ def test_labels_that_are_numbers_stay_numbers(tmp_path):
 
 
 def test_labels_that_differ_in_case_are_one_label():
-    shouted = pl.when(pl.int_range(pl.len()) < 10).then(pl.col("team").str.to_uppercase())
+    shouted = pl.when(pl.int_range(pl.len()) < 4).then(pl.col("team").str.to_uppercase())
     with pytest.warns(ts.TopicSieveWarning, match="in several ways"):
         labelling = label(ROWS.head(100).with_columns(shouted.otherwise("team")))
     assert labelling.scores()["label"].to_list() == ["accounts", "billing", "shipping"]

@@ -11,6 +11,7 @@ from topicsieve.analysis.curation import history
 from topicsieve.analysis.subthemes import SAME_THEME, join_twins, search_themes, shared_columns
 from topicsieve.arrays import Floats, Ints
 from topicsieve.models.base import TopicEstimator
+from topicsieve.models.topic_model import TopicModel
 from topicsieve.scores.topics import largest
 from topicsieve.tables.profiles import count_holders, profile_topics
 from topicsieve.tables.topics import distinct_name, telling_columns
@@ -20,7 +21,7 @@ _DOCUMENTS_PER_THEME, _MOST_THEMES = 25, 50
 _SMALLEST_THEME = 5
 # A theme is new if the model accounts for less than this share of its telling words' use. Higher
 # values also report the week's stories within the old topics.
-_NEW = 0.5
+_NEW = 0.55
 _ALWAYS_DIVIDED = 200  # A file this large is searched even if it shows no structure as a whole.
 _N_WORDS, _UNKNOWN_WORDS = 10, 100
 _SCHEMA = {"name": pl.String, "documents": pl.Int64, "words": pl.String, "example": pl.String}
@@ -125,12 +126,13 @@ def _new_themes(reading: Assignment, fit: Floats) -> tuple[pl.DataFrame, Ints]:
 def _accounted_for(reading: Assignment) -> tuple[Floats, Floats]:
     """Return each term's highest probability in a topic, and its rate in the fit over that here.
 
-    A theme's word is old if a topic uses it as much, or if it is no commoner than it was. Topics
-    that the analyst dropped count too, or they would come back as news.
+    A theme's word is old if a topic uses it as much, or if it is no commoner than it was. Inner
+    topics count too, and so do those that the analyst dropped, or they would come back as news.
     """
     base, terms = history(reading.model)[0], reading.terms
     then = np.append(base.topic_tokens_ @ base.components_, 0)
     now = np.asarray(terms.counts.sum(axis=0, dtype=np.float64)).ravel()
-    highest = np.maximum(base.components_.max(axis=0), reading.model.components_.max(axis=0))
+    fitted = base.inner_.components if isinstance(base, TopicModel) else base.components_
+    highest = np.maximum(fitted.max(axis=0), reading.model.components_.max(axis=0))
     rates = then[terms.columns] / then.sum() * now.sum() / np.maximum(now, 1e-9)
     return np.append(highest, 0)[terms.columns], rates
