@@ -8,7 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.harness import SHARED, THREADS, timed, yardstick
+import polars as pl
+
+from benchmarks.harness import SHARED, THREADS, texts, timed, yardstick
 
 QUIET_BROWSER = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 
@@ -56,6 +58,25 @@ def abstracts():
             print(f"opens in {opening_time(report):.2f} s")
 
 
+def out_of_core():
+    abstracts = texts("arxiv_cs")
+    with tempfile.TemporaryDirectory() as scratch:
+        # Each document joins half of an abstract to half of another, so that none is a copy.
+        halves = pl.DataFrame({"text": abstracts}).select(
+            first=pl.col("text").str.head(pl.col("text").str.len_chars() // 2),
+            second=pl.col("text").str.tail(pl.col("text").str.len_chars() // 2),
+        )
+        for part in range(6):
+            joined = pl.col("first") + " " + pl.col("second").shift(part)
+            halves.select(text=joined).write_csv(f"{scratch}/{part}.csv")
+        size = sum(path.stat().st_size for path in Path(scratch).iterdir()) / 1e6
+        seconds, memory = run(
+            "fit", f"{scratch}/*.csv", "--out", f"{scratch}/out", "--threads", THREADS
+        )
+    print(f"{6 * len(abstracts):,} documents ({size:.0f} MB) from files to report: ", end="")
+    print(f"{seconds:.0f} s, {memory:.2f} GB")
+
+
 def opening_time(report):
     """Return the seconds from asking a running Chromium for the page to its first painted topic."""
     from playwright.sync_api import sync_playwright
@@ -72,4 +93,4 @@ def opening_time(report):
         return time.perf_counter() - start
 
 
-COMPARISONS = [start, reuters, abstracts]
+COMPARISONS = [start, reuters, abstracts, out_of_core]

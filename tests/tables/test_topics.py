@@ -31,7 +31,7 @@ def test_table_lists_only_the_words_that_a_topic_uses():
     [
         (["card", "cards", "fee", "fees", "car"], "card, fee, car"),
         (["credit", "limit", "credit card", "card", "raise"], "credit card, limit, raise"),
-        (["2024", "charged", "charges", "twice"], "charged, twice"),
+        (["2024", ".", "charged", "charges", "twice"], "charged, twice"),
         (["1", "2"], "1, 2"),
         ([], "empty"),
     ],

@@ -18,7 +18,7 @@ Facts = dict[str, str]
 
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "polars")
 _LONGEST_SETTING = 200
-_PASSAGES = 3
+_PASSAGES, _PASSAGE_WORDS = 3, 10
 
 
 def title_of(source: Source | None) -> str:
@@ -71,7 +71,7 @@ def theme_facts(model: TopicEstimator) -> Facts:
     if len(model.copies_):
         facts["Copies"] = f"{len(model.copies_):,} count in the sizes, but did not shape the topics"
     for number, passage in enumerate(model.passages_.head(_PASSAGES).to_dicts(), 1):
-        words = passage["words"][:_LONGEST_SETTING]
+        words = ", ".join(passage["words"].split(", ")[:_PASSAGE_WORDS])
         facts[f"Repeated passage {number}"] = (
             f"discounted in {passage['documents']:,} documents: {words}"
         )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats
-from topicsieve.corpus import Corpus
+from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator, topic_sizes
 from topicsieve.models.edits import Edit, Topics
@@ -63,6 +63,9 @@ class CuratedModel(TopicEstimator):
 
     def _count(self, corpus: Corpus) -> Counts:
         return self.base_._count(corpus)
+
+    def _takes_counts_of(self, pipeline: TextPipeline) -> bool:
+        return self.base_._takes_counts_of(pipeline)
 
     def _infer(self, counts: Counts) -> Floats:
         return self._edited(self.base_._infer(counts), own_words(self, counts))

@@ -64,7 +64,7 @@ def default_names(
 
 def distinct_name(words: Sequence[str], *, taken: Sequence[str]) -> str:
     """Make a name of the first few words, with as many more as set it apart from ``taken``."""
-    words = [word for word in words if not word.isdigit()] or words
+    words = [word for word in words if any(map(str.isalpha, word))] or words
     used = set(map(_words_of, taken))
     for length in range(NAME_WORDS, max(len(words), NAME_WORDS) + 1):
         name = ", ".join(_without_repeats(words, length)) or "empty"
