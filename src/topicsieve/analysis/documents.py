@@ -81,12 +81,12 @@ def word_totals(reading: Assignment) -> tuple[Floats, Floats]:
 
 
 def support(reading: Assignment) -> Support:
-    """Measure how well each document's words, leaving phrases aside, bear out its main topic."""
+    """Measure how well each document's words, leaving phrases aside, bear out its topics."""
     model = reading.model
     single = np.flatnonzero(_single_words(reading, model.vocabulary_))
     counts, topic_word = reading.counts[:, single], model.components_[:, single]
     unknown = word_totals(reading)[1]
-    return measure_support(topic_word, model.topic_shares_, counts, unknown, reading.main)
+    return measure_support(topic_word, model.topic_shares_, counts, unknown, reading.theta)
 
 
 def document_flags(reading: Assignment, measured: Support) -> pl.Series:
