@@ -51,12 +51,12 @@ def test_noise_has_no_structure_however_uneven_its_words(length, rng):
 def test_matching_slopes_are_the_gradient_of_the_loss(rng):
     def log_probability(halves):
         first, second = halves / np.linalg.norm(halves, axis=2, keepdims=True)
-        scores = first @ second.T / embedding.TEMPERATURE
+        scores = first @ second.T / 0.4
         return sum(log_softmax(scores, axis=axis).trace() for axis in (0, 1))
 
     halves, step = rng.standard_normal((2, 2, 6, 4))
     numerical = (log_probability(halves + 1e-6 * step) - log_probability(halves)) / 1e-6
-    slopes = embedding.matching_slopes(halves) / embedding.TEMPERATURE
+    slopes = embedding.matching_slopes(halves, 0.4) / 0.4
     assert (slopes * step).sum() == pytest.approx(numerical, rel=1e-3)
 
 

@@ -15,8 +15,10 @@ from topicsieve.themes.weights import unit_rows
 
 WIDTH = 96
 BATCH = 256
-# Low values learn what sets each single document apart; high ones only the broadest themes.
-TEMPERATURE = 0.5
+# Low values learn what sets each single document apart; high ones only the broadest themes. A
+# large collection has the evidence for finer distinctions, so it falls from the first to the second.
+TEMPERATURES = (0.5, 0.2)
+COOLING_FROM, COOLING_POWER = 3000, 0.3
 # The size of the SVD start, in first steps of AdaGrad: how much of the start survives.
 START_SIZE = 1.3
 # The most words in a half. Longer halves are matched too easily to teach anything.
@@ -38,18 +40,21 @@ def document_vectors(rows: Counts, start: Spectrum, rng: np.random.Generator) ->
     lengths = np.diff(rows.indptr)
     n_sides = np.repeat(np.clip(lengths / HALF_WORDS, 2, 255).astype(np.float32), lengths)
     per_epoch = np.minimum(lengths, 2 * HALF_WORDS).sum()
+    cooled = TEMPERATURES[0] * min(1, COOLING_FROM / n_documents) ** COOLING_POWER
+    temperature = max(cooled, TEMPERATURES[1])
     for _ in range(np.clip(WORDS_READ // per_epoch, EPOCHS[1], EPOCHS[0])):
         sides = (rng.random(rows.nnz, np.float32) * n_sides).astype(np.uint8)
         for batch in np.array_split(rng.permutation(n_documents), -(-n_documents // BATCH)):
             halves = np.zeros((2, len(batch), words.shape[1]), np.float32)
             sum_halves(matrix, batch, sides, words, halves)
-            step_words(matrix, batch, sides, matching_slopes(halves), words, sums, energy)
+            slopes = matching_slopes(halves, temperature)
+            step_words(matrix, batch, sides, slopes, words, sums, energy)
     vectors = unit_rows(rows @ words)
     variances, axes = np.linalg.eigh(vectors.T @ vectors)
     return unit_rows(vectors @ (axes * np.maximum(variances, 0) ** EMPHASIS))
 
 
-def matching_slopes(halves: Floats) -> Floats:
+def matching_slopes(halves: Floats, temperature: float) -> Floats:
     """Return the slope, times the temperature, of the log-probability that the halves match up.
 
     ``halves`` is 2 x documents x width. A document with an empty half teaches nothing.
@@ -58,7 +63,7 @@ def matching_slopes(halves: Floats) -> Floats:
     whole = (lengths.min(axis=0) > 1e-6).astype(np.float32)
     shrink = (whole / np.maximum(lengths, 1e-6))[..., None]
     units = halves * shrink
-    odds = np.exp((units[0] / TEMPERATURE) @ units[1].T)
+    odds = np.exp((units[0] / temperature) @ units[1].T)
     odds *= (-whole / odds.sum(axis=1))[:, None] - whole / odds.sum(axis=0)
     odds.flat[:: len(odds) + 1] += 2 * whole
     slopes = np.stack([odds @ units[1], odds.T @ units[0]])
