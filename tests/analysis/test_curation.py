@@ -72,6 +72,19 @@ def test_splitting_uncovers_a_rare_theme_and_moves_nothing_else(theme):
     assert set(after[host == BEFORE]) == {host, *range(len(THEMES), len(divided.topics()))}
 
 
+def test_a_large_topic_splits_into_themes_that_share_most_of_their_words():
+    rng = np.random.default_rng(0)
+    jargon, themes = np.full(1500, 1 / 1500), np.repeat([0, 1, 2, 3], [500, 500, 500, 900])
+    words = np.zeros((4, 3090))
+    words[:3, :1500], words[3, 1500:3000] = 0.92 * jargon, jargon
+    words[:3, 3000:] = np.kron(np.eye(3), np.full(30, 0.08 / 30))
+    counts = rng.multinomial(60, words[themes])
+    model = ts.ARTM(2, init="labels", max_iter=1).fit(counts, themes == 3)
+    parts = main_topics(ts.Analysis(model, counts).split(0))
+    right = sum(np.bincount(themes[parts == part]).max() for part in np.unique(parts))
+    assert right > 0.9 * len(themes)
+
+
 def test_splitting_takes_a_number_of_parts_and_undoes_a_merge():
     divided = known_analysis().merge([1, 4, 6], "Mixed").split("Mixed", 3)
     assert len(divided.topics()) == len(THEMES)

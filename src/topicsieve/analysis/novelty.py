@@ -8,7 +8,7 @@ import polars as pl
 from topicsieve.analysis import documents
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.curation import history
-from topicsieve.analysis.subthemes import SAME_THEME, join_twins, search_themes, shared_columns
+from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
 from topicsieve.arrays import Floats, Ints
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
@@ -109,7 +109,7 @@ def _new_themes(reading: Assignment, fit: Floats) -> tuple[pl.DataFrame, Ints]:
             found[found == topic] = -1
 
     profiles = profile_topics(counts, found, fresh.n_topics_)
-    parts = join_twins(profiles.vectors, found, fresh.n_topics_, cosine=SAME_THEME, least=0)
+    parts = join_twins(profiles.vectors, found, fresh.n_topics_, overlap=0, least=0)
     themes: list[tuple[str, int, str, str]] = []
     for part in range(parts.max() + 1):
         own = np.flatnonzero((found >= 0) & (parts[found] == part))

@@ -8,7 +8,7 @@ import numpy as np
 
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.curation import Topic, find_topic, is_named, label, name_for
-from topicsieve.analysis.subthemes import SAME_THEME, join_twins, search_themes, shared_columns
+from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
 from topicsieve.arrays import Floats
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
@@ -18,6 +18,9 @@ from topicsieve.tables.topics import default_names
 
 _MOST_PARTS = 12  # More find a little more, and are too many to read at once.
 _SMALLEST_PART = 3
+# Parts stay apart unless single documents of the two are this alike. The means of large parts lie
+# close whatever their subjects, so the means alone would join everything in a large topic.
+_SAME_WORDING = 0.08
 
 
 def split(reading: Assignment, topic: Topic, n_parts: int | None) -> Split:
@@ -34,11 +37,11 @@ def split(reading: Assignment, topic: Topic, n_parts: int | None) -> Split:
 
     force = n_parts is not None
     router, found = search_themes(counts, n_parts or _MOST_PARTS, force=force, n_jobs=model.n_jobs)
-    # These vectors have the whole collection's idf. By that, two wordings of one complaint are
+    # The vectors have the whole collection's idf. By that, two wordings of one complaint are
     # close, while a theme that was only lodged here is far from the rest.
+    overlap, least = (np.inf, 1) if force else (_SAME_WORDING, _SMALLEST_PART)
     vectors = reading.profiles.vectors[rows]
-    cosine, least = (np.inf, 1) if force else (SAME_THEME, _SMALLEST_PART)
-    parts = join_twins(vectors, found, router.n_topics_, cosine=cosine, least=least)
+    parts = join_twins(vectors, found, router.n_topics_, overlap=overlap, least=least)
     if not parts.any():
         advice = "" if n_parts else "; to divide it all the same, give a number of parts (--into)"
         raise InputError(f"There are no smaller themes to be seen in topic {number}{advice}.")

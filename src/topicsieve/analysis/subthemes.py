@@ -9,11 +9,11 @@ from topicsieve.arrays import Counts, Ints
 from topicsieve.errors import TopicSieveWarning
 from topicsieve.models.base import main_topics
 from topicsieve.models.topic_model import TopicModel
-from topicsieve.tables.profiles import sum_by_topic, unit_rows
+from topicsieve.tables.profiles import sum_by_topic
 
-# Parts are one theme from this cosine between their documents' mean tf-idf vectors. In labelled
-# collections, most such pairs hold the same label and most pairs below it do not.
-SAME_THEME = 0.5
+# Two parts may be one theme from this cosine between their documents' mean tf-idf vectors. In
+# labelled collections, most such pairs hold the same label and most pairs below it do not.
+_SAME_THEME = 0.45
 
 
 def shared_columns(counts: Counts) -> Ints:
@@ -37,15 +37,19 @@ def search_themes(
     return model, main_topics(model._infer(counts))
 
 
-def join_twins(vectors: Counts, topics: Ints, n_topics: int, *, cosine: float, least: int) -> Ints:
-    """Join topics whose centroids have this cosine, and those under ``least`` to their nearest.
+def join_twins(vectors: Counts, topics: Ints, n_topics: int, *, overlap: float, least: int) -> Ints:
+    """Join topics that are one theme, and those under ``least`` documents to their nearest.
 
-    Returns each topic's part, numbered from the largest.
+    To be joined, a document of one and a document of the other must also have a mean cosine of
+    ``overlap``. Returns each topic's part, numbered from the largest.
     """
     sizes = np.bincount(topics[topics >= 0], minlength=n_topics)
-    centroids = unit_rows(sum_by_topic(vectors, topics, n_topics))
-    cosines = (centroids @ centroids.T).toarray()
-    links, scraps = cosines >= cosine, np.flatnonzero(sizes < least)
-    links[scraps, np.where(sizes >= least, cosines[scraps], -1).argmax(axis=1)] = True
+    sums = sum_by_topic(vectors, topics, n_topics)
+    products = (sums @ sums.T).toarray() / np.maximum(np.outer(sizes, sizes), 1)
+    lengths = np.sqrt(np.maximum(products.diagonal(), 1e-12))
+    cosines = products / np.outer(lengths, lengths)
+    links = (cosines >= _SAME_THEME) & (products >= overlap)
+    scraps = np.flatnonzero(sizes < least)
+    links[scraps, np.where(sizes >= least, cosines[scraps], -2).argmax(axis=1)] = True
     parts = connected_components(links, directed=False)[1]
     return np.argsort(np.argsort(-np.bincount(parts, sizes), kind="stable"))[parts]

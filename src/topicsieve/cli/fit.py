@@ -65,8 +65,8 @@ def fit(
             model.set_params(pipeline=model._default_pipeline().set_params(**settings))
     by_em = label_column is None and modelling.kind != Kind.gibbs
     if scaling.checkpoint is not None:
-        if not by_em:
-            raise InputError("This model cannot resume; leave out --checkpoint.")
+        if not by_em or modelling.kind == Kind.themes:
+            raise InputError("Only --model lda and plsa can resume; leave out --checkpoint.")
         prepare_file(scaling.checkpoint, inputs)
     job = _Job(model, inputs, out, reading, reporting, scaling, excel)
     if scaling.in_batches(inputs, possible=by_em):

@@ -34,7 +34,7 @@ class Scaling:
         str | None, option("ADDRESS", "Fit on a Dask cluster, whose workers see the same files.")
     ] = None
     checkpoint: Annotated[
-        Path | None, option("FILE", "Keep the fit's state here, to resume from after a kill.")
+        Path | None, option("FILE", "For lda and plsa: a file to resume from after a kill.")
     ] = None
 
     def in_batches(self, inputs: list[str], *, possible: bool) -> bool:
