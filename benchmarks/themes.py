@@ -213,5 +213,6 @@ def growth():
 
 
 COMPARISONS = [
-    finding, unseen, auto, repeats, embeddings, correlations, mixtures, words, needle, speed, growth,
+    finding, unseen, auto, repeats, embeddings, correlations, mixtures, words, needle, speed,
+    growth,
 ]  # fmt: skip

@@ -11,9 +11,9 @@ from topicsieve.errors import InputError
 from topicsieve.themes.geometry import Outside
 from topicsieve.themes.weights import rarity, weighted_rows
 
-# The weight of an encoder's vectors beside the collection's own, at 1.
+# Weights beside the collection's own vectors, at 1. Correlations from another field can mislead.
 EMBEDDING_WEIGHT = 3.0
-CORRELATION_WEIGHT = 1.0
+CORRELATION_WEIGHT = 0.8
 
 
 def read_embeddings(embeddings: Any, n_documents: int) -> Floats:

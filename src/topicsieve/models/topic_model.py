@@ -64,7 +64,7 @@ class TopicModel(TopicEstimator):
     Examples
     --------
     >>> from topicsieve.datasets import scipy_docstrings
-    >>> model = TopicModel(n_topics=12, random_state=0).fit(scipy_docstrings())
+    >>> model = TopicModel(n_topics=12, random_state=0).fit(scipy_docstrings().texts)
     >>> len(model.topics()), len(model.resize(5).topics())
     (12, 5)
     """

@@ -16,7 +16,7 @@ from topicsieve.themes.weights import unit_rows
 WIDTH = 96
 BATCH = 256
 # Low values learn what sets each single document apart; high ones only the broadest themes. A
-# large collection has the evidence for finer distinctions, so it falls from the first to the second.
+# large collection has evidence for finer distinctions, so it falls from the first to the second.
 TEMPERATURES = (0.5, 0.2)
 COOLING_FROM, COOLING_POWER = 3000, 0.3
 # The size of the SVD start, in first steps of AdaGrad: how much of the start survives.
