@@ -208,3 +208,65 @@ class Broken(Regularizer):
 def test_bad_setting_is_named(regularizer, message):
     with pytest.raises(ts.InputError, match=message):
         fit(regularizer)
+
+
+@pytest.mark.parametrize("topics", [2, [False, False, True, False], np.arange(4) == 2, {2}])
+def test_a_lone_number_or_a_mask_chooses_the_same_topic_as_a_list(topics):
+    def topics_of(chosen):
+        return fit(SparsePhi(topics=chosen), SmoothTheta([2], topics=chosen)).components_
+
+    np.testing.assert_array_equal(topics_of(topics), topics_of([2]))
+
+
+@pytest.mark.parametrize("topics", [[True, False], slice(2), iter([0, 1])])
+def test_unclear_topics_are_refused(topics):
+    with pytest.raises(ts.InputError, match="SparsePhi"):
+        fit(SparsePhi(topics=topics))
+
+
+class ChangesCounts(Regularizer):
+    def phi_term(self, state, words):
+        counts = state.n_wt[words]
+        counts /= counts.sum(axis=0)
+        return counts
+
+
+class ChangesTheta(Regularizer):
+    def theta_term(self, theta, rows):
+        theta **= 2
+        return theta
+
+
+@pytest.mark.parametrize("regularizer", [ChangesCounts(), ChangesTheta()])
+def test_a_term_cannot_change_the_fit_in_place(regularizer):
+    with pytest.raises(ValueError, match="read-only"):
+        fit(regularizer)
+
+
+class Power(Regularizer):
+    def __init__(self, power, **settings):
+        super().__init__(**settings)
+        self.power = power
+
+    def phi_term(self, state, words):
+        return state.phi[words] ** self.power
+
+
+def test_the_record_of_an_own_regularizer_has_its_own_arguments(tmp_path):
+    fit(Power(3, strength=0.02)).save(tmp_path / "model")
+    record = ts.load(tmp_path / "model").regularizers[0].description
+    assert "power=3" in record
+    assert "strength=0.02" in record
+
+
+def test_a_dead_topic_lists_no_words():
+    with pytest.warns(ts.TopicSieveWarning, match="stay empty"):
+        model = fit(SparsePhi(tau=1e6, topics=[1]))
+    for column in ("words", "frequent_words"):
+        assert [bool(words) for words in model.topics()[column]] == [True, False, True, True]
+
+
+@pytest.mark.parametrize("scores", [ts.scores.npmi, [ts.scores.npmi], {"npmi": 0.5}])
+def test_scores_that_are_no_named_functions_are_refused(scores):
+    with pytest.raises(ts.InputError, match="dict of names and functions"):
+        fit(scores=scores)

@@ -121,3 +121,10 @@ def test_failed_write_leaves_the_old_file_and_nothing_else(saved):
     with pytest.raises(OSError, match="No space"):
         fill_the_disk()
     assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])
+
+
+def test_a_workbook_is_not_called_a_damaged_model(tmp_path):
+    with zipfile.ZipFile(tmp_path / "tickets.xlsx", "w", zipfile.ZIP_DEFLATED) as workbook:
+        workbook.writestr("xl/workbook.xml", "<workbook/>")
+    with pytest.raises(ts.InputError, match="name a saved model"):
+        ts.load(tmp_path / "tickets.xlsx")

@@ -46,7 +46,8 @@ def starting_phi(
             'or "labels" with fit(X, y).'
         )
     if not 0 < len(names) <= n_topics:
-        raise InputError(f"The start has {len(names)} themes, but it needs 1 to {n_topics}.")
+        advice = f"ask for at least {len(names)} topics" if len(names) else "give at least one"
+        raise InputError(f"The start has {len(names)} themes for {n_topics} topics; {advice}.")
     phi[:, : len(names)] = start_from_documents(documents.counts, members, documents)
     return phi, list(map(str, names))
 

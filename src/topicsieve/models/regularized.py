@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats, Ints
@@ -90,6 +91,15 @@ class RegularizedModel(TopicEstimator):
                 sizes += [documents, past.topic_shares_ * documents.sum(), past.topic_tokens_]
             self._set_sizes(sizes)
         return self
+
+    def topics(self, n_words: int = 10) -> pl.DataFrame:
+        """Return a table with a row for each topic. A dead topic has no words."""
+        table = super().topics(n_words)
+        dead = pl.col("topic").is_in(self.dead_topics_)
+        return table.with_columns(
+            pl.when(dead).then(pl.lit("")).otherwise(column).alias(column)
+            for column in ("words", "frequent_words")
+        )
 
     def predict_modality(self, X: Any, modality: str) -> Floats:
         """Return p(token | document) for one modality, inferred from all the others.

@@ -1,7 +1,7 @@
 """What all regularizers share: their strength, their reach and their schedule."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -32,7 +32,7 @@ class Regularizer(Storable):
     strength : the pseudo-counts to add, as a share of the real counts that they are added to.
         It means the same on any corpus. A negative one reverses the regularizer.
     tau : the absolute coefficient of the papers and of BigARTM, instead of ``strength``.
-    topics : the numbers of the topics to act on. All by default.
+    topics : the topics to act on, as numbers or as a mask. All by default.
     modalities : the names of the modalities to act on. The main one by default.
     schedule : a factor for each pass, of which the last one holds from then on; or a function
         of the number of passes already made.
@@ -44,7 +44,7 @@ class Regularizer(Storable):
     _: KW_ONLY
     strength: float | None = None
     tau: float | None = None
-    topics: Sequence[int] | None = None
+    topics: int | Sequence[int] | None = None
     modalities: str | Sequence[str] | None = None
     schedule: Sequence[float] | Callable[[int], float] | None = None
     per_topic: bool = False
@@ -104,17 +104,11 @@ class Regularizer(Storable):
 
     def topic_mask(self, n_topics: int) -> Bools:
         """Return which topics it acts on."""
-        if self.topics is None:
-            return np.ones(n_topics, bool)
-        if unknown := [topic for topic in self.topics if topic not in range(n_topics)]:
-            raise InputError(
-                f"{self.name} names topic {unknown[0]!r}, but the topics are 0 to {n_topics - 1}."
-            )
-        return np.isin(np.arange(n_topics), list(self.topics))
+        return np.isin(np.arange(n_topics), self._topic_numbers(n_topics))
 
     def by_topic(self, values: Sequence[float] | Floats | float, n_topics: int) -> Floats:
         """Spread one number, or one for each of its topics, over all topics; 0 for the others."""
-        chosen = list(range(n_topics) if self.topics is None else self.topics)
+        chosen = self._topic_numbers(n_topics)
         if np.ndim(values) and np.shape(values) != (len(chosen),):
             raise InputError(
                 f"{self.name} has {np.size(values)} values for {len(chosen)} topics; "
@@ -142,6 +136,9 @@ class Regularizer(Storable):
         if (coefficient := self.coefficient(state)) == 0:
             return
         chosen = self.topic_mask(state.n_topics)
+        state = replace(
+            state, phi=_read_only(state.phi), n_wt=_read_only(state.n_wt), n_t=_read_only(state.n_t)
+        )
         for modality in self.modality_names(state):
             words = state.documents.columns[modality]
             if (term := self.phi_term(state, words)) is None:
@@ -162,7 +159,7 @@ class Regularizer(Storable):
         coefficient, chosen = self.coefficient(state), self.topic_mask(state.n_topics)
 
         def term(theta: Floats, lengths: Floats, rows: Ints) -> Floats:
-            values = self._as_table(self.theta_term(theta, rows), theta.shape) * chosen
+            values = self._as_table(self.theta_term(_read_only(theta), rows), theta.shape) * chosen
             if self.tau is None:
                 values = values / np.maximum(np.abs(values).sum(axis=1, keepdims=True), 1e-30)
             return coefficient * values * (lengths if self.tau is None else lengths > 0)
@@ -174,6 +171,26 @@ class Regularizer(Storable):
             if self._defines("document_sums")
             else None,
         )
+
+    def _topic_numbers(self, n_topics: int) -> list[int]:
+        """Return its topics in the order given."""
+        if self.topics is None:
+            return list(range(n_topics))
+        if isinstance(self.topics, Iterator | slice):
+            raise InputError(f"{self.name} needs its topics as a list or a range.")
+        given = list(self.topics) if isinstance(self.topics, Iterable) else [self.topics]
+        if given and all(isinstance(topic, bool | np.bool_) for topic in given):
+            if len(given) != n_topics:
+                raise InputError(
+                    f"{self.name} has a mask of {len(given)} values for {n_topics} topics; "
+                    "give one for each."
+                )
+            return [topic for topic, chosen in enumerate(given) if chosen]
+        if unknown := [topic for topic in given if topic not in range(n_topics)]:
+            raise InputError(
+                f"{self.name} names topic {unknown[0]!r}, but the topics are 0 to {n_topics - 1}."
+            )
+        return [int(topic) for topic in given]
 
     def _defines(self, method: str) -> bool:
         return getattr(type(self), method) is not getattr(Regularizer, method)
@@ -196,3 +213,10 @@ class Regularizer(Storable):
                 f"{self.name} gave a term of shape {np.shape(values)}, where {shape} is needed."
             )
         return values
+
+
+def _read_only(array: Floats) -> Floats:
+    """Return a view on which a term's ``/=`` fails, where it would silently change the fit."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -51,6 +51,8 @@ def read(path: str | os.PathLike[str], own_code: Mapping[str, Any] | None = None
     with Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
+                if _CONTENTS not in archive.namelist():
+                    raise InputError(f"{path} is not a topicsieve file; name a saved model.")
                 _check_sizes(archive, Path(path).stat().st_size)
                 contents = json.loads(archive.read(_CONTENTS))
                 require(contents["format"] == "topicsieve", "it is in another format")

@@ -5,7 +5,7 @@ import inspect
 import json
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -103,7 +103,7 @@ def encode(value: Any, arrays: list[Array]) -> Any:
         case Unsaved():
             return {"unsaved": value.description}
         case _ if is_dataclass(value):
-            return {"unsaved": repr(value)}
+            return {"unsaved": _describe(value)}
     return {"unsaved": getattr(value, "__qualname__", type(value).__qualname__)}
 
 
@@ -116,6 +116,13 @@ def encode_object(value: Storable, arrays: list[Array]) -> dict[str, Any]:
         "arguments": {name: encode(getattr(value, name), arrays) for name in argument_names(kind)},
         "state": {name: encode(getattr(value, name), arrays) for name in state},
     }
+
+
+def _describe(value: Any) -> str:
+    """Spell out a dataclass, with the arguments that a constructor of its own adds."""
+    names = dict.fromkeys([*argument_names(type(value)), *(field.name for field in fields(value))])
+    settings = [f"{name}={getattr(value, name)!r}" for name in names if hasattr(value, name)]
+    return f"{type(value).__qualname__}({', '.join(settings)})"
 
 
 def _encode_column(column: pl.Series, arrays: list[Array]) -> list[Any]:
