@@ -185,3 +185,25 @@ def test_works_in_a_grid_search_on_raw_text(unfitted):
     steps = make_pipeline(clone(unfitted), LogisticRegression())
     search = GridSearchCV(steps, {"logisticregression__C": [10]}, cv=2).fit(TEXTS, LABELS)
     assert search.best_score_ > 0.85
+
+
+def test_a_column_of_blank_cells_is_empty_documents(model):
+    np.testing.assert_array_equal(model.assign(pd.Series([np.nan, np.nan])), [-1, -1])
+
+
+@pytest.mark.parametrize("kind", [ts.ARTM, ts.LDA, ts.TopicModel])
+def test_a_grid_search_needs_no_labels(kind):
+    search = GridSearchCV(kind(random_state=0), {"n_topics": [1, 4]}, cv=2, error_score="raise")
+    assert search.fit(TEXTS).best_params_ == {"n_topics": 4}
+    assert np.exp(-search.score(TEXTS)) == pytest.approx(
+        ts.scores.perplexity(search.best_estimator_, TEXTS)
+    )
+
+
+def test_perplexity_reads_a_topic_model_undamped():
+    texts = ts.datasets.scipy_docstrings().texts[::5]
+    model = ts.TopicModel(4, random_state=0).fit(texts)
+    counts = model.pipeline_.transform(texts)
+    score = ts.scores.perplexity(model, texts)
+    assert score == pytest.approx(ts.scores.perplexity(model.inner_.topic_counts(), counts))
+    assert score < ts.scores.perplexity(model.components_, counts)

@@ -39,6 +39,8 @@ def sort_documents(documents: Any) -> Texts | Tokens | Counts:
             return _sort_rows(array[:, 0].tolist())
         if array.dtype.kind in "OUST" and (array.ndim == 1 or _holds_strings(array)):
             return _sort_rows(array.tolist())
+        if array.ndim == 1 and array.dtype.kind == "f" and np.isnan(array).all():
+            return [None] * len(array)  # pandas reads a column of blank cells as numbers.
         return _check_counts(array)
     if not isinstance(documents, Iterable):
         raise InputError(f"Expected documents but got {type(documents).__name__}. {_KINDS}")

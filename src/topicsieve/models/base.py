@@ -1,5 +1,6 @@
 """What every topic model offers: fitting, one inference, its table of topics, and saving."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -22,6 +23,7 @@ from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.errors import InputError
 from topicsieve.models.large import Counted, count_alike, find_large
+from topicsieve.scores.completion import perplexity
 from topicsieve.storage import archive
 from topicsieve.storage.records import Storable, require
 from topicsieve.tables.topics import default_names, topic_table
@@ -91,6 +93,16 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
     def assign(self, X: Any) -> Ints:
         """Return each document's main topic, or -1 where it has no known word."""
         return np.concatenate(list(self._map_theta(X, main_topics)))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the log-likelihood of a hidden token: minus the log of `scores.perplexity`.
+
+        Higher is better. ``GridSearchCV`` goes by it, unless it is given another ``scoring``.
+        Compare only models with the same text settings.
+        """
+        check_is_fitted(self)
+        counts = self.pipeline_.transform(as_corpus(X))
+        return -math.log(perplexity(self, counts, n_jobs=self.n_jobs))
 
     def topics(self, n_words: int = 10) -> pl.DataFrame:
         """Return a table with a row for each topic: number, name, share, documents and words."""

@@ -1,6 +1,7 @@
 """Held-out perplexity by document completion, in one routine for any model's topics."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,8 @@ def perplexity(
     4.0
     """
     model = as_topics(topics, vocabulary)
+    if hasattr(topics, "inner_"):  # A TopicModel damps its components_, for reading.
+        model = replace(model, weights=topics.inner_.topic_counts()[:, : model.weights.shape[1]])
     seen, unknown = _known_counts(model, documents)
     if hidden is None:
         seen, hidden = split_tokens(seen, random_state)
