@@ -107,7 +107,7 @@ def _search(counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: in
     seeds = np.full(groups.max() + 1, -1)
     if wishes.seeds:
         evidence = seed_evidence(counts, wishes.seeds)
-        groups, seeds = seed_groups(groups, places.nearest, places.vectors, evidence)
+        groups, seeds = seed_groups(groups, places.nearest, places.vectors, evidence, wishes.n_topics or 1)
     likeness = Likeness.of(places.rows, groups)
     likeness = likeness.with_vectors(places.vectors, groups, places.vector_weight)
     min_size = wishes.min_size or 0

@@ -32,7 +32,7 @@ def seed_evidence(counts: Counts, seeds: Sequence[Ints]) -> Floats:
 
 
 def seed_groups(
-    groups: Ints, nearest: Ints, vectors: Floats, evidence: Floats
+    groups: Ints, nearest: Ints, vectors: Floats, evidence: Floats, at_least: int
 ) -> tuple[Ints, Ints]:
     """Split the seeds' documents off their groups. Return the groups, and each one's seed or -1."""
     n_seeds, centred = evidence.shape[1], unit_rows(vectors - vectors.mean(axis=0))
@@ -52,7 +52,8 @@ def seed_groups(
             owners[voters == seed] = seed
     parts = renumber(groups * (n_seeds + 1) + owners + 1)
     scraps = (owners >= 0) & (np.bincount(parts)[parts] < FEW)
-    parts = renumber(np.where(scraps, -1 - owners, parts))
+    pooled = renumber(np.where(scraps, -1 - owners, parts))
+    parts = pooled if pooled.max() + 1 >= at_least else parts
     seed_of_group = np.empty(parts.max() + 1, np.int64)
     seed_of_group[parts] = owners
     return parts, seed_of_group

@@ -17,7 +17,7 @@ from topicsieve.themes.geometry import Geometry, geometry
 from topicsieve.themes.groups import communities, neighbour_graph, regroup
 from topicsieve.themes.repeats import content_order, find_passages
 from topicsieve.themes.spectrum import structure
-from topicsieve.themes.tree import COSINE_POWER, Likeness, cut, grow_tree
+from topicsieve.themes.tree import Likeness, cut, grow_tree, unlikeness
 from topicsieve.themes.weights import document_frequencies, membership, row_sums, unit_rows
 
 # The first splits come from this many groupings, each merged with each of these regards for size.
@@ -114,7 +114,7 @@ class _Splitter:
         means = np.maximum(products, 0) / np.outer(sizes, sizes)
         tightness = np.maximum(means.diagonal(), 1e-3)
         cosines = np.minimum(means / np.sqrt(np.outer(tightness, tightness)), 1)
-        costs = COSINE_POWER * np.log(1.05 - cosines) - np.log(means + 3e-4)
+        costs = unlikeness(means, cosines)
         np.fill_diagonal(costs, np.inf)
         # With equal weights, odd scraps would be worth as much as the largest theme.
         return float(np.average(costs.min(axis=1), weights=np.sqrt(sizes)))

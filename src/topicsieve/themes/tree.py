@@ -126,6 +126,11 @@ def cut(merges: Ints, n_branches: int) -> Ints:
     return renumber(labels)
 
 
+def unlikeness(means: Floats, cosines: Floats) -> Floats:
+    """Return the main part of the cost of a merge, from mean products and cosines."""
+    return COSINE_POWER * _log(1 - cosines, _LEAST_GAP) - _log(means, _LEAST_PRODUCT)
+
+
 class _Comparison(NamedTuple):
     """By branch: its mean product with a given one, that within itself, and their cosine."""
 
@@ -168,7 +173,7 @@ class _Branches:
         as_larger += BLANDNESS_POWER * _log(blandness, _LEAST_PRODUCT)
         lead = sizes[a] / (sizes[a] + sizes)
         log_size = np.log(lead * sizes)
-        costs = COSINE_POWER * _log(1 - cosines, _LEAST_GAP) - _log(means, _LEAST_PRODUCT)
+        costs = unlikeness(means, cosines)
         costs += lead * (as_larger[a] + as_smaller) + (1 - lead) * (as_smaller[a] + as_larger)
         if self.vectors is not None:
             gaps = _log(1 - self.vectors.compare(a, sizes).cosines, _LEAST_GAP)
