@@ -10,6 +10,7 @@ import numpy as np
 
 from topicsieve.arrays import Counts, Floats
 from topicsieve.correlations.vectors import unit_rows
+from topicsieve.kernels.blas import one_blas_thread
 
 # How strongly a word prefers the centres near it. At 0 the start is random; far above this,
 # EM cannot take a word from the topic that it began in.
@@ -29,7 +30,8 @@ def topic_affinities(
     clusters = KMeans(n_topics, n_init=1, random_state=rng.integers(2**31))
     # One thread keeps the bits. Clusters that coincide are parted by the start's noise.
     with (
-        threadpool_limits(1),
+        one_blas_thread(),
+        threadpool_limits(1, "openmp"),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         centres = unit_rows(clusters.fit(unit_rows(places, centre)).cluster_centers_)

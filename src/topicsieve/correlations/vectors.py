@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Floats
+from topicsieve.kernels.blas import one_blas_thread
 
 # Enough to tell fields of one science apart. Twice as many classify no better.
 N_DIMENSIONS = 100
@@ -12,10 +13,9 @@ N_DIMENSIONS = 100
 def word_vectors(table: sparse.csr_matrix) -> Floats:
     """Return a float32 vector for each column of a table, from its leading singular vectors."""
     from sklearn.utils.extmath import randomized_svd
-    from threadpoolctl import threadpool_limits
 
     # The order of BLAS's sums, and so the last bits, would depend on its number of threads.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         _, weights, directions = randomized_svd(
             table, min(N_DIMENSIONS, *table.shape), n_iter=2, random_state=0
         )

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.classification.blend import Blend, log_probabilities
@@ -24,6 +23,7 @@ from topicsieve.corpus.languages import stop_list
 from topicsieve.correlations.unknown import METHODS, StandIns, UnknownWords, check_method
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError
+from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.threads import thread_map
 from topicsieve.models.labelled import ClassTopicModel
 from topicsieve.models.settings import make_rng, non_negative, whole_number
@@ -114,7 +114,7 @@ class TopicClassifier(ClassTopicModel):
         rng = make_rng(self.random_state)
         folds = assign_folds(codes, whole_number("cv", self.cv, least=2), rng)
         # BLAS's threads would compete with ours, and change the last bits.
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             trials = self._trials(counts, corpus, rows, codes, int(rng.integers(2**63)))
             self._train(trials, rows, folds)
 
