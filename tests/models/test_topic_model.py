@@ -322,3 +322,11 @@ def test_damaged_file_is_refused(model, damage, tmp_path):
 def test_rare_newsgroups_get_topics(yardstick):
     texts, themes = yardstick.load_case("news8")
     assert yardstick.theme_f1(themes, fit(texts, 16).assign(texts)).mean() > 0.8
+
+
+@pytest.mark.parametrize("n_topics", [5, "auto"])
+def test_rare_themes_without_parts_are_kept_too(n_topics):
+    rng, themes = np.random.default_rng(0), np.repeat(np.arange(5), [900, 300, 80, 25, 12])
+    words = rng.dirichlet(np.full(1000, 0.05), 6)
+    counts = rng.multinomial(60, 0.6 * words[themes] + 0.4 * words[-1])
+    assert worst_f1(themes, fit(counts, n_topics).assign(counts)) > 0.95

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.threads import thread_map
 from topicsieve.themes.distinct import capped
 from topicsieve.themes.geometry import N_NEIGHBOURS, Geometry, Outside, geometry
@@ -34,6 +34,8 @@ MAX_AUTO_TOPICS = 50
 SPARE_INNER = 80
 # The broad themes by which words are weighed have about this many groups each.
 GROUPS_PER_THEME = 3
+# Documents are no mixtures if a usual theme has under this share of its neighbours in others.
+FEW_ABROAD = 0.02
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,7 @@ def find_themes(
             counts.T.toarray(), np.empty((0, 2), np.int64), 1, np.array([-1]),
             np.ones(counts.shape[1], np.float32), above_chance=False,
         )  # fmt: skip
-    # The order of BLAS's sums, and so the last bits, would depend on its number of threads.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         return _search(counts, wishes, rng, n_jobs)
 
 
@@ -107,13 +108,16 @@ def _search(counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: in
     seeds = np.full(groups.max() + 1, -1)
     if wishes.seeds:
         evidence = seed_evidence(counts, wishes.seeds)
-        groups, seeds = seed_groups(groups, places.nearest, places.vectors, evidence, wishes.n_topics or 1)
+        groups, seeds = seed_groups(
+            groups, places.nearest, places.vectors, evidence, wishes.n_topics or 1
+        )
     likeness = Likeness.of(places.rows, groups)
     likeness = likeness.with_vectors(places.vectors, groups, places.vector_weight)
     min_size = wishes.min_size or 0
     tree = grow_tree(likeness, min_size=min_size, seeds=seeds)
     weights = np.append(places.topicality, np.float32(LEAST_TOPICALITY))[features]
     mixed = found.exhaustive and not (wishes.seeds or wishes.outside)
+    mixed = mixed and not _has_borders(tree, groups, places.nearest)
     if mixed:
         n_topics = min(max(found.n_themes, wishes.n_topics or 1), len(seeds))
         inner, merges = cut(tree.merges, n_topics), tree.merges[:0]
@@ -139,6 +143,14 @@ def _broadened(places: Geometry, terms: Counts, groups: Ints) -> Geometry:
     return places._replace(rows=weighted_rows(terms, weights), topicality=weights)
 
 
+def _has_borders(tree: Tree, groups: Ints, nearest: Ints) -> bool:
+    """Tell whether the documents fall into separate themes, with next to none in between."""
+    n_branches = 1 + int((tree.cosines < SAME_THEME).sum())
+    themes = cut(tree.merges, n_branches)[groups]
+    abroad = np.bincount(themes, (themes[nearest] != themes[:, None]).mean(axis=1))
+    return n_branches > 1 and bool(np.median(abroad / np.bincount(themes)) < FEW_ABROAD)
+
+
 def _settled(groups: Ints, topics: Ints, seeds: Ints, places: Geometry, min_size: int) -> Ints:
     """Let documents change topic, but not leave a seed or a topic that would become too small."""
     moved = regroup(
@@ -158,7 +170,7 @@ def with_mixed_topics(themes: Themes, topic_word: Floats, sizes: Ints, wishes: W
     roots, documents = np.sqrt(topic_word), np.maximum(sizes, 1.0)
     products = np.einsum("aw,bw->ab", roots, roots) * np.outer(documents, documents)
     min_size = wishes.min_size or 0
-    merges = grow_tree(Likeness(products, documents), min_size=min_size).merges
+    merges = grow_tree(Likeness(products, documents), size_power=0, min_size=min_size).merges
     n_topics = wishes.n_topics or _large_enough(merges, documents, themes.seeds, min_size)
     return themes._replace(merges=merges, n_topics=n_topics)
 

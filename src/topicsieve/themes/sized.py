@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.threads import thread_map
 from topicsieve.themes.geometry import Geometry, geometry
 from topicsieve.themes.groups import communities, neighbour_graph, regroup
@@ -53,8 +53,7 @@ def sized_themes(
     if len(shares) == 1 or len(rows) <= len(shares):
         themes[rows] = np.arange(len(rows)) % len(shares)
         return Split(themes, mixed=False)
-    # The order of BLAS's sums, and so the last bits, would depend on its number of threads.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         places, found = geometry(usable, rng, n_jobs=n_jobs), structure(usable, rng)
         order = np.argsort(-shares, kind="stable")
         splitter = _Splitter(_walk(places.nearest), places, _whole(shares[order], len(rows)))
