@@ -101,7 +101,7 @@ def lda_time_to_quality():
     final = held_out("20ng", theirs[-1][1])
     ts.LDA(2, max_iter=1).fit(training[:50])
     ours = []
-    for passes in (8, 9, 10, 11, 12, 14, 16, None):
+    for passes in (8, 9, 10, 11, 12, 14, 16, 20, None):
         model = ts.LDA(N_TOPICS, max_iter=passes, random_state=0, n_jobs=THREADS)
         ours.append((timed(partial(model.fit, training))[0], model.components_))
     our_time, their_time = (time_to_reach("20ng", trace, 1.01 * final) for trace in (ours, theirs))

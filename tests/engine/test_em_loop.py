@@ -25,6 +25,12 @@ def test_plain_passes_match_the_oracle():
     assert fit.history["pass"].to_list() == [1, 2, 3, 4, 5, 6]
 
 
+def test_first_passes_can_see_damped_counts():
+    fit = run_em(Documents.in_memory(COUNTS), START, budget=Budget(6, 3, 0, damped_passes=2))
+    warmed = oracle.fit_phi((DENSE > 0) + np.log(np.maximum(DENSE, 1)), START, 2, 3)
+    np.testing.assert_allclose(fit.phi, oracle.fit_phi(DENSE, warmed, 4, 3), atol=2e-6)
+
+
 def test_regularized_passes_over_two_modalities_match_the_oracle():
     spans = (slice(0, 30), slice(30, 40))
     start = np.vstack([oracle.norm(START[rows], 0) for rows in spans])

@@ -21,7 +21,7 @@ from topicsieve.engine.documents import Documents
 from topicsieve.engine.em import Budget, run_em
 from topicsieve.engine.passes import Block
 from topicsieve.engine.resuming import Checkpoint
-from topicsieve.engine.starts import random_start
+from topicsieve.engine.starts import damped, random_start
 from topicsieve.kernels.classes import fit_classes
 from topicsieve.kernels.em import TINY
 from topicsieve.kernels.simd import LANES
@@ -156,11 +156,6 @@ class Recipe:
         fit = run_em(documents, phi, regularizers, self.budget, checkpoint=checkpoint)
         topic_word = np.ascontiguousarray(fit.phi.T)
         return ClassTopics(topic_word, maps, seen, self.alpha, self.damp), fit.history
-
-
-def damped(counts: Floats) -> Floats:
-    """Return ``1 + log(count)``, and a count under 1 as it is: a repeat says little that is new."""
-    return np.minimum(counts, 1) + np.log(np.maximum(counts, 1))
 
 
 def _training_blocks(blocks: Blocks, codes: Ints, usable: Bools, damp: bool) -> Blocks:

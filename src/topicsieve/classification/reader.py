@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from topicsieve.arrays import Counts, Ints
-from topicsieve.classification.class_topics import damped
 from topicsieve.classification.committee import Evidence
 from topicsieve.classification.meaning import Meaning
 from topicsieve.classification.terms import (
@@ -19,6 +18,7 @@ from topicsieve.classification.terms import (
 )
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream
 from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.engine.starts import damped
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.classification.class_topics import damped
 from topicsieve.classification.linear import class_totals
 from topicsieve.corpus import TokenStream
+from topicsieve.engine.starts import damped
 from topicsieve.kernels.terms import unit_parts, weigh_terms
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require

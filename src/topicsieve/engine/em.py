@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Floats
+from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.engine.maximise import column_sums, maximise
@@ -17,6 +18,7 @@ from topicsieve.engine.online import RunningAverage
 from topicsieve.engine.passes import Plan, Totals
 from topicsieve.engine.protocols import RegularizerProtocol, Score, State
 from topicsieve.engine.resuming import Checkpoint, Progress, memory_of
+from topicsieve.engine.starts import damped_block
 from topicsieve.errors import InputError, warn
 from topicsieve.kernels.simd import padded
 from topicsieve.progress import progress_bar
@@ -35,12 +37,15 @@ class Budget:
 
     It stops sooner once two passes running change the perplexity by less than the share ``tol``.
     With a ``batch_size`` it is online EM, which updates Phi after every so many documents.
+    The first ``damped_passes`` see `damped` counts, so that no topic forms around the words that
+    one document repeats.
     """
 
     max_iter: int = 200
     doc_iter: int = 10
     tol: float = 1e-3
     batch_size: int | None = None
+    damped_passes: int = 0
 
 
 @dataclass(frozen=True)
@@ -143,6 +148,7 @@ class _Loop:
             documents, len(past.records), budget.max_iter, self.phi[:, :n], past.n_t,
             past.topic_documents, document_sums=past.document_sums,
         )  # fmt: skip
+        self.damped_blocks: Blocks | None = None
         self.fit = Fit(state, records=past.records)
         self.average = RunningAverage.resume(state, past) if budget.batch_size else None
         for name, regularizer in regularizers.items():
@@ -153,7 +159,7 @@ class _Loop:
         state = self.fit.state
         if state.step >= self.budget.max_iter:
             return True
-        if state.step < _MIN_PASSES or self.budget.tol == 0:
+        if state.step < self.budget.damped_passes + _MIN_PASSES or self.budget.tol == 0:
             return False
         latest = [math.log(record["perplexity"]) for record in self.fit.records[-3:]]
         parted = latest[-1] < self.documents.word_entropy - _PARTED or state.step >= _PATIENCE
@@ -163,7 +169,7 @@ class _Loop:
         return converged and all(r.settled(earlier) for r in self.regularizers.values())
 
     def make_pass(self) -> None:
-        state, blocks, size = self.fit.state, self.documents.blocks, self.budget.batch_size
+        state, blocks, size = self.fit.state, self._blocks(), self.budget.batch_size
         seen = Totals()
         for batch in blocks.minibatches(size, state.step) if size else [blocks]:
             plan, masses = self._plan(state)
@@ -184,6 +190,13 @@ class _Loop:
         }
         memories = {name: memory_of(r) for name, r in self.regularizers.items()}
         self.fit = Fit(state, plan.prior, [*self.fit.records, record], memories, self.average)
+
+    def _blocks(self) -> Blocks:
+        if self.fit.state.step >= self.budget.damped_passes:
+            self.damped_blocks = None
+            return self.documents.blocks
+        self.damped_blocks = self.damped_blocks or self.documents.blocks.apply(damped_block)
+        return self.damped_blocks
 
     def _plan(self, state: State) -> tuple[Plan, dict[str, float]]:
         """Return the next E-step's plan, and the tokens that each prior in it adds or removes."""

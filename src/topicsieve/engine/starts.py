@@ -1,9 +1,13 @@
 """Where EM begins. A start is words x topics; the loop normalises it."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy import sparse
 
 from topicsieve.arrays import Array, Counts, Floats
 from topicsieve.engine.documents import Documents
+from topicsieve.engine.passes import Block
 
 # How far a random topic strays from the collection's word frequencies. With little noise the
 # topics part along the data's main directions; with much, each pass is sooner stuck with chance.
@@ -29,3 +33,15 @@ def start_from_documents(counts: Counts, members: Array, documents: Documents) -
         # In a large vocabulary the floor must not outweigh the words that were seen.
         phi[rows] = np.maximum(phi[rows], min(FLOOR, 0.1 / max(1, len(phi[rows]))))
     return phi
+
+
+def damped(counts: Floats) -> Floats:
+    """Return ``1 + log(count)``, and a count under 1 as it is: a repeat says little that is new."""
+    return np.minimum(counts, 1) + np.log(np.maximum(counts, 1))
+
+
+def damped_block(block: Block) -> Block:
+    """Return the block with its counts `damped`."""
+    counts = block.counts
+    parts = damped(counts.data), counts.indices, counts.indptr
+    return replace(block, counts=sparse.csr_matrix(parts, counts.shape))

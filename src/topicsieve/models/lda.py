@@ -1,6 +1,7 @@
 """Latent Dirichlet allocation."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -25,6 +26,8 @@ from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 # The default alpha adds this share of the average document's length to every document.
 ALPHA_STRENGTH = 0.05
 DEFAULT_BETA = 0.01
+# From a random start, so many passes on damped counts lower the held-out perplexity by about 1%.
+_DAMPED_PASSES = 5
 # The sampler's own limits. Its tolerance applies to ten sweeps.
 _GIBBS_BUDGET = Budget(max_iter=500, doc_iter=6, tol=3e-3)
 # With smaller priors the sampler's float32 products could all be zero.
@@ -53,7 +56,8 @@ class LDA(UsesCorrelations, RegularizedModel):
         correlations hold counts as its known neighbours; this is the default with correlations.
         ``"ignore"``: nothing.
 
-    The other parameters are those of `ARTM`, but ``doc_iter`` is 6 by default.
+    The other parameters are those of `ARTM`, but ``doc_iter`` is 12 by default. From a random
+    start, the first five passes of EM count a repeated word as ``1 + log(count)``.
 
     Attributes
     ----------
@@ -66,7 +70,8 @@ class LDA(UsesCorrelations, RegularizedModel):
     (2, 6)
     """
 
-    _budget: ClassVar[Budget] = Budget(doc_iter=6)
+    # With fewer updates a document keeps traces of all topics, and held-out perplexity suffers.
+    _budget: ClassVar[Budget] = Budget(doc_iter=12)
 
     def __init__(
         self,
@@ -146,7 +151,10 @@ class LDA(UsesCorrelations, RegularizedModel):
             )
         if self.inference != "em":
             raise InputError(f'inference must be "em" or "gibbs", not {self.inference!r}.')
-        return super()._own_budget()
+        budget = super()._own_budget()
+        if isinstance(self.init, str) and self.init == "random" and self.batch_size is None:
+            return replace(budget, damped_passes=min(_DAMPED_PASSES, budget.max_iter // 2))
+        return budget
 
     def _sample(self, counts: Counts, y: Any) -> Fit:
         documents, rng = self._documents(counts), make_rng(self.random_state)

@@ -174,6 +174,7 @@ class RegularizedModel(TopicEstimator):
             self._own_budget(),
             max_iter=1 + (len(resume.records) if resume else 0),
             tol=0,
+            damped_passes=0,
             batch_size=self.batch_size or _PARTIAL_BATCH,
         )
         return run_em(
