@@ -5,6 +5,7 @@ from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from warnings import catch_warnings
 
 import numpy as np
 import polars as pl
@@ -21,7 +22,7 @@ from topicsieve.analysis.splitting import split
 from topicsieve.analysis.state import read_state, write_state
 from topicsieve.analysis.topics import fingerprints
 from topicsieve.corpus import Corpus, as_corpus
-from topicsieve.errors import InputError
+from topicsieve.errors import InputError, TopicSieveWarning
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.edits import Edit
 from topicsieve.models.loading import load
@@ -109,13 +110,14 @@ class Analysis:
         if not (Path(path) / folder.STATE).is_file():
             if (Path(path) / folder.MODEL).is_file():
                 raise InputError(
-                    f"{path} keeps no documents to edit or search; only a fit --in-memory and "
-                    "without --label-column does."
+                    f"{path} holds a classifier or a fit in batches, which cannot be edited or "
+                    "searched; fit again with --in-memory, and without --label-column."
                 )
             raise InputError(f"{path} holds no results; name the folder that fit wrote.")
         corpus, state = read_state(Path(path) / folder.STATE)
         model = load(Path(path) / folder.MODEL, tokenizer=tokenizer)
-        analysis = cls(model, corpus, **state["settings"])
+        with catch_warnings(action="ignore", category=TopicSieveWarning):  # Given at the fit.
+            analysis = cls(model, corpus, **state["settings"])
         analysis._stability = state["stability"]
         return analysis
 

@@ -140,8 +140,8 @@ def name_for(model: TopicEstimator, words: Floats, replaced: list[int]) -> str:
 
 def _free_name(model: TopicEstimator, name: str, replaced: list[int]) -> str:
     name = " ".join(str(name).split())
-    if not name:
-        raise InputError("A topic's name cannot be empty.")
+    if not name or name.isdecimal():
+        raise InputError("A topic's name cannot be empty, or a number; give it a word.")
     if _plain(name) in map(_plain, _other_names(model, replaced)):
         raise InputError(
             f'Another topic is already called "{name}"; rename that one, or merge them.'

@@ -58,7 +58,7 @@ def gather_findings(
         topics=table,
         words=words,
         examples=topics.examples(reading),
-        cautions=find_cautions(table, reading.similarity),
+        cautions=find_cautions(table, reading.similarity, words),
         inner=topics.inner_topics(reading.model),
         similarity=reading.similarity,
         groups=breakdown.by_group(census.main, names),

@@ -31,6 +31,7 @@ class Run(NamedTuple):
     files: list[str]
     text_column: str | None
     n_edits: int
+    inputs: list[str]
 
 
 def input_paths(corpus: Corpus) -> list[Location]:
@@ -45,7 +46,9 @@ def check_not_input(output: Location, inputs: Iterable[Location]) -> None:
         given = Path("/dev/stdin" if entry == "-" else entry).expanduser()
         paths = [given] if given.exists() else glob.glob(str(given), recursive=True)  # noqa: PTH207
         if any(Path(output).samefile(path) for path in paths):
-            raise InputError(f"{output} is an input, which would be overwritten; write elsewhere.")
+            raise InputError(
+                f"{output} is an input or a result, which would be overwritten; write elsewhere."
+            )
 
 
 def prepare_file(output: Location, inputs: Iterable[Location]) -> None:
@@ -70,6 +73,12 @@ def check_folder(folder: Location, inputs: Iterable[Location] = ()) -> None:
             raise InputError(f"{folder / name} is a folder, where a file must go; move it away.")
 
 
+def protected_files(folder: Location) -> list[Location]:
+    """Return the last run's files and its input, over which no export should be written."""
+    run = last_run(folder)
+    return [*run.inputs, *(Path(folder) / name for name in run.files)]
+
+
 def model_path(path: Location) -> Path:
     """Return a model's file, given either that or its folder."""
     return Path(path) / MODEL if Path(path).is_dir() else Path(path)
@@ -89,7 +98,7 @@ def last_run(folder: Location) -> Run:
         run = Run(**json.loads((Path(folder) / _MANIFEST).read_bytes()))
         return run._replace(files=[name for name in _ALL if name in run.files])
     except (OSError, ValueError, TypeError):
-        return Run([], None, 0)
+        return Run([], None, 0, [])
 
 
 @contextmanager
@@ -106,7 +115,8 @@ def replacing(folder: Location, corpus: Corpus, n_edits: int = 0) -> Iterator[Pa
         old.mkdir()
         yield new
         names = sorted(path.name for path in new.iterdir())
-        run = Run(names, corpus.source.text_column if corpus.source else None, n_edits)
+        read = [str(Path(path).expanduser().absolute()) for path in input_paths(corpus)]
+        run = Run(names, corpus.source.text_column if corpus.source else None, n_edits, read)
         (new / _MANIFEST).write_text(json.dumps(run._asdict()))
         _swap(folder, new, old, {*names, *last_run(folder).files, _MANIFEST})
         shutil.rmtree(old, ignore_errors=True)

@@ -50,7 +50,7 @@ def text_facts(pipeline: TextPipeline) -> Facts:
     facts = {
         "Language": ", ".join(pipeline.languages_),
         "Vocabulary": f"{len(pipeline.vocabulary_) - n_phrases:,} words"
-        + (f" and {n_phrases:,} phrases" if n_phrases else ""),
+        + (f" and {n_phrases:,} phrase{'s' * (n_phrases > 1)}" if n_phrases else ""),
     }
     facts |= {f"Removed ({why})": words for why, words in removed_words(pipeline, 15).items()}
     facts["Settings"] = settings(pipeline)
@@ -67,7 +67,9 @@ def theme_facts(model: TopicEstimator) -> Facts:
     """Say what a search for themes discounted, what it cannot see, and how its seeds fared."""
     if not isinstance(model, TopicModel):
         return {}
-    facts = {"May be missed": f"themes of under {model.smallest_visible_} documents"}
+    facts = {}
+    if model.smallest_visible_ > 1:
+        facts["May be missed"] = f"themes of under {model.smallest_visible_} documents"
     if len(model.copies_):
         facts["Copies"] = f"{len(model.copies_):,} count in the sizes, but did not shape the topics"
     for number, passage in enumerate(model.passages_.head(_PASSAGES).to_dicts(), 1):

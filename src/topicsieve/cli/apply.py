@@ -34,14 +34,14 @@ def apply(
     Also says which documents fit no topic, which words are unknown, and what new themes there are.
     """
     with working("Reading"):
-        from topicsieve.analysis.folder import model_path, open_model, prepare_file
+        from topicsieve.analysis.folder import model_path, open_model, prepare_file, protected_files
         from topicsieve.models.labelled import ClassTopicModel
         from topicsieve.tables.export import check_format
 
         check_format(out)
         loaded = open_model(model)
         in_batches = Scaling(out_of_core).in_batches(inputs, possible=True)
-        prepare_file(out, [*inputs, model_path(model)])
+        prepare_file(out, [*inputs, model_path(model), *protected_files(model_path(model).parent)])
         first, rest = _start_reading(reading, inputs, model_path(model), in_batches=in_batches)
     if isinstance(loaded, ClassTopicModel):
         _label(loaded, first, rest, out)

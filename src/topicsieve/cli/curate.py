@@ -77,7 +77,7 @@ def similar(
         before = Analysis.open(results)
         found = before.similar(ids, top)
         after = None if keep is None else before.add_similar(ids, keep, top)
-        export(found, out, before, results)
+        export(found, out, results)
     texts = [beginnings(before.corpus, find_rows(before.corpus, [name]))[0] for name in ids]
     show_table(("id", "example"), zip(ids, texts, strict=True))
     say(f"{len(found):,} of {len(before.corpus):,} documents are like these, the most alike first:")

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from warnings import catch_warnings
 
 from typer import Argument
 
 from topicsieve.cli.options import Export, Results, option
 from topicsieve.cli.summaries import say_written, show_documents
 from topicsieve.cli.terminal import say, show_table, show_topics, working
+from topicsieve.errors import TopicSieveWarning
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,7 +41,7 @@ def search(
 
         analysis = Analysis.open(results)
         found = analysis.search(" ".join(words))
-        export(found, out, analysis, results)
+        export(found, out, results)
     say(f"{len(found):,} of {len(analysis.corpus):,} documents hold {' and '.join(words)}.")
     if len(found):
         show_documents(analysis, found)
@@ -71,16 +73,16 @@ def rewrite(results: Path, analysis: "Analysis") -> None:
     """Save an analysis in place of the one that a folder held, with a workbook if that had one."""
     from topicsieve.analysis.folder import WORKBOOK, last_run
 
-    with working("Writing the report"):
+    with working("Writing the report"), catch_warnings(action="ignore", category=TopicSieveWarning):
+        # Those about the input were given at the fit.
         analysis.save(results, excel=WORKBOOK in last_run(results).files)
 
 
-def export(found: "pl.DataFrame", out: Path | None, analysis: "Analysis", results: Path) -> None:
+def export(found: "pl.DataFrame", out: Path | None, results: Path) -> None:
     """Write some documents, if asked to, but not over the input or the results."""
-    from topicsieve.analysis.folder import input_paths, last_run, prepare_file
+    from topicsieve.analysis.folder import prepare_file, protected_files
     from topicsieve.tables.export import write_table
 
     if out is not None:
-        own = [results / name for name in last_run(results).files]
-        prepare_file(out, [*input_paths(analysis.corpus), *own])
+        prepare_file(out, protected_files(results))
         write_table(found, out)

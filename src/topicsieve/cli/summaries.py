@@ -20,7 +20,8 @@ def say_read(corpus: Any, n_documents: int | None = None) -> None:
     from topicsieve.analysis.methods import input_facts
 
     facts = input_facts(corpus.source, n_documents or len(corpus))
-    opening = f"Read {facts.pop('Documents')} documents from {facts.pop('File')}"
+    count = facts.pop("Documents")
+    opening = f"Read {count} document{'s' * (count != '1')} from {facts.pop('File')}"
     say(f"{opening} ({'; '.join(f'{name.lower()}: {value}' for name, value in facts.items())}).")
 
 

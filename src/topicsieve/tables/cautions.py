@@ -11,15 +11,23 @@ _TWIN_COSINE, _TWIN_WORDS = 0.5, 3
 # A catch-all has this many times an even share of the documents, or else a quarter of them, and
 # its telling words meet hardly more than by chance.
 _CATCH_ALL_SIZE, _CATCH_ALL_COHERENCE = 1.5, 0.05
+_NAMING_SHARE = 0.6  # A topic is no catch-all if this share of it holds a word of its own.
 _UNSTABLE = 0.5
 
 
-def find_cautions(topics: pl.DataFrame, similarity: Floats) -> pl.DataFrame:
-    """Return rows of topic, warning and reason. ``topics`` may have a ``stability`` column."""
+def find_cautions(topics: pl.DataFrame, similarity: Floats, telling: pl.DataFrame) -> pl.DataFrame:
+    """Return rows of topic, warning and reason. ``topics`` may have a ``stability`` column.
+
+    ``telling`` has each topic's telling words, with the ``documents`` there and ``elsewhere``.
+    """
     sizes = topics["documents"].to_numpy()
     to_others = similarity * (1 - np.eye(len(sizes)))
-    large = sizes >= min(_CATCH_ALL_SIZE * sizes.mean(), sizes.sum() / 4)
+    large = (sizes >= min(_CATCH_ALL_SIZE * sizes.mean(), sizes.sum() / 4)) & (len(sizes) > 1)
     words = [set(listed.split(", ")) for listed in topics["words"]]
+    # In short texts a clean topic's words are alternatives that never meet, but one names it.
+    own = telling.filter(pl.col("documents") > pl.col("elsewhere"))
+    named = own["documents"].to_numpy() >= _NAMING_SHARE * sizes[own["topic"].to_numpy()]
+    large[own["topic"].to_numpy()[named]] = False
     rows = []
     for topic, facts in enumerate(topics.iter_rows(named=True)):
         reasons = {}
