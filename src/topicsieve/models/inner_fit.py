@@ -10,7 +10,9 @@ from topicsieve.themes.search import Themes, Wishes, with_mixed_topics
 
 # Inner topics are of much the same size, so free passes fit the words better and move few
 # documents. Many more would let the small themes drift.
-BUDGET = Budget(max_iter=5, doc_iter=6, tol=0)
+MAX_PASSES = 5
+# A short text is moved by a single word, so there is one pass for this many words of a text.
+WORDS_PER_PASS = 10
 MIXED_BUDGET = Budget(max_iter=100, doc_iter=10, tol=1e-4)
 # A random start must fit this much better: losing a rare topic costs it next to nothing.
 FREE_MARGIN = 0.005
@@ -34,7 +36,9 @@ def fit_inner_topics(
     start = themes.start + np.float32(1e-3 * themes.start.mean(dtype=float))
     if not themes.mixed:
         priors = _priors(documents, themes, wishes)
-        return run_em(documents, start, priors, BUDGET, verbose=verbose), themes
+        n_passes = int(documents.n_tokens / documents.n_documents / WORDS_PER_PASS)
+        budget = Budget(max_iter=min(max(n_passes, 1), MAX_PASSES), doc_iter=6, tol=0)
+        return run_em(documents, start, priors, budget, verbose=verbose), themes
     # Likelihood loses small themes because real themes have parts, and it gains more by splitting
     # a large one. Here there are no such parts, so it is the best guide. A start from the groups
     # keeps rare topics, and one from noise suits even mixtures.

@@ -18,7 +18,7 @@ BATCH = 256
 # Low values learn what sets each single document apart; high ones only the broadest themes. A
 # large collection has evidence for finer distinctions, so it falls from the first to the second.
 TEMPERATURES = (0.5, 0.2)
-COOLING_FROM, COOLING_POWER = 3000, 0.3
+COOLING_FROM, COOLING_POWER = 12_000, 0.5
 # The size of the SVD start, in first steps of AdaGrad: how much of the start survives.
 START_SIZE = 1.3
 # The most words in a half. Longer halves are matched too easily to teach anything.
