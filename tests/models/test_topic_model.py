@@ -330,3 +330,12 @@ def test_rare_themes_without_parts_are_kept_too(n_topics):
     words = rng.dirichlet(np.full(1000, 0.05), 6)
     counts = rng.multinomial(60, 0.6 * words[themes] + 0.4 * words[-1])
     assert worst_f1(themes, fit(counts, n_topics).assign(counts)) > 0.95
+
+
+def test_documents_on_a_cluster_give_the_same_topics(model):
+    distributed = pytest.importorskip("distributed")
+    settings = {"processes": False, "protocol": "inproc://", "dashboard_address": None}
+    with distributed.Client(n_workers=2, threads_per_worker=1, **settings) as client:
+        there = ts.TopicModel(4, random_state=0).fit(TEXTS, client=client)
+    np.testing.assert_array_equal(there.components_, model.components_)
+    assert there.topic_documents_.tolist() == model.topic_documents_.tolist()
