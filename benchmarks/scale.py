@@ -3,6 +3,7 @@
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def recombined_files(folder, n_documents):
 
 
 def _model(passes):
-    return ts.LDA(N_TOPICS, max_iter=passes, doc_iter=10, tol=0, random_state=0, n_jobs=THREADS)
+    return ts.ARTM(N_TOPICS, max_iter=passes, doc_iter=10, tol=0, random_state=0, n_jobs=THREADS)
 
 
 def _in_own_process(work, *arguments):
@@ -49,26 +50,37 @@ def _with_peak(work, *arguments):
     return result, int(status.split()[0]) / 1e6
 
 
-def _store_and_fit(files, path):
-    reading, store = timed(lambda: ts.StoredCorpus.create(files, path))
-    fitting, model = timed(lambda: _model(5).fit(store))
-    return reading, fitting, model.topic_tokens_.sum()
+@cache
+def _scratch():
+    """A folder that lasts until the benchmarks end."""
+    return tempfile.TemporaryDirectory()
 
 
-def out_of_core(n_documents=2_000_000):
-    with tempfile.TemporaryDirectory() as scratch:
-        files, path = recombined_files(Path(scratch), n_documents), Path(scratch) / "store"
-        (reading, fitting, tokens), peak = _in_own_process(_store_and_fit, files, path)
-        store = ts.StoredCorpus(path)
-        print(
-            f"{store}: stored in {reading:.0f} s, 5 passes in {fitting:.1f} s, peak {peak:.2f} GB"
-        )
-        part = sparse.vstack([store.counts(n) for n in range(store.n_blocks // 4)], "csr")
-        _model(1).fit(part[:200])
-        in_memory, _ = timed(lambda: _model(5).fit(part))
-        print(
-            f"Speed per token: {in_memory / part.data.sum() / (fitting / tokens):.0%} of in-memory"
-        )
+def _create(files, path):
+    return timed(lambda: ts.StoredCorpus.create(files, path))
+
+
+@cache
+def _large_store():
+    folder = Path(_scratch().name)
+    files = recombined_files(folder, 2_000_000)
+    (seconds, store), peak = _in_own_process(_create, files, folder / "store")
+    print(f"Stored {len(store):,} documents in {seconds:.0f} s, peak {peak:.2f} GB", flush=True)
+    return store
+
+
+def _seconds_per_token(documents):
+    _model(1).fit(sparse.eye(200, format="csr"))
+    seconds, model = timed(lambda: _model(3).fit(documents))
+    return seconds, seconds / model.topic_tokens_.sum()
+
+
+def out_of_core():
+    store = _large_store()
+    (seconds, on_disk), peak = _in_own_process(_seconds_per_token, store)
+    print(f"3 passes and the topics' sizes in {seconds:.1f} s, peak {peak:.2f} GB")
+    quarter = sparse.vstack([store.counts(n) for n in range(store.n_blocks // 4)], "csr")
+    print(f"Speed per token: {_seconds_per_token(quarter)[1] / on_disk:.0%} of that in memory")
 
 
 def online_pass():
@@ -113,17 +125,31 @@ def _cluster(n_workers):
         yield client
 
 
-def dask_workers(n_documents=500_000):
+def _one_and_two_workers(fit_on):
+    """Time whole fits. ``fit_on(client)`` prepares, and returns the call to time."""
     seconds = {}
+    for n_workers in (1, 2):
+        with _cluster(n_workers) as client:
+            _model(1).fit(sparse.eye(200, format="csr"), client=client)
+            seconds[n_workers], _ = timed(fit_on(client))
+    report_speed("3 passes on two one-thread workers", seconds[2], "on one", seconds[1])
+
+
+def dask_store():
+    store = _large_store()
+    _one_and_two_workers(lambda client: partial(_model(3).fit, store, client=client))
+
+
+def dask_files():
     with tempfile.TemporaryDirectory() as scratch:
-        files = recombined_files(Path(scratch), n_documents)
-        for n_workers in (1, 2):
-            with _cluster(n_workers) as client:
-                reading, corpus = timed(lambda: ts.ClusterCorpus(client, files))
-                _model(1).fit(corpus)
-                seconds[n_workers], _ = timed(lambda corpus=corpus: _model(5).fit(corpus))
-                print(f"{n_workers} workers read {corpus} in {reading:.0f} s")
-    report_speed("5 passes on two one-thread workers", seconds[2], "on one", seconds[1])
+        files = recombined_files(Path(scratch), 400_000)
+
+        def fit_on(client):
+            reading, corpus = timed(lambda: ts.ClusterCorpus(client, files))
+            print(f"{len(client.nthreads())} workers read {corpus} in {reading:.0f} s")
+            return partial(_model(3).fit, corpus)
+
+        _one_and_two_workers(fit_on)
 
 
-COMPARISONS = [out_of_core, online_pass, dask_workers]
+COMPARISONS = [out_of_core, dask_store, dask_files, online_pass]
