@@ -11,8 +11,7 @@ from sklearn.svm import LinearSVC
 
 import topicsieve as ts
 from benchmarks import arxiv
-from benchmarks.harness import THREADS, report_speed, texts, timed, yardstick
-from benchmarks.scale import _in_own_process
+from benchmarks.harness import THREADS, in_own_process, report_speed, texts, timed, yardstick
 
 FIELDS = ("cs.CV", "cs.CL", "cs.IT", "cs.GT", "cs.GR", "cs.CE")
 OURS = {"random_state": 0, "n_jobs": THREADS}
@@ -128,7 +127,7 @@ def _build_correlations(window):
 def correlations():
     """All of arxiv_cs, from raw text. The memory is the whole process's peak."""
     for window in (None, 10):
-        (seconds, n_words, n_pairs), peak = _in_own_process(_build_correlations, window)
+        (seconds, n_words, n_pairs), peak = in_own_process(_build_correlations, window)
         print(
             f"window={window}: {n_words:,} words, {n_pairs:,} pairs, {seconds:.1f} s, {peak:.2f} GB"
         )

@@ -3,7 +3,9 @@
 import importlib.util
 import os
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from multiprocessing import get_context
 from pathlib import Path
 
 from sklearn.feature_extraction.text import CountVectorizer
@@ -47,6 +49,19 @@ def timed(work, repeats=1):
         result = work()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def in_own_process(work, *arguments):
+    """Return the result, and the peak memory in GB of a process that did nothing else."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_with_peak, work, *arguments).result()
+
+
+def _with_peak(work, *arguments):
+    result = work(*arguments)
+    # ru_maxrss would include the memory of the parent at the time of the spawn.
+    status = Path("/proc/self/status").read_text().partition("VmHWM:")[2]
+    return result, int(status.split()[0]) / 1e6
 
 
 def report_speed(what, ours, peer, theirs):

@@ -1,10 +1,8 @@
 """Collections larger than memory, online EM, and Dask."""
 
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 import topicsieve as ts
-from benchmarks.harness import THREADS, report_speed, texts, timed
+from benchmarks.harness import THREADS, in_own_process, report_speed, texts, timed
 from benchmarks.samplers import held_out, split
 
 N_TOPICS = 100
@@ -37,19 +35,6 @@ def _model(passes):
     return ts.ARTM(N_TOPICS, max_iter=passes, doc_iter=10, tol=0, random_state=0, n_jobs=THREADS)
 
 
-def _in_own_process(work, *arguments):
-    """Return the result, and the peak memory in GB of a process that did nothing else."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_with_peak, work, *arguments).result()
-
-
-def _with_peak(work, *arguments):
-    result = work(*arguments)
-    # ru_maxrss would include the memory of the parent at the time of the spawn.
-    status = Path("/proc/self/status").read_text().partition("VmHWM:")[2]
-    return result, int(status.split()[0]) / 1e6
-
-
 @cache
 def _scratch():
     """A folder that lasts until the benchmarks end."""
@@ -64,7 +49,7 @@ def _create(files, path):
 def _large_store():
     folder = Path(_scratch().name)
     files = recombined_files(folder, 2_000_000)
-    (seconds, store), peak = _in_own_process(_create, files, folder / "store")
+    (seconds, store), peak = in_own_process(_create, files, folder / "store")
     print(f"Stored {len(store):,} documents in {seconds:.0f} s, peak {peak:.2f} GB", flush=True)
     return store
 
@@ -77,7 +62,7 @@ def _seconds_per_token(documents):
 
 def out_of_core():
     store = _large_store()
-    (seconds, on_disk), peak = _in_own_process(_seconds_per_token, store)
+    (seconds, on_disk), peak = in_own_process(_seconds_per_token, store)
     print(f"3 passes and the topics' sizes in {seconds:.1f} s, peak {peak:.2f} GB")
     quarter = sparse.vstack([store.counts(n) for n in range(store.n_blocks // 4)], "csr")
     print(f"Speed per token: {_seconds_per_token(quarter)[1] / on_disk:.0%} of that in memory")

@@ -11,17 +11,17 @@ from .models.classifier import TopicClassifier as TopicClassifier
 from .models.disclda import DiscLDA as DiscLDA
 from .models.lda import LDA as LDA
 from .models.loading import load as load
-from .models.topic_svm import TopicSVM as TopicSVM
 from .models.topic_model import TopicModel as TopicModel
+from .models.topic_svm import TopicSVM as TopicSVM
 from .report.capacity_plot import plot_capacities as plot_capacities
 from .studies import match_topics as match_topics
 from .studies import stability as stability
 from .studies import topic_similarity as topic_similarity
 
 __version__: str
-from .corpus.store import StoredCorpus as StoredCorpus
-from .engine.cluster_corpus import ClusterCorpus as ClusterCorpus
 from .analysis.analysis import Analysis as Analysis
-from .models.curated import CuratedModel as CuratedModel
 from .analysis.labelling import Labelling as Labelling
 from .analysis.large import LargeAnalysis as LargeAnalysis
+from .corpus.store import StoredCorpus as StoredCorpus
+from .engine.cluster_corpus import ClusterCorpus as ClusterCorpus
+from .models.curated import CuratedModel as CuratedModel
