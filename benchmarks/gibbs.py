@@ -9,7 +9,7 @@ import topicsieve as ts
 from benchmarks.harness import THREADS, report_speed, timed
 from benchmarks.samplers import SWEEPS, held_out, split, time_to_reach, token_lists, tomotopy_trace
 
-# topica cannot be resumed, so it gets one run with each sampler, of this many times our time.
+# topica cannot be resumed, so it gets a run with each sampler, of this many times our time.
 TOPICA_ALLOWANCE = 2.5
 
 
@@ -23,8 +23,8 @@ def _ours(n_topics, target):
     return sweeps, seconds, reached
 
 
-def _topica(n_topics, sampler, allowed):
-    """One run of about the allowed seconds. It learns its priors early and averages its end."""
+def _topica(n_topics, sampler, allowed, sweeps=5):
+    """A run of about the allowed seconds. It learns its priors early and averages its end."""
     training = split("20ng")[0]
     corpus = topica.Corpus.from_documents(token_lists(training))
 
@@ -36,8 +36,10 @@ def _topica(n_topics, sampler, allowed):
         averaging = {"num_samples": 5, "sample_interval": 2, "keep_theta_draws": False}
         return timed(lambda: model.fit(corpus, iters=sweeps, progress=False, **averaging))[0], model
 
-    sweeps = max(10, int(allowed / run(5)[0] * 15))
-    seconds, model = run(sweeps)
+    # Sweeps speed up as they go, so a short run understates how many will fit.
+    while (result := run(sweeps))[0] < 0.8 * allowed:
+        sweeps = int((sweeps + 10) * allowed / result[0])
+    seconds, model = result
     topic_word = np.zeros((n_topics, training.shape[1]))
     topic_word[:, [int(word) for word in model.vocabulary]] = model.topic_word
     return sweeps, seconds, held_out("20ng", topic_word)
