@@ -68,6 +68,15 @@ def out_of_core():
     print(f"Speed per token: {_seconds_per_token(quarter)[1] / on_disk:.0%} of that in memory")
 
 
+def _seconds_for_themes(store):
+    return timed(lambda: ts.TopicModel(N_TOPICS, random_state=0, n_jobs=THREADS).fit(store))[0]
+
+
+def themes_out_of_core():
+    seconds, peak = in_own_process(_seconds_for_themes, _large_store())
+    print(f"TopicModel in {seconds:.0f} s, peak {peak:.2f} GB")
+
+
 def online_pass():
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaMulticore
@@ -137,4 +146,4 @@ def dask_files():
         _one_and_two_workers(fit_on)
 
 
-COMPARISONS = [out_of_core, dask_store, dask_files, online_pass]
+COMPARISONS = [out_of_core, themes_out_of_core, dask_store, dask_files, online_pass]
