@@ -66,6 +66,10 @@ class Documents:
     def n_tokens(self) -> float:
         return float(self.word_counts.sum())
 
+    @property
+    def mean_length(self) -> float:
+        return self.n_tokens / self.n_documents
+
     @cached_property
     def word_entropy(self) -> float:
         """The log of the perplexity that a single topic has."""

@@ -101,19 +101,6 @@ def store(typing: Any, array: Any, position: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def prefetch(typing: Any, array: Any, position: Any) -> Any:
-    """Ask the CPU to fetch the cache line of ``array.flat[position]``, which need not exist."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        address = builder.bitcast(_address(context, builder, array, *arguments), cgutils.voidptr_t)
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
-
-    return types.void(array, types.intp), build
-
-
-@intrinsic
 def fill(typing: Any, value: Any) -> Any:
     """A vector with the value in every lane."""
 

@@ -36,7 +36,7 @@ def fit_inner_topics(
     start = themes.start + np.float32(1e-3 * themes.start.mean(dtype=float))
     if not themes.mixed:
         priors = _priors(documents, themes, wishes)
-        n_passes = int(documents.n_tokens / documents.n_documents / WORDS_PER_PASS)
+        n_passes = int(documents.mean_length / WORDS_PER_PASS)
         budget = Budget(max_iter=min(max(n_passes, 1), MAX_PASSES), doc_iter=6, tol=0)
         return run_em(documents, start, priors, budget, verbose=verbose), themes
     # Likelihood loses small themes because real themes have parts, and it gains more by splitting
@@ -55,7 +55,7 @@ def fit_inner_topics(
 
 def _priors(documents: Documents, themes: Themes, wishes: Wishes) -> list[Regularizer]:
     # Counts that are small fractions would drown in pseudo-counts meant for whole ones.
-    scale = min(1, documents.n_tokens / documents.n_documents / 10)
+    scale = min(1, documents.mean_length / 10)
     priors = [
         SmoothPhi(WORD_SMOOTHING * scale, tau=1, name="beta"),
         SmoothTheta(strength=DOCUMENT_SMOOTHING, name="alpha"),

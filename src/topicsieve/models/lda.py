@@ -186,7 +186,7 @@ class LDA(UsesCorrelations, RegularizedModel):
     def _first_alpha(self, topics: Regularizer, documents: Documents, n_topics: int) -> Floats:
         if self.alpha is not None:
             return topics.by_topic(self.alpha, n_topics)
-        mean_length = documents.n_tokens / documents.n_documents
+        mean_length = documents.mean_length
         return np.full(n_topics, ALPHA_STRENGTH * mean_length / n_topics)
 
 

@@ -88,5 +88,5 @@ class RescaleTopics(Regularizer):
 
 
 def _total_alpha(regularizer: Regularizer, state: State) -> float:
-    mean_length = state.documents.n_tokens / state.documents.n_documents
+    mean_length = state.documents.mean_length
     return regularizer.coefficient(state) * (mean_length if regularizer.tau is None else 1)

@@ -81,7 +81,7 @@ class SmoothTheta(Regularizer):
         if self.tau is not None:
             return DocumentPrior(offset=self.coefficient(state) * alpha)
         shares = self.coefficient(state) * alpha / max(np.abs(alpha).sum(), 1e-30)
-        mean_length = state.documents.n_tokens / state.documents.n_documents
+        mean_length = state.documents.mean_length
         return DocumentPrior(offset=np.maximum(shares, 0) * mean_length, rate=np.minimum(shares, 0))
 
 
