@@ -22,6 +22,7 @@ FLOORS = [
     ["engine"],
     ["corpus"],
     ["storage", "kernels"],
+    ["arguments"],
     ["arrays", "errors", "progress", "__init__"],
 ]
 FLOOR = {room: number for number, rooms in enumerate(FLOORS) for room in rooms}

@@ -1,4 +1,4 @@
-"""Names for the array types that pass between the layers."""
+"""The array types that pass between the layers."""
 
 from typing import Any, TypeAlias
 
@@ -13,3 +13,8 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 # Documents x words: float32 values above zero, int32 column numbers, sorted within each row.
 Counts: TypeAlias = sparse.csr_matrix
+
+
+def with_values(matrix: Counts, values: Array) -> Counts:
+    """Return a matrix with other values in the same cells. It shares the index arrays."""
+    return sparse.csr_matrix((values, matrix.indices, matrix.indptr), matrix.shape)

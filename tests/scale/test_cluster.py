@@ -46,7 +46,7 @@ def test_blocks_stay_on_the_workers_for_many_fits(client, files, corpus, local):
     homes = client.who_has(remote.blocks.futures)
     assert len({worker for workers in homes.values() for worker in workers}) == 2
     np.testing.assert_array_equal(model.transform(remote), model.transform(corpus))
-    with pytest.raises(ts.InputError, match="counted for another model"):
+    with pytest.raises(ts.InputError, match="keeps only counts"):
         ts.LDA(2).fit(corpus[:50]).transform(remote)
 
 

@@ -10,8 +10,9 @@ from scipy import sparse
 from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.tokens import Tokens
-from topicsieve.models.base import TopicEstimator, as_shares, main_topics
+from topicsieve.models.base import TopicEstimator
 from topicsieve.models.curated import own_words
+from topicsieve.models.shares import as_shares, main_topics
 from topicsieve.tables.profiles import Profiles, profile_topics, topic_similarity
 
 
@@ -40,9 +41,8 @@ class Assignment:
 
     @classmethod
     def fit(cls, model: TopicEstimator, corpus: Corpus, **options: Any) -> Self:
-        """Fit a model, and keep the shares that the fit infers at its end."""
-        theta = model._fit_and_infer(corpus, None, **options)
-        return cls(model, corpus, model._count(corpus), theta)
+        """Fit a model, and keep the counts and shares with which the fit ends."""
+        return cls(model, corpus, *model._fit_and_infer(corpus, None, **options))
 
     @property
     def n_topics(self) -> int:

@@ -9,11 +9,11 @@ import numpy as np
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.curation import Topic, find_topic, is_named, label, name_for
 from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Floats
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.edits import Split
-from topicsieve.models.settings import whole_number
 from topicsieve.tables.topics import default_names
 
 _MOST_PARTS = 12  # More find a little more, and are too many to read at once.

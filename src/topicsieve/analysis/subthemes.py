@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from topicsieve.arrays import Counts, Ints
 from topicsieve.errors import TopicSieveWarning
-from topicsieve.models.base import main_topics
+from topicsieve.models.shares import main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import sum_by_topic
 

@@ -1,20 +1,19 @@
-"""What every topic model offers: fitting, one inference, its table of topics, and saving."""
+"""What every topic model offers: fitting, one inference, and its table of topics."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
+from numbers import Integral
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import polars as pl
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import TransformerMixin, clone
 
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Array, Counts, Floats, Ints
 from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.corpus.store import StoredCorpus
@@ -22,18 +21,21 @@ from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.errors import InputError
-from topicsieve.models.large import Counted, count_alike, find_large
+from topicsieve.models.large import Counted, count_alike, find_large, place
+from topicsieve.models.lifecycle import Estimator
+from topicsieve.models.shares import as_shares, main_topics, topic_sizes
 from topicsieve.scores.completion import perplexity
-from topicsieve.storage import archive
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import check_distributions
+from topicsieve.storage.records import require
 from topicsieve.tables.topics import default_names, topic_table
 
+Result = TypeVar("Result")
 
-class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
+
+class TopicEstimator(TransformerMixin, Estimator):
     """The base of every model.
 
-    A subclass takes ``pipeline`` and ``n_jobs``, and writes `_fit`. What it derives from fitted
-    attributes is a ``cached_property``, which the next fit forgets.
+    A subclass takes ``pipeline`` and ``n_jobs``, and writes `_fit_blocks` or `_fit`.
 
     Attributes
     ----------
@@ -51,6 +53,7 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
         "pipeline_", "components_", "document_prior_", "history_", "n_features_in_",
         "topic_names_", "topic_shares_", "topic_documents_", "topic_tokens_",
     )  # fmt: skip
+    _fit_options: ClassVar[tuple[str, ...]] = ("client", "checkpoint")
 
     pipeline: TextPipeline | None
     n_jobs: int | None
@@ -76,7 +79,7 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
         """The same as ``fit(X, y).transform(X)``, with the texts read once."""
         if isinstance(X, StoredCorpus | ClusterCorpus | PathLike):
             return self.fit(X, y, **options).transform(X)
-        return as_shares(self._fit_and_infer(X, y, **options))
+        return as_shares(self._fit_and_infer(X, y, **options)[1])
 
     def transform(self, X: Any) -> Floats:
         """Return documents x topics. Each row sums to 1, and depends on its own document alone.
@@ -100,30 +103,25 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
         Higher is better. ``GridSearchCV`` goes by it, unless it is given another ``scoring``.
         Compare only models with the same text settings.
         """
-        check_is_fitted(self)
+        self._require_fitted()
         counts = self.pipeline_.transform(as_corpus(X))
         return -math.log(perplexity(self, counts, n_jobs=self.n_jobs))
 
     def topics(self, n_words: int = 10) -> pl.DataFrame:
         """Return a table with a row for each topic: number, name, share, documents and words."""
-        check_is_fitted(self)
+        self._require_fitted()
         return topic_table(
             self.components_,
             self.vocabulary_,
             shares=self.topic_shares_,
             documents=self.topic_documents_,
             names=self.topic_names_,
-            n_words=n_words,
+            n_words=whole_number("n_words", n_words),
         )
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model and its text pipeline to one file, which `topicsieve.load` opens."""
-        check_is_fitted(self)
-        archive.save(self, path)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the names of `transform`'s columns: ``topic_0``, ``topic_1`` and so on."""
-        check_is_fitted(self)
+        self._require_fitted()
         return np.array([f"topic_{t}" for t in range(len(self.components_))], dtype=object)
 
     @cached_property
@@ -145,21 +143,13 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "components_")
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
-        return tags
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        return {name: value for name, value in state.items() if not self._is_derived(name)}
-
     def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
-        """Set ``components_``, ``document_prior_`` and ``history_`` from all modalities' counts."""
-        raise NotImplementedError
+        """Fit documents in memory. A model that needs more than their blocks replaces this."""
+        blocks = place(counts, options.pop("client", None))
+        self._fit_blocks(Counted(self.pipeline_, blocks, counts.shape[0]), y, **options)
 
     def _fit_blocks(self, counted: Counted, y: Any, **options: Any) -> None:
-        """Do as `_fit` does, for documents that are not in memory."""
+        """Set ``components_``, ``document_prior_`` and ``history_`` from all modalities' counts."""
         raise InputError(f"{type(self).__name__} needs its documents in memory; pass a Corpus.")
 
     def _default_pipeline(self) -> TextPipeline:
@@ -167,7 +157,11 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
 
     def _count(self, corpus: Corpus) -> Counts:
         """Return the counts of new documents."""
-        return self.pipeline_.transform(corpus)
+        return self._with_stand_ins(self.pipeline_.transform(corpus), corpus)
+
+    def _with_stand_ins(self, counts: Counts, corpus: Corpus) -> Counts:
+        """Add to the pipeline's counts whatever this model makes of unknown words."""
+        return counts
 
     def _infer(self, counts: Counts) -> Floats:
         """Return documents x topics, with a row of zeros for a document without a known word."""
@@ -184,36 +178,46 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
     def _main_counts(self, counts: Counts) -> Counts:
         return counts if len(self.pipeline_.modalities_) == 1 else counts[:, self._main_columns]
 
-    def _theta(self, X: Any) -> Floats:
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)
-        return self._infer(self._count(as_corpus(X)))
-
     def _map_theta(self, X: Any, finish: Callable[[Floats], Array]) -> Iterator[Array]:
         """Yield something for each batch's theta, computed where the batch lies."""
+        return self._map_batches(
+            X,
+            lambda counts: finish(self._infer(counts)),
+            lambda corpus: finish(self._infer(self._count(corpus))),
+        )
+
+    def _map_batches(
+        self, X: Any, of_counts: Callable[[Counts], Result], of_corpus: Callable[[Corpus], Result]
+    ) -> Iterator[Result]:
+        """Yield a result for each batch: from its counts if it has ours, or else from its texts."""
+        self._require_fitted()
         if (large := find_large(X)) is None:
-            return iter([finish(self._theta(X))])
-        check_is_fitted(self)
+            return iter([of_corpus(as_corpus(X))])
         if self._takes_counts_of(large.pipeline):
-            return large.blocks.map(lambda block: finish(self._infer(block.counts)))
-        if isinstance(X, ClusterCorpus):
-            raise InputError("This ClusterCorpus was counted for another model; pass the texts.")
-        stored = X if isinstance(X, StoredCorpus) else StoredCorpus(X)
-        return (finish(self._theta(batch)) for batch in stored.batches())
+            return large.blocks.map(lambda block: of_counts(block.counts))
+        if large.store is None:
+            raise InputError(
+                "A ClusterCorpus keeps only counts, and this model reads more than those or other "
+                "words; pass the texts, or a StoredCorpus."
+            )
+        return map(of_corpus, large.store.batches())
 
     def _takes_counts_of(self, pipeline: TextPipeline) -> bool:
         """Tell whether `_count` gives what this pipeline does."""
         return count_alike(self.pipeline_, pipeline)
 
     def _fit_large(self, counted: Counted, y: Any, **options: Any) -> None:
+        self._check_fit(options)
         with self._refitting():
             self.pipeline_ = copy(counted.pipeline)
             self.n_features_in_ = len(self.pipeline_.vocabulary_)
             self._fit_blocks(counted, y, **options)
             self._describe_blocks(counted.blocks)
 
-    def _fit_and_infer(self, X: Any, y: Any, **options: Any) -> Floats:
+    def _fit_and_infer(self, X: Any, y: Any, **options: Any) -> tuple[Counts, Floats]:
+        """Fit documents in memory. Return what `_count` and `_infer` then give for them."""
         corpus = as_corpus(X)
+        self._check_fit(options, corpus)
         with self._refitting():
             self.pipeline_ = self._new_pipeline()
             counts = self.pipeline_.fit_transform(corpus)
@@ -221,9 +225,18 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
                 raise InputError("Every document is empty; check the input.")
             self.n_features_in_ = counts.shape[1]
             self._fit(counts, corpus, y, **options)
-            theta = self._infer(counts)
+            read = self._with_stand_ins(counts, corpus)
+            theta = self._infer(read)
             self._describe(counts, theta)
-        return theta
+        return read, theta
+
+    def _check_fit(self, options: Mapping[str, Any], corpus: Corpus | None = None) -> None:
+        """Refuse what is sure to fail, before any work is done."""
+        for name, value in options.items():
+            if value is not None and name not in self._fit_options:
+                raise InputError(f"{type(self).__name__}.fit takes no {name}; leave it out.")
+        if isinstance(self.n_jobs, bool) or not isinstance(self.n_jobs, Integral | None):
+            raise InputError(f"n_jobs must be a number of threads or None, not {self.n_jobs!r}.")
 
     def _given_pipeline(self) -> TextPipeline | None:
         if not isinstance(self.pipeline, TextPipeline | None):
@@ -234,26 +247,8 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
         pipeline = clone(self._given_pipeline() or self._default_pipeline())
         return pipeline.set_params(n_jobs=self.n_jobs) if pipeline.n_jobs is None else pipeline
 
-    @contextmanager
-    def _refitting(self) -> Iterator[None]:
-        """Clear the last fit, and put it back if the new one fails before it has its topics."""
-        before = dict(vars(self))
-        self._forget(fitted=True)
-        try:
-            yield
-        except BaseException as error:
-            if not (isinstance(error, KeyboardInterrupt) and hasattr(self, "topic_names_")):
-                self.__dict__ = before
-            raise
-
-    def _forget(self, *, fitted: bool = False) -> None:
-        """Drop what was derived from the fitted attributes and, if asked, those too."""
-        for name in list(vars(self)):
-            if self._is_derived(name) or (fitted and name.endswith("_")):
-                delattr(self, name)
-
-    def _is_derived(self, name: str) -> bool:
-        return isinstance(getattr(type(self), name, None), cached_property)
+    def _is_whole(self) -> bool:
+        return hasattr(self, "topic_names_")
 
     def _describe(self, counts: Counts, theta: Floats) -> None:
         """Set the topics' sizes from the training documents, and names unless `_fit` set them."""
@@ -289,37 +284,3 @@ class TopicEstimator(Storable, TransformerMixin, BaseEstimator):
         theta = self._infer(counts)
         require(theta.shape == (1, len(self.components_)), "its parts do not agree")
         require(np.isfinite(theta).all(), "its inference is damaged")
-
-
-def check_distributions(table: Floats, shape: tuple[int, int]) -> None:
-    """Refuse a loaded table unless it has this shape and holds probabilities."""
-    require(table.shape == shape and shape[0] > 0, "its topics do not fit its vocabulary")
-    require(table.dtype.kind == "f", "its topics are not numbers")
-    require(0 <= table.min(initial=0) <= table.max(initial=0) <= 1.001, "its topics are damaged")
-
-
-def as_shares(theta: Floats) -> Floats:
-    """Return theta in float64 with rows that sum to 1. A row of zeros becomes equal shares."""
-    shares = theta.astype(np.float64, order="C")
-    shares[~shares.any(axis=1)] = 1
-    shares /= shares.sum(axis=1, keepdims=True)
-    return shares
-
-
-def main_topics(theta: Floats) -> Ints:
-    """Return each row's largest column, or -1 for a row of zeros."""
-    main = theta.argmax(axis=1)
-    return np.where(theta[np.arange(len(main)), main] > 0, main, -1)
-
-
-def topic_sizes(counts: Counts, theta: Floats) -> Floats:
-    """Return three rows that add up over documents: main documents, shares and tokens."""
-    main = main_topics(theta)
-    lengths = counts @ np.ones(counts.shape[1], np.float32)
-    return np.array(
-        [
-            np.bincount(main[main >= 0], minlength=theta.shape[1]),
-            theta.sum(axis=0, dtype=np.float64),
-            np.einsum("d,dt->t", lengths, theta, dtype=np.float64),
-        ]
-    )

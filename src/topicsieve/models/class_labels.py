@@ -1,14 +1,39 @@
-"""Checking a classifier's labels and class weights."""
+"""A classifier's labels: checking them, weighing their classes, and scoring against them."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d
 
 from topicsieve.arrays import Array, Floats, Ints
 from topicsieve.errors import InputError
 from topicsieve.models.labels import encode_labels
+
+
+class Classifier(ClassifierMixin):
+    """A classifier whose documents need not all have a label."""
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return the accuracy on the documents that have a label."""
+        predicted = self.predict(X)
+        classes, codes = encode_labels(np.ravel(np.asarray(y, dtype=object)), len(predicted))
+        if not (labelled := codes >= 0).any():
+            raise InputError("No document has a label, so there is nothing to score against.")
+        if (classes.dtype.kind == "U") != (predicted.dtype.kind == "U"):
+            raise InputError(
+                f"The model's labels are such as {predicted[0].item()!r}, and these such as "
+                f"{classes.tolist()[0]!r}; convert them to the same type."
+            )
+        weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
+        return float(np.average(classes[codes[labelled]] == predicted[labelled], weights=weights))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # Its test's blobs differ in length, not in words.
+        return tags
 
 
 def read_classes(y: Any, n_documents: int) -> tuple[Array, Ints]:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import polars as pl
 
+from topicsieve.arguments import non_negative, whole_number
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.classification.blend import Blend, log_probabilities
 from topicsieve.classification.class_topics import ClassTopics, Recipe
@@ -26,7 +27,7 @@ from topicsieve.errors import InputError
 from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.threads import thread_map
 from topicsieve.models.labelled import ClassTopicModel
-from topicsieve.models.settings import make_rng, non_negative, whole_number
+from topicsieve.models.settings import make_rng
 from topicsieve.progress import progress_bar
 from topicsieve.regularizers import QuadraticPrior
 from topicsieve.storage.records import require
@@ -74,6 +75,7 @@ class TopicClassifier(ClassTopicModel):
         "reader_", "committee_", "topic_part_", "v_", "unknown_words_", "cv_results_",
         "part_weights_", "held_out_",
     )  # fmt: skip
+    _fit_options: ClassVar[tuple[str, ...]] = ()
 
     def __init__(
         self,
@@ -107,8 +109,6 @@ class TopicClassifier(ClassTopicModel):
         return TextPipeline(stop_words=None, min_df=0, phrases=False)
 
     def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
-        if given := [name for name, value in options.items() if value is not None]:
-            raise InputError(f"TopicClassifier.fit takes documents and labels, but no {given[0]}.")
         codes = self._read_labels(y, np.diff(counts.indptr))
         rows, codes = np.flatnonzero(codes >= 0), codes[codes >= 0]
         rng = make_rng(self.random_state)

@@ -1,18 +1,20 @@
 """The settings that `LDA` and `DiscLDA` share for correlations and unknown words."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 
+from topicsieve.arguments import non_negative, whole_number
 from topicsieve.arrays import Bools, Counts, Floats
-from topicsieve.corpus import Corpus, TextPipeline, as_corpus
-from topicsieve.corpus.store import as_store
+from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.correlations.unknown import StandIns, UnknownWords, check_method
-from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
 from topicsieve.errors import InputError
-from topicsieve.models.base import TopicEstimator, topic_sizes
-from topicsieve.models.settings import non_negative, whole_number
+from topicsieve.models.base import TopicEstimator
+from topicsieve.models.large import Counted
+from topicsieve.models.shares import topic_sizes
 from topicsieve.regularizers import QuadraticPrior
 
 
@@ -42,31 +44,28 @@ class UsesCorrelations(TopicEstimator):
         check_method(self.unknown_words, self.correlations)
         return self.unknown_words
 
-    def _count(self, corpus: Corpus) -> Counts:
-        counts = super()._count(corpus)
+    def _with_stand_ins(self, counts: Counts, corpus: Corpus) -> Counts:
         self._check_sentences(corpus)
         if self._method == "ignore" or not corpus.has_words:
             return counts
         return counts + self._stand_ins.counts(self.pipeline_.stream(corpus), self._method)
 
-    def fit(self, X: Any, y: Any = None, **options: Any) -> Self:
-        """Learn topics from anything that `TopicEstimator.fit` takes."""
-        method = self._method
-        super().fit(X, y, **options)
-        if method != "ignore" and (store := as_store(X)):  # Its blocks lack the unknown words.
-            batches = ((self.pipeline_.transform(b), self._theta(b)) for b in store.batches())
-            self._set_sizes(np.sum([topic_sizes(*batch) for batch in batches], axis=0))
-        return self
+    def _check_fit(self, options: Mapping[str, Any], corpus: Corpus | None = None) -> None:
+        super()._check_fit(options, corpus)
+        if self.correlations is not None:
+            require_correlations(self.correlations)
+        check_method(self._method, self.correlations)
+        if corpus is not None:
+            self._check_sentences(corpus)
 
-    def _fit_and_infer(self, X: Any, y: Any, **options: Any) -> Floats:
-        if self._method == "ignore":
-            return super()._fit_and_infer(X, y, **options)
-        corpus = as_corpus(X)
-        self._check_sentences(corpus)
-        super()._fit_and_infer(corpus, y, **options)
-        theta = self._theta(corpus)  # Pruned words are unknown in these documents too.
-        self._describe(self.pipeline_.transform(corpus), theta)
-        return theta
+    def _fit_large(self, counted: Counted, y: Any, **options: Any) -> None:
+        super()._fit_large(counted, y, **options)
+        if self._method != "ignore" and counted.store:  # Its blocks lack the unknown words.
+            self._set_sizes(np.sum(list(map(self._sizes_in, counted.store.batches())), axis=0))
+
+    def _sizes_in(self, batch: Corpus) -> Floats:
+        counts = self.pipeline_.transform(batch)
+        return topic_sizes(counts, self._infer(self._with_stand_ins(counts, batch)))
 
     def _takes_counts_of(self, pipeline: TextPipeline) -> bool:
         return self._method == "ignore" and super()._takes_counts_of(pipeline)

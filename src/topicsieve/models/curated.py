@@ -9,8 +9,9 @@ from scipy import sparse
 from topicsieve.arrays import Counts, Floats
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.errors import InputError
-from topicsieve.models.base import TopicEstimator, topic_sizes
+from topicsieve.models.base import TopicEstimator
 from topicsieve.models.edits import Edit, Topics
+from topicsieve.models.shares import topic_sizes
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.storage.records import require
 from topicsieve.themes.inner import PASSAGE_TRACE

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from topicsieve.arguments import non_negative
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.classification.blend import Blend, spread, spread_rows
 from topicsieve.classification.class_topics import BUDGET, ClassTopics, Recipe
@@ -20,12 +21,12 @@ from topicsieve.engine.block_rows import take_rows
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.documents import Documents
 from topicsieve.errors import InputError
-from topicsieve.models.base import as_shares
 from topicsieve.models.class_labels import read_classes
 from topicsieve.models.correlated import UsesCorrelations
 from topicsieve.models.labelled import ClassTopicModel
-from topicsieve.models.large import Counted, checkpoint_of, find_large, place
-from topicsieve.models.settings import em_budget, make_rng, non_negative
+from topicsieve.models.large import Counted, checkpoint_of, main_blocks, place
+from topicsieve.models.settings import em_budget, make_rng
+from topicsieve.models.shares import as_shares
 
 _N_FOLDS = 5
 # Held-out documents that settle the probabilities' scale. Further folds would only take time.
@@ -60,6 +61,8 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
     >>> DiscLDA(random_state=0).fit(texts, ["food", "food", "cars", "cars"]).predict(["a pie"])
     array(['food'], dtype='<U4')
     """
+
+    _seed: int
 
     def __init__(
         self,
@@ -110,10 +113,10 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         that were refitted without it, as a new one would be.
         """
         corpus = as_corpus(X)
-        features = self.fit_transform(corpus, y)
+        read, theta = self._fit_and_infer(corpus, y)
+        features, counts = as_shares(theta), self._main_counts(read)
         codes = read_classes(y, len(corpus))[1]
-        counts = self._main_counts(self._count(corpus))
-        blocks = place(self._main_counts(self.pipeline_.transform(corpus)), None)
+        blocks = place(self._main_counts(self.pipeline_.transform(corpus)))
         for held, topics in _refits(self._own_recipe(blocks), blocks, codes, len(codes)):
             topics = replace(topics, maps=self.class_maps_)
             features[held] = as_shares(self._represent(topics, counts[held]))
@@ -122,26 +125,14 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
     def _default_pipeline(self) -> TextPipeline:
         return TextPipeline(min_df=0, phrases=False)
 
-    def _fit(  # type: ignore[override]
-        self, counts: Counts, corpus: Corpus, y: Any, client: Any = None, checkpoint: Any = None
-    ) -> None:
-        self._run(place(counts, client), y, checkpoint)
-
-    def _fit_blocks(  # type: ignore[override]
-        self, counted: Counted, y: Any, checkpoint: Any = None
-    ) -> None:
-        self._run(counted.blocks, y, checkpoint)
-
-    def _run(self, blocks: Blocks, y: Any, checkpoint: Any) -> None:
-        if len(self.pipeline_.modalities_) > 1:
-            columns = self._main_columns
-            blocks = blocks.apply(lambda block: replace(block, counts=block.counts[:, columns]))
+    def _fit_blocks(self, counted: Counted, y: Any, **options: Any) -> None:
+        blocks = main_blocks(counted)
         n_words = np.concatenate(list(blocks.map(lambda block: np.diff(block.counts.indptr))))
         codes = self._read_labels(y, n_words)
         self._seed = int(make_rng(self.random_state).integers(2**63))
         recipe = self._own_recipe(blocks)
         documents = Documents.of(blocks, vocabulary=self.vocabulary_)
-        with checkpoint_of(self, documents, checkpoint, codes) as file:
+        with checkpoint_of(self, documents, options.get("checkpoint"), codes) as file:
             topics, history = recipe.fit(blocks, codes, file)
             self._adopt(self._tuned(topics, recipe, blocks, codes), recipe, history)
 
@@ -191,9 +182,7 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         return self._count_logits(self._count(corpus))
 
     def _batch_logits(self, X: Any) -> Iterable[tuple[Floats, Bools]]:
-        if (large := find_large(X)) and self._takes_counts_of(large.pipeline):
-            return large.blocks.map(lambda block: self._count_logits(block.counts))
-        return super()._batch_logits(X)
+        return self._map_batches(X, self._count_logits, self._logits)
 
     def _stream_logits(self, stream: TokenStream) -> tuple[Floats, Bools]:
         counts = count_words(stream, len(self.pipeline_.vocabulary_))

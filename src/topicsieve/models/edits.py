@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.models.base import TopicEstimator, main_topics
+from topicsieve.models.base import TopicEstimator
+from topicsieve.models.shares import main_topics
 from topicsieve.storage.records import Storable
 from topicsieve.tables.profiles import unit_vectors
 

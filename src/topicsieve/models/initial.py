@@ -13,6 +13,15 @@ from topicsieve.models.labels import encode_labels
 from topicsieve.regularizers import Regularizer
 
 Init: TypeAlias = Literal["random", "labels"] | Mapping[str, Sequence[str]] | Floats
+_KINDS = (
+    'init must be "random", a topics x words array, a dict of themes and their words, '
+    'or "labels" with fit(X, y).'
+)
+
+
+def is_start(init: Init, name: str) -> bool:
+    """Tell whether ``init`` is this word. An array would answer ``==`` cell by cell."""
+    return isinstance(init, str) and init == name
 
 
 def starting_phi(
@@ -25,7 +34,7 @@ def starting_phi(
 ) -> tuple[Floats, list[str]]:
     """Return words x topics, and the names of the first topics where the start gives them any."""
     phi = random_start(documents, n_topics, rng)
-    if isinstance(init, str) and init == "random":
+    if is_start(init, "random"):
         proposals = (r.propose_start(documents, n_topics, rng) for r in regularizers)
         return next((start for start in proposals if start is not None), phi), []
     if not isinstance(init, str | Mapping):
@@ -36,15 +45,12 @@ def starting_phi(
         raise InputError("A start from labels or words needs the documents in memory.")
     if isinstance(init, Mapping):
         names = list(init)
-        members = np.column_stack([_holders(documents, name, init[name]) for name in names])
+        members = np.array([_holders(documents, name, init[name]) for name in names]).T
     elif init == "labels" and y is not None:
         classes, codes = encode_labels(y, documents.counts.shape[0])
         names, members = classes.tolist(), codes[:, None] == np.arange(len(classes))
     else:
-        raise InputError(
-            'init must be "random", a topics x words array, a dict of themes and their words, '
-            'or "labels" with fit(X, y).'
-        )
+        raise InputError(_KINDS)
     if not 0 < len(names) <= n_topics:
         advice = f"ask for at least {len(names)} topics" if len(names) else "give at least one"
         raise InputError(f"The start has {len(names)} themes for {n_topics} topics; {advice}.")
@@ -54,7 +60,10 @@ def starting_phi(
 
 def _checked(init: Any, documents: Documents, n_topics: int) -> Floats:
     """Return the user's table as words x topics, for the main modality or for all."""
-    table = np.asarray(init, np.float32)
+    try:
+        table = np.asarray(init, np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(_KINDS) from error
     shapes = [(n_topics, documents.main.stop), (n_topics, len(documents.word_counts))]
     if table.shape not in shapes:
         raise InputError(f"init has the shape {table.shape}, but topics x words is {shapes[0]}.")
@@ -63,11 +72,13 @@ def _checked(init: Any, documents: Documents, n_topics: int) -> Floats:
     return table.T
 
 
-def _holders(documents: Documents, theme: str, words: Sequence[str]) -> Floats:
+def _holders(documents: Documents, theme: str, words: Any) -> Floats:
     """Return how many of a theme's words each document has."""
     assert documents.counts is not None
     columns = {word: column for column, word in enumerate(documents.vocabulary[documents.main])}
-    words = [words] if isinstance(words, str) else words
+    words = list(words) if np.iterable(words) and not isinstance(words, str) else [words]
+    if not all(isinstance(word, str) for word in words):
+        raise InputError(f'The theme "{theme}" needs a list of words, all as text.')
     found = {word: columns.get(word, columns.get(word.casefold())) for word in words}
     known = [column for column in found.values() if column is not None]
     if not known:

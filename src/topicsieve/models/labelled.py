@@ -6,10 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
-from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Array, Bools, Counts, Floats, Ints
 from topicsieve.classification.blend import Blend, log_probabilities
 from topicsieve.classification.class_topics import ClassTopics, Recipe
@@ -20,8 +18,8 @@ from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.class_labels import class_offsets, read_classes
-from topicsieve.models.settings import MAX_CELLS, whole_number
+from topicsieve.models.class_labels import Classifier, class_offsets, read_classes
+from topicsieve.models.settings import MAX_CELLS
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import require
 
@@ -29,7 +27,7 @@ from topicsieve.storage.records import require
 _SHOWN_SHARE = 0.05
 
 
-class ClassTopicModel(ClassifierMixin, TopicEstimator):
+class ClassTopicModel(Classifier, TopicEstimator):
     """The common part of `DiscLDA` and `TopicClassifier`.
 
     ``transform`` gives a document's shares of all the topics, without using its label.
@@ -75,7 +73,7 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
 
     def explain(self, text: Any, n_words: int = 10) -> Explanation:
         """Return the words and topics behind the label of one text, token list or `Corpus` row."""
-        check_is_fitted(self)
+        self._require_fitted()
         listed = isinstance(text, list | tuple) and self.pipeline_.kind_ == "texts"
         if listed and any(" " in str(token) for token in text):
             raise InputError("explain takes one text, not a list of them.")
@@ -89,8 +87,9 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
             copies = self._calibrated(*self._stream_logits(stream))
             return copies[:, first] - copies[:, second]
 
-        words = word_effects(self.pipeline_.stream(corpus), margins).head(n_words)
-        shares = pl.Series("share", self._theta(corpus)[0], pl.Float64)
+        words = word_effects(self.pipeline_.stream(corpus), margins)
+        words = words.head(whole_number("n_words", n_words))
+        shares = pl.Series("share", self._infer(self._count(corpus))[0], pl.Float64)
         topics = pl.DataFrame({"topic": range(len(shares)), "name": self.topic_names_})
         topics = topics.with_columns(self._topic_labels(), shares).filter(shares >= _SHOWN_SHARE)
         labels = self.classes_.tolist()
@@ -106,11 +105,6 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
         """Return the table of topics, with the ``label`` of each: null for a shared one."""
         return super().topics(n_words).with_columns(self._topic_labels())
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = True  # Its test's blobs differ in length, not in words.
-        return tags
-
     def _logits(self, corpus: Corpus) -> tuple[Floats, Bools]:
         """Return documents x classes, and which documents have a known word."""
         raise NotImplementedError
@@ -121,13 +115,14 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
 
     def _batch_logits(self, X: Any) -> Iterable[tuple[Floats, Bools]]:
         if isinstance(X, ClusterCorpus):
-            raise InputError("This ClusterCorpus was counted for another model; pass the texts.")
+            raise InputError(
+                "A ClusterCorpus keeps only counts; pass the texts, or a StoredCorpus."
+            )
         store = as_store(X)
         return map(self._logits, store.batches() if store else [as_corpus(X)])
 
     def _decide(self, X: Any) -> tuple[Floats, Bools]:
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)
+        self._require_fitted()
         logits, known = map(np.concatenate, zip(*self._batch_logits(X), strict=True))
         return self._calibrated(logits, known), known
 

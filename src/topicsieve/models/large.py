@@ -1,14 +1,15 @@
-"""Finding the blocks of a corpus that is on disk or on a cluster."""
+"""Finding a corpus's blocks, in memory, on disk or on a cluster."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from topicsieve.arrays import Counts
 from topicsieve.corpus import TextPipeline
-from topicsieve.corpus.store import StoredCorpus, is_stored_corpus
+from topicsieve.corpus.store import StoredCorpus, as_store
 from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
 from topicsieve.engine.cluster import Cluster, ClusterBlocks
 from topicsieve.engine.cluster_corpus import ClusterCorpus
@@ -19,17 +20,18 @@ from topicsieve.storage.records import fingerprint
 
 
 class Counted(NamedTuple):
-    """Documents that are not in this process's memory, and the pipeline that counted them."""
+    """Blocks of documents, the pipeline that counted them, and their corpus if it is on disk."""
 
     pipeline: TextPipeline
     blocks: Blocks
     n_rows: int
+    store: StoredCorpus | None = None
 
 
 def find_large(X: Any, client: Any = None, pipeline: TextPipeline | None = None) -> Counted | None:
     """Return the blocks of a stored corpus, a cluster's corpus, or files for a cluster to read."""
-    if isinstance(X, PathLike) and is_stored_corpus(X):
-        X = StoredCorpus(X)
+    if store := as_store(X):
+        X = store
     elif isinstance(X, PathLike) and client is not None:
         X = ClusterCorpus(client, X, pipeline=pipeline)
     if not isinstance(X, StoredCorpus | ClusterCorpus):
@@ -42,10 +44,10 @@ def find_large(X: Any, client: Any = None, pipeline: TextPipeline | None = None)
     if isinstance(X, ClusterCorpus):
         return Counted(X.pipeline, X.blocks, len(X))
     blocks = LocalBlocks.stored(X) if client is None else ClusterBlocks.stored(Cluster(client), X)
-    return Counted(X.pipeline, blocks, len(X))
+    return Counted(X.pipeline, blocks, len(X), X)
 
 
-def place(counts: Counts, client: Any) -> Blocks:
+def place(counts: Counts, client: Any = None) -> Blocks:
     """Cut a matrix into blocks, on a cluster's workers if there is a client."""
     if client is None:
         return LocalBlocks.of(whole_block(counts))
@@ -64,6 +66,14 @@ def checkpoint_of(
     data = [list(documents.vocabulary), documents.word_counts, documents.n_documents, *labels]
     yield Checkpoint(Path(path), fingerprint([type(model).__name__, settings, data]))
     Path(path).unlink(missing_ok=True)
+
+
+def main_blocks(counted: Counted) -> Blocks:
+    """Return the blocks with the main modality's columns alone."""
+    main, *others = counted.pipeline.modalities_.values()
+    if not others:
+        return counted.blocks
+    return counted.blocks.apply(lambda block: replace(block, counts=block.counts[:, slice(*main)]))
 
 
 def count_alike(first: TextPipeline, second: TextPipeline) -> bool:

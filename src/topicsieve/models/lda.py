@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Counts, Floats
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.correlations.unknown import UnknownWords
@@ -17,10 +18,10 @@ from topicsieve.engine.gibbs import Priors, run_gibbs
 from topicsieve.engine.protocols import Score
 from topicsieve.errors import InputError
 from topicsieve.models.correlated import UsesCorrelations
-from topicsieve.models.initial import Init, starting_phi
+from topicsieve.models.initial import Init, is_start, starting_phi
 from topicsieve.models.large import place
 from topicsieve.models.regularized import RegularizedModel
-from topicsieve.models.settings import check_size, em_budget, make_rng, whole_number
+from topicsieve.models.settings import check_size, em_budget, make_rng
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 
 # The default alpha adds this share of the average document's length to every document.
@@ -136,9 +137,10 @@ class LDA(UsesCorrelations, RegularizedModel):
             topics = SmoothTheta(_pseudo_counts("alpha", self.alpha), tau=1, name="alpha")
         return [words, topics, *self._structure(self._beta)]
 
-    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:  # type: ignore[override]
-        if self.inference == "gibbs" and self.batch_size is None and not any(options.values()):
-            with self._keeping_last_pass(place(counts, None)):
+    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
+        plain = all(value is None for value in (self.batch_size, *options.values()))
+        if self.inference == "gibbs" and plain:
+            with self._keeping_last_pass(place(counts)):
                 self._adopt(self._sample(counts, y))
         else:
             super()._fit(counts, corpus, y, **options)
@@ -152,7 +154,7 @@ class LDA(UsesCorrelations, RegularizedModel):
         if self.inference != "em":
             raise InputError(f'inference must be "em" or "gibbs", not {self.inference!r}.')
         budget = super()._own_budget()
-        if isinstance(self.init, str) and self.init == "random" and self.batch_size is None:
+        if is_start(self.init, "random") and self.batch_size is None:
             return replace(budget, damped_passes=min(_DAMPED_PASSES, budget.max_iter // 2))
         return budget
 
@@ -173,9 +175,10 @@ class LDA(UsesCorrelations, RegularizedModel):
             raise InputError('Gibbs sampling takes one modality and one beta; use inference="em".')
         if min(priors.beta, priors.alpha.min()) < _LEAST_PRIOR:
             raise InputError(f"Gibbs sampling needs alpha and beta of at least {_LEAST_PRIOR}.")
-        chain = Chain(self._weighted(counts), n_topics, rng, n_jobs=self.n_jobs)
+        assert documents.counts is not None
+        chain = Chain(documents.counts, n_topics, rng, n_jobs=self.n_jobs)
         phi, self.start_names_ = starting_phi(self.init, y, documents, n_topics, structure, rng)
-        start = None if isinstance(self.init, str) and self.init == "random" else phi / phi.sum(0)
+        start = None if is_start(self.init, "random") else phi / phi.sum(0)
         if whole_number("em_passes", self.em_passes, least=0):
             warm_up = Budget(self.em_passes, budget.doc_iter, tol=0)
             start = run_em(documents, phi, self.regularizers_, warm_up, verbose=self.verbose).phi
@@ -186,8 +189,7 @@ class LDA(UsesCorrelations, RegularizedModel):
     def _first_alpha(self, topics: Regularizer, documents: Documents, n_topics: int) -> Floats:
         if self.alpha is not None:
             return topics.by_topic(self.alpha, n_topics)
-        mean_length = documents.mean_length
-        return np.full(n_topics, ALPHA_STRENGTH * mean_length / n_topics)
+        return np.full(n_topics, ALPHA_STRENGTH * documents.mean_length / n_topics)
 
 
 def _pseudo_counts(name: str, values: Any) -> Floats:

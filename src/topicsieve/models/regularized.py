@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arguments import non_negative
+from topicsieve.arrays import Counts, Floats, Ints, with_values
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.documents import Documents
@@ -20,12 +20,14 @@ from topicsieve.engine.em import Budget, Fit, Interrupted, run_em
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.engine.protocols import Score
 from topicsieve.errors import InputError, warn
-from topicsieve.models.base import TopicEstimator, as_shares, check_distributions, topic_sizes
+from topicsieve.models.base import TopicEstimator
 from topicsieve.models.incremental import Seen, admit_new_words, spread_rows
-from topicsieve.models.initial import Init, starting_phi
+from topicsieve.models.initial import Init, is_start, starting_phi
 from topicsieve.models.large import Counted, checkpoint_of, place
-from topicsieve.models.settings import check_size, em_budget, make_rng, non_negative
+from topicsieve.models.settings import check_size, em_budget, make_rng
+from topicsieve.models.shares import as_shares, topic_sizes
 from topicsieve.regularizers import Regularizer
+from topicsieve.storage.checks import check_distributions
 from topicsieve.storage.records import require
 
 # partial_fit cuts a large batch into steps of about this many documents, unless told otherwise.
@@ -73,6 +75,12 @@ class RegularizedModel(TopicEstimator):
         """
         corpus, past = as_corpus(X), copy(self)
         first = not past.__sklearn_is_fitted__()
+        self._check_fit({}, corpus)
+        if not first and self.n_topics != len(self.components_):
+            raise InputError(
+                f"This model has {len(self.components_)} topics, and partial_fit cannot make "
+                f"{self.n_topics!r} of them; call fit."
+            )
         with self._refitting():
             self.pipeline_ = self._new_pipeline().fit(corpus) if first else copy(past.pipeline_)
             columns = None
@@ -85,7 +93,7 @@ class RegularizedModel(TopicEstimator):
                 raise InputError("No document of this batch has a known word; check the input.")
             self.n_features_in_ = counts.shape[1]
             self._adopt(self._learn_batch(counts, y, None if first else past, columns))
-            sizes = topic_sizes(counts, self._infer(counts))
+            sizes = topic_sizes(counts, self._infer(self._with_stand_ins(counts, corpus)))
             if not first:
                 documents = past.topic_documents_
                 sizes += [documents, past.topic_shares_ * documents.sum(), past.topic_tokens_]
@@ -106,6 +114,7 @@ class RegularizedModel(TopicEstimator):
 
         The columns are the tokens of ``modality_vocabulary(modality)``.
         """
+        self._require_fitted()
         columns = self._columns(modality)
         weights = self._column_weights.copy()
         weights[columns] = 0
@@ -118,26 +127,27 @@ class RegularizedModel(TopicEstimator):
 
     def modality_vocabulary(self, modality: str) -> list[str]:
         """Return a modality's tokens, in column order."""
+        self._require_fitted()
         return self.pipeline_.vocabulary_[self._columns(modality)]
 
     def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
         raise NotImplementedError
 
-    def _fit(  # type: ignore[override]
-        self, counts: Counts, corpus: Corpus, y: Any, client: Any = None, checkpoint: Any = None
-    ) -> None:
-        self._run(place(counts, client), counts, y, checkpoint)
+    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
+        documents = self._documents(counts, options.get("client"))
+        self._run(documents, place(counts), y, options.get("checkpoint"))
 
-    def _fit_blocks(  # type: ignore[override]
-        self, counted: Counted, y: Any, checkpoint: Any = None
-    ) -> None:
-        self._run(counted.blocks, None, y, checkpoint)
+    def _fit_blocks(self, counted: Counted, y: Any, **options: Any) -> None:
+        self._run(self._documents(counted.blocks), counted.blocks, y, options.get("checkpoint"))
 
-    def _run(self, blocks: Blocks, counts: Counts | None, y: Any, checkpoint: Any) -> None:
-        documents = self._documents(counts, blocks)
+    def _run(self, documents: Documents, unweighted: Blocks, y: Any, checkpoint: Any) -> None:
         check_size(self.n_topics, documents.n_documents, len(documents.word_counts))
         start = self._start(documents, y)
-        with self._keeping_last_pass(blocks), checkpoint_of(self, documents, checkpoint) as file:
+        labels = y if is_start(self.init, "labels") else None
+        with (
+            self._keeping_last_pass(unweighted),
+            checkpoint_of(self, documents, checkpoint, labels) as file,
+        ):
             fit = run_em(
                 documents, start, self.regularizers_, self._own_budget(),
                 scores=self.scores, checkpoint=file, verbose=self.verbose,
@@ -191,22 +201,23 @@ class RegularizedModel(TopicEstimator):
         )
         return start
 
-    def _documents(self, counts: Counts | None, blocks: Blocks | None = None) -> Documents:
+    def _documents(self, source: Counts | Blocks, client: Any = None) -> Documents:
         """Settle the modalities' weights, and return the weighted documents."""
+        if not isinstance(self.modality_weights, Mapping | None):
+            raise InputError('modality_weights must be a dict, such as {"tags": 5}.')
         self.modality_weights_ = dict.fromkeys(self.pipeline_.modalities_, 1.0)
         for name, weight in (self.modality_weights or {}).items():
             self._columns(name)
             self.modality_weights_[name] = non_negative(f'The weight of "{name}"', weight)
-        blocks, weights = blocks or place(counts, None), self._column_weights
-        if (weights != 1).any():
-            blocks = blocks.apply(lambda b: replace(b, counts=_weigh(b.counts, weights)))
-        return Documents.of(
-            blocks,
-            self.pipeline_.modalities_,
-            self.pipeline_.vocabulary_,
-            None if counts is None else self._weighted(counts),
-            self.n_jobs,
-        )
+        if isinstance(source, Blocks):
+            blocks, counts, weights = source, None, self._column_weights
+            if self._has_weights:
+                blocks = source.apply(lambda b: replace(b, counts=_weigh(b.counts, weights)))
+        else:
+            counts = self._weighted(source)
+            blocks = place(counts, client)
+        pipeline = self.pipeline_
+        return Documents.of(blocks, pipeline.modalities_, pipeline.vocabulary_, counts, self.n_jobs)
 
     def _adopt(self, fit: Fit) -> None:
         """Take the fitted attributes from the engine's result."""
@@ -251,8 +262,11 @@ class RegularizedModel(TopicEstimator):
         return np.repeat(np.array(list(self.modality_weights_.values()), np.float32), widths)
 
     def _weighted(self, counts: Counts) -> Counts:
-        plain = all(weight == 1 for weight in self.modality_weights_.values())
-        return counts if plain else _weigh(counts, self._column_weights)
+        return _weigh(counts, self._column_weights) if self._has_weights else counts
+
+    @property
+    def _has_weights(self) -> bool:
+        return any(weight != 1 for weight in self.modality_weights_.values())
 
     def _columns(self, modality: str) -> slice:
         if modality not in self.pipeline_.modalities_:
@@ -275,7 +289,6 @@ class RegularizedModel(TopicEstimator):
 
 
 def _weigh(counts: Counts, weights: Floats) -> Counts:
-    parts = (counts.data * weights[counts.indices], counts.indices, counts.indptr)
-    weighted = sparse.csr_matrix(parts, counts.shape, copy=True)
+    weighted = with_values(counts, counts.data * weights[counts.indices]).copy()
     weighted.eliminate_zeros()
     return weighted

@@ -1,29 +1,15 @@
 """Checking the settings that several models share."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
+from topicsieve.arguments import non_negative, whole_number
 from topicsieve.engine.em import Budget
 from topicsieve.errors import InputError
 
 # A fit holds about three float32 tables of topics x words: 12 GiB at this limit.
 MAX_CELLS = 2**30
-
-
-def whole_number(name: str, value: Any, *, least: int = 1) -> int:
-    """Return a setting that must be an integer."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
-
-
-def non_negative(name: str, value: Any) -> float:
-    """Return a setting that must be a finite number, 0 or more."""
-    if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
-        raise InputError(f"{name} must be a number of at least 0, not {value!r}.")
-    return float(value)
 
 
 def check_size(n_topics: Any, n_documents: int, n_words: int) -> int:

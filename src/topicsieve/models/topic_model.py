@@ -10,20 +10,22 @@ import numpy as np
 import polars as pl
 from sklearn.utils.validation import check_is_fitted
 
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.corpus import Corpus, TextPipeline
+from topicsieve.corpus import TextPipeline
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.errors import InputError, warn
-from topicsieve.models.base import TopicEstimator, check_distributions
+from topicsieve.models.base import TopicEstimator
 from topicsieve.models.inner_fit import fit_inner_topics
-from topicsieve.models.large import Counted, place
+from topicsieve.models.large import Counted, main_blocks
 from topicsieve.models.outside import outside_vectors, read_embeddings
 from topicsieve.models.seed_topics import Seed, read_seeds, seed_table
-from topicsieve.models.settings import check_size, make_rng, whole_number
+from topicsieve.models.settings import check_size, make_rng
 from topicsieve.progress import progress_bar
+from topicsieve.storage.checks import check_distributions
 from topicsieve.storage.records import require
 from topicsieve.tables.topics import top_words
 from topicsieve.themes.forms import word_forms
@@ -73,6 +75,7 @@ class TopicModel(TopicEstimator):
         *TopicEstimator._stored,
         "inner_", "ladder_", "seeds_", "copies_", "passages_", "smallest_visible_",
     )  # fmt: skip
+    _fit_options: ClassVar[tuple[str, ...]] = (*TopicEstimator._fit_options, "embeddings")
 
     inner_: InnerTopics
     ladder_: Ladder
@@ -149,18 +152,12 @@ class TopicModel(TopicEstimator):
             words=pl.Series([", ".join(row) for row in words]),
         )
 
-    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
-        blocks = place(counts, options.pop("client", None))
-        self._fit_blocks(Counted(self.pipeline_, blocks, counts.shape[0]), y, **options)
-
     def _fit_blocks(  # type: ignore[override]
         self, counted: Counted, y: Any, embeddings: Any = None, checkpoint: Any = None
     ) -> None:
         if checkpoint is not None:
             raise InputError("TopicModel makes too few passes to resume; leave out the checkpoint.")
-        blocks, columns, rng = counted.blocks, self._main_columns, make_rng(self.random_state)
-        if len(self.pipeline_.modalities_) > 1:
-            blocks = blocks.apply(lambda block: replace(block, counts=block.counts[:, columns]))
+        blocks, rng = main_blocks(counted), make_rng(self.random_state)
         vectors = None if embeddings is None else read_embeddings(embeddings, counted.n_rows)
         seeds = read_seeds(self.seeds, self.pipeline_, self.vocabulary_)
         wishes = self._wishes(blocks, seeds)

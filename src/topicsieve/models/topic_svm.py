@@ -1,27 +1,26 @@
 """Classifying in topic space."""
 
-from os import PathLike
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import clone
 
+from topicsieve.arguments import non_negative
 from topicsieve.arrays import Array, Floats
 from topicsieve.classification.linear import fit_svm
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError
-from topicsieve.models.base import TopicEstimator, as_shares
-from topicsieve.models.class_labels import class_offsets, read_classes
+from topicsieve.models.base import TopicEstimator
+from topicsieve.models.class_labels import Classifier, class_offsets, read_classes
 from topicsieve.models.disclda import DiscLDA
 from topicsieve.models.lda import LDA
-from topicsieve.models.settings import make_rng, non_negative
-from topicsieve.storage import archive
-from topicsieve.storage.records import Storable, require
+from topicsieve.models.lifecycle import Estimator
+from topicsieve.models.settings import make_rng
+from topicsieve.models.shares import as_shares
+from topicsieve.storage.records import require
 
 
-class TopicSVM(Storable, ClassifierMixin, BaseEstimator):
+class TopicSVM(Classifier, Estimator):
     """A linear SVM on the square roots of each document's topic shares.
 
     The shares are all that it sees, so it measures a topic model. `TopicClassifier` labels
@@ -78,7 +77,7 @@ class TopicSVM(Storable, ClassifierMixin, BaseEstimator):
         elif isinstance(model, DiscLDA):
             shares = model.cross_fit_transform(corpus, y)
         else:
-            shares = model.fit_transform(corpus, y)
+            shares = np.asarray(model.fit_transform(corpus, y))
         features, rng = np.sqrt(shares[rows]), make_rng(self.random_state)
         self.svm_ = fit_svm(features, codes[rows], costs, rng, cost=self.C, tol=0.01)
         self.model_, self.classes_ = model, classes
@@ -94,25 +93,17 @@ class TopicSVM(Storable, ClassifierMixin, BaseEstimator):
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write one file, which `topicsieve.load` opens."""
-        check_is_fitted(self)
-        archive.save(self, path)
-
     @property
     def n_features_in_(self) -> int:
         return self.model_.n_features_in_
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
-        tags.classifier_tags.poor_score = True  # Its test's blobs differ in length, not in words.
-        return tags
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "svm_")
 
     def _scores(self, X: Any) -> Floats:
-        check_is_fitted(self)
+        self._require_fitted()
         if self.features == "theta":
-            return self.svm_(np.sqrt(self.model_.transform(X)))
+            return self.svm_(np.sqrt(np.asarray(self.model_.transform(X))))
         return self.svm_(np.sqrt(_project(self.model_, as_corpus(X))))
 
     def _check_stored(self) -> None:

@@ -1,4 +1,4 @@
-"""A test that loaded arrays must pass before a kernel or an index trusts them."""
+"""Tests that loaded arrays must pass before a kernel or an index trusts them."""
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -21,3 +21,9 @@ def require_array(
     require(values.ndim == len(shape), problem)
     require(all(want in (None, n) for want, n in zip(shape, values.shape, strict=True)), problem)
     require(not values.size or least <= values.min() <= values.max() <= most, problem)
+
+
+def check_distributions(table: object, shape: tuple[int, int]) -> None:
+    """Refuse a loaded table of topics unless it has this shape and holds probabilities."""
+    require(shape[0] > 0, "it has no topics")
+    require_array(table, "topics", np.float32, shape, 0, 1.001)
