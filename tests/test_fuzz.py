@@ -1,15 +1,9 @@
-"""Damaged files give a result or a clear error.
-
-Set TOPICSIEVE_FUZZ_ROUNDS to try more than a few changes to each file.
-"""
+"""Damaged files give a result or a clear error, in bounded time and memory."""
 
 import gzip
-import io
-import json
-import os
-import random
-import zipfile
+import shutil
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -17,32 +11,23 @@ import polars as pl
 import pytest
 
 import topicsieve as ts
+from fuzzing import damage, fuzz, written
 from planted import plant
-from topicsieve.regularizers import SparsePhi
+from topicsieve.regularizers import LearnedAlpha, SparsePhi
 
-ROUNDS = int(os.environ.get("TOPICSIEVE_FUZZ_ROUNDS", "40"))
 pytestmark = pytest.mark.filterwarnings("ignore::topicsieve.TopicSieveWarning")
 
 DATA = plant(60, n_words=40)
+TEXTS = [*DATA.texts[:4], "", "w001x unheard. Unheard, not w002x"]
+TAGGED = ts.Corpus(DATA.texts, modalities={"tags": [[label] for label in DATA.labels]})
 TABLE = pl.DataFrame({"id": range(6), "text": ['a "red" car, très\nfast and new', "pie"] * 3})
 TRIPLES = "1 1 2\n1 3 1\n2 2 1.5\n3 1 4\n"
-SNIPPETS = [
-    *b'" , ; : | || \\ { } [ ] - 0 -1 1e99 nan null 99999999999'.split(),
-    b"\0",
-    b"\n",
-    b"\xff",
-]
-VALUES = [None, True, -1, 0, 10**12, 0.5, "", "x", [], [[]], [0], {"array": 0}, {"tuple": []}]
-
-
-def written(write):
-    write(buffer := io.BytesIO())
-    return buffer.getvalue()
-
-
 FILES = {
     "a.csv": lambda: written(TABLE.write_csv),
     "a.csv.gz": lambda: gzip.compress(written(TABLE.write_csv), mtime=0),
+    "a.tsv": lambda: TABLE.write_csv(separator="\t").encode("utf-16"),
+    "excel.csv": lambda: ("Export\r\n\r\n" + TABLE.write_csv(separator=";")).encode("cp1252"),
+    "nested.jsonl": lambda: b'{"id": 1, "text": ["a", "b"], "by": {"name": "x", "n": 1.5}}\n' * 3,
     "a.jsonl": lambda: written(TABLE.write_ndjson),
     "a.json": lambda: written(TABLE.write_json),
     "a.parquet": lambda: written(TABLE.write_parquet),
@@ -53,80 +38,145 @@ FILES = {
     "a.mm": lambda: f"%%MatrixMarket matrix coordinate real general\n3 3 4\n{TRIPLES}".encode(),
     "a.ldac": lambda: b"2 0:2 2:1\n1 1:1.5\n",
 }
-MODELS = [
-    ts.ARTM(3, [SparsePhi()], batch_size=20),
-    ts.TopicModel(3),
-    ts.DiscLDA(),
-    ts.TopicClassifier(),
-]
 
 
-def damage_bytes(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.randint(1, 3)):
-        start = rng.randrange(len(data) + 1)
-        stop = start + rng.choice([0, 1, 1, 1, 3, 20])
-        data[start:stop] = rng.choice([b"", rng.randbytes(1), rng.choice(SNIPPETS)])
-    return bytes(data)
+@cache
+def links():
+    return ts.WordCorrelations(n_neighbours=5).fit(plant(100, n_words=60).texts)
 
 
-def damage_json(data, rng):
-    root = json.loads(data)
-    places, pending = [], [root]
-    while pending:
-        node = pending.pop()
-        for key in list(node) if isinstance(node, dict) else range(min(len(node), 3)):
-            places.append((node, key))
-            if isinstance(node[key], dict | list):
-                pending.append(node[key])
-    node, key = rng.choice(places)
-    if rng.random() < 0.2:
-        del node[key]
-    else:
-        node[key] = rng.choice(VALUES)
-    return json.dumps(root).encode()
+def curated():
+    analysis = ts.Analysis(ts.LDA(5, max_iter=5, random_state=0), DATA.texts)
+    edited = analysis.rename(0, "First").merge([1, 2]).drop(3).split(0, 2)
+    return edited.add_similar([0, 1]).model
 
 
-def damage_array(data, rng):
-    array = np.load(io.BytesIO(data))
-    changes = [np.ravel, np.transpose, lambda a: a[:-1], lambda a: a[..., :-1], lambda a: a[:0]]
-    changes += [lambda a: a.astype(float) * np.nan, lambda a: a.astype(int), lambda a: a > 0]
-    changes += [lambda a, by=by: (a.astype(int) + by).astype(a.dtype) for by in (-9, 10**6)]
-    return written(lambda file: np.save(file, rng.choice(changes)(np.atleast_1d(array))))
+MODELS = {
+    "artm": lambda: (
+        ts.ARTM(3, [SparsePhi(), LearnedAlpha()], batch_size=20, max_iter=2)
+        .set_params(random_state=0)
+        .fit(TAGGED)
+    ),
+    "reglda": lambda: ts.LDA(3, correlations=links(), max_iter=2, random_state=0).fit(DATA.texts),
+    "topic model": lambda: ts.TopicModel(3, seeds={"one": DATA.texts[0][:5]}, random_state=0).fit(
+        DATA.texts
+    ),
+    "disclda": lambda: ts.DiscLDA(max_iter=2, random_state=0).fit(DATA.texts, DATA.labels),
+    "classifier": lambda: ts.TopicClassifier(correlations=links(), cv=2, random_state=0).fit(
+        DATA.texts, DATA.labels
+    ),
+    "svm": lambda: ts.TopicSVM(ts.LDA(3, max_iter=2), random_state=0).fit(DATA.texts, DATA.labels),
+    "curated": curated,
+    "correlations": links,
+}
+
+
+def assert_shares(table):
+    assert table.min() >= 0
+    np.testing.assert_allclose(table.sum(axis=1), np.ones(len(TEXTS)))
+
+
+def use(model, rng, path):
+    """Call what a user would. A refusal of one call must not keep the others from being tried."""
+    calls = {
+        "transform": lambda: assert_shares(model.transform(TEXTS)),
+        "topics": lambda: (model.topics(), model._repr_html_(), model.history_.height),
+        "predict": lambda: model.predict(TEXTS),
+        "predict_proba": lambda: assert_shares(model.predict_proba(TEXTS)),
+        "explain": lambda: (model.classify(TEXTS), repr(model.explain(TEXTS[-1]))),
+        "held_out_": lambda: (repr(model.held_out_), model.held_out_.mistakes()),
+        "tree": lambda: (model.tree(), assert_shares(model.resize(2).transform(TEXTS))),
+        "predict_modality": lambda: model.predict_modality(TEXTS, "tags"),
+        "neighbours": lambda: (model.neighbours(DATA.texts[0][:5]), model.coverage(TEXTS)),
+        "assign": lambda: rng.random() < 0.8 or ts.Analysis(model, TEXTS).methods(),
+        "save": lambda: model.save(path),
+        "partial_fit": lambda: assert_shares(
+            model.partial_fit(TEXTS, grow_vocabulary=rng.random() < 0.5).transform(TEXTS)
+        ),
+    }
+    for name, call in calls.items():
+        with suppress(ts.InputError):
+            if hasattr(model, name):
+                call()
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_damaged_input_is_read_or_refused(name, tmp_path):
-    (tmp_path / name).write_bytes(whole := FILES[name]())
-    assert len(ts.Corpus.read(tmp_path / name)) > 1
-    for seed in range(ROUNDS):
-        (tmp_path / name).write_bytes(damage_bytes(whole, random.Random(seed)))
-        with suppress(ts.InputError):
-            corpus = ts.Corpus.read(tmp_path / name)
+    (path := tmp_path / name).write_bytes(whole := FILES[name]())
+    assert len(ts.Corpus.read(path)) > 1
+
+    def attempt(rng):
+        path.write_bytes(damage(name, whole, rng))
+        for corpus in ts.Corpus.batches(path, 2) if rng.random() < 0.3 else [ts.Corpus.read(path)]:
             assert ts.TextPipeline().fit_transform(corpus).shape[0] == len(corpus)
 
+    fuzz(attempt)
 
-@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
-def test_damaged_model_works_or_is_refused(model, tmp_path):
-    model.set_params(random_state=0).fit(DATA.texts, DATA.labels).save(path := tmp_path / "model")
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    failures = []
-    for seed in range(ROUNDS):
-        rng = random.Random(seed)
-        name = rng.choice(["contents.json", rng.choice(list(members))])
-        damaged = (damage_json if name == "contents.json" else damage_array)(members[name], rng)
-        with zipfile.ZipFile(path, "w") as archive:
-            for member, data in (members | {name: damaged}).items():
-                archive.writestr(member, data)
+
+@pytest.mark.parametrize("name", MODELS)
+def test_damaged_model_works_or_is_refused(name, tmp_path):
+    MODELS[name]().save(path := tmp_path / "model.topicsieve")
+    whole = path.read_bytes()
+    ts.load(path)
+
+    def attempt(rng):
+        path.write_bytes(damage(path.name, whole, rng))
+        use(ts.load(path), rng, tmp_path / "again")
+
+    fuzz(attempt)
+
+
+def fuzz_folder(folder, pattern, use):
+    whole = {path: path.read_bytes() for path in sorted(folder.glob(pattern))}
+    use()
+
+    def attempt(rng):
+        path = rng.choice(list(whole))
         try:
-            loaded = ts.load(path)
-            np.testing.assert_allclose(loaded.transform(DATA.texts[:5]).sum(axis=1), 1)
-            assert len(loaded.topics()) == len(loaded.components_)
-            if hasattr(loaded, "predict_proba"):
-                np.testing.assert_allclose(loaded.predict_proba(DATA.texts[:5]).sum(axis=1), 1)
-        except ts.InputError:
-            pass
-        except Exception as error:
-            failures.append(f"seed {seed}, {name}: {error!r:.120}")
-    assert not failures, "\n".join(failures)
+            path.write_bytes(damage(path.name, whole[path], rng))
+            use()
+        finally:
+            path.write_bytes(whole[path])
+
+    fuzz(attempt)
+
+
+@pytest.mark.parametrize("source", ["a.csv", "a.vw"])
+def test_damaged_store_works_or_is_refused(source, tmp_path):
+    (tmp_path / source).write_bytes(FILES[source]())
+    ts.StoredCorpus.create(tmp_path / source, tmp_path / "store")
+    other = ts.LDA(2, max_iter=2).fit([*TEXTS, "red car"])
+
+    def use():
+        store = ts.StoredCorpus(tmp_path / "store")
+        assert len(ts.LDA(2, max_iter=2).fit(store).assign(store)) == len(store)
+        assert len(other.assign(store)) == len(store)
+        assert all(
+            len(b.ids) == len(b) == len(b[:].table) or not b.table.width for b in store.batches()
+        )
+
+    fuzz_folder(tmp_path / "store", "*", use)
+
+
+def test_damaged_checkpoint_resumes_or_is_refused(tmp_path):
+    def keep_a_copy(state):
+        if state.step == 2 and not (tmp_path / "kept.topicsieve").exists():
+            shutil.copy(tmp_path / "checkpoint", tmp_path / "kept.topicsieve")
+        return 0
+
+    model = ts.ARTM(3, [LearnedAlpha()], batch_size=30, max_iter=3, scores={"copy": keep_a_copy})
+    model.set_params(random_state=0).fit(DATA.texts, checkpoint=tmp_path / "checkpoint")
+
+    def use():
+        shutil.copy(tmp_path / "kept.topicsieve", tmp_path / "checkpoint")
+        assert_shares(model.fit(DATA.texts, checkpoint=tmp_path / "checkpoint").transform(TEXTS))
+
+    fuzz_folder(tmp_path, "kept.*", use)
+
+
+def test_damaged_results_open_or_are_refused(tmp_path):
+    corpus = ts.Corpus(
+        TEXTS, columns={"group": list("aabbcc")}, modalities={"tags": list("xy") * 3}
+    )
+    ts.Analysis(ts.LDA(2, random_state=0), corpus, group_columns="group").save(tmp_path)
+    fuzz_folder(tmp_path, "*.parquet", lambda: ts.Analysis.open(tmp_path).documents())

@@ -27,7 +27,8 @@ _REMOVED_WORDS_SHOWN = 500
 _CACHES = ("_rules", "_lookup")
 
 
-class TextPipeline(Storable, TransformerMixin, BaseEstimator):
+# The counts are sparse, so set_output and set_config must not try to make a data frame of them.
+class TextPipeline(Storable, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     """Turn texts, token lists or count matrices into counts over one vocabulary.
 
     "auto" cleans texts, and takes token lists and matrices as they stand.

@@ -107,8 +107,6 @@ def run_em(
     Regularizers may keep state during the fit, so give each fit its own copies. ``resume`` goes
     on with an earlier fit, whose Phi is ``start``; so does a ``checkpoint`` that has been written.
     """
-    if scores and not (isinstance(scores, Mapping) and all(map(callable, scores.values()))):
-        raise InputError('scores must be a dict of names and functions, such as {"npmi": npmi}.')
     if checkpoint and (saved := checkpoint.read()):
         start, resume = saved
     loop = _Loop(documents, _by_name(regularizers), budget, scores or {}, start, resume)

@@ -30,6 +30,8 @@ from topicsieve.storage.records import require
 from topicsieve.tables.topics import default_names, topic_table
 
 Result = TypeVar("Result")
+# The kernels flush tiny products to zero, and with them all counts that are far below this.
+_LEAST_COUNT = 1e-9
 
 
 class TopicEstimator(TransformerMixin, Estimator):
@@ -221,8 +223,10 @@ class TopicEstimator(TransformerMixin, Estimator):
         with self._refitting():
             self.pipeline_ = self._new_pipeline()
             counts = self.pipeline_.fit_transform(corpus)
-            if not counts.nnz:
-                raise InputError("Every document is empty; check the input.")
+            if counts.data.max(initial=0) < _LEAST_COUNT:
+                raise InputError(
+                    "Every document is empty, or its counts all but 0; check the input."
+                )
             self.n_features_in_ = counts.shape[1]
             self._fit(counts, corpus, y, **options)
             read = self._with_stand_ins(counts, corpus)

@@ -8,6 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import column_or_1d
 
+from topicsieve.arguments import non_negative
 from topicsieve.arrays import Array, Floats, Ints
 from topicsieve.errors import InputError
 from topicsieve.models.labels import encode_labels
@@ -73,7 +74,7 @@ def class_offsets(class_weight: Any, classes: Array, sizes: Ints) -> Floats:
     names = classes.tolist()
     if unknown := [name for name in class_weight if name not in names]:
         raise InputError(f"class_weight names {unknown[0]!r}, but the classes are {names}.")
-    weights = np.array([class_weight.get(name, 1) for name in names], float)
-    if not np.all((weights > 0) & np.isfinite(weights)):
+    weights = [non_negative("Each class_weight", class_weight.get(name, 1)) for name in names]
+    if not all(weights):
         raise InputError("Each class_weight must be a number above zero.")
     return np.log(weights)

@@ -20,7 +20,10 @@ def encode_labels(y: Any, n_documents: int) -> tuple[Array, Ints]:
         )
     present = np.array([not _is_missing(label) for label in labels], bool)
     codes = np.full(n_documents, -1)
-    classes, codes[present] = np.unique(labels[present].tolist(), return_inverse=True)
+    try:
+        classes, codes[present] = np.unique(labels[present].tolist(), return_inverse=True)
+    except TypeError as error:
+        raise InputError("The labels are of mixed types; convert them with str.") from error
     return classes, codes
 
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from topicsieve.arguments import whole_number
+from topicsieve.arguments import non_negative, whole_number
 from topicsieve.arrays import Counts, Floats
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.correlations.unknown import UnknownWords
@@ -130,12 +130,15 @@ class LDA(UsesCorrelations, RegularizedModel):
         return _pseudo_counts("beta", DEFAULT_BETA if self.beta is None else self.beta)
 
     def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
-        words = SmoothPhi(self._beta, tau=1, name="beta")
+        beta, n_words = self._beta, len(self.vocabulary_)
+        if beta.ndim == 1 and len(beta) not in (1, n_words):
+            raise InputError(f"beta has {len(beta)} values for {n_words:,} words; give one each.")
+        words = SmoothPhi(beta, tau=1, name="beta")
         if self.alpha is None:
             topics = SmoothTheta(strength=ALPHA_STRENGTH, name="alpha")
         else:
             topics = SmoothTheta(_pseudo_counts("alpha", self.alpha), tau=1, name="alpha")
-        return [words, topics, *self._structure(self._beta)]
+        return [words, topics, *self._structure(beta)]
 
     def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
         plain = all(value is None for value in (self.batch_size, *options.values()))
@@ -193,7 +196,7 @@ class LDA(UsesCorrelations, RegularizedModel):
 
 
 def _pseudo_counts(name: str, values: Any) -> Floats:
-    counts = np.asarray(values)
-    if counts.dtype.kind not in "iuf" or not (np.isfinite(counts) & (counts >= 0)).all():
-        raise InputError(f"{name} must be a number of at least 0, or a list of them.")
-    return counts
+    given = np.asarray(values, object)
+    for value in given.flat:
+        non_negative(name, value)
+    return given.astype(float)

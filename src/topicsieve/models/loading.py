@@ -4,8 +4,12 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import Any
 
-import topicsieve
+from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError
+
+# A file can name a class once its module has been imported.
+from topicsieve.models import artm, classifier, curated, topic_svm  # noqa: F401
+from topicsieve.models.lifecycle import Estimator
 from topicsieve.storage import archive
 from topicsieve.storage.records import Unsaved
 
@@ -17,10 +21,11 @@ def load(
 
     A tokenizer of your own is code, so the file has only its name: pass it again here.
     """
-    for name in dir(topicsieve):  # A class can be read once its module has been imported.
-        getattr(topicsieve, name)
     loaded = archive.read(path, {} if tokenizer is None else {"tokenizer": tokenizer})
-    missing = getattr(getattr(loaded, "pipeline_", None), "tokenizer", None)
+    if not isinstance(loaded, Estimator | WordCorrelations):
+        raise InputError(f"{path} is a checkpoint or part of a stored corpus; name a saved model.")
+    model = loaded.model_ if isinstance(loaded, topic_svm.TopicSVM) else loaded
+    missing = getattr(getattr(model, "pipeline_", None), "tokenizer", None)
     if isinstance(missing, Unsaved):
         raise InputError(
             f"{path} was fitted with your tokenizer {missing.description}, which a file does not "

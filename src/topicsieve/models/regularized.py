@@ -24,7 +24,7 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.models.incremental import Seen, admit_new_words, spread_rows
 from topicsieve.models.initial import Init, is_start, starting_phi
 from topicsieve.models.large import Counted, checkpoint_of, place
-from topicsieve.models.settings import check_size, em_budget, make_rng
+from topicsieve.models.settings import check_scores, check_size, em_budget, make_rng
 from topicsieve.models.shares import as_shares, topic_sizes
 from topicsieve.regularizers import Regularizer
 from topicsieve.storage.checks import check_distributions
@@ -132,6 +132,10 @@ class RegularizedModel(TopicEstimator):
 
     def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
         raise NotImplementedError
+
+    def _check_fit(self, options: Mapping[str, Any], corpus: Corpus | None = None) -> None:
+        super()._check_fit(options, corpus)
+        check_scores(self.scores)
 
     def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
         documents = self._documents(counts, options.get("client"))

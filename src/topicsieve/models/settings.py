@@ -1,5 +1,6 @@
 """Checking the settings that several models share."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from topicsieve.errors import InputError
 
 # A fit holds about three float32 tables of topics x words: 12 GiB at this limit.
 MAX_CELLS = 2**30
+_HISTORY_COLUMNS = ("pass", "perplexity", "zero_probability", "alpha", "beta")
 
 
 def check_size(n_topics: Any, n_documents: int, n_words: int) -> int:
@@ -40,6 +42,20 @@ def em_budget(
         default.tol if tol is None else non_negative("tol", tol),
         None if batch_size is None else whole_number("batch_size", batch_size),
     )
+
+
+def check_scores(scores: Any) -> None:
+    """Refuse scores that cannot fill columns of their own in the history."""
+    if scores is None:
+        return
+    if not isinstance(scores, Mapping) or not all(
+        isinstance(name, str) and callable(score) for name, score in scores.items()
+    ):
+        raise InputError('scores must be a dict of names and functions, such as {"npmi": npmi}.')
+    # The fit stops by its own perplexity, which a score of that name would replace.
+    for name in scores:
+        if name in _HISTORY_COLUMNS or name.startswith("effect:"):
+            raise InputError(f'history_ has its own column "{name}"; give the score another name.')
 
 
 def make_rng(random_state: Any) -> np.random.Generator:

@@ -46,6 +46,8 @@ def save(value: Storable, path: str | os.PathLike[str]) -> None:
 
 def read(path: str | os.PathLike[str], own_code: Mapping[str, Any] | None = None) -> Storable:
     """Read what ``save`` wrote. The classes in the file must have been imported."""
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder; name the .topicsieve file in it.")
     if not Path(path).is_file():
         raise InputError(f"There is no file {path}.")
     with Path(path).open("rb") as file:

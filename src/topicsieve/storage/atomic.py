@@ -14,6 +14,8 @@ from topicsieve.errors import InputError
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path, which replaces ``path`` only if the block ends without error."""
     target = Path(path).resolve()
+    if target.exists() and not target.is_file():  # Renaming would destroy a device or a pipe.
+        raise InputError(f"{path} is a folder or a device; name a file.")
     draft = _draft_of(target)
     try:
         yield draft

@@ -91,6 +91,7 @@ def match_topics(
 
 def share_correlations(first: Floats, second: Floats) -> Floats:
     """Correlate the columns of two documents x topics tables. Negative values become 0."""
+    first, second = np.asarray(first), np.asarray(second)  # set_output may have made them frames.
     if first.shape[1] == second.shape[1] == 1:
         return np.ones((1, 1))
     # Equal shares mark a document that a model could not read.

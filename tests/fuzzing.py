@@ -1,0 +1,162 @@
+"""Damaging files, and judging what becomes of them.
+
+Set TOPICSIEVE_FUZZ_ROUNDS to try more than a few changes to each file, and TOPICSIEVE_FUZZ_SEED
+to begin at another seed than 0.
+"""
+
+import faulthandler
+import io
+import json
+import os
+import random
+import sys
+import traceback
+import warnings
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import topicsieve as ts
+
+FIRST = int(os.environ.get("TOPICSIEVE_FUZZ_SEED", "0"))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("TOPICSIEVE_FUZZ_ROUNDS", "25")))
+# The files are of some kilobytes. The first round may have to compile kernels.
+MOST_SECONDS, MOST_BYTES = 120, 300_000_000
+
+SNIPPETS = [
+    *b'" "" , ; : | || \\ { } [ ] - 0 -1 1e99 nan null 99999999 99999999999 \\ud800 ^.*$'.split(),
+    *(b"\0", b"\n", b"\r", b"\t", b" ", b"\xff", b"\xef\xbb\xbf", b"\xc2\x85"),
+]
+VALUES = [None, True, -1, 0, 1, 10**12, 10**30, 0.5, "", "x", "\ud800", [], [[]], [0], ["x"], {}]
+VALUES += [{"array": 0}, {"tuple": []}, {"dict": []}, {"float": "nan"}, {"unsaved": "f"}]
+ARRAY_CHANGES = [
+    np.ravel,
+    np.transpose,
+    np.asfortranarray,
+    np.zeros_like,
+    np.ones_like,
+    np.flip,
+    lambda a: a[:-1],
+    lambda a: a[..., :-1],
+    lambda a: a[:0],
+    lambda a: a[:1],
+    lambda a: a[None],
+    lambda a: a.sum(),
+    lambda a: np.concatenate([a, a]),
+    lambda a: a.astype(a.dtype.newbyteorder()),
+    *(lambda a, kind=kind: a.astype(kind) for kind in ["i8", "i4", "u1", "f2", "f4", "f8", "c8", "?", "S3"]),
+    *(
+        lambda a, value=value: np.where(np.arange(a.size).reshape(a.shape) % 7, a, value).astype(
+            a.dtype
+        )
+        for value in (np.nan, np.inf, -9, 0, 10**6, 1e30)
+    ),
+]
+
+
+def fuzz(attempt):
+    """Call ``attempt(rng)`` for each seed. It may raise InputError, and nothing else."""
+    resource = pytest.importorskip("resource")
+
+    def peak_bytes():
+        unit = 1 if sys.platform == "darwin" else 1024
+        return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+    faults = {}
+    for seed in SEEDS:
+        before = peak_bytes()
+        faulthandler.dump_traceback_later(MOST_SECONDS, exit=True, file=sys.__stderr__)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                attempt(random.Random(seed))
+        except ts.InputError:
+            pass
+        except (Exception, pl.exceptions.PanicException) as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            last = [f for f in frames if "topicsieve" in f.filename or f.name == "use"] or frames
+            place = f"{Path(last[-1].filename).name}:{last[-1].lineno}"
+            faults.setdefault(place, f"seed {seed}, {place}: {error!r:.150}")
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+        if peak_bytes() - before > MOST_BYTES:
+            faults[seed] = f"seed {seed} took {peak_bytes() - before:,} bytes"
+    assert not faults, "\n".join(faults.values())
+
+
+def written(write):
+    write(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def damage_bytes(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.randint(1, 3)):
+        start = rng.randrange(len(data) + 1)
+        stop = start + rng.choice([0, 0, 1, 1, 1, 3, 20, len(data)])
+        copied = data[rng.randrange(len(data) + 1) :][: rng.choice([3, 30])]
+        data[start:stop] = rng.choice([b"", rng.randbytes(1), rng.choice(SNIPPETS), copied])
+    return bytes(data)
+
+
+def damage_json(data, rng):
+    """Delete, repeat or replace one value, perhaps by another from the same file."""
+    root = json.loads(data)
+    places, pending = [], [root]
+    while pending:
+        node = pending.pop()
+        for key in list(node) if isinstance(node, dict) else range(min(len(node), 4)):
+            places.append((node, key))
+            if isinstance(node[key], dict | list):
+                pending.append(node[key])
+    (node, key), (other, other_key) = rng.choices(places, k=2)
+    values = [rng.choice(VALUES), json.loads(json.dumps(other[other_key]))]
+    if isinstance(node[key], int | list):
+        values += [2 * node[key], node[key] + (1 if isinstance(node[key], int) else [])]
+    if rng.random() < 0.2:
+        del node[key]
+    elif key not in ("doc_iter", "steps", "fixed_point_steps"):  # Long work is no fault there.
+        node[key] = rng.choice([rng.choice(VALUES), *values])
+    return json.dumps(root).encode()
+
+
+def damage_array(data, rng):
+    changed = rng.choice(ARRAY_CHANGES)(np.atleast_1d(np.load(io.BytesIO(data))))
+    return written(lambda file: np.save(file, changed))
+
+
+def damage_table(data, rng):
+    """Change the rows or one column of a Parquet file, or the JSON in its metadata."""
+    table, own = pl.read_parquet(data), pl.read_parquet_metadata(io.BytesIO(data))
+    own.pop("ARROW:schema", None)
+    name = rng.choice(table.columns)
+    if own and rng.random() < 0.5:
+        own = {key: damage_json(value, rng).decode() for key, value in own.items()}
+    else:
+        cells = [pl.lit(cell).alias(name) for cell in (None, 1, "x", b"x", ["x"], [-1])]
+        changed = [table.with_columns(cell) for cell in cells]
+        table = rng.choice([table[:-1], table[:0], table.vstack(table), table.drop(name), *changed])
+    return written(lambda file: table.write_parquet(file, metadata=own))
+
+
+def damage_archive(data, rng):
+    """Change one member of a zip, which stays a sound zip."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    name = rng.choice([*members, *["contents.json"] * len(members) * ("contents.json" in members)])
+    members[name] = damage(name, members[name], rng)
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for member, content in members.items():
+            archive.writestr(member, content)
+    return buffer.getvalue()
+
+
+def damage(name, data, rng):
+    """Change a file within its format, where it has one, or else and now and then its bytes."""
+    by_suffix = {".json": damage_json, ".npy": damage_array, ".parquet": damage_table}
+    by_suffix |= dict.fromkeys([".topicsieve", ".xlsx"], damage_archive)
+    if rng.random() < 0.1:
+        return damage_bytes(data, rng)
+    return by_suffix.get(Path(name).suffix, damage_bytes)(data, rng)
