@@ -78,6 +78,11 @@ GERMAN = "Ich habe die Karte und das Geld mit einer App von der Bank auf dem Kon
         (["信用卡丢了"], ["zh"]),
         (["カードの支払いができません"], ["ja"]),
         (["alpha beta die war"], ["en"]),
+        (["כרטיס אשראי נחסם", "חבילה אבדה בדואר"], ["he"]),
+        (["כרטיס אשראי נחסם the app is on fire", "חבילה אבדה בדואר ישראל"], ["he", "en"]),
+        (["Η κάρτα μπλοκαρίστηκε"], ["el"]),
+        (["Моя карта уже заблокирована в банке и у меня the app is on fire"], ["ru", "en"]),
+        (["α β decay rates of heavy neutral mesons measured using beams"], ["en"]),
     ],
 )
 def test_languages_are_found(texts, languages):

@@ -1,6 +1,7 @@
 """Stop words, and which languages' stop words a corpus needs."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -67,6 +68,12 @@ _LEAST_SHARE = 0.03
 _LEAST_MATCHES = 3
 _LEAST_MATCHES_OF_MINORITY = 8
 
+# These scripts tell the language by themselves, even where no stop word shows.
+_BY_SCRIPT = {
+    "ARMENIAN": "hy", "BENGALI": "bn", "GREEK": "el", "GUJARATI": "gu", "HANGUL": "ko",
+    "HEBREW": "he",
+}  # fmt: skip
+
 _LEAST_ASCII = 0.8
 _FREQUENT_TYPES = 1000
 
@@ -123,7 +130,7 @@ def stop_list(languages: Iterable[str], as_written: Iterable[str] | None) -> set
 
 
 def detect_languages(tokens: Tokens) -> list[str]:
-    """Return the languages whose stop words explain the most frequent tokens, the main first."""
+    """Return the languages that the frequent tokens show by script or stop words, main first."""
     totals = tokens.tally()[1]
     total, floor = totals.sum(), np.sort(totals)[-_FREQUENT_TYPES:].min(initial=np.inf)
     frequent: dict[str, float] = defaultdict(float)
@@ -131,26 +138,53 @@ def detect_languages(tokens: Tokens) -> list[str]:
         frequent[fold(tokens.words[number])] += totals[number]
 
     found = []
+    least = _LEAST_SHARE * sum(frequent.values())
     kana = sum(count for word, count in frequent.items() if _KANA.search(word))
     han = sum(count for word, count in frequent.items() if _HAN.search(word))
-    if kana + han > _LEAST_SHARE * sum(frequent.values()):
+    if kana + han > least:
         found.append("ja" if 4 * kana > han else "zh")
 
+    scripts: dict[str, float] = defaultdict(float)
+    for word, count in frequent.items():
+        scripts[_script(word)] += count * (len(word) > 1)
+    by_script = [code for script, code in _BY_SCRIPT.items() if scripts[script] > least]
+    by_words = _by_stop_words(frequent, _LEAST_SHARE * total)
+    # Keywords and titles show no stop words, but in ASCII they are most likely English.
+    in_ascii = sum(count for word, count in frequent.items() if word.isascii())
+    if not found and not by_words and in_ascii >= _LEAST_ASCII * sum(frequent.values()):
+        by_words = ["en"]
+    spaced = dict.fromkeys(by_words + by_script)
+    return found + sorted(spaced, key=lambda code: -scripts[_script_of(code)])
+
+
+def _script(word: str) -> str:
+    return unicodedata.name(word[0], "").partition(" ")[0] if word else ""
+
+
+@cache
+def _script_of(language: str) -> str:
+    return _script(_LANGUAGES[language].split()[1])
+
+
+def _by_stop_words(frequent: dict[str, float], least_count: float) -> list[str]:
+    """Take languages one by one, each time the one that explains the most of what is left."""
     # A lone letter is a stop word in many languages, and an initial or a symbol in all.
     unexplained = {word for word in frequent if len(word) > 1 or not word.isascii()}
     candidates = ["en", *(code for code in _LANGUAGES if code not in ("en", "ja", "zh"))]
+    found: list[str] = []
     while True:
-        least = _LEAST_MATCHES_OF_MINORITY if set(found) - {"ja", "zh"} else _LEAST_MATCHES
+        # Only languages in one script share spellings.
+        taken = set(map(_script_of, found))
+        least = {True: _LEAST_MATCHES_OF_MINORITY, False: _LEAST_MATCHES}
         matches = {code: unexplained & function_words(code) for code in candidates}
         counts = {
-            code: sum(frequent[word] for word in words) * (len(words) >= least)
+            code: sum(frequent[word] for word in words)
+            * (len(words) >= least[_script_of(code) in taken])
             for code, words in matches.items()
         }
         best = max(counts, key=counts.__getitem__)
-        if counts[best] <= _LEAST_SHARE * total:
-            # Keywords and titles show no stop words, but in ASCII they are most likely English.
-            in_ascii = sum(count for word, count in frequent.items() if word.isascii())
-            return found or (["en"] if in_ascii >= _LEAST_ASCII * sum(frequent.values()) else [])
+        if counts[best] <= least_count:
+            return found
         found.append(best)
         unexplained -= matches[best] | negations([best])
 
