@@ -1,12 +1,13 @@
 """The ``Corpus``: documents that can be read from files and written to them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
+from topicsieve.arguments import whole_number
+from topicsieve.corpus.columns import listed
 from topicsieve.corpus.documents import Documents
 from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.corpus.readers import Paths, Request, as_documents, read_batches, read_documents
@@ -93,9 +94,11 @@ class Corpus(Documents):
 
         Workbooks, single JSON values and standard input are held whole while they are read.
         """
-        if not isinstance(size, int | np.integer) or size < 1:
-            raise InputError(f"size must be a number of documents above zero, not {size!r}.")
-        return map(cls._around, read_batches(path, Request(**options, size=int(size))))
+        known = [field.name for field in fields(Request) if field.name != "size"]
+        if unknown := sorted(options.keys() - known):
+            raise InputError(f'There is no option "{unknown[0]}"; there are {listed(known)}.')
+        request = Request(**options, size=whole_number("size", size))
+        return map(cls._around, read_batches(path, request))
 
     def write(
         self,

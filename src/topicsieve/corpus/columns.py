@@ -30,6 +30,11 @@ def as_table(table: Any) -> pl.DataFrame:
     columns = [as_column(str(name), values) for name, values in table.items()]
     if len({len(column) for column in columns}) > 1:
         raise InputError("The columns differ in length; each needs one value for each document.")
+    return with_unique_names(columns)
+
+
+def with_unique_names(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    """Return the table of these columns, which may lack or repeat names."""
     names = unique_names([column.name for column in columns])
     return pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
 

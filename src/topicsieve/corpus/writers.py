@@ -81,7 +81,7 @@ def _write_vowpal(
     parts = [titles]
     for name, (start, stop) in modalities.items():
         own = cells.filter(pl.col("column").is_between(start + 1, stop))
-        joined = own.group_by("document").agg(tokens=token.str.join(" "))
+        joined = own.group_by("document", maintain_order=True).agg(tokens=token.str.join(" "))
         texts = pl.repeat("", len(ids), eager=True).scatter(
             joined["document"] - 1, joined["tokens"]
         )

@@ -135,6 +135,7 @@ def test_mallet_lines_have_an_id_a_label_and_a_text(tmp_path, name, content):
         ({"a.uci": "2\n2\n2\n1 1 nan\n"}, "Line 4 .* a count"),
         ({"a.uci": "2\n2\n2\n1 1 1\n"}, "cut short"),
         ({"a.uci": "2\nwords\n2\n"}, "By line 3"),
+        ({"a.uci": "99999999\n2\n1\n1 1 1\n"}, "only 1 entries"),
         ({"a.uci": "9999999999\n2\n2\n"}, "limits"),
         ({"a.uci": "1\n2\n1\n1 2 1\n", "a.vocab": WORDS}, "2 words, but a.vocab lists 3"),
         ({"a.uci": "1\n2\n1\n1 2 1\n", "a.vocab": "x\nx\n"}, 'Line 2 of a.vocab repeats "x"'),

@@ -13,6 +13,7 @@ import zipfile
 import openpyxl
 import polars as pl
 import pytest
+import xlwt
 
 from topicsieve import Corpus, InputError, TextPipeline, TopicSieveWarning
 from topicsieve.corpus.readers import files
@@ -116,6 +117,15 @@ def test_dialects_encodings_and_formats_are_found_without_a_suffix(read, content
         ("gb18030", "我的信用卡不能使用，请帮助我处理这个问题"),
         ("cp932", "クレジットカードの支払いができません"),
         ("utf-8", "é"),
+        ("cp1252", "My card doesn’t work please"),
+        ("cp1252", "I ordered from Nestlé® last week"),
+        ("cp1252", "Perché la qualità è così bassa"),
+        ("cp1250", "A kártyám nem működik, kérem segítsenek előre is köszönöm"),
+        ("cp1250", "Pošiljka nije stigla, molim povrat novca, već čekam tjedan"),
+        ("cp1250", "Cardul meu nu funcţionează şi aş dori să primesc banii"),
+        ("cp1254", "Siparişim hâlâ gelmedi, lütfen paramı iade edin"),
+        ("cp1257", "Mana karte nedarbojas, lūdzu palīdziet man šodien"),
+        ("mac-roman", "Le service était très lent, déçu"),
     ],
 )
 def test_encoding_is_found_when_the_first_accent_comes_late(read, codec, text):
@@ -167,7 +177,12 @@ def test_standard_input_is_read(monkeypatch):
             ["slow, rude", "late, again", "old, cold"],
         ),
         ("My card was stolen today\nIt is late\n", ["My card was stolen today", "It is late"]),
-        ("What could we do better?\nBe on time\n", ["Be on time"]),
+        ("Customer Comments\nBe on time\n", ["Be on time"]),
+        ("Q7\nBe on time\n", ["Be on time"]),
+        ("Why is it so late?\nWhere is it?\n", ["Why is it so late?", "Where is it?"]),
+        ("T-17,card was lost\nT-18,far too late\n", ["card was lost", "far too late"]),
+        ('id, text\n1, "late, again"\n2, fine\n', ["late, again", "fine"]),
+        ("id,text\r1,card lost\r2,too late\r", ["card lost", "too late"]),
         ('id\ttext\n1\t"Great" he said\n2\t5" screen\n', ['"Great" he said', '5" screen']),
         ("Title\nn\ttext\n1\ta, b,c, d\n2\te, f,g, h\n", ["a, b,c, d", "e, f,g, h"]),
         ("answer\nphone\nText\nmail\n", ["phone", "Text", "mail"]),
@@ -194,6 +209,28 @@ def test_standard_input_is_read(monkeypatch):
 )
 def test_awkward_files_lose_no_text(read, content, texts):
     assert read(content).texts.to_list() == texts
+
+
+@pytest.mark.parametrize("first", ["Card lost", "No comment", "ok", "404", "信用卡丢了"])
+@pytest.mark.parametrize("form", ["csv", "trailing comma", "xlsx"])
+def test_short_first_text_of_a_lone_column_is_kept_and_named(read, first, form):
+    texts = [first, "The parcel is late", "Too slow"]
+    rows = [[text, ""] if form == "trailing comma" else [text] for text in texts]
+    content = workbook(data=rows) if form == "xlsx" else as_csv(rows)
+    with pytest.warns(TopicSieveWarning, match=f'"{first}", was taken for a document'):
+        assert read(content).texts.to_list() == texts
+    assert read(content, header_row=0).texts.to_list() == texts
+    assert read(content, header_row=1).texts.to_list() == texts[1:]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["What could we do better?\nBe on time\n", "Al,My card was stolen today\nBo,Be on time\n"],
+)
+def test_header_that_may_be_a_document_is_reported(read, content):
+    with pytest.warns(TopicSieveWarning, match="taken for the header"):
+        assert read(content).texts.to_list() == ["Be on time"]
+    assert len(read(content, header_row=0)) == 2
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
@@ -335,6 +372,78 @@ def test_workbook_cells_come_as_they_are_shown(read):
     ]
 
 
+def xlsx_with_formats(rows):
+    book = openpyxl.Workbook()
+    for row, cells in enumerate(rows, 2):
+        for column, (value, code, _) in enumerate(cells, 2):
+            book.active.cell(row, column, value).number_format = code
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def xls_with_formats(rows):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("data")
+    for row, cells in enumerate(rows, 1):
+        for column, (value, code, _) in enumerate(cells, 1):
+            sheet.write(row, column, value, xlwt.easyxf(num_format_str=code))
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def ods_with_formats(rows):
+    """An ods cell holds what it shows, so the formats themselves are left out."""
+
+    def cell(value, _, shown):
+        kind = 'string"' if isinstance(value, str) else f'float" office:value="{value}"'
+        text = f"<text:p>{shown}</text:p>"
+        return f'<table:table-cell office:value-type="{kind}>{text}</table:table-cell>'
+
+    lines = ("".join(cell(*parts) for parts in cells) for cells in rows)
+    table = "".join(f"<table:table-row>{line}</table:table-row>" for line in lines)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text", "manifest")
+    )
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", f"<manifest:manifest {spaces}/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="data">{table}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    return stream.getvalue()
+
+
+WORKBOOKS = [xlsx_with_formats, xls_with_formats, ods_with_formats]
+
+
+@pytest.mark.parametrize("write", WORKBOOKS)
+def test_each_kind_of_workbook_gives_the_clean_table(read, write):
+    rows = [[(cell, "General", cell) for cell in row] for row in LAYOUTS["title"]]
+    assert_clean(read(content := write(rows), "export"))
+    with pytest.raises(InputError, match="as a workbook"):
+        read(content[: len(content) // 3], "export")
+
+
+@pytest.mark.parametrize("write", WORKBOOKS)
+def test_number_shown_with_leading_zeros_keeps_them(read, write):
+    ids = [
+        (123, "00000", "00123"),
+        (1234567, "00000", "1234567"),
+        (7, '"R"0000', "R0007"),
+        (12345678, r"000\-00\-0000", "012-34-5678"),
+    ]
+    others = [(5, "0.00", "5.00"), (1200, "#,##0", "1,200"), (2.5, "00", "03"), (8, "0", "8")]
+    rows = [[(name, "General", name) for name in ("id", "amount", "text")]]
+    rows += [[*cells, ("card", "00000", "card")] for cells in zip(ids, others, strict=True)]
+    corpus = read(write(rows), "export")
+    assert corpus.ids.to_list() == [shown for *_, shown in ids]
+    assert corpus.table["amount"].to_list() == ["5", "1200", "2.5", "8"]
+
+
 def test_sheet_is_found_when_obvious_and_asked_for_when_not(read):
     table = [HEADER, *ROWS]
     corpus = read(workbook(notes=[["Exported today"]], empty=[], tickets=table))
@@ -364,6 +473,7 @@ def test_json_values_of_any_shape_are_kept(read):
     assert corpus.ids.cast(pl.String).to_list() == [str(2**70), "2"]
     assert corpus.table.row(1)[1:] == ("404", None, None, '[{"a": 1}]', 1.5)
     assert read('["a", "b"]\n["c"]\n', "t.jsonl").kind == "tokens"
+    assert read('{"text": "a", "n": {"k": 1}, "n.k": 2}', "t.jsonl").table.row(0) == ("a", 1, 2)
 
 
 def test_parquet_keeps_its_types(tmp_path):
@@ -406,6 +516,11 @@ def test_batches_are_the_whole_file_in_parts(tmp_path, content):
     batches = list(Corpus.batches(tmp_path / "t", 3))
     assert [len(batch) for batch in batches] == [3, 1]
     assert pl.concat(batch.table for batch in batches).equals(Corpus.read(tmp_path / "t").table)
+
+
+def test_misspelt_option_of_batches_is_named():
+    with pytest.raises(InputError, match=r'no option "text_colum"; there are text_column'):
+        Corpus.batches("t.csv", text_colum="a")
 
 
 def test_batches_come_before_the_file_is_read_through(tmp_path):

@@ -20,6 +20,7 @@ from topicsieve.errors import InputError, warn
 # The limits in docs/input.md. PubMed, the largest UCI corpus, has 8 million and 141,000.
 _MOST_DOCUMENTS = 200_000_000
 _MOST_WORDS = 20_000_000
+_MOST_UNUSED = 5_000_000
 _MOST_LISTED = 1.1
 # Characters parsed at a time: their fields stay in the processor's cache.
 _BLOCK_SIZE = 250_000
@@ -138,6 +139,11 @@ def _read_shape(file: InputFile, form: str) -> _Shape:
         raise InputError(
             f"{file.name} claims {shape.documents:,} documents and {shape.words:,} words; the "
             f"limits are {_MOST_DOCUMENTS:,} and {_MOST_WORDS:,}."
+        )
+    if max(shape.documents, shape.words) > shape.entries + _MOST_UNUSED:
+        raise InputError(
+            f"{file.name} claims {shape.documents:,} documents and {shape.words:,} words, but only "
+            f"{shape.entries:,} entries. Correct its first lines, or renumber them without gaps."
         )
     return shape
 

@@ -11,7 +11,9 @@ import polars as pl
 
 from topicsieve.corpus.columns import listed, match_column
 from topicsieve.corpus.readers.files import LONGEST_CELL, InputFile, check_unpacked, too_long
-from topicsieve.corpus.readers.grid import read_grid
+from topicsieve.corpus.readers.grid import tidy_blocks
+from topicsieve.corpus.readers.header import find_header
+from topicsieve.corpus.readers.padded import padded_in_xls, with_padding_as_text
 from topicsieve.corpus.readers.request import Request
 from topicsieve.errors import InputError
 
@@ -33,13 +35,14 @@ def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.D
     try:
         if data.startswith(b"PK"):
             _check_size(data, file.name)
+            data = with_padding_as_text(data)
         book = fastexcel.read_excel(data)
         loaded = [
             book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             for name in _wanted(book, request.sheet, file.name)
         ]
         visible = [sheet for sheet in loaded if sheet.visible == "visible"]
-        sheets = {sheet.name: _cells(sheet) for sheet in visible or loaded}
+        sheets = {sheet.name: _cells(sheet, data) for sheet in visible or loaded}
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
@@ -55,7 +58,10 @@ def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.D
     if any((column.str.len_chars() > LONGEST_CELL).any() for column in sheets[name]):
         raise too_long(f"A cell of {file.name}")
     rows = ((number, list(cells)) for number, cells in enumerate(sheets[name].iter_rows(), 1))
-    return name, read_grid(rows, file.name, request)
+    header = find_header(rows, file.name, request)
+    table = sheets[name][header.last_line :]
+    table.columns = header.names
+    return name, tidy_blocks([table], file.name, request)
 
 
 def _wanted(book: Any, sheet: str | int | None, source: str) -> list[str]:
@@ -70,9 +76,17 @@ def _wanted(book: Any, sheet: str | int | None, source: str) -> list[str]:
     return [found]
 
 
-def _cells(sheet: Any) -> pl.DataFrame:
+def _cells(sheet: Any, data: bytes) -> pl.DataFrame:
+    if not sheet.width:
+        return pl.DataFrame()
+    table = pl.DataFrame(sheet)
+    if not data.startswith(b"PK"):
+        left = sheet.selected_columns[0].absolute_index
+        for column, shown in padded_in_xls(data, sheet.name).items():
+            cells = table.to_series(column - left).scatter(list(shown), list(shown.values()))
+            table.replace_column(column - left, cells)
     date = pl.all().str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
-    return pl.DataFrame(sheet).select(date.fill_null("")) if sheet.width else pl.DataFrame()
+    return table.select(date.fill_null(""))
 
 
 def _choose(sheets: dict[str, pl.DataFrame], request: Request, source: str) -> str:

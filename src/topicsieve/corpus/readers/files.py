@@ -16,6 +16,8 @@ from operator import methodcaller
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from topicsieve.errors import InputError
 
 # The limits in docs/input.md. A long novel has 3 million characters, and text packs about 4 to 1.
@@ -24,6 +26,8 @@ _ALWAYS_UNPACKED = 256 * 2**20
 _MOST_UNPACKED_PER_BYTE = 200
 
 _CHUNK = 2**20
+# Bytes that are parsed at a time. More would fall out of the cache between the steps.
+_BLOCK = 2**22
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _PACKERS |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
@@ -33,7 +37,9 @@ _ENCODINGS = """
     utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255
     cp1256 cp1257 cp1258 cp874 cp932 cp949 gb18030 big5 euc-jp koi8-r cp866 mac-roman
 """
-_EVIDENCE = 100_000
+# A few accents read well in several code pages. Far more files are in this one than in the others.
+_ODDS = {"Windows-1252": 1.4}
+_EVIDENCE = 20_000
 
 
 class InputFile:
@@ -51,7 +57,8 @@ class InputFile:
                 self._bytes = path.read_bytes()
         if whole:
             with self.binary() as stream:
-                self._bytes = stream.read()
+                if isinstance(getattr(stream, "raw", None), _Unpacked):
+                    self._bytes = stream.read()
 
     @property
     def suffixes(self) -> list[str]:
@@ -88,11 +95,11 @@ class InputFile:
                     "Save the file as UTF-8, or name its encoding with encoding (--encoding)."
                 ) from error
 
-    def line_blocks(self, size: int) -> Iterator[tuple[int, list[str]]]:
+    def line_blocks(self, size: int, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
         """Yield the number of a line, from 1, with the ``size`` lines that start there."""
         with self.text() as stream:
-            number = 1
-            while lines := list(islice(stream, size)):
+            number, rest = skipped + 1, islice(stream, skipped, None)
+            while lines := list(islice(rest, size)):
                 if max(map(len, lines)) > LONGEST_CELL:
                     longest = max(range(len(lines)), key=lambda line: len(lines[line]))
                     raise too_long(f"Line {number + longest} of {self.name}")
@@ -107,6 +114,17 @@ class InputFile:
                 block += stream.readline(LONGEST_CELL)
                 yield number, block
                 number += block.count("\n")
+
+    def utf8_blocks(self) -> Iterator[bytes]:
+        """Yield blocks of lines, each ending in a newline. A UTF-8 file's bytes are not checked."""
+        stream: IO[Any]
+        with self.binary() if self.encoding == "utf-8" else self.text(newline="") as stream:
+            mark = codecs.BOM_UTF8
+            while part := stream.read(_BLOCK):
+                lines = part + stream.readline(LONGEST_CELL)
+                block = lines.encode() if isinstance(lines, str) else lines
+                yield block.removeprefix(mark) + b"\n" * (not block.endswith(b"\n"))
+                mark = b""
 
     @cached_property
     def encoding(self) -> str:
@@ -136,15 +154,20 @@ class InputFile:
 
         # chardet judges by the start of what it is given, and the first accent may come late.
         with self.binary() as stream:
-            chunks = iter(lambda: stream.read(_CHUNK) + stream.readline(_CHUNK), b"")
+            chunks = iter(lambda: stream.read(_EVIDENCE) + stream.readline(_CHUNK), b"")
             evidence = next(chunks, b"")
             if evidence.count(0) * 10 < len(evidence):  # Lines of UTF-16 cannot be cut out.
                 evidence = _unusual_lines(evidence)
                 while len(evidence) < _EVIDENCE and (chunk := next(chunks, b"")):
                     evidence += _unusual_lines(chunk)
-        found = chardet.detect(
-            evidence, max_bytes=len(evidence) + 1, include_encodings=_ENCODINGS.split()
-        )["encoding"]
+        guesses = chardet.detect_all(
+            evidence,
+            ignore_threshold=True,
+            max_bytes=len(evidence) + 1,
+            include_encodings=_ENCODINGS.split(),
+        )
+        likeliest = max(guesses, key=lambda g: g["confidence"] * _ODDS.get(str(g["encoding"]), 1))
+        found = likeliest["encoding"]
         if found is None:
             raise InputError(f"{self.name} is not a text file; docs/input.md lists the formats.")
         # One stray byte in UTF-8 is damage to report, and no reason to garble all the rest.
@@ -167,6 +190,11 @@ class InputFile:
         except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
             reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
             raise InputError(f"{self.name} cannot be read: {reason}.") from error
+
+
+def count_lines(block: bytes) -> int:
+    """Count newlines, several times as fast as ``bytes.count``."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def too_long(place: str) -> InputError:

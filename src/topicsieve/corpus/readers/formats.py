@@ -4,7 +4,7 @@ import json
 import re
 from itertools import islice
 
-from topicsieve.corpus.readers.delimited import QUOTED, sample_rows
+from topicsieve.corpus.readers.dialect import QUOTED, sample_rows
 from topicsieve.corpus.readers.files import LONGEST_CELL, InputFile
 from topicsieve.errors import InputError
 

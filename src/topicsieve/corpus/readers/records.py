@@ -1,15 +1,16 @@
 """JSON Lines, JSON, Parquet, plain lines, MALLET's lines and folders, each as blocks of a table."""
 
 import json
+import re
 from collections.abc import Iterator
-from itertools import chain, filterfalse
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from topicsieve.corpus.columns import as_column
-from topicsieve.corpus.readers.files import LONGEST_CELL, InputFile, too_long
+from topicsieve.corpus.columns import as_column, with_unique_names
+from topicsieve.corpus.readers.files import LONGEST_CELL, InputFile, count_lines, too_long
 from topicsieve.corpus.readers.request import Request
 from topicsieve.errors import InputError
 
@@ -17,27 +18,62 @@ _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst", ".html", ".htm")
 
 # Tabs and line breaks inside strings are against the standard, but have one meaning.
 _decode = json.JSONDecoder(strict=False).decode
+# Half of a surrogate pair, which Polars would read as a NUL.
+_HALF_PAIR = re.compile(rb"\\u[dD][89abAB]..(?!\\u)")
+_PLAIN_TYPES = (pl.String, pl.Int64, pl.Float64, pl.Boolean, pl.Null, pl.List(pl.String))
+# Inner objects give columns such as "fields.summary", down to this depth.
+_DEPTH = 3
 
 
 def read_json_lines(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
     """Read one JSON value a line: an object, a text or a list of tokens."""
-    for first, lines in file.line_blocks(request.rows):
-        filled = list(filterfalse(str.isspace, lines))
-        try:  # One call is twice as fast as one a line, which is needed only to name a fault.
-            records = _decode(f"[{','.join(filled)}]")
-        except (ValueError, RecursionError):
-            records = []
-        if len(records) != len(filled):
-            numbered = enumerate(lines, first)
-            records = [_parse(line, file.name, n) for n, line in numbered if not line.isspace()]
-        if records:
+    lines_read = 0
+    for block in file.utf8_blocks():
+        table = _plain_records(b"[%b]" % block.rstrip().replace(b"\n", b","))
+        n_lines = count_lines(block)
+        if table is None or len(table) > n_lines:
+            break
+        lines_read += n_lines
+        yield from table.iter_slices(request.size or len(table))
+    else:
+        return
+    for first, lines in file.line_blocks(request.rows, lines_read):
+        numbered = enumerate(lines, first)
+        if records := [_parse(line, file.name, n) for n, line in numbered if not line.isspace()]:
             yield _as_table(records)
+
+
+def _plain_records(records: bytes) -> pl.DataFrame | None:
+    """Return the table of a list of objects, if Polars reads it as ``_as_table`` would.
+
+    Python's slower parser takes the rest: it names a bad line, and keeps values of any shape.
+    """
+    if len(records) > LONGEST_CELL or _HALF_PAIR.search(records):
+        return None
+    try:
+        table = pl.read_json(records, infer_schema_length=None)
+        for _ in range(_DEPTH):
+            table = pl.DataFrame([part for column in table for part in _fields(column)])
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
+    plain = table.width and all(kind in _PLAIN_TYPES for kind in table.dtypes)
+    return table.cast({pl.Null: pl.String}) if plain else None
+
+
+def _fields(column: pl.Series) -> list[pl.Series]:
+    if column.dtype != pl.Struct:
+        return [column]
+    return [field.alias(f"{column.name}.{field.name}") for field in column.struct.unnest()]
 
 
 def read_json(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
     """Read one JSON value: a list of records, an object that holds one, or an object of columns."""
     with file.text() as stream:
-        value = _parse(stream.read(), file.name, 1)
+        text = stream.read()
+    if text.startswith("[") and (whole := _plain_records(text.encode())) is not None:
+        yield from whole.iter_slices(request.size or len(whole))
+        return
+    value = _parse(text, file.name, 1)
     if isinstance(value, dict):
         value = _records_in(value)
     if not isinstance(value, list):
@@ -143,11 +179,13 @@ def _records_in(value: dict[str, Any]) -> list[Any]:
 
 def _as_table(records: list[Any]) -> pl.DataFrame:
     objects = [record if isinstance(record, dict) else {"text": record} for record in records]
-    return pl.DataFrame(list(_columns(objects, "")))
+    return with_unique_names(list(_columns(objects, "")))
 
 
-def _columns(objects: list[dict[str, Any]], prefix: str, depth: int = 3) -> Iterator[pl.Series]:
-    """Yield a column for each key. Inner objects give columns such as "fields.summary"."""
+def _columns(
+    objects: list[dict[str, Any]], prefix: str, depth: int = _DEPTH
+) -> Iterator[pl.Series]:
+    """Yield a column for each key."""
     for key in dict.fromkeys(chain.from_iterable(objects)):
         values = [record.get(key) for record in objects]
         if depth and set(map(type, values)) - {type(None)} == {dict}:

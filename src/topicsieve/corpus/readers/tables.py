@@ -56,10 +56,9 @@ def table_documents(table: pl.DataFrame, source: Source, name: str, request: Req
     chosen = request.text_column or find_text_column(table, name, [*tags.values(), ids], _ADVICE)
     texts = text_columns(names, chosen, name)
 
-    # Blanks around a value, or a second spelling of an accent, would make a group of their own.
     others = [n for n, kind in table.schema.items() if kind == pl.String and n not in (*texts, ids)]
     if others and source.format in ("csv", "excel", "jsonl", "json"):
-        table = table.with_columns(table[n].str.strip_chars().str.normalize("NFC") for n in others)
+        table = table.with_columns(_one_spelling(table[other]) for other in others)
     corpus = Documents(
         _join_texts([table[column] for column in texts], name),
         ids=table[ids] if ids else None,
@@ -74,6 +73,13 @@ def text_columns(names: list[str], wanted: str, source: str) -> list[str]:
     """Return the column that ``wanted`` names, or the several in "subject+body"."""
     parts = [wanted] if match_column(names, wanted) else wanted.split("+")
     return [find_column(names, part, source, f" {_ADVICE}") for part in parts]
+
+
+def _one_spelling(column: pl.Series) -> pl.Series:
+    """Blanks around a value, or a second spelling of an accent, would make a group of their own."""
+    column = column.str.strip_chars()
+    in_ascii = column.str.len_bytes().sum() == column.str.len_chars().sum()
+    return column if in_ascii else column.str.normalize("NFC")
 
 
 def _join_texts(columns: list[pl.Series], name: str) -> pl.Series:

@@ -1,0 +1,204 @@
+"""Finding the header in rows of cells, as people lay them out in CSV files and worksheets."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+from topicsieve.corpus.columns import match_column, unique_names
+from topicsieve.corpus.readers.request import Request
+from topicsieve.errors import InputError, warn
+
+# The number of a row's first line, from 1, and its cells. An empty cell is "".
+Row = tuple[int, list[str]]
+
+NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d\s.,:/T%-]*")
+
+_HEAD_ROWS = 100
+# Of rows with long texts, fewer are looked at.
+_HEAD_CHARACTERS = 100_000
+_MOST_TITLE_ROWS = 30
+_LONGEST_NAME = 200
+# From this many words on, a cell is more likely a text than a column's name.
+_SENTENCE_WORDS = 4
+# A cell that holds no other words than these is a column's name.
+_NAME_WORDS = """
+    abstract answer body comment complaint content customer description detail document email
+    feedback free headline id input issue item message note open post query question reason remark
+    response review sentence subject suggestion summary survey text ticket title transcript tweet
+    user utterance verbatim antwort beschreibung freitext kommentar nachricht avis commentaire
+    réponse texte comentario comentário descripción mensaje respuesta resposta texto commento testo
+    opmerking tekst комментарий ответ отзыв сообщение текст 内容 文本 评论 コメント 本文
+"""
+_NAMES = frozenset(word + ending for word in _NAME_WORDS.split() for ending in ("", "s"))
+# What a program calls a column: open_text, freeText, Q7, column2.
+_IDENTIFIER = re.compile(r"\w+_\w+|[a-z]+[A-Z][a-z]{2,}|(?i:q|v|x|var|col|column|field) ?\d+\w?")
+_HOW_TO_STATE = "with header_row (--header-row)"
+
+
+class Header(NamedTuple):
+    """A table's column names, how many of them the file gives, and the lines above its data."""
+
+    names: list[str]
+    n_named: int
+    last_line: int
+
+
+def find_header(rows: Iterable[Row], name: str, request: Request) -> Header:
+    """Find the header among the first rows, below any titles, or make names up."""
+    head, size = [], 0
+    for row in rows:
+        head.append(row)
+        size += sum(map(len, row[1]))
+        enough = len(head) >= _HEAD_ROWS or size > _HEAD_CHARACTERS
+        if enough and len(head) > max(_MOST_TITLE_ROWS, request.header_row or 0):
+            break
+    filled = [row for row in head if _filled(row[1])]
+    if not filled:
+        raise InputError(f"{name} is empty.")
+    found = _header_row(filled, name, request)
+    if found is None:
+        names = _names_without_header([cells for _, cells in filled])
+        return Header(names, len(names), filled[0][0] - 1)
+    below = [number for number, _ in head if number > found[0]]
+    if not below:
+        raise InputError(f"{name} has a header but no rows.")
+    cells = [cell.strip() for cell in found[1]]
+    n_named = max(position for position, cell in enumerate(cells, 1) if cell)
+    return Header(unique_names(cells), n_named, below[0] - 1)
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, map(str.strip, cells)))
+
+
+def _header_row(rows: list[Row], name: str, request: Request) -> Row | None:
+    """Return the row that names the columns, or None if the data start at once."""
+    if request.header_row is not None:
+        stated = next((row for row in rows if row[0] == request.header_row), None)
+        if stated is None and request.header_row != 0:
+            raise InputError(f"Row {request.header_row} of {name} is empty, so it is no header.")
+        return stated
+
+    sizes = Counter(_filled(cells) for _, cells in rows)
+    typical = max(sizes, key=lambda size: (sizes[size], size))
+    top = rows[:_MOST_TITLE_ROWS]
+    candidates = [row for row in top if 2 * _filled(row[1]) > typical or _lacks_index_name(row)]
+    candidates = candidates or top
+    numeric = _numeric_columns(rows)
+    position = 0
+    while position + 1 < len(candidates) and _gives_way(
+        candidates[position], candidates[position + 1], numeric
+    ):
+        position += 1
+    if request.text_column is not None or typical == 1:
+        wanted = (request.text_column or "text").split("+")[0]
+        # Further down, the name counts only after a blank row: elsewhere it may be a value.
+        after_blank = [row for above, row in pairwise(top[:4]) if row[0] > above[0] + 1]
+        for row in [*top[: top.index(candidates[position]) + 1][::-1], *after_blank]:
+            if match_column([cell.strip() for cell in row[1]], wanted):
+                return row
+    first = candidates[position]
+    cells = [cell.strip() for cell in first[1]]
+    later = [cells for number, cells in rows if number > first[0]]
+    if max(sizes) == 1:
+        return first if _heads_lone_column("".join(cells), later, name) else None
+    if not _looks_like_data(cells, later, numeric):
+        if any(map(_is_sentence, cells)) and not any(map(_is_name, cells)):
+            warn(
+                f"Row {first[0]} of {name} was taken for the header, though it may be a document. "
+                f"Give the header's row, or 0 for none, {_HOW_TO_STATE}."
+            )
+        return first
+    if first is rows[0]:
+        return None
+    raise InputError(
+        f"It is unclear which row of {name} names the columns. Give its number, or 0 for none, "
+        f"{_HOW_TO_STATE}."
+    )
+
+
+def _heads_lone_column(cell: str, later: list[list[str]], name: str) -> bool:
+    """Tell a name from a first document. In doubt it stays a document, which loses nothing."""
+    if _is_name(cell) or cell.endswith(":"):
+        return True
+    asks = cell.endswith("?") and not any("?" in "".join(cells) for cells in later)
+    if asks or len(cell.split()) < _SENTENCE_WORDS:
+        taken, other, row = ("the header", "a document", 0) if asks else ("a document", "a name", 1)
+        warn(
+            f'The first row of {name}, "{cell[:60]}", was taken for {taken}. If it is {other}, '
+            f"give {row} {_HOW_TO_STATE}."
+        )
+    return asks
+
+
+def _is_name(cell: str) -> bool:
+    words = re.findall(r"[^\W\d]+", cell.casefold())
+    return bool(_IDENTIFIER.fullmatch(cell)) or (bool(words) and _NAMES.issuperset(words))
+
+
+def _is_sentence(cell: str) -> bool:
+    return len(cell.split()) >= _SENTENCE_WORDS and not cell.endswith(("?", ":"))
+
+
+def _gives_way(upper: Row, lower: Row, numeric: list[int]) -> bool:
+    """Tell whether a row holds export details or group names, above the real header."""
+    above, below = ([cell.strip() for cell in row[1] if cell.strip()] for row in (upper, lower))
+    if len(set(below)) < len(below) or max(map(len, below)) > _LONGEST_NAME:
+        return False
+    if any(map(NUMBER_OR_DATE.fullmatch, below)) or NUMBER_OR_DATE.fullmatch(above[0]):
+        return False
+    labelled = above[0].endswith(":") and not above[-1].endswith(":")
+    if labelled or any(map(NUMBER_OR_DATE.fullmatch, above)):
+        return len(above) <= min(2, len(below))
+    # A header with a gap must not give way to its first row of data, so a fuller row is not enough.
+    heads_numbers = any("".join(lower[1][column : column + 1]).strip() for column in numeric)
+    sparser = len(set(above)) < len(below) if heads_numbers else 2 * len(above) <= len(below)
+    return sparser and not _lacks_index_name(upper)
+
+
+def _numeric_columns(rows: list[Row]) -> list[int]:
+    """Return the columns that hold only numbers or dates in the later half of the rows."""
+    columns = zip_longest(*(cells for _, cells in rows[(len(rows) + 1) // 2 :]), fillvalue="")
+    values = ([cell.strip() for cell in column if cell.strip()] for column in columns)
+    return [
+        n for n, cells in enumerate(values) if cells and all(map(NUMBER_OR_DATE.fullmatch, cells))
+    ]
+
+
+def _lacks_index_name(row: Row) -> bool:
+    """Recognise the header that pandas and R write, in which only the first cell is blank."""
+    return not row[1][0] and all(row[1][1:])
+
+
+def _looks_like_data(cells: list[str], later: list[list[str]], numeric: list[int]) -> bool:
+    """Tell whether a first row is of a kind with the rows below it."""
+    if not later or list(filter(None, cells)) == [str(n) for n in range(_filled(cells))]:
+        return False
+    if numeric:
+        return all(NUMBER_OR_DATE.fullmatch("".join(cells[n : n + 1])) for n in numeric)
+    for cell, *column in zip(cells, *later, strict=False):  # Codes such as T-0017.
+        if "0" in (shape := _shape(cell)) and all(_shape(other) == shape for other in column):
+            return True
+    repeats = any(a and a == b for row in later for a, b in zip(cells, row, strict=False))
+    return repeats and cells not in later
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell[:_LONGEST_NAME])
+
+
+def _names_without_header(rows: list[list[str]]) -> list[str]:
+    """Name a lone column "text", and three columns in MALLET's layout id, label and text."""
+    width = max(map(len, rows))
+    if width == 3 and all(len(row) == 3 for row in rows):
+        ids, labels, texts = zip(*rows, strict=True)
+        longest = sum(map(len, texts)) > max(sum(map(len, ids)), sum(map(len, labels)))
+        if (
+            longest
+            and len(set(ids)) >= len(set(labels))
+            and not any(" " in cell.strip() for cell in ids)
+        ):
+            return ["id", "label", "text"]
+    return ["text"] if width == 1 else unique_names([""] * width)
