@@ -117,8 +117,8 @@ class InputFile:
 
     def utf8_blocks(self) -> Iterator[bytes]:
         """Yield blocks of lines, each ending in a newline. A UTF-8 file's bytes are not checked."""
-        stream: IO[Any]
-        with self.binary() if self.encoding == "utf-8" else self.text(newline="") as stream:
+        opened: Any = self.binary() if self.encoding == "utf-8" else self.text(newline="")
+        with opened as stream:
             mark = codecs.BOM_UTF8
             while part := stream.read(_BLOCK):
                 lines = part + stream.readline(LONGEST_CELL)
