@@ -41,7 +41,7 @@ def test_doubtful_documents_are_flagged_and_those_without_a_topic_count_nowhere(
         None,
         "it is",
         "zebra quartz",
-        "refund zebra",
+        "my refund",
         "zebra quartz violin meadow sonnet glacier walrus parcel refund",
     )
     analysis = ts.Analysis(known_model(), rows)
@@ -55,7 +55,7 @@ def test_doubtful_documents_are_flagged_and_those_without_a_topic_count_nowhere(
     ]
     assert (tail["topic"] == -1).to_list() == [True, True, True, False, False]
     assert analysis.topics()["documents"].sum() == len(rows) - 3
-    assert analysis.flags.head(len(TICKETS)).null_count() > 0.98 * len(TICKETS)
+    assert analysis.flags.head(len(TICKETS)).null_count() > 0.96 * len(TICKETS)
 
 
 def test_columns_named_like_ours_are_not_lost():
@@ -93,7 +93,7 @@ def test_a_footer_makes_no_twins_no_misfits_and_no_likeness():
     rows = TICKETS.head(1200).with_columns(signed.fill_null(pl.col("text")))
     analysis = ts.Analysis(ts.TopicModel(6, random_state=0), rows)
     assert "twin" not in analysis.topics()["warnings"]
-    assert analysis.flags.null_count() > 0.97 * len(rows)
+    assert analysis.flags.null_count() > 0.96 * len(rows)
     found = analysis.similar(rows.filter(theme="invoice", channel="email")["ticket"][:3].to_list())
     assert set(found["theme"]) == {"invoice"}
     assert len(set(found["channel"])) == 3

@@ -5,7 +5,6 @@ from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
-from warnings import catch_warnings
 
 import numpy as np
 import polars as pl
@@ -22,8 +21,9 @@ from topicsieve.analysis.splitting import split
 from topicsieve.analysis.state import read_state, write_state
 from topicsieve.analysis.topics import fingerprints
 from topicsieve.corpus import Corpus, as_corpus
-from topicsieve.errors import InputError, TopicSieveWarning
+from topicsieve.errors import InputError, silenced
 from topicsieve.models.base import TopicEstimator
+from topicsieve.models.curated import history
 from topicsieve.models.edits import Edit
 from topicsieve.models.loading import load
 from topicsieve.report.notebook import topics_html
@@ -116,7 +116,7 @@ class Analysis:
             raise InputError(f"{path} holds no results; name the folder that fit wrote.")
         corpus, state = read_state(Path(path) / folder.STATE)
         model = load(Path(path) / folder.MODEL, tokenizer=tokenizer)
-        with catch_warnings(action="ignore", category=TopicSieveWarning):  # Given at the fit.
+        with silenced():  # Given at the fit.
             analysis = cls(model, corpus, **state["settings"])
         analysis._stability = state["stability"]
         return analysis
@@ -133,7 +133,7 @@ class Analysis:
     @cached_property
     def flags(self) -> pl.Series:
         """For each document, why its topic is missing or doubtful, or null."""
-        return documents.document_flags(self._reading, documents.support(self._reading))
+        return documents.document_flags(self._reading)
 
     def topics(self) -> pl.DataFrame:
         """Return the model's table of topics, with coherence, warnings and a typical document."""
@@ -214,7 +214,7 @@ class Analysis:
 
     def with_stability(self, n_resamples: int = 5, *, random_state: int = 0) -> Self:
         """Add each topic's `stability` to its table and the report. This refits the model."""
-        base = curation.history(self.model)[0]
+        base = history(self.model)[0]
         table = stability(base, self.corpus, n_resamples=n_resamples, random_state=random_state)
         other = self._with(self._reading)
         other._stability = dict(zip(fingerprints(base), table["stability"], strict=True))
@@ -259,7 +259,7 @@ class Analysis:
         """
         named = summary_tables(self._findings) | {folder.DOCUMENTS: self.documents()}
         state = {"settings": self._settings, "stability": self._stability}
-        with folder.replacing(path, self.corpus, len(curation.history(self.model)[1])) as draft:
+        with folder.replacing(path, self.corpus, len(history(self.model)[1])) as draft:
             self.model.save(draft / folder.MODEL)
             self.write_report(draft / folder.REPORT)
             write_state(draft / folder.STATE, self.corpus, state)

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import own_words
+from topicsieve.models.curated import history
+from topicsieve.models.edits import Gather
 from topicsieve.models.shares import as_shares, main_topics
-from topicsieve.tables.profiles import Profiles, profile_topics, topic_similarity
+from topicsieve.tables.baseline import Baseline
+from topicsieve.tables.profiles import Profiles, centroid_cosines, profile_topics
 
 
 class Terms(NamedTuple):
@@ -50,7 +52,7 @@ class Assignment:
 
     @cached_property
     def counts(self) -> Counts:
-        return own_words(self.model, self.all_counts)
+        return self.model._own_counts(self.all_counts)
 
     @cached_property
     def main(self) -> Ints:
@@ -70,7 +72,19 @@ class Assignment:
 
     @cached_property
     def similarity(self) -> Floats:
-        return topic_similarity(self.profiles)
+        return centroid_cosines(self.profiles)
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        base = history(self.model)[0]
+        sizes = base.topic_tokens_, base.topic_documents_
+        return base.baseline_ or Baseline.guessed(base.components_, *sizes)
+
+    @cached_property
+    def gathered(self) -> Bools:
+        """Mark the documents of topics that were added by example, which the baseline lacks."""
+        added = (edit for edit in history(self.model)[1] if isinstance(edit, Gather))
+        return np.any([np.zeros(len(self.theta), bool), *(e.takes(self.counts) for e in added)], 0)
 
     @cached_property
     def terms(self) -> Terms:

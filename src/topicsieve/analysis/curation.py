@@ -12,19 +12,14 @@ from topicsieve.analysis.similar import Likeness
 from topicsieve.arrays import Floats
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import CuratedModel
-from topicsieve.models.edits import Drop, Edit, Gather, Merge, Rename
+from topicsieve.models.curated import CuratedModel, categories, history
+from topicsieve.models.edits import Categorise, Drop, Edit, Gather, Merge, Rename
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import inverse_frequencies
 from topicsieve.tables.topics import default_names
 
 # A topic's number, or its name.
 Topic = int | str
-
-
-def history(model: TopicEstimator) -> tuple[TopicEstimator, list[Edit]]:
-    """Return the model as it was fitted, and the edits since."""
-    return (model.base_, model.edits_) if isinstance(model, CuratedModel) else (model, [])
 
 
 def edited(reading: Assignment, edit: Edit) -> Assignment:
@@ -84,14 +79,24 @@ def merge(reading: Assignment, topics: Sequence[Topic], name: str | None) -> Mer
     tokens = model.topic_tokens_[members] + 1e-6
     weights = (tokens / tokens.sum()).astype(np.float32)
     if name is None:
-        by_size = [members[i] for i in np.argsort(-weights, kind="stable")]
-        chosen = [model.topic_names_[topic] for topic in by_size if is_named(model, topic)]
-        name = (
-            chosen[0] if chosen else name_for(model, weights @ model.components_[members], members)
-        )
+        by_size = (members[i] for i in np.argsort(-weights, kind="stable"))
+        name = next(filter(None, map(model._given_names().get, by_size)), None)
+    given = name is not None
+    if name is None:
+        name = name_for(model, weights @ model.components_[members], members)
     name = _free_name(model, name, members)
-    listed = " and ".join(label(model, topic) for topic in members)
-    return Merge(f'Merged {listed} as "{name}".', members, weights, name)
+    return Merge(f'Merged {_labels(model, members)} as "{name}".', members, weights, name, given)
+
+
+def categorise(reading: Assignment, topics: Sequence[Topic], name: str | None) -> Categorise:
+    model = reading.model
+    members = sorted({find_topic(model, topic) for topic in topics})
+    if not members:
+        raise InputError("A category needs at least one topic.")
+    if not (name := " ".join(str(name or "").split())):
+        return Categorise(f"Left {_labels(model, members)} in no category.", members, None)
+    name = next((old for old in categories(model) if old and _plain(old) == _plain(name)), name)
+    return Categorise(f'Put {_labels(model, members)} in the category "{name}".', members, name)
 
 
 def drop(reading: Assignment, topics: Sequence[Topic]) -> Drop:
@@ -99,7 +104,7 @@ def drop(reading: Assignment, topics: Sequence[Topic]) -> Drop:
     members = sorted({find_topic(model, topic) for topic in topics})
     if not 0 < len(members) < reading.n_topics:
         raise InputError("Drop at least one topic, and leave at least one.")
-    return Drop(f"Dropped {' and '.join(label(model, topic) for topic in members)}.", members)
+    return Drop(f"Dropped {_labels(model, members)}.", members)
 
 
 def gather(reading: Assignment, likeness: Likeness, examples: str, name: str | None) -> Gather:
@@ -108,6 +113,7 @@ def gather(reading: Assignment, likeness: Likeness, examples: str, name: str | N
     # Each document counts alike, so that a long one does not speak for the topic.
     counts = reading.counts[rows]
     words = (counts.T @ (1 / np.asarray(counts.sum(axis=1)).ravel()) / len(rows)).astype(np.float32)
+    given = name is not None
     name = _free_name(model, name_for(model, words, []) if name is None else name, [])
     return Gather(
         f'Added "{name}": the {len(rows):,} documents most like {examples}.',
@@ -116,6 +122,7 @@ def gather(reading: Assignment, likeness: Likeness, examples: str, name: str | N
         likeness.threshold,
         words,
         name,
+        given,
     )
 
 
@@ -124,18 +131,15 @@ def label(model: TopicEstimator, topic: int) -> str:
     return f'{topic} "{model.topic_names_[topic]}"'
 
 
-def is_named(model: TopicEstimator, topic: int) -> bool:
-    """Tell whether a topic's name is the user's own, which no later edit should replace."""
-    base, edits = history(model)
-    given = [edit.name for edit in edits if isinstance(edit, Rename | Merge | Gather)]
-    return model.topic_names_[topic] in [*given, *base._given_names().values()]
-
-
 def name_for(model: TopicEstimator, words: Floats, replaced: list[int]) -> str:
     """Make up a name for a new topic with these word probabilities."""
     usual = model.topic_shares_.astype(np.float32) @ model.components_
     both, taken = np.array([words, usual]), _other_names(model, replaced)
     return default_names(both, model.vocabulary_, np.array([0.0, 1.0]), taken=taken)[0]
+
+
+def _labels(model: TopicEstimator, topics: list[int]) -> str:
+    return " and ".join(label(model, topic) for topic in topics)
 
 
 def _free_name(model: TopicEstimator, name: str, replaced: list[int]) -> str:

@@ -12,7 +12,7 @@ from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError
 from topicsieve.tables.documents import beside
 from topicsieve.tables.examples import excerpt
-from topicsieve.tables.support import POOR_FIT, Support, measure_support
+from topicsieve.tables.support import rests_on_one_word
 
 EMPTY, UNKNOWN, DROPPED = "no words", "no known word", "topic dropped"
 MISFIT, ONE_WORD = "fits no topic", "rests on one word"
@@ -80,24 +80,24 @@ def word_totals(reading: Assignment) -> tuple[Floats, Floats]:
     return terms.counts @ single, terms.counts @ (single * (terms.columns < 0))
 
 
-def support(reading: Assignment) -> Support:
-    """Measure how well each document's words, leaving phrases aside, bear out its topics."""
-    model = reading.model
-    single = np.flatnonzero(_single_words(reading, model.vocabulary_))
-    counts, topic_word = reading.counts[:, single], model.components_[:, single]
-    unknown = word_totals(reading)[1]
-    return measure_support(topic_word, model.topic_shares_, counts, unknown, reading.theta)
+def document_fits(reading: Assignment) -> Floats:
+    """Return how close each document comes to a fitted topic. An ordinary one has about 1."""
+    return reading.baseline.fit(reading.counts, word_totals(reading)[1])
 
 
-def document_flags(reading: Assignment, measured: Support) -> pl.Series:
+def document_flags(reading: Assignment, fits: Floats | None = None) -> pl.Series:
     """Return, for each document, why its topic is missing or doubtful, or null."""
-    unassigned = reading.main < 0
+    model, unassigned = reading.model, reading.main < 0
+    fits = document_fits(reading) if fits is None else fits
+    is_word = _single_words(reading, model.vocabulary_) > 0
     cases = {
         EMPTY: unassigned & (np.diff(reading.terms.counts.indptr) == 0),
         UNKNOWN: unassigned & (np.diff(reading.counts.indptr) == 0),
         DROPPED: unassigned,
-        MISFIT: measured.fit < POOR_FIT,
-        ONE_WORD: measured.on_one_word,
+        MISFIT: (fits < reading.baseline.poor_fit) & ~reading.gathered,
+        ONE_WORD: rests_on_one_word(
+            model.components_, model.topic_shares_, reading.counts, reading.main, is_word
+        ),
     }
     numbers = np.select(list(cases.values()), np.arange(len(cases)), len(cases))
     return pl.Series("flag", [*cases, None]).gather(numbers)

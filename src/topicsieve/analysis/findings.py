@@ -6,8 +6,8 @@ from topicsieve.analysis import methods, topics
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.breakdown import Breakdown
 from topicsieve.analysis.census import Census
-from topicsieve.analysis.curation import history
 from topicsieve.analysis.folder import GROUPS, PERIODS, TOPICS
+from topicsieve.models.curated import history
 from topicsieve.report.topic_page import Findings
 from topicsieve.tables.cautions import find_cautions
 from topicsieve.tables.profiles import count_holders

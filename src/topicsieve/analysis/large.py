@@ -10,7 +10,6 @@ from topicsieve.analysis import documents, folder, methods
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.breakdown import Breakdown, column
 from topicsieve.analysis.census import Census
-from topicsieve.analysis.curation import history
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.novelty import News, compare_sizes, find_news
 from topicsieve.analysis.sample import Sample
@@ -18,6 +17,7 @@ from topicsieve.corpus import Corpus
 from topicsieve.corpus.readers import Paths, expand_paths
 from topicsieve.corpus.store import StoredCorpus, is_stored_corpus
 from topicsieve.models.base import TopicEstimator
+from topicsieve.models.curated import history
 from topicsieve.report.topic_page import topic_page
 from topicsieve.tables.export import write_batches, write_tables
 
@@ -129,7 +129,7 @@ class LargeAnalysis:
         sample = Sample(max(_LEAST_QUOTA, int(size / len(model.components_) if by_topic else size)))
         for number, batch in enumerate(batches):
             reading = Assignment.infer(model, batch)
-            flags = documents.document_flags(reading, documents.support(reading))
+            flags = documents.document_flags(reading)
             census = Census.of(reading, flags)
             self.census = self.census + census if number else census
             sample.add(batch, reading.main if by_topic else np.zeros_like(reading.main))

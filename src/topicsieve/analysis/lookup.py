@@ -1,7 +1,6 @@
 """Finding documents by their words, or by examples."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import polars as pl
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.documents import document_ids, find_rows, input_columns, topic_names
 from topicsieve.analysis.similar import Likeness, learn_likeness
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Ints
 from topicsieve.errors import InputError
 from topicsieve.tables.documents import beside
@@ -35,11 +35,11 @@ def alike(reading: Assignment, ids: Sequence[Any], n_documents: int | None) -> L
     """Learn what the documents with these ids have in common."""
     if isinstance(ids, str) or not len(ids):
         raise InputError("Give a list with the ids of one or more documents; three work well.")
-    if n_documents is not None and not (isinstance(n_documents, Integral) and n_documents > 0):
-        raise InputError(f"The number of documents must be at least 1, not {n_documents!r}.")
+    if n_documents is not None:
+        whole_number("The number of documents", n_documents)
     rows = find_rows(reading.corpus, ids)
-    for row in rows[np.diff(reading.counts.indptr)[rows] == 0]:
-        name = document_ids(reading.corpus)[int(row)]
+    if len(blank := rows[np.diff(reading.counts.indptr)[rows] == 0]):
+        name = document_ids(reading.corpus)[int(blank[0])]
         raise InputError(f'The document "{name}" has no word that the model knows; choose another.')
     likeness = learn_likeness(reading.profiles.vectors, rows, n_documents)
     if likeness.scores.max() < likeness.threshold:

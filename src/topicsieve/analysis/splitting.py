@@ -7,7 +7,7 @@ weight, and the words that divide them, which the whole collection drowned, come
 import numpy as np
 
 from topicsieve.analysis.assignment import Assignment
-from topicsieve.analysis.curation import Topic, find_topic, is_named, label, name_for
+from topicsieve.analysis.curation import Topic, find_topic, label, name_for
 from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Floats
@@ -56,7 +56,6 @@ def split(reading: Assignment, topic: Topic, n_parts: int | None) -> Split:
 
 def _names(model: TopicEstimator, topic: int, topic_word: Floats, shares: Floats) -> list[str]:
     """Name the smaller parts by what sets them apart from the rest of the topic."""
-    own = model.topic_names_[topic]
-    first = own if is_named(model, topic) else name_for(model, topic_word[0], [topic])
+    first = model._given_names().get(topic) or name_for(model, topic_word[0], [topic])
     taken = [*model.topic_names_, first]
     return [first, *default_names(topic_word, model.vocabulary_, shares, taken=taken)[1:]]

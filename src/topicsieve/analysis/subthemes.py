@@ -1,12 +1,10 @@
 """A fresh search for themes among some documents, for a split or in a new file."""
 
-import warnings
-
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from topicsieve.arrays import Counts, Ints
-from topicsieve.errors import TopicSieveWarning
+from topicsieve.errors import silenced
 from topicsieve.models.shares import main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import sum_by_topic
@@ -29,8 +27,7 @@ def search_themes(
     It has up to ``n_themes`` topics or, unless forced, one if the words show no structure.
     """
     model = TopicModel(n_themes if force else "auto", random_state=0, n_jobs=n_jobs)
-    with warnings.catch_warnings():  # They would speak of topics that the user never sees.
-        warnings.simplefilter("ignore", TopicSieveWarning)
+    with silenced():  # Its warnings would speak of topics that the user never sees.
         model.fit(counts)
         if not force and model.n_topics_ > 1:
             model = model.resize(min(n_themes, len(model.inner_.topic)))

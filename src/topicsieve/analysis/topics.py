@@ -1,6 +1,5 @@
 """What is said of each topic: its size, words, examples and coherence."""
 
-import warnings
 from hashlib import sha256
 from typing import Any
 
@@ -9,10 +8,10 @@ import polars as pl
 
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.census import Census
-from topicsieve.analysis.curation import history
 from topicsieve.analysis.documents import document_ids
-from topicsieve.errors import TopicSieveWarning
+from topicsieve.errors import silenced
 from topicsieve.models.base import TopicEstimator
+from topicsieve.models.curated import history
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.scores.coherence import npmi
 from topicsieve.scores.topics import largest
@@ -55,8 +54,7 @@ def coherence(reading: Assignment, words: pl.DataFrame) -> pl.Series:
     used = words.unique("column").sort("column")
     lists = [words.filter(topic=topic)["word"].to_list() for topic in range(reading.n_topics)]
     reference = reading.counts[:, used["column"].to_numpy()]
-    with warnings.catch_warnings():  # Words may be absent from a few documents without fault.
-        warnings.simplefilter("ignore", TopicSieveWarning)
+    with silenced():  # Words may be absent from a few documents without fault.
         score = npmi(lists, reference, top_n=N_WORDS, vocabulary=used["word"].to_list())
     return pl.Series("coherence", score.per_topic, nan_to_null=True)
 

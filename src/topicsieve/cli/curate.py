@@ -99,7 +99,7 @@ def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:
 
 def _save(results: Path, before: "Analysis", after: "Analysis") -> None:
     """Rewrite the folder, and say which topics are new or have another size or number."""
-    from topicsieve.analysis.curation import history
+    from topicsieve.models.curated import history
 
     rewrite(results, after)
     earlier, later = history(before.model)[1], history(after.model)[1]

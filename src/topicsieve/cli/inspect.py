@@ -2,14 +2,13 @@
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from warnings import catch_warnings
 
 from typer import Argument
 
 from topicsieve.cli.options import Export, Results, option
 from topicsieve.cli.summaries import say_written, show_documents
 from topicsieve.cli.terminal import say, show_table, show_topics, working
-from topicsieve.errors import TopicSieveWarning
+from topicsieve.errors import silenced
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,8 +20,8 @@ def topics(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model file, or its folder.")],
 ) -> None:
     """List a saved model's topics, and the edits made to it."""
-    from topicsieve.analysis.curation import history
     from topicsieve.analysis.folder import open_model
+    from topicsieve.models.curated import history
 
     loaded = open_model(model)
     show_topics(loaded.topics())
@@ -73,7 +72,7 @@ def rewrite(results: Path, analysis: "Analysis") -> None:
     """Save an analysis in place of the one that a folder held, with a workbook if that had one."""
     from topicsieve.analysis.folder import WORKBOOK, last_run
 
-    with working("Writing the report"), catch_warnings(action="ignore", category=TopicSieveWarning):
+    with working("Writing the report"), silenced():
         # Those about the input were given at the fit.
         analysis.save(results, excel=WORKBOOK in last_run(results).files)
 

@@ -21,12 +21,14 @@ from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.errors import InputError
+from topicsieve.models.baselines import baseline_of_blocks, baseline_of_corpus
 from topicsieve.models.large import Counted, count_alike, find_large, place
 from topicsieve.models.lifecycle import Estimator
 from topicsieve.models.shares import as_shares, main_topics, topic_sizes
 from topicsieve.scores.completion import perplexity
 from topicsieve.storage.checks import check_distributions
 from topicsieve.storage.records import require
+from topicsieve.tables.baseline import Baseline
 from topicsieve.tables.topics import default_names, topic_table
 
 Result = TypeVar("Result")
@@ -49,11 +51,14 @@ class TopicEstimator(TransformerMixin, Estimator):
     topic_documents_ : the training documents that have each topic as their main one.
     topic_tokens_ : the training tokens that each topic explains, its capacity n_t.
     history_ : a table with a row for each pass.
+    baseline_ : what its documents are like, by which an `Analysis` sees that others fit no topic.
+    passage_length_ : if an `Analysis` fitted it on passages of long texts, their length in words.
     """
 
     _stored: ClassVar[tuple[str, ...]] = (
         "pipeline_", "components_", "document_prior_", "history_", "n_features_in_",
-        "topic_names_", "topic_shares_", "topic_documents_", "topic_tokens_",
+        "topic_names_", "topic_shares_", "topic_documents_", "topic_tokens_", "baseline_",
+        "passage_length_",
     )  # fmt: skip
     _fit_options: ClassVar[tuple[str, ...]] = ("client", "checkpoint")
 
@@ -62,6 +67,8 @@ class TopicEstimator(TransformerMixin, Estimator):
     components_: Floats
     document_prior_: DocumentPrior
     history_: pl.DataFrame
+    baseline_: Baseline | None = None
+    passage_length_: int | None = None
 
     def fit(self, X: Any, y: Any = None, **options: Any) -> Self:
         """Learn topics from texts, token lists, a `Corpus`, or a documents x words matrix.
@@ -180,6 +187,10 @@ class TopicEstimator(TransformerMixin, Estimator):
     def _main_counts(self, counts: Counts) -> Counts:
         return counts if len(self.pipeline_.modalities_) == 1 else counts[:, self._main_columns]
 
+    def _own_counts(self, counts: Counts) -> Counts:
+        """Return the main modality's counts, less any text that the model knows to be stock."""
+        return self._main_counts(counts)
+
     def _map_theta(self, X: Any, finish: Callable[[Floats], Array]) -> Iterator[Array]:
         """Yield something for each batch's theta, computed where the batch lies."""
         return self._map_batches(
@@ -231,7 +242,10 @@ class TopicEstimator(TransformerMixin, Estimator):
             self._fit(counts, corpus, y, **options)
             read = self._with_stand_ins(counts, corpus)
             theta = self._infer(read)
-            self._describe(counts, theta)
+            self.baseline_ = baseline_of_corpus(
+                self._own_counts(counts), theta, corpus, self.pipeline_
+            )
+            self._set_sizes(topic_sizes(counts, theta))
         return read, theta
 
     def _check_fit(self, options: Mapping[str, Any], corpus: Corpus | None = None) -> None:
@@ -254,17 +268,18 @@ class TopicEstimator(TransformerMixin, Estimator):
     def _is_whole(self) -> bool:
         return hasattr(self, "topic_names_")
 
-    def _describe(self, counts: Counts, theta: Floats) -> None:
-        """Set the topics' sizes from the training documents, and names unless `_fit` set them."""
-        self._set_sizes(topic_sizes(counts, theta))
-
     def _describe_blocks(self, blocks: Blocks) -> None:
-        self._set_sizes(blocks.total(lambda b: topic_sizes(b.counts, self._infer(b.counts))))
+        sizes, self.baseline_ = baseline_of_blocks(blocks, self._infer, self._own_counts)
+        self._set_sizes(sizes)
 
-    def _set_sizes(self, sizes: Floats) -> None:
+    def _set_totals(self, sizes: Floats) -> None:
         documents, shares, self.topic_tokens_ = sizes
         self.topic_documents_ = documents.astype(np.int64)
         self.topic_shares_ = shares / max(shares.sum(), 1e-30)
+
+    def _set_sizes(self, sizes: Floats) -> None:
+        """Set the topics' sizes from the rows of `topic_sizes`, and the names that follow."""
+        self._set_totals(sizes)
         names = default_names(self.components_, self.vocabulary_, self.topic_shares_)
         given = self._given_names()
         self.topic_names_ = [given.get(topic, name) for topic, name in enumerate(names)]
@@ -282,6 +297,10 @@ class TopicEstimator(TransformerMixin, Estimator):
         names = self.topic_names_
         require([type(name) for name in names] == [str] * n_topics, "its names are wrong")
         require(isinstance(self.n_jobs, int | None), "n_jobs is not a number")
+        if self.baseline_ is not None:
+            require(self.baseline_.holders.shape[1] == len(self.vocabulary_), "a wrong baseline")
+        if self.passage_length_ is not None:
+            whole_number("its passage length", self.passage_length_)
 
     def _try_out(self) -> None:
         counts = sparse.eye(1, len(self.pipeline_.vocabulary_), dtype=np.float32, format="csr")

@@ -4,21 +4,20 @@ from functools import cached_property, reduce
 from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.edits import Edit, Topics
+from topicsieve.models.edits import Edit, Label, Topics
 from topicsieve.models.shares import topic_sizes
-from topicsieve.models.topic_model import TopicModel
 from topicsieve.storage.records import require
-from topicsieve.themes.inner import PASSAGE_TRACE
 
 
 class CuratedModel(TopicEstimator):
-    """A model whose topics were renamed, merged, split, dropped or added to.
+    """A model whose topics were renamed, merged, split, dropped, added to or put in categories.
 
     `Analysis` makes one at its first edit. It assigns, transforms and saves like any other model,
     but cannot be fitted again, since its edits refer to the topics of one fit.
@@ -27,6 +26,7 @@ class CuratedModel(TopicEstimator):
     ----------
     base_ : the model as it was fitted.
     edits_ : the edits in order, each with a ``note`` that describes it.
+    topic_categories_ : each topic's category, or None.
     """
 
     _stored: ClassVar[tuple[str, ...]] = (
@@ -41,10 +41,8 @@ class CuratedModel(TopicEstimator):
         """Return the edited model. Its sizes are those of ``theta``, the shares after the edits."""
         model = cls()
         model.base_, model.edits_ = base, edits
-        documents, shares, model.topic_tokens_ = topic_sizes(counts, theta)
-        model.topic_documents_ = documents.astype(np.int64)
-        model.topic_shares_ = shares / max(shares.sum(), 1e-30)
         model._apply_edits()
+        model._set_totals(topic_sizes(counts, theta))
         return model
 
     @cached_property
@@ -62,6 +60,19 @@ class CuratedModel(TopicEstimator):
 
     fit_transform = fit
 
+    def topics(self, n_words: int = 10) -> pl.DataFrame:
+        """Return the table of topics, with a ``category`` after the name if any has one."""
+        table, given = super().topics(n_words), self.topic_categories_
+        return table.insert_column(2, pl.Series("category", given)) if any(given) else table
+
+    def _own_counts(self, counts: Counts) -> Counts:
+        return self.base_._own_counts(counts)
+
+    def _undamped_components(self) -> Floats:
+        base = self.base_
+        fitted = getattr(base, "_undamped_components", lambda: base.components_)()
+        return self._edited_topics(fitted).topic_word
+
     def _count(self, corpus: Corpus) -> Counts:
         return self.base_._count(corpus)
 
@@ -69,7 +80,7 @@ class CuratedModel(TopicEstimator):
         return self.base_._takes_counts_of(pipeline)
 
     def _infer(self, counts: Counts) -> Floats:
-        return self._edited(self.base_._infer(counts), own_words(self, counts))
+        return self._edited(self.base_._infer(counts), self._own_counts(counts))
 
     def _edited(self, theta: Floats, counts: Counts) -> Floats:
         return reduce(lambda shares, edit: edit.shares(shares, counts), self.edits_, theta)
@@ -79,11 +90,19 @@ class CuratedModel(TopicEstimator):
         base = self.base_
         self.pipeline_, self.history_, self.n_jobs = base.pipeline_, base.history_, base.n_jobs
         self.pipeline, self.n_features_in_ = base.pipeline, base.n_features_in_
-        self.components_, self.topic_names_ = reduce(
-            lambda topics, edit: edit.topics(topics),
-            self.edits_,
-            Topics(base.components_, base.topic_names_),
-        )
+        topics = self._edited_topics(base.components_)
+        self.components_ = topics.topic_word
+        self.topic_names_ = [label.name for label in topics.labels]
+        self.topic_categories_ = [label.category for label in topics.labels]
+        self._given = {t: label.name for t, label in enumerate(topics.labels) if label.given}
+
+    def _edited_topics(self, topic_word: Floats) -> Topics:
+        given, names = self.base_._given_names(), self.base_.topic_names_
+        fitted = Topics(topic_word, [Label(name, t in given) for t, name in enumerate(names)])
+        return reduce(lambda topics, edit: edit.topics(topics), self.edits_, fitted)
+
+    def _given_names(self) -> dict[int, str]:
+        return self._given
 
     def _check_stored(self) -> None:
         require(isinstance(self.base_, TopicEstimator), "it has no model")
@@ -97,13 +116,12 @@ class CuratedModel(TopicEstimator):
         require(n_topics == len(self.components_), "its edits do not fit its topics")
 
 
-def own_words(model: TopicEstimator, counts: Counts) -> Counts:
-    """Return the main modality's counts, with the repeated passages that a model knows discounted.
+def history(model: TopicEstimator) -> tuple[TopicEstimator, list[Edit]]:
+    """Return the model as it was fitted, and the edits since."""
+    return (model.base_, model.edits_) if isinstance(model, CuratedModel) else (model, [])
 
-    A footer would otherwise make its documents typical, alike, and twins across topics.
-    """
-    base = model.base_ if isinstance(model, CuratedModel) else model
-    counts = base._main_counts(counts)
-    if isinstance(base, TopicModel):
-        return base.inner_.passages.removed_from(counts, trace=PASSAGE_TRACE)
-    return counts
+
+def categories(model: TopicEstimator) -> list[str | None]:
+    """Return each topic's category, or None."""
+    curated = isinstance(model, CuratedModel)
+    return model.topic_categories_ if curated else [None] * len(model.components_)

@@ -5,11 +5,11 @@ every edit, except that when one is removed the last topics take the numbers tha
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.shares import main_topics
 from topicsieve.storage.records import Storable
@@ -20,11 +20,19 @@ from topicsieve.tables.profiles import unit_vectors
 _SECOND_CHOICE = 1 / 3
 
 
+class Label(NamedTuple):
+    """What a topic is called. ``given`` is whether the name is the user's own."""
+
+    name: str
+    given: bool = False
+    category: str | None = None
+
+
 class Topics(NamedTuple):
     """A model's topics between two edits."""
 
     topic_word: Floats
-    names: list[str]
+    labels: list[Label]
 
 
 @dataclass(eq=False)
@@ -39,7 +47,7 @@ class Edit(Storable):
 
     def shares(self, theta: Floats, counts: Counts) -> Floats:
         """Return the documents' shares after the change, and leave ``theta`` as it is."""
-        raise NotImplementedError
+        return theta
 
 
 @dataclass(eq=False)
@@ -50,25 +58,40 @@ class Rename(Edit):
     name: str
 
     def topics(self, before: Topics) -> Topics:
-        return Topics(before.topic_word, _with_name(before.names, self.topic, self.name))
+        return _relabelled(before, [self.topic], name=self.name, given=True)
 
-    def shares(self, theta: Floats, counts: Counts) -> Floats:
-        return theta
+
+@dataclass(eq=False)
+class Categorise(Edit):
+    """Put some topics in a category or, with no name, in none. They stay topics of their own."""
+
+    members: list[int]
+    name: str | None
+
+    def topics(self, before: Topics) -> Topics:
+        return _relabelled(before, self.members, category=self.name)
 
 
 @dataclass(eq=False)
 class Merge(Edit):
-    """Add up some topics under the first one's number. ``weights`` mix their words."""
+    """Add up some topics under the first one's number. ``weights`` mix their words.
+
+    The result is in the category of the largest member that has one.
+    """
 
     members: list[int]
     weights: Floats
     name: str
+    given: bool = True
 
     def topics(self, before: Topics) -> Topics:
         topic_word = before.topic_word.copy()
         topic_word[self.members[0]] = self.weights @ topic_word[self.members]
-        names = _with_name(before.names, self.members[0], self.name)
-        return _without(Topics(topic_word, names), self.members[1:])
+        by_size = (before.labels[self.members[i]] for i in np.argsort(-self.weights, stable=True))
+        category = next((label.category for label in by_size if label.category), None)
+        labels = before.labels.copy()
+        labels[self.members[0]] = Label(self.name, self.given, category)
+        return _without(Topics(topic_word, labels), self.members[1:])
 
     def shares(self, theta: Floats, counts: Counts) -> Floats:
         merged = theta.copy()
@@ -112,8 +135,10 @@ class Split(Edit):
     def topics(self, before: Topics) -> Topics:
         topic_word = np.vstack([before.topic_word, self.topic_word[1:]])
         topic_word[self.topic] = self.topic_word[0]
-        names = _with_name(before.names, self.topic, self.names[0]) + self.names[1:]
-        return Topics(topic_word, names)
+        whole = before.labels[self.topic]
+        labels = before.labels + [Label(name, category=whole.category) for name in self.names[1:]]
+        labels[self.topic] = whole._replace(name=self.names[0])
+        return Topics(topic_word, labels)
 
     def shares(self, theta: Floats, counts: Counts) -> Floats:
         divided = _widened(theta, len(self.names) - 1)
@@ -138,12 +163,18 @@ class Gather(Edit):
     threshold: float
     words: Floats
     name: str
+    given: bool = True
+
+    def takes(self, counts: Counts) -> Bools:
+        """Mark the documents that belong to the new topic."""
+        return unit_vectors(counts, self.idf) @ self.weights >= self.threshold
 
     def topics(self, before: Topics) -> Topics:
-        return Topics(np.vstack([before.topic_word, self.words]), [*before.names, self.name])
+        labels = [*before.labels, Label(self.name, self.given)]
+        return Topics(np.vstack([before.topic_word, self.words]), labels)
 
     def shares(self, theta: Floats, counts: Counts) -> Floats:
-        rows = np.flatnonzero(unit_vectors(counts, self.idf) @ self.weights >= self.threshold)
+        rows = np.flatnonzero(self.takes(counts))
         gathered, former = _widened(theta, 1), theta[rows].argmax(axis=1)
         share = theta[rows, former]
         gathered[rows, former] = 0
@@ -164,14 +195,15 @@ def survivors(n_topics: int, removed: list[int]) -> list[int]:
 
 
 def _without(topics: Topics, removed: list[int]) -> Topics:
-    kept = survivors(len(topics.names), removed)
-    return Topics(topics.topic_word[kept], [topics.names[topic] for topic in kept])
+    kept = survivors(len(topics.labels), removed)
+    return Topics(topics.topic_word[kept], [topics.labels[topic] for topic in kept])
 
 
-def _with_name(names: list[str], topic: int, name: str) -> list[str]:
-    renamed = names.copy()
-    renamed[topic] = name
-    return renamed
+def _relabelled(topics: Topics, members: list[int], **changes: Any) -> Topics:
+    labels = topics.labels.copy()
+    for topic in members:
+        labels[topic] = labels[topic]._replace(**changes)
+    return Topics(topics.topic_word, labels)
 
 
 def _widened(theta: Floats, n_new: int) -> Floats:

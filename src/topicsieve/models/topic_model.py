@@ -29,7 +29,7 @@ from topicsieve.storage.checks import check_distributions
 from topicsieve.storage.records import require
 from topicsieve.tables.topics import top_words
 from topicsieve.themes.forms import word_forms
-from topicsieve.themes.inner import InnerTopics, telling
+from topicsieve.themes.inner import PASSAGE_TRACE, InnerTopics, telling
 from topicsieve.themes.ladder import Ladder, measure_ladder
 from topicsieve.themes.repeats import copy_table, passage_table
 from topicsieve.themes.sampling import survey
@@ -238,6 +238,14 @@ class TopicModel(TopicEstimator):
 
     def _infer(self, counts: Counts) -> Floats:
         return self.inner_.shares(self._main_counts(counts), self.n_jobs)
+
+    def _own_counts(self, counts: Counts) -> Counts:
+        # A footer would otherwise make its documents typical, alike, and twins across topics.
+        return self.inner_.passages.removed_from(self._main_counts(counts), trace=PASSAGE_TRACE)
+
+    def _undamped_components(self) -> Floats:
+        counts = self.inner_.topic_counts()
+        return counts / counts.sum(axis=1, keepdims=True)
 
     def _given_names(self) -> dict[int, str]:
         return dict(self.seeds_.drop_nulls("topic").select("topic", "seed").rows())

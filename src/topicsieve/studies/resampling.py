@@ -1,16 +1,15 @@
 """How well each topic of a model recurs when the model is fitted again on part of the data."""
 
-import warnings
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import polars as pl
 from sklearn.base import clone
 
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Ints
 from topicsieve.corpus import as_corpus
-from topicsieve.errors import InputError, TopicSieveWarning
+from topicsieve.errors import InputError, silenced
 from topicsieve.models.base import TopicEstimator
 from topicsieve.progress import progress_bar
 from topicsieve.studies.matching import share_correlations
@@ -51,8 +50,7 @@ def stability(
         For each topic: ``topic``, ``name``, ``stability`` (the mean similarity, from 0 to 1),
         ``lowest`` (the least), and ``recurs`` (the share of refits with 0.7 or more).
     """
-    if not isinstance(n_resamples, Integral) or n_resamples < 1:
-        raise InputError(f"n_resamples must be a whole number of at least 1, not {n_resamples!r}.")
+    n_resamples = whole_number("n_resamples", n_resamples)
     if not 0 < fraction <= 1:
         raise InputError(f"fraction must be above 0 and at most 1, not {fraction!r}.")
     corpus = as_corpus(documents)
@@ -69,8 +67,7 @@ def stability(
                 for name, value in fit_options.items()
             }
             refit = _fresh_copy(model, seed=int(rng.integers(2**31)))
-            with warnings.catch_warnings():  # They would speak of topics that the user never sees.
-                warnings.simplefilter("ignore", TopicSieveWarning)
+            with silenced():  # Its warnings would speak of topics that the user never sees.
                 refit.fit(corpus[rows], None if y is None else _take(y, rows), **options)
             similarities.append(share_correlations(shares, refit.transform(corpus)).max(axis=1))
             advance("")

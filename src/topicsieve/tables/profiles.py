@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, with_values
 
 
 class Profiles(NamedTuple):
@@ -32,11 +32,6 @@ def unit_rows(matrix: Counts) -> Counts:
     lengths = np.sqrt(row_sums(matrix, matrix.data**2))
     scale = np.repeat(1 / np.maximum(lengths, np.float32(1e-20)), np.diff(matrix.indptr))
     return with_values(matrix, matrix.data * scale)
-
-
-def with_values(matrix: Counts, values: Floats) -> Counts:
-    """Return a matrix with other values in the same cells. It shares the index arrays."""
-    return sparse.csr_matrix((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def row_sums(matrix: Counts, values: Floats) -> Floats:
@@ -72,6 +67,6 @@ def profile_topics(counts: Counts, main_topics: Ints, n_topics: int) -> Profiles
     )
 
 
-def topic_similarity(profiles: Profiles) -> Floats:
+def centroid_cosines(profiles: Profiles) -> Floats:
     """Return the cosines between the topics' centroids."""
     return np.clip((profiles.centroids @ profiles.centroids.T).toarray(), 0, 1)

@@ -1,0 +1,99 @@
+"""Finding the themes of a new file that the model's own documents did not have.
+
+Single documents are too noisy to tell new from old. So those that fit worse than usual are searched
+for themes, on their own vocabulary, and each theme is judged as a whole.
+"""
+
+import numpy as np
+import polars as pl
+from scipy.special import betainc
+
+from topicsieve.analysis.assignment import Assignment
+from topicsieve.analysis.documents import beginnings
+from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
+from topicsieve.arrays import Bools, Floats, Ints
+from topicsieve.tables.profiles import count_holders, profile_topics
+from topicsieve.tables.topics import distinct_name, telling_columns, top_words
+
+_SEARCHED = 10_000  # The most documents that are searched: those that fit worst.
+_DOCUMENTS_PER_THEME, _FEWEST_THEMES, _MOST_THEMES = 15, 4, 50
+_ALWAYS_DIVIDED = 30  # So many are divided even if they show no structure as a whole.
+_SMALLEST_THEME = 5  # In documents, which must also have one word in common.
+# The fit accounts for less than this share of the use of a new theme's words. Higher values also
+# report the week's stories within the old topics.
+_ACCOUNTED_FOR = 0.5
+_UNHEARD_OF = 0.2  # Under this, one word is enough.
+# The chance that one of its words rose so much by luck is either slight, and its documents fit
+# nearly as poorly as those that are flagged, or it is next to none.
+_SLIGHT_CHANCE, _NO_CHANCE = 0.025, 1e-6
+_NEARLY_POOR = 0.25  # Of the way from a poor fit to an ordinary one.
+_N_WORDS = 10
+_SCHEMA = {"name": pl.String, "documents": pl.Int64, "words": pl.String, "example": pl.String}
+
+
+def new_themes(reading: Assignment, fits: Floats) -> tuple[pl.DataFrame, Ints]:
+    """Return the new themes, and each document's place among them or -1."""
+    terms, members = reading.terms, np.full(len(fits), -1)
+    rows = np.flatnonzero((np.diff(terms.counts.indptr) > 0) & (fits < 1) & ~reading.gathered)
+    rows = np.sort(rows[np.argsort(fits[rows], kind="stable")[:_SEARCHED]])
+    columns = shared_columns(terms.counts[rows])
+    counts, words = terms.counts[rows][:, columns], [terms.words[column] for column in columns]
+    n_usable = int(np.count_nonzero(np.diff(counts.indptr)))
+    if n_usable < _SMALLEST_THEME:
+        return pl.DataFrame(schema=_SCHEMA), members
+    wanted = int(np.clip(n_usable // _DOCUMENTS_PER_THEME, _FEWEST_THEMES, _MOST_THEMES))
+    force = n_usable >= _ALWAYS_DIVIDED
+    fresh, found = search_themes(counts, wanted, force=force, n_jobs=reading.model.n_jobs)
+
+    telling = telling_columns(fresh.components_, words, fresh.topic_shares_, _N_WORDS)
+    for topic, top in enumerate(telling):
+        own = np.flatnonzero(found == topic)
+        held = counts[own][:, top].toarray() > 0
+        found[own[~_new_among(reading, columns[top], held, fits[rows[own]])]] = -1
+    if found.max() < 0:
+        return pl.DataFrame(schema=_SCHEMA), members
+
+    profiles = profile_topics(counts, found, fresh.n_topics_)
+    parts = join_twins(profiles.vectors, found, fresh.n_topics_, overlap=0, least=0)
+    members[rows[found >= 0]] = np.unique(parts[found[found >= 0]], return_inverse=True)[1]
+    # Row 0 holds the other documents, against which the themes' words are ranked.
+    holders = count_holders(counts, members[rows] + 1, members.max() + 2).toarray()
+    totals = holders.sum(axis=1)
+    listed = top_words(holders / np.maximum(totals, 1)[:, None], words, totals / totals.sum())
+    themes: list[tuple[str, int, str, str]] = []
+    for theme, own_words in enumerate(listed[1:]):
+        own = np.flatnonzero(members[rows] == theme)
+        [example] = beginnings(reading.corpus, [rows[own[profiles.centrality[own].argmax()]]])
+        name = distinct_name(own_words, taken=[earlier[0] for earlier in themes])
+        themes.append((name, len(own), ", ".join(own_words), example))
+    return pl.DataFrame(themes, _SCHEMA, orient="row"), members
+
+
+def _new_among(reading: Assignment, words: Ints, held: Bools, fits: Floats) -> Bools:
+    """Mark a theme's documents if it is new, or else those of them that a new word sets apart.
+
+    ``held`` is its documents x its telling words. A word is accounted for if a fitted topic uses it
+    as much as the theme does, or if it is no commoner in this file than it was in the fit.
+    """
+    holders = held.sum(axis=0)
+    if holders.max(initial=0) < _SMALLEST_THEME:
+        return np.zeros(len(fits), bool)
+    baseline, columns = reading.baseline, reading.terms.columns[words]
+    by_topic = baseline.holders[:, columns].toarray() * (columns >= 0)
+    # An unknown word may have been in one document of the fit, and pruned.
+    then, n_then = np.maximum(by_topic.sum(axis=0), 0.5), float(baseline.sizes.sum())
+    now, n_now = reading.terms.counts[:, words].getnnz(axis=0), len(reading.corpus)
+    # The 3 keeps a topic of a document or two from accounting for all their words.
+    highest = (by_topic / (baseline.sizes[:, None] + 3)).max(axis=0)
+    in_a_topic = highest * len(fits) / np.maximum(holders, 1e-9)
+    accounted = np.clip(then * n_now / (now * n_then), np.minimum(in_a_topic, 1), 1)
+    # The binomial chance that so many of a word's documents would fall in this file.
+    chances = betainc(now, np.ceil(then) + 1, n_now / (n_now + n_then))
+
+    fits_poorly = fits.mean() <= baseline.poor_fit + _NEARLY_POOR * (1 - baseline.poor_fit)
+    rose = chances[in_a_topic < _ACCOUNTED_FOR] < (_SLIGHT_CHANCE if fits_poorly else _NO_CHANCE)
+    if rose.any() and accounted @ holders < _ACCOUNTED_FOR * holders.sum():
+        return np.ones(len(fits), bool)
+    # A new month's name is new too, but is spread over all themes.
+    gathered_here = holders >= np.maximum(now / 2, _SMALLEST_THEME)
+    return held @ (gathered_here & (accounted < _UNHEARD_OF) & (chances < _NO_CHANCE))

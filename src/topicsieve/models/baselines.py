@@ -1,0 +1,40 @@
+"""Measuring a model's `Baseline` at the end of its fit."""
+
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+
+from topicsieve.arrays import Counts, Floats
+from topicsieve.corpus import Corpus, TextPipeline
+from topicsieve.engine.blocks import Blocks
+from topicsieve.engine.passes import Block
+from topicsieve.models.shares import main_topics, topic_sizes
+from topicsieve.tables.baseline import Baseline, Tally
+
+
+def baseline_of_corpus(
+    counts: Counts, theta: Floats, corpus: Corpus, pipeline: TextPipeline
+) -> Baseline:
+    """Measure documents in memory. A sample is read again, for the words that were pruned."""
+    tally = Tally.of(counts, main_topics(theta), theta.shape[1])
+    if corpus.kind == "counts" or not len(tally.rows):
+        return tally.baseline()
+    stream = pipeline.stream(corpus[tally.rows])
+    unknown_so_far = np.append(0, np.cumsum(stream.tokens >= len(stream.vocabulary)))
+    return tally.baseline(np.diff(unknown_so_far[stream.document_offsets]).astype(np.float32))
+
+
+def baseline_of_blocks(
+    blocks: Blocks, infer: Callable[[Counts], Floats], own_counts: Callable[[Counts], Counts]
+) -> tuple[Floats, Baseline]:
+    """Return `topic_sizes` and the baseline, from one pass over the blocks."""
+
+    def measure(block: Block) -> tuple[Floats, Tally]:
+        theta = infer(block.counts)
+        counts, main = own_counts(block.counts), main_topics(theta)
+        tally = Tally.of(counts, main, theta.shape[1], block.rows.start)
+        return topic_sizes(block.counts, theta), tally
+
+    sizes, tally = reduce(lambda a, b: (a[0] + b[0], a[1].joined(b[1])), blocks.map(measure))
+    return sizes, tally.baseline()
