@@ -13,6 +13,7 @@ import sys
 import traceback
 import warnings
 import zipfile
+from operator import methodcaller
 from pathlib import Path
 
 import numpy as np
@@ -47,10 +48,7 @@ ARRAY_CHANGES = [
     lambda a: a.sum(),
     lambda a: np.concatenate([a, a]),
     lambda a: a.astype(a.dtype.newbyteorder()),
-    *(
-        lambda a, kind=kind: a.astype(kind)
-        for kind in ["i8", "i4", "u1", "f2", "f4", "f8", "c8", "?", "S3"]
-    ),
+    *(methodcaller("astype", kind) for kind in (*"qiBefdF?", "S3")),
     *(
         lambda a, value=value: np.where(np.arange(a.size).reshape(a.shape) % 7, a, value).astype(
             a.dtype

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import xlwt
 
 import topicsieve as ts
 from fuzzing import damage, fuzz, written
@@ -22,6 +23,17 @@ TEXTS = [*DATA.texts[:4], "", "w001x unheard. Unheard, not w002x"]
 TAGGED = ts.Corpus(DATA.texts, modalities={"tags": [[label] for label in DATA.labels]})
 TABLE = pl.DataFrame({"id": range(6), "text": ['a "red" car, très\nfast and new', "pie"] * 3})
 TRIPLES = "1 1 2\n1 3 1\n2 2 1.5\n3 1 4\n"
+
+
+def old_workbook():
+    book = xlwt.Workbook()
+    sheet, padded = book.add_sheet("tickets"), xlwt.easyxf(num_format_str="00000")
+    for row, cells in enumerate([TABLE.columns, *TABLE.rows()]):
+        for column, cell in enumerate(cells):
+            sheet.write(row, column, cell, padded)
+    return book
+
+
 FILES = {
     "a.csv": lambda: written(TABLE.write_csv),
     "a.csv.gz": lambda: gzip.compress(written(TABLE.write_csv), mtime=0),
@@ -32,6 +44,7 @@ FILES = {
     "a.json": lambda: written(TABLE.write_json),
     "a.parquet": lambda: written(TABLE.write_parquet),
     "a.xlsx": lambda: written(pd.DataFrame(TABLE.to_dict(as_series=False)).to_excel),
+    "a.xls": lambda: written(old_workbook().save),
     "a.txt": lambda: b"1\ten\ta red car\n2\ten\tapple pie\n",
     "a.vw": lambda: b"d1 red car:2 |tags a b\nd2 |tags b |@default_class pie:1.5\n",
     "docword.a.txt": lambda: f"3\n3\n4\n{TRIPLES}".encode(),

@@ -1,6 +1,9 @@
 import io
 import json
+import os
 import zipfile
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -9,8 +12,9 @@ from scipy import sparse
 
 import topicsieve as ts
 from planted import plant
+from topicsieve.regularizers import SmoothPhi
 from topicsieve.storage.atomic import atomic_write
-from topicsieve.storage.records import Decoder, encode
+from topicsieve.storage.records import Decoder, checked_matrix, encode
 
 DATA = plant(40)
 
@@ -121,6 +125,49 @@ def test_failed_write_leaves_the_old_file_and_nothing_else(saved):
     with pytest.raises(OSError, match="No space"):
         fill_the_disk()
     assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])
+
+
+def test_a_folder_or_a_pipe_is_not_replaced(saved, tmp_path):
+    model = ts.load(saved)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    for path in (tmp_path, pipe):
+        with pytest.raises(ts.InputError, match="name a file"):
+            model.save(path)
+    assert pipe.is_fifo()
+
+
+def test_only_models_are_loaded(tmp_path):
+    corpus = Path(__file__).with_name("format1") / "corpus"
+    with pytest.raises(ts.InputError, match="is a folder"):
+        ts.load(corpus)
+    with pytest.raises(ts.InputError, match="part of a stored corpus"):
+        ts.load(corpus / "contents.topicsieve")
+
+
+def test_running_counts_of_another_shape_reach_no_kernel(tmp_path):
+    model = ts.LDA(3).partial_fit(DATA.texts)
+    progress = model.seen_.progress
+    model.seen_ = replace(model.seen_, progress=replace(progress, shares=progress.shares[:1]))
+    model.save(tmp_path / "model")
+    with pytest.raises(ts.InputError, match="running counts"):
+        ts.load(tmp_path / "model")
+
+
+def test_offsets_that_end_in_zero_are_checked_too():
+    parts = np.ones(0, "f4"), np.zeros(0, "i4"), np.array([0, 10**6, 0], "i4")
+    with pytest.raises(ValueError, match="out of order"):
+        checked_matrix(parts, (2, 3))
+
+
+def test_whatever_an_own_regularizer_remembers_the_model_loads(tmp_path):
+    class Watchful(SmoothPhi):
+        def start(self, state):
+            super().start(state)
+            self.last, self.mixed = np.full(3, np.nan), {1, "a"}
+
+    model = ts.ARTM(3, [Watchful()]).fit(DATA.texts)
+    model.save(tmp_path / "model")
+    assert ts.load(tmp_path / "model").topics().equals(model.topics())
 
 
 def test_a_workbook_is_not_called_a_damaged_model(tmp_path):

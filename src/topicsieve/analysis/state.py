@@ -3,15 +3,19 @@
 import json
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
 
 from topicsieve.corpus import Corpus
+from topicsieve.corpus.documents import Kind
 from topicsieve.corpus.source import Source
 from topicsieve.corpus.tokens import Tokens, offsets_of
 from topicsieve.errors import InputError
+from topicsieve.storage.archive import DAMAGE
+from topicsieve.storage.checks import require_array, require_texts
+from topicsieve.storage.records import require
 
 _VERSION = 1
 _KEY = "topicsieve"
@@ -57,15 +61,25 @@ def read_state(path: Path) -> tuple[Corpus, dict[str, Any]]:
         with path.open("rb") as file:
             record = json.loads(pl.read_parquet_metadata(file)[_KEY])
         if record["version"] <= _VERSION:
+            _check_settings(record["settings"])
             return _corpus(pl.read_parquet(path, glob=False), record), record["settings"]
-    except (pl.exceptions.PolarsError, LookupError, TypeError, ValueError) as error:
+    except DAMAGE as error:
         raise InputError(f"{path} is damaged; copy it again, or fit again.") from error
     raise InputError(f"{path} was written by a newer topicsieve; upgrade to open it.")
 
 
+def _check_settings(state: dict[str, Any]) -> None:
+    named = dict(state["settings"])
+    require_texts(named.pop("group_columns"), "groups")
+    require(named.keys() == {"date_column", "date_format", "period", "title"}, "other settings")
+    require_texts([value for value in named.values() if value is not None], "settings")
+    require(all(isinstance(value, float) for value in state["stability"].values()), "no scores")
+
+
 def _by_document(name: str, values: Any, tokens: Tokens) -> pl.Series:
     cells = np.split(values, tokens.offsets[1:-1])
-    return pl.Series(name, cells, pl.List(pl.Series(values[:0]).dtype))
+    kind = pl.List(pl.Series(values[:0]).dtype)
+    return pl.Series(name, cells, kind).cast(kind)  # Cells of one length first make an Array.
 
 
 def _corpus(table: pl.DataFrame, record: dict[str, Any]) -> Corpus:
@@ -76,7 +90,11 @@ def _corpus(table: pl.DataFrame, record: dict[str, Any]) -> Corpus:
     own = [c.alias(c.name.removeprefix(_OWN)) for c in table if c.name.startswith(_OWN)]
     corpus = Corpus(next(iter(content.values())), ids=table["id"], columns=pl.DataFrame(own))
     corpus.content, corpus.kind, corpus.has_words = content, record["kind"], record["has_words"]
-    corpus.source = record["source"] and Source(**record["source"])
+    require(corpus.kind in get_args(Kind) and corpus.has_words in (True, False), "no kind")
+    require(corpus.texts is None or corpus.texts.dtype == pl.String, "no texts")
+    if record["source"] is not None:
+        corpus.source = Source(**record["source"])
+        require_texts([value for value in record["source"].values() if value is not None], "names")
     return corpus
 
 
@@ -86,9 +104,11 @@ def _tokens(table: pl.DataFrame, name: str, words: list[str]) -> Tokens:
 
     cells, weights = table[f"tokens/{name}"], table.get_column(f"weights/{name}", default=None)
     ids = joined(cells)
-    if len(ids) and not 0 <= ids.min() <= ids.max() < len(words):
-        raise ValueError("a token has no word")
-    if weights is not None and not weights.list.len().equals(cells.list.len()):
-        raise ValueError("the weights do not fit the tokens")
+    require_texts(words, "words")
+    require_array(ids, "tokens", np.int32, (None,), 0, len(words) - 1)
+    if weights is not None:
+        require(weights.list.len().equals(cells.list.len()), "the weights do not fit the tokens")
+        require_array(joined(weights), "weights", np.float32, ids.shape, 0, np.inf)
     offsets = offsets_of(cells.list.len().to_numpy().astype(np.int64))
+    require(offsets[-1] == len(ids) and not cells.has_nulls(), "a token is missing")
     return Tokens.from_ids(words, ids, offsets, None if weights is None else joined(weights))

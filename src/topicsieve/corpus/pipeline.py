@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from topicsieve.arrays import Array, Counts
-from topicsieve.corpus.documents import Documents, column_names
+from topicsieve.corpus.documents import Documents, Kind, column_names
 from topicsieve.corpus.languages import detect_languages, language_codes, negations
 from topicsieve.corpus.lookup import Lookup
 from topicsieve.corpus.phrases import learn_phrases
@@ -21,6 +21,7 @@ from topicsieve.corpus.tokens import Tokens, TokenStream
 from topicsieve.corpus.vocabulary import Frequencies, Pruning, choose_words
 from topicsieve.corpus.wordlists import WordLists
 from topicsieve.errors import InputError
+from topicsieve.storage.checks import require_number, require_scalars, require_table, require_texts
 from topicsieve.storage.records import Storable, require
 
 _REMOVED_WORDS_SHOWN = 500
@@ -306,18 +307,24 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator, auto_wrap_output_k
         return tags
 
     def _check_stored(self) -> None:
-        require(all(hasattr(self, name) for name in self._stored), "its pipeline lacks a part")
+        require_scalars(self.phrases, self.min_df, self.max_df, self.max_words)
+        require(self.kind_ in get_args(Kind), "its pipeline is of no known kind")
+        require_number(self.n_input_words_, "number of columns", int, most=2**31)
         require(self.tokenizer is None or callable(self.tokenizer), "its tokenizer is damaged")
         require(self.lemmas in (True, False) and self.has_words_ in (True, False), "a bad setting")
         require(isinstance(self.n_jobs, int | None), "n_jobs is not a number")
-        words = [*self.vocabulary_, *self.phrases_, *self.stop_words_]
-        require(all(isinstance(word, str) for word in words), "a word is not text")
+        for words in (self.vocabulary_, self.phrases_, self.stop_words_, list(self.modalities_)):
+            require_texts(words, "words")
+        require(isinstance(self.stop_words_, frozenset), "its stop words are damaged")
+        require_table(
+            self.removed_words_, "removed words", dict.fromkeys(["word", "reason"], pl.String)
+        )
         require(all(" " in phrase for phrase in self.phrases_), "a phrase has one word")
         require(language_codes(self.languages_) == self.languages_, "a language is unknown")
         edges = [0, *(edge for span in self.modalities_.values() for edge in span)]
         edges.append(len(self.vocabulary_))
         require(
-            edges[::2] == edges[1::2] and edges == sorted(edges),
+            edges[::2] == edges[1::2] and edges == sorted(edges) and set(map(type, edges)) == {int},
             "the modalities do not cover the vocabulary",
         )
         require(next(iter(self.modalities_), None) == self.main_modality_, "no main modality")

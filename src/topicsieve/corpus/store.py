@@ -31,7 +31,8 @@ from topicsieve.errors import InputError
 from topicsieve.progress import progress_bar
 from topicsieve.storage import archive
 from topicsieve.storage.atomic import atomic_folder
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require_array
+from topicsieve.storage.records import Storable, checked_matrix, require
 
 _CONTENTS = "contents.topicsieve"
 _ARRAYS = {"data": np.float32, "indices": np.int32, "indptr": np.int32}
@@ -49,7 +50,10 @@ class StoreContents(Storable):
 
     def _check_stored(self) -> None:
         require(self.pipeline.vocabulary_, "it has no vocabulary")
-        require(self.blocks and min(map(min, self.blocks)) > 0, "its blocks are empty")
+        require(isinstance(self.blocks, list) and self.blocks, "it has no blocks")
+        for sizes in self.blocks:
+            require(isinstance(sizes, list) and sizes, "a block is empty")
+            require_array(np.array(sizes), "blocks", np.int64, (None,), 1, 2**31)
         Source(**self.source)
 
 
@@ -126,10 +130,9 @@ class StoredCorpus:
             # Copy-on-write makes them writable, as the compiled kernels expect.
             parts = [np.load(self.path / f"{block}.{name}.npy", "c") for name in _ARRAYS]
             require([part.dtype for part in parts] == list(_ARRAYS.values()), "wrong types")
-            matrix = sparse.csr_matrix(tuple(map(np.asarray, parts)), shape)
-            matrix.check_format(full_check=True)
+            matrix = checked_matrix([np.asarray(part) for part in parts], shape)
             require(0 < matrix.data.min(initial=1) <= matrix.data.max(initial=1) < np.inf, "NaN")
-        except (EOFError, OSError, ValueError) as error:
+        except archive.DAMAGE as error:
             raise self._damaged(error) from error
         return matrix
 
@@ -147,21 +150,25 @@ class StoredCorpus:
     def _batch(self, number: int, counts: Counts) -> Corpus:
         try:
             table = pl.read_parquet(self.path / f"batch-{number}.parquet", glob=False)
-        except (OSError, pl.exceptions.PolarsError) as error:
+            texts = None
+            if self.pipeline.kind_ == "texts":
+                texts = table.get_column(_TEXT if _TEXT in table else str(self.source.text_column))
+                require(texts.dtype == pl.String, "its texts are damaged")
+            require(not table.width or len(table) == counts.shape[0], "a table lacks rows")
+        except archive.DAMAGE as error:
             raise self._damaged(error) from error
         content = {}
         for name, (start, stop) in self.pipeline.modalities_.items():
             own, words = counts[:, start:stop], self.pipeline.vocabulary_[start:stop]
             content[name] = Tokens.from_ids(words, own.indices, own.indptr, own.data)
         batch = Corpus.of_tokens(content, "counts", ids=table.get_column(_ID, default=None))
-        if self.pipeline.kind_ == "texts":
-            texts = table.get_column(_TEXT if _TEXT in table else str(self.source.text_column))
+        if texts is not None:
             batch.kind, batch.content[batch.modalities[0]] = "texts", texts
         batch.has_words, batch.source = self.pipeline.has_words_, self.source
         batch.table = table.drop(_ID, _TEXT, strict=False)
         return batch
 
-    def _damaged(self, error: Exception) -> InputError:
+    def _damaged(self, error: BaseException) -> InputError:
         return InputError(f"{self.path} is not a whole stored corpus ({error}); create it again.")
 
 

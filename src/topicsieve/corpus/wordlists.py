@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -49,7 +50,8 @@ class WordLists:
                 warn(f"No document holds these {name}: {', '.join(sorted(absent)[:20])}.")
 
     def _terms(self, entries: Iterable[str] | None) -> set[str]:
-        words = [entries] if isinstance(entries, str) else list(() if entries is None else entries)
+        several = isinstance(entries, Iterable) and not isinstance(entries, str)
+        words: list[Any] = [] if entries is None else list(entries) if several else [entries]
         if not all(isinstance(word, str) for word in words):
             raise InputError("stop_words, drop_words and keep_words must be lists of strings.")
         return self.spelling.spellings(words) - {BLANK} if words and self.spelling else set(words)

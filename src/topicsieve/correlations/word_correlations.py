@@ -24,7 +24,7 @@ from topicsieve.correlations.pmi import PositivePmi, attestation
 from topicsieve.correlations.vectors import word_vectors
 from topicsieve.errors import InputError, warn
 from topicsieve.storage.archive import save
-from topicsieve.storage.checks import require_array
+from topicsieve.storage.checks import require_array, require_number, require_texts
 from topicsieve.storage.records import Storable, require
 
 # With a smaller share of a corpus's tokens covered, the external text is about something else.
@@ -260,7 +260,10 @@ class WordCorrelations(Storable, BaseEstimator):
 
     def _check_stored(self) -> None:
         n_words = len(self.vocabulary_)
-        require(all(isinstance(word, str) for word in self.vocabulary_), "a word is not text")
+        require(isinstance(self.n_jobs, int | None), "n_jobs is not a number")
+        require(isinstance(self.pipeline, TextPipeline | None), "its pipeline is damaged")
+        require_texts(self.vocabulary_, "words")
+        require_number(self.n_contexts_, "number of contexts", int, least=1)
         require(self.matrix_.shape == (n_words, n_words), "the correlations have the wrong shape")
         require_array(self.matrix_.data, "correlations", np.float32, (None,), least=0)
         require_array(self.frequencies_, "frequencies", np.integer, (n_words,), 0, self.n_contexts_)

@@ -248,7 +248,7 @@ def _by_name(regularizers: Sequence[RegularizerProtocol]) -> dict[str, Regulariz
     """Give each regularizer a name of its own: its class's, with a number for a second one."""
     named: dict[str, RegularizerProtocol] = {}
     for regularizer in regularizers:
-        stem = regularizer.name or type(regularizer).__name__
+        stem = str(regularizer.name or type(regularizer).__name__)
         candidates = chain([stem], (f"{stem} {number}" for number in count(2)))
         regularizer.name = next(name for name in candidates if name not in named)
         named[regularizer.name] = regularizer

@@ -44,8 +44,9 @@ class DocumentPrior(Storable):
         return table
 
     def _check_stored(self) -> None:
-        parts = (self.scale, self.offset, self.rate)
-        require(all(np.isfinite(part).all() for part in parts), "a prior is not finite")
+        for part in (self.scale, self.offset, self.rate):
+            require(isinstance(part, int | float | np.ndarray), "a prior is no number")
+            require(np.isrealobj(part) and np.isfinite(part).all(), "a prior is not finite")
 
 
 def rows_of(matrix: Counts, start: int, stop: int) -> Rows:

@@ -12,7 +12,7 @@ from topicsieve.arrays import Floats, Ints
 from topicsieve.engine.documents import Documents
 from topicsieve.errors import InputError
 from topicsieve.storage import archive
-from topicsieve.storage.records import Storable, is_storable
+from topicsieve.storage.records import Storable, fingerprint, is_storable
 
 # Checkpoints are spaced so that writing them takes at most this share of the time.
 _WRITING_SHARE = 0.05
@@ -57,7 +57,7 @@ def memory_of(regularizer: object) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class SavedPass(Storable):
-    """The contents of a checkpoint."""
+    """The contents of a checkpoint. ``fingerprint`` is of the fit and of the other two fields."""
 
     fingerprint: str
     phi: Floats
@@ -76,7 +76,9 @@ class Checkpoint:
         if not self.path.exists():
             return None
         saved = archive.read(self.path)
-        if not isinstance(saved, SavedPass) or saved.fingerprint != self.fingerprint:
+        if not isinstance(saved, SavedPass) or str(saved.fingerprint) != self._seal(
+            saved.phi, saved.progress
+        ):
             raise InputError(
                 f"{self.path} is no checkpoint of these documents and settings; name another "
                 "file, or delete it to start afresh."
@@ -86,5 +88,8 @@ class Checkpoint:
     def write(self, phi: Floats, progress: Progress) -> None:
         """Replace the file, unless that was done a moment ago."""
         if (start := time.monotonic()) >= self._due:
-            archive.save(SavedPass(self.fingerprint, phi, progress), self.path)
+            archive.save(SavedPass(self._seal(phi, progress), phi, progress), self.path)
             self._due = start + (time.monotonic() - start) / _WRITING_SHARE
+
+    def _seal(self, phi: Floats, progress: Progress) -> str:
+        return fingerprint([self.fingerprint, phi, progress])

@@ -26,7 +26,12 @@ from topicsieve.models.large import Counted, count_alike, find_large, place
 from topicsieve.models.lifecycle import Estimator
 from topicsieve.models.shares import as_shares, main_topics, topic_sizes
 from topicsieve.scores.completion import perplexity
-from topicsieve.storage.checks import check_distributions
+from topicsieve.storage.checks import (
+    check_distributions,
+    require_array,
+    require_table,
+    require_texts,
+)
 from topicsieve.storage.records import require
 from topicsieve.tables.baseline import Baseline
 from topicsieve.tables.topics import default_names, topic_table
@@ -292,10 +297,11 @@ class TopicEstimator(TransformerMixin, Estimator):
         require(isinstance(self.pipeline_, TextPipeline), "it has no text pipeline")
         n_topics = len(self.components_)
         check_distributions(self.components_, (n_topics, len(self.vocabulary_)))
-        for sizes in (self.topic_shares_, self.topic_documents_, self.topic_tokens_):
-            require(sizes.shape == (n_topics,) and (sizes >= 0).all(), "its sizes are wrong")
-        names = self.topic_names_
-        require([type(name) for name in names] == [str] * n_topics, "its names are wrong")
+        require_array(self.topic_shares_, "sizes", np.floating, (n_topics,), 0, 1.001)
+        require_array(self.topic_documents_, "sizes", np.int64, (n_topics,), least=0)
+        require_array(self.topic_tokens_, "sizes", np.floating, (n_topics,), 0, np.inf)
+        require_texts(self.topic_names_, "names", n_topics)
+        require_table(self.history_, "passes", {})
         require(isinstance(self.n_jobs, int | None), "n_jobs is not a number")
         if self.baseline_ is not None:
             require(self.baseline_.holders.shape[1] == len(self.vocabulary_), "a wrong baseline")

@@ -12,6 +12,8 @@ from topicsieve.arguments import non_negative
 from topicsieve.arrays import Array, Floats, Ints
 from topicsieve.errors import InputError
 from topicsieve.models.labels import encode_labels
+from topicsieve.storage.checks import require_texts
+from topicsieve.storage.records import require
 
 
 class Classifier(ClassifierMixin):
@@ -78,3 +80,10 @@ def class_offsets(class_weight: Any, classes: Array, sizes: Ints) -> Floats:
     if not all(weights):
         raise InputError("Each class_weight must be a number above zero.")
     return np.log(weights)
+
+
+def require_classes(classes: Array) -> None:
+    """Refuse loaded classes that `read_classes` could not have given."""
+    require(classes.ndim == 1 and classes.dtype.kind in "Ubiuf", "its classes are damaged")
+    require(len(np.unique(classes)) == len(classes) > 1, "its classes are damaged")
+    require_texts(classes.astype(str).tolist(), "classes")

@@ -244,3 +244,4 @@ class TopicClassifier(ClassTopicModel):
         require([len(p.weights) for p in committee.on_places] == widths, "its vectors do not agree")
         shapes = {part.bias.shape for part in (*committee.on_terms, *committee.on_places)}
         require(shapes == {self.topic_part_.bias.shape} == {(n_classes,)}, "its classes differ")
+        require(np.array_equal(self.held_out_.classes, self.classes_), "its classes differ")

@@ -13,6 +13,7 @@ from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.edits import Edit, Label, Topics
 from topicsieve.models.shares import topic_sizes
+from topicsieve.storage.checks import require_texts
 from topicsieve.storage.records import require
 
 
@@ -107,6 +108,7 @@ class CuratedModel(TopicEstimator):
     def _check_stored(self) -> None:
         require(isinstance(self.base_, TopicEstimator), "it has no model")
         require(all(isinstance(edit, Edit) for edit in self.edits_), "an edit is damaged")
+        require_texts([edit.note for edit in self.edits_], "edits")
         self._apply_edits()
         super()._check_stored()
         # One document that has every word and every topic passes through each edit's arrays.

@@ -1,5 +1,6 @@
 """The bookkeeping of ``partial_fit``: what has been seen, and room for new words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from topicsieve.arrays import Floats, Ints
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.resuming import Progress
-from topicsieve.storage.records import Storable
+from topicsieve.regularizers import Regularizer
+from topicsieve.storage.checks import require_array, require_number, require_texts
+from topicsieve.storage.records import Storable, require
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,32 @@ class Seen(Storable):
             word_counts=self.word_counts + batch.word_counts,
             n_documents=self.n_documents + batch.n_documents,
         )
+
+    def check(self, n_words: int, n_topics: int, regularizers: Sequence[object]) -> None:
+        """Refuse loaded totals from which a model of this size could not go on."""
+        progress, row = self.progress, (n_topics,)
+        require_array(self.word_counts, "word counts", np.float64, (n_words,), 0, np.inf)
+        require_number(self.n_documents, "number of documents", int, least=1)
+        require_number(progress.tokens, "number of tokens", most=np.inf)
+        require_array(progress.n_t, "sizes", np.floating, row, 0, np.inf)
+        require(0 < progress.n_t.sum() + self.word_counts.sum() < np.inf, "its sizes are damaged")
+        require_array(progress.topic_documents, "sizes", np.integer, row, least=0)
+        if progress.shares is not None:
+            require_array(progress.shares, "running counts", np.float32, (n_words, n_topics), 0)
+        require(isinstance(progress.records, list), "its history is damaged")
+        for record in progress.records:
+            require_texts(list(record.keys()), "scores")
+            require(set(map(type, record.values())) <= {int, float}, "its history is damaged")
+        for memory in progress.memories.values():
+            require_texts(list(memory.keys()), "regularizers")
+        sums = dict(progress.document_sums.items())
+        # Our own regularizers keep numbers by topic. A user's may keep anything.
+        for name in (r.name for r in regularizers if isinstance(r, Regularizer) and r.name):
+            for table in (t for t in progress.memories.get(name, {}).values() if t is not None):
+                shape = (n_words, n_topics) if np.ndim(table) == 2 else row
+                require_array(table, "regularizers", np.floating, shape)
+            if name in sums:
+                require_array(sums[name], "regularizers", np.floating, (n_topics + 1,))
 
 
 def spread_rows(table: Floats, rows: Ints, n_rows: int) -> Floats:

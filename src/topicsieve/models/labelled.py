@@ -18,9 +18,9 @@ from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.class_labels import Classifier, class_offsets, read_classes
+from topicsieve.models.class_labels import Classifier, class_offsets, read_classes, require_classes
 from topicsieve.models.settings import MAX_CELLS
-from topicsieve.storage.checks import require_array
+from topicsieve.storage.checks import require_array, require_number
 from topicsieve.storage.records import require
 
 # Topics with a smaller share of a document are left out of its explanation.
@@ -186,8 +186,8 @@ class ClassTopicModel(Classifier, TopicEstimator):
     def _check_stored(self) -> None:
         super()._check_stored()
         (n_topics, n_words), n = self.components_.shape, len(self.classes_)
-        require(self.classes_.shape == (n,) and self.classes_.dtype.kind in "Ubiuf", "no classes")
-        require_array(self.components_, "topics", np.float32, (None, None))
+        require_classes(self.classes_)
+        require_number(self.document_prior_.offset, "alpha", least=1e-30, most=1e30)
         require_array(self.class_documents_, "classes' sizes", np.integer, (n,), least=1)
         require_array(self.class_offsets_, "class weights", np.floating, (n,))
         require_array(self.topic_classes_, "topics' classes", np.integer, (n_topics,), -1, n - 1)

@@ -23,6 +23,7 @@ from topicsieve.models.large import place
 from topicsieve.models.regularized import RegularizedModel
 from topicsieve.models.settings import check_size, em_budget, make_rng
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
+from topicsieve.storage.checks import require_scalars
 
 # The default alpha adds this share of the average document's length to every document.
 ALPHA_STRENGTH = 0.05
@@ -193,6 +194,10 @@ class LDA(UsesCorrelations, RegularizedModel):
         if self.alpha is not None:
             return topics.by_topic(self.alpha, n_topics)
         return np.full(n_topics, ALPHA_STRENGTH * documents.mean_length / n_topics)
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        require_scalars(self.inference)
 
 
 def _pseudo_counts(name: str, values: Any) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import Any
 
+from topicsieve.corpus import TextPipeline
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError
 
@@ -22,7 +23,7 @@ def load(
     A tokenizer of your own is code, so the file has only its name: pass it again here.
     """
     loaded = archive.read(path, {} if tokenizer is None else {"tokenizer": tokenizer})
-    if not isinstance(loaded, Estimator | WordCorrelations):
+    if not isinstance(loaded, Estimator | TextPipeline | WordCorrelations):
         raise InputError(f"{path} is a checkpoint or part of a stored corpus; name a saved model.")
     model = loaded.model_ if isinstance(loaded, topic_svm.TopicSVM) else loaded
     missing = getattr(getattr(model, "pipeline_", None), "tokenizer", None)

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import polars as pl
 
-from topicsieve.arguments import non_negative
+from topicsieve.arguments import non_negative, whole_number
 from topicsieve.arrays import Counts, Floats, Ints, with_values
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.engine.blocks import Blocks
@@ -27,7 +27,7 @@ from topicsieve.models.large import Counted, checkpoint_of, place
 from topicsieve.models.settings import check_scores, check_size, em_budget, make_rng
 from topicsieve.models.shares import as_shares, topic_sizes
 from topicsieve.regularizers import Regularizer
-from topicsieve.storage.checks import check_distributions
+from topicsieve.storage.checks import check_distributions, require_number, require_texts
 from topicsieve.storage.records import require
 
 # partial_fit cuts a large batch into steps of about this many documents, unless told otherwise.
@@ -76,7 +76,7 @@ class RegularizedModel(TopicEstimator):
         corpus, past = as_corpus(X), copy(self)
         first = not past.__sklearn_is_fitted__()
         self._check_fit({}, corpus)
-        if not first and self.n_topics != len(self.components_):
+        if not first and whole_number("n_topics", self.n_topics) != len(self.components_):
             raise InputError(
                 f"This model has {len(self.components_)} topics, and partial_fit cannot make "
                 f"{self.n_topics!r} of them; call fit."
@@ -285,11 +285,16 @@ class RegularizedModel(TopicEstimator):
         names, n_topics = list(self.pipeline_.modalities_), len(self.components_)
         require(list(self.modality_weights_) == names, "its modalities do not agree")
         require(list(self.modality_components_) == names[1:], "its modalities do not agree")
-        require(np.all(self._column_weights >= 0), "a modality's weight is negative")
-        require(set(self.dead_topics_) < set(range(n_topics)), "its dead topics do not exist")
+        for weight in self.modality_weights_.values():
+            require_number(weight, "modality's weight")
+        require(isinstance(self.dead_topics_, list), "its dead topics are damaged")
+        for topic in self.dead_topics_:
+            require_number(topic, "dead topic", int, 0, n_topics - 1)
+        require_texts(self.start_names_, "names")
         for name, table in self.modality_components_.items():
-            check_distributions(table, (n_topics, len(self.modality_vocabulary(name))))
-        self.document_prior_.table(n_topics)
+            shape = n_topics, len(self.modality_vocabulary(name))
+            check_distributions(table, shape, may_be_empty=True)
+        self.seen_.check(len(self.pipeline_.vocabulary_), n_topics, self.regularizers_)
 
 
 def _weigh(counts: Counts, weights: Floats) -> Counts:

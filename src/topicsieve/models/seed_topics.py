@@ -11,7 +11,7 @@ from topicsieve.corpus import TextPipeline
 from topicsieve.errors import InputError, warn
 from topicsieve.themes.ladder import Ladder
 
-_SCHEMA = pl.Schema(
+SEED_COLUMNS = pl.Schema(
     {
         "seed": pl.String(), "topic": pl.Int64(), "held": pl.Boolean(), "documents": pl.Int64(),
         "with_seed_words": pl.Int64(), "captured": pl.Int64(), "missing_words": pl.String(),
@@ -73,4 +73,4 @@ def seed_table(seeds: Iterable[tuple[str, str]], ladder: Ladder, topic: Ints) ->
                 f"{both:,} of them are among the {size:,} of its topic. Try more telling words."
             )
         rows.append((name, number, held, size, n_mentions, both, missing))
-    return pl.DataFrame(rows, _SCHEMA, orient="row")
+    return pl.DataFrame(rows, SEED_COLUMNS, orient="row")

@@ -22,10 +22,10 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.models.inner_fit import fit_inner_topics
 from topicsieve.models.large import Counted, main_blocks
 from topicsieve.models.outside import outside_vectors, read_embeddings
-from topicsieve.models.seed_topics import Seed, read_seeds, seed_table
+from topicsieve.models.seed_topics import SEED_COLUMNS, Seed, read_seeds, seed_table
 from topicsieve.models.settings import check_size, make_rng
 from topicsieve.progress import progress_bar
-from topicsieve.storage.checks import check_distributions
+from topicsieve.storage.checks import check_distributions, require_number, require_table
 from topicsieve.storage.records import require
 from topicsieve.tables.topics import top_words
 from topicsieve.themes.forms import word_forms
@@ -258,6 +258,11 @@ class TopicModel(TopicEstimator):
         require(self.inner_.topic.max() + 1 == self.n_topics_, "its inner topics do not agree")
         shape = (n_inner, 1 + len(self.seeds_), n_inner)
         require(self.ladder_.tallies.shape == shape, "its tree does not fit its topics")
+        require_table(self.seeds_, "seeds", SEED_COLUMNS)
+        require(not any(self.seeds_.drop("topic").null_count().row(0)), "its seeds are damaged")
+        require_table(self.copies_, "copies", {})
+        require_table(self.passages_, "passages", {"documents": pl.Int64, "words": pl.String})
+        require_number(self.smallest_visible_, "smallest size", int)
 
 
 def _check_room(n_topics: int, n_seeds: int) -> None:

@@ -11,7 +11,7 @@ from topicsieve.classification.linear import fit_svm
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.class_labels import Classifier, class_offsets, read_classes
+from topicsieve.models.class_labels import Classifier, class_offsets, read_classes, require_classes
 from topicsieve.models.disclda import DiscLDA
 from topicsieve.models.lda import LDA
 from topicsieve.models.lifecycle import Estimator
@@ -107,8 +107,14 @@ class TopicSVM(Classifier, Estimator):
         return self.svm_(np.sqrt(_project(self.model_, as_corpus(X))))
 
     def _check_stored(self) -> None:
+        require(isinstance(self.model_, TopicEstimator), "it has no topic model")
+        require_classes(self.classes_)
+        require(self.features in ("theta", "projection"), "its features are unknown")
         shape = len(self.model_.components_), len(self.classes_)
         require(self.svm_.weights.shape == shape, "its SVM does not fit its topics")
+
+    def _try_out(self) -> None:
+        self.model_._try_out()
 
 
 def _project(model: TopicEstimator, corpus: Corpus) -> Floats:

@@ -1,7 +1,9 @@
 """What all regularizers share: their strength, their reach and their schedule."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from numbers import Real
 from typing import ClassVar
 
 import numpy as np
@@ -85,9 +87,11 @@ class Regularizer(Storable):
 
     def start(self, state: State) -> None:
         """Check the settings. A subclass that keeps state for the fit sets it up here."""
+        if not all(isinstance(value, Real | None) for value in (self.strength, self.tau)):
+            raise InputError(f"The strength or tau of {self.name} must be a number.")
         if self.strength is not None and self.tau is not None:
             raise InputError(f"{self.name} has both strength and tau; give one of them.")
-        if not np.isfinite(self.coefficient(state)):
+        if not math.isfinite(self.coefficient(state)):
             raise InputError(f"{self.name} needs a finite strength.")
         self.topic_mask(state.n_topics)
         self.modality_names(state)
@@ -123,7 +127,8 @@ class Regularizer(Storable):
         known = list(state.documents.modalities)
         if self.modalities is None:
             return known[:1]
-        names = [self.modalities] if isinstance(self.modalities, str) else list(self.modalities)
+        several = isinstance(self.modalities, Iterable) and not isinstance(self.modalities, str)
+        names = list(map(str, self.modalities if several else [self.modalities]))
         if unknown := [name for name in names if name not in known]:
             raise InputError(
                 f'{self.name} names the modality "{unknown[0]}", but the documents have '
@@ -186,7 +191,7 @@ class Regularizer(Storable):
                     "give one for each."
                 )
             return [topic for topic, chosen in enumerate(given) if chosen]
-        if unknown := [topic for topic in given if topic not in range(n_topics)]:
+        if unknown := [topic for topic in given if np.ndim(topic) or topic not in range(n_topics)]:
             raise InputError(
                 f"{self.name} names topic {unknown[0]!r}, but the topics are 0 to {n_topics - 1}."
             )
@@ -200,9 +205,12 @@ class Regularizer(Storable):
             return 1.0
         if callable(self.schedule):
             return float(self.schedule(step))
-        if not len(self.schedule):
-            raise InputError(f"{self.name} has an empty schedule; give a factor for each pass.")
-        return float(self.schedule[min(step, len(self.schedule) - 1)])
+        factors = np.asarray(self.schedule, object)
+        if factors.ndim != 1 or not len(factors) or not all(isinstance(f, Real) for f in factors):
+            raise InputError(
+                f"{self.name} has an empty schedule, or one of no numbers; give a factor a pass."
+            )
+        return float(factors[min(step, len(factors) - 1)])
 
     def _as_table(self, term: Floats | float | None, shape: tuple[int, ...]) -> Floats:
         values = np.atleast_2d(np.asarray(term, np.float32))

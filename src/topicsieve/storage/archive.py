@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,10 @@ from topicsieve.storage.records import Decoder, Storable, encode_object, require
 FORMAT_VERSION = 1
 _CONTENTS = "contents.json"
 # What parsing raises when the bytes are not what the format says.
-_DAMAGE = (
-    zipfile.BadZipFile, pl.exceptions.PolarsError, ArithmeticError, AttributeError, EOFError,
-    LookupError, OSError, RuntimeError, TypeError, ValueError,
+DAMAGE = (
+    zipfile.BadZipFile, pl.exceptions.PolarsError, pl.exceptions.PanicException, TokenError,
+    ArithmeticError, AttributeError, EOFError, LookupError, OSError, RuntimeError, SyntaxError,
+    TypeError, ValueError,
 )  # fmt: skip
 
 
@@ -62,7 +64,7 @@ def read(path: str | os.PathLike[str], own_code: Mapping[str, Any] | None = None
                     return _read_root(archive, contents["root"], own_code or {})
         except InputError:
             raise
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise InputError(
                 f"{path} is not a whole topicsieve file ({error}); copy or fit it again."
             ) from error
@@ -87,7 +89,7 @@ def _read_root(archive: zipfile.ZipFile, node: Any, own_code: Mapping[str, Any])
     # Several objects may share an array.
     read_array = cache(lambda number: _read_array(archive, archive.getinfo(_array_name(number))))
     root = Decoder(read_array, own_code)(node)
-    require(isinstance(root, Storable), "it holds no model")
+    require(isinstance(root, Storable) and (node["state"] or not root._stored), "it holds no model")
     root._try_out()
     return root
 
@@ -100,5 +102,4 @@ def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
         require(size == member.file_size, "an array is not of its stated size")
         file.seek(0)
         array = np.asarray(npy.read_array(file, allow_pickle=False))
-    require(not np.isnan(array).any(), "an array holds NaN")
-    return array
+    return array.astype(dtype.newbyteorder("="), copy=False)

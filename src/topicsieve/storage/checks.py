@@ -1,9 +1,15 @@
-"""Tests that loaded arrays must pass before a kernel or an index trusts them."""
+"""Tests that loaded values must pass before a kernel, an index or a table trusts them."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import DTypeLike
 
 from topicsieve.storage.records import require
+
+_LARGEST = 1e30
 
 
 def require_array(
@@ -11,19 +17,51 @@ def require_array(
     name: str,
     kind: DTypeLike,
     shape: tuple[int | None, ...],
-    least: float = -1e30,
-    most: float = 1e30,
+    least: float = -_LARGEST,
+    most: float = _LARGEST,
 ) -> None:
     """Refuse all but an array of this type and shape (None is any length) within these bounds."""
     problem = f"its {name} are damaged"
     if not isinstance(values, np.ndarray) or not np.issubdtype(values.dtype, kind):
         raise ValueError(problem)
+    # Arithmetic on shorter numbers overflows.
+    require(values.dtype.kind == "b" or values.itemsize >= 4, problem)
     require(values.ndim == len(shape), problem)
     require(all(want in (None, n) for want, n in zip(shape, values.shape, strict=True)), problem)
     require(not values.size or least <= values.min() <= values.max() <= most, problem)
 
 
-def check_distributions(table: object, shape: tuple[int, int]) -> None:
-    """Refuse a loaded table of topics unless it has this shape and holds probabilities."""
+def require_number(
+    value: Any, name: str, kind: type = float, least: float = 0, most: float = 2**62
+) -> None:
+    """Refuse all but a number within these bounds. An int will do for a float."""
+    require(type(value) in (kind, int) and least <= value <= most, f"its {name} is damaged")
+
+
+def require_scalars(*settings: object) -> None:
+    """Refuse an array or a table where a setting is compared with a word or taken as a flag."""
+    require(all(isinstance(s, str | int | float | None) for s in settings), "a setting is damaged")
+
+
+def require_texts(values: Any, name: str, length: int | None = None) -> None:
+    """Refuse all but a list or a set of strings that can be written as UTF-8."""
+    problem = f"its {name} are damaged"
+    require(isinstance(values, list | frozenset) and length in (None, len(values)), problem)
+    try:
+        "".join(values).encode()
+    except (TypeError, UnicodeError):
+        raise ValueError(problem) from None
+
+
+def require_table(table: Any, name: str, columns: Mapping[str, Any]) -> None:
+    """Refuse all but a table that has these columns, of these types, and perhaps others."""
+    fits = isinstance(table, pl.DataFrame) and columns.items() <= dict(table.schema).items()
+    require(fits, f"its {name} are damaged")
+
+
+def check_distributions(table: Any, shape: tuple[int, int], *, may_be_empty: bool = False) -> None:
+    """Refuse a table of topics unless it has this shape and each row sums to 1, or perhaps to 0."""
     require(shape[0] > 0, "it has no topics")
     require_array(table, "topics", np.float32, shape, 0, 1.001)
+    sums = table.sum(axis=1, dtype=np.float64)
+    require(((abs(sums - 1) < 0.01) | (may_be_empty & (sums == 0))).all(), "its topics are damaged")

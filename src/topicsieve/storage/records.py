@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, ClassVar
 
@@ -27,7 +27,8 @@ class Storable:
     """An object that a file can hold.
 
     Its constructor's arguments are saved, and those of the attributes named in ``_stored`` that
-    it has. These names and the class's name are part of the file format.
+    it has: all of them once it is fitted, but for any that has a default on the class. These
+    names and the class's name are part of the file format.
     """
 
     _stored: ClassVar[tuple[str, ...]] = ()
@@ -165,9 +166,7 @@ class Decoder:
                 )
             case {"csr": list(parts)}:
                 *triple, shape = self(parts)
-                matrix = sparse.csr_matrix(tuple(triple), shape=shape)
-                matrix.check_format(full_check=True)
-                return matrix
+                return checked_matrix(triple, shape)
             case {"object": str(name), "arguments": dict(arguments), "state": dict(state)}:
                 return self._build(_CLASSES[name], arguments, state)
             case {"unsaved": str(description)}:
@@ -186,13 +185,28 @@ class Decoder:
         for name, node in state.items():
             setattr(built, name, self(node))
         if state or not kind._stored:
+            require(all(hasattr(built, name) for name in kind._stored), "it lacks a part")
             built._check_stored()
         return built
 
 
+def checked_matrix(parts: Sequence[Array], shape: tuple[int, int]) -> sparse.csr_matrix:
+    """Return the CSR matrix of these data, indices and offsets, or raise ValueError."""
+    _, indices, offsets = parts
+    # SciPy's own check casts the indices, and passes any offsets that end in 0.
+    require(indices.dtype.kind == offsets.dtype.kind == "i", "a matrix has no indices")
+    require((offsets[:-1] <= offsets[1:]).all(), "a matrix's rows are out of order")
+    matrix = sparse.csr_matrix(tuple(parts), shape=shape)
+    matrix.check_format(full_check=True)
+    return matrix
+
+
 def is_storable(value: Any) -> bool:
     """Tell whether a value holds data alone, and so comes back from a file as it was."""
-    return '{"unsaved": ' not in json.dumps(encode(value, []))
+    try:
+        return '{"unsaved": ' not in json.dumps(encode(value, []))
+    except TypeError:  # Such as a table of dates, or a set that has no order.
+        return False
 
 
 def fingerprint(value: Any) -> str:
@@ -200,5 +214,5 @@ def fingerprint(value: Any) -> str:
     arrays: list[Array] = []
     digest = hashlib.sha256(json.dumps(encode(value, arrays)).encode())
     for array in arrays:
-        digest.update(array.tobytes())
+        digest.update(f"{array.dtype}{array.shape}".encode() + array.tobytes())
     return digest.hexdigest()

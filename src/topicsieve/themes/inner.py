@@ -8,6 +8,7 @@ import numpy as np
 
 from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.engine.inference import Inference
+from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 from topicsieve.themes.repeats import Passages
 from topicsieve.themes.weights import membership, with_values
@@ -73,15 +74,11 @@ class InnerTopics(Storable):
 
     def _check_stored(self) -> None:
         n_inner, n_words = self.components.shape
-        require(
-            self.tokens.shape == self.topic.shape == (n_inner,), "its inner topics do not agree"
-        )
-        require(self.topic.dtype.kind == "i", "its inner topics have no topics")
-        require(0 <= self.topic.min() <= self.topic.max() < n_inner, "an inner topic has no topic")
+        require_array(self.topic, "inner topics", np.signedinteger, (n_inner,), 0, n_inner - 1)
         require(np.bincount(self.topic).all(), "a topic has no inner topic")
-        for values in (self.tokens, self.word_weights):
-            require(np.isfinite(values).all() and (values > 0).all(), "its weights are damaged")
-        require(self.word_weights.shape == (n_words,), "its word weights do not fit its words")
+        require_array(self.tokens, "inner sizes", np.float32, (n_inner,), 1e-30, 3e38)
+        require_array(self.word_weights, "word weights", np.float32, (n_words,), 1e-6, 1e3)
+        require_array(self.passages.words.data, "passages", np.float32, (None,), least=0)
         require(self.passages.words.shape[1] == n_words, "its passages do not fit its words")
 
 

@@ -10,6 +10,7 @@ import polars as pl
 from topicsieve.arrays import Bools, Floats, Ints
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.passes import Block
+from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 from topicsieve.themes.inner import InnerTopics
 from topicsieve.themes.search import Themes
@@ -88,14 +89,14 @@ class Ladder(Storable):
 
     def _check_stored(self) -> None:
         n = len(self.seeds)
-        require(self.merges.shape == (n - 1, 2) and self.merges.dtype.kind == "i", "no tree")
+        require_array(self.seeds, "seeds", np.signedinteger, (n,), least=-1)
+        require_array(self.merges, "branches", np.signedinteger, (n - 1, 2))
         lower, higher = self.merges.T
         require(sorted(higher) == list(range(1, n)), "its tree is damaged")
         require(((lower >= 0) & (lower < higher)).all(), "its tree is damaged")
-        require(self.masses.shape == (2, n) and (self.masses >= 0).all(), "its sizes are wrong")
-        require(
-            self.tallies.shape[::2] == (n, n) and self.tallies.min() >= 0, "its sizes are wrong"
-        )
+        require_array(self.masses, "sizes", np.floating, (2, n), 0, np.inf)
+        require_array(self.tallies, "sizes", np.signedinteger, (n, None, n), least=0)
+        require(self.seeds.max() + 1 < self.tallies.shape[1], "its seeds are damaged")
 
 
 def measure_ladder(
