@@ -8,6 +8,7 @@ from scipy.special import gammaln
 from planted import plant
 from topicsieve import InputError
 from topicsieve.engine.chain import Chain
+from topicsieve.kernels.gibbs import Holdings, WordSide, resample, scratch_for
 from topicsieve.kernels.simd import padded
 
 # Six tokens, so that all assignments to two topics can be listed.
@@ -19,7 +20,7 @@ PHI = np.array([[0.6, 0.1], [0.3, 0.3], [0.1, 0.6]])
 def tables(chain, topics):
     documents, words, _ = chain.tokens
     n_dt, n_wt = (
-        np.zeros((len(chain.n_dt), chain.n_topics)),
+        np.zeros((chain.n_dt.shape[0], chain.n_topics)),
         np.zeros((len(chain.n_wt), chain.n_topics)),
     )
     np.add.at(n_dt, (documents, topics), 1)
@@ -75,6 +76,29 @@ def test_draws_follow_their_probabilities_in_every_lane(n_topics):
     assert (np.abs(chain.n_wt[0, :n_topics] - expected) <= 4.5 * np.sqrt(expected) + 1).all()
 
 
+@pytest.mark.parametrize("n_topics", [5, 16, 37])
+@pytest.mark.parametrize("beta", [1e-8, 0.1])
+def test_token_is_redrawn_as_the_dense_formula_says(n_topics, beta):
+    rng = np.random.default_rng(0)
+    chain = Chain(sparse.csr_matrix(rng.integers(1, 9, (3, 6)).astype("f4")), n_topics, rng)
+    alpha, (document, word, topic) = rng.random(n_topics), (part[0] for part in chain.tokens)
+    n_dt, n_wt = tables(chain, chain.tokens.topics)
+    n_dt[document, topic] -= 1
+    n_wt[word, topic] -= 1
+    exact = (n_dt[document] + alpha) * (n_wt[word] + beta) / (n_wt.sum(axis=0) + 6 * beta)
+    exact /= exact.sum()
+    drawn, n_draws = np.zeros(n_topics), 3000
+    for key in range(n_draws):
+        tokens = chain.tokens._replace(topics=chain.tokens.topics.copy())
+        holdings = Holdings(*(part.copy() for part in chain._holdings))
+        words, expected = WordSide(chain.n_wt.copy(), beta, 1.0), np.zeros_like(chain.n_wt)
+        rest = chain.n_t + 6 * beta, key, expected, scratch_for(n_topics)
+        resample(tokens, 0, 1, holdings, alpha, words, *rest)
+        drawn[tokens.topics[0]] += 1
+        assert np.abs(expected[word, :n_topics] - exact).max() < 1e-6
+    assert (np.abs(drawn - n_draws * exact) <= 4.5 * np.sqrt(n_draws * exact) + 1).all()
+
+
 @pytest.mark.parametrize("n_blocks", [2, 4, 16])
 def test_threads_change_no_draw_and_lose_no_count(n_blocks):
     counts = plant().counts
@@ -85,7 +109,9 @@ def test_threads_change_no_draw_and_lose_no_count(n_blocks):
     assert traces[0] == traces[1]
     np.testing.assert_array_equal(chains[0].tokens.topics, chains[1].tokens.topics)
     n_dt, n_wt = tables(chains[1], chains[1].tokens.topics)
-    np.testing.assert_array_equal(chains[1].n_dt, padded(n_dt))
+    np.testing.assert_array_equal(chains[1].n_dt.toarray(), n_dt)
+    np.testing.assert_array_equal(chains[1].main_topics(), n_dt.argmax(axis=1))
+    np.testing.assert_array_equal(chains[1].n_t, n_wt.sum(axis=0))
     np.testing.assert_array_equal(chains[1].n_wt, padded(n_wt))
     np.testing.assert_array_equal(n_wt.sum(axis=1), counts.sum(axis=0).A1)
 

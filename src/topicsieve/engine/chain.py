@@ -8,26 +8,28 @@ the sampler is exact.
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
+from scipy import sparse
 
 from topicsieve.arrays import Array, Counts, Floats, Ints
-from topicsieve.engine.maximise import column_sums
+from topicsieve.corpus.tokens import offsets_of
 from topicsieve.errors import InputError
-from topicsieve.kernels.gibbs import Side, Tokens, resample, tally
-from topicsieve.kernels.simd import padded, padded_zeros
+from topicsieve.kernels.gibbs import Holdings, Tokens, WordSide, draw, resample, scratch_for, tally
+from topicsieve.kernels.simd import LANES, padded_zeros
 from topicsieve.kernels.threads import thread_map
 
 # The fewest tokens in a cell. Smaller cells would not repay waking a thread.
 _CELL_TOKENS = 20_000
-# The most threads that a sweep can use. Each block costs one more visit to every document.
+# The most threads that a sweep can use. Each block costs one more visit to most words.
 _MOST_BLOCKS = 16
 
 
 class Chain:
     """A topic for every token, and the counts that follow from them.
 
-    ``n_dt`` (documents x topics) and ``n_wt`` (words x topics) are padded with empty columns.
+    ``n_wt``, words x topics, is padded with empty columns; ``n_t`` has its sums.
     A sweep that is given a table ``expected``, shaped as ``n_wt``, adds to it the probabilities
     that it draws from. Their mean is that of ``n_wt``, with far less noise for rare words.
     """
@@ -57,56 +59,85 @@ class Chain:
         documents, words, self._cells = _tokens_by_cell(counts, n_blocks)
         topics = random.integers(n_topics, size=n_tokens, dtype=np.int32)
         self.tokens = Tokens(documents, words, topics)
-        self.n_dt = padded_zeros(counts.shape[0], n_topics)
         self.n_wt = padded_zeros(counts.shape[1], n_topics)
-        self._recount(self.n_dt, documents)
-        self._recount(self.n_wt, words)
-        lengths = np.bincount(documents)
-        self._lengths = lengths[lengths > 0]
+        self._lengths = np.bincount(documents, minlength=counts.shape[0])
+        self._recount_words()
+        self._recount_documents()
+
+    @property
+    def n_dt(self) -> Counts:
+        """Documents x topics."""
+        spans, topics, counts = self._holdings
+        offsets = offsets_of(spans[:, 1] - spans[:, 0])
+        slots = _ranges(spans[:, 0], offsets)
+        return sparse.csr_matrix(
+            (counts[slots], topics[slots], offsets), (len(spans), self.n_topics)
+        )
+
+    def main_topics(self) -> Ints:
+        """Return the most frequent topic of each document that has a token."""
+        n_dt = self.n_dt
+        ranks = n_dt.data.astype(np.int64) * self.n_topics + (self.n_topics - 1 - n_dt.indices)
+        best = np.maximum.reduceat(ranks, n_dt.indptr[:-1][self._lengths > 0])
+        return self.n_topics - 1 - best % self.n_topics
 
     def sweep(self, alpha: Floats, beta: float, expected: Floats | None = None) -> float:
         """Redraw every token with theta and phi integrated out; return the `_perplexity`."""
-        n_t = column_sums(self.n_wt, self._n_jobs)[: self.n_topics]
-        totals = n_t + float(beta * len(self.n_wt))
-        sides = self._side(self.n_dt, alpha, 1), self._side(self.n_wt, beta, 1)
-        return self._perplexity(self._visit(*sides, totals, expected), alpha)
+        totals = self.n_t + float(beta * len(self.n_wt))
+        log_sum = self._visit(alpha, WordSide(self.n_wt, float(beta), 1.0), totals, expected)
+        self.n_t = np.rint(totals - beta * len(self.n_wt))
+        return self._perplexity(log_sum, alpha)
 
     def sweep_given(self, phi: Floats, alpha: Floats, expected: Floats | None = None) -> float:
         """Redraw every token under a fixed, padded phi. This is exact with any number of blocks."""
-        sides = self._side(self.n_dt, alpha, 1), self._side(phi, 0, 0)
-        log_sum = self._visit(*sides, np.ones(self.n_topics), expected)
-        self._recount(self.n_wt, self.tokens.words)
+        log_sum = self._visit(alpha, WordSide(phi, 0.0, 0.0), np.ones(self.n_topics), expected)
+        self._recount_words()
         return self._perplexity(log_sum, alpha)
 
     def draw_given(self, phi: Floats, theta: Floats) -> None:
         """Draw every token afresh from ``p(t|d,w)`` under a padded phi and theta."""
-        self._visit(self._side(theta, 0, 0), self._side(phi, 0, 0), np.ones(self.n_topics))
-        self._recount(self.n_dt, self.tokens.documents)
-        self._recount(self.n_wt, self.tokens.words)
+        key = int(self._random.integers(2**63))
+        thread_map(
+            lambda cell: draw(self.tokens, *cell, theta, phi, key, scratch_for(phi.shape[1])),
+            pairwise(self._cells),
+            self._n_jobs,
+        )
+        self._recount_words()
+        self._recount_documents()
 
     def _perplexity(self, log_sum: float, alpha: Floats) -> float:
         """Return the perplexity of each token given the topics of all the others."""
-        denominators = (self._lengths * np.log(self._lengths - 1 + np.sum(alpha))).sum()
-        return math.exp((denominators - log_sum) / self._lengths.sum())
+        lengths = self._lengths[self._lengths > 0]
+        denominators = (lengths * np.log(lengths - 1 + np.sum(alpha))).sum()
+        return math.exp((denominators - log_sum) / lengths.sum())
 
-    def _side(self, table: Floats, prior: Floats | float, step: float) -> Side:
-        return Side(table, padded(np.broadcast_to(prior, (1, self.n_topics)))[0], float(step))
+    def _recount_words(self) -> None:
+        self.n_wt.fill(0)
+        tally(self.tokens.words, self.tokens.topics, self.n_wt)
+        self.n_t = np.bincount(self.tokens.topics, minlength=self.n_topics).astype(float)
 
-    def _recount(self, table: Floats, rows: Ints) -> None:
-        table.fill(0)
-        tally(rows, self.tokens.topics, table)
+    def _recount_documents(self) -> None:
+        documents, _, topics = self.tokens
+        keys, repeats = np.unique(documents * np.int64(self.n_topics) + topics, return_counts=True)
+        sizes = np.bincount(keys // self.n_topics, minlength=len(self._lengths))
+        room = offsets_of(-(-np.minimum(self._lengths, self.n_topics) // LANES) * LANES)
+        spans = np.column_stack([room[:-1], room[:-1] + sizes])
+        held, counts = np.zeros(room[-1], np.int32), np.zeros(room[-1], np.float32)
+        slots = _ranges(room[:-1], offsets_of(sizes))
+        held[slots], counts[slots] = keys % self.n_topics, repeats
+        self._holdings = Holdings(spans, held, counts)
 
     def _visit(
-        self, by_document: Side, by_word: Side, totals: Floats, expected: Floats | None = None
+        self, alpha: Floats, by_word: WordSide, totals: Floats, expected: Floats | None
     ) -> float:
         sums = self.n_wt[:0] if expected is None else expected
         key, log_sum = int(self._random.integers(2**63)), 0.0
+        priors = np.array(alpha, np.float64)
 
         def visit_cell(cell: int) -> tuple[Floats, float]:
-            seen = totals.copy()
+            seen, scratch = totals.copy(), scratch_for(self.n_topics)
             run = self.tokens, self._cells[cell], self._cells[cell + 1]
-            scratch = padded_zeros(3, self.n_topics)
-            part = resample(*run, by_document, by_word, seen, key, sums, scratch)
+            part = resample(*run, self._holdings, priors, by_word, seen, key, sums, scratch)
             return seen - totals, part
 
         for first in range(0, self.n_blocks**2, self.n_blocks):
@@ -117,16 +148,24 @@ class Chain:
         return log_sum
 
 
+def _ranges(starts: Ints, offsets: Ints) -> Ints:
+    """Lay ranges end to end: each begins at its start, and fills the space between two offsets."""
+    return np.repeat(starts - offsets[:-1], np.diff(offsets)) + np.arange(offsets[-1])
+
+
 def _tokens_by_cell(counts: Counts, n_blocks: int) -> tuple[Ints, Ints, Ints]:
-    """Return each token's document and word, diagonal by diagonal, and where each cell starts."""
-    repeats = counts.data.astype(np.int64)
-    documents = np.repeat(np.arange(counts.shape[0], dtype=np.int32), np.diff(counts.indptr))
+    """Return each token's document and word, diagonal by diagonal, and where each cell starts.
+
+    Within a cell they are in order of word.
+    """
+    by_word = counts.tocsc()
+    documents, repeats = by_word.indices.astype(np.int32), by_word.data.astype(np.int64)
+    words = np.repeat(np.arange(counts.shape[1], dtype=np.int32), np.diff(by_word.indptr))
     row = _even_blocks(np.bincount(documents, repeats), n_blocks)[documents]
-    column = _even_blocks(np.bincount(counts.indices, repeats), n_blocks)[counts.indices]
+    column = _even_blocks(np.bincount(words, repeats), n_blocks)[words]
     cells = (column - row) % n_blocks * n_blocks + row
     order = np.argsort(cells, kind="stable")
     starts = np.append(0, np.bincount(cells, repeats, n_blocks**2).cumsum()).astype(np.int64)
-    words = counts.indices.astype(np.int32, copy=False)
     return documents[order].repeat(repeats[order]), words[order].repeat(repeats[order]), starts
 
 

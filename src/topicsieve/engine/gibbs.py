@@ -7,7 +7,7 @@ import numpy as np
 
 from topicsieve.arrays import Floats
 from topicsieve.engine.chain import Chain
-from topicsieve.engine.dirichlet import digamma_sums, minka_update
+from topicsieve.engine.dirichlet import digamma_sums, minka_update, pooled_update
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.em import Budget, Fit, Interrupted
 from topicsieve.engine.inference import DocumentPrior, Inference
@@ -97,8 +97,7 @@ class _Loop:
     def sweep(self, scores: Mapping[str, Score]) -> None:
         chain, number = self.chain, len(self.records) + 1
         since = number - self.n_collapsed if self.priors.structure else -1
-        # A table for each sweep keeps float32's small terms from meeting large sums.
-        expected = np.zeros_like(chain.n_wt) if number > self.burn_in else None
+        expected = self.summed if number > self.burn_in else None
         if since > 0:
             perplexity = chain.sweep_given(self.phi, self.alpha, expected)
         else:
@@ -113,7 +112,6 @@ class _Loop:
             record |= {name: float(score(state)) for name, score in scores.items()}
         self.records.append(record)
         if expected is not None:
-            self.summed += expected
             self.n_summed += 1
             return
         if number % _LEARNING_INTERVAL == 0:
@@ -127,12 +125,11 @@ class _Loop:
         return Fit(self._state(n_wt, phi), DocumentPrior(offset=self.alpha), self.records)
 
     def _learn_priors(self) -> None:
-        n_dt, n_wt = (table[:, : len(self.alpha)] for table in (self.chain.n_dt, self.chain.n_wt))
+        chain = self.chain
         if self.priors.learn_alpha:
-            self.alpha = minka_update(self.alpha, digamma_sums(n_dt, self.alpha))
-        if self.priors.learn_beta:  # The same update, with topics for documents, pooled over words.
-            sums = digamma_sums(n_wt.T, np.full(len(n_wt), self.beta))
-            self.beta = float(minka_update(np.full(len(n_wt), self.beta), sums).mean())
+            self.alpha = minka_update(self.alpha, digamma_sums(chain.n_dt, self.alpha))
+        if self.priors.learn_beta:
+            self.beta = pooled_update(self.beta, chain.n_wt, chain.n_t)
 
     def _level(self) -> bool:
         if self.budget.tol == 0 or len(self.records) < self.n_collapsed + 2 * _WINDOW:
@@ -149,9 +146,9 @@ class _Loop:
         return table
 
     def _state(self, n_wt: Floats, phi: Floats) -> State:
-        n, n_dt = self.chain.n_topics, self.chain.n_dt
+        n = self.chain.n_topics
         n_t = column_sums(n_wt, self.documents.n_jobs)[:n]
-        sizes = np.bincount(n_dt.argmax(axis=1)[n_dt.any(axis=1)], minlength=n)
+        sizes = np.bincount(self.chain.main_topics(), minlength=n)
         by_modality = dict.fromkeys(self.documents.modalities, n_t)
         progress = len(self.records), self.budget.max_iter
         return State(self.documents, *progress, phi[:, :n], n_t, sizes, n_wt[:, :n], by_modality)

@@ -101,6 +101,25 @@ def store(typing: Any, array: Any, position: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def gather(typing: Any, array: Any, positions: Any, position: Any) -> Any:
+    """``array[positions[position : position + LANES]]``, for positions in int32."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, places = (
+            context.make_array(kind)(context, builder, argument).data
+            for kind, argument in zip((array, positions), arguments, strict=False)
+        )
+        first, vector = builder.gep(places, [arguments[2]]), ir.Constant(_VECTOR, None)
+        for number in map(_INT, range(LANES)):
+            place = builder.load(builder.gep(first, [number]))
+            value = builder.load(builder.gep(values, [place]))
+            vector = builder.insert_element(vector, value, number)
+        return vector
+
+    return _vector(array, positions, types.intp), build
+
+
+@intrinsic
 def fill(typing: Any, value: Any) -> Any:
     """A vector with the value in every lane."""
 
@@ -140,6 +159,39 @@ def where_above(typing: Any, vector: Any, limit: Any, value: Any) -> Any:
         return builder.select(above, arguments[2], ir.Constant(_VECTOR, None))
 
     return _vector(_vector, _vector, _vector), build
+
+
+def _equal(context: Any, builder: Any, kind: Any, arguments: Any) -> Any:
+    """Compare ``array[position : position + LANES]``, in int32, with a number."""
+    integers = ir.VectorType(_INT, LANES)
+    address = builder.bitcast(
+        _address(context, builder, kind, *arguments[:2]), integers.as_pointer()
+    )
+    first = builder.insert_element(ir.Constant(integers, None), arguments[2], _INT(0))
+    wanted = _shuffle(builder, first, first, [0] * LANES)
+    return builder.icmp_signed("==", builder.load(address, align=4), wanted)
+
+
+@intrinsic
+def where_equal(typing: Any, array: Any, position: Any, number: Any, value: Any) -> Any:
+    """``np.where(array[position : position + LANES] == number, value, 0)``"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        equal = _equal(context, builder, array, arguments)
+        return builder.select(equal, arguments[3], ir.Constant(_VECTOR, None))
+
+    return _vector(array, types.intp, types.int32, _vector), build
+
+
+@intrinsic
+def first_equal(typing: Any, array: Any, position: Any, number: Any) -> Any:
+    """The first lane in which ``array[position : position + LANES] == number``, or LANES."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(_equal(context, builder, array, arguments), ir.IntType(LANES))
+        return builder.zext(builder.cttz(bits, ir.IntType(1)(0)), _INT)
+
+    return types.int32(array, types.intp, types.int32), build
 
 
 def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
