@@ -1,4 +1,5 @@
 import importlib.util
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,13 @@ def shared():
     if not (SHARED / "yardstick.py").exists():
         pytest.skip("the folder of real corpora is absent")
     return SHARED
+
+
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    """A function that gives a path in a new folder, for each of Hypothesis's examples."""
+    root = tmp_path_factory.mktemp("examples")
+    return lambda name: Path(tempfile.mkdtemp(dir=root)) / name
 
 
 @pytest.fixture(scope="session")

@@ -75,7 +75,9 @@ def fuzz(attempt):
                 attempt(random.Random(seed))
         except ts.InputError:
             pass
-        except (Exception, pl.exceptions.PanicException) as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # A panic in Rust is no Exception.
             frames = traceback.extract_tb(error.__traceback__)
             last = [f for f in frames if "topicsieve" in f.filename or f.name == "use"] or frames
             place = f"{Path(last[-1].filename).name}:{last[-1].lineno}"

@@ -126,6 +126,31 @@ def test_damaged_input_is_read_or_refused(name, tmp_path):
     fuzz(attempt)
 
 
+@pytest.mark.parametrize("name", ["a.xls", "a.xlsx", "a.parquet", "a.csv.gz"])
+def test_packed_input_that_is_cut_short_is_refused(name, tmp_path):
+    whole = FILES[name]()
+    for tenth in range(1, 9):
+        (tmp_path / name).write_bytes(whole[: len(whole) * tenth // 10])
+        with pytest.raises(ts.InputError, match=name):
+            ts.Corpus.read(tmp_path / name)
+
+
+def test_a_workbook_whose_sectors_run_in_a_circle_reaches_no_parser(tmp_path, monkeypatch):
+    monkeypatch.setattr("fastexcel.read_excel", (parsed := []).append)
+    numbers = np.frombuffer(FILES["a.xls"](), "<i4").copy()
+    directory, table = numbers[12], 128 * (1 + numbers[19])
+    numbers[table + directory] = directory
+    numbers.tofile(tmp_path / "a.xls")
+    with pytest.raises(ts.InputError, match="damaged"):
+        ts.Corpus.read(tmp_path / "a.xls")
+    assert not parsed
+
+
+def test_a_key_may_hold_half_a_surrogate_pair(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "red car", "by\\ud800": 1}\n' * 2)
+    assert ts.Corpus.read(tmp_path / "a.jsonl").table.columns == ["text", "by?"]
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_damaged_model_works_or_is_refused(name, tmp_path):
     MODELS[name]().save(path := tmp_path / "model.topicsieve")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -207,3 +208,40 @@ def test_perplexity_reads_a_topic_model_undamped():
     score = ts.scores.perplexity(model, texts)
     assert score == pytest.approx(ts.scores.perplexity(model.inner_.topic_counts(), counts))
     assert score < ts.scores.perplexity(model.components_, counts)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_scikit_learn_may_be_set_to_give_frames(unfitted, model, library):
+    with config_context(transform_output=library):
+        shares = clone(unfitted).fit_transform(TEXTS, LABELS)
+        similarity = ts.topic_similarity(model, model, TEXTS)
+    assert list(shares.columns) == list(model.get_feature_names_out())
+    np.testing.assert_array_equal(shares, model.transform(TEXTS))
+    np.testing.assert_array_equal(similarity, ts.topic_similarity(model, model, TEXTS))
+
+
+def test_an_option_or_a_setting_of_no_use_is_refused(unfitted):
+    with pytest.raises(ts.InputError, match="takes no sample_weight"):
+        clone(unfitted).fit(TEXTS, LABELS, sample_weight=np.ones(len(TEXTS)))
+    with pytest.raises(ts.InputError, match="n_jobs"):
+        clone(unfitted).set_params(n_jobs="2").fit(TEXTS, LABELS)
+    with pytest.raises(ts.InputError, match="all but 0"):
+        clone(unfitted).fit(DATA.counts * 1e-20, LABELS)
+
+
+@pytest.mark.parametrize("model", [ts.ARTM(2), ts.LDA(2, inference="gibbs")])
+def test_a_score_cannot_replace_the_perplexity_by_which_a_fit_stops(model):
+    with pytest.raises(ts.InputError, match='own column "perplexity"'):
+        model.set_params(scores={"perplexity": ts.scores.sparsity}).fit(TEXTS)
+
+
+def test_a_classifier_is_scored_on_the_documents_that_have_a_label():
+    model, gaps = ts.DiscLDA(random_state=0).fit(TEXTS, LABELS), [None, *LABELS[1:]]
+    assert model.score(TEXTS, gaps) == np.mean(model.predict(TEXTS[1:]) == LABELS[1:])
+    with pytest.raises(ts.InputError, match="same type"):
+        model.score(TEXTS, range(len(TEXTS)))
+
+
+def test_partial_fit_does_not_overlook_another_number_of_topics():
+    with pytest.raises(ts.InputError, match="call fit"):
+        ts.LDA(2).partial_fit(TEXTS).set_params(n_topics=3).partial_fit(TEXTS)

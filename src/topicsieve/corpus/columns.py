@@ -41,6 +41,7 @@ def with_unique_names(columns: Sequence[pl.Series]) -> pl.DataFrame:
 
 def as_column(name: str, values: Any) -> pl.Series:
     """Return a Polars series. pandas' columns go by way of NumPy or lists, which needs no Arrow."""
+    name = name.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair.
     if isinstance(values, pl.Series):
         return values.alias(name)
     if hasattr(values, "isna"):

@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -13,7 +12,7 @@ from topicsieve.corpus.columns import listed, match_column
 from topicsieve.corpus.readers.files import LONGEST_CELL, InputFile, check_unpacked, too_long
 from topicsieve.corpus.readers.grid import tidy_blocks
 from topicsieve.corpus.readers.header import find_header
-from topicsieve.corpus.readers.padded import padded_in_xls, with_padding_as_text
+from topicsieve.corpus.readers.padded import open_xls, padded_in_xls, with_padding_as_text
 from topicsieve.corpus.readers.request import Request
 from topicsieve.errors import InputError
 
@@ -33,7 +32,9 @@ def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.D
     with file.binary() as stream:
         data = stream.read()
     try:
-        if data.startswith(b"PK"):
+        # xlrd refuses sectors that run in a circle, which fastexcel follows until memory is full.
+        xls = None if data.startswith(b"PK") else open_xls(data)
+        if xls is None:
             _check_size(data, file.name)
             data = with_padding_as_text(data)
         book = fastexcel.read_excel(data)
@@ -42,14 +43,10 @@ def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.D
             for name in _wanted(book, request.sheet, file.name)
         ]
         visible = [sheet for sheet in loaded if sheet.visible == "visible"]
-        sheets = {sheet.name: _cells(sheet, data) for sheet in visible or loaded}
-    except (
-        fastexcel.FastExcelError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-    ) as error:
+        sheets = {sheet.name: _cells(sheet, xls) for sheet in visible or loaded}
+    except (InputError, KeyboardInterrupt, MemoryError, SystemExit):
+        raise
+    except BaseException as error:  # A panic of the Rust parser is no Exception, and has no name.
         raise InputError(
             f"{file.name} cannot be opened as a workbook: it is damaged, protected by a password, "
             "or another kind of archive. Save it again as xlsx or CSV, or unpack it."
@@ -76,13 +73,13 @@ def _wanted(book: Any, sheet: str | int | None, source: str) -> list[str]:
     return [found]
 
 
-def _cells(sheet: Any, data: bytes) -> pl.DataFrame:
+def _cells(sheet: Any, xls: Any) -> pl.DataFrame:
     if not sheet.width:
         return pl.DataFrame()
     table = pl.DataFrame(sheet)
-    if not data.startswith(b"PK"):
+    if xls is not None:
         left = sheet.selected_columns[0].absolute_index
-        for column, shown in padded_in_xls(data, sheet.name).items():
+        for column, shown in padded_in_xls(xls, sheet.name).items():
             cells = table.to_series(column - left).scatter(list(shown), list(shown.values()))
             table.replace_column(column - left, cells)
     date = pl.all().str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")

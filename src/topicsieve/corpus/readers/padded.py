@@ -10,6 +10,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 # Digit places with literal text around and between them, as in "ID-"0000 or 000\-00\-0000.
 _PIECE = re.compile(r'"([^"]*)"|\\(.)|([-+()/: $])|([0#])|\[[^\]]*\]|[_*].|(.)')
@@ -66,19 +67,22 @@ def with_padding_as_text(data: bytes) -> bytes:
     return changed.getvalue()
 
 
-def padded_in_xls(data: bytes, sheet_name: str) -> dict[int, dict[int, str]]:
+def open_xls(data: bytes) -> Any:
+    """Return an xls workbook as xlrd opens it, with its formats and no sheet read yet."""
+    import xlrd
+
+    options = {"formatting_info": True, "on_demand": True, "logfile": io.StringIO()}
+    return xlrd.open_workbook(file_contents=data, ragged_rows=True, **options)
+
+
+def padded_in_xls(book: Any, sheet_name: str) -> dict[int, dict[int, str]]:
     """Return the padded numbers of an xls sheet, by column and then by row."""
     import xlrd
 
     found: dict[int, dict[int, str]] = defaultdict(dict)
-    try:
-        options = {"formatting_info": True, "on_demand": True, "logfile": io.StringIO()}
-        book = xlrd.open_workbook(file_contents=data, ragged_rows=True, **options)
-        codes = [book.format_map[style.format_key].format_str or "" for style in book.xf_list]
-        pads = any(padded(0, code) for code in codes)
-        rows = list(book.sheet_by_name(sheet_name).get_rows()) if pads else []
-    except Exception as error:  # On a damaged file, xlrd raises errors of any kind.
-        raise RuntimeError("xlrd cannot read the formats") from error
+    codes = [book.format_map[style.format_key].format_str or "" for style in book.xf_list]
+    pads = any(padded(0, code) for code in codes)
+    rows = book.sheet_by_name(sheet_name).get_rows() if pads else []
     for row, cells in enumerate(rows):
         for column, cell in enumerate(cells):
             whole = cell.ctype == xlrd.XL_CELL_NUMBER and cell.value >= 0 and cell.value % 1 == 0
