@@ -16,6 +16,7 @@ from .models.topic_svm import TopicSVM as TopicSVM
 from .report.capacity_plot import plot_capacities as plot_capacities
 from .studies import match_topics as match_topics
 from .studies import stability as stability
+from .studies import sweep as sweep
 from .studies import topic_similarity as topic_similarity
 
 __version__: str

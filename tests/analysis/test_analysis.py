@@ -1,4 +1,8 @@
+import sys
+from types import SimpleNamespace
+
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -138,6 +142,28 @@ def test_pyldavis_gets_our_numbering_and_no_empty_document():
     np.testing.assert_allclose(arguments["topic_term_dists"], known_model().components_, atol=1e-6)
     assert len(arguments["doc_topic_dists"]) == len(arguments["doc_lengths"]) == len(TICKETS)
     assert arguments["term_frequency"].sum() == arguments["doc_lengths"].sum()
+
+
+def test_pyldavis_finds_a_words_topics_although_its_script_counts_from_one(monkeypatch):
+    def prepare(start_index, **_):  # The two tables of pyLDAvis 3.4 that hold topic numbers.
+        topics = pd.Series([0, 1]) + start_index
+        return SimpleNamespace(
+            token_table=pd.DataFrame({"Topic": topics}),
+            topic_coordinates=pd.DataFrame({"topics": topics}),
+        )
+
+    monkeypatch.setitem(sys.modules, "pyLDAvis", SimpleNamespace(prepare=prepare))
+    picture = known_analysis().pyldavis()
+    assert picture.topic_coordinates["topics"].tolist() == [0, 1]
+    assert picture.token_table["Topic"].tolist() == [1, 2]
+
+
+def test_a_report_is_not_written_over_the_input(tmp_path):
+    TICKETS.head(50).write_csv(tmp_path / "in.csv")
+    analysis = ts.Analysis(known_model(), ts.Corpus.read(tmp_path / "in.csv"))
+    (tmp_path / "link.html").symlink_to(tmp_path / "in.csv")
+    with pytest.raises(ts.InputError, match="would be overwritten"):
+        analysis.write_report(tmp_path / "link.html")
 
 
 def token_lists():

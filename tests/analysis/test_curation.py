@@ -119,6 +119,40 @@ def test_edits_are_saved_with_the_model_and_keep_its_promises(curated, tmp_path)
     assert len(curated.methods()["Edits"]) == 5
 
 
+def test_an_edit_that_moves_nothing_leaves_the_score():
+    model = ts.TopicModel(6, random_state=0)
+    renamed = ts.Analysis(model, TICKETS.head(400)).rename(0, "Mine").categorise(1, "Some").model
+    assert renamed.score(LATER["text"][:200]) == pytest.approx(model.score(LATER["text"][:200]))
+
+
+def test_a_made_up_name_is_made_anew_and_a_given_one_stays():
+    twice = known_analysis().merge([8, 9]).merge([0, 8])
+    assert "invoice" not in twice.model.topic_names_[0]
+    assert known_analysis().merge([8, 9], "Odd").merge([0, 8]).model.topic_names_[0] == "Odd"
+
+
+def test_a_category_keeps_its_members_and_adds_up_their_sizes(tmp_path):
+    known_analysis().categorise([1, 4], "Money").categorise(9, " money").save(tmp_path)
+    analysis = ts.Analysis.open(tmp_path)
+    assert (main_topics(analysis) == BEFORE).all()
+    inside = np.isin(BEFORE, [1, 4, 9])
+    [money] = analysis.categories().to_dicts()
+    assert (money["category"], money["topics"]) == ("Money", [1, 4, 9])
+    assert money["low"] < money["share"] == inside.mean() < money["high"]
+    assert (analysis.documents()["topic_category"].is_not_null().to_numpy() == inside).all()
+    assert pl.read_csv(tmp_path / "categories.csv").row(0)[:3] == ("Money", "1, 4, 9", inside.sum())
+    assert "category" not in analysis.categorise([1, 4, 9], None).topics()
+
+
+def test_a_category_follows_its_topics_through_other_edits():
+    analysis = known_analysis().categorise([2, 9], "Accounts").drop(3)
+    assert analysis.categories()["topics"].to_list() == [[2, 3]]
+    divided = analysis.split(2, 2)
+    assert sorted(divided.categories()["topics"][0]) == [2, 3, 9]
+    assert divided.categories()["documents"].equals(analysis.categories()["documents"])
+    assert analysis.merge([0, 3]).topics()["category"][0] == "Accounts"
+
+
 def test_undo_takes_back_one_edit_at_a_time(curated):
     assert curated.drop(0).undo().documents().equals(curated.documents())
     assert known_analysis().rename(0, "Late").undo().model is known_model()
@@ -143,6 +177,8 @@ def test_a_file_whose_edits_do_not_fit_is_refused(tmp_path):
         (lambda a: a.drop(range(10)), "leave at least one"),
         (lambda a: a.split(9, 500), "documents"),
         (lambda a: a.similar(["123"]), 'No documents have the id "123"; .* "00001"'),
+        (lambda a: a.categorise([], "x"), "at least one topic"),
+        (lambda a: a.categories(), "categorise first"),
         (lambda a: a.undo(), "nothing to undo"),
         (lambda a: a.rename(0, "x").model.fit(["a b"]), "cannot be fitted again"),
     ],

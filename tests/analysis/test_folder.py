@@ -29,6 +29,23 @@ def test_a_run_removes_the_last_ones_files_and_no_others(tmp_path):
     assert (tmp_path / "topics.csv").stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.parametrize("name", ["topics.csv", "groups.csv"])
+def test_a_file_of_the_users_with_one_of_our_names_is_not_replaced(tmp_path, name):
+    write(tmp_path, ["report.html"], "old")
+    (tmp_path / name).write_text("the user's")
+    before = contents(tmp_path)
+    with pytest.raises(ts.InputError, match=f"{name} exists, and is no earlier result"):
+        write(tmp_path, ["report.html", name], "new")
+    assert contents(tmp_path) == before
+
+
+def test_results_that_were_copied_without_hidden_files_can_be_replaced(tmp_path):
+    for name in ("model.topicsieve", "topics.csv"):
+        (tmp_path / name).write_text("old")
+    write(tmp_path, ["model.topicsieve", "topics.csv"], "new")
+    assert (tmp_path / "topics.csv").read_text() == "new"
+
+
 def test_a_failed_run_leaves_no_trace(tmp_path):
     write(tmp_path, ["topics.csv"], "old")
     before = contents(tmp_path)

@@ -11,6 +11,7 @@ import pytest
 
 import topicsieve as ts
 from ticket_analysis import TICKETS
+from topicsieve.tables.export import write_table
 
 FIT = "fit tickets.csv --out results --topics 6"
 
@@ -121,6 +122,63 @@ def test_apply_uses_the_edits_and_the_text_column_of_the_fit(run):
     assert applied.select(fitted.columns).equals(fitted)
 
 
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "parquet", "jsonl"])
+def test_an_export_replaces_an_earlier_one_but_no_other_file(run, suffix):
+    run(f"{FIT} --model plsa")
+    out = Path(f"out.{suffix}")
+    out.touch()
+    for _ in range(2):
+        run(f"search results refund --out {out}")
+    write_table(pl.DataFrame({"budget": ["très"]}), out)
+    for content in (out.read_bytes(), b"\xff\x00 no table"):
+        out.write_bytes(content)
+        for line in ("apply results tickets.csv", "search results refund", "sweep results 3"):
+            assert "is no earlier result" in run(f"{line} --out {out}", fails=True).err
+        assert out.read_bytes() == content
+
+
+def test_apply_can_be_repeated_and_reports_categories(run):
+    run(FIT)
+    run("categorise results Parcels 0 2")
+    assert "Parcels > " in run("topics results").out
+    run("apply results tickets.csv --out out.csv")
+    printed = run("apply results/model.topicsieve tickets.csv --out out.csv").out
+    inside = read("out.csv").filter(topic_category="Parcels")
+    assert set(inside["topic"]) == {"0", "2"}
+    assert re.search(rf"{len(inside)} +([\d.]+%) +\1 +Parcels", printed)
+
+
+def test_passages_are_cut_again_by_apply_in_memory_and_in_batches(run):
+    texts = [" ".join(TICKETS["text"][row : row + 8]) for row in range(0, 400, 8)]
+    pl.DataFrame({"text": texts}).write_csv("long.csv")
+    assert (
+        "passages of about 20" in run("fit long.csv -o results --topics 6 --passage-length 20").out
+    )
+    fitted = read("results/documents.csv")
+    assert len(read("results/passages.csv")) > 5 * len(fitted) == 250
+    assert re.search(r"(?s)passages hold refund.*\n\d+/\d+ ", run("search results refund").out)
+    for way in ("--in-memory", "--out-of-core"):
+        assert "Read 50 documents" in run(f"apply results long.csv --out {way[2:]}.csv {way}").out
+        assert read(f"{way[2:]}.csv").select(fitted.columns).equals(fitted)
+
+
+def test_sweep_and_match_print_and_write_their_tables(run):
+    run(FIT)
+    assert "exclusivity" in run("sweep results 3 8 --out sweep.csv").out
+    assert read("sweep.csv")["n_topics"].to_list() == ["3", "8"]
+    ts.Analysis.open("results").drop(0).model.save("fewer")
+    for way in ("", "--by-documents"):
+        assert "5 of 6 topics have a match" in run(f"match results fewer {way} -o pairs.csv").out
+        assert read("pairs.csv")["match"].to_list() == [None, "1", "2", "3", "4", "0"]
+
+
+def test_a_warning_from_reading_is_shown(run):
+    Path("lone.csv").write_text(
+        "\n".join(["Too late", *TICKETS["text"][:60].str.replace_all(",", "")])
+    )
+    assert re.search("Warning: .*--header-row", run("fit lone.csv --out results --topics 3").err)
+
+
 def test_results_from_standard_input_can_be_curated(run, monkeypatch):
     monkeypatch.setattr(
         sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("tickets.csv").read_bytes()))
@@ -184,6 +242,13 @@ def test_correlations_are_built_inspected_and_used(run):
         ("search results refund --out tickets.csv", "would be overwritten"),
         ("similar results 00001 --keep '' --out found.csv", "cannot be empty"),
         ("correlations tickets.csv --out tickets.csv", "would be overwritten"),
+        ("correlations tickets.csv --out results/topics.csv", "is no earlier result"),
+        (
+            "fit tickets.csv --out results --passage-length 20 --label-column team",
+            "whole documents",
+        ),
+        ("fit tickets.csv --out results --passage-length 20 --out-of-core", "in memory"),
+        ("apply results tickets.csv --out results", "end its name in"),
         ("merge results 0 77", 'no topic "77"'),
         ("undo nowhere", "holds no results"),
     ],

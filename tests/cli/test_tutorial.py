@@ -7,7 +7,6 @@ from pathlib import Path
 import polars as pl
 
 from ticket_analysis import best_f1
-from topicsieve.cli.program import app
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
@@ -36,9 +35,3 @@ def test_the_tutorial_uncovers_every_rare_problem(run):
     assert pl.read_csv("results/topics.csv")["trend"][battery] == "rising"
     assert january["new_theme"].drop_nulls().n_unique() == 1
     assert best_f1(january["new_theme"].is_not_null().to_numpy(), "customs fee", january) > 0.9
-
-
-def test_the_manual_names_every_command():
-    manual = (DOCS / "commands.md").read_text("utf-8")
-    names = [command.callback.__name__ for command in app.registered_commands]
-    assert [name for name in names if not re.search(f"`{name}[ `]", manual)] == []

@@ -225,3 +225,15 @@ def test_own_tokenizer_is_asked_for_again_after_loading(tmp_path):
     with pytest.raises(InputError, match="tokenizer"):
         ts.load(tmp_path / "pipeline").transform(["x-1"])
     assert ts.load(tmp_path / "pipeline", tokenizer=str.split).transform(["x-1"]).sum() == 1
+
+
+def test_a_model_behind_it_in_a_scikit_learn_pipeline_knows_the_words():
+    from sklearn.pipeline import make_pipeline
+
+    from topicsieve import LDA
+
+    texts = ["late parcel courier", "refund money bank"] * 10
+    steps = make_pipeline(TextPipeline(), LDA(2, random_state=0)).fit(texts)
+    assert steps[1].vocabulary_ == steps[0].vocabulary_
+    counts = steps[0].transform(texts)
+    assert (steps[1].transform(counts.toarray()) == steps.transform(texts)).all()

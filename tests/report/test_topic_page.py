@@ -29,7 +29,7 @@ def reports(tmp_path_factory):
     marked_up = ts.Analysis(
         ts.LDA(3, pipeline=whole_words, random_state=0), table, group_columns=MARKUP, title=MARKUP
     )
-    marked_up.rename(0, MARKUP).write_report(folder / "markup.html")
+    marked_up.rename(0, MARKUP).categorise([0, 1], MARKUP).write_report(folder / "markup.html")
     ts.Labelling(ts.TopicClassifier(random_state=0), table, MARKUP).write_report(
         folder / "labels.html"
     )

@@ -1,12 +1,13 @@
 import codecs
 import csv
+from datetime import UTC, datetime, timedelta
 
 import openpyxl
 import polars as pl
 import pytest
 
 from topicsieve import InputError, TopicSieveWarning
-from topicsieve.tables.export import write_table
+from topicsieve.tables.export import write_batches, write_table
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", "{=1+1}"]
 PLAIN = ["00123", "-5", "+1.5e3", "a=b", 'say "hi",\nthen go', "http://example.com"]
@@ -62,6 +63,44 @@ def test_formats_for_programs_keep_every_cell(tmp_path, name, read):
     table = pl.DataFrame({"text": FORMULAS})
     write_table(table, tmp_path / name)
     assert read(tmp_path / name).equals(table)
+
+
+@pytest.mark.parametrize("cell", ["＝1+1", "＋A1", "－A1", "＠SUM(A1)", "\n =1"])
+def test_formulas_in_wide_letters_are_inert_in_tsv_too(tmp_path, cell):
+    write_table(pl.DataFrame({"text": [cell], "n": [1]}), tmp_path / "out.tsv")
+    assert pl.read_csv(tmp_path / "out.tsv", separator="\t").row(0) == ("'" + cell, 1)
+
+
+@pytest.mark.parametrize("name", ["*", "^a.*$"])
+def test_a_column_named_like_a_pattern_is_written_once(tmp_path, name):
+    write_table(pl.DataFrame([pl.Series(name, ["=1"]), pl.Series("ab", ["x"])]), tmp_path / "o.csv")
+    assert read_csv(tmp_path / "o.csv") == [[name, "ab"], ["'=1", "x"]]
+
+
+def test_bytes_durations_and_times_with_a_zone_have_a_place_in_a_cell(tmp_path):
+    noon = datetime(2025, 1, 2, 12, tzinfo=UTC)
+    table = pl.DataFrame({"raw": [b"\xff="], "took": [timedelta(hours=2)], "at": [noon]})
+    write_table(table, tmp_path / "o.csv")
+    assert read_csv(tmp_path / "o.csv")[1][:2] == ["ff3d", "PT2H"]
+    write_table(table, tmp_path / "o.xlsx")
+    [_, row] = openpyxl.load_workbook(tmp_path / "o.xlsx").active.values
+    assert row == ("ff3d", "PT2H", noon.replace(tzinfo=None))
+
+
+def test_a_table_too_large_for_a_sheet_is_refused_and_the_old_file_stays(tmp_path):
+    (tmp_path / "o.xlsx").write_text("old")
+    with pytest.raises(InputError, match=r"1,048,576 rows .* write CSV or Parquet"):
+        write_table(pl.select(n=pl.int_range(1_048_576)), tmp_path / "o.xlsx")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_batches_are_guarded_as_one_table_is(tmp_path):
+    batches = [pl.DataFrame({"text": ["plain"]}), pl.DataFrame({"text": ["=é"]})]
+    write_batches(batches, tmp_path / "o.csv")
+    assert (tmp_path / "o.csv").read_text("utf-8") == "\ufefftext\nplain\n'=é\n"
+    with pytest.raises(InputError, match="cannot be written in batches"):
+        write_batches(batches, tmp_path / "o.xlsx")
+    assert [path.name for path in tmp_path.iterdir()] == ["o.csv"]
 
 
 def test_an_unknown_format_is_refused(tmp_path):

@@ -1,21 +1,29 @@
 """A model's reading of some documents, from which every table is built."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
+from topicsieve.analysis.passages import cut_texts
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.tokens import Tokens
+from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.curated import history
 from topicsieve.models.edits import Gather
 from topicsieve.models.shares import as_shares, main_topics
 from topicsieve.tables.baseline import Baseline
-from topicsieve.tables.profiles import Profiles, centroid_cosines, profile_topics
+from topicsieve.tables.profiles import (
+    Profiles,
+    centroid_cosines,
+    profile_topics,
+    row_sums,
+    sum_by_topic,
+)
 
 
 class Terms(NamedTuple):
@@ -28,23 +36,47 @@ class Terms(NamedTuple):
 
 @dataclass(frozen=True)
 class Assignment:
-    """Documents with their shares of a model's topics. All else is worked out on first use."""
+    """Documents with their shares of a model's topics. All else is worked out on first use.
+
+    Where the model cuts texts into passages, those are the documents, and ``owners`` gives each
+    one's row in ``given``.
+    """
 
     model: TopicEstimator
+    given: Corpus
     corpus: Corpus
+    owners: Ints | None
     all_counts: Counts  # Of every modality.
     theta: Floats  # A document without a topic has a row of zeros.
 
     @classmethod
-    def infer(cls, model: TopicEstimator, corpus: Corpus) -> Self:
+    def infer(cls, model: TopicEstimator, given: Corpus) -> Self:
         """Read documents with a fitted model."""
+        length = history(model)[0].passage_length_
+        corpus, owners = (given, None) if length is None else cut_texts(given, length)
         counts = model._count(corpus)
-        return cls(model, corpus, counts, model._infer(counts))
+        return cls(model, given, corpus, owners, counts, model._infer(counts))
 
     @classmethod
-    def fit(cls, model: TopicEstimator, corpus: Corpus, **options: Any) -> Self:
-        """Fit a model, and keep the counts and shares with which the fit ends."""
-        return cls(model, corpus, *model._fit_and_infer(corpus, None, **options))
+    def fit(cls, model: TopicEstimator, given: Corpus, length: int | None, **options: Any) -> Self:
+        """Fit a model on documents, or on their passages of so many words."""
+        if length is not None and options.get("embeddings") is not None:
+            raise InputError("Embeddings are of whole documents; leave out passage_length.")
+        corpus, owners = (given, None) if length is None else cut_texts(given, length)
+        counts, theta = model._fit_and_infer(corpus, None, **options)
+        if length is not None:
+            model.passage_length_ = int(length)
+        return cls(model, given, corpus, owners, counts, theta)
+
+    def whole_documents(self) -> Self:
+        """Add up the passages of each given document, each weighted by its known words."""
+        if self.owners is None:
+            return self
+        n_rows, weights = len(self.given), row_sums(self.counts, self.counts.data)
+        theta = sum_by_topic(self.theta * weights[:, None], self.owners, n_rows)
+        theta /= np.maximum(theta.sum(axis=1, keepdims=True), 1e-30)
+        counts = sum_by_topic(self.all_counts, self.owners, n_rows)
+        return replace(self, corpus=self.given, owners=None, all_counts=counts, theta=theta)
 
     @property
     def n_topics(self) -> int:

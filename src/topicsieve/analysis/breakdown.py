@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import polars as pl
 
@@ -16,6 +17,20 @@ from topicsieve.tables.shares import as_groups, shares_by
 MOST_GROUPS = 5000
 
 
+class Settings(NamedTuple):
+    """What a report compares, and its heading: the arguments of `Analysis` of the same names."""
+
+    group_columns: list[str]
+    date_column: str | None
+    date_format: str | None
+    period: str
+    title: str | None
+
+    @classmethod
+    def of(cls, group_columns: str | Sequence[str], *others: Any) -> Self:
+        return cls([group_columns] if isinstance(group_columns, str) else [*group_columns], *others)
+
+
 @dataclass(frozen=True)
 class Breakdown:
     """Each document's groups and period. Making one checks the columns, so it precedes a fit."""
@@ -25,16 +40,9 @@ class Breakdown:
     period: str
 
     @classmethod
-    def of(
-        cls,
-        table: pl.DataFrame,
-        source: str,
-        group_columns: Sequence[str],
-        date_column: str | None,
-        date_format: str | None,
-        period: str,
-    ) -> "Breakdown":
+    def of(cls, table: pl.DataFrame, source: str, settings: Settings) -> Self:
         """Read the named columns of a table. ``source`` names it in messages."""
+        group_columns, date_column, date_format, period, _ = settings
         named = (_find(table, name, source) for name in group_columns)
         groups = {cells.name: as_groups(cells) for cells in named}
         for name, cells in groups.items():
@@ -49,6 +57,14 @@ class Breakdown:
         if date_format is not None or period != "auto":
             raise InputError("A period or date format needs a date column (--date-column).")
         return cls(groups, None, period)
+
+    def taken(self, rows: Ints | None) -> Self:
+        """Return the same for these rows, which may repeat, or for all."""
+        if rows is None:
+            return self
+        groups = {name: cells.gather(rows) for name, cells in self.groups.items()}
+        periods = None if self.periods is None else self.periods.gather(rows)
+        return type(self)(groups, periods, self.period)
 
     def by_group(self, main_topics: Ints, names: list[str]) -> pl.DataFrame | None:
         """Return the shares in each group of each column, if there is such a column."""

@@ -17,6 +17,7 @@ from topicsieve.tables.profiles import count_holders
 class Census:
     """What is counted over all documents, even where the rest of a report rests on a sample."""
 
+    n_rows: int  # Of the input. All else counts passages, where the model cuts texts.
     main_by_batch: tuple[Ints, ...]
     share_totals: Floats
     # The documents that hold each word: first of those without a topic, then of each topic.
@@ -26,6 +27,7 @@ class Census:
     @classmethod
     def of(cls, reading: Assignment, flags: pl.Series) -> Self:
         return cls(
+            len(reading.given),
             (reading.main.astype(np.int32),),
             reading.theta.sum(axis=0, dtype=np.float64),
             count_holders(reading.counts, reading.main + 1, reading.n_topics + 1),
@@ -34,6 +36,7 @@ class Census:
 
     def __add__(self, other: Self) -> Self:
         return type(self)(
+            self.n_rows + other.n_rows,
             self.main_by_batch + other.main_by_batch,
             self.share_totals + other.share_totals,
             self.holders + other.holders,

@@ -1,76 +1,55 @@
-"""What is said of each document: its id, its topic and shares, and a flag if they are doubtful."""
+"""What is said of each document: its topic and shares, and a flag if they are doubtful."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from topicsieve.analysis.assignment import Assignment
-from topicsieve.arrays import Floats, Ints
-from topicsieve.corpus import Corpus
-from topicsieve.errors import InputError
+from topicsieve.analysis.rows import input_columns
+from topicsieve.arrays import Floats
+from topicsieve.models.curated import categories
 from topicsieve.tables.documents import beside
-from topicsieve.tables.examples import excerpt
 from topicsieve.tables.support import rests_on_one_word
 
 EMPTY, UNKNOWN, DROPPED = "no words", "no known word", "topic dropped"
 MISFIT, ONE_WORD = "fits no topic", "rests on one word"
-_LONGEST_ID = 64
-_BEGINNING = 130
 
 
-def document_table(reading: Assignment, flags: pl.Series, *extra: pl.Series) -> pl.DataFrame:
-    """Return the input's columns, then topic, topic_name, flag, any others, and the shares."""
-    results = pl.DataFrame([pl.Series("topic", reading.main), topic_names(reading), flags, *extra])
+def document_table(reading: Assignment, flags: pl.Series, *marks: pl.Series) -> pl.DataFrame:
+    """Return a row for each row of the input, as `reading_table` does, adding up any passages.
+
+    A document has a flag if all its passages have one, and the first mark that any has.
+    """
+    if reading.owners is None:
+        return reading_table(reading, flags, *marks)
+    by_owner = pl.DataFrame([flags, *marks]).group_by(
+        pl.Series(reading.owners), maintain_order=True
+    )
+    flag, *others = (pl.col(column.name).drop_nulls().first() for column in (flags, *marks))
+    joined = by_owner.agg(pl.when(pl.col(flags.name).null_count() == 0).then(flag), *others)
+    return reading_table(reading.whole_documents(), *joined.get_columns()[1:])
+
+
+def reading_table(reading: Assignment, *marks: pl.Series) -> pl.DataFrame:
+    """Return the columns of what was read, then its `topic_columns`, marks and shares."""
+    results = topic_columns(reading).hstack(list(marks))
     shares = pl.from_numpy(
         reading.shares.astype(np.float32), list(reading.model.get_feature_names_out()), orient="row"
     )
     return beside(input_columns(reading.corpus), results.hstack(shares))
 
 
-def topic_names(reading: Assignment) -> pl.Series:
-    """Return the name of each document's main topic, or null."""
-    return pl.Series("topic_name", [*reading.model.topic_names_, None]).gather(reading.main)
-
-
-def input_columns(corpus: Corpus) -> pl.DataFrame:
-    """Return the input's own columns or, if it had none, the ids and texts."""
-    if corpus.table.width:
-        return corpus.table
-    texts = [] if corpus.texts is None else [corpus.texts.alias("text")]
-    return pl.DataFrame([corpus.ids.alias("id"), *texts])
-
-
-def document_ids(corpus: Corpus) -> pl.Series:
-    """Return the ids as text. Where none were given, a first column of unique codes serves."""
-    ids = corpus.ids
-    if corpus.table.width > 1 and ids.equals(pl.int_range(len(ids), eager=True)):
-        first = corpus.table.to_series(0)
-        if first.dtype == pl.String or first.dtype.is_integer():
-            codes = first.cast(pl.String).str.contains(rf"^\S{{1,{_LONGEST_ID}}}$")
-            ids = first if codes.fill_null(False).all() and first.is_unique().all() else ids
-    return ids.cast(pl.String)
-
-
-def find_rows(corpus: Corpus, wanted: Sequence[Any]) -> Ints:
-    """Return the positions of the documents with these ids."""
-    ids, rows = document_ids(corpus), set()
-    for name in map(str, wanted):
-        found = (ids == name).arg_true()
-        if len(found) != 1:
-            raise InputError(
-                f'{len(found) or "No"} documents have the id "{name}"; give ids that name one, '
-                f'written like "{ids[0]}".'
-            )
-        rows.add(found[0])
-    return np.array(sorted(rows), np.int64)
-
-
-def beginnings(corpus: Corpus, rows: Iterable[int]) -> list[str]:
-    """Return the first words of some documents, where there is text."""
-    texts = ["" if corpus.texts is None else corpus.texts[int(row)] or "" for row in rows]
-    return ["".join(piece for piece, _ in excerpt(text, (), _BEGINNING)) for text in texts]
+def topic_columns(reading: Assignment) -> pl.DataFrame:
+    """Return each document's topic, topic_name and, if the model has any, topic_category."""
+    model = reading.model
+    by_topic: dict[str, list[Any]] = {
+        "topic": [*range(reading.n_topics), -1],
+        "topic_name": [*model.topic_names_, None],
+    }
+    if any(categories(model)):
+        by_topic["topic_category"] = [*categories(model), None]
+    return pl.DataFrame(by_topic)[reading.main % (reading.n_topics + 1)]
 
 
 def word_totals(reading: Assignment) -> tuple[Floats, Floats]:

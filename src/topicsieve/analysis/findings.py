@@ -6,13 +6,14 @@ from topicsieve.analysis import methods, topics
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.breakdown import Breakdown
 from topicsieve.analysis.census import Census
-from topicsieve.analysis.folder import GROUPS, PERIODS, TOPICS
+from topicsieve.analysis.folder import CATEGORIES, GROUPS, PERIODS, TOPICS
 from topicsieve.models.curated import history
 from topicsieve.report.topic_page import Findings
 from topicsieve.tables.cautions import find_cautions
 from topicsieve.tables.profiles import count_holders
 from topicsieve.tables.search import word_index
-from topicsieve.tables.shares import recent_trends
+from topicsieve.tables.shares import category_sizes, recent_trends
+from topicsieve.tables.topics import N_WORDS, telling_coherence
 
 _DEFINITIONS = {
     "Size": "The documents whose main topic it is. In topics.csv this is documents; share is "
@@ -20,7 +21,7 @@ _DEFINITIONS = {
     "Intervals": "95% Wilson intervals. They cover the chance in which documents arrived, and "
     "not the model's errors.",
     "Telling words": "Ranked by relevance: 0.6 on probability in the topic, 0.4 on lift.",
-    "Coherence": f"NPMI of the {topics.N_WORDS} telling words, counted over whole documents of "
+    "Coherence": f"NPMI of the {N_WORDS} telling words, counted over whole documents of "
     "this collection. From -1 (they never meet) through 0 (by chance) to 1 (always).",
     "Stability": "Where it was measured: how well the topic's shares correlate with those of the "
     "closest topic of a refit on 80% of the documents, on average. Edited topics have none.",
@@ -44,7 +45,9 @@ def gather_findings(
     model = reading.model
     names, words = model.topic_names_, topics.word_table(model, census)
     periods = breakdown.by_period(census.main, names)
-    table = topics.sized_topics(model, census).with_columns(topics.coherence(reading, words))
+    table = topics.sized_topics(model, census).with_columns(
+        telling_coherence(model.components_, model.vocabulary_, model.topic_shares_, reading.counts)
+    )
     if stability:
         values = [stability.get(key) for key in topics.fingerprints(reading.model)]
         table = table.with_columns(pl.Series("stability", values, pl.Float64))
@@ -55,7 +58,9 @@ def gather_findings(
     return Findings(
         title=title,
         n_documents=len(census.main),
+        unit="document" if reading.owners is None else "passage",
         topics=table,
+        categories=category_sizes(table),
         words=words,
         examples=topics.examples(reading),
         cautions=find_cautions(table, reading.similarity, words),
@@ -70,14 +75,24 @@ def gather_findings(
 
 
 def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
-    """Return the tables of topics, groups and periods, by the names of their files."""
+    """Return the tables of topics, categories, groups and periods, by the names of their files."""
     joined = pl.col("warning").str.join(", ")
     warnings = findings.cautions.group_by("topic").agg(warnings=joined)
     first = example_table(findings).unique("topic", keep="first").select("topic", example="passage")
     table = findings.topics.join(warnings, on="topic", how="left").join(
         first, on="topic", how="left"
     )
-    tables = {TOPICS: table.sort("topic"), GROUPS: findings.groups, PERIODS: findings.periods}
+    categories = findings.categories
+    if categories is not None:
+        categories = categories.with_columns(
+            pl.col("topics").cast(pl.List(pl.String)).list.join(", ")
+        )
+    tables = {
+        TOPICS: table.sort("topic"),
+        CATEGORIES: categories,
+        GROUPS: findings.groups,
+        PERIODS: findings.periods,
+    }
     return {name: table for name, table in tables.items() if table is not None}
 
 
@@ -100,7 +115,12 @@ def _index(reading: Assignment, census: Census) -> pl.DataFrame:
 
 def _methods(reading: Assignment, census: Census, breakdown: Breakdown) -> dict[str, methods.Facts]:
     base, edits = history(reading.model)
-    read = methods.input_facts(reading.corpus.source, len(census.main))
+    read = methods.input_facts(reading.corpus.source, census.n_rows)
+    if base.passage_length_ is not None:
+        read["Passages"] = (
+            f"{len(census.main):,} of about {base.passage_length_:,} words. They count as the "
+            "documents in every size and interval, as if they were independent."
+        )
     read |= {f"Flagged “{flag}”": f"{count:,}" for flag, count in sorted(census.flags.items())}
     if len(reading.corpus) < len(census.main):
         read["Sample"] = (

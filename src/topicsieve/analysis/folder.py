@@ -1,6 +1,5 @@
 """Replacing all of a run's files together, or none of them."""
 
-import glob
 import json
 import os
 import shutil
@@ -8,21 +7,29 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from topicsieve.analysis.outputs import (
+    Location,
+    check_not_input,
+    has_content,
+    input_paths,
+    not_ours,
+)
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError
+from topicsieve.models.base import TopicEstimator
 from topicsieve.models.loading import load
 
 MODEL, REPORT, DOCUMENTS, TOPICS = "model.topicsieve", "report.html", "documents.csv", "topics.csv"
 GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
+CATEGORIES, PASSAGES = "categories.csv", "passages.csv"
 WORKBOOK, STATE = "tables.xlsx", "analysis.parquet"
-_ALL = (MODEL, REPORT, DOCUMENTS, TOPICS, GROUPS, PERIODS, SCORES, WORKBOOK, STATE)
+_TABLES = (DOCUMENTS, TOPICS, GROUPS, PERIODS, SCORES, CATEGORIES, PASSAGES)
+_ALL = (MODEL, REPORT, *_TABLES, WORKBOOK, STATE)
 # Lists the files of the last run. The next run removes those that it does not write again, and so
 # never a file of the user's that merely has one of our names.
 _MANIFEST = ".topicsieve-run.json"
-
-Location = str | os.PathLike[str]
 
 
 class Run(NamedTuple):
@@ -32,31 +39,6 @@ class Run(NamedTuple):
     text_column: str | None
     n_edits: int
     inputs: list[str]
-
-
-def input_paths(corpus: Corpus) -> list[Location]:
-    """Return the files from which a corpus was read, or a pattern for them."""
-    source = corpus.source
-    return [] if source is None else [path for path in (source.path, source.vocabulary) if path]
-
-
-def check_not_input(output: Location, inputs: Iterable[Location]) -> None:
-    """Refuse to write over a file that is being read, under whatever name."""
-    for entry in inputs if Path(output).exists() else ():
-        given = Path("/dev/stdin" if entry == "-" else entry).expanduser()
-        paths = [given] if given.exists() else glob.glob(str(given), recursive=True)  # noqa: PTH207
-        if any(Path(output).samefile(path) for path in paths):
-            raise InputError(
-                f"{output} is an input or a result, which would be overwritten; write elsewhere."
-            )
-
-
-def prepare_file(output: Location, inputs: Iterable[Location]) -> None:
-    """Check that one file can be written, before the work of making it, and make its folder."""
-    check_not_input(output, inputs)
-    if Path(output).is_dir():
-        raise InputError(f"{output} is a folder; name a file.")
-    Path(output).parent.mkdir(parents=True, exist_ok=True)
 
 
 def check_folder(folder: Location, inputs: Iterable[Location] = ()) -> None:
@@ -71,6 +53,7 @@ def check_folder(folder: Location, inputs: Iterable[Location] = ()) -> None:
         check_not_input(folder / name, inputs)
         if (folder / name).is_dir():
             raise InputError(f"{folder / name} is a folder, where a file must go; move it away.")
+    _check_ours(folder, (MODEL, REPORT, DOCUMENTS, TOPICS))
 
 
 def protected_files(folder: Location) -> list[Location]:
@@ -84,11 +67,14 @@ def model_path(path: Location) -> Path:
     return Path(path) / MODEL if Path(path).is_dir() else Path(path)
 
 
-def open_model(path: Location) -> Any:
+def open_model(path: Location) -> TopicEstimator:
     """Load a model, given its file or its folder."""
     loaded = load(model_path(path))
-    if not hasattr(loaded, "topics"):
-        raise InputError(f"{path} holds no model; name the {MODEL} that fit wrote.")
+    if not isinstance(loaded, TopicEstimator):
+        raise InputError(
+            f"{path} holds no model with topics, but a {type(loaded).__name__}; name the {MODEL} "
+            "that fit wrote."
+        )
     return loaded
 
 
@@ -115,6 +101,7 @@ def replacing(folder: Location, corpus: Corpus, n_edits: int = 0) -> Iterator[Pa
         old.mkdir()
         yield new
         names = sorted(path.name for path in new.iterdir())
+        _check_ours(folder, names)
         read = [str(Path(path).expanduser().absolute()) for path in input_paths(corpus)]
         run = Run(names, corpus.source.text_column if corpus.source else None, n_edits, read)
         (new / _MANIFEST).write_text(json.dumps(run._asdict()))
@@ -128,6 +115,15 @@ def replacing(folder: Location, corpus: Corpus, n_edits: int = 0) -> Iterator[Pa
             work.rmdir()
             if is_new:
                 folder.rmdir()
+
+
+def _check_ours(folder: Path, names: Iterable[str]) -> None:
+    """Refuse to replace a file of the user's that merely has one of our names."""
+    # A copy of a folder of results may lack the hidden manifest.
+    ours = last_run(folder).files or (_ALL if (folder / MODEL).exists() else ())
+    for name in names:
+        if name not in ours and has_content(folder / name):
+            raise not_ours(folder / name)
 
 
 def _swap(folder: Path, new: Path, old: Path, names: set[str]) -> None:

@@ -10,7 +10,9 @@ import polars as pl
 
 from topicsieve.analysis import folder, methods
 from topicsieve.analysis.breakdown import column
-from topicsieve.analysis.documents import UNKNOWN, beginnings, document_ids, input_columns
+from topicsieve.analysis.documents import UNKNOWN
+from topicsieve.analysis.outputs import Location, check_not_input, input_paths
+from topicsieve.analysis.rows import beginnings, document_ids, input_columns
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError
 from topicsieve.models.classifier import TopicClassifier
@@ -79,9 +81,9 @@ class Labelling:
         """
         return beside(input_columns(self.corpus), self._results)
 
-    def write_report(self, path: folder.Location) -> None:
+    def write_report(self, path: Location) -> None:
         """Write the report: one HTML file that opens offline."""
-        folder.check_not_input(path, folder.input_paths(self.corpus))
+        check_not_input(path, input_paths(self.corpus))
         held_out = self.model.held_out_
         mistakes = held_out.mistakes().head(_MISTAKES_SHOWN)
         rows = mistakes["row"].to_list()
@@ -100,7 +102,7 @@ class Labelling:
         with atomic_write(path) as draft:
             draft.write_bytes(page.encode())
 
-    def save(self, path: folder.Location, *, excel: bool = False) -> None:
+    def save(self, path: Location, *, excel: bool = False) -> None:
         """Write the model, the tables and the report to a folder, all together or not at all."""
         tables = {
             folder.SCORES: self.scores(),
@@ -152,7 +154,7 @@ class Labelling:
 
 
 def write_predictions(
-    model: ClassTopicModel, batches: Iterable[Corpus], path: folder.Location
+    model: ClassTopicModel, batches: Iterable[Corpus], path: Location
 ) -> tuple[Counter[Any], float]:
     """Write new documents' rows and columns, then predicted_label, confidence and flag.
 

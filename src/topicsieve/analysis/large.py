@@ -8,14 +8,16 @@ import polars as pl
 
 from topicsieve.analysis import documents, folder, methods
 from topicsieve.analysis.assignment import Assignment
-from topicsieve.analysis.breakdown import Breakdown, column
+from topicsieve.analysis.breakdown import Breakdown, Settings, column
 from topicsieve.analysis.census import Census
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.novelty import News, compare_sizes, find_news
+from topicsieve.analysis.outputs import Location, check_not_input, input_paths
 from topicsieve.analysis.sample import Sample
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.readers import Paths, expand_paths
 from topicsieve.corpus.store import StoredCorpus, is_stored_corpus
+from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.curated import history
 from topicsieve.report.topic_page import topic_page
@@ -78,24 +80,24 @@ class LargeAnalysis:
     ) -> None:
         self._batches = corpus.batches if isinstance(corpus, StoredCorpus) else corpus
         self._title = title
-        groups = [group_columns] if isinstance(group_columns, str) else list(group_columns)
-        names = [*groups, *([] if date_column is None else [date_column])]
+        settings = Settings.of(group_columns, date_column, date_format, period, title)
+        names = [*settings.group_columns, *([] if date_column is None else [date_column])]
         parts = [
             pl.DataFrame({cells.name: cells for cells in (column(batch, name) for name in names)})
             for batch in (self._batches() if names else ())
         ]
         table = pl.concat(parts, how="diagonal_relaxed") if parts else pl.DataFrame()
-        self._breakdown = Breakdown.of(table, "The input", groups, date_column, date_format, period)
+        self._breakdown = Breakdown.of(table, "The input", settings)
 
-    def save(self, model: TopicEstimator, path: folder.Location) -> pl.DataFrame:
+    def save(self, model: TopicEstimator, path: Location) -> pl.DataFrame:
         """Write a fitted model, its tables and its report to a folder. Return its topics' table."""
+        if history(_fitted(model))[0].passage_length_ is not None:
+            raise InputError("A report on passages needs them in memory; use an Analysis.")
         first, batches = self._open()
         with folder.replacing(path, first, len(history(model)[1])) as draft:
             write_batches(self._tables(model, batches, by_topic=True), draft / folder.DOCUMENTS)
-            reading, title = (
-                Assignment.infer(model, self.sample),
-                self._title or methods.title_of(first.source),
-            )
+            reading = Assignment.infer(model, self.sample)
+            title = self._title or methods.title_of(first.source)
             findings = gather_findings(reading, self.census, self._breakdown, {}, title)
             tables = summary_tables(findings)
             write_tables(tables, draft, workbook=None)
@@ -103,13 +105,14 @@ class LargeAnalysis:
             (draft / folder.REPORT).write_bytes(topic_page(findings).encode())
         return tables[folder.TOPICS]
 
-    def apply(self, model: TopicEstimator, path: folder.Location) -> News:
+    def apply(self, model: TopicEstimator, path: Location) -> News:
         """Write the table of documents to a file, and say what is new in them.
 
         The topics' sizes are exact. The rest is that of a uniform sample.
         """
+        _fitted(model)
         first, batches = self._open()
-        folder.check_not_input(path, folder.input_paths(first))
+        check_not_input(path, input_paths(first))
         write_batches(self._tables(model, batches, by_topic=False), path)
         news = find_news(Assignment.infer(model, self.sample))
         return news._replace(topics=compare_sizes(model, self.census.sizes))
@@ -132,6 +135,12 @@ class LargeAnalysis:
             flags = documents.document_flags(reading)
             census = Census.of(reading, flags)
             self.census = self.census + census if number else census
-            sample.add(batch, reading.main if by_topic else np.zeros_like(reading.main))
+            sample.add(reading.corpus, reading.main if by_topic else np.zeros_like(reading.main))
             yield documents.document_table(reading, flags)
         self.sample = sample.corpus
+
+
+def _fitted(model: TopicEstimator) -> TopicEstimator:
+    if not (isinstance(model, TopicEstimator) and model.__sklearn_is_fitted__()):
+        raise InputError("A LargeAnalysis takes a topic model that is fitted; call its fit first.")
+    return model

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from topicsieve.analysis.assignment import Assignment
-from topicsieve.analysis.documents import document_ids, find_rows, input_columns, topic_names
+from topicsieve.analysis.documents import topic_columns
+from topicsieve.analysis.rows import document_ids, find_rows, input_columns
 from topicsieve.analysis.similar import Likeness, learn_likeness
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Ints
@@ -50,5 +51,5 @@ def alike(reading: Assignment, ids: Sequence[Any], n_documents: int | None) -> L
 def listed(reading: Assignment, rows: Ints, *extra: pl.Series) -> pl.DataFrame:
     """Return some rows of the input, each with its topic and, as ``document``, its id."""
     inputs, ids = input_columns(reading.corpus), document_ids(reading.corpus)
-    results = [pl.Series("topic", reading.main[rows]), topic_names(reading)[rows], *extra]
+    results = [*topic_columns(reading)[rows], *extra]
     return beside(inputs[rows], pl.DataFrame([ids[rows].alias("document"), *results]))

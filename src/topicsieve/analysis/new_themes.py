@@ -9,11 +9,11 @@ import polars as pl
 from scipy.special import betainc
 
 from topicsieve.analysis.assignment import Assignment
-from topicsieve.analysis.documents import beginnings
+from topicsieve.analysis.rows import beginnings
 from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
 from topicsieve.arrays import Bools, Floats, Ints
 from topicsieve.tables.profiles import count_holders, profile_topics
-from topicsieve.tables.topics import distinct_name, telling_columns, top_words
+from topicsieve.tables.topics import N_WORDS, distinct_name, telling_columns, top_words
 
 _SEARCHED = 10_000  # The most documents that are searched: those that fit worst.
 _DOCUMENTS_PER_THEME, _FEWEST_THEMES, _MOST_THEMES = 15, 4, 50
@@ -27,7 +27,6 @@ _UNHEARD_OF = 0.2  # Under this, one word is enough.
 # nearly as poorly as those that are flagged, or it is next to none.
 _SLIGHT_CHANCE, _NO_CHANCE = 0.025, 1e-6
 _NEARLY_POOR = 0.25  # Of the way from a poor fit to an ordinary one.
-_N_WORDS = 10
 _SCHEMA = {"name": pl.String, "documents": pl.Int64, "words": pl.String, "example": pl.String}
 
 
@@ -45,7 +44,7 @@ def new_themes(reading: Assignment, fits: Floats) -> tuple[pl.DataFrame, Ints]:
     force = n_usable >= _ALWAYS_DIVIDED
     fresh, found = search_themes(counts, wanted, force=force, n_jobs=reading.model.n_jobs)
 
-    telling = telling_columns(fresh.components_, words, fresh.topic_shares_, _N_WORDS)
+    telling = telling_columns(fresh.components_, words, fresh.topic_shares_, N_WORDS)
     for topic, top in enumerate(telling):
         own = np.flatnonzero(found == topic)
         held = counts[own][:, top].toarray() > 0

@@ -22,7 +22,7 @@ class News(NamedTuple):
     Attributes
     ----------
     documents : the table of `Analysis.documents`, with ``new_theme`` after the flag.
-    topics : topic, name, documents, and its share of the documents ``now`` and ``in_fit``.
+    topics : topic, name, any category, documents, and their share ``now`` and ``in_fit``.
     themes : name, documents, words and example of each new theme, the largest first.
     unknown_share : the share of the words, stop words aside, that the model does not know.
     unknown_words : word and documents, for the 100 most widespread of them.
@@ -66,8 +66,12 @@ def find_news(reading: Assignment) -> News:
 
 def compare_sizes(model: TopicEstimator, sizes: Ints) -> pl.DataFrame:
     """Return the topics' shares of some documents beside their shares in the fit."""
-    return model.topics()["topic", "name"].with_columns(
-        documents=sizes,
-        now=sizes / max(sizes.sum(), 1),
-        in_fit=model.topic_documents_ / max(model.topic_documents_.sum(), 1),
+    return (
+        model.topics()
+        .select("topic", "name", pl.col("^category$"))
+        .with_columns(
+            documents=sizes,
+            now=sizes / max(sizes.sum(), 1),
+            in_fit=model.topic_documents_ / max(model.topic_documents_.sum(), 1),
+        )
     )

@@ -8,17 +8,14 @@ import polars as pl
 
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.census import Census
-from topicsieve.analysis.documents import document_ids
-from topicsieve.errors import silenced
+from topicsieve.analysis.rows import document_ids
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.curated import history
 from topicsieve.models.topic_model import TopicModel
-from topicsieve.scores.coherence import npmi
 from topicsieve.scores.topics import largest
 from topicsieve.tables.examples import Excerpt, choose_examples, excerpt
-from topicsieve.tables.topics import default_names, telling_columns, top_words
+from topicsieve.tables.topics import N_WORDS, default_names, telling_columns, top_words
 
-N_WORDS = 10
 _MARKED_WORDS = 15
 _SEARCHED_LENGTH = 2000  # Of a long text, this much is searched for a passage to show.
 _TYPICAL, _RANDOM = 5, 3
@@ -47,16 +44,6 @@ def word_table(model: TopicEstimator, census: Census) -> pl.DataFrame:
             "elsewhere": everywhere[columns] - holders,
         }
     )
-
-
-def coherence(reading: Assignment, words: pl.DataFrame) -> pl.Series:
-    """Return the NPMI of each topic's telling words, counted by document."""
-    used = words.unique("column").sort("column")
-    lists = [words.filter(topic=topic)["word"].to_list() for topic in range(reading.n_topics)]
-    reference = reading.counts[:, used["column"].to_numpy()]
-    with silenced():  # Words may be absent from a few documents without fault.
-        score = npmi(lists, reference, top_n=N_WORDS, vocabulary=used["word"].to_list())
-    return pl.Series("coherence", score.per_topic, nan_to_null=True)
 
 
 def fingerprints(model: TopicEstimator) -> list[str]:

@@ -7,11 +7,9 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument
-
-from topicsieve.cli.options import Inputs, Reading, option
+from topicsieve.cli.options import Inputs, Model, Reading, option
 from topicsieve.cli.scale import OutOfCore, Scaling, stored
-from topicsieve.cli.summaries import say_flags, say_read
+from topicsieve.cli.summaries import say_flags, say_passages, say_read
 from topicsieve.cli.terminal import say, show_table, working
 from topicsieve.errors import InputError
 
@@ -21,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def apply(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model file, or its folder.")],
+    model: Model,
     inputs: Inputs,
     out: Annotated[
         Path, option("FILE", "The table to write: .csv .tsv .xlsx .parquet .jsonl", "--out", "-o")
@@ -34,16 +32,18 @@ def apply(
     Also says which documents fit no topic, which words are unknown, and what new themes there are.
     """
     with working("Reading"):
-        from topicsieve.analysis.folder import model_path, open_model, prepare_file, protected_files
+        from topicsieve.analysis.folder import model_path, open_model, protected_files
+        from topicsieve.analysis.outputs import prepare_table
         from topicsieve.models.labelled import ClassTopicModel
-        from topicsieve.tables.export import check_format
 
-        check_format(out)
         loaded = open_model(model)
         in_batches = Scaling(out_of_core).in_batches(inputs, possible=True)
-        prepare_file(out, [*inputs, model_path(model), *protected_files(model_path(model).parent)])
+        labels = isinstance(loaded, ClassTopicModel)
+        read = [*inputs, model_path(model), *protected_files(model_path(model).parent)]
+        ours = ("predicted_label", "confidence") if labels else ("topic_name", "new_theme")
+        prepare_table(out, read, ours)
         first, rest = _start_reading(reading, inputs, model_path(model), in_batches=in_batches)
-    if isinstance(loaded, ClassTopicModel):
+    if labels:
         _label(loaded, first, rest, out)
     elif in_batches:
         _assign_in_batches(loaded, chain([first], rest), out)
@@ -84,11 +84,13 @@ def _assign(model: Any, corpus: "Corpus", out: Path) -> None:
     from topicsieve.tables.export import write_table
 
     with working("Assigning topics"):
-        news = Analysis(model, corpus).news()
+        analysis = Analysis(model, corpus)
+        news = analysis.news()
         write_table(news.documents, out)
     say_read(corpus)
+    say_passages(model, len(analysis.corpus))
     _show_sizes(news)
-    say_flags(news.documents["flag"])
+    say_flags(analysis.flags)
     _show_news(news, "New themes, marked in the column new_theme:")
 
 
@@ -98,7 +100,8 @@ def _assign_in_batches(model: Any, batches: Iterable["Corpus"], out: Path) -> No
     with working("Assigning topics"):
         analysis = LargeAnalysis(lambda: batches)
         news = analysis.apply(model, out)
-    say_read(analysis.sample, len(analysis.census.main))
+    say_read(analysis.sample, analysis.census.n_rows)
+    say_passages(model, len(analysis.census.main))
     _show_sizes(news)
     say_flags(analysis.census.flags)
     say(f"In a random sample of {len(analysis.sample):,} documents:")
@@ -106,6 +109,7 @@ def _assign_in_batches(model: Any, batches: Iterable["Corpus"], out: Path) -> No
 
 
 def _label(model: Any, first: "Corpus", rest: Iterable["Corpus"], out: Path) -> None:
+    from topicsieve.analysis.documents import UNKNOWN
     from topicsieve.analysis.labelling import write_predictions
 
     with working("Labelling"):
@@ -113,18 +117,25 @@ def _label(model: Any, first: "Corpus", rest: Iterable["Corpus"], out: Path) -> 
     say_read(first, counts.total())
     unlabelled = counts.pop(None, 0)
     show_table(("label", "documents"), counts.most_common())
-    say_flags(Counter({"no known word": unlabelled}))
+    say_flags(Counter({UNKNOWN: unlabelled}))
     say(f"{unknown_share:.1%} of the words are unknown.")
 
 
 def _show_sizes(news: "News") -> None:
+    import polars as pl
+
     from topicsieve.report.rendering import percent
 
-    rows = news.topics.sort("documents", descending=True, maintain_order=True).rows()
-    show_table(
-        ("topic", "documents", "now", "in the fit", "name"),
-        [(topic, size, percent(now), percent(then), name) for topic, name, size, now, then in rows],
-    )
+    def rows(table: pl.DataFrame, *columns: str) -> list[tuple[Any, ...]]:
+        ordered = table.sort("documents", descending=True, maintain_order=True)
+        shown = (pl.Series(name, map(percent, ordered[name])) for name in ("now", "in_fit"))
+        return ordered.with_columns(shown).select(columns).rows()
+
+    sizes, headings = ("documents", "now", "in_fit"), ("documents", "now", "in the fit")
+    show_table(("topic", *headings, "name"), rows(news.topics, "topic", *sizes, "name"))
+    if "category" in news.topics:
+        members = news.topics.drop_nulls("category").group_by("category", maintain_order=True)
+        show_table((*headings, "category"), rows(members.agg(pl.sum(*sizes)), *sizes, "category"))
 
 
 def _show_news(news: "News", heading: str) -> None:

@@ -34,9 +34,14 @@ def correlations(
     """
     with working("Reading") as step:
         from topicsieve import Corpus, StoredCorpus, TextPipeline, WordCorrelations
-        from topicsieve.analysis.folder import prepare_file
+        from topicsieve.analysis.outputs import has_content, not_ours, prepare_file
 
         prepare_file(out, [*inputs, *([coverage] if coverage else [])])
+        if has_content(out):
+            try:
+                load_correlations(out)
+            except InputError:
+                raise not_ours(out) from None
         covered, settings = coverage and Corpus.read(coverage), cleaning.settings()
         pipeline = TextPipeline(**settings) if settings else None
         links = WordCorrelations(window=window, n_jobs=threads)
@@ -62,7 +67,7 @@ def correlations(
 
 def neighbours(
     path: Annotated[Path, Argument(metavar="FILE", help="What correlations wrote.")],
-    words: Annotated[list[str], Argument(metavar="WORD...")],
+    words: Annotated[list[str], Argument(metavar="WORD...", help="The words to look up.")],
     top: Annotated[int, option("N", "How many to list for each word.", min=1)] = 10,
 ) -> None:
     """List the words that go with a word, in saved correlations."""

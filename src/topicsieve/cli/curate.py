@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from topicsieve.cli.inspect import export, rewrite
+from topicsieve.cli.folders import FOUND, export, prepare_export, rewrite
 from topicsieve.cli.options import Export, Results, option
-from topicsieve.cli.summaries import say_written, show_documents
+from topicsieve.cli.summaries import out_of, say_written, show_documents
 from topicsieve.cli.terminal import say, show_table, show_topics, working
 
 if TYPE_CHECKING:
@@ -18,7 +18,11 @@ Topic = Annotated[str, Argument(metavar="TOPIC", help="A topic's number, or its 
 Topics = Annotated[list[str], Argument(metavar="TOPIC...", help="Numbers or names.")]
 
 
-def rename(results: Results, topic: Topic, name: Annotated[str, Argument(metavar="NAME")]) -> None:
+def rename(
+    results: Results,
+    topic: Topic,
+    name: Annotated[str, Argument(metavar="NAME", help="The new name.")],
+) -> None:
     """Give a topic a name of your own."""
     _edit(results, lambda analysis: analysis.rename(topic, name))
 
@@ -46,7 +50,21 @@ def drop(results: Results, topics: Topics) -> None:
     _edit(results, lambda analysis: analysis.drop(topics))
 
 
-def resize(results: Results, n_topics: Annotated[int, Argument(metavar="N", min=1)]) -> None:
+def categorise(
+    results: Results,
+    category: Annotated[
+        str, Argument(metavar="NAME", help='A new or old category, or "" for none.')
+    ],
+    topics: Topics,
+) -> None:
+    """Put topics in a named category, in which each stays a topic."""
+    _edit(results, lambda analysis: analysis.categorise(topics, category))
+
+
+def resize(
+    results: Results,
+    n_topics: Annotated[int, Argument(metavar="N", min=1, help="The number of topics.")],
+) -> None:
     """Take fewer or more topics without fitting again."""
     with working("Resizing"):
         from topicsieve import Analysis
@@ -72,18 +90,17 @@ def similar(
     """Count, export or keep the documents that are like a few."""
     with working("Comparing"):
         from topicsieve import Analysis
-        from topicsieve.analysis.documents import beginnings, find_rows
+        from topicsieve.analysis.rows import beginnings, find_rows
 
+        prepare_export(out, FOUND, results)
         before = Analysis.open(results)
         found = before.similar(ids, top)
         after = None if keep is None else before.add_similar(ids, keep, top)
-        export(found, out, results)
     texts = [beginnings(before.corpus, find_rows(before.corpus, [name]))[0] for name in ids]
     show_table(("id", "example"), zip(ids, texts, strict=True))
-    say(f"{len(found):,} of {len(before.corpus):,} documents are like these, the most alike first:")
+    say(f"{out_of(before, found)} are like these, the most alike first:")
     show_documents(before, found)
-    if out is not None:
-        say(f"Wrote {out}")
+    export(found, out)
     if after is not None:
         _save(results, before, after)
 

@@ -9,7 +9,14 @@ from typer import Option
 from topicsieve.cli.models import Kind, Modelling
 from topicsieve.cli.options import Cleaning, Inputs, Reading, option
 from topicsieve.cli.scale import Scaling
-from topicsieve.cli.summaries import say_cleaned, say_flags, say_read, say_themes, say_written
+from topicsieve.cli.summaries import (
+    say_cleaned,
+    say_flags,
+    say_passages,
+    say_read,
+    say_themes,
+    say_written,
+)
 from topicsieve.cli.terminal import say, show_table, show_topics, working
 from topicsieve.errors import InputError, warn
 
@@ -44,6 +51,9 @@ def fit(
     label_column: Annotated[
         str | None, option("NAME", "Learn this column's labels, and fill in its blank cells.")
     ] = None,
+    passage_length: Annotated[
+        int | None, option("N", "Cut long texts into passages of about N words.", min=10)
+    ] = None,
     excel: Annotated[bool, Option("--excel", help="Also write the tables as a workbook.")] = False,
     force: Annotated[bool, Option("--force", help="Replace results that were edited.")] = False,
 ) -> None:
@@ -52,7 +62,8 @@ def fit(
     Writes model.topicsieve, topics.csv, documents.csv and report.html.
     """
     with working("Starting"):
-        from topicsieve.analysis.folder import check_folder, last_run, prepare_file
+        from topicsieve.analysis.folder import check_folder, last_run
+        from topicsieve.analysis.outputs import prepare_file
 
         check_folder(out, inputs)
         if last_run(out).n_edits and not force:
@@ -68,11 +79,13 @@ def fit(
         if not by_em or modelling.kind == Kind.themes:
             raise InputError("Only --model lda and plsa can resume; leave out --checkpoint.")
         prepare_file(scaling.checkpoint, inputs)
+    if passage_length is not None and label_column is not None:
+        raise InputError("A classifier labels whole documents; leave out --passage-length.")
     job = _Job(model, inputs, out, reading, reporting, scaling, excel)
-    if scaling.in_batches(inputs, possible=by_em):
+    if scaling.in_batches(inputs, possible=by_em and passage_length is None):
         job.in_batches()
     elif label_column is None:
-        job.in_memory()
+        job.in_memory(passage_length)
     else:
         job.classifier(label_column)
     say_written(out)
@@ -90,17 +103,18 @@ class _Job:
     scaling: Scaling
     excel: bool
 
-    def in_memory(self) -> None:
+    def in_memory(self, passage_length: int | None) -> None:
         from topicsieve import Analysis
 
         with working("Reading") as step:
             corpus = self.reading.read(self.inputs)
             step("Finding topics")
             options = self.reporting.options() | self.scaling.fit_options()
-            analysis = Analysis(self.model, corpus, **options)
+            analysis = Analysis(self.model, corpus, passage_length=passage_length, **options)
             step("Writing the report")
             analysis.save(self.out, excel=self.excel)
         say_read(corpus)
+        say_passages(self.model, len(analysis.corpus))
         say_cleaned(self.model.pipeline_)
         show_topics(analysis.topics())
         say_flags(analysis.flags)

@@ -5,9 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
-from topicsieve.cli.options import Threads, option, word_list
+from topicsieve.cli.options import Seed, Threads, option, word_list
 from topicsieve.errors import InputError, warn
 
 if TYPE_CHECKING:
@@ -37,12 +35,15 @@ class Modelling:
         Path | None, option("FILE", "Word correlations, from the command of that name.")
     ] = None
     kind: Annotated[
-        Kind, Option("--model", help="Themes of any size, LDA by EM or Gibbs sampling, or pLSA.")
+        Kind,
+        option(
+            "KIND", "themes (of any size), lda (by EM), gibbs (LDA by sampling) or plsa.", "--model"
+        ),
     ] = Kind.themes
     batch_size: Annotated[
         int | None, option("N", "For lda and plsa: update the topics every N documents.", min=1)
     ] = None
-    seed: Annotated[int, option("N", "The same seed gives the same results.", min=0)] = 0
+    seed: Seed = 0
     threads: Threads = None
 
     def topic_model(self) -> Any:

@@ -19,10 +19,12 @@ Inputs = Annotated[
     Argument(metavar="INPUT...", help='Files, a folder of text files, or "-" for standard input.'),
 ]
 Results = Annotated[Path, Argument(metavar="DIR", help="The folder that fit wrote.")]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, or its folder.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same results.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="Threads. [default: all cores]")]
 Export = Annotated[
     Path | None,
-    Option("--out", "-o", metavar="FILE", help="Write them all: .csv .tsv .xlsx .parquet .jsonl"),
+    Option("--out", "-o", metavar="FILE", help="Write the table: .csv .tsv .xlsx .parquet .jsonl"),
 ]
 
 

@@ -12,12 +12,13 @@ import typer
 from topicsieve import __version__
 from topicsieve.cli.apply import apply
 from topicsieve.cli.correlations import correlations, neighbours
-from topicsieve.cli.curate import drop, merge, rename, resize, similar, split, undo
+from topicsieve.cli.curate import categorise, drop, merge, rename, resize, similar, split, undo
 from topicsieve.cli.demo import demo
 from topicsieve.cli.fit import fit
-from topicsieve.cli.inspect import search, stability, topics
+from topicsieve.cli.inspect import search, topics
 from topicsieve.cli.options import with_groups
 from topicsieve.cli.scale import store
+from topicsieve.cli.studies import match, stability, sweep
 from topicsieve.cli.terminal import INTERRUPTED, fail, show_warning
 from topicsieve.errors import InputError, TopicSieveWarning
 
@@ -27,13 +28,16 @@ _COMMANDS = (
     apply,
     topics,
     search,
+    sweep,
     stability,
+    match,
     resize,
     rename,
     merge,
     split,
     drop,
     similar,
+    categorise,
     undo,
     correlations,
     neighbours,

@@ -45,7 +45,7 @@ class Scaling:
         if needed and self.out_of_core is False:
             raise InputError("A stored corpus or a --scheduler rules out --in-memory.")
         if (needed or self.out_of_core) and not possible:
-            raise InputError("This model needs its documents in memory; give it the files alone.")
+            raise InputError("This fit needs its documents in memory; give it the files alone.")
         return needed or (
             possible and is_large(inputs) if self.out_of_core is None else self.out_of_core
         )

@@ -25,6 +25,22 @@ def say_read(corpus: Any, n_documents: int | None = None) -> None:
     say(f"{opening} ({'; '.join(f'{name.lower()}: {value}' for name, value in facts.items())}).")
 
 
+def say_passages(model: Any, n_passages: int) -> None:
+    """Say that the texts were cut, if they were."""
+    from topicsieve.models.curated import history
+
+    if (length := history(model)[0].passage_length_) is not None:
+        say(f"Cut them into {n_passages:,} passages of about {length} words; sizes count those.")
+
+
+def out_of(analysis: "Analysis", found: "pl.DataFrame") -> str:
+    """Return words such as "12 of 300 documents"."""
+    from topicsieve.models.curated import history
+
+    unit = "documents" if history(analysis.model)[0].passage_length_ is None else "passages"
+    return f"{len(found):,} of {len(analysis.corpus):,} {unit}"
+
+
 def say_cleaned(pipeline: "TextPipeline") -> None:
     """Show the most frequent removed words, among which a subject may have been lost."""
     from topicsieve.analysis.methods import removed_words, text_facts
@@ -62,7 +78,7 @@ def say_written(folder: Path) -> None:
 
 def show_documents(analysis: "Analysis", found: "pl.DataFrame") -> None:
     """Print the first and last few of a table of documents, and how they divide among topics."""
-    from topicsieve.analysis.documents import beginnings, document_ids
+    from topicsieve.analysis.rows import beginnings, document_ids
 
     half = _DOCUMENTS_SHOWN // 2
     shown = found if len(found) <= _DOCUMENTS_SHOWN else found.head(half).vstack(found.tail(half))

@@ -83,6 +83,7 @@ def show_topics(topics: "pl.DataFrame", numbers: Sequence[int] | None = None) ->
     for row in chosen.sort("documents", descending=True, maintain_order=True).to_dicts():
         notes = ", ".join(filter(None, (row.get("trend"), row.get("warnings"))))
         name = row["name"] + (f" [{notes}]" if notes else "")
+        name = f"{row['category']} > {name}" if row.get("category") else name
         others = [word for word in row["words"].split(", ") if word not in row["name"].split(", ")]
         share = percent(row["documents"] / total)
         rows.append((row["topic"], row["documents"], share, name, ", ".join(others[:6])))

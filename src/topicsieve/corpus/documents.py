@@ -18,6 +18,7 @@ from topicsieve.errors import InputError
 Kind = Literal["texts", "tokens", "counts"]
 
 MAIN_MODALITY = "words"
+COLUMN_WORDS = "_topicsieve_words"  # The attribute in which a pipeline's counts name their columns.
 
 
 class Documents:
@@ -59,6 +60,9 @@ class Documents:
                 raise InputError("Only a count matrix takes a vocabulary; these are not counts.")
             self.kind = "tokens" if isinstance(main, Tokens) else "texts"
         else:
+            carried = getattr(documents, COLUMN_WORDS, ())
+            if vocabulary is None and len(carried) == main.shape[1] > 0:
+                vocabulary = carried
             self.kind, self.has_words = "counts", vocabulary is not None
             main = _matrix_tokens(main, vocabulary)
         self.content = {MAIN_MODALITY: main}

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from topicsieve.arrays import Array, Counts
-from topicsieve.corpus.documents import Documents, Kind, column_names
+from topicsieve.corpus.documents import COLUMN_WORDS, Documents, Kind, column_names
 from topicsieve.corpus.languages import detect_languages, language_codes, negations
 from topicsieve.corpus.lookup import Lookup
 from topicsieve.corpus.phrases import learn_phrases
@@ -115,11 +115,11 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator, auto_wrap_output_k
     def fit_transform(self, X: Any, y: Any = None) -> Counts:
         """Fit, and return the documents x words counts."""
         terms = self._fit_rules(as_documents(X))
-        return self.fit_vocabulary(Frequencies.of(terms))._lookup.count(terms, self.n_jobs)
+        return self.fit_vocabulary(Frequencies.of(terms))._counts(terms)
 
     def transform(self, X: Any) -> Counts:
         """Return the documents x words counts. Unknown words are left out."""
-        return self._lookup.count(self._terms(as_documents(X)), self.n_jobs)
+        return self._counts(self._terms(as_documents(X)))
 
     def stream(self, X: Any) -> TokenStream:
         """Return the main modality's terms in order, with those that the vocabulary lacks."""
@@ -221,6 +221,13 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator, auto_wrap_output_k
             phrases.update(learn_phrases(tokens, rules.stop, negating, only_negated=only_negated))
         self.phrases_ = sorted(phrases - rules.stop)
         return {self.main_modality_: self._rules.with_phrases(tokens)} | corpus.further_modalities
+
+    def _counts(self, terms: dict[str, Tokens]) -> Counts:
+        counts = self._lookup.count(terms, self.n_jobs)
+        if self.has_words_ and len(self.modalities_) == 1:
+            # A scikit-learn Pipeline hands on the matrix alone, so it carries its own words.
+            setattr(counts, COLUMN_WORDS, self.vocabulary_)
+        return counts
 
     def _lists(self, rules: TermRules) -> WordLists:
         spelling = rules if self.kind_ == "texts" else None

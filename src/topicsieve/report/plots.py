@@ -47,7 +47,11 @@ class Plots:
         """Each topic's documents, on a logarithmic axis so that the small ones can be read."""
         order = np.argsort(-self._sizes, kind="stable")
         figure, axes = self._rows(order)
-        axes.set(xscale="symlog", xlabel="Documents", xlim=(0, 2 * max(self._sizes.max(), 1)))
+        axes.set(
+            xscale="symlog",
+            xlabel=f"{self._findings.unit.capitalize()}s",
+            xlim=(0, 2 * max(self._sizes.max(), 1)),
+        )
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.grid(axis="y", color="0.92")
         axes.scatter(self._sizes[order], range(len(order)), c=self._colours[order], zorder=3)

@@ -25,11 +25,13 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Findings:
-    """The tables that a report shows. Each has a ``topic`` column, except ``index``."""
+    """The tables that a report shows. All but ``categories`` and ``index`` are by ``topic``."""
 
     title: str
     n_documents: int
-    topics: pl.DataFrame  # name, documents, coherence, and perhaps trend and stability.
+    unit: str  # What is counted: "document" or "passage".
+    topics: pl.DataFrame  # name, documents, coherence, and perhaps category, trend and stability.
+    categories: pl.DataFrame | None
     words: pl.DataFrame  # word, documents, elsewhere.
     examples: list[Row]  # kind, label, pieces.
     cautions: pl.DataFrame  # warning, reason.
@@ -61,7 +63,9 @@ def topic_page(findings: Findings) -> str:
         script="topics.js",
         title=findings.title,
         n_documents=findings.n_documents,
+        unit=findings.unit,
         n_assigned=n_assigned,
+        categories=[] if findings.categories is None else findings.categories.to_dicts(),
         topics=by_size,
         topics_by_number=topics,
         largest=max(by_size[0]["documents"], 1),
@@ -89,6 +93,7 @@ def _topic_rows(findings: Findings, n_assigned: int) -> list[Row]:
     return [
         {
             "trend": "",
+            "category": None,
             **topic,
             "word_rows": words[number],
             "cautions": cautions[number],

@@ -2,5 +2,6 @@
 
 from topicsieve.studies.matching import match_topics, topic_similarity
 from topicsieve.studies.resampling import stability
+from topicsieve.studies.sweeping import sweep
 
-__all__ = ["match_topics", "stability", "topic_similarity"]
+__all__ = ["match_topics", "stability", "sweep", "topic_similarity"]

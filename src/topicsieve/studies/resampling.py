@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn.base import clone
 
 from topicsieve.arguments import whole_number
-from topicsieve.arrays import Ints
 from topicsieve.corpus import as_corpus
-from topicsieve.errors import InputError, silenced
+from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.progress import progress_bar
 from topicsieve.studies.matching import share_correlations
+from topicsieve.studies.refitting import refitted
 
 # A topic counts as found again from this correlation up. A clean half of it scores just under.
 RECURS = 0.7
@@ -62,13 +61,8 @@ def stability(
     with progress_bar("Refitting", n_resamples, show=verbose) as advance:
         for _ in range(n_resamples):
             rows = np.sort(rng.permutation(len(corpus))[: max(1, round(fraction * len(corpus)))])
-            options = {
-                name: _take(value, rows) if _has_rows(value, len(corpus)) else value
-                for name, value in fit_options.items()
-            }
-            refit = _fresh_copy(model, seed=int(rng.integers(2**31)))
-            with silenced():  # Its warnings would speak of topics that the user never sees.
-                refit.fit(corpus[rows], None if y is None else _take(y, rows), **options)
+            settings = {"random_state": int(rng.integers(2**31))}
+            refit = refitted(model, corpus, rows, settings, {"y": y, **fit_options})
             similarities.append(share_correlations(shares, refit.transform(corpus)).max(axis=1))
             advance("")
     table = np.array(similarities)
@@ -81,20 +75,3 @@ def stability(
             "recurs": (table >= RECURS).mean(axis=0),
         }
     )
-
-
-def _fresh_copy(model: TopicEstimator, seed: int) -> TopicEstimator:
-    changes = {"random_state": seed, "verbose": False, "scores": None}
-    known = model.get_params(deep=False)
-    return clone(model).set_params(**{name: changes[name] for name in changes if name in known})
-
-
-def _has_rows(value: Any, n_rows: int) -> bool:
-    return (isinstance(value, list) or hasattr(value, "shape")) and np.shape(value)[:1] == (n_rows,)
-
-
-def _take(values: Any, rows: Ints) -> Any:
-    """Take rows by position, whatever a pandas index says, and without changing their types."""
-    if isinstance(values, list | tuple):
-        return [values[row] for row in rows]
-    return getattr(values, "iloc", values)[rows]

@@ -1,5 +1,6 @@
 """Writing tables so that a spreadsheet shows their text as text."""
 
+import csv
 import os
 from collections.abc import Iterable, Mapping
 from itertools import chain
@@ -14,6 +15,7 @@ from topicsieve.errors import InputError, warn
 from topicsieve.storage.atomic import atomic_write
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _NUMBER = r"^[+-]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][+-]?\d+)?%?$"
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL = 1_048_575, 16_384, 32_767
@@ -25,6 +27,27 @@ def check_format(path: str | os.PathLike[str]) -> str:
     if suffix not in FORMATS:
         raise InputError(f"Cannot tell how to write {path}; end its name in {', '.join(FORMATS)}.")
     return suffix
+
+
+def written_columns(path: str | os.PathLike[str]) -> list[str]:
+    """Return the columns of a file as `write_table` writes them, or none if it is anything else."""
+    from fastexcel import FastExcelError, read_excel
+
+    suffix = check_format(path)
+    try:
+        if suffix == ".xlsx":
+            book = read_excel(Path(path))
+            columns = book.load_sheet(0, n_rows=1).available_columns()
+            return [column.name for column in columns] if len(book.sheet_names) == 1 else []
+        with Path(path).open("rb") as file:
+            if suffix == ".parquet":
+                return list(pl.read_parquet_schema(file))
+            if suffix == ".jsonl":
+                return pl.read_ndjson(file.readline()).columns
+            lines = (line.decode("utf-8-sig") for line in file)
+            return next(csv.reader(lines, delimiter=_SEPARATORS[suffix]), [])
+    except (FastExcelError, pl.exceptions.PolarsError, csv.Error, ValueError):
+        return []
 
 
 def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -106,10 +129,7 @@ def _write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
 
 def _write_text(tables: Iterable[pl.DataFrame], path: Path, suffix: str, *, marked: bool) -> None:
     """Write CSV, TSV or JSON Lines. ``marked`` puts a byte order mark before the first two."""
-    options: dict[str, Any] = {
-        "separator": "\t" if suffix == ".tsv" else ",",
-        "include_header": False,
-    }
+    options: dict[str, Any] = {"separator": _SEPARATORS.get(suffix), "include_header": False}
     with path.open("wb") as file:
         for number, table in enumerate(tables):
             if suffix == ".jsonl":

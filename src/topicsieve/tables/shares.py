@@ -71,6 +71,18 @@ def shares_by(groups: pl.Series, main_topics: Ints, names: list[str]) -> pl.Data
     )
 
 
+def category_sizes(topics: pl.DataFrame) -> pl.DataFrame | None:
+    """Return each category's topics, documents, and share with its interval, the largest first."""
+    if "category" not in topics:
+        return None
+    members = topics.drop_nulls("category").sort("documents", descending=True, maintain_order=True)
+    table = members.group_by("category").agg(pl.col("topic").alias("topics"), pl.sum("documents"))
+    table = table.sort("documents", "category", descending=[True, False])
+    documents, total = table["documents"].to_numpy(), np.array(max(topics["documents"].sum(), 1))
+    low, high = wilson_interval(documents, total)
+    return table.with_columns(share=documents / total, low=low, high=high)
+
+
 def recent_trends(periods: pl.DataFrame, n_topics: int) -> list[str | None]:
     """Call each topic "rising", "falling" or None, from a table of `shares_by` periods.
 

@@ -6,13 +6,16 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.errors import silenced
+from topicsieve.scores.coherence import npmi
 from topicsieve.scores.topics import largest
 
 # Relevance (Sievert and Shirley, 2014) is log p(w|t) - LIFT_WEIGHT log p(w). At 0 the words that
 # are frequent everywhere lead each topic; at 1 the words of a single document do.
 LIFT_WEIGHT = 0.4
 _BOUND_SHARE = 0.7  # A word gives way to a phrase that holds this share of its uses in the topic.
+N_WORDS = 10  # The telling words that are shown and scored.
 NAME_WORDS = 3
 _NAME_CANDIDATES = 15
 _NAME_LIFT = 0.5  # A name has room for no filler such as "said".
@@ -50,6 +53,18 @@ def top_words(
     """Return each topic's most relevant words, best first."""
     ranked = telling_columns(topic_word, vocabulary, shares, n_words)
     return [[vocabulary[column] for column in columns] for columns in ranked]
+
+
+def telling_coherence(
+    topic_word: Floats, vocabulary: Sequence[str], shares: Floats, counts: Counts
+) -> pl.Series:
+    """Return the NPMI of each topic's telling words, counted by document, or null."""
+    lists = telling_columns(topic_word, vocabulary, shares, N_WORDS)
+    used = sorted({column for columns in lists for column in columns})
+    words = [[vocabulary[column] for column in columns] for columns in (used, *lists)]
+    with silenced():  # Words may be absent from a few documents without fault.
+        score = npmi(words[1:], counts[:, used], top_n=N_WORDS, vocabulary=words[0])
+    return pl.Series("coherence", score.per_topic, nan_to_null=True)
 
 
 def default_names(

@@ -27,7 +27,7 @@ function fold(text) {
 }
 
 function documents(count) {
-  return count.toLocaleString("en") + (count === 1 ? " document" : " documents");
+  return `${count.toLocaleString("en")} ${document.getElementById("rows").dataset.unit}${count === 1 ? "" : "s"}`;
 }
 
 // A topic opens beside the list or, on a narrow screen, under its own row.

@@ -1,0 +1,57 @@
+"""Checks that keep an output from replacing a file that the user would miss."""
+
+import glob
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from topicsieve.corpus import Corpus
+from topicsieve.errors import InputError
+from topicsieve.tables.export import check_format, written_columns
+
+Location = str | os.PathLike[str]
+
+
+def input_paths(corpus: Corpus) -> list[Location]:
+    """Return the files from which a corpus was read, or a pattern for them."""
+    source = corpus.source
+    return [] if source is None else [path for path in (source.path, source.vocabulary) if path]
+
+
+def check_not_input(output: Location, inputs: Iterable[Location]) -> None:
+    """Refuse to write over a file that is being read, under whatever name."""
+    for entry in inputs if Path(output).exists() else ():
+        given = Path("/dev/stdin" if entry == "-" else entry).expanduser()
+        paths = [given] if given.exists() else glob.glob(str(given), recursive=True)  # noqa: PTH207
+        if any(Path(output).samefile(path) for path in paths):
+            raise InputError(
+                f"{output} is an input or a result, which would be overwritten; write elsewhere."
+            )
+
+
+def prepare_file(output: Location, inputs: Iterable[Location]) -> None:
+    """Check that one file can be written, before the work of making it, and make its folder."""
+    check_not_input(output, inputs)
+    if Path(output).is_dir():
+        raise InputError(f"{output} is a folder; name a file.")
+    Path(output).parent.mkdir(parents=True, exist_ok=True)
+
+
+def prepare_table(output: Location, inputs: Iterable[Location], ours: Collection[str]) -> None:
+    """Do as `prepare_file`, and replace only an earlier table that has the columns ``ours``."""
+    check_format(output)
+    prepare_file(output, inputs)
+    if has_content(output) and not set(ours) <= set(written_columns(output)):
+        raise not_ours(output)
+
+
+def has_content(path: Location) -> bool:
+    """Tell whether writing here would lose something."""
+    return Path(path).is_file() and Path(path).stat().st_size > 0
+
+
+def not_ours(path: Location) -> InputError:
+    """Return the error for a file that an output would replace."""
+    return InputError(
+        f"{path} exists, and is no earlier result of this command; write elsewhere, or move it."
+    )

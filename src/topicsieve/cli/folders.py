@@ -1,0 +1,43 @@
+"""What the commands on a folder of results share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from topicsieve.cli.terminal import say, working
+from topicsieve.errors import silenced
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from topicsieve import Analysis
+
+FOUND = ("document", "topic", "topic_name")  # The columns of every table of found documents.
+
+
+def rewrite(results: Path, analysis: "Analysis") -> None:
+    """Save an analysis in place of the one that a folder held, with a workbook if that had one."""
+    from topicsieve.analysis.folder import WORKBOOK, last_run
+
+    with working("Writing the report"), silenced():
+        # Those about the input were given at the fit.
+        analysis.save(results, excel=WORKBOOK in last_run(results).files)
+
+
+def prepare_export(out: Path | None, columns: Iterable[str], *folders: Path) -> None:
+    """Check that a table with these columns can be written, if one is asked for."""
+    from topicsieve.analysis.folder import protected_files
+    from topicsieve.analysis.outputs import prepare_table
+
+    if out is not None:
+        kept = [file for folder in folders for file in protected_files(folder)]
+        prepare_table(out, kept, list(columns))
+
+
+def export(table: "pl.DataFrame", out: Path | None) -> None:
+    """Write a table, if asked to, and say so."""
+    from topicsieve.tables.export import write_table
+
+    if out is not None:
+        write_table(table, out)
+        say(f"Wrote {out}")

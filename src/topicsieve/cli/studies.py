@@ -1,0 +1,83 @@
+"""Commands that compare models: ``sweep``, ``stability`` and ``match``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from topicsieve.cli.folders import export, prepare_export, rewrite
+from topicsieve.cli.options import Export, Model, Results, Seed, option
+from topicsieve.cli.summaries import say_written
+from topicsieve.cli.terminal import say, show_table, working
+
+
+def sweep(
+    results: Results,
+    numbers: Annotated[
+        list[int] | None,
+        Argument(metavar="[N]...", min=1, help="The numbers of topics. [default: from 5 to 50]"),
+    ] = None,
+    seed: Seed = 0,
+    out: Export = None,
+) -> None:
+    """Score the fit's settings at several numbers of topics."""
+    with working("Refitting"):
+        import topicsieve as ts
+
+        prepare_export(out, ("n_topics", "exclusivity"), results)
+        analysis = ts.Analysis.open(results)
+        table = ts.sweep(analysis.model, analysis.corpus, numbers or None, random_state=seed)
+    rows = [(n, round(perplexity), *rest) for n, perplexity, *rest in table.rows()]
+    show_table(("topics", *table.columns[1:]), rows, wrap=0)
+    say("Lower perplexity is better, and higher coherence and exclusivity.")
+    say("Averages favour few topics: a rare theme shows only where the smallest topic is small.")
+    export(table, out)
+
+
+def stability(
+    results: Results,
+    refits: Annotated[int, option("N", "Each takes about as long as the fit.", min=1)] = 5,
+    seed: Seed = 0,
+) -> None:
+    """See which topics recur when the model is refitted on samples.
+
+    Adds each topic's stability, from 0 to 1, to topics.csv and the report.
+    """
+    with working("Refitting"):
+        from topicsieve import Analysis
+
+        analysis = Analysis.open(results).with_stability(refits, random_state=seed)
+    rewrite(results, analysis)
+    table = analysis.topics().sort("stability", nulls_last=True, maintain_order=True)
+    columns = ("topic", "documents", "stability", "warnings", "name")
+    show_table(columns, table.select(columns).rows())
+    say_written(results)
+
+
+def match(
+    first: Model,
+    second: Annotated[Path, Argument(metavar="OTHER", help="Another one.")],
+    by_documents: Annotated[
+        bool,
+        Option("--by-documents", help="Compare on the documents in MODEL's folder, not by words."),
+    ] = False,
+    out: Export = None,
+) -> None:
+    """Pair the topics of two models, such as two seeds' or two years'."""
+    with working("Comparing"):
+        import topicsieve as ts
+        from topicsieve.analysis.folder import model_path, open_model
+
+        folders = [model_path(path).parent for path in (first, second)]
+        prepare_export(out, ("match", "match_name"), *folders)
+        models = open_model(first), open_model(second)
+        documents = ts.Analysis.open(folders[0]).corpus if by_documents else None
+        table = ts.match_topics(*models, documents)
+    columns = ("topic", "match", "similarity", "name", "match_name")
+    show_table((*columns[:-1], "its match's name"), table.select(columns).rows(), wrap=2)
+    n_paired, (n_first, n_second) = (
+        table["similarity"].count(),
+        (len(m.components_) for m in models),
+    )
+    say(f"{n_paired} of {n_first} topics have a match among the other's {n_second}.")
+    export(table, out)

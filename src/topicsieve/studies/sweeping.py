@@ -1,0 +1,130 @@
+"""Scoring a model at several numbers of topics."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arguments import whole_number
+from topicsieve.arrays import Counts, Ints
+from topicsieve.corpus import Corpus, as_corpus
+from topicsieve.errors import InputError, silenced
+from topicsieve.models.base import TopicEstimator
+from topicsieve.models.curated import history
+from topicsieve.models.shares import main_topics
+from topicsieve.models.topic_model import TopicModel
+from topicsieve.progress import progress_bar
+from topicsieve.scores.completion import perplexity
+from topicsieve.scores.topics import largest
+from topicsieve.studies.refitting import refitted
+from topicsieve.tables.topics import N_WORDS, telling_coherence
+
+_USUAL_NUMBERS = (5, 10, 15, 20, 30, 40, 50)
+_DOCUMENTS_PER_TOPIC = 10  # The usual numbers stop where topics would be smaller on average.
+_HELD_OUT, _MOST_HELD_OUT = 0.1, 5000
+_FEWEST_DOCUMENTS = 50
+
+
+def sweep(
+    model: TopicEstimator,
+    documents: Any,
+    n_topics: Iterable[int] | None = None,
+    *,
+    random_state: int = 0,
+    verbose: bool = False,
+    **fit_options: Any,
+) -> pl.DataFrame:
+    """Score a model's settings at several numbers of topics.
+
+    Each is fitted on the same nine tenths of the documents. A `TopicModel` is fitted once, at the
+    largest number, and resized. No number is picked for you: averages favour few topics, and so
+    hide the small ones.
+
+    Parameters
+    ----------
+    model : a topic model, fitted or not, which is left as it is
+    documents, **fit_options : what ``fit`` takes
+        An array among the options, such as ``embeddings``, is divided with the documents.
+    n_topics : the numbers to try. By default, from 5 to 50.
+    random_state : the seed of the division, and of a model that has none.
+    verbose : show progress.
+
+    Returns
+    -------
+    polars.DataFrame
+        ``n_topics``; ``perplexity`` of the other tenth, where lower is better; ``coherence``, the
+        topics' mean as in the report; ``exclusivity``, a topic's mean share of all topics' use of
+        its ten most probable words; and the documents of the ``smallest`` and ``largest`` topic.
+
+    Examples
+    --------
+    >>> import topicsieve as ts
+    >>> table = sweep(ts.TopicModel(), ts.datasets.support_tickets(500), [3, 10])
+    >>> table["perplexity"].arg_min()
+    1
+    """
+    if not isinstance(model, TopicEstimator) or "n_topics" not in history(model)[0].get_params():
+        raise InputError(f"A sweep needs a model that takes n_topics, not {type(model).__name__}.")
+    model, corpus = history(model)[0], as_corpus(documents)
+    numbers = _numbers(n_topics, len(corpus))
+    n_held = min(round(_HELD_OUT * len(corpus)), _MOST_HELD_OUT)
+    shuffled = np.random.default_rng(random_state).permutation(len(corpus))
+    held, fitted = np.sort(shuffled[:n_held]), np.sort(shuffled[n_held:])
+    own_seed = model.get_params().get("random_state")
+    settings = {"random_state": random_state if own_seed is None else own_seed}
+    rows, counts = [], None
+    with progress_bar("Sweeping", len(numbers), show=verbose) as advance:
+        for other in _models(model, corpus, fitted, numbers, settings, fit_options):
+            counts = other._count(corpus) if counts is None else counts  # One vocabulary for all.
+            rows.append(_scores(other, counts, held))
+            advance("")
+    return pl.DataFrame(rows).sort("n_topics")
+
+
+def _numbers(given: Iterable[int] | None, n_documents: int) -> list[int]:
+    if n_documents < _FEWEST_DOCUMENTS:
+        raise InputError(f"A sweep needs {_FEWEST_DOCUMENTS} documents, not {n_documents}.")
+    if given is None:
+        given = [n for n in _USUAL_NUMBERS if n * _DOCUMENTS_PER_TOPIC <= n_documents]
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not (numbers := {whole_number("A number of topics", number) for number in listed}):
+        raise InputError("Give at least one number of topics, such as [10, 20, 40].")
+    return sorted(numbers, reverse=True)
+
+
+def _models(
+    model: TopicEstimator,
+    corpus: Corpus,
+    rows: Ints,
+    numbers: list[int],
+    settings: dict[str, Any],
+    options: dict[str, Any],
+) -> Iterator[TopicEstimator]:
+    """Yield a fitted model for each number, the largest first."""
+    last = None
+    for number in numbers:
+        if isinstance(last, TopicModel):
+            with silenced():
+                last = last.resize(number)
+        else:
+            last = refitted(model, corpus, rows, settings | {"n_topics": number}, options)
+        yield last
+
+
+def _scores(model: TopicEstimator, counts: Counts, held: Ints) -> dict[str, Any]:
+    topic_word, main = model.components_, main_topics(model._infer(counts))
+    sizes, use = np.bincount(main[main >= 0], minlength=len(topic_word)), topic_word.sum(axis=0)
+    tops = (largest(row, N_WORDS) for row in topic_word)
+    exclusive = [row[top] / use[top] for row, top in zip(topic_word, tops, strict=True)]
+    coherence = telling_coherence(
+        topic_word, model.vocabulary_, model.topic_shares_, model._own_counts(counts)
+    )
+    return {
+        "n_topics": len(topic_word),
+        "perplexity": float(perplexity(model, counts[held], n_jobs=model.n_jobs)),
+        "coherence": coherence.mean(),
+        "exclusivity": float(np.concatenate(exclusive).mean()),
+        "smallest": int(sizes.min()),
+        "largest": int(sizes.max()),
+    }
