@@ -1,5 +1,6 @@
 """The array types that pass between the layers."""
 
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +16,23 @@ Bools: TypeAlias = NDArray[np.bool_]
 Counts: TypeAlias = sparse.csr_matrix
 
 
+def sparse_rows(values: Array, columns: Ints, offsets: Ints, width: int) -> Counts:
+    """Return the CSR matrix of arrays that are known to be sound. It may share them."""
+    if len(offsets) != 2:
+        return sparse.csr_matrix((values, columns, offsets), (len(offsets) - 1, width))
+    # For a single document, SciPy's checks take longer than counting its words.
+    matrix = object.__new__(sparse.csr_matrix)
+    vars(matrix).update(vars(_empty_row(width)))
+    matrix.data, matrix.indices = values, columns.astype(np.int32, copy=False)
+    matrix.indptr = offsets.astype(np.int32, copy=False)
+    return matrix
+
+
 def with_values(matrix: Counts, values: Array) -> Counts:
     """Return a matrix with other values in the same cells. It shares the index arrays."""
-    return sparse.csr_matrix((values, matrix.indices, matrix.indptr), matrix.shape)
+    return sparse_rows(values, matrix.indices, matrix.indptr, matrix.shape[1])
+
+
+@lru_cache(maxsize=64)
+def _empty_row(width: int) -> Counts:
+    return sparse.csr_matrix((1, width))

@@ -4,7 +4,7 @@ from scipy import sparse
 
 import topicsieve as ts
 from topicsieve.classification.reader import Reader, read
-from topicsieve.classification.terms import tally
+from topicsieve.kernels.terms import tally
 
 TEXTS = ["refund my order", "refunded my order", "order", "my"]
 

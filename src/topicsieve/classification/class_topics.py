@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints, with_values
 from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.em import Budget, run_em
@@ -65,7 +65,7 @@ class ClassTopics:
         """Fit each document as if it were of each class."""
         n_documents, (n_classes, _, n_slots) = counts.shape[0], self.maps.shape
         values = (damped(counts.data) if self.damp else counts.data) * self.seen[counts.indices]
-        counts = sparse.csr_matrix((values, counts.indices, counts.indptr), counts.shape)
+        counts = with_values(counts, values)
         psi = self.slot_words
         theta = np.empty((n_documents, *psi.shape[1:]), np.float32)
         likelihoods = np.zeros((n_documents, n_classes))

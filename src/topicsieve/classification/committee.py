@@ -9,6 +9,7 @@ import numpy as np
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.classification.linear import Linear, balanced_costs, fit_bayes, fit_svm
 from topicsieve.classification.terms import Terms
+from topicsieve.kernels.rows import add
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 
@@ -31,8 +32,7 @@ class Evidence(NamedTuple):
 
     def plus(self, counts: Counts, terms: Terms) -> "Evidence":
         """Return the documents with further counts of known words."""
-        total = (self.counts + counts).sorted_indices()
-        return Evidence(total, terms.add(self.table, counts), self.places)
+        return Evidence(add(self.counts, counts), terms.add(self.table, counts), self.places)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,8 @@ class Committee(Storable):
     def scores(self, terms: Terms, evidence: Evidence) -> tuple[list[Floats], Bools]:
         """Return each part's documents x classes, and which documents gave any part a hold."""
         weighted = terms.weigh(evidence.table, self.scales)
-        known = np.diff(np.append(0, (weighted.data > 0).cumsum())[weighted.indptr]) > 0
+        before = weighted.data.nonzero()[0].searchsorted(weighted.indptr)
+        known = before[1:] > before[:-1]
         scores = [part(weighted) for part in self.on_terms]
         for part, places in zip(self.on_places, evidence.places, strict=True):
             scores.append(part(places))

@@ -9,10 +9,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.special import softmax
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, with_values
 from topicsieve.classification.blend import Blend, log_probabilities
 from topicsieve.classification.class_topics import ClassTopics
 
@@ -87,7 +86,7 @@ def gradient(fold: Fold, maps: Floats, blend: Blend, n_jobs: int | None) -> Floa
         theta, psi = fit.theta[:, :, c], np.ascontiguousarray(topics.slot_words[:, :, c])
         by_cell = np.repeat(theta, np.diff(counts.indptr), axis=0)
         p = np.einsum("ik,ik->i", psi.take(counts.indices, axis=0), by_cell)
-        ratios = sparse.csr_matrix((counts.data / p, counts.indices, counts.indptr), counts.shape)
+        ratios = with_values(counts, counts.data / p)
         by_word = ratios.T @ (theta * errors[:, [c]]).astype(np.float32)
         slopes[c] = np.einsum("wl,wk->lk", phi, by_word)
     slopes *= maps

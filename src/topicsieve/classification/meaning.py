@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats
+from topicsieve.arrays import Counts, Floats, sparse_rows
 from topicsieve.classification.terms import Terms, idf
 from topicsieve.correlations.vectors import unit_rows, word_vectors
 from topicsieve.correlations.word_correlations import WordCorrelations
@@ -56,10 +55,8 @@ class Meaning(Storable):
     def __call__(self, table: Counts) -> Floats:
         """Return a vector of unit length for each document, or zeros if no word has one."""
         rows = np.minimum((table.indices - self.first).astype(np.uint32), len(self.vectors) - 1)
-        cells = table.data, rows.astype(np.int32), table.indptr
-        places = unit_rows(
-            sparse.csr_matrix(cells, (table.shape[0], len(self.vectors))) @ self.vectors
-        )
+        known = sparse_rows(table.data, rows.astype(np.int32), table.indptr, len(self.vectors))
+        places = unit_rows(known @ self.vectors)
         return unit_rows(places, self.centre)
 
     def _check_stored(self) -> None:

@@ -8,17 +8,13 @@ import numpy as np
 from topicsieve.arrays import Counts, Ints
 from topicsieve.classification.committee import Evidence
 from topicsieve.classification.meaning import Meaning
-from topicsieve.classification.terms import (
-    STEM_LETTERS,
-    Reading,
-    Terms,
-    count_words,
-    tally,
-    translate,
-)
+from topicsieve.classification.terms import STEM_LETTERS, Reading, Terms, count_words
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream
+from topicsieve.corpus.tokens import translate
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.engine.starts import damped
+from topicsieve.kernels.rows import add, product
+from topicsieve.kernels.terms import tally
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 
@@ -82,7 +78,7 @@ class Reader(Storable):
         """Read new documents."""
         counts = count_words(reading.stream, len(self.positions))
         if reading.bag is not None:
-            counts = (counts + reading.bag).sorted_indices()
+            counts = add(counts, reading.bag)
         tables = [self.terms.table(reading)]
         if self.correlations is not None:
             tables.append(self._external(reading, self.correlations))
@@ -99,7 +95,7 @@ class Reader(Storable):
         tokens = translate(stream.tokens, self.positions, unknown)
         table = tally(tokens, stream.document_offsets, len(correlations.vocabulary_))
         if bag is not None:
-            table = (table + bag @ correlations.selector_of(self.positions)).sorted_indices()
+            table = add(table, product(bag, correlations.selector_of(self.positions)))
         table.data = damped(table.data)
         return table
 

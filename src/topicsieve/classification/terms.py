@@ -6,13 +6,14 @@ from itertools import repeat
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, sparse_rows, with_values
 from topicsieve.classification.linear import class_totals
 from topicsieve.corpus import TokenStream
+from topicsieve.corpus.tokens import translate
 from topicsieve.engine.starts import damped
-from topicsieve.kernels.terms import unit_parts, weigh_terms
+from topicsieve.kernels import rows
+from topicsieve.kernels.terms import tally, unit_parts
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 
@@ -85,19 +86,16 @@ class Terms(Storable):
 
     def add(self, table: Counts, counts: Counts) -> Counts:
         """Return the table with further counts of words added to those words and their stems."""
-        spread = counts @ self._word_terms
+        spread = rows.product(counts, self._word_terms)
         spread.data = damped(spread.data)
-        return (table + spread).sorted_indices()
+        return rows.add(table, spread)
 
     def scales(self, table: Counts, codes: Ints) -> Floats:
         """Weigh each term by how rare it is, and a word or stem also by how few classes use it.
 
         A term that these documents lack gets 0, and so does a pair that only one has.
         """
-        present = sparse.csr_matrix(
-            (np.ones_like(table.data), table.indices, table.indptr), table.shape
-        )
-        by_class = class_totals(present, codes)
+        by_class = class_totals(with_values(table, np.ones_like(table.data)), codes)
         documents, first_pair = by_class.sum(axis=1), self.edges[1]
         scales = idf(documents, len(codes)) * (documents > 0)
         scales[first_pair:] *= documents[first_pair:] > 1
@@ -112,7 +110,7 @@ class Terms(Storable):
         """Apply the scales, and bring every document to about unit length."""
         values = table.data * scales[table.indices]
         unit_parts(table.indptr, table.indices, values, self.edges, _PART_LENGTHS, np.empty(3))
-        return sparse.csr_matrix((values, table.indices, table.indptr), table.shape)
+        return with_values(table, values)
 
     @cached_property
     def _stem_numbers(self) -> dict[str, int]:
@@ -130,8 +128,8 @@ class Terms(Storable):
     def _word_terms(self) -> Counts:
         n_words = len(self.word_stems)
         columns = np.column_stack([np.arange(n_words), n_words + self.word_stems]).ravel()
-        cells = np.ones(2 * n_words, np.float32), columns, np.arange(0, 2 * n_words + 1, 2)
-        return sparse.csr_matrix(cells, (n_words, self.edges[2]))
+        offsets = np.arange(0, 2 * n_words + 1, 2)
+        return sparse_rows(np.ones(2 * n_words, np.float32), columns, offsets, self.edges[2])
 
     def _check_stored(self) -> None:
         require_array(self.word_stems, "stems", np.int32, (None,), 0, len(self.stems) - 1)
@@ -139,31 +137,10 @@ class Terms(Storable):
         require(isinstance(self.ordered, bool), "its terms are damaged")
 
 
-def tally(terms: Ints, offsets: Ints, width: int, bonuses: Floats | None = None) -> Counts:
-    """Count int32 terms by document. With ``bonuses``, damp the counts and add those."""
-    longest = min(int(np.diff(offsets).max(initial=0)), width)
-    slots = np.zeros(2 << int(longest).bit_length(), np.int64)
-    row_offsets = np.zeros(len(offsets), np.int64)
-    columns, values = np.empty(len(terms), np.int32), np.empty((len(terms), 2), np.float32)
-    given = _OPENING_BONUS[:0] if bonuses is None else bonuses
-    weigh_terms(terms, offsets, given, slots, row_offsets, columns, values)
-    size = row_offsets[-1]
-    cells = values[:size, int(bonuses is not None)].copy(), columns[:size].copy(), row_offsets
-    return sparse.csr_matrix(cells, (len(offsets) - 1, width))
-
-
 def count_words(stream: TokenStream, n_words: int) -> Counts:
     """Return the plain counts of a stream's first ``n_words`` words."""
     known = np.where(stream.tokens < n_words, stream.tokens, -1)
     return tally(known, stream.document_offsets, n_words)
-
-
-def translate(tokens: Ints, known: Ints, unknown: Ints) -> Ints:
-    """``np.append(known, unknown)[tokens]``, without copying a large vocabulary's numbers."""
-    numbers = known.take(tokens, mode="clip")
-    beyond = tokens >= len(known)
-    numbers[beyond] = unknown[tokens[beyond] - len(known)]
-    return numbers
 
 
 def idf(documents: Floats | Ints, n_documents: int) -> Floats:

@@ -19,6 +19,8 @@ _KINDS = "Pass a list of texts, a list of token lists, a count matrix or a Corpu
 
 def sort_documents(documents: Any) -> Texts | Tokens | Counts:
     """Return checked texts, tokens or counts, whichever the documents are."""
+    if type(documents) is list:
+        return _sort_rows(documents)
     if isinstance(documents, str | bytes):
         raise InputError(
             "Expected several documents but got one string. Put a single text in a list, or "
@@ -74,7 +76,7 @@ def _is_missing(row: Any) -> bool:
 
 def _sort_rows(rows: list[Any]) -> Texts | Tokens | Counts:
     if all(type(row) is str for row in rows):
-        return rows
+        return rows.copy()
     rows = [None if _is_missing(row) else row for row in rows]
     present = [row for row in rows if row is not None]
     if any(isinstance(row, bytes) for row in present):

@@ -83,6 +83,7 @@ class PhraseFinder:
         self._roles[first] |= OPENS
         self._roles[second] |= CLOSES
         self._roles[[self._numbers[word] for word in negations if word in self._numbers]] |= NEGATES
+        self._openers = {pair[0] for pair in pairs}
         self._keys = first << 32 | second
 
     def find(self, tokens: Tokens) -> tuple[Ints, Ints, Ints]:
@@ -96,7 +97,7 @@ class PhraseFinder:
 
     def add_to(self, tokens: Tokens) -> Tokens:
         """Put each phrase among the tokens, after its second word."""
-        if not self.phrases or len(tokens.weights):
+        if len(tokens.weights) or self._openers.isdisjoint(tokens.words):
             return tokens
         _, seconds, phrases = self.find(tokens)
         if not len(phrases):
@@ -116,14 +117,14 @@ class PhraseFinder:
 def _roles(words: list[str], negations: Collection[str], only_negated: bool) -> list[int]:
     """Numbers make no phrases, and nor do the overlapping n-grams of unspaced scripts."""
     plain = CLOSES if only_negated else OPENS | CLOSES
-    return [
-        OPENS | NEGATES
-        if word in negations
-        else 0
-        if word < "A" or " " in word or (word >= "\u0e00" and UNSPACED.match(word))
-        else plain
-        for word in words
-    ]
+
+    def role(word: str) -> int:
+        if word in negations:
+            return OPENS | NEGATES
+        apart = word < "A" or " " in word or (word >= "\u0e00" and UNSPACED.match(word))
+        return 0 if apart else plain
+
+    return list(map(role, words))
 
 
 def _pairs(tokens: Tokens, roles: Ints) -> tuple[Ints, Ints]:

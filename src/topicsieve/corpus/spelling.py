@@ -36,15 +36,10 @@ _ENGLISH |= dict.fromkeys(_NEGATED.split(), "not") | {"whats": "what", "theres":
 
 # Numbers and names with signs in them, which need no further look: "3.5", "max_df", "e-mail".
 _PLAIN = re.compile(rf"(?![a-z]\.)[a-z0-9_.,+#-]{{1,{_LONGEST_WORD}}}")
-_USUAL, _UNUSUAL, _END = range(3)
-_BYTE_KINDS = bytes(
-    _END
-    if byte == ord("\n")
-    else _USUAL
-    if byte in b"abcdefghijklmnopqrstuvwxyz0123456789"
-    else _UNUSUAL
-    for byte in range(256)
-)
+_USUAL_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789"
+_IS_UNUSUAL = bytes(byte not in _USUAL_BYTES + b"\n" for byte in range(256))
+# Below so many types, Python's loops are quicker than setting NumPy's up.
+_FEW_TYPES = 300
 _CLITIC = re.compile(r"(?:'(?:s|re|ve|ll|d|m))+$")
 _ELISION = re.compile(r"^(?:[cdjlmnst]|\w*qu|un|(?:[ad]|d[ae]|ne|que|su)ll)'(?=\w\w|[ay]$)")
 _INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]")
@@ -65,10 +60,12 @@ def fold(text: str) -> str:
 def spell_types(types: list[str], languages: Sequence[str]) -> Changes:
     """Return, by position, the words of those distinct tokens that are not words as they stand."""
     known = _ENGLISH if "en" in languages else {}
-    unusual = _unusual_types(types)
+    changes = {n: [known[types[n]]] for n in compress(count(), map(known.__contains__, types))}
+    unusual = [position for position in _unusual_types(types) if position not in changes]
+    if not unusual:
+        return changes
     joined = fold("\n".join([types[position] for position in unusual]))
     grammar = not joined.isascii() and GRAMMAR.search(joined)
-    changes = {}
     for position, word in zip(unusual, joined.split("\n"), strict=False):
         raw = types[position]
         if word.isalnum() and len(word) <= _LONGEST_WORD and not (grammar and GRAMMAR.search(word)):
@@ -76,19 +73,19 @@ def spell_types(types: list[str], languages: Sequence[str]) -> Changes:
                 changes[position] = [known.get(word, word)]
         elif not _PLAIN.fullmatch(raw):
             changes[position] = _spell_unusual(raw, word)
-    for position in compress(count(), map(known.__contains__, types)):
-        changes[position] = [known[types[position]]]
     return changes
 
 
 def _unusual_types(types: list[str]) -> list[int]:
     """Return the positions of those that are more than a short run of a-z and 0-9."""
-    spelled = np.frombuffer("\n".join([*types, ""]).encode().translate(_BYTE_KINDS), np.uint8)
-    ends = (spelled == _END).nonzero()[0]
-    unusual = np.zeros(len(ends), bool)
-    unusual[ends.searchsorted((spelled == _UNUSUAL).nonzero()[0])] = True
-    unusual[1:] |= ends[1:] - ends[:-1] > _LONGEST_WORD
-    unusual[:1] |= ends[:1] >= _LONGEST_WORD
+    spelled = "\n".join([*types, ""]).encode()
+    marks = spelled.translate(_IS_UNUSUAL)
+    if len(types) < _FEW_TYPES and max(map(len, types), default=0) <= _LONGEST_WORD:
+        places = (mark.start() for mark in re.finditer(b"\1+", marks))
+        return list(dict.fromkeys(spelled.count(b"\n", 0, place) for place in places))
+    ends = np.flatnonzero(np.frombuffer(spelled, np.uint8) == ord("\n"))
+    unusual = np.diff(ends, prepend=-1) > _LONGEST_WORD + 1
+    unusual[ends.searchsorted(np.flatnonzero(np.frombuffer(marks, bool)))] = True
     return unusual.nonzero()[0].tolist()
 
 
@@ -96,6 +93,12 @@ def respell(tokens: Tokens, changes: Changes) -> Tokens:
     """Replace the words at some positions of ``tokens.words``, each by any number of others."""
     if not changes:
         return tokens
+    if len(tokens.words) < _FEW_TYPES and set(map(len, changes.values())) == {1}:
+        words = tokens.words.copy()
+        for position, (word,) in changes.items():
+            words[position] = word
+        if len(set(words)) == len(words):
+            return Tokens(words, tokens.ids, tokens.offsets, tokens.gaps, tokens.weights)
     changed = sorted(changes)
     stays = np.ones(len(tokens.words), bool)
     stays[changed] = False

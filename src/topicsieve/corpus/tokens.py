@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
+from threading import get_ident
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, sparse_rows
 from topicsieve.errors import InputError
 from topicsieve.kernels.scan import NEW_SENTENCE
 from topicsieve.kernels.threads import row_ranges, thread_map
@@ -88,6 +88,10 @@ class Tokens:
         numbers = dict(zip(words, range(len(words)), strict=True))
         offsets = offsets_of(np.fromiter(map(len, documents), np.int64, len(documents)))
         ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(documents)), np.int32)
+        try:
+            "".join(words).encode()
+        except UnicodeError:
+            raise InputError("A token holds half of a surrogate pair; remove it.") from None
         return cls.from_ids(list(map(str, words)), ids, offsets)
 
     @classmethod
@@ -154,8 +158,7 @@ class Tokens:
             capacity = offsets[-1] - offsets[0]
             indices, values = np.empty(capacity, np.int32), np.empty(capacity, np.float32)
             indptr = np.zeros(len(offsets), np.int64)
-            sums = np.zeros(n_columns, np.float32)
-            bits = np.zeros((n_columns >> 6) + (n_columns >> 12) + 2, np.int64)
+            sums, bits = _counting_room(n_columns, get_ident())
             size = count_columns(
                 self.ids, self.weights, offsets, columns, sums, bits, indptr[1:], indices, values
             )
@@ -163,13 +166,27 @@ class Tokens:
 
         if len(self.ids) <= _TASK_TOKENS:
             values, indices, offsets = count_rows((0, len(self)))
-            offsets = offsets.astype(np.int32)
         else:
             tasks = row_ranges(self.offsets, _TASK_TOKENS)
             blocks = list(zip(*thread_map(count_rows, tasks, n_jobs), strict=True))
             values, indices = np.concatenate(blocks[0]), np.concatenate(blocks[1])
             offsets = join_offsets(blocks[2])
-        return sparse.csr_matrix((values, indices, offsets), (len(self), n_columns))
+        return sparse_rows(values, indices, offsets, n_columns)
+
+
+@lru_cache(maxsize=16)
+def _counting_room(n_columns: int, thread: int) -> tuple[Floats, Ints]:
+    """Return a thread's scratch for `count_columns`, which leaves it zeroed as it found it."""
+    n_bits = (n_columns >> 6) + (n_columns >> 12) + 2
+    return np.zeros(n_columns, np.float32), np.zeros(n_bits, np.int64)
+
+
+def translate(tokens: Ints, known: Ints, unknown: Ints) -> Ints:
+    """``np.append(known, unknown)[tokens]``, without copying a large vocabulary's numbers."""
+    numbers = known.take(tokens, mode="clip")
+    beyond = tokens >= len(known)
+    numbers[beyond] = unknown[tokens[beyond] - len(known)]
+    return numbers
 
 
 def offsets_of(lengths: Ints) -> Ints:

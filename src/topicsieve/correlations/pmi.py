@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Floats, Ints
+from topicsieve.arrays import Floats, Ints, with_values
 from topicsieve.kernels.cooccurrence import Contexts, pair_counts
 from topicsieve.kernels.threads import thread_map
 
@@ -78,7 +78,7 @@ class PositivePmi:
             for row in np.flatnonzero(np.diff(pairs.indptr) > keep):
                 cells = slice(pairs.indptr[row], pairs.indptr[row + 1])
                 pmi[cells][np.argpartition(evidence[cells], -keep)[:-keep]] = 0
-        scored = sparse.csr_matrix((pmi, pairs.indices, pairs.indptr), pairs.shape)
+        scored = with_values(pairs, pmi)
         scored.eliminate_zeros()
         return scored
 

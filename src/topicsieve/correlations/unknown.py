@@ -6,18 +6,20 @@ from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
-from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts, Ints
-from topicsieve.corpus.tokens import TokenStream
+from topicsieve.arrays import Bools, Counts, Ints, sparse_rows
+from topicsieve.corpus.tokens import TokenStream, translate
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
 from topicsieve.errors import InputError
+from topicsieve.kernels.rows import product
+from topicsieve.kernels.terms import tally
 
 UnknownWords: TypeAlias = Literal["ignore", "sentences", "neighbours"]
 METHODS: tuple[UnknownWords, ...] = get_args(UnknownWords)
 
 # An unknown word that a document repeats so often is taken to matter to it.
 MIN_REPEATS = 2
+_NO_CELLS = np.empty(0, np.float32), np.empty(0, np.int32)
 
 
 def check_method(method: object, correlations: WordCorrelations | None) -> None:
@@ -50,47 +52,53 @@ class StandIns:
     def _from_sentences(self, stream: TokenStream, is_known: Bools) -> Counts:
         """Add 1 to each known word of a sentence for each repeated unknown word in it."""
         tokens, n_words = stream.tokens, len(self.known) + len(stream.unknown)
-        documents, sentences = _owners(stream.document_offsets), _owners(stream.sentence_offsets)
-
-        def once_a_sentence(places: Ints) -> Ints:
-            keys = sentences[places] * n_words + tokens[places]
-            return places[np.unique(keys, return_index=True)[1]]
-
+        offsets, sentences = stream.document_offsets, stream.sentence_offsets
         places = np.flatnonzero(~is_known)
-        _, kinds, repeats = np.unique(
-            documents[places] * n_words + tokens[places], return_inverse=True, return_counts=True
+        keys = offsets.searchsorted(places, "right") * n_words + tokens[places]
+        ordered = np.sort(keys)
+        repeated = places[
+            ordered.searchsorted(keys, "right") - ordered.searchsorted(keys) >= MIN_REPEATS
+        ]
+        if not len(repeated):
+            return sparse_rows(*_NO_CELLS, np.zeros_like(offsets), len(self.known))
+        # Each repeated word lends its sentence's known words once.
+        lenders = np.unique(
+            (sentences.searchsorted(repeated, "right") - 1) * n_words + tokens[repeated]
         )
-        repeated = once_a_sentence(places[repeats[kinds] >= MIN_REPEATS])
-        boosts = np.bincount(sentences[repeated], minlength=len(stream.sentence_offsets))[sentences]
-        raised = once_a_sentence(np.flatnonzero(is_known & (boosts > 0)))
-        cells = boosts[raised].astype(np.float32), (documents[raised], tokens[raised])
-        return sparse.csr_matrix(cells, (len(stream.document_offsets) - 1, len(self.known)))
+        lenders //= n_words
+        by_document = sentences[lenders].searchsorted(offsets)
+        borrowed = sparse_rows(
+            np.ones(len(lenders), np.float32), lenders, by_document, len(sentences) - 1
+        )
+        by_sentence = tally(np.where(is_known, tokens, -1), sentences, len(self.known))
+        by_sentence.data[:] = 1
+        return product(borrowed, by_sentence)
 
     def _from_neighbours(self, stream: TokenStream, places: Ints) -> Counts:
         """Share each unknown token among its known neighbours, in proportion to their PMI."""
-        words, kinds = np.unique(stream.tokens[places], return_inverse=True)
-        correlations = require_correlations(self.correlations)
-        n_words = len(self.known)
-        names = [
-            stream.vocabulary[i] if i < n_words else stream.unknown[i - n_words] for i in words
-        ]
-        positions = correlations.positions(names)[kinds]
+        positions = translate(
+            stream.tokens[places], self._positions, self._correlations.positions(stream.unknown)
+        )
         places, positions = places[positions >= 0], positions[positions >= 0]
-        offsets = places.searchsorted(stream.document_offsets)
-        cells = np.ones(len(places), np.float32), positions, offsets
-        unknown = sparse.csr_matrix(cells, (len(offsets) - 1, self._lenders.shape[0]))
-        return (unknown @ self._lenders).sorted_indices()
+        cells = (
+            np.ones(len(places), np.float32),
+            positions,
+            places.searchsorted(stream.document_offsets),
+        )
+        return product(sparse_rows(*cells, self._lenders.shape[0]), self._lenders)
+
+    @property
+    def _correlations(self) -> WordCorrelations:
+        return require_correlations(self.correlations)
+
+    @cached_property
+    def _positions(self) -> Ints:
+        return self._correlations.positions(self.vocabulary)
 
     @cached_property
     def _lenders(self) -> Counts:
         """External words x vocabulary. A row sums to 1, or is empty."""
-        correlations = require_correlations(self.correlations)
-        chosen = correlations.selector(self.vocabulary)
-        table = correlations.matrix_ @ (sparse.diags(self.known.astype(np.float32)) @ chosen).T
+        chosen = self._correlations.selector_of(np.where(self.known, self._positions, -1))
+        table = self._correlations.matrix_ @ chosen.T
         table.data /= np.repeat(table.sum(axis=1).A1, np.diff(table.indptr))
         return table
-
-
-def _owners(offsets: Ints) -> Ints:
-    """Return the document or sentence of each token."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))

@@ -36,7 +36,7 @@ def minka_update(alpha: Floats, sums: Floats) -> Floats:
 
 
 def pooled_update(beta: float, n_wt: Floats, n_t: Floats) -> float:
-    """Return the next beta: the same step with topics for documents, and one value for all words."""
+    """Return the next beta: the same step with topics for documents, pooled over the words."""
     gains = digamma(n_wt[n_wt > 0] + np.float64(beta)) - digamma(beta)
     total = digamma(n_t + beta * len(n_wt)) - digamma(beta * len(n_wt))
     return max(float(beta * gains.sum() / total.sum() / len(n_wt)), MIN_ALPHA)

@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
-from topicsieve.arrays import Array, Counts, Floats
+from topicsieve.arrays import Array, Counts, Floats, with_values
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.passes import Block
 
@@ -42,6 +41,4 @@ def damped(counts: Floats) -> Floats:
 
 def damped_block(block: Block) -> Block:
     """Return the block with its counts `damped`."""
-    counts = block.counts
-    parts = damped(counts.data), counts.indices, counts.indptr
-    return replace(block, counts=sparse.csr_matrix(parts, counts.shape))
+    return replace(block, counts=with_values(block.counts, damped(block.counts.data)))

@@ -1,9 +1,23 @@
-"""Weighing the terms of documents for a classifier."""
+"""Counting and weighing the terms of documents, where their order in a row does not matter."""
 
 import numpy as np
 
-from topicsieve.arrays import Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, sparse_rows
 from topicsieve.kernels.jit import kernel
+from topicsieve.kernels.rows import find_slot
+
+
+def tally(terms: Ints, offsets: Ints, width: int, bonuses: Floats | None = None) -> Counts:
+    """Count int32 terms by document. With ``bonuses``, damp the counts and add those."""
+    longest = min(int((offsets[1:] - offsets[:-1]).max(initial=0)), width)
+    slots = np.zeros(2 << int(longest).bit_length(), np.int64)
+    row_offsets = np.zeros(len(offsets), np.int64)
+    columns, values = np.empty(len(terms), np.int32), np.empty((len(terms), 2), np.float32)
+    given = np.empty(0, np.float32) if bonuses is None else bonuses
+    weigh_terms(terms, offsets, given, slots, row_offsets, columns, values)
+    size = row_offsets[-1]
+    cells = values[:size, int(bonuses is not None)].copy(), columns[:size].copy(), row_offsets
+    return sparse_rows(*cells, width)
 
 
 @kernel
@@ -21,16 +35,13 @@ def weigh_terms(
     Terms below 0 are skipped, and places beyond ``bonuses`` get none. ``slots`` is a hash table
     of zeros. Its size is a power of two above the most distinct terms that a document has.
     """
-    mask, size = len(slots) - 1, 0
+    size = 0
     for d in range(len(offsets) - 1):
         first = size
         for i in range(offsets[d], offsets[d + 1]):
             if terms[i] < 0:
                 continue
-            # A slot holds a cell's number plus 1. Those of earlier documents count as empty.
-            slot = (terms[i] * 40503) & mask
-            while slots[slot] > first and columns[slots[slot] - 1] != terms[i]:
-                slot = (slot + 1) & mask
+            slot = find_slot(slots, columns, terms[i], first)
             if slots[slot] > first:
                 values[slots[slot] - 1, 0] += 1
             else:

@@ -49,6 +49,8 @@ def thread_map(
     Results do not depend on ``n_jobs`` as long as the tasks do not.
     """
     numbered = list(enumerate(tasks))
+    if len(numbered) == 1:
+        return [work(numbered[0][1])]
     pending = iter(numbered)
     results: dict[int, Result] = {}
 
@@ -74,6 +76,8 @@ def thread_map(
 
 def row_ranges(offsets: NDArray[Any], size: int) -> list[tuple[int, int]]:
     """Cut the rows of a CSR matrix into (start, stop) ranges of about ``size`` entries."""
+    if len(offsets) == 2:
+        return [(0, 1)]
     cuts = np.searchsorted(offsets, np.arange(offsets[0] + size, offsets[-1], size))
     return list(pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1})))
 

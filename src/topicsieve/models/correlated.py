@@ -12,6 +12,7 @@ from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.correlations.unknown import StandIns, UnknownWords, check_method
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
 from topicsieve.errors import InputError
+from topicsieve.kernels.rows import add
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.large import Counted
 from topicsieve.models.shares import topic_sizes
@@ -49,7 +50,7 @@ class UsesCorrelations(TopicEstimator):
         self._check_sentences(corpus)
         if self._method == "ignore" or not corpus.has_words:
             return counts
-        return counts + self._stand_ins.counts(self.pipeline_.stream(corpus), self._method)
+        return add(counts, self._stand_ins.counts(self.pipeline_.stream(corpus), self._method))
 
     def _check_fit(self, options: Mapping[str, Any], corpus: Corpus | None = None) -> None:
         super()._check_fit(options, corpus)

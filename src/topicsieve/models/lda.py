@@ -48,7 +48,8 @@ class LDA(UsesCorrelations, RegularizedModel):
     inference : ``"em"``, or ``"gibbs"`` for the collapsed Gibbs sampler. The sampler counts
         sweeps in ``max_iter``, and learns beta and each topic's alpha unless they are given. It
         needs whole counts, one modality and one number for ``beta``.
-    em_passes : the passes of EM that give the sampler its start. With 0 it starts at random.
+    em_passes : the passes of EM, on damped counts, that give the sampler its start. With 0 it
+        starts at random.
     correlations : a fitted `WordCorrelations`. It adds `QuadraticPrior`, which makes RegLDA.
     v : that prior's strength: it adds ``2 v`` times an average topic's tokens to each topic.
     absolute_v : add just ``2 v`` tokens to each topic.
@@ -82,7 +83,7 @@ class LDA(UsesCorrelations, RegularizedModel):
         alpha: float | Sequence[float] | Floats | None = None,
         beta: float | Sequence[float] | Floats | None = None,
         inference: Literal["em", "gibbs"] = "em",
-        em_passes: int = 30,
+        em_passes: int = 15,
         correlations: WordCorrelations | None = None,
         v: float = 0.5,
         absolute_v: bool = False,
@@ -184,7 +185,7 @@ class LDA(UsesCorrelations, RegularizedModel):
         phi, self.start_names_ = starting_phi(self.init, y, documents, n_topics, structure, rng)
         start = None if is_start(self.init, "random") else phi / phi.sum(0)
         if whole_number("em_passes", self.em_passes, least=0):
-            warm_up = Budget(self.em_passes, budget.doc_iter, tol=0)
+            warm_up = Budget(self.em_passes, budget.doc_iter, tol=0, damped_passes=self.em_passes)
             start = run_em(documents, phi, self.regularizers_, warm_up, verbose=self.verbose).phi
         return run_gibbs(
             documents, chain, start, priors, budget, scores=self.scores, verbose=self.verbose
