@@ -9,7 +9,15 @@ from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError
 
 # A file can name a class once its module has been imported.
-from topicsieve.models import artm, classifier, curated, topic_svm  # noqa: F401
+from topicsieve.models import (  # noqa: F401
+    artm,
+    classifier,
+    curated,
+    disclda,
+    lda,
+    topic_model,
+    topic_svm,
+)
 from topicsieve.models.lifecycle import Estimator
 from topicsieve.storage import archive
 from topicsieve.storage.records import Unsaved
