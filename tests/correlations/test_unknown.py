@@ -38,3 +38,10 @@ def test_unknown_word_lends_one_token_to_its_known_neighbours_by_pmi():
     # The PMI with "wicket" is log 2 for "ball" and log 4 for "bat".
     assert found[1] == pytest.approx([2 / 3, 4 / 3, 0, 0])
     assert not found[[0, 2, 3]].any()
+
+
+def test_part_of_a_stream_gets_the_same_stand_ins():
+    texts = ["Wicket ball. Wicket bat. Vote.", "", "vote", "Yorker match yorker. Ball.", "bat"]
+    finder, rows = StandIns(PIPELINE.vocabulary_, np.ones(4, bool), None), np.array([3, 1, 0])
+    part = finder.counts(PIPELINE.stream(texts).take(rows), "sentences").toarray()
+    assert part.tolist() == [[0, 0, 1, 0], [0, 0, 0, 0], [1, 1, 0, 0]]

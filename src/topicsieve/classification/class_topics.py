@@ -68,7 +68,7 @@ class ClassTopics:
         counts = with_values(counts, values)
         psi = self.slot_words
         theta = np.empty((n_documents, *psi.shape[1:]), np.float32)
-        likelihoods = np.zeros((n_documents, n_classes))
+        likelihoods = np.zeros((n_documents, psi.shape[2]))
 
         def work(span: tuple[int, int]) -> None:
             rows, ratios = slice(*span), np.empty(n_slots * LANES, np.float32)
@@ -78,7 +78,7 @@ class ClassTopics:
 
         thread_map(work, row_ranges(counts.indptr, _TASK_ENTRIES), n_jobs)
         lengths = counts @ self._ones
-        return ClassFit(likelihoods, theta[:, :, :n_classes], counts, lengths)
+        return ClassFit(likelihoods[:, :n_classes], theta[:, :, :n_classes], counts, lengths)
 
     def represent(self, fit: ClassFit, probabilities: Floats) -> Floats:
         """Return ``sum_c p(c|d) map_c theta_dc``, documents x topics; zeros for an empty one."""

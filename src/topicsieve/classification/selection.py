@@ -22,15 +22,15 @@ class Setting(NamedTuple):
     unknown_words: UnknownWords
 
 
-# For each setting, every part's documents x classes, with the topics' last.
-Scores = Mapping[Setting, Sequence[Floats]]
+# For each setting, parts x documents x classes, with the topics' last.
+Scores = Mapping[Setting, Floats]
 
 
 @dataclass(frozen=True)
 class Trials:
     """Labelled documents, and the settings to try on them. The first of each kind is the plainest.
 
-    ``stand_ins(committee, method)`` gives the counts that a method adds to all the documents,
+    ``stand_ins(committee, method, rows)`` gives the counts that a method adds to some documents,
     and ``topic_counts`` picks out of any counts what the topics read.
     """
 
@@ -39,7 +39,7 @@ class Trials:
     codes: Ints
     recipes: Mapping[float, Recipe]
     methods: Sequence[UnknownWords]
-    stand_ins: Callable[[Committee, UnknownWords], Counts]
+    stand_ins: Callable[[Committee, UnknownWords, Ints], Counts]
     topic_counts: Callable[[Counts], Counts]
     seed: int
 
@@ -64,19 +64,25 @@ class Trials:
         rest = np.setdiff1d(np.arange(len(self.codes)), held)
         training = replace(self, evidence=self.evidence.take(rest), codes=self.codes[rest])
         committee, plain = training.fit_committee(), self.evidence.take(held)
-        versions = {
-            method: plain
-            if method == "ignore"
-            else plain.plus(self.stand_ins(committee, method)[held], self.terms)
-            for method in self.methods
-        }
-        parts = {name: committee.scores(self.terms, one)[0] for name, one in versions.items()}
-        scores = {}
+        # A method changes only the documents that have unknown words.
+        versions: dict[UnknownWords, tuple[Ints, Evidence]]
+        versions = {"ignore": (np.arange(len(held)), plain)}
+        for method in self.methods:
+            if method != "ignore":
+                extra = self.stand_ins(committee, method, held)
+                rows: Ints = np.flatnonzero(np.diff(extra.indptr))
+                versions[method] = rows, plain.take(rows).plus(extra[rows], self.terms)
+        parts = {name: committee.scores(self.terms, one)[0] for name, (_, one) in versions.items()}
+        scores: dict[Setting, Floats] = {}
         for v in self.recipes:
             topics, _ = training.fit_topics(v)
-            for method, version in versions.items():
+            found: dict[str, Floats] = {}
+            for method, (rows, version) in versions.items():
                 by_topics = topics.fit_documents(self.topic_counts(version.counts), 1).scores
-                scores[Setting(v, method)] = [*parts[method], by_topics.astype(np.float32)]
+                own = np.array([*parts[method], by_topics], np.float32)
+                found[method] = found.get("ignore", own).copy()
+                found[method][:, rows] = own
+            scores |= {Setting(v, method): found[method] for method in self.methods}
         return scores
 
 

@@ -78,14 +78,19 @@ def spell_types(types: list[str], languages: Sequence[str]) -> Changes:
 
 def _unusual_types(types: list[str]) -> list[int]:
     """Return the positions of those that are more than a short run of a-z and 0-9."""
+    if len(types) < _FEW_TYPES:
+        return [
+            position
+            for position, raw in enumerate(types)
+            if not (raw.isalnum() and raw.isascii() and raw == raw.lower())
+            or len(raw) > _LONGEST_WORD
+        ]
     spelled = "\n".join([*types, ""]).encode()
-    marks = spelled.translate(_IS_UNUSUAL)
-    if len(types) < _FEW_TYPES and max(map(len, types), default=0) <= _LONGEST_WORD:
-        places = (mark.start() for mark in re.finditer(b"\1+", marks))
-        return list(dict.fromkeys(spelled.count(b"\n", 0, place) for place in places))
     ends = np.flatnonzero(np.frombuffer(spelled, np.uint8) == ord("\n"))
     unusual = np.diff(ends, prepend=-1) > _LONGEST_WORD + 1
-    unusual[ends.searchsorted(np.flatnonzero(np.frombuffer(marks, bool)))] = True
+    unusual[ends.searchsorted(np.frombuffer(spelled.translate(_IS_UNUSUAL), bool).nonzero()[0])] = (
+        True
+    )
     return unusual.nonzero()[0].tolist()
 
 

@@ -44,6 +44,15 @@ class TokenStream:
         """The vocabulary, followed by the unknown words. It is a copy, made on first use."""
         return self.vocabulary + self.unknown
 
+    def take(self, rows: Ints) -> Self:
+        """Return these documents, with the same words."""
+        offsets = offsets_of(np.diff(self.document_offsets)[rows])
+        taken = joined_ranges(self.document_offsets[rows], offsets)
+        opens = np.zeros(len(self.tokens) + 1, bool)
+        opens[self.sentence_offsets] = True
+        sentences = np.append(np.flatnonzero(opens[taken]), len(taken))
+        return type(self)(self.tokens[taken], offsets, sentences, self.vocabulary, self.unknown)
+
 
 @dataclass(frozen=True)
 class Tokens:
@@ -119,9 +128,8 @@ class Tokens:
 
     def take(self, rows: Ints) -> Self:
         """Return these documents, with the same word list."""
-        lengths = np.diff(self.offsets)[rows]
-        offsets = offsets_of(lengths)
-        taken = np.repeat(self.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        offsets = offsets_of(np.diff(self.offsets)[rows])
+        taken = joined_ranges(self.offsets[rows], offsets)
         weights = self.weights[taken] if len(self.weights) else self.weights
         return type(self)(self.words, self.ids[taken], offsets, self.gaps[taken], weights)
 
@@ -194,6 +202,11 @@ def offsets_of(lengths: Ints) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     lengths.cumsum(out=offsets[1:])
     return offsets
+
+
+def joined_ranges(starts: Ints, offsets: Ints) -> Ints:
+    """Lay ranges end to end: each begins at its start, and fills the space between two offsets."""
+    return np.repeat(starts - offsets[:-1], np.diff(offsets)) + np.arange(offsets[-1])
 
 
 def join_offsets(blocks: Sequence[Ints]) -> Ints:

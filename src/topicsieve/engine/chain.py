@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Array, Counts, Floats, Ints
-from topicsieve.corpus.tokens import offsets_of
+from topicsieve.corpus.tokens import joined_ranges, offsets_of
 from topicsieve.errors import InputError
 from topicsieve.kernels.gibbs import Holdings, Tokens, WordSide, draw, resample, scratch_for, tally
 from topicsieve.kernels.simd import LANES, padded_zeros
@@ -60,6 +60,7 @@ class Chain:
         topics = random.integers(n_topics, size=n_tokens, dtype=np.int32)
         self.tokens = Tokens(documents, words, topics)
         self.n_wt = padded_zeros(counts.shape[1], n_topics)
+        self.n_t: Floats
         self._lengths = np.bincount(documents, minlength=counts.shape[0])
         self._recount_words()
         self._recount_documents()
@@ -69,7 +70,7 @@ class Chain:
         """Documents x topics."""
         spans, topics, counts = self._holdings
         offsets = offsets_of(spans[:, 1] - spans[:, 0])
-        slots = _ranges(spans[:, 0], offsets)
+        slots = joined_ranges(spans[:, 0], offsets)
         return sparse.csr_matrix(
             (counts[slots], topics[slots], offsets), (len(spans), self.n_topics)
         )
@@ -123,7 +124,7 @@ class Chain:
         room = offsets_of(-(-np.minimum(self._lengths, self.n_topics) // LANES) * LANES)
         spans = np.column_stack([room[:-1], room[:-1] + sizes])
         held, counts = np.zeros(room[-1], np.int32), np.zeros(room[-1], np.float32)
-        slots = _ranges(room[:-1], offsets_of(sizes))
+        slots = joined_ranges(room[:-1], offsets_of(sizes))
         held[slots], counts[slots] = keys % self.n_topics, repeats
         self._holdings = Holdings(spans, held, counts)
 
@@ -146,11 +147,6 @@ class Chain:
                 totals += change
                 log_sum += part
         return log_sum
-
-
-def _ranges(starts: Ints, offsets: Ints) -> Ints:
-    """Lay ranges end to end: each begins at its start, and fills the space between two offsets."""
-    return np.repeat(starts - offsets[:-1], np.diff(offsets)) + np.arange(offsets[-1])
 
 
 def _tokens_by_cell(counts: Counts, n_blocks: int) -> tuple[Ints, Ints, Ints]:

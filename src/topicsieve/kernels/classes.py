@@ -7,11 +7,26 @@ For one class, with topics ``psi`` (words x K), this repeats
 and scores ``counts @ log(psi @ theta) + alpha * sum(log(theta))``, which those steps maximise.
 """
 
+from typing import Any
+
 import numpy as np
 
 from topicsieve.arrays import Floats, Ints
-from topicsieve.kernels.jit import kernel
-from topicsieve.kernels.simd import LANES, fill, lane, load, store
+from topicsieve.kernels.jit import helper, kernel
+from topicsieve.kernels.simd import LANES, fill, lane, load, log, store
+
+
+@helper
+def _add_lanes(scores: Floats, row: int, first: int, vector: Any) -> None:
+    for c in range(LANES):
+        scores[np.uintp(row), np.uintp(first + c)] += lane(vector, c)
+
+
+@helper
+def _cell(words: Ints, counts: Floats, cell: int, last: int, size: int, first: int) -> Any:
+    """Return where a cell's row of psi begins, and its count in every lane."""
+    place = np.uintp(min(cell, last))
+    return words[place] * size + first, fill(counts[place] if cell <= last else np.float32(0))
 
 
 @kernel
@@ -41,19 +56,29 @@ def fit_classes(
             for step in range(n_iter + 1):
                 for k in range(n_slots):
                     store(ratios, k * LANES, fill(0.0))
-                for cell in range(offsets[d], offsets[d + 1]):
-                    row = words[cell] * size + first
-                    p = fill(0.0)
+                last = offsets[d + 1] - 1
+                # Four cells at a time share each load of theta. Beyond the last, the count is 0.
+                for cell in range(offsets[d], last + 1, 4):
+                    a, n_a = _cell(words, counts, cell, last, size, first)
+                    b, n_b = _cell(words, counts, cell + 1, last, size, first)
+                    c, n_c = _cell(words, counts, cell + 2, last, size, first)
+                    e, n_e = _cell(words, counts, cell + 3, last, size, first)
+                    pa = pb = pc = pe = fill(0.0)
                     for k in range(n_slots):
-                        p = p + load(psi, row + k * width) * load(theta, own + k * width)
+                        at = k * width
+                        x = load(theta, own + at)
+                        pa, pb = pa + x * load(psi, a + at), pb + x * load(psi, b + at)
+                        pc, pe = pc + x * load(psi, c + at), pe + x * load(psi, e + at)
                     if step == n_iter:
-                        for c in range(min(LANES, scores.shape[1] - first)):
-                            scores[d, first + c] += counts[cell] * np.log(lane(p, c))
+                        logs = n_a * log(pa) + n_b * log(pb) + n_c * log(pc) + n_e * log(pe)
+                        _add_lanes(scores, d, first, logs)
                         continue
-                    p = fill(counts[cell]) / p
+                    pa, pb, pc, pe = n_a / pa, n_b / pb, n_c / pc, n_e / pe
                     for k in range(n_slots):
-                        so_far = load(ratios, k * LANES)
-                        store(ratios, k * LANES, so_far + p * load(psi, row + k * width))
+                        at = k * width
+                        x = pa * load(psi, a + at) + pb * load(psi, b + at)
+                        x = x + pc * load(psi, c + at) + pe * load(psi, e + at)
+                        store(ratios, k * LANES, load(ratios, k * LANES) + x)
                 if step < n_iter:
                     total = fill(0.0)
                     for k in range(n_slots):
@@ -62,6 +87,5 @@ def fit_classes(
                         total = total + n_k
                     for k in range(n_slots):
                         store(theta, own + k * width, load(theta, own + k * width) / total)
-        for k in range(n_slots):
-            for c in range(scores.shape[1]):
-                scores[d, c] += alpha * np.log(theta[d, k, c])
+            for k in range(n_slots):
+                _add_lanes(scores, d, first, fill(alpha) * log(load(theta, own + k * width)))

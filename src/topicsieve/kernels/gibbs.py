@@ -8,7 +8,7 @@ its sum is taken once and then kept up to date. So a token costs little more wit
 Those updates subtract, which is why they are in float64.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -28,6 +28,8 @@ from topicsieve.kernels.simd import (
 
 # A search through all topics passes over so many at a time.
 _STRIDE = 16
+# Unsigned positions spare Numba's test for a negative one.
+Index: TypeAlias = Any
 
 
 class Tokens(NamedTuple):
@@ -76,7 +78,7 @@ def scratch_for(n_topics: int) -> Scratch:
 
 
 @helper
-def _uniform(key: int, number: int) -> float:
+def _uniform(key: int, number: Index) -> float:
     """SplitMix64 at a given place in its stream, so that no state passes between threads."""
     x = np.uint64(key) + np.uint64(number) * np.uint64(0x9E3779B97F4A7C15)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -85,7 +87,7 @@ def _uniform(key: int, number: int) -> float:
 
 
 @helper
-def _find(weights: Floats, target: float, otherwise: int) -> int:
+def _find(weights: Floats, target: float, otherwise: Index) -> int:
     """Return where the running sum of the weights passes the target, unless rounding spoils it."""
     for first in range(0, len(weights), _STRIDE):
         part = 0.0
@@ -102,7 +104,7 @@ def _find(weights: Floats, target: float, otherwise: int) -> int:
 
 
 @helper
-def _slot(held: Ints, first: int, end: int, topic: int) -> int:
+def _slot(held: Ints, first: Index, end: Index, topic: Index) -> int:
     """Return the slot that holds a topic, or ``end``."""
     for j in range(first, end, LANES):
         found = first_equal(held, j, topic)
@@ -208,15 +210,15 @@ def resample(
                 spans[d, 1] = last
                 held[own], counts[own] = held[last], counts[last]
                 counts[last] = 0
-            for t, change in ((old, -step), (new, step)):
-                row[t] += change
-                totals[t] += change
-                inverse[t] = 1 / totals[t]
-                factor = (row[t] + beta) * inverse[t]
-                rise = alpha[t] * factor - smooth[t]
-                q[t], smooth[t] = factor, alpha[t] * factor
+            for moved, change in ((old, -step), (new, step)):
+                row[moved] += change
+                totals[moved] += change
+                inverse[moved] = 1 / totals[moved]
+                factor = (row[moved] + beta) * inverse[moved]
+                rise = alpha[moved] * factor - smooth[moved]
+                q[moved], smooth[moved] = factor, alpha[moved] * factor
                 smooth_sum += rise
-                gains[t] -= rise * scales
+                gains[moved] -= rise * scales
         if averaging:
             for t in range(n_topics):
                 expected[w, t] += max(gains[t] + smooth[t] * scales, 0.0)

@@ -9,72 +9,74 @@ import numpy as np
 from topicsieve.arrays import Counts, Floats, Ints, sparse_rows
 from topicsieve.kernels.jit import helper, kernel
 
+Parts = tuple[Ints, Ints, Floats]
+_NO_ROWS = np.zeros(1, np.int32), np.empty(0, np.int32), np.empty(0, np.float32)
+
 
 def add(first: Counts, second: Counts) -> Counts:
     """``first + second``, with each column once and in order."""
-    n_rows = first.shape[0]
-    # Row d of the sum is row d plus row n + d of the two stacked.
-    offsets = np.concatenate([first.indptr[:-1], second.indptr + np.int64(len(first.data))])
-    columns = np.concatenate([first.indices, second.indices])
-    stacked = offsets, columns, np.concatenate([first.data, second.data])
-    pairs = np.arange(2 * n_rows, dtype=np.int32).reshape(2, n_rows).T.ravel()
-    both = np.arange(0, 2 * n_rows + 1, 2), pairs, np.ones(2 * n_rows, np.float32)
-    return _multiply(both, stacked, first.shape[1])
+    return _matrix(add_product(_parts(first), _parts(second), _NO_ROWS), first.shape[1])
 
 
 def product(weights: Counts, table: Counts) -> Counts:
     """``weights @ table``, with each column once and in order."""
-    rows = weights.indptr, weights.indices, weights.data
-    return _multiply(rows, (table.indptr, table.indices, table.data), table.shape[1])
+    return _matrix(add_product(_NO_ROWS, _parts(weights), _parts(table)), table.shape[1])
 
 
-def _multiply(
-    weights: tuple[Ints, Ints, Floats], table: tuple[Ints, Ints, Floats], width: int
-) -> Counts:
-    offsets, rows, factors = weights
-    starts, stops = (table[0][at].astype(np.int64) for at in (rows, rows + 1))
-    reach = np.zeros(len(rows) + 1, np.int64)
-    (stops - starts).cumsum(out=reach[1:])
-    sizes = np.minimum(reach[offsets[1:]] - reach[offsets[:-1]], width)
-    slots = np.zeros(2 << int(sizes.max(initial=0)).bit_length(), np.int64)
-    room, ends = sizes.sum(), offsets.astype(np.int64)
-    columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
-    sum_runs(ends, starts, stops, factors, *table[1:], slots, columns, values)
-    matrix = sparse_rows(values[: ends[-1]], columns[: ends[-1]], ends, width)
+def _parts(matrix: Counts) -> Parts:
+    return matrix.indptr, matrix.indices, matrix.data
+
+
+def _matrix(parts: Parts, width: int) -> Counts:
+    offsets, columns, values = parts
+    matrix = sparse_rows(values, columns, offsets, width)
     matrix.sort_indices()
     return matrix
 
 
 @kernel
-def sum_runs(
-    offsets: Ints,
-    starts: Ints,
-    stops: Ints,
-    factors: Floats,
-    given_columns: Ints,
-    given_values: Floats,
-    slots: Ints,
-    columns: Ints,
-    values: Floats,
-) -> None:
-    """Fill a CSR matrix whose rows are sums of runs of the given cells, each times its factor.
+def add_product(first: Parts, weights: Parts, table: Parts) -> Parts:
+    """``first + weights @ table``. Without rows, ``first`` is zero and ``table`` the identity."""
+    n_rows, adds, plain = len(weights[0]) - 1, len(first[0]) > 1, len(table[0]) == 1
+    room = longest = 0
+    for row in range(n_rows):
+        length = first[0][row + 1] - first[0][row] if adds else 0
+        for entry in range(weights[0][row], weights[0][row + 1]):
+            number = weights[1][entry]
+            length += 1 if plain else table[0][number + 1] - table[0][number]
+        room, longest = room + length, max(longest, length)
+    n_slots = 2
+    while n_slots <= 2 * longest:
+        n_slots *= 2
+    slots, offsets = np.zeros(n_slots, np.int64), np.zeros(n_rows + 1, np.int64)
+    columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    size = offsets[0]
+    for row in range(n_rows):
+        out = slots, columns, values, size
+        if adds:
+            for cell in range(first[0][row], first[0][row + 1]):
+                size = _put(out, size, first[1][cell], first[2][cell])
+        for entry in range(weights[0][row], weights[0][row + 1]):
+            number, factor = weights[1][entry], weights[2][entry]
+            if plain:
+                size = _put(out, size, number, factor)
+                continue
+            for cell in range(table[0][number], table[0][number + 1]):
+                size = _put(out, size, table[1][cell], factor * table[2][cell])
+        offsets[row + 1] = size
+    return offsets, columns[:size], values[:size]
 
-    ``offsets`` divides the runs among the rows, and is overwritten with the result's. ``slots``
-    is a hash table of zeros, whose size is a power of two above the longest row of the result.
-    """
-    size, first_run = 0, 0
-    for row in range(1, len(offsets)):
-        first = size
-        for run in range(first_run, offsets[row]):
-            for cell in range(starts[run], stops[run]):
-                column = given_columns[cell]
-                slot = find_slot(slots, columns, column, first)
-                if slots[slot] <= first:
-                    columns[size], values[size] = column, 0
-                    size += 1
-                    slots[slot] = size
-                values[slots[slot] - 1] += factors[run] * given_values[cell]
-        first_run, offsets[row] = offsets[row], size
+
+@helper
+def _put(out: tuple[Ints, Ints, Floats, int], size: int, column: int, value: float) -> int:
+    """Add to a cell of the row that is being written; return the number of cells so far."""
+    slots, columns, values, first = out
+    slot = find_slot(slots, columns, column, first)
+    if slots[slot] > first:
+        values[slots[slot] - 1] += value
+        return size
+    columns[size], values[size], slots[slot] = column, value, size + 1
+    return size + 1
 
 
 @helper

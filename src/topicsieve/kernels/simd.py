@@ -16,9 +16,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 from topicsieve.arrays import Floats
+from topicsieve.kernels.jit import helper
 
 LANES = 16 if "+avx512f" in binding.get_host_cpu_features().flatten() else 8
 _CACHE_LINE = 64
+_ROOT_HALF_BITS = int(np.float32(0.5**0.5).view(np.int32))
+_LOG_TWO = float(np.log(2))
 
 _FLOAT = ir.FloatType()
 _INT = ir.IntType(32)
@@ -159,6 +162,32 @@ def where_above(typing: Any, vector: Any, limit: Any, value: Any) -> Any:
         return builder.select(above, arguments[2], ir.Constant(_VECTOR, None))
 
     return _vector(_vector, _vector, _vector), build
+
+
+@intrinsic
+def _split_power(typing: Any, vector: Any) -> Any:
+    """Return m and e with ``vector = m * 2 ** e``, and m between the roots of 1/2 and 2."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integers = ir.VectorType(_INT, LANES)
+        lowest, shift = (ir.Constant(integers, [n] * LANES) for n in (_ROOT_HALF_BITS, 23))
+        bits = builder.bitcast(arguments[0], integers)
+        power = builder.ashr(builder.sub(bits, lowest), shift)
+        rest = builder.bitcast(builder.sub(bits, builder.shl(power, shift)), _VECTOR)
+        parts = [rest, builder.sitofp(power, _VECTOR)]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(_vector, 2)(_vector), build
+
+
+@helper
+def log(vector: Any) -> Any:
+    """``np.log`` of positive, normal numbers, by the series of ``2 artanh((m - 1) / (m + 1))``."""
+    rest, power = _split_power(vector)
+    s = (rest - fill(1.0)) / (rest + fill(1.0))
+    z = s * s
+    series = (((fill(2 / 9) * z + fill(2 / 7)) * z + fill(2 / 5)) * z + fill(2 / 3)) * z + fill(2.0)
+    return s * series + power * fill(_LOG_TWO)
 
 
 def _equal(context: Any, builder: Any, kind: Any, arguments: Any) -> Any:

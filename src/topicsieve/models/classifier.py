@@ -133,8 +133,8 @@ class TopicClassifier(ClassTopicModel):
             kept.eliminate_zeros()
             return kept
 
-        def stand_ins(committee: Committee, method: UnknownWords) -> Counts:
-            return self._stand_ins_of(committee).counts(reading.stream, method)[rows]
+        def stand_ins(committee: Committee, method: UnknownWords, held: Ints) -> Counts:
+            return self._stand_ins_of(committee).counts(reading.stream.take(rows[held]), method)
 
         recipes = self._recipes(topic_counts(counts[rows]), seed)
         reading = read(self.pipeline_, corpus)
