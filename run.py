@@ -4,6 +4,7 @@ python run.py demo                 fit the topics of SciPy's docstrings
 python run.py test [PYTEST ARGS]   run the tests
 python run.py lint                 check the code with ruff and mypy
 python run.py benchmark [NAMES]    time and score topicsieve beside its peers
+python run.py installs [CASES]     try clean installs, on the oldest and newest dependencies
 """
 
 import hashlib
@@ -23,6 +24,7 @@ TASKS = {
     "test": (["dask", "lemmas"], "test", [["pytest", "-n", "2", "--dist", "loadfile"]]),
     "lint": ([], "lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
     "benchmark": (["dask"], "peers", [["benchmarks"]]),
+    "installs": ([], "installs", [["tests.installs"]]),
 }
 
 
@@ -39,7 +41,7 @@ def install(task, extras, group):
     stamp = VENV / f"{task}-{hashlib.sha256(project.encode()).hexdigest()[:12]}.installed"
     if stamp.exists():
         return
-    print(f"Installing what the {task} needs into {VENV} ...", flush=True)
+    print(f'Installing what "{task}" needs into {VENV} ...', flush=True)
     if not any(VENV.glob("*.installed")):
         venv.create(VENV, with_pip=True)
     needs = tomllib.loads(project)["dependency-groups"].get(group, [])

@@ -1,0 +1,162 @@
+"""Install topicsieve as users do, in clean environments outside the checkout, and try it there.
+
+The wheel is built from the working tree, and the git URL gives the last commit. Each Python is
+taken from the PATH, or else fetched by uv. Run by root, the read-only case acts as "nobody", who
+must be able to read that Python.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+PROJECT = ROOT / "pyproject.toml"
+
+
+class Case(NamedTuple):
+    python: str
+    resolution: str
+    source: str
+    read_only: bool = False
+    tested: bool = False
+
+
+CASES = {
+    "lowest-3.11": Case("3.11", "lowest-direct", "wheel", tested=True),
+    "lowest-3.13": Case("3.13", "lowest-direct", "git"),
+    "newest-3.11": Case("3.11", "highest", "git", read_only=True),
+    "newest-3.13": Case("3.13", "highest", "wheel", tested=True),
+}
+# Tests that between them call every dependency, and both extras.
+TESTS = [
+    "tests/corpus",
+    "tests/correlations",
+    "tests/storage",
+    "tests/tables",
+    "tests/analysis/test_analysis.py",
+    "tests/cli/test_commands.py",
+    "tests/models/test_classifier.py",
+    "tests/models/test_gibbs_lda.py",
+    "tests/report/test_capacity_plot.py",
+    "tests/report/test_plots.py",
+    "tests/scale/test_store.py",
+    "tests/scale/test_cluster.py::test_cluster_gives_the_single_machines_model",
+    # An old Typer imports Rich for --help, which is only slower.
+    "--deselect=tests/cli/test_commands.py::test_help_loads_no_heavy_library",
+]
+# What would let an environment see the checkout, another environment, or compiled kernels.
+HIDDEN = ("PYTHONPATH", "VIRTUAL_ENV", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "MPLCONFIGDIR")
+
+
+def run(*command, cwd, home=None, **options):
+    environment = {name: value for name, value in os.environ.items() if name not in HIDDEN}
+    environment |= {"HOME": str(home)} if home else {}
+    subprocess.run(command, cwd=cwd, env=environment, check=True, **options)
+
+
+def uv(*arguments, cwd):
+    run(sys.executable, "-m", "uv", "--quiet", *arguments, cwd=cwd)
+
+
+@contextmanager
+def read_only(folder):
+    """Yield the options with which a process can write neither there nor to its home."""
+    folders = [folder, *(path for path in folder.rglob("*") if path.is_dir())]
+    try:
+        for path in folders:
+            path.chmod(0o555)
+        yield {"home": folder} | ({"user": "nobody"} if os.geteuid() == 0 else {})
+    finally:
+        for path in folders:
+            path.chmod(0o755)
+
+
+def run_demo(venv, work, **options):
+    run(
+        venv / "bin/topicsieve",
+        "demo",
+        "--out",
+        "demo",
+        cwd=work,
+        stdout=subprocess.PIPE,
+        **options,
+    )
+    if "<html" not in (work / "demo/report.html").read_text(encoding="utf-8"):
+        sys.exit("The demo wrote no report.")
+
+
+def check_licences(venv):
+    """Refuse the GPL and its kin, by each package's own statement."""
+    for package in distributions(path=list(map(str, venv.glob("lib/*/site-packages")))):
+        about = package.metadata
+        # A whole licence text may name the GPL only to say that it is compatible.
+        short = about.get("License", "").partition("\n")[0]
+        stated = [about.get("License-Expression", ""), short, *about.get_all("Classifier", [])]
+        if any("GPL" in statement for statement in stated):
+            sys.exit(f"{package.name} is under the GPL or its kin.")
+
+
+def try_case(case, folder, wheel, *, with_tests):
+    venv, work = folder / "venv", folder / "work"
+    work.mkdir(parents=True)
+    work.chmod(0o777)
+    uv("venv", "--python", shutil.which(f"python{case.python}") or case.python, venv, cwd=work)
+
+    def install(*arguments):
+        uv("pip", "install", "--python", venv, *arguments, cwd=work)
+
+    # The lowest are the lowest that have a wheel for this Python.
+    needs = "-r", PROJECT, "--resolution", case.resolution, "--only-binary", ":all:"
+    install(*needs)
+    install(wheel if case.source == "wheel" else f"git+{ROOT.as_uri()}")
+    if case.read_only:
+        with read_only(venv) as options:
+            run_demo(venv, work, **options)
+    else:
+        run_demo(venv, work)
+    install(*needs, "--all-extras")
+    check_licences(venv)
+    if case.tested and with_tests:
+        install(*needs, "--all-extras", "--group", f"{PROJECT}:test")
+        shutil.copytree(
+            ROOT / "tests", work / "tests", ignore=shutil.ignore_patterns("__pycache__")
+        )
+        shutil.copy(PROJECT, work)
+        run(venv / "bin/python", "-m", "pytest", "-q", "--tb=short", *TESTS, cwd=work)
+
+
+def main():
+    parser = argparse.ArgumentParser("run.py installs", description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}")
+    parser.add_argument("--demo-only", action="store_true", help="leave out the tests")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the environments there")
+    asked = parser.parse_args()
+    if unknown := set(asked.cases) - set(CASES):
+        parser.error(f"there is no case {unknown.pop()}")
+    failed = []
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch).chmod(0o755)
+        uv("build", "--wheel", "--out-dir", scratch, ROOT, cwd=scratch)
+        (wheel,) = Path(scratch).glob("*.whl")
+        for name in asked.cases or CASES:
+            folder = (asked.keep or Path(scratch)).resolve() / name
+            shutil.rmtree(folder, ignore_errors=True)
+            print(f"{name}: {CASES[name]}", flush=True)
+            try:
+                try_case(CASES[name], folder, wheel, with_tests=not asked.demo_only)
+            except subprocess.CalledProcessError:
+                failed.append(name)
+    if failed:
+        sys.exit(f"These failed: {', '.join(failed)}")
+    print("Every install works.")
+
+
+if __name__ == "__main__":
+    main()
