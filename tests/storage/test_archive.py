@@ -1,6 +1,8 @@
 import io
 import json
 import os
+import subprocess
+import sys
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -175,3 +177,16 @@ def test_a_workbook_is_not_called_a_damaged_model(tmp_path):
         workbook.writestr("xl/workbook.xml", "<workbook/>")
     with pytest.raises(ts.InputError, match="name a saved model"):
         ts.load(tmp_path / "tickets.xlsx")
+
+
+def test_load_alone_knows_every_class_that_a_file_can_name():
+    program = """
+import pkgutil, importlib, topicsieve as ts
+from topicsieve.storage.records import _CLASSES
+ts.load
+known = set(_CLASSES)
+for module in pkgutil.walk_packages(ts.__path__, "topicsieve."):
+    importlib.import_module(module.name)
+assert set(_CLASSES) == known, set(_CLASSES) - known
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
