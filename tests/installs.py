@@ -48,8 +48,6 @@ TESTS = [
     "tests/report/test_plots.py",
     "tests/scale/test_store.py",
     "tests/scale/test_cluster.py::test_cluster_gives_the_single_machines_model",
-    # An old Typer imports Rich for --help, which is only slower.
-    "--deselect=tests/cli/test_commands.py::test_help_loads_no_heavy_library",
 ]
 # What would let an environment see the checkout, another environment, or compiled kernels.
 HIDDEN = ("PYTHONPATH", "VIRTUAL_ENV", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "MPLCONFIGDIR")

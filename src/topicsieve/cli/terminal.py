@@ -34,17 +34,15 @@ def fail(message: str) -> NoReturn:
 @contextmanager
 def working(first_step: str) -> Iterator[Callable[[str], None]]:
     """Show a spinner and the time on a terminal. Yield a function that names the next step."""
+    if not sys.stderr.isatty():
+        yield lambda step: None
+        return
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
-    shown = sys.stderr.isatty()
     with Progress(
-        *columns,
-        console=Console(stderr=True),
-        transient=True,
-        disable=not shown,
-        redirect_stdout=False,
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as progress:
         task = progress.add_task(first_step)
         yield lambda step: progress.update(task, description=step)
