@@ -4,6 +4,7 @@ python run.py demo                 fit the topics of SciPy's docstrings
 python run.py test [PYTEST ARGS]   run the tests
 python run.py lint                 check the code with ruff and mypy
 python run.py benchmark [NAMES]    time and score topicsieve beside its peers
+python run.py reference            write docs/api.md from the docstrings
 python run.py installs [CASES]     try clean installs, on the oldest and newest dependencies
 """
 
@@ -24,6 +25,7 @@ TASKS = {
     "test": (["dask", "lemmas"], "test", [["pytest", "-n", "2", "--dist", "loadfile"]]),
     "lint": ([], "lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
     "benchmark": (["dask"], "peers", [["benchmarks"]]),
+    "reference": ([], None, [["docs.make_api"]]),
     "installs": ([], "installs", [["tests.installs"]]),
 }
 

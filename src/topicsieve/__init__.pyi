@@ -1,13 +1,19 @@
 from . import datasets as datasets
 from . import regularizers as regularizers
 from . import scores as scores
+from .analysis.analysis import Analysis as Analysis
+from .analysis.labelling import Labelling as Labelling
+from .analysis.large import LargeAnalysis as LargeAnalysis
 from .corpus import Corpus as Corpus
 from .corpus import TextPipeline as TextPipeline
+from .corpus.store import StoredCorpus as StoredCorpus
 from .correlations.word_correlations import WordCorrelations as WordCorrelations
+from .engine.cluster_corpus import ClusterCorpus as ClusterCorpus
 from .errors import InputError as InputError
 from .errors import TopicSieveWarning as TopicSieveWarning
 from .models.artm import ARTM as ARTM
 from .models.classifier import TopicClassifier as TopicClassifier
+from .models.curated import CuratedModel as CuratedModel
 from .models.disclda import DiscLDA as DiscLDA
 from .models.lda import LDA as LDA
 from .models.loading import load as load
@@ -20,9 +26,3 @@ from .studies import sweep as sweep
 from .studies import topic_similarity as topic_similarity
 
 __version__: str
-from .analysis.analysis import Analysis as Analysis
-from .analysis.labelling import Labelling as Labelling
-from .analysis.large import LargeAnalysis as LargeAnalysis
-from .corpus.store import StoredCorpus as StoredCorpus
-from .engine.cluster_corpus import ClusterCorpus as ClusterCorpus
-from .models.curated import CuratedModel as CuratedModel

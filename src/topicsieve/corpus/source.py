@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Source:
-    """What ``Corpus.read`` found, so that a user can check it. None means not applicable."""
+    """What ``Corpus.read`` found, so that a user can check it. None means not applicable.
+
+    It has the ``path``, ``format``, ``encoding``, ``text_column``, ``id_column``, a workbook's
+    ``sheet``, and the name of a ``vocabulary`` file.
+    """
 
     path: str
     format: str

@@ -63,8 +63,14 @@ class StoredCorpus:
     `create` makes one, and the constructor opens one. Pass it to ``fit``, ``assign`` or
     ``transform_batches`` in place of the documents.
 
+    Parameters
+    ----------
+    path : its folder.
+    tokenizer : your own tokenizer again, if its pipeline had one.
+
     Attributes
     ----------
+    n_blocks : the number of blocks.
     pipeline : the fitted `TextPipeline`, which every model that is fitted on it takes over.
     source : how the first of its files was read.
     """

@@ -32,11 +32,17 @@ _POOR_COVERAGE = 0.25
 
 
 class Coverage(NamedTuple):
-    """How much of a corpus has a neighbour in the correlations."""
+    """How much of a corpus has a neighbour in the correlations.
 
-    words: float  # The share of its distinct words.
-    tokens: float  # The share of its running words.
-    missing: list[str]  # The most frequent of the others.
+    Attributes
+    ----------
+    words, tokens : the shares of its distinct words, and of its running words.
+    missing : the most frequent of the others.
+    """
+
+    words: float
+    tokens: float
+    missing: list[str]
 
     def __str__(self) -> str:
         text = f"The correlations cover {self.words:.0%} of words and {self.tokens:.0%} of tokens"

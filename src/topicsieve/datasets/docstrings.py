@@ -28,7 +28,7 @@ _MARKUP = re.compile(
 
 
 class Docstrings(NamedTuple):
-    """Three lists of equal length."""
+    """Three lists of equal length: ``texts``, ``names`` and ``labels``."""
 
     texts: list[str]
     names: list[str]

@@ -35,8 +35,7 @@ class ClusterCorpus:
     Parameters
     ----------
     client : a ``distributed.Client``.
-    files : as for `Corpus.read`, with whose options they are read. The workers must find them
-        under the same paths.
+    files, **reading : as for `Corpus.read`. The workers must find them under the same paths.
     pipeline : a `TextPipeline` with other than the default text settings.
 
     Attributes

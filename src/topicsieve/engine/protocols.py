@@ -19,6 +19,9 @@ class State:
 
     Attributes
     ----------
+    documents : the collection's totals: ``n_documents``, ``n_tokens``, ``word_counts``,
+        ``vocabulary`` and, if it is in memory, ``counts``.
+    n_topics : the number of topics.
     step : the number of passes that are complete.
     max_steps : the most passes that the fit will make.
     phi : words x topics. Each column sums to 1 within each modality.

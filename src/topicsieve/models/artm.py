@@ -32,9 +32,6 @@ class ARTM(RegularizedModel):
         With 0 it makes exactly ``max_iter`` passes.
     batch_size : update the topics after every so many documents (online EM), not once a pass.
     scores : a dict of functions of the fit's `State`, each of which fills a column of ``history_``.
-    pipeline : a `TextPipeline` with other than the default text settings.
-    random_state : a seed. It gives the same bits with any number of threads.
-    n_jobs : the number of threads. All cores by default.
     verbose : show a progress bar.
 
     Examples

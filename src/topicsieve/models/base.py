@@ -42,9 +42,15 @@ _LEAST_COUNT = 1e-9
 
 
 class TopicEstimator(TransformerMixin, Estimator):
-    """The base of every model.
+    """What every topic model has, the classifiers among them.
 
-    A subclass takes ``pipeline`` and ``n_jobs``, and writes `_fit_blocks` or `_fit`.
+    ``X`` is texts, token lists, a documents x words matrix, a `Corpus` or a ``pathlib.Path``.
+
+    Parameters
+    ----------
+    pipeline : a `TextPipeline` with other than the model's default text settings.
+    random_state : a seed. It gives the same bits with any number of threads.
+    n_jobs : the number of threads. All cores by default.
 
     Attributes
     ----------
@@ -67,6 +73,7 @@ class TopicEstimator(TransformerMixin, Estimator):
     )  # fmt: skip
     _fit_options: ClassVar[tuple[str, ...]] = ("client", "checkpoint")
 
+    # A subclass takes these two as arguments, and writes `_fit_blocks` or `_fit`.
     pipeline: TextPipeline | None
     n_jobs: int | None
     components_: Floats

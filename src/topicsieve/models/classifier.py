@@ -54,6 +54,7 @@ class TopicClassifier(ClassTopicModel):
     n_class_topics, n_shared_topics : as in `DiscLDA`.
     cv : the number of folds.
     pipeline : how to read text. The default keeps every word, even stop words.
+    verbose : show a progress bar.
 
     Attributes
     ----------

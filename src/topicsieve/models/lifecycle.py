@@ -1,4 +1,8 @@
-"""The life of an estimator's state: replaced whole by a fit, saved, and pickled."""
+"""The life of an estimator's state: replaced whole by a fit, saved, and pickled.
+
+Fitted attributes end in "_". What is derived from them is a ``cached_property``, which the next
+fit forgets and a pickle leaves out.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,11 +19,7 @@ from topicsieve.storage.records import Storable
 
 
 class Estimator(Storable, BaseEstimator):
-    """An estimator of documents, which a file can hold.
-
-    Its fitted attributes end in "_". What it derives from them is a ``cached_property``, which
-    the next fit forgets and a pickle leaves out.
-    """
+    """A scikit-learn estimator of documents. A fit that fails leaves it as it was."""
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model and its text pipeline to one file, which `topicsieve.load` opens."""

@@ -26,7 +26,7 @@ from topicsieve.storage.records import Unsaved
 def load(
     path: str | PathLike[str], *, tokenizer: Callable[[str], Iterable[str]] | None = None
 ) -> Any:
-    """Open a saved model or saved correlations. No code from the file is run.
+    """Open the model or the correlations that were saved at ``path``. No code from the file is run.
 
     A tokenizer of your own is code, so the file has only its name: pass it again here.
     """

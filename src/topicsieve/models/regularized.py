@@ -37,7 +37,7 @@ _MANY_UNKNOWN = 0.25
 
 
 class RegularizedModel(TopicEstimator):
-    """The common part of `ARTM` and `LDA`. A subclass writes `_regularizers`.
+    """The common part of `ARTM` and `LDA`.
 
     Attributes
     ----------
@@ -131,6 +131,7 @@ class RegularizedModel(TopicEstimator):
         return self.pipeline_.vocabulary_[self._columns(modality)]
 
     def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
+        """Return what makes this model. Each subclass writes it."""
         raise NotImplementedError
 
     def _check_fit(self, options: Mapping[str, Any], corpus: Corpus | None = None) -> None:

@@ -33,11 +33,13 @@ class TopicSVM(Classifier, Estimator):
         times ``components_``, scaled to sum to 1.
     C : the cost of a mistake.
     class_weight : ``"balanced"``, or a dict from label to the factor on ``C`` for missing it.
+    random_state : a seed, also for a ``model`` that has none of its own.
 
     Attributes
     ----------
     model_ : the fitted topic model.
     classes_ : the labels, sorted.
+    n_features_in_ : the columns of the topic model's counts.
     """
 
     _stored: ClassVar[tuple[str, ...]] = ("model_", "classes_", "svm_")

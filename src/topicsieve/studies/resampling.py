@@ -42,6 +42,8 @@ def stability(
     fraction : float, default 0.8
         The share of the documents in each refit, drawn without replacement. With 1, only the
         seed changes.
+    random_state : the seed of the draws and of the refits.
+    verbose : show a progress bar.
 
     Returns
     -------
