@@ -14,7 +14,7 @@ GROUPS = [
     "neural",
     "scores",
     "balancing",
-    "text",
+    "sweep",
     "themes",
 ]
 

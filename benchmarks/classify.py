@@ -133,13 +133,4 @@ def correlations():
         )
 
 
-def one_document():
-    """The mean time to label one raw text of 20 Newsgroups, after the first."""
-    training, labels, test, _ = _split("20ng")
-    for model in (_svm(), ts.DiscLDA(**OURS), ts.TopicClassifier(**OURS)):
-        predict = model.fit(training[::2], labels[::2]).predict
-        seconds, _ = timed(lambda: [predict([text]) for text in test[::25]], repeats=3)  # noqa: B023
-        print(f"{type(model).__name__}: {1000 * seconds / len(test[::25]):.2f} ms")
-
-
-COMPARISONS = [accuracy, few_examples, disclda, correlations, one_document]
+COMPARISONS = [accuracy, few_examples, disclda, correlations]

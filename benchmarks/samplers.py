@@ -31,13 +31,18 @@ def token_lists(matrix):
     return [document.tolist() for document in tokens if len(document)]
 
 
+def tomotopy_model(matrix, **settings):
+    model = tomotopy.LDAModel(seed=0, **settings)
+    for document in token_lists(matrix):
+        model.add_doc(document)
+    return model
+
+
 @cache
 def tomotopy_trace(corpus, n_topics):
     """Return (seconds of sampling, topics x words) after every few sweeps, with its defaults."""
     training = split(corpus)[0]
-    model = tomotopy.LDAModel(k=n_topics, seed=0)
-    for document in token_lists(training):
-        model.add_doc(document)
+    model = tomotopy_model(training, k=n_topics)
     seconds, trace = 0.0, []
     for _ in range(SWEEPS // STRIDE):
         start = time.perf_counter()

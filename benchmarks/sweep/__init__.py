@@ -1,0 +1,13 @@
+"""Every public feature beside its fastest peer, or else beside a limit, in about five minutes.
+
+No default was tuned on these inputs. Peers make a few passes or sweeps, never a whole fit.
+"""
+
+from benchmarks.sweep.fitting import classifiers, correlations, em, gibbs, regularizers, themes
+from benchmarks.sweep.text import reading, tokenising
+from benchmarks.sweep.using import commands, files, many_documents, one_document, scores
+
+COMPARISONS = [
+    reading, tokenising, em, gibbs, regularizers, themes, classifiers, correlations, scores,
+    one_document, many_documents, files, commands,
+]  # fmt: skip
