@@ -121,17 +121,20 @@ def describe(title, thing, shared, *, called):
     """Return an entry. Ancestors that are ``shared`` are linked to, and the others folded in."""
     parts, bases = [f"### {title}"], own_bases(thing) if inspect.isclass(thing) else []
     linked = [base for base in bases[1:] if base in shared]
+    folded = [base for base in bases if not any(issubclass(other, base) for other in linked)]
     if called:
         common = [name for base in linked for name in getattr(base, "__dataclass_fields__", ())]
         call = textwrap.fill(f"ts.{title}{signature(thing, common)}", 96, subsequent_indent="    ")
         parts.append(f"```py\n{call}\n```")
     parts.append(markdown(thing.__doc__))
+    for docstring in map(inspect.getdoc, folded[1:]):
+        if section := _SECTION.search(docstring):
+            parts.append(markdown(docstring[section.start() :]))
     if linked:
         parts.append(f"It also has all of {', '.join(link(shared[base]) for base in linked)}.")
     found = {}
-    for base in bases:
-        if base not in linked:
-            found |= {name: member for name, member in members(base).items() if name not in found}
+    for base in folded:
+        found |= {name: member for name, member in members(base).items() if name not in found}
     return "\n\n".join([*parts, *(describe_member(*pair) for pair in found.items())])
 
 
@@ -144,7 +147,12 @@ def page():
     chapters = {chapter: dict(resolve(names)) for chapter, names in CHAPTERS.items()}
     titles = {thing: title for entries in chapters.values() for title, thing in entries.items()}
     uses = Counter(base for thing in titles if inspect.isclass(thing) for base in own_bases(thing))
-    shared = {base: titles.get(base, base.__name__) for base, count in uses.items() if count > 1}
+    # An ancestor gets an entry of its own if several classes have it, and not all through one.
+    shared = {
+        base: titles.get(base, base.__name__)
+        for base, count in uses.items()
+        if count > max([1, *(uses[child] for child in base.__subclasses__())])
+    }
     common = {title: base for base, title in shared.items() if base not in titles}
     chapters = {"What models share": common, **chapters}
     parts = [INTRODUCTION + "\n| Chapter | Names |\n|---|---|"]

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from topicsieve.analysis.assignment import Assignment
-from topicsieve.errors import import_extra
 
 
 def arguments(reading: Assignment) -> dict[str, Any]:
@@ -25,8 +24,9 @@ def arguments(reading: Assignment) -> dict[str, Any]:
 
 def prepared(reading: Assignment, **options: Any) -> Any:
     """Return pyLDAvis's prepared data."""
-    library = import_extra("pyLDAvis", extra="pyldavis", purpose="This picture")
-    picture = library.prepare(**arguments(reading) | options)
+    import pyLDAvis  # The caller's own: it requires gensim, which is under the LGPL.
+
+    picture = pyLDAvis.prepare(**arguments(reading) | options)
     # Its script finds the circles of a word's topics by counting from 1, whatever their labels.
     picture.token_table["Topic"] += 1 - picture.topic_coordinates["topics"].min()
     return picture
