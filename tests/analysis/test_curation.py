@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -83,6 +84,27 @@ def test_a_large_topic_splits_into_themes_that_share_most_of_their_words():
     parts = main_topics(ts.Analysis(model, counts).split(0))
     right = sum(np.bincount(themes[parts == part]).max() for part in np.unique(parts))
     assert right > 0.9 * len(themes)
+
+
+def test_a_topic_of_short_requests_splits_into_its_intents(yardstick):
+    texts, intents = yardstick.load_case("intents30")
+    analysis = ts.Analysis(ts.TopicModel(6, random_state=0), texts)
+    for topic in range(6):
+        with suppress(ts.InputError):  # A topic may be a single intent already.
+            analysis = analysis.split(topic)
+    parts = pl.DataFrame({"part": main_topics(analysis), "intent": intents})
+    commonest = parts.group_by("part", "intent").len().group_by("part").agg(pl.max("len"))
+    assert commonest["len"].sum() > 0.75 * len(texts)
+
+
+def test_a_split_draws_on_the_models_correlations_and_does_not_save_them_twice(monkeypatch):
+    links = ts.WordCorrelations().fit(LATER["text"])
+    model = ts.TopicModel(3, correlations=links, random_state=0)
+    analysis, used, fit = ts.Analysis(model, TICKETS.head(400)), [], ts.TopicModel.fit
+    monkeypatch.setattr(ts.TopicModel, "fit", lambda m, X: used.append(m.correlations) or fit(m, X))
+    divided = analysis.split(0, 2).model
+    assert (used, divided.edits_[0].router.correlations) == ([links], None)
+    assert set(divided.assign(LATER["text"])) >= {0, 1, 2, 3}
 
 
 def test_splitting_takes_a_number_of_parts_and_undoes_a_merge():

@@ -40,6 +40,13 @@ def test_a_name_does_not_repeat_itself(words, name):
     assert distinct_name(words, taken=[]) == name
 
 
+def test_a_word_that_every_topic_uses_stays_out_of_names():
+    words = ["said", "oil", "opec", "crude", "bank", "rate", "loan"]
+    topic_word = np.array([[0.6, 0.2, 0.1, 0.1, 0, 0, 0], [0.3, 0, 0, 0, 0.3, 0.2, 0.2]])
+    names = default_names(topic_word, words, np.array([0.5, 0.5]))
+    assert names == ["oil, opec, crude", "bank, rate, loan"]
+
+
 def test_identical_and_dead_topics_get_distinct_names():
     topic_word = np.vstack([TOPIC_WORD[[0, 0, 0]], np.zeros((2, 4))])
     names = default_names(topic_word, VOCABULARY, np.array([0.5, 0.5, 0, 0, 0]))

@@ -41,8 +41,8 @@ def new_themes(reading: Assignment, fits: Floats) -> tuple[pl.DataFrame, Ints]:
     if n_usable < _SMALLEST_THEME:
         return pl.DataFrame(schema=_SCHEMA), members
     wanted = int(np.clip(n_usable // _DOCUMENTS_PER_THEME, _FEWEST_THEMES, _MOST_THEMES))
-    force = n_usable >= _ALWAYS_DIVIDED
-    fresh, found = search_themes(counts, wanted, force=force, n_jobs=reading.model.n_jobs)
+    fewest = wanted if n_usable >= _ALWAYS_DIVIDED else 1
+    fresh, found = search_themes(reading, counts, words, fewest=fewest, most=wanted)
 
     telling = telling_columns(fresh.components_, words, fresh.topic_shares_, N_WORDS)
     for topic, top in enumerate(telling):

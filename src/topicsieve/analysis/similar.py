@@ -8,7 +8,11 @@ from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.scores.topics import largest
 from topicsieve.tables.profiles import row_sums
 
-_FIRST_ROUND, _ROUNDS = 10, 12  # The set at most doubles in a round, until it stops by itself.
+# The first round adds so many documents. Then the set at most doubles, until it stops by itself.
+_FIRST_ADDED, _ROUNDS = 7, 12
+# Under 1, the set's second and third words count for more, which finds other wordings in short
+# texts. At 0.5 it drifts into the neighbouring subjects.
+_FREQUENCY_POWER = 0.75
 # A document belongs if it scores this share of the median member's score. Lower values drift into
 # neighbouring subjects; higher ones stop at the examples' own wording.
 _MEMBERSHIP = 0.5
@@ -37,7 +41,7 @@ def learn_likeness(vectors: Counts, examples: Ints, n_documents: int | None = No
         chance = usual @ weights
         threshold = chance + _MEMBERSHIP * max(np.median(scores[members]) - chance, 0)
         passing = int((scores >= threshold).sum())
-        size = min(passing, 2 * len(members)) if number else len(examples) + _FIRST_ROUND - 3
+        size = min(passing, 2 * len(members)) if number else len(examples) + _FIRST_ADDED
         grown = np.union1d(largest(scores, min(size, n_documents or size)), examples)
         if np.array_equal(grown, members):
             break
@@ -66,4 +70,4 @@ def _score(vectors: Counts, members: Ints, votes: Floats, usual: Floats) -> tupl
 
 def _telling(mean: Floats, usual: Floats) -> Floats:
     """Weigh a word by its mean in the set, times the logarithm of its lift."""
-    return mean * np.log(np.maximum(mean / usual, 1))
+    return np.maximum(mean, 0) ** _FREQUENCY_POWER * np.log(np.maximum(mean / usual, 1))

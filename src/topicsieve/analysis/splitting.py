@@ -10,14 +10,16 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.curation import Topic, find_topic, label, name_for
 from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
 from topicsieve.arguments import whole_number
-from topicsieve.arrays import Floats
+from topicsieve.arrays import Floats, Ints
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
+from topicsieve.models.curated import history
 from topicsieve.models.edits import Split
+from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.topics import default_names
 
-_MOST_PARTS = 12  # More find a little more, and are too many to read at once.
-_SMALLEST_PART = 3
+_USUAL_PARTS, _MOST_PARTS = 12, 16  # More find a little more, and are too many to read at once.
+_SMALLEST_PART, _SMALLEST_STRAND = 3, 8
 # Parts stay apart unless single documents of the two are this alike. The means of large parts lie
 # close whatever their subjects, so the means alone would join everything in a large topic.
 _SAME_WORDING = 0.08
@@ -35,11 +37,13 @@ def split(reading: Assignment, topic: Topic, n_parts: int | None) -> Split:
     if n_usable < (2 if n_parts is None else whole_number("n_parts", n_parts, least=2)):
         raise InputError(f"Topic {number} has {len(rows):,} documents, too few for this split.")
 
-    force = n_parts is not None
-    router, found = search_themes(counts, n_parts or _MOST_PARTS, force=force, n_jobs=model.n_jobs)
+    words = [model.vocabulary_[column] for column in columns]
+    fewest = n_parts or min(_n_strands(reading, rows), _MOST_PARTS)
+    most = n_parts or max(fewest, _USUAL_PARTS)
+    router, found = search_themes(reading, counts, words, fewest=fewest, most=most)
     # The vectors have the whole collection's idf. By that, two wordings of one complaint are
     # close, while a theme that was only lodged here is far from the rest.
-    overlap, least = (np.inf, 1) if force else (_SAME_WORDING, _SMALLEST_PART)
+    overlap, least = (np.inf, 1) if n_parts else (_SAME_WORDING, _SMALLEST_PART)
     vectors = reading.profiles.vectors[rows]
     parts = join_twins(vectors, found, router.n_topics_, overlap=overlap, least=least)
     if not parts.any():
@@ -52,6 +56,18 @@ def split(reading: Assignment, topic: Topic, n_parts: int | None) -> Split:
     names = _names(model, number, topic_word, weights.sum(axis=1) / weights.sum())
     note = f"Split {label(model, number)} into {len(names)}."
     return Split(note, number, router, columns, parts, topic_word, names)
+
+
+def _n_strands(reading: Assignment, rows: Ints) -> int:
+    """Count the inner topics among which the whole collection's search divided these documents.
+
+    A few hundred short texts may show no structure by themselves, where the whole collection did.
+    """
+    base = history(reading.model)[0]
+    if not isinstance(base, TopicModel):
+        return 1
+    strands = base.inner_.inner_shares(reading.counts[rows], base.n_jobs).argmax(axis=1)
+    return max(1, int((np.bincount(strands) >= _SMALLEST_STRAND).sum()))
 
 
 def _names(model: TopicEstimator, topic: int, topic_word: Floats, shares: Floats) -> list[str]:

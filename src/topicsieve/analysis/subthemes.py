@@ -3,8 +3,11 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from topicsieve.analysis.assignment import Assignment
 from topicsieve.arrays import Counts, Ints
+from topicsieve.corpus import Corpus
 from topicsieve.errors import silenced
+from topicsieve.models.curated import history
 from topicsieve.models.shares import main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import sum_by_topic
@@ -20,17 +23,28 @@ def shared_columns(counts: Counts) -> Ints:
 
 
 def search_themes(
-    counts: Counts, n_themes: int, *, force: bool, n_jobs: int | None
+    reading: Assignment, counts: Counts, words: list[str], *, fewest: int, most: int
 ) -> tuple[TopicModel, Ints]:
     """Return a model of some documents, and the main topic of each.
 
-    It has up to ``n_themes`` topics or, unless forced, one if the words show no structure.
+    It is `TopicModel`'s own search, with any word correlations that the reading's model has. It
+    gives ``most`` topics as far as it can, or only ``fewest`` if the words show no structure.
     """
-    model = TopicModel(n_themes if force else "auto", random_state=0, n_jobs=n_jobs)
+    base = history(reading.model)[0]
+    correlations = getattr(base, "correlations", None) if base.pipeline_.has_words_ else None
+    model = TopicModel(
+        most if fewest == most else "auto",
+        correlations=correlations,
+        random_state=0,
+        n_jobs=base.n_jobs,
+    )
     with silenced():  # Its warnings would speak of topics that the user never sees.
-        model.fit(counts)
-        if not force and model.n_topics_ > 1:
-            model = model.resize(min(n_themes, len(model.inner_.topic)))
+        model.fit(counts if correlations is None else Corpus(counts, vocabulary=words))
+        wanted = min(most if model.n_topics_ > 1 else fewest, len(model.inner_.topic))
+        if wanted != model.n_topics_:
+            model = model.resize(wanted)
+    # Inference needs neither, and a split would save them with the model.
+    model.correlations = model.baseline_ = None
     return model, main_topics(model._infer(counts))
 
 

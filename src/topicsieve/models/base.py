@@ -135,7 +135,12 @@ class TopicEstimator(FittedTopics):
     def _set_sizes(self, sizes: Floats) -> None:
         """Set the topics' sizes from the rows of `topic_sizes`, and the names that follow."""
         self._set_totals(sizes)
-        names = default_names(self.components_, self.vocabulary_, self.topic_shares_)
+        names = default_names(
+            self.components_,
+            self.vocabulary_,
+            self.topic_shares_,
+            undamped=self._undamped_components(),
+        )
         given = self._given_names()
         self.topic_names_ = [given.get(topic, name) for topic, name in enumerate(names)]
 

@@ -70,9 +70,7 @@ class CuratedModel(TopicEstimator):
         return self.base_._own_counts(counts)
 
     def _undamped_components(self) -> Floats:
-        base = self.base_
-        fitted = getattr(base, "_undamped_components", lambda: base.components_)()
-        return self._edited_topics(fitted).topic_word
+        return self._edited_topics(self.base_._undamped_components()).topic_word
 
     def _count(self, corpus: Corpus) -> Counts:
         return self.base_._count(corpus)

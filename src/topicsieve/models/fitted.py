@@ -152,6 +152,10 @@ class FittedTopics(TransformerMixin, Estimator):
     def _main_counts(self, counts: Counts) -> Counts:
         return counts if len(self.pipeline_.modalities_) == 1 else counts[:, self._main_columns]
 
+    def _undamped_components(self) -> Floats:
+        """Return the topics as they predict text, for a model that damps ``components_``."""
+        return self.components_
+
     def _own_counts(self, counts: Counts) -> Counts:
         """Return the main modality's counts, less any text that the model knows to be stock."""
         return self._main_counts(counts)

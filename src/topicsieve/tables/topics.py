@@ -18,7 +18,10 @@ _BOUND_SHARE = 0.7  # A word gives way to a phrase that holds this share of its 
 N_WORDS = 10  # The telling words that are shown and scored.
 NAME_WORDS = 3
 _NAME_CANDIDATES = 15
-_NAME_LIFT = 0.5  # A name has room for no filler such as "said".
+_NAME_LIFT = 0.5
+# A word that a topic uses under this many times as much as the others do, such as "said", comes
+# last for a name. Higher values would also cost neighbouring topics the subject that they share.
+_NAME_CONTRAST = 3.5
 
 
 def telling_columns(
@@ -68,12 +71,26 @@ def telling_coherence(
 
 
 def default_names(
-    topic_word: Floats, vocabulary: Sequence[str], shares: Floats, *, taken: Sequence[str] = ()
+    topic_word: Floats,
+    vocabulary: Sequence[str],
+    shares: Floats,
+    *,
+    taken: Sequence[str] = (),
+    undamped: Floats | None = None,
 ) -> list[str]:
-    """Name each topic by a few telling words that do not repeat each other. No two are alike."""
+    """Name each topic by a few telling words that do not repeat each other. No two are alike.
+
+    Fillers are known by their use in the topics, which is ``undamped`` if ``topic_word`` is damped.
+    """
+    use = topic_word if undamped is None else undamped
     names: list[str] = []
-    for columns in telling_columns(topic_word, vocabulary, shares, _NAME_CANDIDATES, _NAME_LIFT):
-        names.append(distinct_name([vocabulary[c] for c in columns], taken=[*taken, *names]))
+    candidates = telling_columns(topic_word, vocabulary, shares, _NAME_CANDIDATES, _NAME_LIFT)
+    for topic, columns in enumerate(candidates):
+        others = shares * (np.arange(len(shares)) != topic)
+        elsewhere = others @ use[:, columns] / max(others.sum(), 1e-30)
+        is_filler = use[topic, columns] < _NAME_CONTRAST * elsewhere
+        words = [vocabulary[columns[place]] for place in np.argsort(is_filler, stable=True)]
+        names.append(distinct_name(words, taken=[*taken, *names]))
     return names
 
 
