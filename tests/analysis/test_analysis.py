@@ -9,6 +9,7 @@ from polars.testing import assert_frame_equal
 
 import topicsieve as ts
 from ticket_analysis import THEMES, TICKETS, known_analysis, known_model, main_topics, with_rows
+from topicsieve.errors import silenced
 
 
 def test_documents_keep_their_rows_and_columns_and_agree_with_the_model():
@@ -106,6 +107,30 @@ def test_a_footer_makes_no_twins_no_misfits_and_no_likeness():
 def test_a_mixture_of_themes_is_called_a_catch_all():
     mixed = known_analysis().merge([0, 1, 2, 3, 4]).topics()
     assert mixed.filter(warnings="catch-all")["topic"].to_list() == [0]
+
+
+def test_topics_of_noise_are_called_unstable_and_planted_ones_are_not():
+    noise = ts.Analysis(ts.LDA(8, random_state=0), np.random.default_rng(0).poisson(0.3, (150, 90)))
+    assert noise.with_stability(2).topics()["warnings"].str.contains("unstable").sum() >= 4
+    planted = ts.Analysis(ts.TopicModel(8, random_state=0), TICKETS.head(500)).with_stability(2)
+    assert planted.topics()["warnings"].str.contains("unstable").sum() <= 1
+
+
+def test_two_seeds_can_share_a_word_and_the_methods_say_that_both_held():
+    seeds = {"Late": ["parcel", "tracking", "late"], "Broken": ["parcel", "damaged", "broken"]}
+    analysis = ts.Analysis(ts.TopicModel(8, seeds=seeds, random_state=0), TICKETS.head(600))
+    commonest = analysis.documents().group_by("topic_name").agg(pl.col("theme").mode().first())
+    assert {("Late", "late delivery"), ("Broken", "damaged item")} <= set(commonest.rows())
+    assert all(analysis.methods()["Model"][f"Seed {name}"].startswith("held") for name in seeds)
+
+
+def test_a_report_on_a_thousand_topics_can_still_go_by_mail(tmp_path):
+    model = ts.ARTM(1000, max_iter=2, random_state=0)
+    with silenced():
+        ts.Analysis(model, TICKETS, date_column="opened").write_report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_bytes()
+    assert page.count(b"<article") == 1000
+    assert len(page) < 7_000_000
 
 
 def test_stability_stays_with_a_topic_until_it_is_changed(tmp_path):

@@ -1,3 +1,5 @@
+import re
+
 import polars as pl
 import pytest
 
@@ -24,6 +26,19 @@ def test_blank_rows_are_labelled_and_a_wrong_label_is_flagged_but_kept():
     truth = [THEMES[theme].team for theme in blank["theme"]]
     assert (blank["final_label"] == pl.Series(truth)).mean() > 0.95
     assert labelling.scores()["newly_labelled"].sum() == len(blank)
+
+
+def test_the_report_has_each_labels_scores_and_the_confusion_matrix(tmp_path):
+    labelling = label(ROWS.with_columns(team=ROWS["team"].clone().scatter(range(12), "billing")))
+    labelling.write_report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    matrix = re.search(r'<table class="confusion.*?</table>', page, re.S)[0]
+    cells = [int(cell or 0) for cell in re.findall(r"<td[^>]*>(\d*)</td>", matrix)]
+    given = labelling.documents().drop_nulls("team")
+    assert sorted(filter(None, cells)) == sorted(
+        given.group_by("team", "predicted_label").len()["len"]
+    )
+    assert all(f"{f1:.2f}" in page for f1 in labelling.scores()["f1"])
 
 
 def test_labels_that_are_numbers_stay_numbers(tmp_path):

@@ -110,6 +110,16 @@ def test_a_topic_shows_its_size_words_and_marked_examples(visit):
     assert any("VAT" in mark for mark in article.locator("mark").all_inner_texts())
 
 
+def test_a_category_shows_its_size_and_leads_to_its_topics(visit, reports):
+    analysis = known_analysis().categorise([1, 4], "Money")
+    analysis.write_report(reports / "categories.html")
+    page = visit("categories.html")
+    assert page.inner_text("#categories p b") == str(analysis.categories()["documents"].item())
+    page.locator("#categories a").last.click()
+    page.wait_for_selector("#topic-4.open")
+    assert page.inner_text("#topic-4 .category") == "Money"
+
+
 def test_small_topics_are_one_step_away(visit):
     page, smallest = visit(), THEMES.index("invoice")
     assert listed(page)[0] == THEMES.index("late delivery")
