@@ -50,7 +50,7 @@ def test_interrupt_leaves_the_model_as_it_stood():
             raise KeyboardInterrupt
         return state.topic_word.max()
 
-    model = gibbs(scores={"peak": stop_at_seven}).set_params(random_state=1)
+    model = gibbs(em_passes=60, scores={"peak": stop_at_seven}).set_params(random_state=1)
     with pytest.raises(KeyboardInterrupt):
         model.fit(DATA.counts)
     assert len(model.history_["peak"]) == 6
