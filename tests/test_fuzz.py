@@ -61,7 +61,7 @@ def links():
 def curated():
     analysis = ts.Analysis(ts.LDA(5, max_iter=5, random_state=0), DATA.texts)
     edited = analysis.rename(0, "First").merge([1, 2]).drop(3).split(0, 2)
-    return edited.add_similar([0, 1]).model
+    return edited.add_similar([0, 1]).categorise([0, 1], "Some").model
 
 
 MODELS = {
@@ -80,6 +80,7 @@ MODELS = {
     ),
     "svm": lambda: ts.TopicSVM(ts.LDA(3, max_iter=2), random_state=0).fit(DATA.texts, DATA.labels),
     "curated": curated,
+    "passages": lambda: ts.Analysis(ts.LDA(2, random_state=0), DATA.texts, passage_length=30).model,
     "correlations": links,
 }
 

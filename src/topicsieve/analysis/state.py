@@ -14,7 +14,7 @@ from topicsieve.corpus.source import Source
 from topicsieve.corpus.tokens import Tokens, offsets_of
 from topicsieve.errors import InputError
 from topicsieve.storage.archive import DAMAGE
-from topicsieve.storage.checks import require_array, require_texts
+from topicsieve.storage.checks import require_array, require_scalars, require_texts
 from topicsieve.storage.records import require
 
 _VERSION = 1
@@ -72,6 +72,7 @@ def _check_settings(state: dict[str, Any]) -> None:
     named = dict(state["settings"])
     require_texts(named.pop("group_columns"), "groups")
     require(named.keys() == {"date_column", "date_format", "period", "title"}, "other settings")
+    require_scalars(named.pop("title"))
     require_texts([value for value in named.values() if value is not None], "settings")
     require(all(isinstance(value, float) for value in state["stability"].values()), "no scores")
 
@@ -87,6 +88,7 @@ def _corpus(table: pl.DataFrame, record: dict[str, Any]) -> Corpus:
         name: table[record["text_column"]] if words is None else _tokens(table, name, words)
         for name, words in record["words"].items()
     }
+    require(content, "no documents")
     own = [c.alias(c.name.removeprefix(_OWN)) for c in table if c.name.startswith(_OWN)]
     corpus = Corpus(next(iter(content.values())), ids=table["id"], columns=pl.DataFrame(own))
     corpus.content, corpus.kind, corpus.has_words = content, record["kind"], record["has_words"]
@@ -94,7 +96,7 @@ def _corpus(table: pl.DataFrame, record: dict[str, Any]) -> Corpus:
     require(corpus.texts is None or corpus.texts.dtype == pl.String, "no texts")
     if record["source"] is not None:
         corpus.source = Source(**record["source"])
-        require_texts([value for value in record["source"].values() if value is not None], "names")
+        require(all(isinstance(v, str | None) for v in record["source"].values()), "no source")
     return corpus
 
 
