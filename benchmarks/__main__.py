@@ -6,6 +6,7 @@ from importlib import import_module
 # Each of these modules lists its functions in COMPARISONS.
 GROUPS = [
     "commands",
+    "curation",
     "em",
     "gibbs",
     "classify",

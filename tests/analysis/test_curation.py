@@ -73,6 +73,19 @@ def test_splitting_uncovers_a_rare_theme_and_moves_nothing_else(theme):
     assert set(after[host == BEFORE]) == {host, *range(len(THEMES), len(divided.topics()))}
 
 
+def test_a_part_that_was_split_off_fits_its_topic_and_is_no_news_when_it_surges():
+    divided = known_analysis().split(0)
+    assert divided.model.topic_names_[0] == known_model().topic_names_[0]
+    lockers = ts.datasets.support_tickets(6000, random_state=2).filter(theme="parcel locker")
+    surge = pl.concat([lockers, LATER.head(200)])
+    before, after = (ts.Analysis(m, surge).news() for m in (known_model(), divided.model))
+    flagged = [
+        (n.documents["flag"][: len(lockers)] == "fits no topic").sum() for n in (before, after)
+    ]
+    assert flagged[0] > len(lockers) / 2 > 5 * flagged[1]
+    assert after.themes.is_empty()
+
+
 def test_a_large_topic_splits_into_themes_that_share_most_of_their_words():
     rng = np.random.default_rng(0)
     jargon, themes = np.full(1500, 1 / 1500), np.repeat([0, 1, 2, 3], [500, 500, 500, 900])

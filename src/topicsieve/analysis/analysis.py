@@ -11,8 +11,7 @@ from topicsieve.analysis.curation import Topic
 from topicsieve.analysis.lookup import alike, holding, listed
 from topicsieve.analysis.results import Results
 from topicsieve.analysis.splitting import split
-from topicsieve.analysis.topics import fingerprints
-from topicsieve.models.curated import history
+from topicsieve.models.curated import fingerprints, history
 from topicsieve.models.edits import Edit
 from topicsieve.studies.resampling import stability
 

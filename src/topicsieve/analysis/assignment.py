@@ -13,7 +13,7 @@ from topicsieve.corpus import Corpus
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import history
+from topicsieve.models.curated import fingerprints, history
 from topicsieve.models.edits import Gather
 from topicsieve.models.shares import as_shares, main_topics
 from topicsieve.tables.baseline import Baseline
@@ -109,12 +109,15 @@ class Assignment:
     @cached_property
     def baseline(self) -> Baseline:
         base = history(self.model)[0]
-        sizes = base.topic_tokens_, base.topic_documents_
-        return base.baseline_ or Baseline.guessed(base.components_, *sizes)
+        fitted = base.baseline_ or _guessed(base, slice(None))
+        if base is self.model:
+            return fitted
+        added = np.isin(fingerprints(self.model), fingerprints(base), invert=True)
+        return fitted.with_topics(_guessed(self.model, added))
 
     @cached_property
     def gathered(self) -> Bools:
-        """Mark the documents of topics that were added by example, which the baseline lacks."""
+        """Mark the documents of topics that were added by example, maybe on unknown words."""
         added = (edit for edit in history(self.model)[1] if isinstance(edit, Gather))
         return np.any([np.zeros(len(self.theta), bool), *(e.takes(self.counts) for e in added)], 0)
 
@@ -128,3 +131,8 @@ class Assignment:
         words = [bag.words[number] for number in kept]
         known = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
         return Terms(counts[:, kept], words, np.array([known.get(w, -1) for w in words], np.int64))
+
+
+def _guessed(model: TopicEstimator, topics: slice | Bools) -> Baseline:
+    tokens, documents = model.topic_tokens_[topics], model.topic_documents_[topics]
+    return Baseline.guessed(model.components_[topics], tokens, documents)

@@ -7,7 +7,7 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.breakdown import Breakdown
 from topicsieve.analysis.census import Census
 from topicsieve.analysis.folder import CATEGORIES, GROUPS, PERIODS, TOPICS
-from topicsieve.models.curated import history
+from topicsieve.models.curated import fingerprints, history
 from topicsieve.report.topic_page import Findings
 from topicsieve.tables.cautions import find_cautions
 from topicsieve.tables.profiles import count_holders
@@ -49,7 +49,7 @@ def gather_findings(
         telling_coherence(model.components_, model.vocabulary_, model.topic_shares_, reading.counts)
     )
     if stability:
-        values = [stability.get(key) for key in topics.fingerprints(reading.model)]
+        values = [stability.get(key) for key in fingerprints(reading.model)]
         table = table.with_columns(pl.Series("stability", values, pl.Float64))
     if periods is not None:
         table = table.with_columns(

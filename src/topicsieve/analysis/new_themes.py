@@ -80,7 +80,10 @@ def _new_among(reading: Assignment, words: Ints, held: Bools, fits: Floats) -> B
     baseline, columns = reading.baseline, reading.terms.columns[words]
     by_topic = baseline.holders[:, columns].toarray() * (columns >= 0)
     # An unknown word may have been in one document of the fit, and pruned.
-    then, n_then = np.maximum(by_topic.sum(axis=0), 0.5), float(baseline.sizes.sum())
+    then, n_then = (
+        np.maximum(baseline.word_holders[columns] * (columns >= 0), 0.5),
+        baseline.n_documents,
+    )
     now, n_now = reading.terms.counts[:, words].getnnz(axis=0), len(reading.corpus)
     # The 3 keeps a topic of a document or two from accounting for all their words.
     highest = (by_topic / (baseline.sizes[:, None] + 3)).max(axis=0)

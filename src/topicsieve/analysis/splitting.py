@@ -20,6 +20,7 @@ from topicsieve.tables.topics import default_names
 
 _USUAL_PARTS, _MOST_PARTS = 12, 16  # More find a little more, and are too many to read at once.
 _SMALLEST_PART, _SMALLEST_STRAND = 3, 8
+_MOST_OF_IT = 0.8  # A part with this share of the topic keeps even a made-up name.
 # Parts stay apart unless single documents of the two are this alike. The means of large parts lie
 # close whatever their subjects, so the means alone would join everything in a large topic.
 _SAME_WORDING = 0.08
@@ -51,8 +52,13 @@ def split(reading: Assignment, topic: Topic, n_parts: int | None) -> Split:
         raise InputError(f"There are no smaller themes to be seen in topic {number}{advice}.")
 
     weights = (parts == np.arange(parts.max() + 1)[:, None]) * (router.topic_tokens_ + 1e-6)
+    by_part = weights @ router.components_ + 1e-30
     topic_word = np.zeros((len(weights), len(model.vocabulary_)), np.float32)
-    topic_word[:, columns] = weights @ router.components_ / weights.sum(axis=1, keepdims=True)
+    topic_word[:, columns] = by_part / by_part.sum(axis=1, keepdims=True)
+    # The largest part is the topic less the others, so that it keeps the words it was known by.
+    topic_word[0] = model.components_[number]
+    topic_word[0, columns] *= by_part[0] / by_part.sum(axis=0)
+    topic_word[0] /= max(topic_word[0].sum(), 1e-30)
     names = _names(model, number, topic_word, weights.sum(axis=1) / weights.sum())
     note = f"Split {label(model, number)} into {len(names)}."
     return Split(note, number, router, columns, parts, topic_word, names)
@@ -72,6 +78,7 @@ def _n_strands(reading: Assignment, rows: Ints) -> int:
 
 def _names(model: TopicEstimator, topic: int, topic_word: Floats, shares: Floats) -> list[str]:
     """Name the smaller parts by what sets them apart from the rest of the topic."""
-    first = model._given_names().get(topic) or name_for(model, topic_word[0], [topic])
+    keeps_name = topic in model._given_names() or shares[0] >= _MOST_OF_IT
+    first = model.topic_names_[topic] if keeps_name else name_for(model, topic_word[0], [topic])
     taken = [*model.topic_names_, first]
     return [first, *default_names(topic_word, model.vocabulary_, shares, taken=taken)[1:]]

@@ -1,6 +1,5 @@
 """What is said of each topic: its size, words, examples and coherence."""
 
-from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,9 @@ import polars as pl
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.census import Census
 from topicsieve.analysis.rows import document_ids
+from topicsieve.arrays import Floats
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import history
+from topicsieve.models.curated import fingerprints, history
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.scores.topics import largest
 from topicsieve.tables.examples import Excerpt, choose_examples, excerpt
@@ -18,7 +18,7 @@ from topicsieve.tables.topics import N_WORDS, default_names, telling_columns, to
 
 _MARKED_WORDS = 15
 _SEARCHED_LENGTH = 2000  # Of a long text, this much is searched for a passage to show.
-_TYPICAL, _RANDOM = 5, 3
+_TYPICAL, _RANDOM, _STRANDS = 5, 3, 6
 _MOST_EXAMPLES = 2400  # In all; with hundreds of topics each gets fewer, to keep a report small.
 
 
@@ -46,11 +46,6 @@ def word_table(model: TopicEstimator, census: Census) -> pl.DataFrame:
     )
 
 
-def fingerprints(model: TopicEstimator) -> list[str]:
-    """Return a key for each topic that stays the same while it is only renamed or renumbered."""
-    return [sha256(words.tobytes()).hexdigest()[:16] for words in model.components_]
-
-
 def inner_topics(model: TopicEstimator) -> pl.DataFrame:
     """Return the strands of each unedited topic that has several, by what sets each apart."""
     base, rows = history(model)[0], []
@@ -61,9 +56,18 @@ def inner_topics(model: TopicEstimator) -> pl.DataFrame:
             if len(own) > 1:
                 shares = base.inner_.tokens[own] / base.inner_.tokens[own].sum()
                 names = default_names(base.inner_.components[own], model.vocabulary_, shares)
-                rows += [(topic, names[i], shares[i]) for i in np.argsort(-shares, kind="stable")]
+                shown = _strands_shown(base.inner_.components[own], shares)
+                rows += [(topic, names[strand], shares[strand]) for strand in shown]
     schema = {"topic": pl.Int64, "words": pl.String, "share": pl.Float64}
     return pl.DataFrame(rows, schema, orient="row")
+
+
+def _strands_shown(strand_word: Floats, shares: Floats) -> list[int]:
+    """Pick the largest strands, and those least like the whole, among which a theme may hide."""
+    likeness = np.sqrt(strand_word * (shares.astype(np.float32) @ strand_word)).sum(axis=1)
+    by_size = np.argsort(-shares, stable=True).tolist()
+    chosen = list(dict.fromkeys([*np.argsort(likeness, stable=True)[: _STRANDS // 2], *by_size]))
+    return [strand for strand in by_size if strand in chosen[:_STRANDS]]
 
 
 def examples(reading: Assignment) -> list[dict[str, Any]]:

@@ -90,7 +90,7 @@ def _assign(model: Any, corpus: "Corpus", out: Path) -> None:
     say_read(corpus)
     say_passages(model, len(analysis.corpus))
     _show_sizes(news)
-    say_flags(analysis.flags)
+    say_flags(analysis.flags, len(analysis.corpus))
     _show_news(news, "New themes, marked in the column new_theme:")
 
 
@@ -103,7 +103,7 @@ def _assign_in_batches(model: Any, batches: Iterable["Corpus"], out: Path) -> No
     say_read(analysis.sample, analysis.census.n_rows)
     say_passages(model, len(analysis.census.main))
     _show_sizes(news)
-    say_flags(analysis.census.flags)
+    say_flags(analysis.census.flags, len(analysis.census.main))
     say(f"In a random sample of {len(analysis.sample):,} documents:")
     _show_news(news, "New themes:")
 
@@ -117,7 +117,7 @@ def _label(model: Any, first: "Corpus", rest: Iterable["Corpus"], out: Path) -> 
     say_read(first, counts.total())
     unlabelled = counts.pop(None, 0)
     show_table(("label", "documents"), counts.most_common())
-    say_flags(Counter({UNKNOWN: unlabelled}))
+    say_flags(Counter({UNKNOWN: unlabelled}), counts.total() + unlabelled)
     say(f"{unknown_share:.1%} of the words are unknown.")
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from topicsieve.cli.folders import FOUND, export, prepare_export, rewrite
+from topicsieve.cli.folders import FOUND, export, prepare_export, rewrite, say_rewritten
 from topicsieve.cli.options import Export, Results, option
-from topicsieve.cli.summaries import out_of, say_written, show_documents
+from topicsieve.cli.summaries import out_of, show_documents
 from topicsieve.cli.terminal import say, show_table, show_topics, working
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def resize(
         analysis = Analysis.open(results).resize(n_topics)
     rewrite(results, analysis)
     show_topics(analysis.topics())
-    say_written(results)
+    say_rewritten(results)
 
 
 def undo(results: Results) -> None:
@@ -131,4 +131,4 @@ def _save(results: Path, before: "Analysis", after: "Analysis") -> None:
             changed.append(number)
     if changed:
         show_topics(after.topics(), changed)
-    say_written(results)
+    say_rewritten(results)

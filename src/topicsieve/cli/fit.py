@@ -117,7 +117,7 @@ class _Job:
         say_passages(self.model, len(analysis.corpus))
         say_cleaned(self.model.pipeline_)
         show_topics(analysis.topics())
-        say_flags(analysis.flags)
+        say_flags(analysis.flags, len(analysis.corpus))
         say_themes(self.model)
 
     def in_batches(self) -> None:
@@ -135,7 +135,7 @@ class _Job:
         say_read(corpus)
         say_cleaned(self.model.pipeline_)
         show_topics(topics)
-        say_flags(analysis.census.flags)
+        say_flags(analysis.census.flags, len(analysis.census.main))
         say_themes(self.model)
         say(f"Worked in batches; the examples come from {len(analysis.sample):,} documents.")
 

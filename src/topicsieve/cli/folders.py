@@ -24,6 +24,11 @@ def rewrite(results: Path, analysis: "Analysis") -> None:
         analysis.save(results, excel=WORKBOOK in last_run(results).files)
 
 
+def say_rewritten(results: Path) -> None:
+    """Say that a folder now shows a change."""
+    say(f"Rewrote the model, tables and report in {results}")
+
+
 def prepare_export(out: Path | None, columns: Iterable[str], *folders: Path) -> None:
     """Check that a table with these columns can be written, if one is asked for."""
     from topicsieve.analysis.folder import protected_files

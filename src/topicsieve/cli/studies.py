@@ -5,9 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from topicsieve.cli.folders import export, prepare_export, rewrite
+from topicsieve.cli.folders import export, prepare_export, rewrite, say_rewritten
 from topicsieve.cli.options import Export, Model, Results, Seed, option
-from topicsieve.cli.summaries import say_written
 from topicsieve.cli.terminal import say, show_table, working
 
 
@@ -39,7 +38,7 @@ def stability(
     refits: Annotated[int, option("N", "Each takes about as long as the fit.", min=1)] = 5,
     seed: Seed = 0,
 ) -> None:
-    """See which topics recur when the model is refitted on samples.
+    """Refit on samples, and see which topics recur.
 
     Adds each topic's stability, from 0 to 1, to topics.csv and the report.
     """
@@ -51,7 +50,7 @@ def stability(
     table = analysis.topics().sort("stability", nulls_last=True, maintain_order=True)
     columns = ("topic", "documents", "stability", "warnings", "name")
     show_table(columns, table.select(columns).rows())
-    say_written(results)
+    say_rewritten(results)
 
 
 def match(
@@ -63,7 +62,7 @@ def match(
     ] = False,
     out: Export = None,
 ) -> None:
-    """Pair the topics of two models, such as two seeds' or two years'."""
+    """Pair the topics of two models, one to one."""
     with working("Comparing"):
         import topicsieve as ts
         from topicsieve.analysis.folder import model_path, open_model

@@ -52,10 +52,17 @@ def say_cleaned(pipeline: "TextPipeline") -> None:
         say(f"Removed most often ({reason}): {words}")
 
 
-def say_flags(flags: Iterable[str | None] | Counter[str]) -> None:
-    """Count the flagged documents, from each one's flag or from their counts."""
+def say_flags(flags: Iterable[str | None] | Counter[str], total: int) -> None:
+    """Count the flagged documents among so many, from each one's flag or from their counts."""
+    from topicsieve.analysis.documents import MISFIT
+    from topicsieve.report.rendering import percent
+    from topicsieve.tables.baseline import FALSE_ALARMS
+
+    usual = {MISFIT: f"; up to about {FALSE_ALARMS:.0%} is usual"}
     counts = [
-        f"{flag} ({count:,})" for flag, count in Counter(flags).most_common() if flag and count
+        f"{flag} ({count:,}, {percent(count / total)}{usual.get(flag, '')})"
+        for flag, count in Counter(flags).most_common()
+        if flag and count
     ]
     if counts:
         say(f"Flagged: {', '.join(counts)}.")

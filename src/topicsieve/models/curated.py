@@ -1,6 +1,7 @@
 """A fitted model together with the edits that an analyst has made to its topics."""
 
 from functools import cached_property, reduce
+from hashlib import sha256
 from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
@@ -119,6 +120,11 @@ class CuratedModel(TopicEstimator):
 def history(model: TopicEstimator) -> tuple[TopicEstimator, list[Edit]]:
     """Return the model as it was fitted, and the edits since."""
     return (model.base_, model.edits_) if isinstance(model, CuratedModel) else (model, [])
+
+
+def fingerprints(model: TopicEstimator) -> list[str]:
+    """Return a key for each topic that stays the same while it is only renamed or renumbered."""
+    return [sha256(words.tobytes()).hexdigest()[:16] for words in model.components_]
 
 
 def categories(model: TopicEstimator) -> list[str | None]:

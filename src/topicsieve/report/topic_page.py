@@ -97,7 +97,7 @@ def _topic_rows(findings: Findings, n_assigned: int) -> list[Row]:
             **topic,
             "word_rows": words[number],
             "cautions": cautions[number],
-            "inner": inner[number][:6],
+            "inner": inner[number],
             "typical": [row for row in examples[number] if row["kind"] == "typical"],
             "random": [row for row in examples[number] if row["kind"] == "random"],
             "nearest": [(i, to_others[number, i]) for i in largest(to_others[number], 3)],

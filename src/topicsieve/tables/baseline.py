@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints, with_values
+from topicsieve.arrays import Array, Counts, Floats, Ints, with_values
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 from topicsieve.tables.profiles import row_sums, sum_by_topic
@@ -40,6 +40,7 @@ class Baseline(Storable):
     poor_fit : the `fit` under which a document fits no topic.
     heeds_unknown : whether unknown words count against a document. They do if the fit saw the
         words that it pruned.
+    n_added : the last so many topics come from edits, and their documents are in the others too.
     """
 
     holders: Counts
@@ -47,6 +48,7 @@ class Baseline(Storable):
     usual: Floats
     poor_fit: float
     heeds_unknown: bool
+    n_added: int = 0
 
     @classmethod
     def unmeasured(cls, holders: Counts, sizes: Floats) -> Self:
@@ -54,12 +56,18 @@ class Baseline(Storable):
         return cls(holders, sizes, np.zeros((2, 2)), 0.0, heeds_unknown=True)
 
     @classmethod
-    def guessed(cls, topic_word: Floats, tokens: Floats, sizes: Ints) -> Self:
+    def guessed(cls, topic_word: Floats, tokens: Floats, sizes: Array) -> Self:
         """Stand in where none was measured, as with ``partial_fit``. It has no scale."""
         documents = np.maximum(sizes, 1).astype(np.float32)[:, None]
         holders = documents * -np.expm1(-topic_word * tokens[:, None] / documents)
         kept = sparse.csr_matrix(holders * (holders >= 0.5), dtype=np.float32)
         return cls.unmeasured(kept, documents[:, 0])
+
+    def with_topics(self, added: "Baseline") -> Self:
+        """Return one under which a document may also fit these topics."""
+        holders = sparse.vstack([self.holders, added.holders], "csr")
+        sizes = np.append(self.sizes, added.sizes)
+        return replace(self, holders=holders, sizes=sizes, n_added=self.n_added + len(added.sizes))
 
     def fit(self, counts: Counts, unknown: Floats) -> Floats:
         """Return each document's closeness to its nearest topic, over the usual for its length.
@@ -71,7 +79,15 @@ class Baseline(Storable):
     @cached_property
     def word_holders(self) -> Floats:
         """The documents that hold each word."""
-        return np.asarray(self.holders.sum(axis=0), np.float32).ravel()
+        return self.holders.T @ self._is_fitted
+
+    @property
+    def n_documents(self) -> float:
+        return float(self.sizes @ self._is_fitted)
+
+    @property
+    def _is_fitted(self) -> Floats:
+        return (np.arange(len(self.sizes)) < len(self.sizes) - self.n_added).astype(np.float32)
 
     def _relative(self, closeness: Floats, log_lengths: Floats) -> Floats:
         return closeness / np.exp(np.interp(log_lengths, *self.usual))
@@ -103,7 +119,7 @@ class Baseline(Storable):
     def _weights(self, holders: Floats) -> tuple[Floats, Floats]:
         """Return words' idf in a document, and in a topic, where an unknown one has none."""
         known = holders >= _KNOWN
-        idf = np.log((self.sizes.sum() + 2) / (holders * known + 1)).astype(np.float32)
+        idf = np.log((self.n_documents + 2) / (holders * known + 1)).astype(np.float32)
         return idf, idf * known
 
     @property
@@ -125,6 +141,7 @@ class Baseline(Storable):
         require_array(self.sizes, "baseline sizes", np.float32, self.holders.shape[:1], 0, 1e12)
         require_array(self.usual, "baseline scales", np.float64, (2, 2), -50, 50)
         require(0 <= self.poor_fit <= 1 and isinstance(self.heeds_unknown, bool), "a wrong scale")
+        require(self.n_added == 0, "its baseline has edits")
 
 
 class Tally(NamedTuple):
