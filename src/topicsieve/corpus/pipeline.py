@@ -273,13 +273,13 @@ class TextPipeline(Storable, TransformerMixin, BaseEstimator, auto_wrap_output_k
             )
         unpruned = self.n_input_words_ == len(getattr(self, "vocabulary_", ()))
         whole = self.has_words_ or (unpruned and len(self.modalities_) == 1)
-        words = self._lookup.vocabulary if whole else column_names(self.n_input_words_)
-        if len(matrix.words) != len(words):
+        width = len(self._lookup.vocabulary) if whole else self.n_input_words_
+        if len(matrix.words) != width:
             raise InputError(
-                f"X has {len(matrix.words)} features, but topicsieve is expecting {len(words)} "
+                f"X has {len(matrix.words)} features, but topicsieve is expecting {width} "
                 "features as input. Give the same columns as in fit, or a Corpus with a vocabulary."
             )
-        return replace(matrix, words=words)
+        return replace(matrix, words=self._lookup.vocabulary if whole else column_names(width))
 
     @cached_property
     def _rules(self) -> TermRules:

@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import polars as pl
 
-from topicsieve.arguments import non_negative, whole_number
-from topicsieve.arrays import Counts, Floats, Ints, with_values
+from topicsieve.arguments import whole_number
+from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.documents import Documents
@@ -24,10 +24,11 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.models.incremental import Seen, admit_new_words, spread_rows
 from topicsieve.models.initial import Init, is_start, starting_phi
 from topicsieve.models.large import Counted, checkpoint_of, place
+from topicsieve.models.modalities import WeighsModalities
 from topicsieve.models.settings import check_scores, check_size, em_budget, make_rng
-from topicsieve.models.shares import as_shares, topic_sizes
+from topicsieve.models.shares import topic_sizes
 from topicsieve.regularizers import Regularizer
-from topicsieve.storage.checks import check_distributions, require_number, require_texts
+from topicsieve.storage.checks import require_number, require_texts
 from topicsieve.storage.records import require
 
 # partial_fit cuts a large batch into steps of about this many documents, unless told otherwise.
@@ -36,7 +37,7 @@ _PARTIAL_BATCH = 1000
 _MANY_UNKNOWN = 0.25
 
 
-class RegularizedModel(TopicEstimator):
+class RegularizedModel(WeighsModalities):
     """The common part of `ARTM` and `LDA`.
 
     Attributes
@@ -56,7 +57,6 @@ class RegularizedModel(TopicEstimator):
     _budget: ClassVar[Budget] = Budget()
 
     n_topics: int
-    modality_weights: Mapping[str, float] | None
     init: Init
     max_iter: int | None
     doc_iter: int | None
@@ -108,27 +108,6 @@ class RegularizedModel(TopicEstimator):
             pl.when(dead).then(pl.lit("")).otherwise(column).alias(column)
             for column in ("words", "frequent_words")
         )
-
-    def predict_modality(self, X: Any, modality: str) -> Floats:
-        """Return p(token | document) for one modality, inferred from all the others.
-
-        The columns are the tokens of ``modality_vocabulary(modality)``.
-        """
-        self._require_fitted()
-        columns = self._columns(modality)
-        weights = self._column_weights.copy()
-        weights[columns] = 0
-        counts = _weigh(self._count(as_corpus(X)), weights)
-        theta = self._inference(counts, n_jobs=self.n_jobs)
-        table = self.modality_components_.get(modality, self.components_)
-        if not table.any():
-            raise InputError(f'The model has learned nothing of "{modality}"; raise its weight.')
-        return as_shares(as_shares(theta) @ table)
-
-    def modality_vocabulary(self, modality: str) -> list[str]:
-        """Return a modality's tokens, in column order."""
-        self._require_fitted()
-        return self.pipeline_.vocabulary_[self._columns(modality)]
 
     def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
         """Return what makes this model. Each subclass writes it."""
@@ -206,24 +185,6 @@ class RegularizedModel(TopicEstimator):
         )
         return start
 
-    def _documents(self, source: Counts | Blocks, client: Any = None) -> Documents:
-        """Settle the modalities' weights, and return the weighted documents."""
-        if not isinstance(self.modality_weights, Mapping | None):
-            raise InputError('modality_weights must be a dict, such as {"tags": 5}.')
-        self.modality_weights_ = dict.fromkeys(self.pipeline_.modalities_, 1.0)
-        for name, weight in (self.modality_weights or {}).items():
-            self._columns(name)
-            self.modality_weights_[name] = non_negative(f'The weight of "{name}"', weight)
-        if isinstance(source, Blocks):
-            blocks, counts, weights = source, None, self._column_weights
-            if self._has_weights:
-                blocks = source.apply(lambda b: replace(b, counts=_weigh(b.counts, weights)))
-        else:
-            counts = self._weighted(source)
-            blocks = place(counts, client)
-        pipeline = self.pipeline_
-        return Documents.of(blocks, pipeline.modalities_, pipeline.vocabulary_, counts, self.n_jobs)
-
     def _adopt(self, fit: Fit) -> None:
         """Take the fitted attributes from the engine's result."""
         state, prior = fit.state, fit.prior
@@ -250,9 +211,6 @@ class RegularizedModel(TopicEstimator):
     def _given_names(self) -> dict[int, str]:
         return dict(enumerate(self.start_names_)) | {t: f"empty {t}" for t in self.dead_topics_}
 
-    def _infer(self, counts: Counts) -> Floats:
-        return self._inference(self._weighted(counts), n_jobs=self.n_jobs)
-
     @cached_property
     def _inference(self) -> Inference:
         table = self.components_
@@ -261,44 +219,11 @@ class RegularizedModel(TopicEstimator):
             table[self.dead_topics_] = 0
         return Inference(table, self.document_prior_)
 
-    @cached_property
-    def _column_weights(self) -> Floats:
-        widths = [stop - start for start, stop in self.pipeline_.modalities_.values()]
-        return np.repeat(np.array(list(self.modality_weights_.values()), np.float32), widths)
-
-    def _weighted(self, counts: Counts) -> Counts:
-        return _weigh(counts, self._column_weights) if self._has_weights else counts
-
-    @property
-    def _has_weights(self) -> bool:
-        return any(weight != 1 for weight in self.modality_weights_.values())
-
-    def _columns(self, modality: str) -> slice:
-        if modality not in self.pipeline_.modalities_:
-            raise InputError(
-                f'There is no modality "{modality}"; the documents have '
-                f"{', '.join(self.pipeline_.modalities_)}."
-            )
-        return slice(*self.pipeline_.modalities_[modality])
-
     def _check_stored(self) -> None:
         super()._check_stored()
-        names, n_topics = list(self.pipeline_.modalities_), len(self.components_)
-        require(list(self.modality_weights_) == names, "its modalities do not agree")
-        require(list(self.modality_components_) == names[1:], "its modalities do not agree")
-        for weight in self.modality_weights_.values():
-            require_number(weight, "modality's weight")
+        n_topics = len(self.components_)
         require(isinstance(self.dead_topics_, list), "its dead topics are damaged")
         for topic in self.dead_topics_:
             require_number(topic, "dead topic", int, 0, n_topics - 1)
         require_texts(self.start_names_, "names")
-        for name, table in self.modality_components_.items():
-            shape = n_topics, len(self.modality_vocabulary(name))
-            check_distributions(table, shape, may_be_empty=True)
         self.seen_.check(len(self.pipeline_.vocabulary_), n_topics, self.regularizers_)
-
-
-def _weigh(counts: Counts, weights: Floats) -> Counts:
-    weighted = with_values(counts, counts.data * weights[counts.indices]).copy()
-    weighted.eliminate_zeros()
-    return weighted
