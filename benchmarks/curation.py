@@ -1,4 +1,4 @@
-"""How well next month's flags and new themes, splitting and "more like these" follow true labels."""
+"""How well flags, new themes, splitting and "more like these" follow true labels."""
 
 from collections import Counter
 from contextlib import suppress
@@ -97,7 +97,7 @@ def editing():
             found = whole.similar(own[:3].to_list())["id"].to_list()
             scores.append(f1(rows["label"] == label, rows["id"].is_in(found)))
         print(
-            f"{corpus}: F1 {theme_f1(whole):.2f}; {theme_f1(divided):.2f} with each topic split, in "
+            f"{corpus}: F1 {theme_f1(whole):.2f}; {theme_f1(divided):.2f} with each split, in "
             f"{len(divided.topics())} parts; {np.mean(scores):.2f} from three examples"
         )
 

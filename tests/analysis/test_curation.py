@@ -73,9 +73,16 @@ def test_splitting_uncovers_a_rare_theme_and_moves_nothing_else(theme):
     assert set(after[host == BEFORE]) == {host, *range(len(THEMES), len(divided.topics()))}
 
 
+def test_a_part_that_is_most_of_its_topic_keeps_its_name():
+    mixed = known_analysis().merge([1, 9])
+    divided = mixed.split(1, 2).topics()
+    assert divided["documents"][1] > 0.9 * mixed.topics()["documents"][1]
+    assert divided["name"][1] == mixed.topics()["name"][1]
+    assert "invoice" in divided["words"][-1]
+
+
 def test_a_part_that_was_split_off_fits_its_topic_and_is_no_news_when_it_surges():
     divided = known_analysis().split(0)
-    assert divided.model.topic_names_[0] == known_model().topic_names_[0]
     lockers = ts.datasets.support_tickets(6000, random_state=2).filter(theme="parcel locker")
     surge = pl.concat([lockers, LATER.head(200)])
     before, after = (ts.Analysis(m, surge).news() for m in (known_model(), divided.model))
