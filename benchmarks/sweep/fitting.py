@@ -126,17 +126,17 @@ def regularizers():
 
 def themes():
     """Whole fits from raw text. NMF is the quickest of the usual ways, though it finds less."""
-    ts.TopicModel(5, **OURS).fit(texts("clinc150")[::50])
+    ts.TopicModel(5, **OURS).fit(texts("clinc150")[:2000])
     cases = [("gnad_de", 5), ("gnad_de", 20), ("wiki_en_computing", 20), ("long", 5)]
-    for name, n_topics in [*cases, ("clinc150", 20), ("clinc150", 1000)]:
-        ours = timed(partial(ts.TopicModel(n_topics, **OURS).fit, texts(name)))[0]
-        # With 1,000 topics it would take minutes, so it makes one step of its 200.
-        model = NMF(n_topics, init="nndsvda", max_iter=200 if n_topics < 1000 else 1)
-        peer = make_pipeline(TfidfVectorizer(sublinear_tf=True, min_df=2), model)
-        with warnings.catch_warnings(action="ignore"):
-            theirs = timed(partial(peer.fit, texts(name)))[0]
-        what = "NMF" if n_topics < 1000 else "NMF's start and first step"
-        race(f"{name}, {n_topics} topics", ours, {what: theirs})
+    with warnings.catch_warnings(action="ignore"):
+        for name, n_topics in [*cases, ("clinc150", 20)]:
+            ours = timed(partial(ts.TopicModel(n_topics, **OURS).fit, texts(name)))[0]
+            weights = TfidfVectorizer(sublinear_tf=True, min_df=2)
+            peer = make_pipeline(weights, NMF(n_topics, init="nndsvda"))
+            race(f"{name}, {n_topics} topics", ours, {"NMF": partial(peer.fit, texts(name))})
+        # NMF would take minutes.
+        many = timed(partial(ts.TopicModel(1000, **OURS).fit, texts("clinc150")))[0]
+        race("clinc150, 1000 topics", many, {"our 20 topics": ours})
 
 
 def classifiers():

@@ -17,9 +17,9 @@ from sklearn.pipeline import make_pipeline
 import topicsieve as ts
 from benchmarks.commands import run
 from benchmarks.harness import THREADS, timed
-from benchmarks.samplers import token_lists, tomotopy_model
+from benchmarks.samplers import token_lists
 from benchmarks.sweep.fitting import links, svm
-from benchmarks.sweep.inputs import COUNT_FILES, OURS, matrix, race, table, texts
+from benchmarks.sweep.inputs import COUNT_FILES, OURS, matrix, race, table
 
 
 @cache
@@ -118,19 +118,22 @@ def many_documents():
 
 
 def scores():
-    """On ap. The shapes of topics stand beside the memory limit: one copy of them as float64."""
+    """On ap's token lists. The topics' shapes stand beside one copy of them, as float64."""
     import tomotopy.coherence
     import topica
 
     counts = matrix("ap")
-    tokens, reference = token_lists(counts), tomotopy_model(counts, k=2)
-    reference.train(0, workers=1)
+    tokens = token_lists(counts)
     for n_topics in (5, 1000):
         model = ts.LDA(n_topics, max_iter=3, **OURS).fit(counts)
         topics = model.components_
         tops = np.argsort(-topics, axis=1)[:, :10].astype(str).tolist()
 
         def by_tomotopy(measure, tops=tops):
+            reference = tomotopy.LDAModel()
+            for document in tokens:
+                reference.add_doc(document)
+            reference.train(0, workers=1)
             words = {word for top in tops for word in top}
             finder = tomotopy.coherence.Coherence(reference, coherence=measure, targets=words)
             return [finder.get_score(words=top) for top in tops]
@@ -150,7 +153,8 @@ def scores():
         peer.components_ = peer.exp_dirichlet_component_ = topics.astype(float) + 1e-9
         ours = partial(ts.scores.perplexity, model, counts[:300], n_jobs=THREADS)
         theirs = {"scikit-learn": partial(peer.perplexity, counts[:300])}
-        race(f"perplexity, {n_topics} topics", ours, theirs)
+        with np.errstate(over="ignore"):
+            race(f"perplexity, {n_topics} topics", ours, theirs)
     copy = {"a copy": partial(topics.astype, float)}
     for name in ("diversity", "sparsity", "kernel_size", "kernel_purity", "kernel_contrast"):
         race(f"{name}, 1000 topics", partial(getattr(ts.scores, name), model), copy)
@@ -160,7 +164,7 @@ def scores():
 
 def files():
     """Beside pickle, which checks nothing and does not wait for the disk."""
-    large = ts.ARTM(1000, max_iter=1, **OURS).fit(_split("wiki_schools")[0])
+    large = ts.ARTM(1000, max_iter=1, **OURS).fit(matrix("ap"))
     models = {"ARTM, 1000 topics": large, "WordCorrelations": links()}
     models |= {name: _models("wiki_schools")[name] for name in ("TopicModel", "TopicClassifier")}
     with tempfile.TemporaryDirectory() as folder:

@@ -31,7 +31,7 @@ def random_topics(n_classes, rng):
 @pytest.mark.parametrize("n_classes", [2, 16, 19])
 def test_documents_are_fitted_as_in_numpy(n_classes):
     topics, _ = random_topics(n_classes, np.random.default_rng(0))
-    fit, counts = topics.fit_documents(COUNTS, 1), COUNTS.toarray() * topics.seen
+    fit, counts = topics.fit_documents(COUNTS, 1, keep_theta=True), COUNTS.toarray() * topics.seen
     shares = np.zeros((len(counts), 5))
     p = np.random.default_rng(1).dirichlet(np.ones(n_classes), len(counts))
     for c, transform in enumerate(topics.maps):

@@ -237,3 +237,16 @@ def test_a_model_behind_it_in_a_scikit_learn_pipeline_knows_the_words():
     assert steps[1].vocabulary_ == steps[0].vocabulary_
     counts = steps[0].transform(texts)
     assert (steps[1].transform(counts.toarray()) == steps.transform(texts)).all()
+
+
+@pytest.mark.parametrize("odd", ["plain", "", "two\nlines", "é " * 40])
+def test_any_string_is_a_token(odd):
+    lists = [["b", odd, "b"], [], [odd]]
+    tokens = Corpus(lists).tokens("words")
+    assert (tokens.words, tokens.ids.tolist()) == (["b", odd], [0, 1, 0, 1])
+    assert tokens.offsets.tolist() == [0, 3, 3, 4]
+
+
+def test_half_of_a_surrogate_pair_in_a_token_is_refused():
+    with pytest.raises(InputError, match="surrogate"):
+        Corpus([["a", "\ud800"]])

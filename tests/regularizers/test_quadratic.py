@@ -74,7 +74,7 @@ def test_any_model_takes_it_and_starts_from_related_words():
     [
         (QuadraticPrior(), "must be fitted first"),
         (QuadraticPrior(ts.WordCorrelations()), "must be fitted first"),
-        (QuadraticPrior(LINKS, steps=0), "1 or more steps"),
+        (QuadraticPrior(LINKS, steps=0), "steps of QuadraticPrior must be"),
         (QuadraticPrior(LINKS), "share no word"),
     ],
 )

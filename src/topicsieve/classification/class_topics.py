@@ -61,20 +61,23 @@ class ClassTopics:
     alpha: float
     damp: bool
 
-    def fit_documents(self, counts: Counts, n_jobs: int | None) -> ClassFit:
-        """Fit each document as if it were of each class."""
+    def fit_documents(
+        self, counts: Counts, n_jobs: int | None, *, keep_theta: bool = False
+    ) -> ClassFit:
+        """Fit each document as if it were of each class. Theta is large, and empty unless kept."""
         n_documents, (n_classes, _, n_slots) = counts.shape[0], self.maps.shape
         values = (damped(counts.data) if self.damp else counts.data) * self.seen[counts.indices]
         counts = with_values(counts, values)
         psi = self.slot_words
-        theta = np.empty((n_documents, *psi.shape[1:]), np.float32)
+        theta = np.empty((n_documents * keep_theta, *psi.shape[1:]), np.float32)
         likelihoods = np.zeros((n_documents, psi.shape[2]))
 
         def work(span: tuple[int, int]) -> None:
             rows, ratios = slice(*span), np.empty(n_slots * LANES, np.float32)
             cells = counts.indptr[span[0] : span[1] + 1], counts.indices, counts.data
             settings = float(self.alpha), _DOCUMENT_ITER
-            fit_classes(*cells, psi, *settings, theta[rows], likelihoods[rows], ratios)
+            own = theta[rows] if keep_theta else np.empty((1, *psi.shape[1:]), np.float32)
+            fit_classes(*cells, psi, *settings, own, likelihoods[rows], ratios)
 
         thread_map(work, row_ranges(counts.indptr, _TASK_ENTRIES), n_jobs)
         lengths = counts @ self._ones

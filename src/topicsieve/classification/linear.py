@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Floats, Ints
-from topicsieve.kernels.svm import svm_epoch
+from topicsieve.kernels.svm import add_scores, svm_epoch
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable
 
@@ -27,7 +27,9 @@ class Linear(Storable):
 
     def __call__(self, features: sparse.csr_matrix | Floats) -> Floats:
         if isinstance(features, np.ndarray):  # Unlike BLAS, this sums alike in any batch.
-            return np.einsum("df,fc->dc", features, self.weights) + self.bias
+            scores = np.tile(self.bias, (len(features), 1))
+            add_scores(np.ascontiguousarray(features, np.float32), self.weights, scores)
+            return scores
         return features @ self.weights + self.bias
 
     def _check_stored(self) -> None:

@@ -76,7 +76,7 @@ def gradient(fold: Fold, maps: Floats, blend: Blend, n_jobs: int | None) -> Floa
     Theta is at its optimum for each class, so its own change adds nothing.
     """
     topics = replace(fold.topics, maps=maps)
-    fit = topics.fit_documents(fold.counts, n_jobs)
+    fit = topics.fit_documents(fold.counts, n_jobs, keep_theta=True)
     errors = -np.exp(log_probabilities(blend.logits(fit.scores[None])))
     errors[np.arange(len(errors)), fold.codes] += 1
     errors *= blend.weights[0] / np.sqrt(np.maximum(fit.lengths, 1))[:, None]

@@ -27,10 +27,10 @@ def read(pipeline: TextPipeline, corpus: Corpus) -> Reading:
         return Reading(nothing, pipeline.transform(corpus))
     if len(pipeline.modalities_) == 1:
         return Reading(pipeline.stream(corpus))
-    others = pipeline.transform(corpus)
-    others.data[others.indices < pipeline.modalities_[pipeline.main_modality_][1]] = 0
+    others, stream = pipeline.transform_and_stream(corpus)
+    others.data[others.indices < pipeline.n_main_words_] = 0
     others.eliminate_zeros()
-    return Reading(pipeline.stream(corpus), others)
+    return Reading(stream, others)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Reader(Storable):
     ) -> tuple[Self, Evidence]:
         """Learn from documents, labelled or not; return the reader and what it reads in them."""
         words = pipeline.vocabulary_
-        n_spelled = pipeline.modalities_[pipeline.main_modality_][1] if pipeline.has_words_ else 0
+        n_spelled = pipeline.n_main_words_ if pipeline.has_words_ else 0
         # Tags and bare columns have no spelling to share, so each is a stem of its own.
         stems = [word[:STEM_LETTERS] for word in words[:n_spelled]]
         stems += [f"column {column}" for column in range(n_spelled, len(words))]

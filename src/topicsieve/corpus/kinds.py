@@ -9,6 +9,7 @@ import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Counts
+from topicsieve.corpus.scanning import scan_lists
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.errors import InputError
 
@@ -52,7 +53,7 @@ def sort_documents(documents: Any) -> Texts | Tokens | Counts:
 def as_token_lists(rows: Iterable[Any]) -> Tokens:
     """Number the tokens of a further modality, in which a lone string is one token."""
     listed = rows.to_list() if isinstance(rows, pl.Series) else rows
-    return Tokens.from_lists([_as_token_list(row) for row in listed])
+    return scan_lists([_as_token_list(row) for row in listed])
 
 
 def _as_token_list(row: Any) -> Sequence[str]:
@@ -94,7 +95,7 @@ def _sort_rows(rows: list[Any]) -> Texts | Tokens | Counts:
         return _check_counts(lists)
     if isinstance(first, tuple) and len(first) == 2 and isinstance(first[0], Number):
         return _from_pairs(lists)
-    return Tokens.from_lists(lists)
+    return scan_lists(lists)
 
 
 def _expect(rows: list[Any], kind: Any, wanted: str) -> None:

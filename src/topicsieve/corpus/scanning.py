@@ -1,8 +1,9 @@
-"""From texts to their raw tokens, in threads and without a Python string for each token."""
+"""From texts and token lists to numbered tokens, without Python's work on each token."""
 
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import polars as pl
 from topicsieve.arrays import Array, Ints
 from topicsieve.corpus.tokens import Tokens, join_offsets, offsets_of
 from topicsieve.corpus.unspaced import BLOCKS
+from topicsieve.errors import InputError
 from topicsieve.kernels import scan
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.kernels.tokens import number_types
@@ -89,6 +91,30 @@ def scan_texts(texts: Sequence[str | None] | pl.Series, n_jobs: int | None) -> T
             join_offsets(blocks[2]),
         )
     return Tokens(types.words(), types.ids, offsets, gaps)
+
+
+def scan_lists(documents: Sequence[Sequence[str]]) -> Tokens:
+    """Number the tokens of token lists, as they stand."""
+    offsets = offsets_of(np.fromiter(map(len, documents), np.int64, len(documents)))
+    try:
+        lines = "\n".join(
+            [*("\n".join(tokens) for tokens in documents if len(tokens)), ""]
+        ).encode()
+    except TypeError:
+        strange = next(token for token in chain(*documents) if not isinstance(token, str))
+        raise InputError(f"A token list must hold strings, but one holds {strange!r}.") from None
+    except UnicodeError:
+        raise InputError("A token holds half of a surrogate pair; remove it.") from None
+    text = np.frombuffer(bytearray(lines + PADDING), np.uint8)
+    ends = np.flatnonzero(text == ord("\n"))
+    starts = np.append(0, ends + 1)[:-1]
+    if len(ends) == offsets[-1] and (starts < ends).all():
+        types = number_ranges(text, starts, ends)
+        return Tokens.from_ids(types.words(), types.ids, offsets)
+    # The kernel, which is thrice as fast, takes no token that is empty or holds a newline.
+    numbers: dict[str, int] = {}
+    ids = [numbers.setdefault(str(token), len(numbers)) for token in chain(*documents)]
+    return Tokens.from_ids(list(numbers), np.array(ids, np.int32), offsets)
 
 
 def token_spans(text: str) -> list[tuple[int, int]]:

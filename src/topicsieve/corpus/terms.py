@@ -10,7 +10,7 @@ import polars as pl
 from topicsieve.corpus.kinds import Texts
 from topicsieve.corpus.languages import negations
 from topicsieve.corpus.phrases import PhraseFinder
-from topicsieve.corpus.scanning import scan_texts, token_spans
+from topicsieve.corpus.scanning import scan_lists, scan_texts, token_spans
 from topicsieve.corpus.spelling import Changes, fold, lemmatiser, respell, spell_types
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.errors import InputError
@@ -40,7 +40,7 @@ def split_texts(texts: Texts, tokenizer: Tokenizer | None, n_jobs: int | None) -
                 f"The tokenizer returned a {type(tokens).__name__}; it must return a list of words."
             )
         lists.append(list(tokens))
-    return Tokens.from_lists(lists)
+    return scan_lists(lists)
 
 
 @dataclass(frozen=True)

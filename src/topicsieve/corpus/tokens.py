@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import chain
 from threading import get_ident
 from typing import Self
 
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats, Ints, sparse_rows
-from topicsieve.errors import InputError
 from topicsieve.kernels.scan import NEW_SENTENCE
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.kernels.tokens import count_columns, replace_tokens, tally_types
@@ -83,25 +81,6 @@ class Tokens:
             gaps[:-1],
             np.require(() if weights is None else weights, np.float32, ["C", "W"]),
         )
-
-    @classmethod
-    def from_lists(cls, documents: Sequence[Sequence[str]]) -> Self:
-        """Number the tokens of token lists."""
-        try:
-            words = list(dict.fromkeys(chain.from_iterable(documents)))
-            strange = [word for word in words if not isinstance(word, str)]
-        except TypeError:
-            strange = [word for word in chain(*documents) if not isinstance(word, str)]
-        if strange:
-            raise InputError(f"A token list must hold strings, but one holds {strange[0]!r}.")
-        numbers = dict(zip(words, range(len(words)), strict=True))
-        offsets = offsets_of(np.fromiter(map(len, documents), np.int64, len(documents)))
-        ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(documents)), np.int32)
-        try:
-            "".join(words).encode()
-        except UnicodeError:
-            raise InputError("A token holds half of a surrogate pair; remove it.") from None
-        return cls.from_ids(list(map(str, words)), ids, offsets)
 
     @classmethod
     def empty(cls, n_documents: int) -> Self:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 import polars as pl
 
+from topicsieve.arguments import whole_number
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.errors import InputError
 
@@ -81,9 +81,8 @@ def choose_words(
     words = {}
     for name, table in judged.items():
         kept = table.filter(pl.col("reason").is_null())
-        if (
-            kind != "counts" or name != main
-        ):  # A matrix keeps its columns, in their order, used or not.
+        # A matrix keeps its columns, in their order, used or not.
+        if kind != "counts" or name != main:
             kept = kept.filter(pl.col("documents") > 0).sort("word")
         words[name] = kept["word"].to_list()
     return words, judged[main].drop_nulls("reason").filter(
@@ -100,8 +99,8 @@ def _judge(
 ) -> pl.DataFrame:
     """Add the column ``reason``: why a word is removed, or null if it stays."""
     most_words = pruning.max_words
-    if most_words is not None and not (isinstance(most_words, int | np.integer) and most_words > 0):
-        raise InputError(f"max_words must be a whole number above zero, not {most_words!r}.")
+    if most_words is not None:
+        whole_number("max_words", most_words)
     documents, kept = pl.col("documents"), _among(pl.Series(list(keep), dtype=pl.String))
     judged = table.with_columns(
         reason=pl.when(kept)

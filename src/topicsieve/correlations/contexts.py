@@ -53,7 +53,7 @@ class ContextFinder:
 
 def main_columns(pipeline: TextPipeline, wanted: Collection[str] | None = None) -> Ints:
     """Return the columns of the main modality's words, or of the wanted ones among them."""
-    words = pipeline.vocabulary_[slice(*pipeline.modalities_[pipeline.main_modality_])]
+    words = pipeline.vocabulary_[: pipeline.n_main_words_]
     known = set(words if wanted is None else wanted)
     if not (columns := [column for column, word in enumerate(words) if word in known]):
         raise InputError("The external text holds no word of the given vocabulary.")

@@ -14,6 +14,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Floats, Ints
 from topicsieve.corpus.collection import Corpus, as_corpus
 from topicsieve.corpus.pipeline import TextPipeline
@@ -213,10 +214,8 @@ class WordCorrelations(Storable, BaseEstimator):
     def _check_settings(self) -> None:
         for name, least in (("window", 2), ("max_words", 2), ("min_count", 1), ("n_neighbours", 1)):
             value = getattr(self, name)
-            if value is None and name != "min_count":
-                continue
-            if not isinstance(value, int | np.integer) or value < least:
-                raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
+            if value is not None or name == "min_count":
+                whole_number(name, value, least=least)
 
     def _new_pipeline(self) -> TextPipeline:
         pipeline = TextPipeline() if self.pipeline is None else clone(self.pipeline)

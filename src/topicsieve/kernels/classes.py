@@ -44,13 +44,13 @@ def fit_classes(
     """Fill ``theta`` (documents x K x classes) and ``scores`` (documents x classes, zeros).
 
     ``psi`` is words x K x classes and above zero, and the classes are padded to whole vectors.
-    ``ratios`` is room for K vectors.
+    ``ratios`` is room for K vectors. Where ``theta`` is not wanted, one row of it is enough.
     """
     _, n_slots, width = psi.shape
     size = n_slots * width
     for d in range(len(offsets) - 1):
         for first in range(0, width, LANES):
-            own = d * size + first
+            own = d % len(theta) * size + first
             for k in range(n_slots):
                 store(theta, own + k * width, fill(1 / n_slots))
             for step in range(n_iter + 1):
@@ -85,7 +85,8 @@ def fit_classes(
                         n_k = load(theta, own + k * width) * load(ratios, k * LANES) + fill(alpha)
                         store(theta, own + k * width, n_k)
                         total = total + n_k
+                    total = fill(1.0) / total
                     for k in range(n_slots):
-                        store(theta, own + k * width, load(theta, own + k * width) / total)
+                        store(theta, own + k * width, load(theta, own + k * width) * total)
             for k in range(n_slots):
                 _add_lanes(scores, d, first, fill(alpha) * log(load(theta, own + k * width)))

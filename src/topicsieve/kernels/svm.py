@@ -56,3 +56,13 @@ def svm_epoch(
             for column in range(n_classes):
                 weights[feature, column] += value * step[column]
     return worst
+
+
+@kernel
+def add_scores(features: Floats, weights: Floats, scores: Floats) -> None:
+    """``scores += features @ weights``"""
+    for row in range(len(features)):
+        for feature in range(len(weights)):
+            value = features[row, feature]
+            for column in range(weights.shape[1]):
+                scores[row, column] += value * weights[feature, column]

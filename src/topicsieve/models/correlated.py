@@ -46,6 +46,12 @@ class UsesCorrelations(TopicEstimator):
         check_method(self.unknown_words, self.correlations)
         return self.unknown_words
 
+    def _count(self, corpus: Corpus) -> Counts:
+        if self._method == "ignore" or corpus.kind == "counts":
+            return super()._count(corpus)
+        counts, stream = self.pipeline_.transform_and_stream(corpus)
+        return add(counts, self._stand_ins.counts(stream, self._method))
+
     def _with_stand_ins(self, counts: Counts, corpus: Corpus) -> Counts:
         self._check_sentences(corpus)
         if self._method == "ignore" or not corpus.has_words:

@@ -147,7 +147,7 @@ class FittedTopics(TransformerMixin, Estimator):
 
     @property
     def _main_columns(self) -> slice:
-        return slice(*next(iter(self.pipeline_.modalities_.values())))
+        return slice(0, self.pipeline_.n_main_words_)
 
     def _main_counts(self, counts: Counts) -> Counts:
         return counts if len(self.pipeline_.modalities_) == 1 else counts[:, self._main_columns]

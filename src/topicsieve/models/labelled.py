@@ -17,6 +17,7 @@ from topicsieve.corpus.store import as_store
 from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.errors import InputError
+from topicsieve.kernels.threads import thread_map
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.class_labels import Classifier, class_offsets, read_classes, require_classes
 from topicsieve.models.settings import MAX_CELLS
@@ -25,6 +26,8 @@ from topicsieve.storage.records import require
 
 # Topics with a smaller share of a document are left out of its explanation.
 _SHOWN_SHARE = 0.05
+# Documents that a thread labels at a time. More spell each word less often, and take more memory.
+_PART_DOCUMENTS = 4000
 
 
 class ClassTopicModel(Classifier, TopicEstimator):
@@ -119,7 +122,20 @@ class ClassTopicModel(Classifier, TopicEstimator):
                 "A ClusterCorpus keeps only counts; pass the texts, or a StoredCorpus."
             )
         store = as_store(X)
-        return map(self._logits, store.batches() if store else [as_corpus(X)])
+        if store:
+            return map(self._logits, store.batches())
+        return self._in_parts(as_corpus(X))
+
+    def _in_parts(self, corpus: Corpus) -> list[tuple[Floats, Bools]]:
+        if len(corpus) <= _PART_DOCUMENTS:
+            return [self._logits(corpus)]
+        self._logits(corpus[:1])  # What is built on first use is then built once.
+        starts = range(0, len(corpus), _PART_DOCUMENTS)
+        # A tokenizer of the user's own need not be safe in threads.
+        n_jobs = self.n_jobs if self.pipeline_.tokenizer is None else 1
+        return thread_map(
+            lambda at: self._logits(corpus[at : at + _PART_DOCUMENTS]), starts, n_jobs
+        )
 
     def _decide(self, X: Any) -> tuple[Floats, Bools]:
         self._require_fitted()
@@ -175,7 +191,7 @@ class ClassTopicModel(Classifier, TopicEstimator):
         return self._represent(self._class_topics, self._main_counts(counts))
 
     def _represent(self, topics: ClassTopics, counts: Counts) -> Floats:
-        fit = topics.fit_documents(counts, self.n_jobs)
+        fit = topics.fit_documents(counts, self.n_jobs, keep_theta=True)
         log_p = log_probabilities(self.topic_blend_.logits(fit.scores[None]))
         return topics.represent(fit, np.exp(log_p))
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Floats
 from topicsieve.correlations.start import topic_affinities
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
@@ -16,7 +16,6 @@ from topicsieve.engine.documents import Documents
 from topicsieve.engine.maximise import maximise
 from topicsieve.engine.protocols import PhiTerm, State
 from topicsieve.engine.starts import random_start
-from topicsieve.errors import InputError
 from topicsieve.kernels.simd import padded
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.regularizers.base import Regularizer
@@ -72,8 +71,7 @@ class QuadraticPrior(Regularizer):
 
     def start(self, state: State) -> None:
         super().start(state)
-        if not isinstance(self.steps, Integral) or self.steps < 1:
-            raise InputError(f"{self.name} needs 1 or more steps, not {self.steps!r}.")
+        whole_number(f"The steps of {self.name}", self.steps)
         documents = state.documents
         if getattr(self, "_vocabulary", None) is not documents.vocabulary:
             reach = [documents.columns[name] for name in self.modality_names(state)]

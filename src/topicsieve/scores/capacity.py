@@ -11,7 +11,7 @@ from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.engine.protocols import State
 from topicsieve.errors import InputError
 from topicsieve.scores.score import Score
-from topicsieve.scores.topics import as_documents
+from topicsieve.scores.topics import as_corpus_or_counts
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def capacities(model: Any, documents: Any = None) -> Capacities:
             "Sizes need a fitted topicsieve model, or a documents x topics matrix together with "
             "the documents x words counts."
         )
-    counts = as_documents(documents)
+    counts = as_corpus_or_counts(documents)
     theta = np.asarray(model.transform(counts) if hasattr(model, "transform") else model, float)
     if isinstance(counts, Corpus):
         pipeline = getattr(model, "pipeline_", None) or TextPipeline().fit(counts)

@@ -106,7 +106,7 @@ def c_v(
 
 def _coherence(
     name: str,
-    measure: Callable[[Floats], float],
+    measure: Callable[[Floats], Floats],
     topics: Any,
     reference: Any,
     top_n: int,
@@ -128,7 +128,10 @@ def _coherence(
             f"The reference holds only {coverage:.0%} of the top words, so {name} says little. "
             "Check that it is tokenised as the topics' words are."
         )
-    per_topic = np.array([measure(table) if len(table) > 1 else np.nan for table in tables])
+    sizes, per_topic = np.array([len(table) for table in tables]), np.full(len(tables), np.nan)
+    for size in np.unique(sizes[sizes > 1]):
+        alike = np.flatnonzero(sizes == size)
+        per_topic[alike] = measure(np.stack([tables[topic] for topic in alike]))
     return Score.mean_of(
         name,
         per_topic,
@@ -139,29 +142,32 @@ def _coherence(
     )
 
 
-def _npmi_table(joint: Floats, epsilon: float) -> Floats:
-    chance = np.outer(joint.diagonal(), joint.diagonal())
+def _npmi_tables(joint: Floats, epsilon: float) -> Floats:
+    """Here and below, ``joint`` is topics x words x words."""
+    alone = joint.diagonal(axis1=1, axis2=2)
+    chance = alone[:, :, None] * alone[:, None, :]
     with np.errstate(divide="ignore", invalid="ignore"):
-        table = np.log((joint + epsilon) / chance) / -np.log(joint + epsilon)
-    table[(chance == 0) | (joint + epsilon == 0)] = -1
-    table[joint == 1] = 1  # The limit for two words that never part.
-    return table
+        tables = np.log((joint + epsilon) / chance) / -np.log(joint + epsilon)
+    tables[(chance == 0) | (joint + epsilon == 0)] = -1
+    tables[joint == 1] = 1  # The limit for two words that never part.
+    return tables
 
 
-def _mean_npmi(joint: Floats, epsilon: float) -> float:
-    return float(_npmi_table(joint, epsilon)[np.triu_indices(len(joint), 1)].mean())
+def _mean_npmi(joint: Floats, epsilon: float) -> Floats:
+    earlier, later = np.triu_indices(joint.shape[1], 1)
+    return _npmi_tables(joint, epsilon)[:, earlier, later].mean(axis=1)
 
 
-def _mean_umass(joint: Floats) -> float:
-    earlier, later = np.triu_indices(len(joint), 1)
-    alone = joint.diagonal()
-    given = np.where((alone[earlier] > 0) & (alone[later] > 0), alone[earlier], 1)
-    return float(np.log((joint[earlier, later] + EPSILON) / given).mean())
+def _mean_umass(joint: Floats) -> Floats:
+    earlier, later = np.triu_indices(joint.shape[1], 1)
+    first, second = joint[:, earlier, earlier], joint[:, later, later]
+    given = np.where((first > 0) & (second > 0), first, 1)
+    return np.log((joint[:, earlier, later] + EPSILON) / given).mean(axis=1)
 
 
-def _mean_cosine(joint: Floats) -> float:
-    found = joint.diagonal() > 0
-    vectors = _npmi_table(joint[np.ix_(found, found)], EPSILON)
-    total = vectors.sum(axis=0)
-    lengths = np.linalg.norm(vectors, axis=1) * np.linalg.norm(total)
-    return float((vectors @ total / np.maximum(lengths, EPSILON)).sum() / len(joint))
+def _mean_cosine(joint: Floats) -> Floats:
+    found = joint.diagonal(axis1=1, axis2=2) > 0
+    vectors = _npmi_tables(joint, EPSILON) * (found[:, :, None] & found[:, None, :])
+    totals = vectors.sum(axis=1, keepdims=True)
+    lengths = np.linalg.norm(vectors, axis=2) * np.linalg.norm(totals, axis=2)
+    return ((vectors * totals).sum(axis=2) / np.maximum(lengths, EPSILON)).mean(axis=1)

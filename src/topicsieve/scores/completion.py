@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats
+from topicsieve.arrays import Counts, Floats, with_values
 from topicsieve.corpus import Corpus
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.errors import InputError
 from topicsieve.kernels.threads import thread_map
 from topicsieve.scores.score import Score
-from topicsieve.scores.topics import Topics, as_documents, as_topics
+from topicsieve.scores.topics import Topics, as_corpus_or_counts, as_topics
 
 # Every model gets the same allowances, so that none gains from its own way of inference.
 # This share of each topic is spread evenly over the words: a zero costs much, but not infinity.
@@ -103,7 +103,7 @@ def split_tokens(counts: Counts, random_state: int = 0) -> tuple[Counts, Counts]
     first_fractions = fractions * rng.integers(0, 2, len(fractions), np.int8)
 
     def half(values: Floats) -> Counts:
-        part = sparse.csr_matrix((values, counts.indices, counts.indptr), counts.shape, copy=True)
+        part = with_values(counts, values).copy()
         part.eliminate_zeros()
         return part
 
@@ -112,21 +112,21 @@ def split_tokens(counts: Counts, random_state: int = 0) -> tuple[Counts, Counts]
 
 def _known_counts(topics: Topics, source: Any) -> tuple[Counts, float]:
     """Return the counts of the topics' words, and the number of tokens of other words."""
-    documents = as_documents(source)
+    documents = as_corpus_or_counts(source)
     if not isinstance(documents, Corpus):
         return topics.main_columns(documents), 0.0
     pipeline, columns = topics.reader(documents)
-    counts = pipeline.transform(documents)
     if topics.pipeline is not None:
-        unknown = pipeline.stream(documents).tokens >= len(pipeline.vocabulary_)
-        return topics.main_columns(counts), float(unknown.sum())
+        counts, stream = pipeline.transform_and_stream(documents)
+        return topics.main_columns(counts), float((stream.tokens >= counts.shape[1]).sum())
+    counts = pipeline.transform(documents)
     ours = np.flatnonzero(columns >= 0)
     moves = sparse.csr_matrix(
         (np.ones(len(ours), np.float32), (columns[ours], ours)), (counts.shape[1], len(columns))
     )
     known = counts @ moves
     known.sort_indices()
-    main = counts[:, slice(*next(iter(pipeline.modalities_.values())))]
+    main = counts[:, : pipeline.n_main_words_]
     return known, float(main.data.sum(dtype=np.float64) - known.data.sum(dtype=np.float64))
 
 

@@ -2,23 +2,21 @@
 
 from collections.abc import Iterable
 from functools import partial
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arguments import whole_number
+from topicsieve.arrays import Counts, Floats, Ints, with_values
 from topicsieve.corpus import Corpus, TokenStream
 from topicsieve.errors import InputError
 from topicsieve.kernels.cooccurrence import pair_counts, window_contexts
 from topicsieve.kernels.threads import thread_map
 from topicsieve.scores.topics import (
     Topics,
-    as_documents,
+    as_corpus_or_counts,
     as_topics,
     as_word_lists,
-    check_top_n,
     word_columns,
     word_list,
 )
@@ -45,10 +43,10 @@ def joint_shares(
     n_jobs: int | None,
 ) -> JointShares:
     """Count the top words' pairs in whole documents, or in sliding windows."""
-    if window is not None and (not isinstance(window, Integral) or window < 2):
-        raise InputError(f"window must be None or a whole number of at least 2, not {window!r}.")
+    if window is not None:
+        whole_number("window", window, least=2)
     topics, tops = _top_words(source, top_n, vocabulary)
-    documents = as_documents(reference)
+    documents = as_corpus_or_counts(reference)
     n_documents = documents.shape[0]
     if not n_documents:
         raise InputError("The reference holds no documents; give at least one.")
@@ -58,9 +56,8 @@ def joint_shares(
             "words' order. Pass window=None to count whole documents."
         )
     if isinstance(documents, Corpus):
-        pipeline, columns = topics.reader(documents)
+        documents, columns = _read(topics, documents, in_order=window is not None)
         tops = [columns[top] for top in tops]
-        documents = pipeline.transform(documents) if window is None else pipeline.stream(documents)
     else:
         if not topics.n_columns:
             raise InputError("Lists of words need vocabulary=, the word in each column of counts.")
@@ -74,13 +71,27 @@ def joint_shares(
         words = words[words >= 0]
         # The added row and column of zeros stand for every word that the reference lacks.
         shares = np.pad(count(words), (0, 1))
-        places = [np.where(top >= 0, np.searchsorted(words, top), -1) for top in batch]
-        return [shares[np.ix_(place, place)] for place in places]
+        places = [np.where(top >= 0, words.searchsorted(top), -1) for top in batch]
+        return [shares[place[:, None], place] for place in places]
 
     step = max(1, _BATCH_WORDS // top_n)
     batches = [tops[start : start + step] for start in range(0, len(tops), step)]
     tables = [table for batch in thread_map(count_batch, batches, n_jobs) for table in batch]
     return JointShares(tables, n_documents)
+
+
+def _read(topics: Topics, corpus: Corpus, *, in_order: bool) -> tuple[Counts | TokenStream, Ints]:
+    """Return the reference as counts or as a stream, and the topics' words' numbers in it."""
+    words = topics.vocabulary
+    if corpus.kind == "tokens" and topics.pipeline is None and words and " " not in "".join(words):
+        # Token lists without phrases are in order as they stand.
+        tokens = corpus.tokens(corpus.modalities[0])
+        stream = TokenStream(tokens.ids, tokens.offsets, tokens.offsets, tokens.words, [])
+        every = np.arange(len(tokens.words), dtype=np.int32)
+        read = stream if in_order else tokens.count(every, len(every), None)
+        return read, word_columns(words, tokens.words)
+    pipeline, columns = topics.reader(corpus)
+    return pipeline.stream(corpus) if in_order else pipeline.transform(corpus), columns
 
 
 def _top_words(
@@ -90,7 +101,7 @@ def _top_words(
     if lists is None:
         topics = as_topics(source, vocabulary)
         return topics, topics.top_columns(top_n)
-    check_top_n(top_n)
+    whole_number("top_n", top_n, least=2)
     given = [] if vocabulary is None else word_list(vocabulary)
     words = list(dict.fromkeys([*given, *(word for row in lists for word in row)]))
     tops = [row[:top_n] for row in lists]
@@ -103,7 +114,7 @@ def _top_words(
 def _in_rows(counts: Counts, words: Ints) -> Floats:
     # SciPy's product is as fast as the kernel here, and spares a first report its compiling.
     chosen = counts[:, words]
-    present = sparse.csr_matrix((np.ones(chosen.nnz), chosen.indices, chosen.indptr), chosen.shape)
+    present = with_values(chosen, np.ones(chosen.nnz))
     return (present.T.tocsr() @ present).toarray() / counts.shape[0]
 
 

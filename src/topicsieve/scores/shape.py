@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Bools, Floats
 from topicsieve.errors import InputError
 from topicsieve.scores.score import Score
-from topicsieve.scores.topics import as_topics, as_word_lists, check_top_n
+from topicsieve.scores.topics import as_topics, as_word_lists
 
 
 def diversity(topics: Any, *, top_n: int = 25) -> Score:
@@ -20,7 +21,7 @@ def diversity(topics: Any, *, top_n: int = 25) -> Score:
     >>> diversity([["sun", "moon"], ["sun", "tax"]])
     diversity 0.75 (top_n=25)
     """
-    check_top_n(top_n)
+    whole_number("top_n", top_n, least=2)
     lists = as_word_lists(topics)
     tops = as_topics(topics).top_columns(top_n) if lists is None else [r[:top_n] for r in lists]
     owners = np.repeat(np.arange(len(tops)), [len(top) for top in tops])

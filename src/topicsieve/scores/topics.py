@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.engine.protocols import State
@@ -32,7 +32,7 @@ class Topics:
 
     def top_columns(self, top_n: int) -> list[Ints]:
         """Return each topic's most probable columns, best first."""
-        check_top_n(top_n)
+        whole_number("top_n", top_n, least=2)
         return [largest(row, top_n) for row in self.weights]
 
     def reader(self, corpus: Corpus) -> tuple[TextPipeline, Ints]:
@@ -49,8 +49,7 @@ class Topics:
             return self.pipeline, np.arange(len(self.vocabulary))
         phrases = any(" " in word for word in self.vocabulary)
         plain = TextPipeline(stop_words=None, phrases=phrases, min_df=1, max_words=None).fit(corpus)
-        n_words = next(iter(plain.modalities_.values()))[1]
-        return plain, word_columns(self.vocabulary, plain.vocabulary_[:n_words])
+        return plain, word_columns(self.vocabulary, plain.vocabulary_[: plain.n_main_words_])
 
     def main_columns(self, counts: Counts) -> Counts:
         """Return the part of a count matrix that lies over these topics' words."""
@@ -79,7 +78,7 @@ def as_topics(source: Any, vocabulary: Iterable[str] | None = None) -> Topics:
     if not isinstance(pipeline, TextPipeline):
         words = None if vocabulary is None else word_list(vocabulary, weights.shape[1])
         return Topics(weights, shares, words, None, weights.shape[1])
-    n_words, n_columns = next(iter(pipeline.modalities_.values()))[1], len(pipeline.vocabulary_)
+    n_words, n_columns = pipeline.n_main_words_, len(pipeline.vocabulary_)
     if pipeline.has_words_:
         words = pipeline.vocabulary_[:n_words]
         return Topics(weights[:, :n_words], shares, words, pipeline, n_columns)
@@ -112,7 +111,7 @@ def as_word_lists(source: Any) -> list[list[str]] | None:
     return [list(dict.fromkeys(map(str, row))) for row in source]
 
 
-def as_documents(documents: Any) -> Corpus | Counts:
+def as_corpus_or_counts(documents: Any) -> Corpus | Counts:
     """Return documents that have words as a ``Corpus``, and a bare matrix as counts."""
     if (
         isinstance(documents, sparse.csr_matrix)
@@ -130,12 +129,6 @@ def largest(scores: Floats, n: int) -> Ints:
     floor = np.partition(scores, -n)[-n] if 0 < n < len(scores) else 0
     positions = np.flatnonzero((scores >= floor) & (scores > 0))
     return positions[np.argsort(-scores[positions], kind="stable")[:n]]
-
-
-def check_top_n(top_n: int) -> None:
-    """Refuse a number of top words that makes no pair."""
-    if not isinstance(top_n, Integral) or top_n < 2:
-        raise InputError(f"top_n must be a whole number of at least 2, not {top_n!r}.")
 
 
 def _matrix_of(source: Any) -> Any:

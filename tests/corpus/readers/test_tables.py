@@ -257,8 +257,9 @@ def test_plain_lines_are_documents_commas_and_all(read):
     assert (corpus.source.format, corpus.texts.to_list()) == ("lines", lines)
 
 
-def test_rows_of_units_and_totals_are_left_out_with_a_warning(read):
-    rows = [HEADER, ["", "", "(points)", ""], *ROWS, ["Total", "", "10", ""]]
+@pytest.mark.parametrize("unit", ["(points)", "$"])
+def test_rows_of_units_and_totals_are_left_out_with_a_warning(read, unit):
+    rows = [HEADER, ["", "", unit, ""], *ROWS, ["Total", "", "10", ""]]
     with pytest.warns(TopicSieveWarning) as caught:
         assert_clean(read(as_csv(rows)))
     assert len(caught) == 2

@@ -68,13 +68,14 @@ def _most(pattern: re.Pattern[str], lines: list[str]) -> bool:
 
 
 def _json_form(lines: list[str], *, by_line: bool) -> str:
+    if len(lines) == 1 and re.match(r"\s*\[\s*\{", lines[0]):  # It may be the whole, large file.
+        return "json"
     try:
-        first = json.loads(lines[0], strict=False)
+        json.loads(lines[0], strict=False)
     except (ValueError, RecursionError):
         opens_value = lines[0].lstrip().startswith("[") or lines[0].strip() == "{"
         return "json" if opens_value or not by_line else "jsonl"
-    holds_records = isinstance(first, list) and bool(first) and isinstance(first[0], dict)
-    return "json" if len(lines) == 1 and (holds_records or not by_line) else "jsonl"
+    return "json" if len(lines) == 1 and not by_line else "jsonl"
 
 
 def _is_table(lines: list[str]) -> bool:

@@ -9,7 +9,7 @@ from topicsieve.corpus.readers.header import NUMBER_OR_DATE
 from topicsieve.corpus.readers.request import Request
 from topicsieve.errors import InputError, warn
 
-_UNIT = re.compile(r"-|%|[(\[].{1,15}[)\]]")
+_UNIT = re.compile(r"[-%$€£¥]|[(\[].{1,15}[)\]]")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?|gesamt|итого|合计|合計", re.IGNORECASE)
 
 
