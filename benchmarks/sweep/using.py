@@ -152,9 +152,8 @@ def scores():
         peer = LatentDirichletAllocation(n_topics, max_iter=0).fit(counts[:5])
         peer.components_ = peer.exp_dirichlet_component_ = topics.astype(float) + 1e-9
         ours = partial(ts.scores.perplexity, model, counts[:300], n_jobs=THREADS)
-        theirs = {"scikit-learn": partial(peer.perplexity, counts[:300])}
-        with np.errstate(over="ignore"):
-            race(f"perplexity, {n_topics} topics", ours, theirs)
+        theirs = {"scikit-learn": partial(peer.score, counts[:300])}
+        race(f"perplexity, {n_topics} topics", ours, theirs)
     copy = {"a copy": partial(topics.astype, float)}
     for name in ("diversity", "sparsity", "kernel_size", "kernel_purity", "kernel_contrast"):
         race(f"{name}, 1000 topics", partial(getattr(ts.scores, name), model), copy)

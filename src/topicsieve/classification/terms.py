@@ -10,10 +10,9 @@ import numpy as np
 from topicsieve.arrays import Counts, Floats, Ints, sparse_rows, with_values
 from topicsieve.classification.linear import class_totals
 from topicsieve.corpus import TokenStream
-from topicsieve.corpus.tokens import translate
 from topicsieve.engine.starts import damped
 from topicsieve.kernels import rows
-from topicsieve.kernels.terms import tally, unit_parts
+from topicsieve.kernels.terms import list_terms, tally, unit_parts
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 
@@ -70,18 +69,13 @@ class Terms(Storable):
 
     def table(self, reading: Reading) -> Counts:
         """Return documents x terms: damped counts, with a bonus for opening the document."""
-        stream, (n_words, first_pair, width) = reading.stream, self.edges
-        tokens = stream.tokens
-        terms = np.empty((len(tokens), 3), np.int32)
-        terms[:, 0] = np.where(tokens < n_words, tokens, -1)
-        unknown = (word[:STEM_LETTERS] for word in stream.unknown)
+        stream, (_, first_pair, width) = reading.stream, self.edges
+        unknown = [word[:STEM_LETTERS] for word in stream.unknown]
         found = np.fromiter(map(self._stem_numbers.get, unknown, repeat(-1)), np.int32)
-        stems = translate(tokens, self.word_stems, found)
-        terms[:, 1] = np.where(stems >= 0, n_words + stems, -1)
-        keys = _pair_keys(stream, n_words)
-        places = self.pairs.searchsorted(keys)
-        terms[:, 2] = np.where(self._pairs_and_end[places] == keys, first_pair + places, -1)
-        table = tally(terms.ravel(), 3 * stream.document_offsets, width, self._bonuses)
+        terms, offsets = np.empty(3 * len(stream.tokens), np.int32), stream.document_offsets
+        pairs = self.pairs, self._pair_starts, first_pair
+        list_terms(stream.tokens, offsets, self.word_stems, found, *pairs, terms)
+        table = tally(terms, 3 * offsets, width, self._bonuses)
         return table if reading.bag is None else self.add(table, reading.bag)
 
     def add(self, table: Counts, counts: Counts) -> Counts:
@@ -117,8 +111,9 @@ class Terms(Storable):
         return {stem: number for number, stem in enumerate(self.stems)}
 
     @cached_property
-    def _pairs_and_end(self) -> Ints:
-        return np.append(self.pairs, -2)
+    def _pair_starts(self) -> Ints:
+        n_words = len(self.word_stems)
+        return self.pairs.searchsorted(np.arange(n_words + 1) * n_words)
 
     @cached_property
     def _bonuses(self) -> Floats:

@@ -53,8 +53,9 @@ class Lookup:
         unknown.sort(key=tokens.words.__getitem__)
         columns[unknown] = len(self.vocabulary) + np.arange(len(unknown))
         words = self.vocabulary, [tokens.words[number] for number in unknown]
-        kept = tokens.rewrite([], columns[columns >= 0], (columns >= 0).astype(np.int64))
-        sentences = np.append(np.flatnonzero(kept.gaps == NEW_SENTENCE), len(kept.ids))
+        stays = columns >= 0
+        kept = tokens.rewrite([], columns[stays], stays)
+        sentences = np.concatenate([(kept.gaps == NEW_SENTENCE).nonzero()[0], kept.offsets[-1:]])
         if not len(kept.weights):
             return TokenStream(kept.ids, kept.offsets, sentences, *words)
         repeats = np.maximum(1, np.rint(kept.weights)).astype(np.int64)
@@ -71,7 +72,7 @@ class Lookup:
     def _split(self, tokens: Tokens) -> tuple[Ints, list[int]]:
         """Return the main modality's columns, and the unknown words that are no stop words."""
         columns = self.columns(next(iter(self.modalities)), tokens.words)
-        missing = np.flatnonzero(columns < 0).tolist()
+        missing = (columns < 0).nonzero()[0].tolist()
         return columns, [number for number in missing if tokens.words[number] not in self.stop]
 
     @cached_property

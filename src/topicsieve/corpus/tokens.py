@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, sparse_rows
+from topicsieve.arrays import Bools, Counts, Floats, Ints, sparse_rows
 from topicsieve.kernels.scan import NEW_SENTENCE
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.kernels.tokens import count_columns, replace_tokens, tally_types
@@ -112,7 +112,7 @@ class Tokens:
         weights = self.weights[taken] if len(self.weights) else self.weights
         return type(self)(self.words, self.ids[taken], offsets, self.gaps[taken], weights)
 
-    def rewrite(self, words: list[str], parts: Ints, lengths: Ints) -> Self:
+    def rewrite(self, words: list[str], parts: Ints, lengths: Ints | Bools) -> Self:
         """Replace each old word by the next ``lengths[word]`` ids in ``parts``, perhaps none."""
         part_offsets, offsets = offsets_of(lengths), np.empty_like(self.offsets)
         room, size = -1, len(self.ids) + len(self.ids) // 8
@@ -176,7 +176,7 @@ def translate(tokens: Ints, known: Ints, unknown: Ints) -> Ints:
     return numbers
 
 
-def offsets_of(lengths: Ints) -> Ints:
+def offsets_of(lengths: Ints | Bools) -> Ints:
     """Return where each run of these lengths starts, and then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     lengths.cumsum(out=offsets[1:])

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from topicsieve.arrays import Floats
 from topicsieve.kernels.blas import one_blas_thread
+from topicsieve.kernels.rows import centre_rows
 
 # Enough to tell fields of one science apart. Twice as many classify no better.
 N_DIMENSIONS = 100
@@ -27,7 +28,6 @@ def word_vectors(table: sparse.csr_matrix) -> Floats:
 
 def unit_rows(rows: Floats, centre: Floats | None = None) -> Floats:
     """Subtract ``centre`` from each row and scale it to length 1. Rows of zeros stay so."""
-    if centre is not None:
-        rows = rows - centre * rows.any(axis=1, keepdims=True)
-    # The floor keeps rounding errors from growing into directions.
-    return rows / np.maximum(np.sqrt(np.einsum("df,df->d", rows, rows)), 1e-4)[:, None]
+    scaled = np.array(rows, np.float32, order="C")
+    centre_rows(scaled, np.zeros(scaled.shape[1], np.float32) if centre is None else centre)
+    return scaled

@@ -1,7 +1,7 @@
-"""Sums and products of sparse float32 rows.
+"""Arithmetic on a few float32 rows, or on many.
 
-SciPy's take time in proportion to the number of columns, however few rows there are. For one
-document against some 400,000 terms, that is more than all the other work.
+SciPy's sparse sums and products take time in proportion to the number of columns, however few
+rows there are. For one document against some 400,000 terms, that is more than all the other work.
 """
 
 import numpy as np
@@ -90,3 +90,17 @@ def find_slot(slots: Ints, columns: Ints, column: int, first: int) -> int:
     while slots[slot] > first and columns[slots[slot] - 1] != column:
         slot = (slot + 1) & mask
     return slot
+
+
+@kernel
+def centre_rows(rows: Floats, centre: Floats) -> None:
+    """Take ``centre`` from each dense row that is not all zeros, and scale it to length 1."""
+    for row in rows:
+        size, squares = np.float32(0), np.float32(0)
+        for column in range(len(row)):
+            size += abs(row[column])
+            squares += (row[column] - centre[column]) ** 2
+        # The floor keeps rounding errors from growing into directions.
+        factor = np.float32((size > 0) / max(np.sqrt(squares), 1e-4))
+        for column in range(len(row)):
+            row[column] = (row[column] - centre[column]) * factor

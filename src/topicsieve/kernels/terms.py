@@ -56,6 +56,46 @@ def weigh_terms(
 
 
 @kernel
+def list_terms(
+    tokens: Ints,
+    offsets: Ints,
+    word_stems: Ints,
+    other_stems: Ints,
+    pairs: Ints,
+    pair_starts: Ints,
+    first_pair: int,
+    terms: Ints,
+) -> None:
+    """Write three columns for each token: its word, its stem, and the pair that it ends; or -1.
+
+    Tokens beyond ``word_stems`` are unknown words, with ``other_stems``. The sorted keys of the
+    pairs that word w begins are ``pairs[pair_starts[w]:pair_starts[w + 1]]``.
+    """
+    n_words = len(word_stems)
+    for d in range(len(offsets) - 1):
+        before = np.int64(n_words)
+        for i in range(offsets[d], offsets[d + 1]):
+            word, pair = np.int64(tokens[i]), -1
+            known = word < n_words
+            stem = word_stems[word] if known else other_stems[word - n_words]
+            if known and before < n_words:
+                key, low, end = (
+                    before * n_words + word,
+                    pair_starts[before],
+                    pair_starts[before + 1],
+                )
+                high = end
+                while low < high:
+                    middle = (low + high) >> 1
+                    low, high = (middle + 1, high) if pairs[middle] < key else (low, middle)
+                pair = first_pair + low if low < end and pairs[low] == key else -1
+            terms[3 * i] = word if known else -1
+            terms[3 * i + 1] = n_words + stem if stem >= 0 else -1
+            terms[3 * i + 2] = pair
+            before = word
+
+
+@kernel
 def unit_parts(
     offsets: Ints, columns: Ints, values: Floats, edges: Ints, lengths: Floats, squares: Floats
 ) -> None:

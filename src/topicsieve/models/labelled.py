@@ -56,8 +56,9 @@ class ClassTopicModel(Classifier, TopicEstimator):
 
     def predict(self, X: Any) -> Array:
         """Return each document's most probable label."""
-        best = self.predict_log_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        self._require_fitted()
+        best = [self._weighted(*part).argmax(axis=1) for part in self._batch_logits(X)]
+        return self.classes_[np.concatenate(best)]
 
     def predict_proba(self, X: Any) -> Floats:
         """Return documents x classes. A document with no known word gets the classes' shares."""
@@ -143,8 +144,12 @@ class ClassTopicModel(Classifier, TopicEstimator):
         return self._calibrated(logits, known), known
 
     def _calibrated(self, logits: Floats, known: Bools) -> Floats:
-        logits = np.where(known[:, None], logits, np.log(self.class_documents_))
-        return log_probabilities(logits + self.class_offsets_)
+        return log_probabilities(self._weighted(logits, known))
+
+    def _weighted(self, logits: Floats, known: Bools) -> Floats:
+        if not known.all():
+            logits = np.where(known[:, None], logits, np.log(self.class_documents_))
+        return logits + self.class_offsets_
 
     def _read_labels(self, y: Any, n_words: Ints) -> Ints:
         """Learn the classes of documents with so many words; return each one's class, or -1."""

@@ -68,12 +68,12 @@ def _fields(column: pl.Series) -> list[pl.Series]:
 
 def read_json(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
     """Read one JSON value: a list of records, an object that holds one, or an object of columns."""
-    with file.text() as stream:
-        text = stream.read()
-    if text.startswith("[") and (whole := _plain_records(text.encode())) is not None:
+    data = b"".join(file.utf8_blocks())
+    if data.startswith(b"[") and (whole := _plain_records(data)) is not None:
         yield from whole.iter_slices(request.size or len(whole))
         return
-    value = _parse(text, file.name, 1)
+    with file.text() as stream:
+        value = _parse(stream.read(), file.name, 1)
     if isinstance(value, dict):
         value = _records_in(value)
     if not isinstance(value, list):
