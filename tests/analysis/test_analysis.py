@@ -1,4 +1,5 @@
 import sys
+from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
@@ -34,6 +35,17 @@ def test_a_topic_has_one_number_and_one_size_in_every_table():
     examples = analysis.examples().join(analysis.documents(), left_on="document", right_on="ticket")
     assert examples["topic"].n_unique() == len(topics)
     assert (examples["topic"] == examples["topic_right"]).all()
+
+
+def test_texts_are_read_once_for_the_fit_and_its_tables_and_once_to_apply():
+    read, texts = Counter(), TICKETS["text"].unique(maintain_order=True).head(1500).to_list()
+    pipeline = ts.TextPipeline(tokenizer=lambda text: read.update([text]) or text.split())
+    model = ts.ARTM(3, max_iter=1, pipeline=pipeline, n_jobs=1)
+    ts.Analysis(model, texts).documents()
+    assert min(read.values()) == 1  # A sample is read again, for the baseline.
+    read.clear()
+    ts.Analysis(model, texts).documents()
+    assert set(read.values()) == {1}
 
 
 def test_groups_show_a_planted_difference():

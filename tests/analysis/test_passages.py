@@ -82,6 +82,28 @@ def test_the_length_is_saved_with_the_model_and_outlasts_edits(analysis, tmp_pat
     )
 
 
+def test_passages_of_new_texts_are_flagged_no_more_than_ordinary_documents():
+    rng = np.random.default_rng(0)
+
+    def text(number):  # Half of its words are those of its topic, and half are its own.
+        words = [f"t{number % 4}w{n}" for n in range(60)] + [
+            f"d{number}w{n}" for n in range(10)
+        ] * 6
+        return " ".join(rng.choice(words, 200))
+
+    model = ts.TopicModel(4, random_state=0)
+    ts.Analysis(model, [text(number) for number in range(40)], passage_length=20)
+    flags = ts.Analysis(model, [text(number) for number in range(40, 80)]).flags
+    assert 0 < flags.eq_missing("fits no topic").mean() < 0.08
+
+
+def test_one_long_text_is_enough():
+    book = ts.Analysis(
+        ts.TopicModel(4, random_state=0), [" ".join(LONG["text"][:20])], passage_length=30
+    )
+    assert (len(book.documents()), len(book.topics())) == (1, 4)
+
+
 def test_a_new_fit_forgets_the_length():
     model = ts.LDA(2, max_iter=2, random_state=0)
     ts.Analysis(model, LONG.head(20), passage_length=20)

@@ -16,7 +16,7 @@ def documents(n_documents, length, seed, topics=range(6)):
 
 
 def flagged(baseline, counts):
-    return baseline.fit(counts, np.zeros(counts.shape[0])) < baseline.poor_fit
+    return baseline.fit(counts) < baseline.poor_fit
 
 
 @pytest.mark.parametrize(("n_documents", "length"), [(150, 20), (1500, 12), (300, 40)])
@@ -28,16 +28,20 @@ def test_few_ordinary_documents_are_flagged_whatever_the_size_of_the_fit(n_docum
 
 def test_closeness_is_the_cosine_with_the_nearest_topics_documents():
     counts, labels = documents(200, 30, 1)
-    new, unknown = documents(20, 30, 2)[0].toarray(), np.arange(20)
+    new, unknown = documents(20, 30, 2)[0].toarray(), np.arange(40).reshape(20, 2) % 3
     held = (counts.toarray() > 0).astype(float)
     known = held.sum(axis=0) >= 2
     idf = np.log(202 / (held.sum(axis=0) * known + 1))
     centres = np.array([held[labels == topic].sum(axis=0) for topic in range(6)]) * idf * known
     vectors = np.log2(1 + new) * idf
-    lengths = np.sqrt((vectors**2).sum(axis=1) + unknown * np.log(202) ** 2)
+    lengths = np.sqrt(
+        (vectors**2).sum(axis=1) + ((np.log2(1 + unknown) * np.log(202)) ** 2).sum(axis=1)
+    )
     cosines = vectors @ centres.T / np.outer(lengths, np.linalg.norm(centres, axis=1))
-    baseline = Tally.of(counts, labels, 6).baseline(np.zeros(200))
-    closeness = baseline._closeness(sparse.csr_matrix(new), unknown)[0]
+    baseline = Tally.of(counts, labels, 6).baseline(counts[:, :0])
+    closeness = baseline._closeness(
+        sparse.csr_matrix(new), sparse.csr_matrix(unknown, dtype=np.float32)
+    )[0]
     np.testing.assert_allclose(closeness, cosines.max(axis=1), rtol=1e-4)
 
 

@@ -1,22 +1,21 @@
 """A model's reading of some documents, from which every table is built."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from topicsieve.analysis.passages import cut_texts
 from topicsieve.arrays import Bools, Counts, Floats, Ints
-from topicsieve.corpus import Corpus
-from topicsieve.corpus.tokens import Tokens
+from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.curated import fingerprints, history
 from topicsieve.models.edits import Gather
 from topicsieve.models.shares import as_shares, main_topics
-from topicsieve.tables.baseline import Baseline
+from topicsieve.models.terms import Terms
+from topicsieve.tables.baseline import Baseline, baseline_of_parts
 from topicsieve.tables.profiles import (
     Profiles,
     centroid_cosines,
@@ -24,14 +23,6 @@ from topicsieve.tables.profiles import (
     row_sums,
     sum_by_topic,
 )
-
-
-class Terms(NamedTuple):
-    """Counts of every word and phrase but the stop words, whether the model knows it or not."""
-
-    counts: Counts
-    words: list[str]
-    columns: Ints  # By word: its column in the model, or -1.
 
 
 @dataclass(frozen=True)
@@ -46,6 +37,7 @@ class Assignment:
     given: Corpus
     corpus: Corpus
     owners: Ints | None
+    terms: Terms
     all_counts: Counts  # Of every modality.
     theta: Floats  # A document without a topic has a row of zeros.
 
@@ -54,8 +46,11 @@ class Assignment:
         """Read documents with a fitted model."""
         length = history(model)[0].passage_length_
         corpus, owners = (given, None) if length is None else cut_texts(given, length)
-        counts = model._count(corpus)
-        return cls(model, given, corpus, owners, counts, model._infer(counts))
+        pipeline = model.pipeline_
+        unpruned = pipeline.unpruned(corpus)
+        counts = model._count(as_corpus(unpruned) if model._takes_counts_of(pipeline) else corpus)
+        terms = Terms.of(unpruned, pipeline)
+        return cls(model, given, corpus, owners, terms, counts, model._infer(counts))
 
     @classmethod
     def fit(cls, model: TopicEstimator, given: Corpus, length: int | None, **options: Any) -> Self:
@@ -63,10 +58,15 @@ class Assignment:
         if length is not None and options.get("embeddings") is not None:
             raise InputError("Embeddings are of whole documents; leave out passage_length.")
         corpus, owners = (given, None) if length is None else cut_texts(given, length)
-        counts, theta = model._fit_and_infer(corpus, None, **options)
-        if length is not None:
-            model.passage_length_ = int(length)
-        return cls(model, given, corpus, owners, counts, theta)
+        terms: list[Terms] = []
+        counts, theta = model._fit_and_infer(corpus, None, terms.append, **options)
+        reading = cls(model, given, corpus, owners, terms[0], counts, theta)
+        if owners is not None:
+            model.passage_length_ = length and int(length)
+            model.baseline_ = baseline_of_parts(
+                reading.counts, reading.main, reading.n_topics, reading.terms.unknown, owners
+            )
+        return reading
 
     def whole_documents(self) -> Self:
         """Add up the passages of each given document, each weighted by its known words."""
@@ -76,7 +76,8 @@ class Assignment:
         theta = sum_by_topic(self.theta * weights[:, None], self.owners, n_rows)
         theta /= np.maximum(theta.sum(axis=1, keepdims=True), 1e-30)
         counts = sum_by_topic(self.all_counts, self.owners, n_rows)
-        return replace(self, corpus=self.given, owners=None, all_counts=counts, theta=theta)
+        terms = self.terms._replace(counts=sum_by_topic(self.terms.counts, self.owners, n_rows))
+        return type(self)(self.model, self.given, self.given, None, terms, counts, theta)
 
     @property
     def n_topics(self) -> int:
@@ -116,21 +117,20 @@ class Assignment:
         return fitted.with_topics(_guessed(self.model, added))
 
     @cached_property
+    def fits(self) -> Floats:
+        """How close each document comes to a topic. An ordinary one has about 1."""
+        return self.baseline.fit(self.counts, self.terms.unknown)
+
+    @cached_property
     def gathered(self) -> Bools:
         """Mark the documents of topics that were added by example, maybe on unknown words."""
         added = (edit for edit in history(self.model)[1] if isinstance(edit, Gather))
         return np.any([np.zeros(len(self.theta), bool), *(e.takes(self.counts) for e in added)], 0)
 
-    @cached_property
-    def terms(self) -> Terms:
-        pipeline, vocabulary = self.model.pipeline_, self.model.vocabulary_
-        bag = pipeline.unpruned(self.corpus).content[pipeline.main_modality_]
-        assert isinstance(bag, Tokens)
-        kept = np.flatnonzero([word not in pipeline.stop_words_ for word in bag.words])
-        counts = sparse.csr_matrix((bag.weights, bag.ids, bag.offsets), (len(bag), len(bag.words)))
-        words = [bag.words[number] for number in kept]
-        known = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
-        return Terms(counts[:, kept], words, np.array([known.get(w, -1) for w in words], np.int64))
+    def single_words(self, terms: list[str]) -> Bools:
+        """Mark the terms that are no phrases."""
+        phrases = set(self.model.pipeline_.phrases_)
+        return np.array([term not in phrases for term in terms], bool)
 
 
 def _guessed(model: TopicEstimator, topics: slice | Bools) -> Baseline:

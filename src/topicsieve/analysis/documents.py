@@ -7,7 +7,6 @@ import polars as pl
 
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.rows import input_columns
-from topicsieve.arrays import Floats
 from topicsieve.models.curated import categories
 from topicsieve.tables.documents import beside
 from topicsieve.tables.support import rests_on_one_word
@@ -52,36 +51,18 @@ def topic_columns(reading: Assignment) -> pl.DataFrame:
     return pl.DataFrame(by_topic)[reading.main % (reading.n_topics + 1)]
 
 
-def word_totals(reading: Assignment) -> tuple[Floats, Floats]:
-    """Return how many words each document has, and how many of them the model does not know."""
-    terms = reading.terms
-    single = _single_words(reading, terms.words)
-    return terms.counts @ single, terms.counts @ (single * (terms.columns < 0))
-
-
-def document_fits(reading: Assignment) -> Floats:
-    """Return how close each document comes to a fitted topic. An ordinary one has about 1."""
-    return reading.baseline.fit(reading.counts, word_totals(reading)[1])
-
-
-def document_flags(reading: Assignment, fits: Floats | None = None) -> pl.Series:
+def document_flags(reading: Assignment) -> pl.Series:
     """Return, for each document, why its topic is missing or doubtful, or null."""
     model, unassigned = reading.model, reading.main < 0
-    fits = document_fits(reading) if fits is None else fits
-    is_word = _single_words(reading, model.vocabulary_) > 0
+    is_word = reading.single_words(model.vocabulary_)
     cases = {
         EMPTY: unassigned & (np.diff(reading.terms.counts.indptr) == 0),
         UNKNOWN: unassigned & (np.diff(reading.counts.indptr) == 0),
         DROPPED: unassigned,
-        MISFIT: (fits < reading.baseline.poor_fit) & ~reading.gathered,
+        MISFIT: (reading.fits < reading.baseline.poor_fit) & ~reading.gathered,
         ONE_WORD: rests_on_one_word(
             model.components_, model.topic_shares_, reading.counts, reading.main, is_word
         ),
     }
     numbers = np.select(list(cases.values()), np.arange(len(cases)), len(cases))
     return pl.Series("flag", [*cases, None]).gather(numbers)
-
-
-def _single_words(reading: Assignment, words: list[str]) -> Floats:
-    phrases = set(reading.model.pipeline_.phrases_)
-    return np.array([word not in phrases for word in words], np.float32)

@@ -30,9 +30,9 @@ _NEARLY_POOR = 0.25  # Of the way from a poor fit to an ordinary one.
 _SCHEMA = {"name": pl.String, "documents": pl.Int64, "words": pl.String, "example": pl.String}
 
 
-def new_themes(reading: Assignment, fits: Floats) -> tuple[pl.DataFrame, Ints]:
+def new_themes(reading: Assignment) -> tuple[pl.DataFrame, Ints]:
     """Return the new themes, and each document's place among them or -1."""
-    terms, members = reading.terms, np.full(len(fits), -1)
+    terms, fits, members = reading.terms, reading.fits, np.full(len(reading.corpus), -1)
     rows = np.flatnonzero((np.diff(terms.counts.indptr) > 0) & (fits < 1) & ~reading.gathered)
     rows = np.sort(rows[np.argsort(fits[rows], kind="stable")[:_SEARCHED]])
     columns = shared_columns(terms.counts[rows])

@@ -43,18 +43,17 @@ def find_news(reading: Assignment) -> News:
             "This model was fitted on too few documents, or by partial_fit, to know what ordinary "
             'ones are like, so none is flagged "fits no topic".'
         )
-    fits = documents.document_fits(reading)
-    themes, members = new_themes(reading, fits)
+    themes, members = new_themes(reading)
     marks = pl.Series("new_theme", [*themes["name"], None], pl.String).gather(members)
-    flags = documents.document_flags(reading, fits)
-    all_words, unknown = documents.word_totals(reading)
+    flags = documents.document_flags(reading)
+    uses = np.asarray(terms.counts.sum(axis=0, dtype=float))[0] * reading.single_words(terms.words)
     holders = np.bincount(terms.counts.indices, minlength=len(terms.words)) * (terms.columns < 0)
     widespread = largest(holders.astype(float), _UNKNOWN_WORDS)
     return News(
         documents=documents.document_table(reading, flags, marks),
         topics=compare_sizes(model, reading.sizes),
         themes=themes,
-        unknown_share=float(unknown.sum(dtype=float) / max(all_words.sum(dtype=float), 1)),
+        unknown_share=float(uses[terms.columns < 0].sum() / max(uses.sum(), 1)),
         unknown_words=pl.DataFrame(
             {
                 "word": pl.Series(terms.words, dtype=pl.String)[widespread],

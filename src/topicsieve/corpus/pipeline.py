@@ -105,8 +105,7 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
 
     def fit_transform(self, X: Any, y: Any = None) -> Counts:
         """Fit, and return the documents x words counts."""
-        terms = self._fit_rules(as_documents(X))
-        return self.fit_vocabulary(Frequencies.of(terms))._counts(terms)
+        return self._fit_counts(self._fit_rules(as_documents(X)))
 
     def fit_rules(self, X: Any) -> Self:
         """Learn all but the vocabulary, from a sample. The first step of fitting in batches."""
@@ -116,8 +115,7 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
     def unpruned(self, X: Any) -> Documents:
         """Return a batch as counts of all its terms, for ``frequencies`` and ``transform``."""
         corpus = as_documents(X)
-        terms = self._terms(corpus)
-        return corpus.with_counts({name: part.as_bag(self.n_jobs) for name, part in terms.items()})
+        return self._bags(corpus, self._terms(corpus))
 
     def frequencies(self, X: Any) -> Frequencies:
         """Return the frequencies of a batch's terms. Those of several batches add up with ``+``."""
@@ -145,6 +143,17 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         self._set_vocabulary(words)
         starts = (self.modalities_[name][0] + np.arange(len(old[name])) for name in old)
         return np.concatenate(list(starts))
+
+    def _fit_unpruned(self, corpus: Documents) -> tuple[Counts, Documents]:
+        """Return what `fit_transform` and then `unpruned` would, from one reading of the texts."""
+        terms = self._fit_rules(corpus)
+        return self._fit_counts(terms), self._bags(corpus, terms)
+
+    def _fit_counts(self, terms: dict[str, Tokens]) -> Counts:
+        return self.fit_vocabulary(Frequencies.of(terms))._counts(terms)
+
+    def _bags(self, corpus: Documents, terms: dict[str, Tokens]) -> Documents:
+        return corpus.with_counts({name: part.as_bag(self.n_jobs) for name, part in terms.items()})
 
     def _fit_rules(self, corpus: Documents) -> dict[str, Tokens]:
         if not len(corpus):

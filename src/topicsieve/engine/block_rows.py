@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.engine.blocks import Blocks
 
 
@@ -17,5 +17,10 @@ def take_rows(blocks: Blocks, wanted: Callable[[Ints], Bools]) -> Counts:
 
 def sample_rows(blocks: Blocks, share: float) -> Counts:
     """Return about this share of the documents: the same ones, however the blocks are cut."""
+    return take_rows(blocks, lambda rows: sampling_keys(rows) < share)
+
+
+def sampling_keys(rows: Ints) -> Floats:
+    """Return a number from 0 to 1 for each row. The rows with the lowest make an even sample."""
     # Multiples of the golden ratio spread evenly, and fall in step with no period in the rows.
-    return take_rows(blocks, lambda rows: rows * 0.6180339887498949 % 1 < share)
+    return rows * 0.6180339887498949 % 1

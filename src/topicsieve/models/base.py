@@ -1,6 +1,6 @@
 """What every topic model's fit does: check, count, learn the topics, and measure them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from numbers import Integral
 from os import PathLike
@@ -19,6 +19,7 @@ from topicsieve.models.baselines import baseline_of_blocks, baseline_of_corpus
 from topicsieve.models.fitted import FittedTopics
 from topicsieve.models.large import Counted, find_large, place
 from topicsieve.models.shares import as_shares, topic_sizes
+from topicsieve.models.terms import Terms
 from topicsieve.tables.topics import default_names
 
 # The kernels flush tiny products to zero, and with them all counts that are far below this.
@@ -82,13 +83,23 @@ class TopicEstimator(FittedTopics):
             self._fit_blocks(counted, y, **options)
             self._describe_blocks(counted.blocks)
 
-    def _fit_and_infer(self, X: Any, y: Any, **options: Any) -> tuple[Counts, Floats]:
-        """Fit documents in memory. Return what `_count` and `_infer` then give for them."""
+    def _fit_and_infer(
+        self, X: Any, y: Any, on_terms: Callable[[Terms], None] | None = None, /, **options: Any
+    ) -> tuple[Counts, Floats]:
+        """Fit documents in memory. Return what `_count` and `_infer` then give for them.
+
+        ``on_terms`` is handed all their terms, which spares a caller from reading them again.
+        """
         corpus = as_corpus(X)
         self._check_fit(options, corpus)
         with self._refitting():
             self.pipeline_ = self._new_pipeline()
-            counts = self.pipeline_.fit_transform(corpus)
+            if on_terms is None:
+                counts = self.pipeline_.fit_transform(corpus)
+            else:
+                counts, unpruned = self.pipeline_._fit_unpruned(corpus)
+                on_terms(Terms.of(unpruned, self.pipeline_))
+                del unpruned  # It is as large as the counts, and the fit needs the room.
             if counts.data.max(initial=0) < _LEAST_COUNT:
                 raise InputError(
                     "Every document is empty, or its counts all but 0; check the input."

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from functools import reduce
 
-import numpy as np
-
 from topicsieve.arrays import Counts, Floats
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.passes import Block
 from topicsieve.models.shares import main_topics, topic_sizes
+from topicsieve.models.terms import Terms
 from topicsieve.tables.baseline import Baseline, Tally
 
 
@@ -20,9 +19,8 @@ def baseline_of_corpus(
     tally = Tally.of(counts, main_topics(theta), theta.shape[1])
     if corpus.kind == "counts" or not len(tally.rows):
         return tally.baseline()
-    stream = pipeline.stream(corpus[tally.rows])
-    unknown_so_far = np.append(0, np.cumsum(stream.tokens >= len(stream.vocabulary)))
-    return tally.baseline(np.diff(unknown_so_far[stream.document_offsets]).astype(np.float32))
+    sample = pipeline.unpruned(corpus[tally.rows])
+    return tally.baseline(Terms.of(sample, pipeline).unknown)
 
 
 def baseline_of_blocks(

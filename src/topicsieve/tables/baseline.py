@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Array, Counts, Floats, Ints, with_values
+from topicsieve.engine.block_rows import sampling_keys
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 from topicsieve.tables.profiles import row_sums, sum_by_topic
@@ -23,9 +24,8 @@ FALSE_ALARMS = 0.03
 _GOOD_FIT = 0.7  # Where documents are much alike, even the farthest of them may fit this well.
 # The sample on which the scale is measured. It is smaller for long texts, which take longer.
 _MOST_TRIED, _LEAST_TRIED, _TRIED_WORDS = 1000, 300, 40_000
-_TOO_FEW = 10
+_TOO_FEW, _FOLDS = 10, 10
 _KNOWN = 2  # A word that fewer documents hold is as good as unknown.
-_GOLDEN = 0.6180339887498949  # Its multiples spread a sample evenly over any run of rows.
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +69,10 @@ class Baseline(Storable):
         sizes = np.append(self.sizes, added.sizes)
         return replace(self, holders=holders, sizes=sizes, n_added=self.n_added + len(added.sizes))
 
-    def fit(self, counts: Counts, unknown: Floats) -> Floats:
+    def fit(self, counts: Counts, unknown: Counts | None = None) -> Floats:
         """Return each document's closeness to its nearest topic, over the usual for its length.
 
-        ``unknown`` counts its words that have no column.
+        ``unknown`` has the same rows, and counts the words that have no column in ``counts``.
         """
         return self._relative(*self._closeness(counts, unknown))
 
@@ -89,23 +89,44 @@ class Baseline(Storable):
     def _is_fitted(self) -> Floats:
         return (np.arange(len(self.sizes)) < len(self.sizes) - self.n_added).astype(np.float32)
 
+    def _scaled(self, closeness: Floats, log_lengths: Floats) -> Self:
+        """Return one with the scale of these ordinary documents."""
+        # As a new document, one that has nothing in common with the others has no known word.
+        closeness, log_lengths = closeness[closeness > 1e-6], log_lengths[closeness > 1e-6]
+        if len(closeness) < _TOO_FEW:
+            return self
+        logs, centred = np.log(closeness), log_lengths - log_lengths.mean()
+        # The 1 keeps texts that hardly differ in length from showing a steep slope.
+        slope = centred @ logs / (centred @ centred + 1)
+        ends = np.array([centred.min(), centred.max()], float)
+        scaled = replace(
+            self, usual=np.array([log_lengths.mean() + ends, logs.mean() + slope * ends])
+        )
+        poor_fit = np.quantile(scaled._relative(closeness, log_lengths), FALSE_ALARMS)
+        return replace(scaled, poor_fit=min(float(poor_fit), _GOOD_FIT))
+
     def _relative(self, closeness: Floats, log_lengths: Floats) -> Floats:
         return closeness / np.exp(np.interp(log_lengths, *self.usual))
 
     def _closeness(
-        self, counts: Counts, unknown: Floats, own: Ints | None = None
+        self, counts: Counts, unknown: Counts | None, own: Ints | None = None
     ) -> tuple[Floats, Floats]:
         """Return the highest cosine of each tf-idf vector with a topic's, and its log length.
 
         Documents of the fit are first taken out of their ``own`` topics.
         """
-        presence, unknown = _presence(counts).data, unknown * self.heeds_unknown
+        presence = _presence(counts).data
         if own is None:
             idf, overlap = (values[counts.indices] for values in self._weights(self.word_holders))
         else:
             idf, overlap = self._weights(self.word_holders[counts.indices] - presence)
         values = np.log2(1 + counts.data) * idf
-        squares = row_sums(counts, values**2) + unknown * self._weights(np.zeros(1))[0] ** 2
+        squares = row_sums(counts, values**2)
+        n_words = row_sums(counts, presence)
+        if unknown is not None and self.heeds_unknown:
+            rarest = self._weights(np.zeros(1))[0]
+            squares += row_sums(unknown, (np.log2(1 + unknown.data) * rarest) ** 2)
+            n_words += row_sums(unknown, _presence(unknown).data)
         values *= overlap
         products = with_values(counts, values) @ self._by_word
         if own is not None:
@@ -113,8 +134,8 @@ class Baseline(Storable):
             others = np.maximum(products[cells] - row_sums(counts, values * presence), 0)
             products[cells] = others * sizes / np.maximum(sizes - 1, 1)
         products /= self._lengths
-        n_words = np.maximum(row_sums(counts, presence) + unknown, 1)
-        return products.max(axis=1) / np.sqrt(np.maximum(squares, 1e-20)), np.log(n_words)
+        cosines = products.max(axis=1) / np.sqrt(np.maximum(squares, 1e-20))
+        return cosines, np.log(np.maximum(n_words, 1))
 
     def _weights(self, holders: Floats) -> tuple[Floats, Floats]:
         """Return words' idf in a document, and in a topic, where an unknown one has none."""
@@ -171,25 +192,28 @@ class Tally(NamedTuple):
         holders, sizes = self.holders + other.holders, self.sizes + other.sizes
         return type(self)(holders, sizes, rows[kept], counts[kept], topics[kept])
 
-    def baseline(self, unknown: Floats | None = None) -> Baseline:
+    def baseline(self, unknown: Counts | None = None) -> Baseline:
         """Measure the scale. ``unknown`` counts the pruned words of each sampled document."""
         plain = Baseline.unmeasured(self.holders, self.sizes)
-        if unknown is None:
-            plain, unknown = replace(plain, heeds_unknown=False), np.zeros(len(self.rows))
-        closeness, log_lengths = plain._closeness(self.counts, unknown, self.topics)
-        # As a new document, one that has nothing in common with the others has no known word.
-        closeness, log_lengths = closeness[closeness > 1e-6], log_lengths[closeness > 1e-6]
-        if len(closeness) < _TOO_FEW:
-            return plain
-        logs, centred = np.log(closeness), log_lengths - log_lengths.mean()
-        # The 1 keeps texts that hardly differ in length from showing a steep slope.
-        slope = centred @ logs / (centred @ centred + 1)
-        ends = np.array([centred.min(), centred.max()])
-        scaled = replace(
-            plain, usual=np.array([log_lengths.mean() + ends, logs.mean() + slope * ends], float)
-        )
-        poor_fit = np.quantile(scaled._relative(closeness, log_lengths), FALSE_ALARMS)
-        return replace(scaled, poor_fit=min(float(poor_fit), _GOOD_FIT))
+        plain = replace(plain, heeds_unknown=unknown is not None)
+        return plain._scaled(*plain._closeness(self.counts, unknown, self.topics))
+
+
+def baseline_of_parts(
+    counts: Counts, main_topics: Ints, n_topics: int, unknown: Counts, wholes: Ints
+) -> Baseline:
+    """Measure documents that are parts of longer texts, by leaving whole texts out in turn.
+
+    A part would otherwise be scored by its own text's other parts, which a new one lacks.
+    """
+    every, folds = Tally.of(counts, main_topics, n_topics), wholes % _FOLDS
+    trials = []
+    for fold in np.unique(folds[every.rows]):
+        rest = Tally.of(counts, np.where(folds == fold, -1, main_topics), n_topics)
+        rows = every.rows[folds[every.rows] == fold]
+        others = Baseline.unmeasured(rest.holders, rest.sizes)
+        trials.append(others._closeness(counts[rows], unknown[rows]))
+    return Baseline.unmeasured(every.holders, every.sizes)._scaled(*np.hstack(trials))
 
 
 def _presence(counts: Counts) -> Counts:
@@ -199,5 +223,5 @@ def _presence(counts: Counts) -> Counts:
 
 def _sample(rows: Ints, n_words: Ints) -> Ints:
     """Return the places of the sampled rows, which are the same however they are cut in blocks."""
-    order = np.argsort(rows * _GOLDEN % 1)[:_MOST_TRIED]
+    order = np.argsort(sampling_keys(rows))[:_MOST_TRIED]
     return order[: max(_LEAST_TRIED, int(np.searchsorted(n_words[order].cumsum(), _TRIED_WORDS)))]
