@@ -68,19 +68,20 @@ class PositivePmi:
         return [rows[start : start + step] for start in range(0, len(rows), step)]
 
     def _score(self, pairs: sparse.csr_matrix, rows: range) -> sparse.csr_matrix:
-        pairs.sort_indices()
         words, keep = np.repeat(rows, np.diff(pairs.indptr)), self.n_neighbours
         expected = self.frequencies[words] / self.n_contexts * self.frequencies[pairs.indices]
         pmi = np.log(pairs.data / expected).astype(np.float32)
         pmi[(words == pairs.indices) | (pmi < _ROUNDING)] = 0
         if keep is not None:
-            evidence = attestation(pmi, pairs.data)
+            # The column breaks ties, so that the order of the cells does not matter.
+            ranks = attestation(pmi, pairs.data).view(np.int32).astype(np.int64) << 32
+            ranks -= pairs.indices
             for row in np.flatnonzero(np.diff(pairs.indptr) > keep):
                 cells = slice(pairs.indptr[row], pairs.indptr[row + 1])
-                pmi[cells][np.argpartition(evidence[cells], -keep)[:-keep]] = 0
+                pmi[cells] *= ranks[cells] >= np.partition(ranks[cells], -keep)[-keep]
         scored = with_values(pairs, pmi)
         scored.eliminate_zeros()
-        return scored
+        return scored.sorted_indices()
 
 
 def _symmetric(parts: list[sparse.csr_matrix]) -> sparse.csr_matrix:
