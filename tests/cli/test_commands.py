@@ -128,7 +128,7 @@ def test_an_export_replaces_an_earlier_one_but_no_other_file(run, suffix):
     out = Path(f"out.{suffix}")
     out.touch()
     for _ in range(2):
-        run(f"search results refund --out {out}")
+        assert not run(f"search results refund --out {out}").err
     write_table(pl.DataFrame({"budget": ["très"]}), out)
     for content in (out.read_bytes(), b"\xff\x00 no table"):
         out.write_bytes(content)

@@ -71,10 +71,11 @@ def to_periods(dates: pl.Series, period: str = "auto") -> tuple[pl.Series, str]:
     if period == "auto":
         most = min(_MOST_PERIODS, max(6, dates.count() // _DOCUMENTS_PER_PERIOD))
         # Months of first days, or years of them, need no finer period than that.
-        finest = 4 if (dates.dt.ordinal_day() == 1).all() else 2 * (dates.dt.day() == 1).all()
+        finest = "month" if (dates.dt.day() == 1).all() else "day"
+        finest = "year" if (dates.dt.ordinal_day() == 1).all() else finest
         fitting = (
             name
-            for name, step in list(PERIODS.items())[finest:]
+            for name, step in list(PERIODS.items())[list(PERIODS).index(finest) :]
             if dates.dt.truncate(step).drop_nulls().n_unique() <= most
         )
         period = next(fitting, "year")

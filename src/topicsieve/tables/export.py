@@ -37,7 +37,7 @@ def written_columns(path: str | os.PathLike[str]) -> list[str]:
     try:
         if suffix == ".xlsx":
             book = read_excel(Path(path))
-            columns = book.load_sheet(0, n_rows=1).available_columns()
+            columns = book.load_sheet(0, n_rows=1, dtypes="string").available_columns()
             return [column.name for column in columns] if len(book.sheet_names) == 1 else []
         with Path(path).open("rb") as file:
             if suffix == ".parquet":
