@@ -1,6 +1,6 @@
-"""Every public feature beside its fastest peer, or else beside a limit, in about five minutes.
+"""Every public feature beside its fastest peer, or else beside a limit, in about four minutes.
 
-No default was tuned on these inputs. Peers make a few passes or sweeps, never a whole fit.
+The peers make a few passes or sweeps, never a whole fit.
 """
 
 from benchmarks.sweep.fitting import classifiers, correlations, em, gibbs, regularizers, themes

@@ -114,7 +114,8 @@ def test_explanation_names_the_words_and_topics_behind_a_decision(model):
     assert effects[tokens[4]] < 0 < max(effects[word] for word in tokens[:4])
     assert found.topics["label"].drop_nulls()[0] == "food"
     log_p = model.predict_log_proba([" ".join(tokens), " ".join(tokens[1:])])
-    assert effects[tokens[0]] == pytest.approx(np.subtract(*(log_p[:, 1] - log_p[:, 0])))
+    # The explanation adds its float32 terms in another order.
+    assert effects[tokens[0]] == pytest.approx(np.subtract(*(log_p[:, 1] - log_p[:, 0])), rel=1e-4)
     assert repr(found).startswith("food (")
     with pytest.raises(ts.InputError, match="one text"):
         model.explain(TEXTS[:2])

@@ -176,6 +176,7 @@ def resample(
             if target < 0:
                 continue
 
+            # A draw among the held topics picks a lane, and then a slot in that lane.
             own = np.uintp(_slot(held, first, end, old))
             if target < held_sum:
                 chosen, so_far, before = 0, np.float32(0), np.float32(0)
@@ -199,6 +200,7 @@ def resample(
                 continue
 
             topics[i - np.uintp(1)] = new
+            # A new topic takes the slot after the last, and the last fills one that falls empty.
             counts[own] -= 1
             if place == end and counts[own] == 0:
                 place = own
