@@ -16,7 +16,9 @@ from topicsieve.storage.records import Storable, require
 # Updates of a new document's topics: more sharpen its shares a little, and cost as much more.
 TRANSFORM_ITER = 20
 # Counts in one thread's task: enough to hide Python's overhead, few enough to share out evenly.
-TASK_ENTRIES = 60_000
+_TASK_ENTRIES = 60_000
+# With many topics a count is more work, so counts x topics is bounded too.
+_TASK_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,13 @@ class DocumentPrior(Storable):
 def rows_of(matrix: Counts, start: int, stop: int) -> Rows:
     """Return a view of some rows, for a kernel."""
     return Rows(matrix.indptr[start : stop + 1], matrix.indices, matrix.data)
+
+
+def task_spans(matrix: Counts, width: int) -> list[tuple[int, int]]:
+    """Cut rows into tasks of equal size: one, or an even number, so that no thread waits long."""
+    n_entries, size = int(matrix.indptr[-1]), min(_TASK_ENTRIES, _TASK_CELLS // width + 1)
+    n_tasks = 2 * -(-n_entries // (2 * size)) if 4 * n_entries > size else 1
+    return row_ranges(matrix.indptr, n_entries // n_tasks + 1)
 
 
 def start_theta(theta: Floats, n_topics: int, allowed: Bools | None) -> None:
@@ -133,5 +142,5 @@ class Inference:
             start_theta(theta[part], n_topics, None if allowed is None else allowed[part])
             improve_theta(rows_of(counts, *span), phi, theta[part], prior, self.n_iter)
 
-        thread_map(work, row_ranges(counts.indptr, TASK_ENTRIES), n_jobs)
+        thread_map(work, task_spans(counts, phi.shape[1]), n_jobs)
         return theta[:, :n_topics]

@@ -13,15 +13,15 @@ import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.engine.inference import (
-    TASK_ENTRIES,
     DocumentPrior,
     improve_theta,
     rows_of,
     start_theta,
+    task_spans,
 )
 from topicsieve.kernels.em import TINY, count_words, scratch_for
 from topicsieve.kernels.simd import padded, padded_zeros
-from topicsieve.kernels.threads import row_ranges, thread_map
+from topicsieve.kernels.threads import thread_map
 
 # From theta, the documents' lengths and their row numbers, the term to add to n_td.
 ThetaTerm = Callable[[Floats, Floats, Ints], Floats]
@@ -118,14 +118,14 @@ def _run_block(block: Block, phi: Floats, plan: Plan, n_wt: Floats, n_jobs: int 
         _ = block.by_word
         return Totals()
 
-    spans = row_ranges(block.counts.indptr, TASK_ENTRIES)
+    spans = task_spans(block.counts, phi.shape[1])
     tasks: list[Callable[[], Totals]] = [transpose]
     tasks += [partial(_fit_documents, block, span, phi, theta, prior, plan) for span in spans]
     # A block that is new is transposed by one thread while the others begin.
     totals = thread_map(lambda task: task(), tasks, n_jobs)
     totals += thread_map(
         lambda span: _count_words(block.by_word, span, phi, theta, n_wt),
-        row_ranges(block.by_word.indptr, TASK_ENTRIES),
+        task_spans(block.by_word, phi.shape[1]),
         n_jobs,
     )
     return sum(totals, Totals())
