@@ -47,6 +47,15 @@ def test_documents_are_fitted_as_in_numpy(n_classes):
     np.testing.assert_allclose(topics.represent(fit, p), shares, rtol=1e-4)
 
 
+@pytest.mark.parametrize(("n_classes", "n_updates"), [(16, 10), (40, 4), (170, 1)])
+def test_many_classes_are_scored_after_fewer_updates(n_classes, n_updates, monkeypatch):
+    topics, _ = random_topics(n_classes, np.random.default_rng(0))
+    scored = topics.fit_documents(COUNTS, 1).likelihoods
+    monkeypatch.setattr(class_topics, "_DOCUMENT_ITER", n_updates)
+    expected = topics.fit_documents(COUNTS, 1, keep_theta=True).likelihoods
+    np.testing.assert_array_equal(scored, expected)
+
+
 def test_a_class_learns_only_from_its_own_documents():
     counts = sparse.csr_matrix(np.array([[5, 5, 0], [0, 5, 5]] * 20, np.float32))
     recipe = Recipe(2, 2, 1, ["a", "b", "c"], seed=0, beta=1e-4)

@@ -60,6 +60,20 @@ def test_prior_extra_term_and_allowed_topics_match_the_oracle(n_topics):
     np.testing.assert_allclose(theta, oracle.fit_theta(counts, phi, 3, term, allowed), atol=5e-6)
 
 
+@pytest.mark.parametrize("n_topics", TOPICS)
+def test_a_document_has_the_same_bits_whichever_others_it_takes_turns_with(n_topics):
+    counts, phi = problem(n_topics)
+    order = np.random.default_rng(0).permutation(len(counts))
+    alone = np.vstack([update(counts[[row]], phi, 3, (1, 0.1, 0)) for row in order])
+    np.testing.assert_array_equal(update(counts[order], phi, 3, (1, 0.1, 0)), alone)
+
+
+@pytest.mark.parametrize("factor", [1e-9, 1e9])
+def test_the_size_of_the_counts_changes_no_share(factor):
+    counts, phi = problem(17)
+    np.testing.assert_allclose(update(counts * factor, phi, 5), update(counts, phi, 5), atol=2e-6)
+
+
 def test_word_that_no_topic_has_is_ignored():
     counts, phi = problem(3)
     phi[:10] = 0

@@ -41,7 +41,8 @@ class Blend(Storable):
         n_parts, _, n_classes = scores.shape
         rows, importance = _thin(codes, max(_MOST_CELLS // n_classes**2, 10))
         scaled = scores[:, rows] - scores[:, rows].mean(axis=2, keepdims=True)
-        scaled = scaled / spreads[:, None, None]
+        # Exponentials are several times as fast in single precision.
+        scaled = (scaled / spreads[:, None, None]).astype(np.float32)
         truth = np.arange(len(rows)), codes[rows]
         centre = np.append(np.full(n_parts, _PRIOR_TOTAL / n_parts), np.zeros(n_classes))
         ridge = np.append(np.full(n_parts, _WEIGHT_RIDGE), np.full(n_classes, _BIAS_RIDGE))
@@ -51,11 +52,14 @@ class Blend(Storable):
 
         def loss(point: Floats) -> tuple[float, Floats]:
             values = point * unit
-            log_p = log_probabilities(cls(values[:n_parts], values[n_parts:]).logits(scaled))
+            blend = cls(*np.split(values.astype(np.float32), [n_parts]))
+            log_p = log_probabilities(blend.logits(scaled))
             errors = np.exp(log_p)
             errors[truth] -= 1
-            errors *= importance[:, None]
-            gradient = np.append(np.einsum("mdc,dc->m", scaled, errors), errors.sum(axis=0))
+            by_part = np.einsum("mdc,dc->md", scaled, errors)
+            gradient = np.append(
+                *(np.einsum("xd,d->x", x, importance) for x in (by_part, errors.T))
+            )
             pull = ridge * (values - centre)
             total = (pull * (values - centre)).sum() / 2 - (log_p[truth] * importance).sum()
             return total, (gradient + pull) * unit

@@ -32,6 +32,9 @@ from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 BUDGET = Budget(max_iter=10, doc_iter=5, tol=0)
 # Updates of a document's slots under each class. More change no decision.
 _DOCUMENT_ITER = 10
+# With more classes than this, scores alone get fewer updates in proportion, and at least one.
+# Theta is then still rough, but ranks the classes as accurately.
+_FEW_CLASSES = 16
 # Counts in one thread's task.
 _TASK_ENTRIES = 30_000
 
@@ -68,16 +71,17 @@ class ClassTopics:
         n_documents, (n_classes, _, n_slots) = counts.shape[0], self.maps.shape
         values = (damped(counts.data) if self.damp else counts.data) * self.seen[counts.indices]
         counts = with_values(counts, values)
-        psi = self.slot_words
+        psi, n_iter = self.slot_words, _DOCUMENT_ITER
+        if n_classes > _FEW_CLASSES and not keep_theta:
+            n_iter = max(1, n_iter * _FEW_CLASSES // n_classes)
         theta = np.empty((n_documents * keep_theta, *psi.shape[1:]), np.float32)
         likelihoods = np.zeros((n_documents, psi.shape[2]))
 
         def work(span: tuple[int, int]) -> None:
             rows, ratios = slice(*span), np.empty(n_slots * LANES, np.float32)
             cells = counts.indptr[span[0] : span[1] + 1], counts.indices, counts.data
-            settings = float(self.alpha), _DOCUMENT_ITER
             own = theta[rows] if keep_theta else np.empty((1, *psi.shape[1:]), np.float32)
-            fit_classes(*cells, psi, *settings, own, likelihoods[rows], ratios)
+            fit_classes(*cells, psi, float(self.alpha), n_iter, own, likelihoods[rows], ratios)
 
         thread_map(work, row_ranges(counts.indptr, _TASK_ENTRIES), n_jobs)
         lengths = counts @ self._ones
@@ -85,9 +89,9 @@ class ClassTopics:
 
     def represent(self, fit: ClassFit, probabilities: Floats) -> Floats:
         """Return ``sum_c p(c|d) map_c theta_dc``, documents x topics; zeros for an empty one."""
-        weighted = fit.theta * (probabilities * (fit.lengths > 0)[:, None])[:, None, :]
-        flat = weighted.reshape(len(weighted), self._gather.shape[1])
-        return (self._gather @ flat.T).T.astype(np.float32, order="C")
+        weights = (probabilities * (fit.lengths > 0)[:, None]).astype(np.float32)
+        flat = (fit.theta * weights[:, None, :]).reshape(len(weights), self._gather.shape[1])
+        return np.ascontiguousarray((self._gather @ flat.T).T)
 
     @cached_property
     def slot_words(self) -> Floats:

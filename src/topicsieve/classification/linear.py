@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Floats, Ints
+from topicsieve.arrays import Floats, Ints, sparse_rows
+from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.svm import add_scores, svm_epoch
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable
@@ -48,16 +49,20 @@ def fit_svm(
 ) -> Linear:
     """Fit each class against the rest. Missing a document costs ``cost`` times its class's own."""
     n_documents, n_classes = len(codes), len(class_costs)
+    if isinstance(features, np.ndarray):  # SciPy would search it for zeros.
+        width = features.shape[1]
+        columns = np.tile(np.arange(width, dtype=np.int32), n_documents)
+        features = sparse_rows(features.ravel(), columns, width * np.arange(n_documents + 1), width)
     constant = sparse.csr_matrix(np.full((n_documents, 1), _BIAS_FEATURE, np.float32))
-    rows = sparse.hstack([sparse.csr_matrix(features, dtype=np.float32), constant], format="csr")
-    # Whole vectors of classes take less time than a remainder does.
-    own_cost = cost * np.append(class_costs, np.ones(-n_classes % 8))
-    weights = np.zeros((rows.shape[1], len(own_cost)), np.float32)
-    duals = np.zeros((n_documents, len(own_cost)), np.float32)
-    cells, step = (rows.indptr, rows.indices, rows.data), np.empty(len(own_cost), np.float32)
+    rows = sparse.hstack([features, constant], format="csr", dtype=np.float32)
+    weights, duals = padded_zeros(rows.shape[1], n_classes), padded_zeros(n_documents, n_classes)
+    problem = codes, cost * class_costs, float(cost)
     for _ in range(_MOST_EPOCHS):
-        order = rng.permutation(n_documents)
-        if svm_epoch(*cells, order, codes, own_cost, float(cost), duals, weights, step) < tol:
+        order, (step, worst) = rng.permutation(n_documents), padded_zeros(2, n_classes)
+        svm_epoch(
+            rows.indptr, rows.indices, rows.data, order, *problem, duals, weights, step, worst
+        )
+        if worst[:n_classes].max() < tol:
             break
     return Linear(weights[:-1, :n_classes].copy(), weights[-1, :n_classes] * _BIAS_FEATURE)
 
@@ -71,21 +76,26 @@ def balanced_costs(codes: Ints) -> Floats:
 def fit_bayes(features: sparse.csr_matrix, codes: Ints) -> tuple[Linear, Linear]:
     """Fit multinomial and complement naive Bayes, as if all classes had equally much text."""
     totals = class_totals(features, codes)
-    masses = totals.sum(axis=0, dtype=np.float64)
+    masses = np.einsum("tc->c", totals, dtype=np.float64)  # On short rows, sum is far slower.
     totals *= (masses.mean() / np.maximum(masses, 1e-30)).astype(np.float32)
-    overall = totals.sum(axis=1, keepdims=True)
+    overall = np.einsum("tc->t", totals)[:, None]
     n_seen, no_bias = max(int(np.count_nonzero(overall)), 1), np.zeros(len(masses), np.float32)
 
     def logs(table: Floats, smoothing: float) -> Floats:
-        sums = table.sum(axis=0, dtype=np.float64) + smoothing * n_seen
-        table = np.log((table + np.float32(smoothing)) / sums.astype(np.float32))
-        return table - table.mean(axis=1, keepdims=True)
+        """Turn a table into centred logarithms of its columns' shares, in place."""
+        sums = np.einsum("tc->c", table, dtype=np.float64) + smoothing * n_seen
+        table += np.float32(smoothing)
+        table /= sums.astype(np.float32)
+        np.log(table, out=table)
+        table -= np.einsum("tc->t", table)[:, None] / len(sums)
+        return table
 
-    own, others = logs(totals, _OWN_SMOOTHING), logs(overall - totals, _COMPLEMENT_SMOOTHING)
-    return Linear(own, no_bias), Linear(-others, no_bias)
+    others = logs(overall - totals, _COMPLEMENT_SMOOTHING)
+    return Linear(logs(totals, _OWN_SMOOTHING), no_bias), Linear(-others, no_bias)
 
 
 def class_totals(features: sparse.csr_matrix, codes: Ints) -> Floats:
     """Return features x classes: the sum of each class's rows."""
-    members = sparse.csr_matrix((np.ones(len(codes), np.float32), (codes, np.arange(len(codes)))))
-    return (members @ features).T.toarray(order="C")
+    classes = np.repeat(codes.astype(np.int32), np.diff(features.indptr))
+    shape = features.shape[1], codes.max() + 1
+    return sparse.coo_matrix((features.data, (features.indices, classes)), shape).toarray()

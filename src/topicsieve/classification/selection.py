@@ -13,6 +13,7 @@ from topicsieve.classification.class_topics import ClassTopics, Recipe
 from topicsieve.classification.committee import Committee, Evidence
 from topicsieve.classification.terms import Terms
 from topicsieve.correlations.unknown import UnknownWords
+from topicsieve.kernels.threads import thread_map
 
 
 class Setting(NamedTuple):
@@ -129,13 +130,18 @@ def choose(folds: Sequence[Scores], codes: Ints, spreads: Floats) -> Choice:
     return Choice(settings[best], joined(settings[best]), blends[best], table)
 
 
-def held_out_logits(choice: Choice, codes: Ints, folds: Ints, spreads: Floats) -> Floats:
+def held_out_logits(
+    choice: Choice, codes: Ints, folds: Ints, spreads: Floats, n_jobs: int | None
+) -> Floats:
     """Blend each fold's scores with weights that were fitted on the other folds."""
     logits = np.empty(choice.scores.shape[1:])
-    for fold in np.unique(folds):
+
+    def fill(fold: int) -> None:
         own = folds == fold
         blend = Blend.fit(choice.scores[:, ~own], codes[~own], spreads, choice.blend)
         logits[own] = blend.logits(choice.scores[:, own])
+
+    thread_map(fill, np.unique(folds), n_jobs)
     return logits
 
 

@@ -68,7 +68,9 @@ def start_theta(theta: Floats, n_topics: int, allowed: Bools | None) -> None:
     if allowed is None:
         theta[:, :n_topics] = 1 / n_topics
     else:
-        theta[:, :n_topics] = allowed / np.maximum(allowed.sum(1, keepdims=True, dtype="f4"), 1)
+        shares = theta[:, :n_topics]
+        shares[:] = allowed
+        shares *= 1 / np.maximum(np.einsum("dt->d", shares), 1)[:, None]
 
 
 def improve_theta(

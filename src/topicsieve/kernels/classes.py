@@ -88,5 +88,7 @@ def fit_classes(
                     total = fill(1.0) / total
                     for k in range(n_slots):
                         store(theta, own + k * width, load(theta, own + k * width) * total)
+            logs = fill(0.0)
             for k in range(n_slots):
-                _add_lanes(scores, d, first, fill(alpha) * log(load(theta, own + k * width)))
+                logs = logs + log(load(theta, own + k * width))
+            _add_lanes(scores, d, first, fill(alpha) * logs)

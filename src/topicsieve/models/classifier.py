@@ -188,7 +188,8 @@ class TopicClassifier(ClassTopicModel):
         names = [*TERM_PARTS, *self.reader_.names, "topics"]
         shares = weights * spreads / max((weights * spreads).sum(), 1e-30)
         self.part_weights_ = dict(zip(names, shares.tolist(), strict=True))
-        logits = held_out_logits(choice, codes[held], folds[held], spreads) + self.class_offsets_
+        logits = held_out_logits(choice, codes[held], folds[held], spreads, self.n_jobs)
+        logits += self.class_offsets_
         log_p, held = log_probabilities(logits)[np.argsort(held)], np.sort(held)
         best, confidence = log_p.argmax(axis=1), np.exp(log_p.max(axis=1))
         self.held_out_ = HeldOut(self.classes_, rows[held], codes[held], best, confidence)
