@@ -141,3 +141,13 @@ def test_npmi_agrees_with_the_yardstick(yardstick):
     counts = sparse.csr_matrix(rng.poisson(rng.gamma(0.3, 0.5, 80), (200, 80)))
     topic_word = rng.random((70, 80))
     assert npmi(topic_word, counts) == pytest.approx(yardstick.npmi(topic_word, counts))
+
+
+@pytest.mark.parametrize("window", [None, 5])
+def test_topics_of_several_batches_score_as_they_do_alone(window):
+    rng = np.random.default_rng(0)
+    texts = rng.integers(1500, size=(60, 400)).astype(str).tolist()
+    topics = rng.integers(1500, size=(200, 10)).astype(str).tolist()
+    together = npmi(topics, texts, window=window).per_topic
+    alone = [npmi([topic], texts, window=window).per_topic[0] for topic in topics[::-13]]
+    np.testing.assert_allclose(together[::-13], alone)

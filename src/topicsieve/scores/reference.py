@@ -1,6 +1,6 @@
 """How often the top words of each topic occur together in a reference collection."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -74,10 +74,18 @@ def joint_shares(
         places = [np.where(top >= 0, words.searchsorted(top), -1) for top in batch]
         return [shares[place[:, None], place] for place in places]
 
-    step = max(1, _BATCH_WORDS // top_n)
-    batches = [tops[start : start + step] for start in range(0, len(tops), step)]
-    tables = [table for batch in thread_map(count_batch, batches, n_jobs) for table in batch]
-    return JointShares(tables, n_documents)
+    batches = thread_map(count_batch, _batches(tops), n_jobs)
+    return JointShares([table for batch in batches for table in batch], n_documents)
+
+
+def _batches(tops: list[Ints]) -> Iterator[list[Ints]]:
+    """Yield runs of topics that have about ``_BATCH_WORDS`` distinct top words."""
+    start, words = 0, set()
+    for stop, top in enumerate(tops, 1):
+        words.update(top.tolist())
+        if len(words) >= _BATCH_WORDS or stop == len(tops):
+            yield tops[start:stop]
+            start, words = stop, set()
 
 
 def _read(topics: Topics, corpus: Corpus, *, in_order: bool) -> tuple[Counts | TokenStream, Ints]:

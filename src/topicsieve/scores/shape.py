@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from topicsieve.arguments import whole_number
-from topicsieve.arrays import Bools, Floats
+from topicsieve.arrays import Floats
 from topicsieve.errors import InputError
 from topicsieve.scores.score import Score
 from topicsieve.scores.topics import as_topics, as_word_lists
@@ -38,8 +38,10 @@ def sparsity(topics: Any, *, threshold: float = 0.0) -> Score:
 
     For the sparsity of documents' topics, pass the result of ``transform``.
     """
-    probabilities = as_topics(topics).probabilities()
-    return Score.mean_of("sparsity", (probabilities <= threshold).mean(axis=1), threshold=threshold)
+    read = as_topics(topics)
+    small = read.weights <= (threshold * read.totals()[:, None] if threshold else 0)
+    per_topic = np.fromiter(map(np.count_nonzero, small), float) / small.shape[1]
+    return Score.mean_of("sparsity", per_topic, threshold=threshold)
 
 
 def kernel_size(topics: Any, *, threshold: float = 0.25, shares: Any = None) -> Score:
@@ -54,25 +56,24 @@ def kernel_size(topics: Any, *, threshold: float = 0.25, shares: Any = None) -> 
         p(t), for Bayes' rule. The default is the model's own, and for a matrix its row sums:
         right for counts, and equal shares for probabilities.
     """
-    _, _, inside = _kernels(topics, threshold, shares)
-    return Score.mean_of("kernel size", inside.sum(axis=1, dtype=float), threshold=threshold)
+    sizes, _, _ = _kernels(topics, threshold, shares)
+    return Score.mean_of("kernel size", sizes, threshold=threshold)
 
 
 def kernel_purity(topics: Any, *, threshold: float = 0.25, shares: Any = None) -> Score:
     """Mean probability that a topic gives to its kernel. See `kernel_size` for the parameters."""
-    probabilities, _, inside = _kernels(topics, threshold, shares)
-    return Score.mean_of("kernel purity", (probabilities * inside).sum(axis=1), threshold=threshold)
+    _, masses, _ = _kernels(topics, threshold, shares)
+    return Score.mean_of("kernel purity", masses, threshold=threshold)
 
 
 def kernel_contrast(topics: Any, *, threshold: float = 0.25, shares: Any = None) -> Score:
     """Mean p(t|w) over a topic's kernel, or 0 for an empty one. See `kernel_size`."""
-    _, posterior, inside = _kernels(topics, threshold, shares)
-    per_topic = (posterior * inside).sum(axis=1) / np.maximum(inside.sum(axis=1), 1)
-    return Score.mean_of("kernel contrast", per_topic, threshold=threshold)
+    sizes, _, posteriors = _kernels(topics, threshold, shares)
+    return Score.mean_of("kernel contrast", posteriors / np.maximum(sizes, 1), threshold=threshold)
 
 
-def _kernels(source: Any, threshold: float, shares: Any) -> tuple[Floats, Floats, Bools]:
-    """Return p(w|t), p(t|w), and which words are in which kernel."""
+def _kernels(source: Any, threshold: float, shares: Any) -> list[Floats]:
+    """Return each kernel's size, its sum of p(w|t), and its sum of p(t|w)."""
     if not 0 < threshold <= 1:
         raise InputError(f"threshold is a probability above 0 and up to 1, not {threshold!r}.")
     topics = as_topics(source)
@@ -81,8 +82,11 @@ def _kernels(source: Any, threshold: float, shares: Any) -> tuple[Floats, Floats
         raise InputError(
             f"shares must hold {len(topics.weights)} numbers of at least 0, one for each topic."
         )
-    probabilities = topics.probabilities()
-    joint = probabilities * shares[:, None]
-    totals = joint.sum(axis=0)
-    posterior = joint / np.where(totals > 0, totals, 1)
-    return probabilities, posterior, posterior >= threshold
+    totals = topics.totals()
+    joint = topics.weights * (shares / totals)[:, None]
+    by_word = joint.sum(axis=0)
+    inside = joint >= np.where(by_word > 0, threshold * by_word, np.inf)
+    owners, words = np.divmod(np.flatnonzero(inside), inside.shape[1])
+    masses = topics.weights[owners, words] / totals[owners]
+    summed = np.ones(len(words)), masses, joint[owners, words] / by_word[words]
+    return [np.bincount(owners, values, len(totals)).astype(float) for values in summed]

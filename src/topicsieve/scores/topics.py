@@ -25,10 +25,14 @@ class Topics:
     pipeline: TextPipeline | None
     n_columns: int  # The width of the source's count matrices, with every modality.
 
+    def totals(self) -> Floats:
+        """Return each topic's sum of weights, or 1 for a dead topic."""
+        totals = np.einsum("tw->t", self.weights, dtype=np.float64)
+        return np.where(totals > 0, totals, 1)
+
     def probabilities(self, dtype: DTypeLike = np.float64) -> Floats:
         """Return rows that sum to 1, or to 0 for a dead topic."""
-        totals = self.weights.sum(axis=1, keepdims=True, dtype=np.float64)
-        return np.divide(self.weights, np.where(totals > 0, totals, 1), dtype=dtype)
+        return np.divide(self.weights, self.totals()[:, None], dtype=dtype)
 
     def top_columns(self, top_n: int) -> list[Ints]:
         """Return each topic's most probable columns, best first."""
@@ -126,8 +130,12 @@ def as_corpus_or_counts(documents: Any) -> Corpus | Counts:
 
 def largest(scores: Floats, n: int) -> Ints:
     """Return the positions of the ``n`` largest positive scores. Ties go to the earlier one."""
-    floor = np.partition(scores, -n)[-n] if 0 < n < len(scores) else 0
-    positions = np.flatnonzero((scores >= floor) & (scores > 0))
+    # The winners of many groups give a floor that few others pass, in a fraction of the time.
+    n_groups, winners = 8 * n, scores
+    if 0 < 4 * n_groups < len(scores):
+        winners = scores[: len(scores) // n_groups * n_groups].reshape(-1, n_groups).max(axis=0)
+    floor = np.partition(winners, -n)[-n] if 0 < n < len(scores) else 0
+    positions = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
     return positions[np.argsort(-scores[positions], kind="stable")[:n]]
 
 
