@@ -79,7 +79,7 @@ def encode(value: Any, arrays: list[Array]) -> Any:
         case None | bool() | int() | float() | str():
             return value
         case list():
-            return [item if type(item) is str else encode(item, arrays) for item in value]
+            return value if _all_text(value) else [encode(item, arrays) for item in value]
         case tuple() | range():
             return {"tuple": encode(list(value), arrays)}
         case set() | frozenset():
@@ -119,6 +119,11 @@ def encode_object(value: Storable, arrays: list[Array]) -> dict[str, Any]:
     }
 
 
+def _all_text(items: list[Any]) -> bool:
+    """Recognise a vocabulary, without a step of Python for each word."""
+    return set(map(type, items)) == {str}
+
+
 def _describe(value: Any) -> str:
     """Spell out a dataclass, with the arguments that a constructor of its own adds."""
     names = dict.fromkeys([*argument_names(type(value)), *(field.name for field in fields(value))])
@@ -144,7 +149,7 @@ class Decoder:
             case None | bool() | int() | float() | str():
                 return node
             case list():
-                return [item if type(item) is str else self(item) for item in node]
+                return node if _all_text(node) else [self(item) for item in node]
             case {"float": str(text)}:
                 return float(text)
             case {"tuple": list(items)}:
