@@ -37,7 +37,8 @@ _ENCODINGS = """
     utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255
     cp1256 cp1257 cp1258 cp874 cp932 cp949 gb18030 big5 euc-jp koi8-r cp866 mac-roman
 """
-# A few accents read well in several code pages. Far more files are in this one than in the others.
+# A few accents read well in several code pages. Far more files are in this one than in the others,
+# and chardet has no option to say so: it takes "doesn't" with a curly mark for Mac Roman.
 _ODDS = {"Windows-1252": 1.4}
 _EVIDENCE = 20_000
 
@@ -152,7 +153,8 @@ class InputFile:
     def _detect(self) -> str:
         import chardet
 
-        # chardet judges by the start of what it is given, and the first accent may come late.
+        # Whatever max_bytes is, chardet ranks the code pages by the first 16 KB alone, and the
+        # first accent may come later.
         with self.binary() as stream:
             chunks = iter(lambda: stream.read(_EVIDENCE) + stream.readline(_CHUNK), b"")
             evidence = next(chunks, b"")
