@@ -4,8 +4,6 @@ The quadratic prior has an optimum at every clique of words, and from a random s
 corpus cannot steer it to the useful ones.
 """
 
-import warnings
-
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats
@@ -15,6 +13,9 @@ from topicsieve.kernels.blas import one_blas_thread
 # How strongly a word prefers the centres near it. At 0 the start is random; far above this,
 # EM cannot take a word from the topic that it began in.
 _SHARPNESS = 8
+# Noise that parts identical documents, so that k-means finds every cluster and does not warn.
+# It is far above float32's rounding, and far below the distance between two different texts.
+_JITTER = 0.003
 
 
 def topic_affinities(
@@ -22,18 +23,15 @@ def topic_affinities(
 ) -> Floats:
     """Cluster the documents by their words' vectors; return each word's share in each cluster."""
     from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
     from threadpoolctl import threadpool_limits
 
     places = unit_rows(counts @ vectors)
     centre = places.mean(axis=0)
-    clusters = KMeans(n_topics, n_init=1, random_state=rng.integers(2**31))
-    # One thread keeps the bits. Clusters that coincide are parted by the start's noise.
-    with (
-        one_blas_thread(),
-        threadpool_limits(1, "openmp"),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-    ):
-        centres = unit_rows(clusters.fit(unit_rows(places, centre)).cluster_centers_)
+    seed = rng.integers(2**31)
+    noise = _JITTER * np.random.default_rng(seed).random(places.shape, np.float32)
+    clusters = KMeans(n_topics, n_init=1, random_state=seed)
+    with one_blas_thread(), threadpool_limits(1, "openmp"):  # One thread keeps the bits.
+        clusters.fit(unit_rows(places, centre) + (noise - _JITTER / 2))
+        centres = unit_rows(clusters.cluster_centers_)
         affinities = np.exp(_SHARPNESS * unit_rows(unit_rows(vectors), centre) @ centres.T)
     return affinities / affinities.sum(axis=1, keepdims=True)
