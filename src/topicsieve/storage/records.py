@@ -111,7 +111,9 @@ def encode(value: Any, arrays: list[Array]) -> Any:
 def encode_object(value: Storable, arrays: list[Array]) -> dict[str, Any]:
     """Encode an object as the nearest of our classes from which it descends."""
     kind = next(base for base in type(value).__mro__ if _CLASSES.get(base.__name__) is base)
-    state = [name for name in kind._stored if hasattr(value, name)]
+    # The defaults on the class are no state of a model that is not fitted.
+    fitted = not vars(value).keys().isdisjoint(kind._stored)
+    state = [name for name in kind._stored if fitted and hasattr(value, name)]
     return {
         "object": kind.__name__,
         "arguments": {name: encode(getattr(value, name), arrays) for name in argument_names(kind)},
