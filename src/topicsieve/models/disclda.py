@@ -24,7 +24,7 @@ from topicsieve.errors import InputError
 from topicsieve.models.class_labels import read_classes
 from topicsieve.models.correlated import UsesCorrelations
 from topicsieve.models.labelled import ClassTopicModel
-from topicsieve.models.large import Counted, checkpoint_of, main_blocks, place
+from topicsieve.models.large import Counted, checkpoint_of, find_large, main_blocks, place
 from topicsieve.models.settings import em_budget, make_rng
 from topicsieve.models.shares import as_shares
 
@@ -182,6 +182,8 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         return self._count_logits(self._count(corpus))
 
     def _batch_logits(self, X: Any) -> Iterable[tuple[Floats, Bools]]:
+        if find_large(X) is None:
+            return self._in_parts(as_corpus(X))
         return self._map_batches(X, self._count_logits, self._logits)
 
     def _stream_logits(self, stream: TokenStream) -> tuple[Floats, Bools]:
