@@ -125,7 +125,8 @@ def scores():
     counts = matrix("ap")
     tokens = token_lists(counts)
     for n_topics in (5, 1000):
-        model = ts.LDA(n_topics, max_iter=3, **OURS).fit(counts)
+        # After fewer passes the topics still share their top words, which flatters coherence.
+        model = ts.LDA(n_topics, max_iter=20, **OURS).fit(counts)
         topics = model.components_
         tops = np.argsort(-topics, axis=1)[:, :10].astype(str).tolist()
 
