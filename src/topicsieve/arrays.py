@@ -33,6 +33,11 @@ def with_values(matrix: Counts, values: Array) -> Counts:
     return sparse_rows(values, matrix.indices, matrix.indptr, matrix.shape[1])
 
 
+def ranks(values: Array) -> Ints:
+    """Return each value's place in rising order, from 0. Equal values keep their order."""
+    return np.argsort(np.argsort(values, kind="stable"))
+
+
 @lru_cache(maxsize=64)
 def _empty_row(width: int) -> Counts:
     return sparse.csr_matrix((1, width))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from topicsieve.analysis.assignment import Assignment
-from topicsieve.arrays import Counts, Ints
+from topicsieve.arrays import Counts, Ints, ranks
 from topicsieve.corpus import Corpus
 from topicsieve.errors import silenced
 from topicsieve.models.curated import history
@@ -63,4 +63,4 @@ def join_twins(vectors: Counts, topics: Ints, n_topics: int, *, overlap: float, 
     scraps = np.flatnonzero(sizes < least)
     links[scraps, np.where(sizes >= least, cosines[scraps], -2).argmax(axis=1)] = True
     parts = connected_components(links, directed=False)[1]
-    return np.argsort(np.argsort(-np.bincount(parts, sizes), kind="stable"))[parts]
+    return ranks(-np.bincount(parts, sizes))[parts]

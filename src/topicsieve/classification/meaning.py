@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats, sparse_rows
-from topicsieve.classification.terms import Terms, idf
+from topicsieve.classification.terms import Terms
 from topicsieve.correlations.vectors import unit_rows, word_vectors
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
+from topicsieve.themes.weights import idf
 
 # Stems that get a vector from the training text, and documents from which those are learned.
 _MOST_STEMS = 20_000

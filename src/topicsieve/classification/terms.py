@@ -15,6 +15,7 @@ from topicsieve.kernels import rows
 from topicsieve.kernels.terms import list_terms, tally, unit_parts
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
+from topicsieve.themes.weights import idf
 
 # A word's stem is its first letters. That joins "refund" with "refunded", in many languages.
 STEM_LETTERS = 5
@@ -136,11 +137,6 @@ def count_words(stream: TokenStream, n_words: int) -> Counts:
     """Return the plain counts of a stream's first ``n_words`` words."""
     known = np.where(stream.tokens < n_words, stream.tokens, -1)
     return tally(known, stream.document_offsets, n_words)
-
-
-def idf(documents: Floats | Ints, n_documents: int) -> Floats:
-    """Return the smoothed inverse document frequency."""
-    return (1 + np.log((1 + n_documents) / (1 + documents))).astype(np.float32)
 
 
 def _pair_keys(stream: TokenStream, n_words: int) -> Ints:

@@ -42,12 +42,12 @@ def fit_inner_topics(
     # Likelihood loses small themes because real themes have parts, and it gains more by splitting
     # a large one. Here there are no such parts, so it is the best guide. A start from the groups
     # keeps rare topics, and one from noise suits even mixtures.
-    fits = [
+    grouped, free = (
         run_em(documents, phi, _priors(documents, themes, wishes), MIXED_BUDGET, verbose=verbose)
         for phi in (start, random_start(documents, start.shape[1], rng))
-    ]
-    grouped, free = (fit.records[-1]["perplexity"] for fit in fits)
-    best = fits[free < (1 - FREE_MARGIN) * grouped]
+    )
+    gain = 1 - free.records[-1]["perplexity"] / grouped.records[-1]["perplexity"]
+    best = free if gain > FREE_MARGIN else grouped
     return best, with_mixed_topics(
         themes, best.state.topic_word, best.state.topic_documents, wishes
     )

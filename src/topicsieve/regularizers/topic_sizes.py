@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from topicsieve.arrays import Bools, Floats
+from topicsieve.arrays import Bools, Floats, ranks
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.em import Budget, run_em
 from topicsieve.engine.inference import DocumentPrior
@@ -72,7 +72,7 @@ class TopicSizes(Regularizer):
         if split.mixed:
             free = run_em(documents, start, budget=_FREE_FIT).state
             by_size = np.argsort(free.topic_documents, kind="stable")
-            order = by_size[np.argsort(np.argsort(shares, kind="stable"))]
+            order = by_size[ranks(shares)]
             start, self._proposed = free.phi[:, order], (free.phi * free.n_t)[:, order]
         return start
 

@@ -29,7 +29,7 @@ class Distinct(NamedTuple):
 
 
 def distinct_documents(counts: Counts, at_least: int = 1) -> Distinct:
-    """Leave out empty rows, passages and copies, but keep the last two if too little remains."""
+    """Leave out empty rows, and also passages and copies if ``at_least`` documents remain."""
     rows = content_order(counts)
     ordered = counts[rows]
     passages = find_passages(ordered)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, ranks
 from topicsieve.engine.inference import rows_of
 from topicsieve.kernels.themes import candidate_products
 from topicsieve.themes.weights import membership
@@ -49,6 +49,7 @@ def communities(
         groups = renumber(np.array([found[row] for row in range(n_rows)]))
         if (n_groups := groups.max() + 1) >= at_least:
             return groups
+        # The groups grow in number more slowly than the resolution, so this aims past the mark.
         resolution *= 1.2 * (at_least / n_groups) ** 1.3
     return np.arange(n_rows)
 
@@ -104,4 +105,4 @@ def _cosines(products: Floats, squares: Floats) -> Floats:
 def renumber(labels: Ints) -> Ints:
     """Number the labels 0, 1, 2 and so on, in the order of their first appearance."""
     _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[inverse]
+    return ranks(first)[inverse]

@@ -44,7 +44,7 @@ class Ladder(Storable):
         return np.argsort(np.lexsort((-shares, -documents)))[branches]
 
     def sizes(self, topic: Ints) -> Floats:
-        """Return the rows of `models.base.topic_sizes` for a cut."""
+        """Return the rows of `models.shares.topic_sizes` for a cut."""
         rows = (self.tallies[topic.max(), 0], *self.masses)
         return np.array([np.bincount(topic, row) for row in rows])
 
@@ -83,9 +83,8 @@ class Ladder(Storable):
                 "documents": self.tallies[first_at - 1, 0, inside.argmax(axis=1)],
             }
         )
-        return table.reverse().insert_column(0, pl.Series("branch", range(len(table)))), inside[
-            ::-1
-        ]
+        from_root = table.reverse().insert_column(0, pl.Series("branch", range(len(table))))
+        return from_root, inside[::-1]
 
     def _check_stored(self) -> None:
         n = len(self.seeds)

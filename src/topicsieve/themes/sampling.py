@@ -10,9 +10,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.engine.block_rows import take_rows
 from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
 from topicsieve.engine.passes import Block
 from topicsieve.themes.distinct import Distinct, capped, distinct_documents
@@ -80,12 +80,7 @@ def survey(blocks: Blocks, search: Search, at_least: int) -> Survey:
 
 def _gather(blocks: Blocks, rows: Ints, at_least: int) -> Distinct:
     """Return the distinct documents among these rows, numbered by their place in ``rows``."""
-
-    def pick(block: Block) -> Counts:
-        start, stop = np.searchsorted(rows, [block.rows.start, block.rows.stop])
-        return block.counts[rows[start:stop] - block.rows.start]
-
-    return distinct_documents(sparse.vstack(list(blocks.map(pick)), "csr"), at_least)
+    return distinct_documents(take_rows(blocks, lambda own: np.isin(own, rows)), at_least)
 
 
 def _fits(blocks: Blocks, themes: Themes, passages: Passages) -> Floats:

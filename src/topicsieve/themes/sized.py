@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints, ranks
 from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.threads import thread_map
 from topicsieve.themes.geometry import Geometry, geometry
@@ -31,6 +31,8 @@ TRIAL_CELLS = 10_000_000
 N_ROUNDS, N_HOPS = 3, 3
 # The weight of a theme's centroid beside the neighbours' votes. It places documents with no votes.
 CENTROID_WEIGHT = 0.1
+# How strongly a trial favours isolated branches, and those of the right size. Lower explores more.
+ISOLATION_POWER, MISFIT_COST = 6, 3
 
 
 class Split(NamedTuple):
@@ -49,7 +51,7 @@ def sized_themes(
 ) -> Split:
     """Split the documents, of which at least as many as ``shares`` have a word."""
     themes = np.full(counts.shape[0], -1)
-    rows, usable = _searchable(counts, len(shares))
+    rows, usable = _linked_documents(counts, len(shares))
     if len(shares) == 1 or len(rows) <= len(shares):
         themes[rows] = np.arange(len(rows)) % len(shares)
         return Split(themes, mixed=False)
@@ -141,7 +143,8 @@ class _Branches(NamedTuple):
 
     def draw(self, size: int, rng: np.random.Generator) -> Bools:
         """Return the documents of a branch, most likely an isolated one of about this size."""
-        odds = self.isolation**6 * np.exp(-3 * np.log(self.sizes / size) ** 2) + 1e-30
+        misfit = np.log(self.sizes / size) ** 2
+        odds = self.isolation**ISOLATION_POWER * np.exp(-MISFIT_COST * misfit) + 1e-30
         return self.members[rng.choice(len(odds), p=odds / odds.sum())][self.groups]
 
 
@@ -160,7 +163,7 @@ def _first_splits(
         branches.append(_Branches.of(groups, trees[len(trees) // 2], splitter.walk))
         for merges in trees:
             parts = cut(merges, n_themes)[groups]
-            splits.append(np.argsort(np.argsort(-np.bincount(parts), kind="stable"))[parts])
+            splits.append(ranks(-np.bincount(parts))[parts])
     return thread_map(splitter.settle, splits, n_jobs), branches
 
 
@@ -187,7 +190,7 @@ def _improve(
     return themes
 
 
-def _searchable(counts: Counts, n_themes: int) -> tuple[Ints, Counts]:
+def _linked_documents(counts: Counts, n_themes: int) -> tuple[Ints, Counts]:
     """Return the rows worth searching and their counts, less boilerplate and lone words."""
     rows = content_order(counts)
     ordered = counts[rows]

@@ -16,6 +16,8 @@ CLEAR_GAP = 1.4
 # They are also all when texts of this many words, this many for each direction, show no more.
 AMPLE_WORDS, AMPLE_DOCUMENTS = 40, 80
 MAX_DIRECTIONS = 56
+# The level of noise is read from this many directions after the last that counts.
+NOISE_DIRECTIONS = 5
 
 
 class Spectrum(NamedTuple):
@@ -65,13 +67,12 @@ def structure(counts: Counts, rng: np.random.Generator) -> Structure:
     # Many small themes lift many ranks a little, and need not lift the very first.
     lifted = np.cumsum(ratios - ABOVE_CHANCE) >= 0
     n_above = int(np.flatnonzero(np.append(True, lifted & (ratios >= ABOVE_CHANCE)))[-1])
-    if 0 < n_above < len(ratios) - 6:
+    if 0 < n_above < len(ratios) - 1 - NOISE_DIRECTIONS:
         # Strong themes leave less variance to noise than shuffled words have, hiding weak ones.
-        noise = min(1, np.median(ratios[n_above : n_above + 5]))
+        noise = min(1, np.median(ratios[n_above : n_above + NOISE_DIRECTIONS]))
         n_above += int(np.argmax(ratios[n_above:] < ABOVE_CHANCE * noise))
-    ample = np.median(np.diff(counts.indptr)) >= AMPLE_WORDS and counts.shape[
-        0
-    ] >= AMPLE_DOCUMENTS * (1 + n_above)
+    lengths = np.diff(counts.indptr)
+    ample = np.median(lengths) >= AMPLE_WORDS and len(lengths) >= AMPLE_DOCUMENTS * (1 + n_above)
     clear = 0 < n_above < len(ratios) - 1 and (ample or ratios[n_above - 1] > CLEAR_GAP)
     return Structure(1 + n_above, bool(clear))
 

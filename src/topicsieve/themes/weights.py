@@ -3,13 +3,16 @@
 import numpy as np
 from scipy import sparse
 
+from topicsieve import arrays
 from topicsieve.arrays import Array, Counts, Floats, Ints
+
+# A word that shows no theme keeps this weight, so that a text of such words still gets a topic.
+LEAST_TOPICALITY = 0.01
 
 
 def with_values(matrix: Counts, values: Array) -> Counts:
-    """Return a matrix with other values in the same cells."""
-    parts = (values.astype(np.float32, copy=False), matrix.indices, matrix.indptr)
-    return sparse.csr_matrix(parts, matrix.shape)
+    """`arrays.with_values`, in the float32 that the search works in."""
+    return arrays.with_values(matrix, values.astype(np.float32, copy=False))
 
 
 def row_sums(matrix: Counts) -> Floats:
@@ -24,10 +27,14 @@ def document_frequencies(counts: Counts) -> Ints:
     return np.bincount(counts.indices, minlength=counts.shape[1])
 
 
+def idf(frequencies: Floats | Ints, n_documents: int) -> Floats:
+    """Return the smoothed inverse document frequency, which is at least 1."""
+    return (1 + np.log((1 + n_documents) / (1 + frequencies))).astype(np.float32)
+
+
 def rarity(counts: Counts) -> Floats:
-    """Return each word's inverse document frequency, which is at least 1."""
-    odds = (1 + counts.shape[0]) / (1 + document_frequencies(counts))
-    return (1 + np.log(odds)).astype(np.float32)
+    """Return each word's `idf`."""
+    return idf(document_frequencies(counts), counts.shape[0])
 
 
 def weighted_rows(counts: Counts, weights: Floats) -> Counts:
@@ -48,10 +55,6 @@ def membership(groups: Ints, n_groups: int | None = None) -> Counts:
     members = np.flatnonzero(groups >= 0)
     shape = (n_groups or groups.max() + 1, len(groups))
     return sparse.csr_matrix((np.ones(len(members), np.float32), (groups[members], members)), shape)
-
-
-# A word that shows no theme keeps this weight, so that a text of such words still gets a topic.
-LEAST_TOPICALITY = 0.01
 
 
 def topicality(counts: Counts, vectors: Floats) -> Floats:
