@@ -97,12 +97,17 @@ class FittedPipeline(Storable, BaseEstimator):
             setattr(counts, COLUMN_WORDS, self.vocabulary_)
         return counts
 
+    def _words(self, corpus: Documents) -> Tokens:
+        """Return the words of the corpus's main modality, stop words included."""
+        content = next(iter(corpus.content.values()))
+        if isinstance(content, Tokens):
+            return content
+        return self._rules.words(split_texts(content, self.tokenizer, self.n_jobs))
+
     def _terms(self, corpus: Documents) -> dict[str, Tokens]:
         """Return the corpus's terms under the fitted modalities' names, the main one first."""
         rules, main = self._rules, self.main_modality_
-        name, content = next(iter(corpus.content.items()))
-        if not isinstance(content, Tokens):
-            content = rules.words(split_texts(content, self.tokenizer, self.n_jobs))
+        name, content = next(iter(corpus.content)), self._words(corpus)
         if not (corpus.has_words and self.has_words_):
             content = self._by_position(content, corpus)
         parts = corpus.further_modalities

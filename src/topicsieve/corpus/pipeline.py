@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -143,6 +144,14 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         self._set_vocabulary(words)
         starts = (self.modalities_[name][0] + np.arange(len(old[name])) for name in old)
         return np.concatenate(list(starts))
+
+    def _spelled(self, corpus: Documents) -> pl.Series:
+        """Return each text's words, each with a space: stop words too, but not the user's own."""
+        tokens = self._words(corpus)
+        named = self._lists(self._rules).stop([], None)
+        spelled = np.array([f"{word} " * (word not in named) for word in tokens.words], object)
+        parts = spelled[tokens.ids].tolist()
+        return pl.Series(["".join(parts[a:b]) for a, b in pairwise(tokens.offsets.tolist())])
 
     def _fit_unpruned(self, corpus: Documents) -> tuple[Counts, Documents]:
         """Return what `fit_transform` and then `unpruned` would, from one reading of the texts."""

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.corpus import TextPipeline
+from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.documents import Documents
@@ -34,6 +34,7 @@ from topicsieve.themes.ladder import Ladder, measure_ladder
 from topicsieve.themes.repeats import copy_table, passage_table
 from topicsieve.themes.sampling import survey
 from topicsieve.themes.search import Themes, Wishes, find_themes
+from topicsieve.themes.wording import Wording, read_wording
 
 
 class TopicModel(TopicEstimator):
@@ -61,6 +62,7 @@ class TopicModel(TopicEstimator):
     seeds_ : a row for each seed, with its topic and whether it held.
     copies_ : a ``row`` for each document that counted as a copy, and the row it is a ``copy_of``.
     passages_ : the ``words`` of each repeated passage that was discounted, and its ``documents``.
+        These are boilerplate, not the pieces into which ``passage_length`` cuts long texts.
     smallest_visible_ : a theme of fewer distinct documents has probably gone unseen.
 
     Examples
@@ -152,8 +154,19 @@ class TopicModel(TopicEstimator):
             words=pl.Series([", ".join(row) for row in words]),
         )
 
+    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
+        words, wording = self._main_counts(counts), None
+        if corpus.kind == "texts" and words.nnz:
+            wording = read_wording(words, lambda: self.pipeline_._spelled(corpus))
+        super()._fit(counts, corpus, y, wording=wording, **options)
+
     def _fit_blocks(  # type: ignore[override]
-        self, counted: Counted, y: Any, embeddings: Any = None, checkpoint: Any = None
+        self,
+        counted: Counted,
+        y: Any,
+        embeddings: Any = None,
+        checkpoint: Any = None,
+        wording: Wording | None = None,
     ) -> None:
         if checkpoint is not None:
             raise InputError("TopicModel makes too few passes to resume; leave out the checkpoint.")
@@ -166,8 +179,9 @@ class TopicModel(TopicEstimator):
             own = None if vectors is None else vectors[rows]
             outside = outside_vectors(counts, self.vocabulary_, own, self.correlations)
             size = wishes.min_size and math.ceil(wishes.min_size * share)
+            runs = None if wording is None else wording.runs(counts, rows)
             themes = find_themes(
-                counts, replace(wishes, outside=outside, min_size=size), rng, self.n_jobs
+                counts, replace(wishes, outside=outside, min_size=size, runs=runs), rng, self.n_jobs
             )
             return themes._replace(smallest_visible=round(themes.smallest_visible / share))
 

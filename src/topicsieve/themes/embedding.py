@@ -25,9 +25,7 @@ START_SIZE = 1.3
 HALF_WORDS = 30
 # Training reads about this many words of halves, in no more and no fewer passes than these.
 WORDS_READ = 2_500_000
-EPOCHS = (50, 5)
-# The loss spreads variance evenly over directions. This power gives the broad ones their lead back.
-EMPHASIS = 0.1
+EPOCHS = (30, 5)
 
 
 def document_vectors(rows: Counts, start: Spectrum, rng: np.random.Generator) -> Floats:
@@ -49,9 +47,17 @@ def document_vectors(rows: Counts, start: Spectrum, rng: np.random.Generator) ->
             sum_halves(matrix, batch, sides, words, halves)
             slopes = matching_slopes(halves, temperature)
             step_words(matrix, batch, sides, slopes, words, sums, energy)
-    vectors = unit_rows(rows @ words)
+    return unit_rows(rows @ words)
+
+
+def emphasised(vectors: Floats, power: float) -> Floats:
+    """Stretch unit vectors along each of their main axes, by its variance to this power.
+
+    Training by contrast, ours or an encoder's, spreads variance evenly. This gives the directions
+    of broad themes their lead back.
+    """
     variances, axes = np.linalg.eigh(vectors.T @ vectors)
-    return unit_rows(vectors @ (axes * np.maximum(variances, 0) ** EMPHASIS))
+    return unit_rows(vectors @ (axes * np.maximum(variances, 0) ** power))
 
 
 def matching_slopes(halves: Floats, temperature: float) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, ranks
 from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.threads import thread_map
 from topicsieve.themes.distinct import capped
@@ -33,20 +33,29 @@ MAX_AUTO_TOPICS = 50
 # Inner topics beyond the topics themselves. Each costs a row of words, and time in `transform`.
 SPARE_INNER = 80
 # The broad themes by which words are weighed have about this many groups each.
-GROUPS_PER_THEME = 3
+GROUPS_PER_THEME, FEWEST_THEMES = 3, 8
+# The fewest groups for each topic, which leaves the tree some choice.
+GROUPS_PER_TOPIC = 1.5
+# Small groups of short texts form around single words, and say little about their theme. The
+# shortest texts lose this share of the resolution.
+SHORT_COARSENESS = 0.45
 # Documents are no mixtures if a usual theme has under this share of its neighbours in others.
 FEW_ABROAD = 0.02
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """What the user asked for. ``seeds`` holds each seed's columns; ``forms``, `word_forms`."""
+    """What the user asked for, and what is known beside the counts.
+
+    ``seeds`` holds each seed's columns; ``forms`` is `word_forms`, and ``runs`` `letter_runs`.
+    """
 
     n_topics: int | None = None
     min_size: int | None = None
     seeds: Sequence[Ints] = ()
     outside: Sequence[Outside] = ()
     forms: Ints | None = None
+    runs: Counts | None = None
 
 
 class Themes(NamedTuple):
@@ -92,15 +101,7 @@ def _search(counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: in
     rows, features = _searchable(counts, wishes)
     counts = counts[rows]
     terms = (counts @ membership(features).T).tocsc().tocsr()
-    outside = [Outside(part.vectors[rows], part.weight) for part in wishes.outside]
-    width = min(N_NEIGHBOURS, max(3, wishes.min_size or N_NEIGHBOURS))
-    # The two have generators of their own, so that they can run side by side.
-    first, second = rng.spawn(2)
-    tasks: list[Callable[[], Any]] = [
-        lambda: geometry(terms, first, outside=outside, n_neighbours=width, n_jobs=n_jobs),
-        lambda: structure(terms, second),
-    ]
-    places, found = thread_map(lambda task: task(), tasks, n_jobs)
+    places, directions = _look(terms, rows, wishes, rng, n_jobs)
     groups = _small_groups(places, wishes, rng)
     # A theme is seen if its documents can be each other's neighbours, and most of a group.
     smallest = max(places.nearest.shape[1], len(groups) // (groups.max() + 1) // 2)
@@ -116,28 +117,48 @@ def _search(counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: in
     min_size = wishes.min_size or 0
     tree = grow_tree(likeness, min_size=min_size, seeds=seeds)
     weights = np.append(places.topicality, np.float32(LEAST_TOPICALITY))[features]
-    mixed = found.exhaustive and not (wishes.seeds or wishes.outside)
+    mixed = directions.exhaustive and not (wishes.seeds or wishes.outside)
     mixed = mixed and not _has_borders(tree, groups, places.nearest)
     if mixed:
-        n_topics = min(max(found.n_themes, wishes.n_topics or 1), len(seeds))
+        n_topics = min(max(directions.n_themes, wishes.n_topics or 1), len(seeds))
         inner, merges = cut(tree.merges, n_topics), tree.merges[:0]
         weights[:] = 1
     else:
-        n_topics = wishes.n_topics or _natural_number(tree, likeness, seeds, found, wishes)
+        n_topics = wishes.n_topics or _natural_number(tree, likeness, seeds, directions, wishes)
         inner, merges = _inner_topics(likeness, tree.merges, seeds, n_topics, min_size)
         groups = _settled(groups, cut(tree.merges, n_topics), seeds, places, min_size)
     start = (membership(inner[groups], inner.max() + 1) @ capped(counts)).T.toarray()
     seeds = _largest_in_each(inner, seeds)
     for seed_columns in wishes.seeds:
         weights[seed_columns] = weights.max()
-    above_chance = found.n_themes > 1 or bool(wishes.outside)
+    above_chance = directions.n_themes > 1 or bool(wishes.outside)
     return Themes(start, merges, n_topics, seeds, weights, mixed, above_chance, smallest)
+
+
+def _look(
+    terms: Counts, rows: Ints, wishes: Wishes, rng: np.random.Generator, n_jobs: int | None
+) -> tuple[Geometry, Structure]:
+    """Find where these rows lie, and in how many directions they differ by more than chance."""
+    outside = [Outside(part.vectors[rows], part.weight) for part in wishes.outside]
+    runs = None if wishes.runs is None else wishes.runs[rows]
+    width = min(N_NEIGHBOURS, max(3, wishes.min_size or N_NEIGHBOURS))
+    # The two have generators of their own, so that they can run side by side.
+    first, second = rng.spawn(2)
+    tasks: list[Callable[[], Any]] = [
+        lambda: geometry(
+            terms, first, outside=outside, runs=runs, n_neighbours=width, n_jobs=n_jobs
+        ),
+        lambda: structure(terms, second),
+    ]
+    places, directions = thread_map(lambda task: task(), tasks, n_jobs)
+    return places, directions
 
 
 def _broadened(places: Geometry, terms: Counts, groups: Ints) -> Geometry:
     """Weigh the words again, by how well they tell broad themes apart and not threads."""
     merges = grow_tree(Likeness.of(places.rows, groups)).merges
-    themes = cut(merges, max(min(len(merges) + 1, 8), len(merges) // GROUPS_PER_THEME))[groups]
+    n_themes = max(min(len(merges) + 1, FEWEST_THEMES), len(merges) // GROUPS_PER_THEME)
+    themes = cut(merges, n_themes)[groups]
     centres = unit_rows(membership(themes) @ (places.vectors - places.vectors.mean(axis=0)))
     weights = topicality(terms, centres[themes])
     return places._replace(rows=weighted_rows(terms, weights), topicality=weights)
@@ -183,8 +204,7 @@ def _searchable(counts: Counts, wishes: Wishes) -> tuple[Ints, Ints]:
     columns = np.arange(counts.shape[1])
     forms = columns if wishes.forms is None else wishes.forms
     frequencies = document_frequencies(counts @ membership(forms, len(forms)).T)
-    ranks = np.argsort(np.argsort(-frequencies, kind="stable"))
-    chosen = (forms >= 0) & ((frequencies > 1) & (ranks < MAX_WORDS))[forms]
+    chosen = (forms >= 0) & ((frequencies > 1) & (ranks(-frequencies) < MAX_WORDS))[forms]
     for seed_columns in wishes.seeds:
         chosen[seed_columns] = True
     rows = np.flatnonzero(counts @ chosen.astype(np.float32))
@@ -197,17 +217,16 @@ def _searchable(counts: Counts, wishes: Wishes) -> tuple[Ints, Ints]:
 
 def _small_groups(places: Geometry, wishes: Wishes, rng: np.random.Generator) -> Ints:
     n_rows, n_topics = len(places.vectors), wishes.n_topics or 1
-    wanted = int(1.5 * n_topics)
+    wanted = int(GROUPS_PER_TOPIC * n_topics)
     if wishes.min_size:
         wanted = max(wanted, min(n_rows // (2 * max(wishes.min_size, 3)), MAX_GROUPS))
-    # Small groups of short texts form around single words, and say little about their theme.
-    fineness = 1 - 0.45 * places.shortness
+    fineness = 1 - SHORT_COARSENESS * places.shortness
     groups = communities(neighbour_graph(places.nearest), min(wanted, n_rows), rng, fineness)
     return regroup(groups, places.nearest, places.rows, places.vectors, trust=places.trust)
 
 
 def _natural_number(
-    tree: Tree, likeness: Likeness, seeds: Ints, found: Structure, wishes: Wishes
+    tree: Tree, likeness: Likeness, seeds: Ints, directions: Structure, wishes: Wishes
 ) -> int:
     """Return the number of topics that keeps unlike branches apart, as far as the words show."""
     n_seeds = len(set(seeds[seeds >= 0]))
@@ -218,7 +237,7 @@ def _natural_number(
     ]
     if not wishes.outside:
         # The spectrum of short texts shows only about half of their themes.
-        limits.append(2 * found.n_themes - 1 + n_seeds)
+        limits.append(2 * directions.n_themes - 1 + n_seeds)
     return max(min(limits), n_seeds + bool((seeds < 0).any()))
 
 

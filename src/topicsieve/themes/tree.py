@@ -19,7 +19,7 @@ from topicsieve.themes.weights import membership, row_sums, with_values
 # One minus their cosine: two loose branches of one theme have a low product, but a high cosine.
 COSINE_POWER = 0.75
 # Their harmonic size. At 0, odd scraps stay to the end; from 1 up sizes even out, and themes go.
-SIZE_POWER = 0.28
+SIZE_POWER = 0.2
 # The tightness of the smaller and of the larger. A tight small branch owes its low product to
 # words of its own, and a tight large one would have a higher product with a true part of itself.
 TIGHTNESS_POWERS = (-0.2, 0.28)
@@ -31,7 +31,11 @@ VECTOR_SIZE_POWER = 0.2
 SEED_TWIN = 0.9
 # Added to what would otherwise have no logarithm, or one that outweighs the rest.
 _LEAST_PRODUCT, _LEAST_GAP = 3e-4, 0.05
-_LAST_RESORT = 1e3
+# A merge waits while any with a lower delay is left, whatever their costs. The delays add up, and
+# each outweighs those before it: under the least size, a seed's own leaves, a larger branch
+# taking in a seed's, two seeds, and two labels of ``within``.
+_TOO_SMALL, _SAME_SEED, _OVER_SEED, _TWO_SEEDS, _ACROSS = -1, -2, 2, 4, 16
+_COST_OF_DELAY = 1e3
 
 
 @dataclass(frozen=True)
@@ -98,8 +102,9 @@ def grow_tree(
 
     def costs_of(a: int) -> Floats:
         small = (sizes < min_size) & (owners < 0)
-        delay = 16 * (labels != labels[a]) + _seed_delays(owners, branches, a) - (small | small[a])
-        return np.where(alive & (leaves != a), branches.costs(a) + _LAST_RESORT * delay, np.inf)
+        delay = _ACROSS * (labels != labels[a]) + _TOO_SMALL * (small | small[a])
+        delay += _seed_delays(owners, branches, a)
+        return np.where(alive & (leaves != a), branches.costs(a) + _COST_OF_DELAY * delay, np.inf)
 
     costs = np.array([costs_of(a) for a in range(len(leaves))])
     partners = costs.argmin(axis=1)
@@ -196,6 +201,6 @@ def _seed_delays(owners: Ints, branches: _Branches, a: int) -> Ints | int:
     sizes = branches.sizes
     unlike = branches.words.compare(a, sizes).cosines < SEED_TWIN
     if owners[a] < 0:
-        return 2 * (unlike & (owners >= 0) & (sizes < sizes[a]))
-    among_seeds = np.where(owners == owners[a], -2, 4)
-    return np.where(owners < 0, 2 * (unlike & (sizes[a] < sizes)), among_seeds)
+        return _OVER_SEED * (unlike & (owners >= 0) & (sizes < sizes[a]))
+    among_seeds = np.where(owners == owners[a], _SAME_SEED, _TWO_SEEDS)
+    return np.where(owners < 0, _OVER_SEED * (unlike & (sizes[a] < sizes)), among_seeds)
