@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 import zipfile
 from collections.abc import Iterator
 from typing import IO, Any
@@ -23,6 +24,11 @@ _OBVIOUS_LEAD = 3
 
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+_FAR_CELL = re.compile(rb'<c r="[A-Z](?:[A-Z]{2}|[A-Z]?\d{7})')
+
+# Kinds of record in an xls file: a sheet's extent, and the cells that hold a value.
+_XLS_EXTENT, _XLS_CELLS = 0x200, {0x06, 0xBD, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}
+_XLS_COLUMNS = 256
 
 
 def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.DataFrame]]:
@@ -37,6 +43,8 @@ def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.D
         if xls is None:
             _check_size(data, file.name)
             data = with_padding_as_text(data)
+        else:
+            _check_records(xls.mem[xls.base : xls.base + xls.stream_len])
         book = fastexcel.read_excel(data)
         loaded = [
             book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
@@ -122,15 +130,31 @@ def _check_size(data: bytes, source: str) -> None:
 
 
 def _too_wide(sheet: IO[bytes]) -> bool:
-    start = sheet.read(4096)
-    stated = _DIMENSION.findall(start)
-    if stated and _area(stated) <= _MOST_CELLS:
+    text = sheet.read()
+    stated = _DIMENSION.findall(text, 0, 4096)
+    # Some programs state A1 whatever the sheet holds.
+    if stated and _area(stated) <= _MOST_CELLS and not _FAR_CELL.search(text):
         return False
     # Formatting alone stretches the stated dimension, so only the filled cells can tell.
-    return _area(_FILLED_CELL.findall(start + sheet.read())) > _MOST_CELLS
+    return _area(_FILLED_CELL.findall(text)) > _MOST_CELLS
 
 
 def _area(cells: list[tuple[bytes, bytes]]) -> int:
     letters = max((column for column, _ in cells), key=lambda name: (len(name), name), default=b"")
     width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
     return width * max((int(row) for _, row in cells), default=0)
+
+
+def _check_records(stream: bytes) -> None:
+    """Refuse an xls file for which fastexcel would ask so much memory that the process aborts."""
+    at = 0
+    while at + 4 <= len(stream):
+        kind, length = struct.unpack_from("<HH", stream, at)
+        if kind == _XLS_EXTENT and length in (10, 14):
+            layout = "<IIHH" if length == 14 else "<HHHH"
+            top, bottom, _, right = struct.unpack_from(layout, stream, at + 4)
+            if bottom and (bottom - top) % 2**32 * right > _MOST_CELLS:
+                raise ValueError("A sheet's extent is impossible.")
+        elif kind in _XLS_CELLS and struct.unpack_from("<H", stream, at + 6)[0] >= _XLS_COLUMNS:
+            raise ValueError("A cell lies beyond the last column.")
+        at += 4 + length
