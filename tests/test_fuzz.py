@@ -1,9 +1,12 @@
 """Damaged files give a result or a clear error, in bounded time and memory."""
 
 import gzip
+import io
 import shutil
+import struct
 from contextlib import suppress
 from functools import cache
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -15,6 +18,7 @@ import topicsieve as ts
 from fuzzing import damage, fuzz, written
 from planted import plant
 from topicsieve.regularizers import LearnedAlpha, SparsePhi
+from topicsieve.storage.records import Decoder
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicsieve.TopicSieveWarning")
 
@@ -147,6 +151,33 @@ def test_a_workbook_whose_sectors_run_in_a_circle_reaches_no_parser(tmp_path, mo
     assert not parsed
 
 
+@pytest.mark.parametrize(
+    ("record", "start"),
+    [
+        (b"\x00\x02\x0e\x00", struct.pack("<II", 60, 7)),  # The first row is below the last.
+        (b"\x00\x02\x0e\x00", struct.pack("<II", 0, 2**31)),
+        (b"\xfd\x00\x0a\x00", struct.pack("<HH", 65535, 65535)),  # A text's row and column.
+    ],
+)
+def test_an_xls_of_impossible_extent_reaches_no_parser(record, start, tmp_path, monkeypatch):
+    monkeypatch.setattr("fastexcel.read_excel", (parsed := []).append)
+    before, _, after = FILES["a.xls"]().partition(record)
+    (tmp_path / "a.xls").write_bytes(before + record + start + after[len(start) :])
+    with pytest.raises(ts.InputError, match="damaged"):
+        ts.Corpus.read(tmp_path / "a.xls")
+    assert not parsed
+
+
+def test_an_xlsx_that_understates_its_extent_reaches_no_parser(tmp_path, monkeypatch):
+    monkeypatch.setattr("fastexcel.read_excel", (parsed := []).append)
+    with ZipFile(io.BytesIO(FILES["a.xlsx"]())) as book, ZipFile(tmp_path / "a.xlsx", "w") as copy:
+        for name in book.namelist():
+            copy.writestr(name, book.read(name).replace(b'<c r="C7"', b'<c r="XFD1048576"'))
+    with pytest.raises(ts.InputError, match="stray value"):
+        ts.Corpus.read(tmp_path / "a.xlsx")
+    assert not parsed
+
+
 def test_a_key_may_hold_half_a_surrogate_pair(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"text": "red car", "by\\ud800": 1}\n' * 2)
     assert ts.Corpus.read(tmp_path / "a.jsonl").table.columns == ["text", "by?"]
@@ -163,6 +194,25 @@ def test_damaged_model_works_or_is_refused(name, tmp_path):
         use(ts.load(path), rng, tmp_path / "again")
 
     fuzz(attempt)
+
+
+def test_a_model_that_lacks_what_a_regularizer_learned_is_refused(tmp_path):
+    model = MODELS["artm"]()
+    model.seen_.progress.memories["LearnedAlpha"]["alpha_"] = None
+    model.save(tmp_path / "model")
+    with pytest.raises(ts.InputError, match="damaged"):
+        ts.load(tmp_path / "model")
+
+
+def test_a_stored_column_of_other_objects_is_refused():
+    cells = [{"unsaved": "f"}]
+    with pytest.raises(ValueError, match="table is damaged"):
+        Decoder([].__getitem__, {})({"table": [["pass", "Int64", cells]]})
+
+
+def test_topics_in_uneven_lists_are_refused():
+    with pytest.raises(ts.InputError, match="names topic"):
+        ts.ARTM(3, [SparsePhi(topics=[[0, [1]]])]).fit(DATA.texts)
 
 
 def fuzz_folder(folder, pattern, use):

@@ -56,8 +56,11 @@ class Seen(Storable):
             require_texts(list(memory.keys()), "regularizers")
         sums = dict(progress.document_sums.items())
         # Our own regularizers keep numbers by topic. A user's may keep anything.
-        for name in (r.name for r in regularizers if isinstance(r, Regularizer) and r.name):
-            for table in (t for t in progress.memories.get(name, {}).values() if t is not None):
+        own = {r.name: r for r in regularizers if isinstance(r, Regularizer) and r.name}
+        for name, regularizer in own.items():
+            for attribute, table in progress.memories.get(name, {}).items():
+                if table is None and attribute not in regularizer._stored:
+                    continue
                 shape = (n_words, n_topics) if np.ndim(table) == 2 else row
                 require_array(table, "regularizers", np.floating, shape)
             if name in sums:

@@ -191,7 +191,7 @@ class Regularizer(Storable):
                     "give one for each."
                 )
             return [topic for topic, chosen in enumerate(given) if chosen]
-        if unknown := [topic for topic in given if np.ndim(topic) or topic not in range(n_topics)]:
+        if unknown := [topic for topic in given if not _is_among(topic, n_topics)]:
             raise InputError(
                 f"{self.name} names topic {unknown[0]!r}, but the topics are 0 to {n_topics - 1}."
             )
@@ -228,3 +228,7 @@ def _read_only(array: Floats) -> Floats:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def _is_among(topic: object, n_topics: int) -> bool:
+    return isinstance(topic, Real) and topic in range(n_topics)

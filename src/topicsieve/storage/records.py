@@ -165,12 +165,7 @@ class Decoder:
             case {"array": int(number)}:
                 return self.read_array(number)
             case {"table": list(columns)}:
-                return pl.DataFrame(
-                    [
-                        pl.Series(name, self(cells), _COLUMN_TYPES[kind])
-                        for name, kind, cells in columns
-                    ]
-                )
+                return pl.DataFrame([self._column(*column) for column in columns])
             case {"csr": list(parts)}:
                 *triple, shape = self(parts)
                 return checked_matrix(triple, shape)
@@ -179,6 +174,12 @@ class Decoder:
             case {"unsaved": str(description)}:
                 return Unsaved(description)
         raise ValueError("it holds an entry of an unknown kind")
+
+    def _column(self, name: str, kind: str, cells: Any) -> pl.Series:
+        column = pl.Series(name, self(cells), _COLUMN_TYPES[kind])
+        # Given objects, Polars may take their type for the one that it is asked for.
+        require(column.dtype == _COLUMN_TYPES[kind], "a table is damaged")
+        return column
 
     def _build(
         self, kind: type[Storable], arguments: dict[str, Any], state: dict[str, Any]
