@@ -59,3 +59,9 @@ def test_labels_that_differ_in_case_are_one_label():
 def test_the_text_column_is_no_label_column():
     with pytest.raises(ts.InputError, match="holds the texts"):
         label(ROWS, "Text")
+
+
+def test_a_label_is_described_only_by_words_of_its_own_documents():
+    extra = pl.DataFrame({"text": ["zebra stripes"] * 6, "team": ["zoo"] * 6})
+    topics = label(pl.concat([ROWS, extra], how="diagonal")).model.topics().filter(label="zoo")
+    assert set(", ".join(topics["words"]).split(", ")) == {"zebra", "stripes"}

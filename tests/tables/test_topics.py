@@ -51,3 +51,11 @@ def test_identical_and_dead_topics_get_distinct_names():
     topic_word = np.vstack([TOPIC_WORD[[0, 0, 0]], np.zeros((2, 4))])
     names = default_names(topic_word, VOCABULARY, np.array([0.5, 0.5, 0, 0, 0]))
     assert len(set(names)) == 5
+
+
+def test_a_short_list_is_not_filled_up_with_words_that_only_smoothing_gives():
+    counts = np.array([[9, 4, 0, 0, 0, 0, 0], [0, 0, 0, 0, 5, 3, 0]]) + 0.1
+    topic_word = counts / counts.sum(axis=1, keepdims=True)
+    table = topic_table(topic_word, "abcdefg", shares=SHARES, documents=[9, 1], names="xy")
+    assert table["words", "frequent_words"].rows() == [("a, b", "a, b"), ("e, f", "e, f")]
+    assert default_names(topic_word, "abcdefg", SHARES) == ["a, b", "e, f"]

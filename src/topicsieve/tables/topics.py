@@ -15,6 +15,9 @@ from topicsieve.scores.topics import largest
 # are frequent everywhere lead each topic; at 1 the words of a single document do.
 LIFT_WEIGHT = 0.4
 _BOUND_SHARE = 0.7  # A word gives way to a phrase that holds this share of its uses in the topic.
+# Where most words share a topic's least probability, a word needs this many times that to be
+# listed. Higher values also hide words of which the topic has a small part of one token.
+_SMOOTHED = 1.5
 N_WORDS = 10  # The telling words that are shown and scored.
 NAME_WORDS = 3
 _NAME_CANDIDATES = 15
@@ -40,7 +43,7 @@ def telling_columns(
     discount = np.maximum(np.einsum("t,tw->w", weights, topic_word), 1e-30) ** -lift
     ranked = []
     for row in topic_word:
-        columns = largest(row * discount, 3 * n_words + 10).tolist()
+        columns = largest(_used(row) * discount, 3 * n_words + 10).tolist()
         in_phrase: dict[str, float] = {}
         for column in columns:
             for word in vocabulary[column].split(" ") if " " in vocabulary[column] else ():
@@ -121,7 +124,9 @@ def topic_table(
     ``words`` are ranked by relevance and ``frequent_words`` by probability alone. Both are joined
     by commas, so that the table can be written as CSV; `top_words` gives lists.
     """
-    frequent = [[vocabulary[column] for column in largest(row, n_words)] for row in topic_word]
+    frequent = [
+        [vocabulary[column] for column in largest(_used(row), n_words)] for row in topic_word
+    ]
     return pl.DataFrame(
         {
             "topic": np.arange(len(topic_word), dtype=np.int64),
@@ -132,6 +137,15 @@ def topic_table(
             "frequent_words": [", ".join(row) for row in frequent],
         }
     )
+
+
+def _used(row: Floats) -> Floats:
+    """Return a topic's probabilities, with zeros for the words that only smoothing gives it."""
+    least = row.min()
+    if not least or np.count_nonzero(row <= 1.01 * least) <= len(row) / 2:
+        return row
+    above = row > min(_SMOOTHED * least, (least + row.max()) / 2)  # An idle topic is all but even.
+    return row * above if above.any() else row
 
 
 @lru_cache(maxsize=4096)
