@@ -31,8 +31,11 @@ def test_help_loads_no_heavy_library():
     assert not re.search(r"\| +(numpy|polars|numba|sklearn|rich|jinja2)\b", done.stderr)
 
 
-def test_the_demo_shows_topics_with_example_names(run):
+def test_the_demo_shows_topics_and_a_command_that_runs_as_it_did(run, monkeypatch, tmp_path):
+    monkeypatch.setattr("sys.argv", ["src/topicsieve/__main__.py"])
+    monkeypatch.setattr("sys.executable", str(tmp_path / ".venv" / "python"))
     printed = run("demo --out demo").out
+    assert re.search(r"run: \.venv.python -m topicsieve fit FILE", printed)
     assert re.search(r"bessel.* special\.\w+", printed)
     assert len(read("demo/documents.csv")) > 1200
 

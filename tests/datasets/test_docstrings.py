@@ -11,3 +11,4 @@ def test_scipy_docstrings_are_unbalanced_prose():
     assert texts[names.index("signal.butter")].startswith("Butterworth digital and analog filter")
     for markup in (">>>", ":math:", "``", "----", "https://", ".. versionadded"):
         assert sum(markup in text for text in texts) < 5, markup
+    assert sum("array API standard" in text for text in texts) < 10

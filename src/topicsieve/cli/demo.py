@@ -1,5 +1,8 @@
 """``topicsieve demo``."""
 
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -37,7 +40,18 @@ def demo(
     say(f"{len(corpus):,} docstrings of SciPy, whose names and modules the model never saw:")
     show_table(("topic", "documents", "name", "for example"), rows, wrap=2)
     if out is None:
-        say("For the report, run: topicsieve demo --out demo-results")
+        say(f"For the report, run: {_program()} demo --out demo-results")
     else:
         say_written(out)
-    say("For your own file, run: topicsieve fit FILE --out results")
+    say(f"For your own file, run: {_program()} fit FILE --out results")
+
+
+def _program() -> str:
+    """Return the command as it was started, since ``python -m`` needs no script on the PATH."""
+    if Path(sys.argv[0]).parts[-2:] != ("topicsieve", "__main__.py"):
+        return "topicsieve"
+    python = Path(sys.executable)
+    if Path.cwd() in python.parent.parents:
+        python = python.relative_to(Path.cwd())
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join([str(python), "-m", "topicsieve"])

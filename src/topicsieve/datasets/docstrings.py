@@ -3,6 +3,7 @@
 import inspect
 import re
 import warnings
+from collections import Counter
 from importlib import import_module
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -25,6 +26,10 @@ _MARKUP = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
+_SENTENCE_END = re.compile(r"(?<=\.) ")
+# A sentence in this many docstrings comes from a template, such as that on the array API. Lower
+# values also take what a small family of functions has to say about its subject.
+_STOCK_USES = 10
 
 
 class Docstrings(NamedTuple):
@@ -37,6 +42,8 @@ class Docstrings(NamedTuple):
 
 def scipy_docstrings() -> Docstrings:
     """Return the docstrings of SciPy's public functions and classes, without their markup.
+
+    Sentences that SciPy pastes into many of them are left out.
 
     There are about 1,400, depending on SciPy's version. ``names`` are such as "signal.butter",
     and ``labels`` are their modules, such as "signal", which hold from three to several hundred.
@@ -59,7 +66,17 @@ def scipy_docstrings() -> Docstrings:
                     found.texts.append(text)
                     found.names.append(f"{label}.{name}")
                     found.labels.append(label)
-    return found
+    return found._replace(texts=_without_stock_sentences(found.texts))
+
+
+def _without_stock_sentences(texts: list[str]) -> list[str]:
+    """Leave out the sentences that many texts repeat, but never a text's first."""
+    split = [_SENTENCE_END.split(text) for text in texts]
+    uses = Counter(sentence for sentences in split for sentence in set(sentences))
+    return [
+        " ".join([first, *(sentence for sentence in rest if uses[sentence] < _STOCK_USES)])
+        for first, *rest in split
+    ]
 
 
 def _prose(docstring: str) -> str:
