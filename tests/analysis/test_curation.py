@@ -144,6 +144,14 @@ def test_three_examples_find_a_rare_theme_now_and_later(theme):
     assert best_f1(kept.model.assign(LATER["text"]) == len(THEMES), theme, LATER) > 0.8
 
 
+def test_what_a_kept_topic_leaves_of_another_is_marked_as_a_remnant():
+    hosts = known_analysis().documents().filter(topic=1)["ticket"]
+    kept = known_analysis().add_similar(set(hosts[:20]), "Most", int(0.8 * len(hosts)))
+    for analysis, remnants in ((kept, [1]), (kept.merge([1, "Most"]), []), (kept.undo(), [])):
+        marked = analysis.topics().filter(pl.col("warnings").str.contains("remnant"))
+        assert marked["topic"].to_list() == remnants
+
+
 def test_the_number_of_similar_documents_can_be_given():
     assert len(known_analysis().similar(examples_of("refund"), 40)) == 40
 
@@ -215,6 +223,7 @@ def test_a_file_whose_edits_do_not_fit_is_refused(tmp_path):
         (lambda a: a.rename(-1, "x"), "no topic"),
         (lambda a: a.rename(0, " "), "cannot be empty"),
         (lambda a: a.rename(0, "Same").rename(1, "same"), "already called"),
+        (lambda a: a.rename(0, None), "cannot be empty"),
         (lambda a: a.merge([3, "3"]), "two different topics"),
         (lambda a: a.drop(range(10)), "leave at least one"),
         (lambda a: a.split(9, 500), "documents"),

@@ -68,7 +68,7 @@ class Analysis(Results):
     ) -> Self:
         """Make the documents that `similar` finds a new topic, in later files too."""
         likeness = alike(self._reading, ids, n_documents)
-        examples = ", ".join(map(str, ids[:10])) + (" and others" if len(ids) > 10 else "")
+        examples = ", ".join(map(str, list(ids)[:10])) + (" and others" if len(ids) > 10 else "")
         return self._edited(curation.gather(self._reading, likeness, examples, name))
 
     def rename(self, topic: Topic, name: str) -> Self:

@@ -1,6 +1,6 @@
 """A model's reading of some documents, from which every table is built."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.models.curated import fingerprints, history
 from topicsieve.models.edits import Gather
 from topicsieve.models.shares import as_shares, main_topics
-from topicsieve.models.terms import Terms
+from topicsieve.models.terms import TermCounts
 from topicsieve.tables.baseline import Baseline, baseline_of_parts
 from topicsieve.tables.profiles import (
     Profiles,
@@ -37,7 +37,7 @@ class Assignment:
     given: Corpus
     corpus: Corpus
     owners: Ints | None
-    terms: Terms
+    terms: TermCounts
     all_counts: Counts  # Of every modality.
     theta: Floats  # A document without a topic has a row of zeros.
 
@@ -49,7 +49,7 @@ class Assignment:
         pipeline = model.pipeline_
         unpruned = pipeline.unpruned(corpus)
         counts = model._count(as_corpus(unpruned) if model._takes_counts_of(pipeline) else corpus)
-        terms = Terms.of(unpruned, pipeline)
+        terms = TermCounts.of(unpruned, pipeline)
         return cls(model, given, corpus, owners, terms, counts, model._infer(counts))
 
     @classmethod
@@ -58,7 +58,7 @@ class Assignment:
         if length is not None and options.get("embeddings") is not None:
             raise InputError("Embeddings are of whole documents; leave out passage_length.")
         corpus, owners = (given, None) if length is None else cut_texts(given, length)
-        terms: list[Terms] = []
+        terms: list[TermCounts] = []
         counts, theta = model._fit_and_infer(corpus, None, terms.append, **options)
         reading = cls(model, given, corpus, owners, terms[0], counts, theta)
         if owners is not None:
@@ -126,6 +126,21 @@ class Assignment:
         """Mark the documents of topics that were added by example, maybe on unknown words."""
         added = (edit for edit in history(self.model)[1] if isinstance(edit, Gather))
         return np.any([np.zeros(len(self.theta), bool), *(e.takes(self.counts) for e in added)], 0)
+
+    @cached_property
+    def taken(self) -> Ints:
+        """Count, for each topic, the documents that it has lost to topics added by example."""
+        rows = np.flatnonzero(self.gathered)
+        if not len(rows):
+            return np.zeros(self.n_topics, np.int64)
+        base, edits = history(self.model)
+        theta, counts = base._infer(self.all_counts[rows]), self.counts[rows]
+        for edit in edits:
+            idle = replace(edit, threshold=np.inf) if isinstance(edit, Gather) else edit
+            theta = idle.shares(theta, counts)
+        former = main_topics(theta)
+        lost = former[(former >= 0) & (former != self.main[rows])]
+        return np.bincount(lost, minlength=self.n_topics)
 
     def single_words(self, terms: list[str]) -> Bools:
         """Mark the terms that are no phrases."""

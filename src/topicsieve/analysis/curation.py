@@ -143,7 +143,7 @@ def _labels(model: TopicEstimator, topics: list[int]) -> str:
 
 
 def _free_name(model: TopicEstimator, name: str, replaced: list[int]) -> str:
-    name = " ".join(str(name).split())
+    name = " ".join(str(name or "").split())
     if not name or name.isdecimal():
         raise InputError("A topic's name cannot be empty, or a number; give it a word.")
     if _plain(name) in map(_plain, _other_names(model, replaced)):

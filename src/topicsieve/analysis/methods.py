@@ -71,7 +71,10 @@ def theme_facts(model: TopicEstimator) -> Facts:
     if model.smallest_visible_ > 1:
         facts["May be missed"] = f"themes of under {model.smallest_visible_} documents"
     if len(model.copies_):
-        facts["Copies"] = f"{len(model.copies_):,}, which count in the sizes but not in the search"
+        facts["Copies"] = (
+            f"{len(model.copies_):,} documents with nearly the same known words as another, "
+            "which count in the sizes but not in the search"
+        )
     for number, passage in enumerate(model.passages_.head(_PASSAGES).to_dicts(), 1):
         words = ", ".join(passage["words"].split(", ")[:_PASSAGE_WORDS])
         facts[f"Repeated passage {number}"] = (

@@ -8,7 +8,7 @@ from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.passes import Block
 from topicsieve.models.shares import main_topics, topic_sizes
-from topicsieve.models.terms import Terms
+from topicsieve.models.terms import TermCounts
 from topicsieve.tables.baseline import Baseline, Tally
 
 
@@ -20,7 +20,7 @@ def baseline_of_corpus(
     if corpus.kind == "counts" or not len(tally.rows):
         return tally.baseline()
     sample = pipeline.unpruned(corpus[tally.rows])
-    return tally.baseline(Terms.of(sample, pipeline).unknown)
+    return tally.baseline(TermCounts.of(sample, pipeline).unknown)
 
 
 def baseline_of_blocks(

@@ -7,10 +7,10 @@ from scipy import sparse
 
 from topicsieve.arrays import Counts, Ints
 from topicsieve.corpus import TextPipeline
-from topicsieve.corpus.documents import Documents
+from topicsieve.corpus.documents import BareCorpus
 
 
-class Terms(NamedTuple):
+class TermCounts(NamedTuple):
     """Counts of every word and phrase but the stop words, whether the model knows it or not."""
 
     counts: Counts
@@ -18,7 +18,7 @@ class Terms(NamedTuple):
     columns: Ints  # By word: its column in the model, or -1.
 
     @classmethod
-    def of(cls, unpruned: Documents, pipeline: TextPipeline) -> Self:
+    def of(cls, unpruned: BareCorpus, pipeline: TextPipeline) -> Self:
         """Take the main modality of what `TextPipeline.unpruned` gives."""
         bag = unpruned.tokens(pipeline.main_modality_)
         kept = np.flatnonzero([word not in pipeline.stop_words_ for word in bag.words])

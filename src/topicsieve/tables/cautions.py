@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Floats
+from topicsieve.arrays import Floats, Ints
 
 # Twins have this cosine between their documents' mean tf-idf vectors, and so many telling words
 # in common. The cosine alone would also pair neighbouring subjects that share a trade's jargon.
@@ -15,10 +15,13 @@ _NAMING_SHARE = 0.6  # A topic is no catch-all if this share of it holds a word 
 _UNSTABLE = 0.5
 
 
-def find_cautions(topics: pl.DataFrame, similarity: Floats, telling: pl.DataFrame) -> pl.DataFrame:
+def find_cautions(
+    topics: pl.DataFrame, similarity: Floats, telling: pl.DataFrame, taken: Ints
+) -> pl.DataFrame:
     """Return rows of topic, warning and reason. ``topics`` may have a ``stability`` column.
 
     ``telling`` has each topic's telling words, with the ``documents`` there and ``elsewhere``.
+    ``taken`` counts the documents that each has lost to topics added by example.
     """
     sizes = topics["documents"].to_numpy()
     to_others = similarity * (1 - np.eye(len(sizes)))
@@ -33,6 +36,11 @@ def find_cautions(topics: pl.DataFrame, similarity: Floats, telling: pl.DataFram
         reasons = {}
         if not sizes[topic]:
             reasons["empty"] = "It is the main topic of no document."
+        elif taken[topic] > sizes[topic]:
+            reasons["remnant"] = (
+                "A topic added by example took most of its documents, so its name and words may "
+                "not suit the rest. Consider merging or dropping it."
+            )
         close = np.flatnonzero(to_others[topic] >= _TWIN_COSINE)
         if twins := [other for other in close if len(words[topic] & words[other]) >= _TWIN_WORDS]:
             reasons["twin"] = (
