@@ -87,3 +87,16 @@ def test_silence_in_one_thread_leaves_the_warnings_of_another():
         warn("held back")
         at_once([partial(warn, "heard")])
     assert [str(warning.message) for warning in caught] == ["heard"]
+
+
+def test_threads_set_after_a_fit_reach_the_pipeline_of_that_model_alone():
+    model = ts.TopicModel(3, random_state=0, n_jobs=2).fit(TEXTS)
+    for other in (model.resize(2), ts.Analysis(model, TEXTS).rename(0, "First").model):
+        before = other.transform(TEXTS)
+        other.set_params(n_jobs=1)
+        assert (other.n_jobs, other.pipeline_.n_jobs) == (1, 1)
+        assert (model.n_jobs, model.pipeline_.n_jobs) == (2, 2)
+        np.testing.assert_array_equal(other.transform(TEXTS), before)
+    own = ts.LDA(2, max_iter=1, pipeline=ts.TextPipeline(n_jobs=2)).fit(TEXTS)
+    assert own.set_params(n_jobs=1).pipeline_.n_jobs == 2
+    assert own.set_params(pipeline__n_jobs=None).pipeline_.n_jobs == 1

@@ -104,3 +104,16 @@ def test_kill_leaves_nothing_that_opens(files, tmp_path):
     for path in (tmp_path / "s", *tmp_path.iterdir()):
         with pytest.raises(ts.InputError, match="no stored corpus"):
             ts.StoredCorpus(path)
+
+
+def test_score_of_a_store_is_that_of_its_documents(store, corpus):
+    for model in (ts.LDA(4, random_state=0).fit(store), ts.LDA(4, random_state=0).fit(corpus[:50])):
+        assert model.score(corpus) == pytest.approx(-np.log(ts.scores.perplexity(model, corpus)))
+        # The batches hide other tokens.
+        assert model.score(store) == pytest.approx(model.score(corpus), rel=0.01)
+        assert model.score(store.path) == model.score(store)
+
+
+def test_a_fit_from_disk_reads_new_texts_on_its_own_threads(store):
+    assert ts.LDA(2, max_iter=1, n_jobs=1).fit(store).pipeline_.n_jobs == 1
+    assert store.pipeline.n_jobs is None

@@ -25,14 +25,14 @@ _BREAKS = [
 _LEEWAY = 0.3  # How far a cut may move to reach a break, as a share of a passage.
 
 
-class Passages(NamedTuple):
+class CutTexts(NamedTuple):
     """Passages in order, and the row of the input from which each comes."""
 
     corpus: Corpus
     owners: Ints
 
 
-def cut_texts(corpus: Corpus, length: int) -> Passages:
+def cut_texts(corpus: Corpus, length: int) -> CutTexts:
     """Cut each text into even passages of about so many words. Every row gives at least one."""
     length = whole_number("passage_length", length, least=SHORTEST)
     if corpus.texts is None:
@@ -50,7 +50,7 @@ def cut_texts(corpus: Corpus, length: int) -> Passages:
     passages = corpus[owners]
     passages.content[corpus.modalities[0]], passages.given_ids = texts, names
     passages.table = pl.DataFrame([names, ids.alias("document_id"), texts])
-    return Passages(passages, owners)
+    return CutTexts(passages, owners)
 
 
 def _pieces(text: str, n_pieces: int) -> list[str]:

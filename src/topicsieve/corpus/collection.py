@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from topicsieve.arguments import whole_number
 from topicsieve.corpus.columns import listed
-from topicsieve.corpus.documents import Documents
+from topicsieve.corpus.documents import BareCorpus
 from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.corpus.readers import Paths, Request, as_documents, read_batches, read_documents
 from topicsieve.corpus.writers import write_corpus
@@ -17,7 +17,7 @@ from topicsieve.errors import InputError
 __all__ = ["Corpus", "Paths", "as_corpus"]
 
 
-class Corpus(Documents):
+class Corpus(BareCorpus):
     """Documents, with their ids and any other columns.
 
     Parameters
@@ -115,7 +115,7 @@ class Corpus(Documents):
         write_corpus(self, Path(path), format, pipeline)
 
     @classmethod
-    def _around(cls, documents: Documents) -> Self:
+    def _around(cls, documents: BareCorpus) -> Self:
         corpus = cls.__new__(cls)
         vars(corpus).update(vars(documents))
         return corpus

@@ -21,7 +21,7 @@ MAIN_MODALITY = "words"
 COLUMN_WORDS = "_topicsieve_words"  # The attribute in which a pipeline's counts name their columns.
 
 
-class Documents:
+class BareCorpus:
     """What a ``Corpus`` holds, and all of it but reading and writing."""
 
     def __init__(

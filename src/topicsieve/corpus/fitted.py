@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from topicsieve.arrays import Array, Counts
-from topicsieve.corpus.documents import COLUMN_WORDS, Documents, Kind, column_names
+from topicsieve.corpus.documents import COLUMN_WORDS, BareCorpus, Kind, column_names
 from topicsieve.corpus.languages import language_codes
 from topicsieve.corpus.lookup import Lookup
 from topicsieve.corpus.readers import as_documents
@@ -97,14 +97,14 @@ class FittedPipeline(Storable, BaseEstimator):
             setattr(counts, COLUMN_WORDS, self.vocabulary_)
         return counts
 
-    def _words(self, corpus: Documents) -> Tokens:
+    def _words(self, corpus: BareCorpus) -> Tokens:
         """Return the words of the corpus's main modality, stop words included."""
         content = next(iter(corpus.content.values()))
         if isinstance(content, Tokens):
             return content
         return self._rules.words(split_texts(content, self.tokenizer, self.n_jobs))
 
-    def _terms(self, corpus: Documents) -> dict[str, Tokens]:
+    def _terms(self, corpus: BareCorpus) -> dict[str, Tokens]:
         """Return the corpus's terms under the fitted modalities' names, the main one first."""
         rules, main = self._rules, self.main_modality_
         name, content = next(iter(corpus.content)), self._words(corpus)
@@ -120,7 +120,7 @@ class FittedPipeline(Storable, BaseEstimator):
             content = self._lookup.reconcile(content)
         return {main: rules.with_phrases(content)} | parts
 
-    def _by_position(self, matrix: Tokens, corpus: Documents) -> Tokens:
+    def _by_position(self, matrix: Tokens, corpus: BareCorpus) -> Tokens:
         """Match columns where the fitted or the new documents came without words."""
         if corpus.kind != "counts":
             raise InputError(

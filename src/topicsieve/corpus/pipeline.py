@@ -10,7 +10,7 @@ import polars as pl
 from sklearn.base import TransformerMixin
 
 from topicsieve.arrays import Array, Counts
-from topicsieve.corpus.documents import Documents
+from topicsieve.corpus.documents import BareCorpus
 from topicsieve.corpus.fitted import FittedPipeline
 from topicsieve.corpus.languages import detect_languages, language_codes, negations
 from topicsieve.corpus.phrases import learn_phrases
@@ -113,7 +113,7 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         self._fit_rules(as_documents(X))
         return self
 
-    def unpruned(self, X: Any) -> Documents:
+    def unpruned(self, X: Any) -> BareCorpus:
         """Return a batch as counts of all its terms, for ``frequencies`` and ``transform``."""
         corpus = as_documents(X)
         return self._bags(corpus, self._terms(corpus))
@@ -145,7 +145,7 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         starts = (self.modalities_[name][0] + np.arange(len(old[name])) for name in old)
         return np.concatenate(list(starts))
 
-    def _spelled(self, corpus: Documents) -> pl.Series:
+    def _spelled(self, corpus: BareCorpus) -> pl.Series:
         """Return each text's words, each with a space: stop words too, but not the user's own."""
         tokens = self._words(corpus)
         named = self._lists(self._rules).stop([], None)
@@ -153,7 +153,7 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         parts = spelled[tokens.ids].tolist()
         return pl.Series(["".join(parts[a:b]) for a, b in pairwise(tokens.offsets.tolist())])
 
-    def _fit_unpruned(self, corpus: Documents) -> tuple[Counts, Documents]:
+    def _fit_unpruned(self, corpus: BareCorpus) -> tuple[Counts, BareCorpus]:
         """Return what `fit_transform` and then `unpruned` would, from one reading of the texts."""
         terms = self._fit_rules(corpus)
         return self._fit_counts(terms), self._bags(corpus, terms)
@@ -161,10 +161,10 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
     def _fit_counts(self, terms: dict[str, Tokens]) -> Counts:
         return self.fit_vocabulary(Frequencies.of(terms))._counts(terms)
 
-    def _bags(self, corpus: Documents, terms: dict[str, Tokens]) -> Documents:
+    def _bags(self, corpus: BareCorpus, terms: dict[str, Tokens]) -> BareCorpus:
         return corpus.with_counts({name: part.as_bag(self.n_jobs) for name, part in terms.items()})
 
-    def _fit_rules(self, corpus: Documents) -> dict[str, Tokens]:
+    def _fit_rules(self, corpus: BareCorpus) -> dict[str, Tokens]:
         if not len(corpus):
             raise InputError("There are no documents; give at least one.")
         if self.phrases not in (True, False, "auto"):

@@ -12,7 +12,7 @@ import polars as pl
 from sklearn.base import clone
 
 from topicsieve.arrays import Counts
-from topicsieve.corpus.documents import MAIN_MODALITY, Documents
+from topicsieve.corpus.documents import MAIN_MODALITY, BareCorpus
 from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.corpus.readers.vowpal import DEFAULT_CLASS
 from topicsieve.errors import InputError
@@ -24,7 +24,7 @@ _VOWPAL_SIGNS = re.compile(r"[\s:]|^\||^$")
 
 
 def write_corpus(
-    corpus: Documents, path: Path, form: str | None, pipeline: TextPipeline | None
+    corpus: BareCorpus, path: Path, form: str | None, pipeline: TextPipeline | None
 ) -> None:
     """Write the corpus's counts; see ``Corpus.write``."""
     form = form or ("uci" if "docword" in path.name or ".uci" in path.suffixes else "vw")

@@ -19,7 +19,7 @@ from topicsieve.models.baselines import baseline_of_blocks, baseline_of_corpus
 from topicsieve.models.fitted import FittedTopics
 from topicsieve.models.large import Counted, find_large, place
 from topicsieve.models.shares import as_shares, topic_sizes
-from topicsieve.models.terms import Terms
+from topicsieve.models.terms import TermCounts
 from topicsieve.tables.topics import default_names
 
 # The kernels flush tiny products to zero, and with them all counts that are far below this.
@@ -63,6 +63,13 @@ class TopicEstimator(FittedTopics):
             return self.fit(X, y, **options).transform(X)
         return as_shares(self._fit_and_infer(X, y, **options)[1])
 
+    def set_params(self, **params: Any) -> Self:
+        """Change settings. ``n_jobs`` acts at once, and the others from the next fit."""
+        super().set_params(**params)
+        if hasattr(self, "pipeline_") and params.keys() & {"n_jobs", "pipeline__n_jobs"}:
+            self.pipeline_ = self._with_threads(self.pipeline_)
+        return self
+
     def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
         """Fit documents in memory. A model that needs more than their blocks replaces this."""
         blocks = place(counts, options.pop("client", None))
@@ -78,13 +85,18 @@ class TopicEstimator(FittedTopics):
     def _fit_large(self, counted: Counted, y: Any, **options: Any) -> None:
         self._check_fit(options)
         with self._refitting():
-            self.pipeline_ = copy(counted.pipeline)
+            self.pipeline_ = self._with_threads(counted.pipeline)
             self.n_features_in_ = len(self.pipeline_.vocabulary_)
             self._fit_blocks(counted, y, **options)
             self._describe_blocks(counted.blocks)
 
     def _fit_and_infer(
-        self, X: Any, y: Any, on_terms: Callable[[Terms], None] | None = None, /, **options: Any
+        self,
+        X: Any,
+        y: Any,
+        on_terms: Callable[[TermCounts], None] | None = None,
+        /,
+        **options: Any,
     ) -> tuple[Counts, Floats]:
         """Fit documents in memory. Return what `_count` and `_infer` then give for them.
 
@@ -98,7 +110,7 @@ class TopicEstimator(FittedTopics):
                 counts = self.pipeline_.fit_transform(corpus)
             else:
                 counts, unpruned = self.pipeline_._fit_unpruned(corpus)
-                on_terms(Terms.of(unpruned, self.pipeline_))
+                on_terms(TermCounts.of(unpruned, self.pipeline_))
                 del unpruned  # It is as large as the counts, and the fit needs the room.
             if counts.data.max(initial=0) < _LEAST_COUNT:
                 raise InputError(
@@ -128,8 +140,12 @@ class TopicEstimator(FittedTopics):
         return self.pipeline
 
     def _new_pipeline(self) -> TextPipeline:
-        pipeline = clone(self._given_pipeline() or self._default_pipeline())
-        return pipeline.set_params(n_jobs=self.n_jobs) if pipeline.n_jobs is None else pipeline
+        return self._with_threads(clone(self._given_pipeline() or self._default_pipeline()))
+
+    def _with_threads(self, pipeline: TextPipeline) -> TextPipeline:
+        """Return a copy on the model's threads, unless the model's pipeline names its own."""
+        own = getattr(self.pipeline, "n_jobs", None)
+        return copy(pipeline).set_params(n_jobs=self.n_jobs if own is None else own)
 
     def _is_whole(self) -> bool:
         return hasattr(self, "topic_names_")

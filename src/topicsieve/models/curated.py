@@ -1,5 +1,6 @@
 """A fitted model together with the edits that an analyst has made to its topics."""
 
+from copy import copy
 from functools import cached_property, reduce
 from hashlib import sha256
 from typing import Any, ClassVar, NoReturn, Self
@@ -61,6 +62,14 @@ class CuratedModel(TopicEstimator):
         )
 
     fit_transform = fit
+
+    def set_params(self, **params: Any) -> Self:
+        """Change ``n_jobs``, which is the one setting that needs no new fit."""
+        if others := sorted(params.keys() - {"n_jobs"}):
+            raise InputError(f"A curated model is not fitted again, so {others[0]} cannot be set.")
+        self.base_ = copy(self.base_).set_params(**params)
+        self._apply_edits()
+        return self
 
     def topics(self, n_words: int = 10) -> pl.DataFrame:
         """Return the table of topics, with a ``category`` after the name if any has one."""

@@ -18,7 +18,7 @@ from topicsieve.errors import InputError
 from topicsieve.models.large import count_alike, find_large
 from topicsieve.models.lifecycle import Estimator
 from topicsieve.models.shares import as_shares, main_topics
-from topicsieve.scores.completion import perplexity
+from topicsieve.scores.completion import perplexity, split_tokens
 from topicsieve.storage.checks import (
     check_distributions,
     require_array,
@@ -87,11 +87,20 @@ class FittedTopics(TransformerMixin, Estimator):
         """Return the log-likelihood of a hidden token: minus the log of `scores.perplexity`.
 
         Higher is better. ``GridSearchCV`` goes by it, unless it is given another ``scoring``.
-        Compare only models with the same text settings.
+        Compare only models with the same text settings. A `StoredCorpus` is read in batches.
         """
-        self._require_fitted()
-        counts = self.pipeline_.transform(as_corpus(X))
-        return -math.log(perplexity(self, counts, n_jobs=self.n_jobs))
+
+        def of_counts(counts: Counts) -> tuple[float, float]:
+            seen, hidden = split_tokens(self._main_counts(counts))
+            if not (tokens := float(hidden.data.sum(dtype=np.float64))):
+                return 0, 0
+            return -math.log(perplexity(self, seen, hidden, n_jobs=self.n_jobs)), tokens
+
+        parts = self._map_batches(X, of_counts, lambda c: of_counts(self.pipeline_.transform(c)))
+        means, tokens = zip(*parts, strict=True)
+        if not any(tokens):
+            raise InputError("These documents have too few of the model's words to be scored.")
+        return float(np.average(means, weights=tokens))
 
     def topics(self, n_words: int = 10) -> pl.DataFrame:
         """Return a table with a row for each topic: number, name, share, documents and words."""

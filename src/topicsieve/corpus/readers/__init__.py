@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from topicsieve.corpus.columns import listed
-from topicsieve.corpus.documents import Documents
+from topicsieve.corpus.documents import BareCorpus
 from topicsieve.corpus.readers.bags import read_ldac, read_triples
 from topicsieve.corpus.readers.delimited import read_delimited
 from topicsieve.corpus.readers.excel import read_workbook
@@ -37,7 +37,7 @@ from topicsieve.errors import InputError
 __all__ = ["Paths", "Request", "as_documents", "read_batches", "read_documents"]
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
-Block = pl.DataFrame | Documents
+Block = pl.DataFrame | BareCorpus
 
 _READERS: dict[str, Callable[[InputFile, Request], Iterable[Block]]] = {
     "csv": read_delimited,
@@ -54,23 +54,23 @@ _READERS: dict[str, Callable[[InputFile, Request], Iterable[Block]]] = {
 _ALIASES = {"tsv": "csv", "xlsx": "excel", "xls": "excel", "ndjson": "jsonl", "txt": "lines"}
 
 
-def as_documents(documents: Any) -> Documents:
-    """Return anything that ``fit`` takes as ``Documents``. A ``pathlib.Path`` is read."""
-    if isinstance(documents, Documents):
+def as_documents(documents: Any) -> BareCorpus:
+    """Return anything that ``fit`` takes as a ``BareCorpus``. A ``pathlib.Path`` is read."""
+    if isinstance(documents, BareCorpus):
         return documents
     if isinstance(documents, PathLike):
         return read_documents(documents, Request())
-    return Documents(documents)
+    return BareCorpus(documents)
 
 
-def read_documents(paths: Paths, request: Request) -> Documents:
+def read_documents(paths: Paths, request: Request) -> BareCorpus:
     """Read all the files as one corpus."""
     sources, blocks = zip(*_blocks(paths, request), strict=True)
     source = sources[0]
     if isinstance(paths, str) and sources[-1].path != source.path:
         source = replace(source, path=paths)
     tables = [block for block in blocks if isinstance(block, pl.DataFrame)]
-    corpora = [block for block in blocks if isinstance(block, Documents)]
+    corpora = [block for block in blocks if isinstance(block, BareCorpus)]
     if not corpora:
         corpus = table_documents(join_tables(tables, _name(source)), source, _name(source), request)
         _check_every_file(list(zip(sources, tables, strict=True)), corpus)
@@ -80,12 +80,12 @@ def read_documents(paths: Paths, request: Request) -> Documents:
     return _select(_join_corpora(corpora), source, request)
 
 
-def read_batches(paths: Paths, request: Request) -> Iterator[Documents]:
+def read_batches(paths: Paths, request: Request) -> Iterator[BareCorpus]:
     """Yield the files' blocks. The first one settles the text column for all."""
     n_read, last = 0, None
     columns: list[str] = []
     for source, block in _blocks(paths, request):
-        if isinstance(block, Documents):
+        if isinstance(block, BareCorpus):
             batch = _select(block, source, request, first=not n_read)
         else:
             if source == last and source.format in ("jsonl", "json"):  # A block may lack a key.
@@ -152,7 +152,7 @@ def _name(source: Source) -> str:
     return "standard input" if source.path == "-" else Path(source.path).name
 
 
-def _check_every_file(tables: list[tuple[Source, pl.DataFrame]], corpus: Documents) -> None:
+def _check_every_file(tables: list[tuple[Source, pl.DataFrame]], corpus: BareCorpus) -> None:
     """Refuse a file that lacks the text column, whose rows would pass for empty documents."""
     columns: dict[Source, dict[str, None]] = {}
     for source, table in tables:
@@ -162,7 +162,7 @@ def _check_every_file(tables: list[tuple[Source, pl.DataFrame]], corpus: Documen
         text_columns(list(names), wanted, _name(source))
 
 
-def _join_corpora(blocks: list[Documents]) -> Documents:
+def _join_corpora(blocks: list[BareCorpus]) -> BareCorpus:
     first = blocks[0]
     if len(blocks) == 1:
         return first
@@ -172,7 +172,7 @@ def _join_corpora(blocks: list[Documents]) -> Documents:
         name: Tokens.concatenate([block.tokens(name) for block in blocks])
         for name in dict.fromkeys(name for block in blocks for name in block.modalities)
     }
-    joined = Documents.of_tokens(
+    joined = BareCorpus.of_tokens(
         content,
         first.kind,
         ids=pl.concat([block.ids for block in blocks]) if first.given_ids is not None else None,
@@ -182,8 +182,8 @@ def _join_corpora(blocks: list[Documents]) -> Documents:
 
 
 def _select(
-    corpus: Documents, source: Source, request: Request, *, first: bool = True
-) -> Documents:
+    corpus: BareCorpus, source: Source, request: Request, *, first: bool = True
+) -> BareCorpus:
     """Keep the modalities that were asked for, and record the source."""
     if request.text_column is not None or request.id_column is not None:
         raise InputError(

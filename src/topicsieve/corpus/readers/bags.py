@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Array, Ints
-from topicsieve.corpus.documents import MAIN_MODALITY, Documents, column_names
+from topicsieve.corpus.documents import MAIN_MODALITY, BareCorpus, column_names
 from topicsieve.corpus.readers.fields import Fields
 from topicsieve.corpus.readers.files import InputFile
 from topicsieve.corpus.readers.request import Request
@@ -39,7 +39,7 @@ class _Cells(NamedTuple):
     counts: Array
 
 
-def read_triples(file: InputFile, request: Request, form: str) -> Iterator[Documents]:
+def read_triples(file: InputFile, request: Request, form: str) -> Iterator[BareCorpus]:
     """Read UCI or Matrix Market: the shape, then lines of document, word and count, from 1."""
     shape = _read_shape(file, form)
     vocabulary = find_vocabulary(file, request, form)
@@ -58,7 +58,7 @@ def read_triples(file: InputFile, request: Request, form: str) -> Iterator[Docum
     size = request.size or shape.documents + 1
     start, held = 0, [_Cells(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))]
 
-    def release(stop: int) -> Iterator[Documents]:
+    def release(stop: int) -> Iterator[BareCorpus]:
         nonlocal start, held
         cells = _Cells(*map(np.concatenate, zip(*held, strict=True)))
         for first in range(start, stop, size):
@@ -78,7 +78,7 @@ def read_triples(file: InputFile, request: Request, form: str) -> Iterator[Docum
     yield from release(shape.documents)
 
 
-def read_ldac(file: InputFile, request: Request) -> Iterator[Documents]:
+def read_ldac(file: InputFile, request: Request) -> Iterator[BareCorpus]:
     """Read LDA-C: on each line the number of entries, then ``word:count``, with words from 0."""
     vocabulary = find_vocabulary(file, request, "ldac")
     limits = range(_MOST_WORDS if vocabulary is None else len(vocabulary.words))
@@ -175,7 +175,9 @@ def _cells(file: InputFile, shape: _Shape) -> Iterator[_Cells]:
         warn(f"{mismatch}.")
 
 
-def _as_documents(matrix: sparse.csr_matrix, vocabulary: Vocabulary, ids: Ints | None) -> Documents:
+def _as_documents(
+    matrix: sparse.csr_matrix, vocabulary: Vocabulary, ids: Ints | None
+) -> BareCorpus:
     matrix = matrix.astype(np.float32, copy=False)
     matrix.eliminate_zeros()
     content = {}
@@ -183,7 +185,7 @@ def _as_documents(matrix: sparse.csr_matrix, vocabulary: Vocabulary, ids: Ints |
         part = matrix[:, columns] if columns else matrix
         words = [vocabulary.words[column] for column in columns] or vocabulary.words
         content[name] = Tokens.from_ids(words, part.indices, part.indptr, part.data)
-    corpus = Documents.of_tokens(content, "counts", ids=ids)
+    corpus = BareCorpus.of_tokens(content, "counts", ids=ids)
     corpus.has_words = bool(vocabulary.name)
     corpus.source = Source("", "", vocabulary=vocabulary.name or None)
     return corpus

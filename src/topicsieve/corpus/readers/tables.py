@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from topicsieve.corpus.columns import find_column, find_text_column, match_column, split_tags
-from topicsieve.corpus.documents import Documents
+from topicsieve.corpus.documents import BareCorpus
 from topicsieve.corpus.readers.request import Request
 from topicsieve.corpus.source import Source
 from topicsieve.errors import InputError
@@ -43,7 +43,7 @@ def join_tables(tables: list[pl.DataFrame], name: str) -> pl.DataFrame:
     return joined.drop(unused).cast({pl.Null: pl.String})
 
 
-def table_documents(table: pl.DataFrame, source: Source, name: str, request: Request) -> Documents:
+def table_documents(table: pl.DataFrame, source: Source, name: str, request: Request) -> BareCorpus:
     """Return the corpus of a table, and record in its source which columns were taken."""
     names = table.columns
     wanted = request.modalities
@@ -59,7 +59,7 @@ def table_documents(table: pl.DataFrame, source: Source, name: str, request: Req
     others = [n for n, kind in table.schema.items() if kind == pl.String and n not in (*texts, ids)]
     if others and source.format in ("csv", "excel", "jsonl", "json"):
         table = table.with_columns(_one_spelling(table[other]) for other in others)
-    corpus = Documents(
+    corpus = BareCorpus(
         _join_texts([table[column] for column in texts], name),
         ids=table[ids] if ids else None,
         columns=table,

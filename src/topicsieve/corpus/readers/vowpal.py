@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from topicsieve.corpus.documents import Documents
+from topicsieve.corpus.documents import BareCorpus
 from topicsieve.corpus.readers.fields import Fields
 from topicsieve.corpus.readers.files import InputFile
 from topicsieve.corpus.readers.request import Request
@@ -16,7 +16,7 @@ DEFAULT_CLASS = "@default_class"
 _BAR = ord("|")
 
 
-def read_vowpal(file: InputFile, request: Request) -> Iterator[Documents]:
+def read_vowpal(file: InputFile, request: Request) -> Iterator[BareCorpus]:
     """Yield blocks of documents, each with the modalities met so far."""
     names: dict[str, None] = {}
     for first, lines in file.line_blocks(request.rows):
@@ -26,7 +26,7 @@ def read_vowpal(file: InputFile, request: Request) -> Iterator[Documents]:
             names |= dict.fromkeys(content)
             empty = Tokens.empty(len(titles))
             content = {name: content.get(name, empty) for name in names or [DEFAULT_CLASS]}
-            yield Documents.of_tokens(content, "tokens", ids=titles)
+            yield BareCorpus.of_tokens(content, "tokens", ids=titles)
 
 
 def _parse(fields: Fields) -> tuple[list[str], dict[str, Tokens]]:
