@@ -4,6 +4,7 @@ import tracemalloc
 import warnings
 from collections import Counter
 from functools import cache
+from itertools import product
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +14,7 @@ import topicsieve as ts
 from benchmarks.harness import THREADS, counts, timed, yardstick
 
 DRAWS = range(3)
-# Sizes for collections that had no part in choosing the model's constants.
+# Collections outside the yardstick. The German one had no part in choosing the model's constants.
 UNSEEN = {
     "german9": ("gnad_de", None),
     "german5": ("gnad_de", [160, 90, 50, 25, 15]),
@@ -75,17 +76,39 @@ def unseen():
     report("unseen", ["theme F1", "matched"], UNSEEN, _both_f1)
 
 
+def _majorities(fitted, texts, themes):
+    """The themes that most of some topic's documents have."""
+    found = fitted.assign(texts)
+    sizes, pairs = Counter(found), Counter(zip(found, themes, strict=True))
+    return {theme for (t, theme), n in pairs.items() if t >= 0 and n > sizes[t] / 2}
+
+
 def auto():
     """With no arguments: the themes that are the majority of some topic, and the topics."""
 
     def measure(texts, themes, draw):
         fitted = model("auto", draw).fit(texts)
-        found = fitted.assign(texts)
-        sizes, pairs = Counter(found), Counter(zip(found, themes, strict=True))
-        held = {theme for (t, theme), n in pairs.items() if t >= 0 and n > sizes[t] / 2}
-        return len(held), len(set(themes)), fitted.n_topics_
+        return len(_majorities(fitted, texts, themes)), len(set(themes)), fitted.n_topics_
 
     report("auto", ["found", "themes", "topics"], yardstick().UNBALANCED, measure)
+
+
+def smallest():
+    """How often a theme unlike the rest gets a topic, at multiples of ``smallest_visible_``."""
+    hosts = {
+        "bbc": ({"business": 500, "politics": 400}, "sport"),
+        "20ng": ({"comp.graphics": 900, "rec.autos": 900, "sci.med": 900}, "rec.sport.hockey"),
+        "reuters": ({"earn": 2500, "acq": 1500}, "coffee"),
+        "arxiv_cs": ({"cs.CV": 3000, "cs.CL": 2000}, "cs.IT"),
+    }
+    for corpus, (sizes, rare) in hosts.items():
+        least = model("auto").fit(yardstick().draw(rows(corpus), sizes)[0]).smallest_visible_
+        seen = Counter()
+        for multiple, draw in product((0.5, 1, 2), DRAWS):
+            planted = sizes | {rare: round(multiple * least)}
+            texts, themes = yardstick().draw(rows(corpus), planted, draw)
+            seen[multiple] += rare in _majorities(model("auto", draw).fit(texts), texts, themes)
+        print(f"{corpus}, {least} documents: seen in {dict(seen)} of {len(DRAWS)} draws", flush=True)
 
 
 def repeats():
@@ -213,6 +236,6 @@ def growth():
 
 
 COMPARISONS = [
-    finding, unseen, auto, repeats, embeddings, correlations, mixtures, words, needle, speed,
+    finding, unseen, auto, smallest, repeats, embeddings, correlations, mixtures, words, needle, speed,
     growth,
 ]  # fmt: skip
