@@ -24,7 +24,7 @@ EMPHASES = (0.35, 0.35, 0.1)
 TOPICAL_WEIGHTS = (0.2, 0.35, 1.0)
 TOPICAL_WIDTH = 96
 # The power of `emphasised` for vectors from elsewhere.
-OUTSIDE_EMPHASIS = 0.25
+OUTSIDE_EMPHASIS = 0.12
 # How much more outside vectors weigh for the shortest texts.
 SHORT_OUTSIDE = 2.0
 # For the shortest texts, the weight of vectors in the tree: of our own, and of each outside unit.

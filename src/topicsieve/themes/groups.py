@@ -34,15 +34,13 @@ def neighbour_graph(nearest: Ints) -> sparse.csr_matrix:
     return graph.maximum(graph.T).tocsr()
 
 
-def communities(
-    graph: sparse.csr_matrix, at_least: int, rng: np.random.Generator, fineness: float = 1
-) -> Ints:
+def communities(graph: sparse.csr_matrix, at_least: int, rng: np.random.Generator) -> Ints:
     """Return each document's Leiden community, at a resolution that gives enough of them."""
     from graspologic_native import leiden_csr
 
     n_rows = graph.shape[0]
     parts = (graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data)
-    resolution = fineness * RESOLUTION * max(1, n_rows / 2000) ** 0.5
+    resolution = RESOLUTION * max(1, n_rows / 2000) ** 0.5
     while at_least < n_rows and resolution < 10 * n_rows:
         seed = int(rng.integers(1, 2**31))
         _, found = leiden_csr(*parts, n_rows, resolution=resolution, seed=seed)

@@ -36,9 +36,6 @@ SPARE_INNER = 80
 GROUPS_PER_THEME, FEWEST_THEMES = 3, 8
 # The fewest groups for each topic, which leaves the tree some choice.
 GROUPS_PER_TOPIC = 1.5
-# Small groups of short texts form around single words, and say little about their theme. The
-# shortest texts lose this share of the resolution.
-SHORT_COARSENESS = 0.45
 # Documents are no mixtures if a usual theme has under this share of its neighbours in others.
 FEW_ABROAD = 0.02
 
@@ -220,8 +217,7 @@ def _small_groups(places: Geometry, wishes: Wishes, rng: np.random.Generator) ->
     wanted = int(GROUPS_PER_TOPIC * n_topics)
     if wishes.min_size:
         wanted = max(wanted, min(n_rows // (2 * max(wishes.min_size, 3)), MAX_GROUPS))
-    fineness = 1 - SHORT_COARSENESS * places.shortness
-    groups = communities(neighbour_graph(places.nearest), min(wanted, n_rows), rng, fineness)
+    groups = communities(neighbour_graph(places.nearest), min(wanted, n_rows), rng)
     return regroup(groups, places.nearest, places.rows, places.vectors, trust=places.trust)
 
 
