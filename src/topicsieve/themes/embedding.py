@@ -25,7 +25,7 @@ START_SIZE = 1.3
 HALF_WORDS = 30
 # Training reads about this many words of halves, in no more and no fewer passes than these.
 WORDS_READ = 2_500_000
-EPOCHS = (30, 5)
+EPOCHS = (50, 5)
 
 
 def document_vectors(rows: Counts, start: Spectrum, rng: np.random.Generator) -> Floats:

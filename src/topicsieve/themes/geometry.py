@@ -16,7 +16,7 @@ N_NEIGHBOURS = 10
 # The fewer words a text has, the less they say beside its vector. At this many it is half short.
 SHORT_TEXT = 15
 # The next two are for median texts of these numbers of different words, and change evenly between.
-LENGTHS = (6, 20, 80)
+LENGTHS = (6, 20, 50)
 # The power of `emphasised`. In short texts the finer directions are mostly chance.
 EMPHASES = (0.35, 0.35, 0.1)
 # The weight of the topical words' directions beside the learned vectors. They keep small themes
