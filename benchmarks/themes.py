@@ -108,7 +108,7 @@ def smallest():
             planted = sizes | {rare: round(multiple * least)}
             texts, themes = yardstick().draw(rows(corpus), planted, draw)
             seen[multiple] += rare in _majorities(model("auto", draw).fit(texts), texts, themes)
-        print(f"{corpus}, {least} documents: seen in {dict(seen)} of {len(DRAWS)} draws", flush=True)
+        print(f"{corpus}, {least} documents: seen in {dict(seen)} of {len(DRAWS)} draws")
 
 
 def repeats():
@@ -236,6 +236,6 @@ def growth():
 
 
 COMPARISONS = [
-    finding, unseen, auto, smallest, repeats, embeddings, correlations, mixtures, words, needle, speed,
-    growth,
+    finding, unseen, auto, smallest, repeats, embeddings, correlations, mixtures, words, needle,
+    speed, growth,
 ]  # fmt: skip
