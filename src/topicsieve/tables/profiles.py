@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats, Ints, with_values
+from topicsieve.themes.weights import document_frequencies, membership
 
 
 class Profiles(NamedTuple):
@@ -18,8 +18,7 @@ class Profiles(NamedTuple):
 
 def inverse_frequencies(counts: Counts) -> Floats:
     """Return each word's idf, which is near zero for a word that every document holds."""
-    holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    return np.log((counts.shape[0] + 2) / (holders + 1)).astype(np.float32)
+    return np.log((counts.shape[0] + 2) / (document_frequencies(counts) + 1)).astype(np.float32)
 
 
 def unit_vectors(counts: Counts, idf: Floats) -> Counts:
@@ -41,9 +40,7 @@ def row_sums(matrix: Counts, values: Floats) -> Floats:
 
 def sum_by_topic(matrix: Counts, main_topics: Ints, n_topics: int) -> Counts:
     """Add up the rows of each topic's documents."""
-    rows = np.flatnonzero(main_topics >= 0)
-    cells = (np.ones(len(rows), np.float32), (main_topics[rows], rows))
-    return sparse.csr_matrix(cells, (n_topics, matrix.shape[0])) @ matrix
+    return membership(main_topics, n_topics) @ matrix
 
 
 def count_holders(counts: Counts, main_topics: Ints, n_topics: int) -> Counts:

@@ -161,9 +161,14 @@ def _broadened(places: Geometry, terms: Counts, groups: Ints) -> Geometry:
     return places._replace(rows=weighted_rows(terms, weights), topicality=weights)
 
 
+def _n_unlike(tree: Tree) -> int:
+    """Count the branches that are left once all that are one theme have joined."""
+    return 1 + int((tree.cosines < SAME_THEME).sum())
+
+
 def _has_borders(tree: Tree, groups: Ints, nearest: Ints) -> bool:
     """Tell whether the documents fall into separate themes, with next to none in between."""
-    n_branches = 1 + int((tree.cosines < SAME_THEME).sum())
+    n_branches = _n_unlike(tree)
     themes = cut(tree.merges, n_branches)[groups]
     abroad = np.bincount(themes, (themes[nearest] != themes[:, None]).mean(axis=1))
     return n_branches > 1 and bool(np.median(abroad / np.bincount(themes)) < FEW_ABROAD)
@@ -227,7 +232,7 @@ def _natural_number(
     """Return the number of topics that keeps unlike branches apart, as far as the words show."""
     n_seeds = len(set(seeds[seeds >= 0]))
     limits = [
-        1 + int((tree.cosines < SAME_THEME).sum()),
+        _n_unlike(tree),
         MAX_AUTO_TOPICS,
         _large_enough(tree.merges, likeness.sizes, seeds, wishes.min_size or 0),
     ]
