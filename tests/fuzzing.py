@@ -159,7 +159,7 @@ def damage_archive(data, rng):
 def damage(name, data, rng):
     """Change a file within its format, where it has one, or else and now and then its bytes."""
     by_suffix = {".json": damage_json, ".npy": damage_array, ".parquet": damage_table}
-    by_suffix |= dict.fromkeys([".topicsieve", ".xlsx"], damage_archive)
+    by_suffix |= dict.fromkeys([".topicsieve", ".xlsx", ".xlsb", ".ods"], damage_archive)
     if rng.random() < 0.1:
         return damage_bytes(data, rng)
     return by_suffix.get(Path(name).suffix, damage_bytes)(data, rng)

@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import xlwt
 
 import topicsieve as ts
 from fuzzing import damage, fuzz, written
 from planted import plant
+from topicsieve.corpus.readers import trial
 from topicsieve.regularizers import LearnedAlpha, SparsePhi
 from topicsieve.storage.records import Decoder
+from workbooks import WORKBOOKS
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicsieve.TopicSieveWarning")
 
@@ -27,16 +28,10 @@ TEXTS = [*DATA.texts[:4], "", "w001x unheard. Unheard, not w002x"]
 TAGGED = ts.Corpus(DATA.texts, modalities={"tags": [[label] for label in DATA.labels]})
 TABLE = pl.DataFrame({"id": range(6), "text": ['a "red" car, très\nfast and new', "pie"] * 3})
 TRIPLES = "1 1 2\n1 3 1\n2 2 1.5\n3 1 4\n"
+CELLS = [[(cell, "00000", cell) for cell in row] for row in (TABLE.columns, *TABLE.rows())]
 
-
-def old_workbook():
-    book = xlwt.Workbook()
-    sheet, padded = book.add_sheet("tickets"), xlwt.easyxf(num_format_str="00000")
-    for row, cells in enumerate([TABLE.columns, *TABLE.rows()]):
-        for column, cell in enumerate(cells):
-            sheet.write(row, column, cell, padded)
-    return book
-
+REPEATED_ROW = b'<table:table-row table:number-rows-repeated="5000">'
+REPEATED_CELL = b'<table:table-cell table:number-columns-repeated="8000"'
 
 FILES = {
     "a.csv": lambda: written(TABLE.write_csv),
@@ -48,7 +43,9 @@ FILES = {
     "a.json": lambda: written(TABLE.write_json),
     "a.parquet": lambda: written(TABLE.write_parquet),
     "a.xlsx": lambda: written(pd.DataFrame(TABLE.to_dict(as_series=False)).to_excel),
-    "a.xls": lambda: written(old_workbook().save),
+    "a.xls": lambda: WORKBOOKS["xls"](CELLS),
+    "a.xlsb": lambda: WORKBOOKS["xlsb"](CELLS),
+    "a.ods": lambda: WORKBOOKS["ods"](CELLS),
     "a.txt": lambda: b"1\ten\ta red car\n2\ten\tapple pie\n",
     "a.vw": lambda: b"d1 red car:2 |tags a b\nd2 |tags b |@default_class pie:1.5\n",
     "docword.a.txt": lambda: f"3\n3\n4\n{TRIPLES}".encode(),
@@ -131,7 +128,7 @@ def test_damaged_input_is_read_or_refused(name, tmp_path):
     fuzz(attempt)
 
 
-@pytest.mark.parametrize("name", ["a.xls", "a.xlsx", "a.parquet", "a.csv.gz"])
+@pytest.mark.parametrize("name", ["a.xls", "a.xlsx", "a.xlsb", "a.ods", "a.parquet", "a.csv.gz"])
 def test_packed_input_that_is_cut_short_is_refused(name, tmp_path):
     whole = FILES[name]()
     for tenth in range(1, 9):
@@ -168,13 +165,25 @@ def test_an_xls_of_impossible_extent_reaches_no_parser(record, start, tmp_path, 
     assert not parsed
 
 
-def test_an_xlsx_that_understates_its_extent_reaches_no_parser(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "sound", "absurd"),
+    [
+        ("a.xlsx", b'<c r="C7"', b'<c r="XFD1048576"'),
+        ("a.xlsx", b'<c r="C7"', b'<c s="0" r="XFD1048576"'),
+        ("a.xlsb", b"\x06\x12\x01\0\0\0", b"\x06\x12\x01\0\0\x7f"),  # A text's column.
+        ("a.ods", b"<table:table-row><table:table-cell", REPEATED_ROW + REPEATED_CELL),
+        ("a.ods", b"pie", b'<text:s text:c="2000000000"/>' * 9),
+        ("a.ods", b"</table:table>", b""),
+    ],
+)
+def test_a_workbook_without_bounds_reaches_no_parser(name, sound, absurd, tmp_path, monkeypatch):
     monkeypatch.setattr("fastexcel.read_excel", (parsed := []).append)
-    with ZipFile(io.BytesIO(FILES["a.xlsx"]())) as book, ZipFile(tmp_path / "a.xlsx", "w") as copy:
-        for name in book.namelist():
-            copy.writestr(name, book.read(name).replace(b'<c r="C7"', b'<c r="XFD1048576"'))
-    with pytest.raises(ts.InputError, match="stray value"):
-        ts.Corpus.read(tmp_path / "a.xlsx")
+    monkeypatch.setattr(trial, "_SECONDS", 1)
+    with ZipFile(io.BytesIO(FILES[name]())) as book, ZipFile(tmp_path / name, "w") as copy:
+        for member in book.namelist():
+            copy.writestr(member, book.read(member).replace(sound, absurd))
+    with pytest.raises(ts.InputError, match="damaged"):
+        ts.Corpus.read(tmp_path / name)
     assert not parsed
 
 

@@ -8,15 +8,18 @@ import io
 import json
 import lzma
 import sys
+import warnings
 import zipfile
 
 import openpyxl
 import polars as pl
 import pytest
-import xlwt
 
 from topicsieve import Corpus, InputError, TextPipeline, TopicSieveWarning
 from topicsieve.corpus.readers import files
+from workbooks import WORKBOOKS
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*which is a guess")
 
 HEADER = ["id", "channel", "score", "message"]
 ROWS = [
@@ -132,6 +135,34 @@ def test_encoding_is_found_when_the_first_accent_comes_late(read, codec, text):
     content = "id,text\n" + f"1,{'plain words ' * 100}\n" * 1200 + f'2,"{text}"\n'
     corpus = read(content.encode(codec))
     assert (corpus.texts[-1], corpus.source.encoding) == (text, codec)
+
+
+@pytest.mark.parametrize(
+    ("codec", "word"),
+    [("cp1250", "Łódź"), ("cp1251", "Москва"), ("cp1254", "teşekkür"), ("cp1252", "doesn’t")],
+)
+@pytest.mark.parametrize("name", ["t.csv", "t.txt"])
+def test_words_that_a_guessed_encoding_decides_are_shown_as_read(read, codec, word, name):
+    content = ("text\n" + "my card is late\n" * 40 + f"sent to {word} today\n" * 2).encode(codec)
+    with pytest.warns(TopicSieveWarning, match="is a guess.*--encoding") as caught:
+        as_read = read(content, name).texts[-1].split()[2]
+    (message,) = (str(warning.message) for warning in caught)
+    assert f'gives "{as_read}" (line 42).' in message
+    with warnings.catch_warnings(action="error"):
+        for unicode in ("utf-8", "utf-16"):
+            assert word in read(content.decode(codec).encode(unicode), name).texts[-1]
+        assert word in read(content, name, encoding=codec).texts[-1]
+
+
+def test_guesses_in_a_folder_are_reported_once_for_each_encoding(tmp_path):
+    texts = {"cp1252": "Le café était très bon", "cp1251": "Моя карта не работает уже неделю"}
+    for number, codec in enumerate(["cp1252", "cp1251", "cp1252", "cp1252"]):
+        (tmp_path / f"{number}.txt").write_bytes(texts[codec].encode(codec))
+    with pytest.warns(TopicSieveWarning) as caught:
+        Corpus.read(tmp_path)
+    western, russian = (str(warning.message) for warning in caught)
+    assert '2 more files. That gives "café" (line 1), "était"' in western
+    assert russian.startswith("1.txt is not Unicode, so it was read as cp1251")
 
 
 def test_stray_byte_in_utf8_is_reported_and_garbles_nothing(read):
@@ -373,55 +404,7 @@ def test_workbook_cells_come_as_they_are_shown(read):
     ]
 
 
-def xlsx_with_formats(rows):
-    book = openpyxl.Workbook()
-    for row, cells in enumerate(rows, 2):
-        for column, (value, code, _) in enumerate(cells, 2):
-            book.active.cell(row, column, value).number_format = code
-    book.save(stream := io.BytesIO())
-    return stream.getvalue()
-
-
-def xls_with_formats(rows):
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("data")
-    for row, cells in enumerate(rows, 1):
-        for column, (value, code, _) in enumerate(cells, 1):
-            sheet.write(row, column, value, xlwt.easyxf(num_format_str=code))
-    book.save(stream := io.BytesIO())
-    return stream.getvalue()
-
-
-def ods_with_formats(rows):
-    """An ods cell holds what it shows, so the formats themselves are left out."""
-
-    def cell(value, _, shown):
-        kind = 'string"' if isinstance(value, str) else f'float" office:value="{value}"'
-        text = f"<text:p>{shown}</text:p>"
-        return f'<table:table-cell office:value-type="{kind}>{text}</table:table-cell>'
-
-    lines = ("".join(cell(*parts) for parts in cells) for cells in rows)
-    table = "".join(f"<table:table-row>{line}</table:table-row>" for line in lines)
-    spaces = " ".join(
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-        for name in ("office", "table", "text", "manifest")
-    )
-    with zipfile.ZipFile(stream := io.BytesIO(), "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", f"<manifest:manifest {spaces}/>")
-        book.writestr(
-            "content.xml",
-            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
-            f'<table:table table:name="data">{table}</table:table>'
-            "</office:spreadsheet></office:body></office:document-content>",
-        )
-    return stream.getvalue()
-
-
-WORKBOOKS = [xlsx_with_formats, xls_with_formats, ods_with_formats]
-
-
-@pytest.mark.parametrize("write", WORKBOOKS)
+@pytest.mark.parametrize("write", WORKBOOKS.values())
 def test_each_kind_of_workbook_gives_the_clean_table(read, write):
     rows = [[(cell, "General", cell) for cell in row] for row in LAYOUTS["title"]]
     assert_clean(read(content := write(rows), "export"))
@@ -429,7 +412,7 @@ def test_each_kind_of_workbook_gives_the_clean_table(read, write):
         read(content[: len(content) // 3], "export")
 
 
-@pytest.mark.parametrize("write", WORKBOOKS)
+@pytest.mark.parametrize("write", WORKBOOKS.values())
 def test_number_shown_with_leading_zeros_keeps_them(read, write):
     ids = [
         (123, "00000", "00123"),

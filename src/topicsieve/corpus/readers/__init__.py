@@ -43,7 +43,6 @@ _READERS: dict[str, Callable[[InputFile, Request], Iterable[Block]]] = {
     "csv": read_delimited,
     "jsonl": read_json_lines,
     "json": read_json,
-    "parquet": read_parquet,
     "lines": read_lines,
     "mallet": read_mallet,
     "vw": read_vowpal,
@@ -128,8 +127,10 @@ def _open(path: Path, request: Request) -> tuple[Source, Iterable[Block]]:
     if form == "excel":
         sheet, tables = read_workbook(file, request)
         return Source(str(path), form, sheet=sheet), tables
-    encoding = None if form == "parquet" else file.encoding
-    return Source(str(path), form, encoding), _READERS[form](file, request)
+    if form == "parquet":
+        return Source(str(path), form), read_parquet(file, request)
+    file.report_guess()
+    return Source(str(path), form, file.encoding), _READERS[form](file, request)
 
 
 def expand_paths(paths: Paths) -> list[Path]:

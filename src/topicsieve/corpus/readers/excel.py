@@ -1,11 +1,9 @@
 """Workbooks: xlsx, xlsm, xlsb, xls and ods."""
 
 import io
-import re
-import struct
 import zipfile
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 import polars as pl
 
@@ -15,20 +13,11 @@ from topicsieve.corpus.readers.grid import tidy_blocks
 from topicsieve.corpus.readers.header import find_header
 from topicsieve.corpus.readers.padded import open_xls, padded_in_xls, with_padding_as_text
 from topicsieve.corpus.readers.request import Request
+from topicsieve.corpus.readers.trial import within_limits
 from topicsieve.errors import InputError
 
-# A sheet is held as a full rectangle, so one stray value far from the table could fill memory.
-_MOST_CELLS = 100_000_000
 # The sheet with the most text is the obvious one if it has this many times that of the next.
 _OBVIOUS_LEAD = 3
-
-_DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
-_FAR_CELL = re.compile(rb'<c r="[A-Z](?:[A-Z]{2}|[A-Z]?\d{7})')
-
-# Kinds of record in an xls file: a sheet's extent, and the cells that hold a value.
-_XLS_EXTENT, _XLS_CELLS = 0x200, {0x06, 0xBD, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}
-_XLS_COLUMNS = 256
 
 
 def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.DataFrame]]:
@@ -38,13 +27,18 @@ def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.D
     with file.binary() as stream:
         data = stream.read()
     try:
-        # xlrd refuses sectors that run in a circle, which fastexcel follows until memory is full.
-        xls = None if data.startswith(b"PK") else open_xls(data)
-        if xls is None:
-            _check_size(data, file.name)
+        xls, size = None, len(data)
+        if data.startswith(b"PK"):
+            size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+            check_unpacked(file.name, size, len(data))
             data = with_padding_as_text(data)
         else:
-            _check_records(xls.mem[xls.base : xls.base + xls.stream_len])
+            xls = open_xls(data)
+        if not within_limits(data, size):
+            raise InputError(
+                f"{file.name} takes far more memory or time than a workbook of its size: it is "
+                "damaged, or has a stray value far from the table. Clear that, or save it as CSV."
+            )
         book = fastexcel.read_excel(data)
         loaded = [
             book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
@@ -114,47 +108,3 @@ def _choose(sheets: dict[str, pl.DataFrame], request: Request, source: str) -> s
             "with sheet (--sheet)."
         )
     return rivals[0]
-
-
-def _check_size(data: bytes, source: str) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_unpacked(source, sum(member.file_size for member in archive.infolist()), len(data))
-        for member in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
-                with archive.open(member) as sheet:
-                    if _too_wide(sheet):
-                        raise InputError(
-                            f"A sheet of {source} spans over {_MOST_CELLS:,} cells, which is the "
-                            "limit. Clear any stray value far from the table, or save it as CSV."
-                        )
-
-
-def _too_wide(sheet: IO[bytes]) -> bool:
-    text = sheet.read()
-    stated = _DIMENSION.findall(text, 0, 4096)
-    # Some programs state A1 whatever the sheet holds.
-    if stated and _area(stated) <= _MOST_CELLS and not _FAR_CELL.search(text):
-        return False
-    # Formatting alone stretches the stated dimension, so only the filled cells can tell.
-    return _area(_FILLED_CELL.findall(text)) > _MOST_CELLS
-
-
-def _area(cells: list[tuple[bytes, bytes]]) -> int:
-    letters = max((column for column, _ in cells), key=lambda name: (len(name), name), default=b"")
-    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-    return width * max((int(row) for _, row in cells), default=0)
-
-
-def _check_records(stream: bytes) -> None:
-    """Refuse an xls file for which fastexcel would ask so much memory that the process aborts."""
-    at = 0
-    while at + 4 <= len(stream):
-        kind, length = struct.unpack_from("<HH", stream, at)
-        if kind == _XLS_EXTENT and length in (10, 14):
-            layout = "<IIHH" if length == 14 else "<HHHH"
-            top, bottom, _, right = struct.unpack_from(layout, stream, at + 4)
-            if bottom and (bottom - top) % 2**32 * right > _MOST_CELLS:
-                raise ValueError("A sheet's extent is impossible.")
-        elif kind in _XLS_CELLS and struct.unpack_from("<H", stream, at + 6)[0] >= _XLS_COLUMNS:
-            raise ValueError("A cell lies beyond the last column.")
-        at += 4 + length

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import sys
 import zipfile
 import zlib
@@ -18,7 +19,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from topicsieve.errors import InputError
+from topicsieve.errors import InputError, warn
 
 # The limits in docs/input.md. A long novel has 3 million characters, and text packs about 4 to 1.
 LONGEST_CELL = 50_000_000
@@ -41,6 +42,10 @@ _ENCODINGS = """
 # and chardet has no option to say so: it takes "doesn't" with a curly mark for Mac Roman.
 _ODDS = {"Windows-1252": 1.4}
 _EVIDENCE = 20_000
+# Words that a message quotes to show how a file was decoded.
+_QUOTED_WORDS = 5
+_UNUSUAL_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}")
+_NAME_THE_ENCODING = "Save the file as UTF-8, or name its encoding with encoding (--encoding)."
 
 
 class InputFile:
@@ -91,9 +96,10 @@ class InputFile:
             try:
                 yield io.TextIOWrapper(stream, codec, newline=newline)
             except UnicodeError as error:
+                bad = (number for number, word in self._unusual_words() if "\ufffd" in word)
                 raise InputError(
-                    f"Line {self._first_bad_line()} of {self.name} is not {self.encoding} text. "
-                    "Save the file as UTF-8, or name its encoding with encoding (--encoding)."
+                    f"Line {next(bad, 1)} of {self.name} is not {self.encoding} text. "
+                    + _NAME_THE_ENCODING
                 ) from error
 
     def line_blocks(self, size: int, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
@@ -137,6 +143,27 @@ class InputFile:
             raise InputError(f'There is no encoding "{name}"; try utf-8 or cp1252.') from error
         return codecs.lookup(name).name.removesuffix("-sig")
 
+    @property
+    def guessed(self) -> bool:
+        """Whether the encoding is a code page that nobody named. No file states its own."""
+        return not (self._stated_encoding or self.encoding.startswith("utf"))
+
+    def report_guess(self, n_alike: int = 0) -> None:
+        """Show the first words that a guessed encoding decides, since only the user can tell."""
+        if not self.guessed:
+            return
+        lines: dict[str, int] = {}
+        for number, word in self._unusual_words():
+            lines.setdefault(word, number)
+            if len(lines) == _QUOTED_WORDS:
+                break
+        words = ", ".join(f'"{word}" (line {number})' for word, number in lines.items())
+        others = f", and so were {n_alike:,} more files" if n_alike else ""
+        warn(
+            f"{self.name} is not Unicode, so it was read as {self.encoding}, which is a guess"
+            f"{others}. That gives {words}. Are these wrong? {_NAME_THE_ENCODING}"
+        )
+
     def _only_member(self, packed: IO[bytes]) -> IO[bytes]:
         archive = zipfile.ZipFile(packed)
         members = [
@@ -177,13 +204,13 @@ class InputFile:
         sound = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - 2 * as_utf8.count("\ufffd")
         return "utf-8" if sound > 0 and not found.lower().startswith("utf") else found
 
-    def _first_bad_line(self) -> int:
-        with self.binary() as stream:
-            codec = (
-                self.encoding + "-le" if self.encoding in ("utf-16", "utf-32") else self.encoding
-            )
-            lines = enumerate(io.TextIOWrapper(stream, codec, errors="replace"), 1)
-            return next((number for number, line in lines if "\ufffd" in line), 1)
+    def _unusual_words(self) -> Iterator[tuple[int, str]]:
+        """Yield each word that holds more than ASCII, with its line. A bad byte is U+FFFD."""
+        codec = self.encoding + "-le" * (self.encoding in ("utf-16", "utf-32"))
+        with self.binary() as stream, io.TextIOWrapper(stream, codec, errors="replace") as lines:
+            for number, line in enumerate(lines, 1):
+                if not line.isascii():
+                    yield from ((number, word[0]) for word in _UNUSUAL_WORD.finditer(line))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -12,6 +12,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from topicsieve.corpus.readers.xlsb import style_formats, with_numbers_as_text
+
 # Digit places with literal text around and between them, as in "ID-"0000 or 000\-00\-0000.
 _PIECE = re.compile(r'"([^"]*)"|\\(.)|([-+()/: $])|([0#])|\[[^\]]*\]|[_*].|(.)')
 
@@ -22,22 +24,23 @@ _XLSX_NUMBER = re.compile(
     rb"(<(?:\w+:)?c\b[^>/]*)>((?:<(?:\w+:)?f\b[^>]*(?:/>|>[^<]*<[^>]*>))?<(?:\w+:)?v>)"
     rb"(\d{1,20})(?:\.0+)?<"
 )
+_XLSB_SHEET = re.compile(r"xl/worksheets/sheet[^/]*\.bin")
 _ODS_NUMBER = re.compile(
     rb'office:value-type="float" office:value="(\d+)"([^>]*><text:p>([^<]*)</text:p>)'
 )
 
 
-def padded(number: int, code: str) -> str | None:
-    """Return a whole number as a format shows it, or None unless that format pads with zeros.
+def padded(number: float, code: str) -> str | None:
+    """Return a number as a format shows it, or None unless it is whole and padded with zeros.
 
     >>> padded(123, "00000"), padded(123, '"T-"0000'), padded(123, "0.00")
     ('00123', 'T-0123', None)
     """
     pieces = _PIECE.findall(code.split(";")[0])
     places = [piece[3] for piece in pieces if piece[3]]
-    if places.count("0") < 2 or any(piece[4] for piece in pieces):
+    if number < 0 or number % 1 or places.count("0") < 2 or any(piece[4] for piece in pieces):
         return None
-    digits, shown, left = list(str(number)), [], len(places)
+    digits, shown, left = list(str(int(number))), [], len(places)
     for *literal, place, _ in reversed(pieces):
         left -= bool(place)
         if not place:
@@ -50,7 +53,7 @@ def padded(number: int, code: str) -> str | None:
 
 
 def with_padding_as_text(data: bytes) -> bytes:
-    """Return an xlsx or ods file in which the padded numbers are text."""
+    """Return an xlsx, xlsb or ods file in which the padded numbers are text."""
     with zipfile.ZipFile(io.BytesIO(data)) as book:
         names = book.namelist()
         changes: dict[str, Callable[[bytes], bytes]] = {}
@@ -59,6 +62,10 @@ def with_padding_as_text(data: bytes) -> bytes:
         elif "xl/styles.xml" in names and (codes := _padding_styles(book.read("xl/styles.xml"))):
             change = partial(_XLSX_NUMBER.sub, partial(_xlsx_cell, codes))
             changes = {name: change for name in names if name.startswith("xl/worksheets/")}
+        elif "xl/styles.bin" in names and (
+            change_binary := _xlsb_change(book.read("xl/styles.bin"))
+        ):
+            changes = dict.fromkeys(filter(_XLSB_SHEET.fullmatch, names), change_binary)
         if not changes:
             return data
         with zipfile.ZipFile(changed := io.BytesIO(), "w") as copy:
@@ -85,8 +92,8 @@ def padded_in_xls(book: Any, sheet_name: str) -> dict[int, dict[int, str]]:
     rows = book.sheet_by_name(sheet_name).get_rows() if pads else []
     for row, cells in enumerate(rows):
         for column, cell in enumerate(cells):
-            whole = cell.ctype == xlrd.XL_CELL_NUMBER and cell.value >= 0 and cell.value % 1 == 0
-            if whole and (shown := padded(int(cell.value), codes[cell.xf_index])):
+            number = cell.ctype == xlrd.XL_CELL_NUMBER
+            if number and (shown := padded(cell.value, codes[cell.xf_index])):
                 found[column][row] = shown
     return found
 
@@ -115,6 +122,16 @@ def _xlsx_cell(codes: dict[str, str], cell: re.Match[bytes]) -> bytes:
         return cell[0]
     shown = html.escape(str(padded(int(cell[3]), code))).encode()
     return cell[1].replace(b' t="n"', b"") + b' t="str">' + cell[2] + shown + b"<"
+
+
+def _xlsb_change(styles: bytes) -> Callable[[bytes], bytes] | None:
+    """Return what turns a sheet's padded numbers into text, or None if no style pads."""
+    codes = {n: code for n, code in enumerate(style_formats(styles)) if padded(0, code)}
+
+    def shown(number: float, style: int) -> str | None:
+        return padded(number, codes[style]) if style in codes else None
+
+    return partial(with_numbers_as_text, shown=shown) if codes else None
 
 
 def _ods_cell(cell: re.Match[bytes]) -> bytes:

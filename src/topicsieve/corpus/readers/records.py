@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -139,15 +140,21 @@ def read_folder(folder: Path, request: Request) -> Iterator[pl.DataFrame]:
             f"{folder} is not a folder of text files. Name the file in it to read, or several "
             f'with a pattern such as "{folder / "*.csv"}".'
         )
+    guesses: dict[str, list[Path]] = defaultdict(list)
     for start in range(0, len(paths), request.rows):
         rows = []
         for path in paths[start : start + request.rows]:
-            with InputFile(folder / path, request.encoding).text() as stream:
+            file = InputFile(folder / path, request.encoding)
+            if file.guessed:
+                guesses[file.encoding].append(file.path)
+            with file.text() as stream:
                 text = stream.read(LONGEST_CELL + 1)
             if len(text) > LONGEST_CELL:
                 raise too_long(str(path))
             rows.append((path.as_posix(), path.parent.as_posix(), text))
         yield pl.DataFrame(rows, schema=["id", "folder", "text"], orient="row")
+    for first, *others in guesses.values():
+        InputFile(first).report_guess(len(others))
 
 
 def _parse(text: str, source: str, first_line: int) -> Any:

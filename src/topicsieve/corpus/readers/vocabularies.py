@@ -61,7 +61,9 @@ def _neighbours(path: Path) -> Iterator[tuple[Path, bool]]:
 
 
 def _lines(path: Path, request: Request) -> list[str]:
-    with InputFile(path, request.encoding).text() as stream:
+    file = InputFile(path, request.encoding)
+    file.report_guess()
+    with file.text() as stream:
         return [line.strip() for line in stream.read().rstrip().split("\n")]
 
 
