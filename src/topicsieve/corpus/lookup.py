@@ -47,6 +47,12 @@ class Lookup:
         )
         return sum(others, first)
 
+    def count_unknown(self, tokens: Tokens, n_jobs: int | None) -> Counts:
+        """Return the counts of the main modality's unknown words, in columns of their own."""
+        unknown, columns = self._split(tokens)[1], np.full(len(tokens.words), -1, np.int32)
+        columns[unknown] = np.arange(len(unknown))
+        return tokens.count(columns, len(unknown), n_jobs)
+
     def stream(self, tokens: Tokens) -> TokenStream:
         """Return the main modality in order. A word with a count is repeated that often."""
         columns, unknown = self._split(tokens)

@@ -153,11 +153,6 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         parts = spelled[tokens.ids].tolist()
         return pl.Series(["".join(parts[a:b]) for a, b in pairwise(tokens.offsets.tolist())])
 
-    def _fit_unpruned(self, corpus: BareCorpus) -> tuple[Counts, BareCorpus]:
-        """Return what `fit_transform` and then `unpruned` would, from one reading of the texts."""
-        terms = self._fit_rules(corpus)
-        return self._fit_counts(terms), self._bags(corpus, terms)
-
     def _fit_counts(self, terms: dict[str, Tokens]) -> Counts:
         return self.fit_vocabulary(Frequencies.of(terms))._counts(terms)
 

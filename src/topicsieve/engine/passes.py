@@ -92,6 +92,10 @@ class Block:
         allowed = None if self.allowed is None else self.allowed[rows]
         return Block(self.counts[rows], self.rows[rows], allowed)
 
+    def run(self, phi: Floats, plan: Plan, n_wt: Floats, n_jobs: int | None) -> Totals:
+        """Make this block's part of an E-step, and add its expected counts to ``n_wt``."""
+        return _run_block(self, phi, plan, n_wt, n_jobs)
+
     def __sizeof__(self) -> int:
         # Dask asks this when it weighs moving a block: an index and a count, twice over.
         return 16 * self.counts.nnz
@@ -102,7 +106,7 @@ def run_blocks(
 ) -> tuple[Floats, Totals]:
     """Return n_wt, in the padded layout of ``phi``, and the other totals."""
     n_wt = padded_zeros(*phi.shape)
-    return n_wt, sum((_run_block(block, phi, plan, n_wt, n_jobs) for block in blocks), Totals())
+    return n_wt, sum((block.run(phi, plan, n_wt, n_jobs) for block in blocks), Totals())
 
 
 def _run_block(block: Block, phi: Floats, plan: Plan, n_wt: Floats, n_jobs: int | None) -> Totals:

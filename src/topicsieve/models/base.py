@@ -12,10 +12,11 @@ from sklearn.base import clone
 from topicsieve.arrays import Counts, Floats
 from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.corpus.store import StoredCorpus
+from topicsieve.corpus.tokens import Tokens
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.errors import InputError
-from topicsieve.models.baselines import baseline_of_blocks, baseline_of_corpus
+from topicsieve.models.baselines import baseline_of_blocks, baseline_of_counts
 from topicsieve.models.fitted import FittedTopics
 from topicsieve.models.large import Counted, find_large, place
 from topicsieve.models.shares import as_shares, topic_sizes
@@ -79,6 +80,10 @@ class TopicEstimator(FittedTopics):
         """Set ``components_``, ``document_prior_`` and ``history_`` from all modalities' counts."""
         raise InputError(f"{type(self).__name__} needs its documents in memory; pass a Corpus.")
 
+    def _from_tokens(self, tokens: Tokens, corpus: Corpus) -> dict[str, Any]:
+        """Return further options for `_fit`, from the main modality's terms in their order."""
+        return {}
+
     def _default_pipeline(self) -> TextPipeline:
         return TextPipeline()
 
@@ -105,13 +110,15 @@ class TopicEstimator(FittedTopics):
         corpus = as_corpus(X)
         self._check_fit(options, corpus)
         with self._refitting():
-            self.pipeline_ = self._new_pipeline()
-            if on_terms is None:
-                counts = self.pipeline_.fit_transform(corpus)
-            else:
-                counts, unpruned = self.pipeline_._fit_unpruned(corpus)
-                on_terms(TermCounts.of(unpruned, self.pipeline_))
-                del unpruned  # It is as large as the counts, and the fit needs the room.
+            self.pipeline_ = pipeline = self._new_pipeline()
+            terms, pruned = pipeline._fit_rules(corpus), None
+            counts, main = pipeline._fit_counts(terms), terms[pipeline.main_modality_]
+            if on_terms is not None:
+                on_terms(TermCounts.of(pipeline._bags(corpus, terms), pipeline))
+            if corpus.kind != "counts":
+                pruned = pipeline._lookup.count_unknown(main, pipeline.n_jobs)
+            options |= self._from_tokens(main, corpus)
+            del terms, main  # They are as large as the counts, and the fit needs the room.
             if counts.data.max(initial=0) < _LEAST_COUNT:
                 raise InputError(
                     "Every document is empty, or its counts all but 0; check the input."
@@ -120,9 +127,7 @@ class TopicEstimator(FittedTopics):
             self._fit(counts, corpus, y, **options)
             read = self._with_stand_ins(counts, corpus)
             theta = self._infer(read)
-            self.baseline_ = baseline_of_corpus(
-                self._own_counts(counts), theta, corpus, self.pipeline_
-            )
+            self.baseline_ = baseline_of_counts(self._own_counts(counts), theta, pruned)
             self._set_sizes(topic_sizes(counts, theta))
         return read, theta
 

@@ -4,23 +4,16 @@ from collections.abc import Callable
 from functools import reduce
 
 from topicsieve.arrays import Counts, Floats
-from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.passes import Block
 from topicsieve.models.shares import main_topics, topic_sizes
-from topicsieve.models.terms import TermCounts
 from topicsieve.tables.baseline import Baseline, Tally
 
 
-def baseline_of_corpus(
-    counts: Counts, theta: Floats, corpus: Corpus, pipeline: TextPipeline
-) -> Baseline:
-    """Measure documents in memory. A sample is read again, for the words that were pruned."""
+def baseline_of_counts(counts: Counts, theta: Floats, pruned: Counts | None) -> Baseline:
+    """Measure documents in memory. ``pruned`` counts the words that the vocabulary left out."""
     tally = Tally.of(counts, main_topics(theta), theta.shape[1])
-    if corpus.kind == "counts" or not len(tally.rows):
-        return tally.baseline()
-    sample = pipeline.unpruned(corpus[tally.rows])
-    return tally.baseline(TermCounts.of(sample, pipeline).unknown)
+    return tally.baseline(None if pruned is None or not len(tally.rows) else pruned[tally.rows])
 
 
 def baseline_of_blocks(
