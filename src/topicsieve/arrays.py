@@ -1,5 +1,6 @@
 """The array types that pass between the layers."""
 
+from copy import copy
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -21,8 +22,7 @@ def sparse_rows(values: Array, columns: Ints, offsets: Ints, width: int) -> Coun
     if len(offsets) != 2:
         return sparse.csr_matrix((values, columns, offsets), (len(offsets) - 1, width))
     # For a single document, SciPy's checks take longer than counting its words.
-    matrix = object.__new__(sparse.csr_matrix)
-    vars(matrix).update(vars(_empty_row(width)))
+    matrix = copy(_empty_row(width))
     matrix.data, matrix.indices = values, columns.astype(np.int32, copy=False)
     matrix.indptr = offsets.astype(np.int32, copy=False)
     return matrix

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from topicsieve.corpus.phrases import _pairs
+from topicsieve.corpus.phrases import _known, _pairs
 from topicsieve.corpus.readers.fields import Fields
 from topicsieve.corpus.scanning import PADDING, number_ranges, scan_texts, token_spans
+from topicsieve.corpus.spelling import _unusual_types, _usual_characters, fold
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.kernels import scan
 from topicsieve.kernels.tokens import CLOSES, NEGATES, OPENS, SKIPPED
@@ -106,6 +107,30 @@ def test_pairs_agree_with_a_pattern(random):
         for found in re.finditer("(?=(00|12*0))", "".join(row))
     ]
     assert list(zip(*_pairs(tokens, roles), strict=True)) == expected
+
+
+@pytest.mark.parametrize("n_keys", [0, 1, 2, 37])
+def test_known_pairs_agree_with_a_search(random, n_keys):
+    tokens, numbers = random_tokens(random, 9), random.permutation(9)
+    firsts, seconds = random.integers(3000, size=(2, 500))
+    keys = numbers[tokens.ids[firsts]] << 32 | numbers[tokens.ids[seconds]]
+    known = np.unique(keys[:n_keys])
+    found = np.isin(keys, known)
+    expected = firsts[found], seconds[found], known.searchsorted(keys[found])
+    np.testing.assert_array_equal(_known(tokens, numbers, known, firsts, seconds), expected)
+
+
+def test_unusual_words_agree_with_a_pattern(random):
+    words = strings(random, [*"az09éж中한", "x" * 30, *"AÉ'的ﬁ\u0301𠀀"], 3000, 6)
+    usual = re.compile("[a-z0-9éж中한]{0,64}")
+    assert _unusual_types(words) == [n for n, word in enumerate(words) if not usual.fullmatch(word)]
+
+
+def test_no_rule_respells_a_word_of_usual_characters(random):
+    usual = list(map(chr, np.flatnonzero(_usual_characters())))
+    for word in ("".join(usual), "".join(random.permutation(usual))):
+        assert word.isalnum()
+        assert fold(word) == word
 
 
 def test_fields_and_numbers_agree_with_split_and_float(random):

@@ -76,7 +76,7 @@ def _is_missing(row: Any) -> bool:
 
 
 def _sort_rows(rows: list[Any]) -> Texts | Tokens | Counts:
-    if all(type(row) is str for row in rows):
+    if set(map(type, rows)) <= {str}:
         return rows.copy()
     rows = [None if _is_missing(row) else row for row in rows]
     present = [row for row in rows if row is not None]

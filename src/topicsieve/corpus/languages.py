@@ -134,8 +134,9 @@ def detect_languages(tokens: Tokens) -> list[str]:
     totals = tokens.tally()[1]
     total, floor = totals.sum(), np.sort(totals)[-_FREQUENT_TYPES:].min(initial=np.inf)
     frequent: dict[str, float] = defaultdict(float)
-    for number in np.flatnonzero(totals >= floor).tolist():
-        frequent[fold(tokens.words[number])] += totals[number]
+    numbers = np.flatnonzero(totals >= floor)
+    for number, count in zip(numbers.tolist(), totals[numbers].tolist(), strict=True):
+        frequent[fold(tokens.words[number])] += count
 
     found = []
     least = _LEAST_SHARE * sum(frequent.values())
@@ -146,7 +147,7 @@ def detect_languages(tokens: Tokens) -> list[str]:
 
     scripts: dict[str, float] = defaultdict(float)
     for word, count in frequent.items():
-        scripts[_script(word)] += count * (len(word) > 1)
+        scripts[_script(word[:1])] += count * (len(word) > 1)
     by_script = [code for script, code in _BY_SCRIPT.items() if scripts[script] > least]
     by_words = _by_stop_words(frequent, _LEAST_SHARE * total)
     # Keywords and titles show no stop words, but in ASCII they are most likely English.
@@ -157,13 +158,14 @@ def detect_languages(tokens: Tokens) -> list[str]:
     return found + sorted(spaced, key=lambda code: -scripts[_script_of(code)])
 
 
-def _script(word: str) -> str:
-    return unicodedata.name(word[0], "").partition(" ")[0] if word else ""
+@cache
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0] if letter else ""
 
 
 @cache
 def _script_of(language: str) -> str:
-    return _script(_LANGUAGES[language].split()[1])
+    return _script(_LANGUAGES[language].split()[1][0])
 
 
 def _by_stop_words(frequent: dict[str, float], least_count: float) -> list[str]:

@@ -3,15 +3,15 @@
 A phrase is counted as well as its words, so that "credit card" still has to do with "card".
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from itertools import repeat
 
 import numpy as np
 
 from topicsieve.arrays import Ints
-from topicsieve.corpus.tokens import Tokens
+from topicsieve.corpus.tokens import Tokens, among
 from topicsieve.corpus.unspaced import UNSPACED
-from topicsieve.kernels.tokens import CLOSES, NEGATES, OPENS, SKIPPED, pair_tokens
+from topicsieve.kernels.tokens import CLOSES, NEGATES, OPENS, SKIPPED, keep_known_pairs, pair_tokens
 
 # Fewer documents than this make a coincidence, or one quoted sentence, look like a phrase.
 _LEAST_DOCUMENTS = 5
@@ -24,12 +24,9 @@ _LEAST_NEGATED_SHARE = 0.2
 _MOST_PHRASES_PER_WORD = 0.1
 _MOST_PHRASES_AT_LEAST = 300
 
-_MANY_KEYS = 10_000
-_SIEVE_SIZE = 262_139
-
 
 def learn_phrases(
-    tokens: Tokens, stop: Collection[str], negations: Collection[str], *, only_negated: bool
+    tokens: Tokens, stop: Set[str], negations: Set[str], *, only_negated: bool
 ) -> list[str]:
     """Return the negated words, and the pairs that stand together far more than by chance."""
     documents, totals = tokens.tally()
@@ -38,7 +35,7 @@ def learn_phrases(
     roles[frequent] = _roles(
         [tokens.words[word] for word in frequent.tolist()], negations, only_negated
     )
-    roles[np.fromiter(map(stop.__contains__, tokens.words), bool, len(roles))] = SKIPPED
+    roles[among(stop, tokens.words)] = SKIPPED
     firsts, seconds = _pairs(tokens, roles)
 
     keys = tokens.ids[firsts].astype(np.int64) << 32 | tokens.ids[seconds]
@@ -53,8 +50,8 @@ def learn_phrases(
     strong &= (first != second) & (counts >= least)
     pairs, least = pairs[strong], least[strong]
 
-    found, numbers = _look_up(pairs, keys)
-    offsets = np.searchsorted(firsts[found], tokens.offsets)
+    firsts, _, numbers = _known(tokens, np.arange(len(roles)), pairs, firsts, seconds)
+    offsets = np.searchsorted(firsts, tokens.offsets)
     spread = Tokens.from_ids([""] * len(pairs), numbers, offsets).tally()[0]
     ranked = sorted(
         (-n_documents, f"{tokens.words[key >> 32]} {tokens.words[key & 0xFFFFFFFF]}")
@@ -90,10 +87,7 @@ class PhraseFinder:
         """Return each phrase's first and second token, and its position in ``phrases``."""
         words = tokens.words
         numbers = np.fromiter(map(self._numbers.get, words, repeat(-1)), np.int64, len(words))
-        firsts, seconds = _pairs(tokens, self._roles[numbers])
-        keys = numbers[tokens.ids[firsts]] << 32 | numbers[tokens.ids[seconds]]
-        found, phrases = _look_up(self._keys, keys)
-        return firsts[found], seconds[found], phrases
+        return _known(tokens, numbers, self._keys, *_pairs(tokens, self._roles[numbers]))
 
     def add_to(self, tokens: Tokens) -> Tokens:
         """Put each phrase among the tokens, after its second word."""
@@ -114,40 +108,29 @@ class PhraseFinder:
         return Tokens(words, ids, offsets, gaps)
 
 
-def _roles(words: list[str], negations: Collection[str], only_negated: bool) -> list[int]:
+def _roles(words: list[str], negations: Set[str], only_negated: bool) -> Ints:
     """Numbers make no phrases, and nor do the overlapping n-grams of unspaced scripts."""
     plain = CLOSES if only_negated else OPENS | CLOSES
-
-    def role(word: str) -> int:
-        if word in negations:
-            return OPENS | NEGATES
-        apart = word < "A" or " " in word or (word >= "\u0e00" and UNSPACED.match(word))
-        return 0 if apart else plain
-
-    return list(map(role, words))
+    apart = [
+        word < "A" or " " in word or (word >= "\u0e00" and bool(UNSPACED.match(word)))
+        for word in words
+    ]
+    roles = np.where(np.frombuffer(bytes(apart), bool), 0, plain)
+    roles[among(negations, words)] = OPENS | NEGATES
+    return roles
 
 
 def _pairs(tokens: Tokens, roles: Ints) -> tuple[Ints, Ints]:
-    firsts, seconds = np.empty((2, len(tokens.ids) + 1), np.int64)
+    room = len(tokens.ids) + 1
+    firsts, seconds = np.empty(room, np.int64), np.empty(room, np.int64)
     size = pair_tokens(tokens.ids, tokens.gaps, roles, firsts, seconds)
     return firsts[:size], seconds[:size]
 
 
-def _look_up(known: Ints, keys: Ints) -> tuple[Ints, Ints]:
-    """Return the positions of the keys that the sorted ``known`` holds, and where it does."""
-    if not len(known):
-        return keys[:0], keys[:0]
-    if len(keys) > _MANY_KEYS:
-        # Most keys are absent, which a table of remainders shows faster than a search.
-        remainders = np.zeros(_SIEVE_SIZE, bool)
-        remainders[known % _SIEVE_SIZE] = True
-        likely = remainders[keys % _SIEVE_SIZE].nonzero()[0]
-        found, places = _search(known, keys[likely])
-        return likely[found], places
-    return _search(known, keys)
-
-
-def _search(known: Ints, keys: Ints) -> tuple[Ints, Ints]:
-    places = known.searchsorted(keys)
-    found = (known.take(places, mode="clip") == keys).nonzero()[0]
-    return found, places[found]
+def _known(
+    tokens: Tokens, numbers: Ints, keys: Ints, firsts: Ints, seconds: Ints
+) -> tuple[Ints, Ints, Ints]:
+    """Return the pairs that ``keys`` holds, and where. It overwrites ``firsts`` and ``seconds``."""
+    places = np.empty_like(firsts)
+    size = keep_known_pairs(tokens.ids, numbers, keys, firsts, seconds, places)
+    return firsts[:size], seconds[:size], places[:size]

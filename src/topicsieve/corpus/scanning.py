@@ -77,8 +77,7 @@ def scan_texts(texts: Sequence[str | None] | pl.Series, n_jobs: int | None) -> T
     character_kinds()  # Built once, before the threads ask for it.
 
     def scan_block(rows: tuple[int, int]) -> tuple[Types, Ints, Ints]:
-        block = texts[rows[0] : rows[1]]
-        found = _scan(block.to_list() if isinstance(block, pl.Series) else block)
+        found = _scan(texts[rows[0] : rows[1]])
         return number_ranges(found.text, found.starts, found.ends), found.gaps, found.offsets
 
     if len(texts) <= 1:
@@ -165,8 +164,11 @@ def _blocks(texts: Sequence[str | None] | pl.Series) -> list[tuple[int, int]]:
     return row_ranges(offsets_of(sizes), _BLOCK_SIZE)
 
 
-def _scan(texts: Sequence[str | None]) -> _Scanned:
-    encoded = [(text or "").encode("utf-8", "replace") for text in texts]
+def _scan(texts: Sequence[str | None] | pl.Series) -> _Scanned:
+    if isinstance(texts, pl.Series):
+        encoded = texts.fill_null("").cast(pl.Binary).to_list()
+    else:
+        encoded = [(text or "").encode("utf-8", "replace") for text in texts]
     text = np.frombuffer(bytearray([scan.END]).join([*encoded, PADDING]), np.uint8)
     capacity = len(text) // 2 + 1
     starts, ends = np.empty(capacity, np.int64), np.empty(capacity, np.int64)

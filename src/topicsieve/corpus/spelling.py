@@ -7,14 +7,17 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from itertools import compress, count
+from functools import cache
+from itertools import chain, compress, count
 
 import numpy as np
 
+from topicsieve.arrays import Bools
 from topicsieve.corpus.scanning import token_spans
-from topicsieve.corpus.tokens import Tokens
-from topicsieve.corpus.unspaced import GRAMMAR, without_grammar
+from topicsieve.corpus.tokens import Tokens, among
+from topicsieve.corpus.unspaced import GRAMMAR, PARTICLES, without_grammar
 from topicsieve.errors import InputError, import_extra
+from topicsieve.kernels.tokens import list_unusual
 
 Changes = dict[int, list[str]]
 
@@ -36,10 +39,9 @@ _ENGLISH |= dict.fromkeys(_NEGATED.split(), "not") | {"whats": "what", "theres":
 
 # Numbers and names with signs in them, which need no further look: "3.5", "max_df", "e-mail".
 _PLAIN = re.compile(rf"(?![a-z]\.)[a-z0-9_.,+#-]{{1,{_LONGEST_WORD}}}")
-_USUAL_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789"
-_IS_UNUSUAL = bytes(byte not in _USUAL_BYTES + b"\n" for byte in range(256))
-# Below so many types, Python's loops are quicker than setting NumPy's up.
-_FEW_TYPES = 300
+# Alphabets up to Georgian, the common Chinese characters and Korean syllables. Unlike Korean
+# letters, no two of their letters join into one under NFKC.
+_ALPHABETS, _UNCHANGING = range(0x30, 0x1100), (slice(0x4E00, 0xA000), slice(0xAC00, 0xD7A4))
 _CLITIC = re.compile(r"(?:'(?:s|re|ve|ll|d|m))+$")
 _ELISION = re.compile(r"^(?:[cdjlmnst]|\w*qu|un|(?:[ad]|d[ae]|ne|que|su)ll)'(?=\w\w|[ay]$)")
 _INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]")
@@ -60,7 +62,7 @@ def fold(text: str) -> str:
 def spell_types(types: list[str], languages: Sequence[str]) -> Changes:
     """Return, by position, the words of those distinct tokens that are not words as they stand."""
     known = _ENGLISH if "en" in languages else {}
-    changes = {n: [known[types[n]]] for n in compress(count(), map(known.__contains__, types))}
+    changes = {n: [known[types[n]]] for n in among(known.keys(), types)}
     unusual = [position for position in _unusual_types(types) if position not in changes]
     if not unusual:
         return changes
@@ -77,44 +79,44 @@ def spell_types(types: list[str], languages: Sequence[str]) -> Changes:
 
 
 def _unusual_types(types: list[str]) -> list[int]:
-    """Return the positions of those that are more than a short run of a-z and 0-9."""
-    if len(types) < _FEW_TYPES:
-        return [
-            position
-            for position, raw in enumerate(types)
-            if not (raw.isalnum() and raw.isascii() and raw == raw.lower())
-            or len(raw) > _LONGEST_WORD
-        ]
-    spelled = "\n".join([*types, ""]).encode()
-    ends = np.flatnonzero(np.frombuffer(spelled, np.uint8) == ord("\n"))
-    unusual = np.diff(ends, prepend=-1) > _LONGEST_WORD + 1
-    unusual[ends.searchsorted(np.frombuffer(spelled.translate(_IS_UNUSUAL), bool).nonzero()[0])] = (
-        True
-    )
-    return unusual.nonzero()[0].tolist()
+    """Return the positions of those that are more than a short run of usual characters."""
+    codes = np.frombuffer("\n".join([*types, ""]).encode("utf-32"), np.uint32)[1:]
+    found = np.empty(len(types), np.int64)
+    return found[: list_unusual(codes, _usual_characters(), _LONGEST_WORD, found)].tolist()
+
+
+@cache
+def _usual_characters() -> Bools:
+    """Return, by code point, the letters and digits that no rule of spelling changes."""
+    usual = np.zeros(_UNCHANGING[-1].stop, bool)
+    usual[_ALPHABETS] = [one.isalnum() and fold(one) == one for one in map(chr, _ALPHABETS)]
+    for block in _UNCHANGING:
+        usual[block] = True
+    usual[list(map(ord, PARTICLES))] = False
+    return usual
 
 
 def respell(tokens: Tokens, changes: Changes) -> Tokens:
     """Replace the words at some positions of ``tokens.words``, each by any number of others."""
     if not changes:
         return tokens
-    if len(tokens.words) < _FEW_TYPES and set(map(len, changes.values())) == {1}:
-        words = tokens.words.copy()
+    words = tokens.words
+    new = dict.fromkeys(chain.from_iterable(changes.values()))
+    # A word that another turns into is numbered with it, among the new ones.
+    changes = {position: [words[position]] for position in among(new.keys(), words)} | changes
+    if len(new) == len(changes) and set(map(len, changes.values())) == {1}:
+        words = words.copy()
         for position, (word,) in changes.items():
             words[position] = word
-        if len(set(words)) == len(words):
-            return Tokens(words, tokens.ids, tokens.offsets, tokens.gaps, tokens.weights)
+        return Tokens(words, tokens.ids, tokens.offsets, tokens.gaps, tokens.weights)
     changed = sorted(changes)
-    stays = np.ones(len(tokens.words), bool)
-    stays[changed] = False
-    numbers = dict(zip(compress(tokens.words, stays.tolist()), count(), strict=False))
-    lengths = np.ones(len(stays), np.int64)
-    lengths[changed] = [len(changes[position]) for position in changed]
-    parts, unchanged = np.empty(lengths.sum(), np.int32), stays.repeat(lengths)
-    parts[unchanged] = np.arange(len(numbers))
-    new_words = (word for position in changed for word in changes[position])
-    parts[~unchanged] = [numbers.setdefault(word, len(numbers)) for word in new_words]
-    return tokens.rewrite(list(numbers), parts, lengths)
+    stays, lengths = np.ones(len(words), bool), np.ones(len(words), np.int64)
+    stays[changed], lengths[changed] = False, [len(changes[position]) for position in changed]
+    numbers = dict(zip(new, count(len(words) - len(changed))))
+    unchanged = stays.repeat(lengths)
+    parts = unchanged.cumsum(dtype=np.int32) - 1
+    parts[~unchanged] = [numbers[word] for position in changed for word in changes[position]]
+    return tokens.rewrite([*compress(words, stays.tobytes()), *new], parts, lengths)
 
 
 def lemmatiser(languages: Sequence[str]) -> Callable[[str], str]:
@@ -139,15 +141,16 @@ def _spell_unusual(raw: str, word: str) -> list[str]:
         # An entity or a compatibility character can stand for a space, a sign or a tag.
         text = fold(html.unescape(html.unescape(raw))).replace(";", " ") if ";" in raw else word
         pieces = [text[start:stop] for start, stop in token_spans(text)]
-    words = (
-        without_grammar(piece) if GRAMMAR.search(piece) else _without_clitics(piece)
-        for piece in pieces
-    )
-    return [word for word in words if 0 < len(word) <= _LONGEST_WORD]
+    return [word for word in map(_bare, pieces) if 0 < len(word) <= _LONGEST_WORD]
 
 
-def _without_clitics(word: str) -> str:
-    if "'" in word:
-        word = _CLITIC.sub("", word)
-        return "not" if word.endswith("n't") else _ELISION.sub("", word)
-    return word + "." if "." in word and _INITIALS.fullmatch(word) else word
+def _bare(word: str) -> str:
+    """Return a word without particles, clitics and elided articles, and initials with a stop."""
+    if not word.isascii() and GRAMMAR.search(word):
+        return without_grammar(word)
+    if "'" not in word:
+        return word + "." if "." in word and _INITIALS.fullmatch(word) else word
+    word = _CLITIC.sub("", word)
+    if "'" not in word:
+        return word
+    return "not" if word.endswith("n't") else _ELISION.sub("", word)

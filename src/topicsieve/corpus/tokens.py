@@ -1,8 +1,9 @@
 """Documents as numbered tokens: the form to which every kind of input is brought."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import compress, count
 from threading import get_ident
 from typing import Self
 
@@ -142,7 +143,7 @@ class Tokens:
 
         def count_rows(rows: tuple[int, int]) -> tuple[Floats, Ints, Ints]:
             offsets = self.offsets[rows[0] : rows[1] + 1]
-            capacity = offsets[-1] - offsets[0]
+            capacity = offsets.item(-1) - offsets.item(0)
             indices, values = np.empty(capacity, np.int32), np.empty(capacity, np.float32)
             indptr = np.zeros(len(offsets), np.int64)
             sums, bits = _counting_room(n_columns, get_ident())
@@ -166,6 +167,13 @@ def _counting_room(n_columns: int, thread: int) -> tuple[Floats, Ints]:
     """Return a thread's scratch for `count_columns`, which leaves it zeroed as it found it."""
     n_bits = (n_columns >> 6) + (n_columns >> 12) + 2
     return np.zeros(n_columns, np.float32), np.zeros(n_bits, np.int64)
+
+
+def among(wanted: Set[str], words: list[str]) -> list[int]:
+    """Return the positions of the wanted words. Often there is none, which shows sooner."""
+    if not wanted or wanted.isdisjoint(words):
+        return []
+    return list(compress(count(), map(wanted.__contains__, words)))
 
 
 def translate(tokens: Ints, known: Ints, unknown: Ints) -> Ints:

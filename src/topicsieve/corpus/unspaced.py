@@ -20,8 +20,8 @@ UNSPACED = re.compile(
 )
 
 # Chinese particles would pair with every neighbour, and hiragana writes endings and particles.
-_PARTICLES = "的了吗嗎呢吧啊"
-GRAMMAR = re.compile(f"[{_PARTICLES}\u3041-\u3096]")
+PARTICLES = "的了吗嗎呢吧啊"
+GRAMMAR = re.compile(f"[{PARTICLES}\u3041-\u3096]")
 _WORDS_WITH_PARTICLES = {
     "目的",
     "标的",
@@ -41,4 +41,4 @@ def without_grammar(token: str) -> str:
     """Return what is left of a token that ``GRAMMAR`` finds something in, which may be nothing."""
     if "\u3041" <= token[0] <= "\u309f":
         return "ない" if _JAPANESE_NEGATION.search(token) else ""
-    return token if token in _WORDS_WITH_PARTICLES else token.strip(_PARTICLES)
+    return token if token in _WORDS_WITH_PARTICLES else token.strip(PARTICLES)

@@ -79,6 +79,24 @@ def number_types(
 
 
 @kernel
+def list_unusual(codes: Array, usual: Array, longest: int, found: Array) -> int:
+    """Write the numbers of the words that are too long or hold a code point that is not ``usual``.
+
+    Each word of ``codes`` ends in a newline. Code points beyond ``usual`` are unusual.
+    """
+    size, word, length, plain = 0, 0, 0, True
+    for code in codes:
+        if code == _NEWLINE:
+            found[size] = word
+            size += length > longest or not plain
+            word, length, plain = word + 1, 0, True
+        else:
+            length += 1
+            plain &= code < len(usual) and usual[code]
+    return size
+
+
+@kernel
 def replace_tokens(
     ids: Array,
     gaps: Array,
@@ -177,4 +195,28 @@ def pair_tokens(ids: Array, gaps: Array, roles: Array, firsts: Array, seconds: A
         size += first_role & OPENS != 0 and role & CLOSES != 0
         if not (first_role & NEGATES and role & SKIPPED):
             first, first_role = token, role
+    return size
+
+
+@kernel
+def keep_known_pairs(
+    ids: Array, numbers: Array, keys: Array, firsts: Array, seconds: Array, places: Array
+) -> int:
+    """Move the pairs whose key is among the sorted ``keys`` to the front; return their count.
+
+    A pair's key is ``first << 32 | second``, of its words' ``numbers``. ``places`` gets each kept
+    pair's position in ``keys``.
+    """
+    size = 0
+    for pair in range(len(firsts)):
+        first, second = firsts[pair], seconds[pair]
+        key = numbers[ids[first]] << 32 | numbers[ids[second]]
+        place, span = 0, len(keys)
+        while span > 1:
+            half = span >> 1
+            place += half * (keys[place + half] <= key)
+            span -= half
+        if span and keys[place] == key:
+            firsts[size], seconds[size], places[size] = first, second, place
+            size += 1
     return size
