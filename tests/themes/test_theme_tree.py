@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from topicsieve.themes import tree
-from topicsieve.themes.tree import Likeness, cut, grow_tree
+from topicsieve.kernels import tree as kernel
+from topicsieve.themes.tree import SIZE_POWER, Likeness, cut, grow_tree
 from topicsieve.themes.weights import unit_rows
 
 RNG = np.random.default_rng(0)
@@ -22,13 +22,36 @@ def test_likeness_sums_the_products_of_different_documents():
         np.testing.assert_allclose(table, members.T @ products @ members, rtol=1e-4)
 
 
+def compared(table, leaves, sizes):
+    """Each two branches' mean product and cosine, and each one's tightness."""
+    usual = (leaves.trace() + 0.5) / (LIKENESS.sizes @ (LIKENESS.sizes - 1) + 1)
+    tightness = (table.diagonal() + usual) / (sizes * (sizes - 1) + 1)
+    means = table / np.outer(sizes, sizes)
+    return means, np.minimum(means / np.sqrt(np.outer(tightness, tightness)), 1), tightness
+
+
+def costs_and_cosines(branches):
+    """The oracle: the costs of all merges, worked out afresh from the leaves."""
+    sizes, table = branches.sizes, branches.products
+    means, cosines, tightness = compared(table, LIKENESS.products, sizes)
+    vector_cosines = compared(branches.vector_products, LIKENESS.vector_products, sizes)[1]
+    blandness = (table.sum(axis=1) - table.diagonal()) / (sizes * (sizes.sum() - sizes))
+    smaller, larger = np.outer(kernel.TIGHTNESS_POWERS, np.log(tightness))
+    larger += kernel.BLANDNESS_POWER * np.log(blandness + kernel.LEAST_PRODUCT)
+    lead = sizes[:, None] / np.add.outer(sizes, sizes)
+    roles, log_size = lead * np.add.outer(larger, smaller), np.log(lead * sizes)
+    by_vector = np.log(1 - vector_cosines + kernel.LEAST_GAP) + kernel.VECTOR_SIZE_POWER * log_size
+    costs = kernel.unlikeness(means, cosines) + roles + roles.T + SIZE_POWER * log_size
+    return costs + branches.vector_weight * by_vector + np.diag([np.inf] * len(sizes)), cosines
+
+
 def test_each_merge_is_the_cheapest_of_all_pairs():
-    branches, alive = tree._Branches(LIKENESS, tree.SIZE_POWER), list(range(12))
-    for merge in grow_tree(LIKENESS).merges:
-        _, a, b = min((branches.costs(a)[b], a, b) for a in alive for b in alive if a < b)
-        assert merge.tolist() == [a, b]
-        branches.join(a, b)
-        alive.remove(b)
+    tree = grow_tree(LIKENESS)
+    for step, (merge, cosine) in enumerate(zip(*tree, strict=True)):
+        labels = cut(tree.merges, 12 - step)
+        costs, cosines = costs_and_cosines(LIKENESS.joined(labels))
+        assert costs[*labels[merge]] == pytest.approx(costs.min())
+        assert cosine == pytest.approx(cosines[*labels[merge]])
 
 
 def test_cuts_nest():

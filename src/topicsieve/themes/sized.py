@@ -13,11 +13,12 @@ from scipy import sparse
 from topicsieve.arrays import Bools, Counts, Floats, Ints, ranks
 from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.threads import thread_map
+from topicsieve.kernels.tree import LEAST_TIGHTNESS, unlikeness
 from topicsieve.themes.geometry import Geometry, geometry
 from topicsieve.themes.groups import communities, neighbour_graph, regroup
 from topicsieve.themes.repeats import content_order, find_passages
 from topicsieve.themes.spectrum import structure
-from topicsieve.themes.tree import Likeness, cut, grow_tree, unlikeness
+from topicsieve.themes.tree import Likeness, cut, grow_tree
 from topicsieve.themes.weights import document_frequencies, membership, row_sums, unit_rows
 
 # The first splits come from this many groupings, each merged with each of these regards for size.
@@ -113,7 +114,7 @@ class _Splitter:
         likeness = Likeness.of(self.places.rows, themes, len(self.sizes))
         products, sizes = likeness.products, likeness.sizes
         means = np.maximum(products, 0) / np.outer(sizes, sizes)
-        tightness = np.maximum(means.diagonal(), 1e-3)
+        tightness = np.maximum(means.diagonal(), LEAST_TIGHTNESS)
         cosines = np.minimum(means / np.sqrt(np.outer(tightness, tightness)), 1)
         costs = unlikeness(means, cosines)
         np.fill_diagonal(costs, np.inf)
