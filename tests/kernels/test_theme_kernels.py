@@ -7,34 +7,7 @@ from topicsieve.kernels import themes as kernels
 RNG = np.random.default_rng(0)
 MATRIX = sparse.random(30, 20, density=0.3, format="csr", dtype=np.float32, random_state=0)
 ROWS = rows_of(MATRIX, 0, 30)
-BATCH = np.array([7, 2, 19, 11])
-SIDES = RNG.integers(3, size=MATRIX.nnz).astype(np.uint8)
 WORDS = RNG.standard_normal((20, 9), np.float32)
-HALVES = np.array(
-    [
-        sparse.csr_matrix((MATRIX.data * (side == SIDES), MATRIX.indices, MATRIX.indptr))[
-            BATCH
-        ].toarray()
-        for side in (0, 1)
-    ]
-)
-
-
-def test_halves_are_sums_of_their_words():
-    halves = np.zeros((2, 4, 9), np.float32)
-    kernels.sum_halves(ROWS, BATCH, SIDES, WORDS, halves)
-    np.testing.assert_allclose(halves, HALVES @ WORDS, atol=1e-5)
-
-
-def test_words_take_one_adagrad_step():
-    slopes = RNG.standard_normal((2, 4, 9), np.float32)
-    words, sums, energy = WORDS.copy(), np.zeros_like(WORDS), np.full(20, 0.5, np.float32)
-    kernels.step_words(ROWS, BATCH, SIDES, slopes, words, sums, energy)
-    gradient = np.einsum("sdw,sdj->wj", HALVES, slopes)
-    expected = 0.5 + (gradient**2).mean(axis=1)
-    np.testing.assert_allclose(energy, expected, rtol=1e-5)
-    np.testing.assert_allclose(words, WORDS + gradient / np.sqrt(expected)[:, None], atol=1e-5)
-    assert not sums.any()
 
 
 def test_overlapping_blocks_give_the_best_others_once_each():

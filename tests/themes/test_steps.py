@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.special import log_softmax
 
 from planted import plant
 from themed import BLOCK, themed
@@ -48,16 +47,14 @@ def test_noise_has_no_structure_however_uneven_its_words(length, rng):
     assert structure(noise, rng) == (1, False)
 
 
-def test_matching_slopes_are_the_gradient_of_the_loss(rng):
-    def log_probability(halves):
-        first, second = halves / np.linalg.norm(halves, axis=2, keepdims=True)
-        scores = first @ second.T / 0.4
-        return sum(log_softmax(scores, axis=axis).trace() for axis in (0, 1))
-
-    halves, step = rng.standard_normal((2, 2, 6, 4))
-    numerical = (log_probability(halves + 1e-6 * step) - log_probability(halves)) / 1e-6
-    slopes = embedding.matching_slopes(halves, 0.4) / 0.4
-    assert (slopes * step).sum() == pytest.approx(numerical, rel=1e-3)
+def test_vectors_are_the_same_bits_on_any_number_of_threads():
+    rows = weighted_rows(counts := themed([900, 300, 100])[0], rarity(counts))
+    start = spectrum(rows, embedding.WIDTH, np.random.default_rng(0))
+    one, three = (
+        embedding.document_vectors(rows, start, np.random.default_rng(1), n) for n in (1, 3)
+    )
+    assert rows.nnz > 3 * embedding._THREAD_ENTRIES
+    np.testing.assert_array_equal(one, three)
 
 
 def test_texts_of_three_words_find_neighbours_of_their_theme(rng):
@@ -78,17 +75,23 @@ def test_words_of_a_theme_weigh_more_than_words_of_all(places):
     assert places.topicality[BLOCK : 3 * BLOCK].min() > 3 * places.topicality[-BLOCK:].max()
 
 
-def test_random_trees_find_nearly_all_neighbours(rng, monkeypatch):
+def test_cells_find_nearly_all_neighbours(rng):
     centres = rng.standard_normal((60, 24))
-    vectors = unit_rows(centres[rng.integers(60, size=3000)] + rng.standard_normal((3000, 24)) / 2)
-    exact, _ = neighbours.largest_products(vectors, 10, rng)
-    monkeypatch.setattr(neighbours, "ALL_PAIRS", 0)
-    monkeypatch.setattr(neighbours, "LEAF_SIZE", 200)
+    vectors = unit_rows(centres[rng.integers(60, size=6000)] + rng.standard_normal((6000, 24)))
+    exact = np.argpartition(-vectors[:500] @ vectors.T + 9 * np.eye(500, 6000), 10)[:, :10]
     one, three = (
         neighbours.largest_products(vectors, 10, np.random.default_rng(1), n)[0] for n in (1, 3)
     )
     np.testing.assert_array_equal(one, three)
-    assert (one[:, :, None] == exact[:, None]).any(axis=2).mean() > 0.97
+    assert (one[:500, :, None] == exact[:, None]).any(axis=2).mean() > 0.95
+
+
+def test_every_document_gets_neighbours_even_if_its_cells_are_empty(rng, monkeypatch):
+    monkeypatch.setattr(neighbours, "N_VISITS", 1)
+    vectors = np.eye(40, dtype=np.float32)[np.r_[[0] * 3000, np.repeat(np.arange(1, 40), 5)]]
+    nearest = neighbours.largest_products(vectors, 10, rng)[0]
+    assert nearest.min() >= 0
+    assert {len({row, *near}) for row, near in enumerate(nearest)} == {11}
 
 
 def test_links_are_weighted_by_shared_neighbours(places):

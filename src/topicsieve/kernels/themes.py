@@ -8,59 +8,6 @@ from topicsieve.kernels.jit import kernel
 
 
 @kernel
-def sum_halves(rows: Rows, batch: Ints, sides: Array, words: Floats, halves: Floats) -> None:
-    """Add up the word vectors of each document's two halves, into ``halves[side, i]``.
-
-    ``sides`` holds 0 or 1 for each entry of the matrix, or more for an entry that sits out.
-    """
-    offsets, columns, values = rows
-    for i in range(len(batch)):
-        for entry in range(offsets[batch[i]], offsets[batch[i] + 1]):
-            side, word, value = sides[entry], columns[entry], values[entry]
-            if side < 2:
-                for j in range(words.shape[1]):
-                    halves[side, i, j] += value * words[word, j]
-
-
-@kernel
-def step_words(
-    rows: Rows,
-    batch: Ints,
-    sides: Array,
-    slopes: Floats,
-    words: Floats,
-    sums: Floats,
-    energy: Floats,
-) -> None:
-    """Move the word vectors along the halves' ``slopes``, by AdaGrad with one rate a word.
-
-    ``energy`` is each word's running sum of squared slopes. ``sums`` is scratch, and stays zero.
-    """
-    offsets, columns, values = rows
-    width = words.shape[1]
-    for i in range(len(batch)):
-        for entry in range(offsets[batch[i]], offsets[batch[i] + 1]):
-            side, word, value = sides[entry], columns[entry], values[entry]
-            if side < 2:
-                for j in range(width):
-                    sums[word, j] += value * slopes[side, i, j]
-                # The sign marks the words that wait for their step.
-                energy[word] = -abs(energy[word])
-    for i in range(len(batch)):
-        for entry in range(offsets[batch[i]], offsets[batch[i] + 1]):
-            word = columns[entry]
-            if energy[word] < 0:
-                squares = np.float32(0)
-                for j in range(width):
-                    squares += sums[word, j] * sums[word, j]
-                energy[word] = squares / width - energy[word]
-                rate = np.float32(1) / np.sqrt(energy[word])
-                for j in range(width):
-                    words[word, j] += rate * sums[word, j]
-                    sums[word, j] = 0
-
-
-@kernel
 def keep_nearest(
     similarity: Floats, rows: Ints, columns: Ints, nearest: Ints, scores: Floats
 ) -> None:

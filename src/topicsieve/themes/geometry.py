@@ -77,7 +77,7 @@ def geometry(
     outside = [Outside(part.vectors, part.weight * boost) for part in outside]
     outside_weight = sum(part.weight for part in outside)
     tf_idf = weighted_rows(counts, rarity(counts))
-    own = document_vectors(tf_idf, spectrum(tf_idf, WIDTH, rng), rng)
+    own = document_vectors(tf_idf, spectrum(tf_idf, WIDTH, rng), rng, n_jobs)
     own = emphasised(own, float(np.interp(length, LENGTHS, EMPHASES)))
     others = [part.weight**0.5 * _centred(part.vectors) for part in outside]
     weights = topicality(counts, unit_rows(np.hstack([own, *others])))

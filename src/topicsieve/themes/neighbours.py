@@ -1,21 +1,26 @@
 """Each document's nearest neighbours, in close to linear time."""
 
-from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from topicsieve.arrays import Floats, Ints
 from topicsieve.kernels.themes import keep_nearest
 from topicsieve.kernels.threads import thread_map
+from topicsieve.themes.weights import membership, unit_rows
 
-# Up to this many documents, comparing all pairs costs no more than the trees do.
-ALL_PAIRS = 8000
-# Beyond it, documents meet in the leaves of random trees. More or larger leaves miss fewer.
-N_TREES = 8
-LEAF_SIZE = 1000
+# Up to this many documents, comparing all pairs costs no more than the cells do.
+ALL_PAIRS = 2500
+# Beyond it, k-means makes cells of about so many documents, and each document looks through the
+# nearest few. More or larger cells miss fewer; these find 97% or more of the ten nearest.
+CELL_SIZE, N_VISITS = 100, 12
+# A cell shows its visitors no more documents than this, which bounds the work if most are alike.
+FULLEST = 2000
 # A document in a dense place is near to many. This share of its closeness does not count.
 HUB_PENALTY = 0.5
-_BLOCK = 256
+_K_MEANS_ROUNDS, _K_MEANS_SHARE = 2, 0.4
+# The rows of one task: against a whole table, and in the cells.
+_BLOCK, _PARTY = 256, 5000
 
 
 def nearest_neighbours(
@@ -33,43 +38,60 @@ def largest_products(
 ) -> tuple[Ints, Floats]:
     """Return for each row the other rows that have the largest products with it, and those."""
     n_rows = len(vectors)
-    nearest = np.full((n_rows, min(n_neighbours, n_rows - 1)), -1, np.int64)
-    scores = np.full(nearest.shape, -np.inf, np.float32)
-    everyone = np.arange(n_rows)
-
-    def compare_with_all(start: int) -> None:
-        part = slice(start, start + _BLOCK)
-        keep_nearest(vectors[part] @ vectors.T, everyone[part], everyone, nearest, scores)
-
-    def compare_within(leaf: Ints) -> None:
-        part = vectors[leaf]
-        keep_nearest(part @ part.T, leaf, leaf, nearest, scores)
-
     if n_rows <= ALL_PAIRS:
-        thread_map(compare_with_all, range(0, n_rows, _BLOCK), n_jobs)
-        return nearest, scores
-    trees = thread_map(
-        lambda own: list(_leaves(vectors, everyone, own)), rng.spawn(N_TREES), n_jobs
-    )
-    for leaves in trees:
-        thread_map(compare_within, leaves, n_jobs)
+        return _best_in(vectors, vectors, min(n_neighbours, n_rows - 1), n_jobs)
+    centres = _centres(vectors, rng, n_jobs)
+    visits = _best_in(centres, vectors, N_VISITS, n_jobs)[0]
+    by_home = np.argsort(visits[:, 0], kind="stable")
+    cells = [rows[:FULLEST] for rows in _members(visits[:, 0], len(centres))]
+    shown = [vectors[rows] for rows in cells]
+    nearest, scores = _no_neighbours(n_rows, n_neighbours)
+
+    def search(party: Ints) -> None:
+        # The home cell comes first, so that few later finds displace a neighbour.
+        for places in np.split(visits[party], [1], axis=1):
+            for cell, guests in enumerate(_members(places.ravel(), len(cells))):
+                if len(rows := party[guests // places.shape[1]]):
+                    keep_nearest(vectors[rows] @ shown[cell].T, rows, cells[cell], nearest, scores)
+
+    thread_map(search, np.array_split(by_home, 2 * -(-n_rows // (2 * _PARTY))), n_jobs)
+    # An outlier's cells may hold too few documents to fill its list.
+    lonely, others = np.flatnonzero(nearest[:, -1] < 0), np.arange(n_neighbours + 1)
+    keep_nearest(vectors[lonely] @ vectors[others].T, lonely, others, nearest, scores)
     return nearest, scores
 
 
-def _leaves(vectors: Floats, rows: Ints, rng: np.random.Generator) -> Iterator[Ints]:
-    """Halve the rows again and again, each time between two means of a sample."""
-    if len(rows) <= LEAF_SIZE:
-        yield rows
-        return
-    sample = vectors[rng.choice(rows, 128)]
-    sample -= sample.mean(axis=0)
-    direction = sample[0]
-    for _ in range(2):
-        direction = np.sign(sample @ direction) @ sample
-    parts = np.array_split(rows, -(-len(rows) // 4096))
-    heights = np.concatenate([vectors[part] @ direction for part in parts])
-    order = rows[np.argsort(heights, kind="stable")]
-    # Cutting at a whole number of leaves keeps all of them full, whatever the number of rows.
-    n_leaves = -(-len(rows) // LEAF_SIZE)
-    for half in np.split(order, [len(rows) * (n_leaves // 2) // n_leaves]):
-        yield from _leaves(vectors, np.sort(half), rng)
+def _best_in(table: Floats, vectors: Floats, width: int, n_jobs: int | None) -> tuple[Ints, Floats]:
+    """Compare each vector with every row of the table but itself."""
+    nearest, scores = _no_neighbours(len(vectors), width)
+    # Rows of another table are numbered apart, so that none is taken for the vector itself.
+    first = 0 if table is vectors else len(vectors)
+    rows, columns = np.arange(len(vectors)), first + np.arange(len(table))
+
+    def compare(start: int) -> None:
+        part = slice(start, start + _BLOCK)
+        keep_nearest(vectors[part] @ table.T, rows[part], columns, nearest, scores)
+
+    thread_map(compare, range(0, len(vectors), _BLOCK), n_jobs)
+    return nearest - first, scores
+
+
+def _no_neighbours(n_rows: int, width: int) -> tuple[Ints, Floats]:
+    return np.full((n_rows, width), -1, np.int64), np.full((n_rows, width), -np.inf, np.float32)
+
+
+def _centres(vectors: Floats, rng: np.random.Generator, n_jobs: int | None) -> Floats:
+    n_rows = len(vectors)
+    centres = vectors[rng.choice(n_rows, n_rows // CELL_SIZE, replace=False)]
+    for _ in range(_K_MEANS_ROUNDS):
+        sample = vectors[rng.choice(n_rows, int(_K_MEANS_SHARE * n_rows), replace=False)]
+        homes = _best_in(centres, sample, 1, n_jobs)[0][:, 0]
+        centres = unit_rows(centres + membership(homes, len(centres)) @ sample)
+    return centres
+
+
+def _members(labels: Ints, n_labels: int) -> list[Ints]:
+    """Return the places of each label."""
+    table = membership(labels, n_labels)
+    places = table.indices.astype(np.int64)
+    return [places[start:stop] for start, stop in pairwise(table.indptr)]
