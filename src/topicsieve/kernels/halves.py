@@ -76,7 +76,7 @@ def find_slopes(
             for j in range(width):
                 columns[j, place] = units[1, place, j]
         _multiply(units[0], columns, odds[0])
-        _to_pulls(odds, shrinks, totals, n_documents, np.float32(1 / temperature))
+        _to_pulls(odds, shrinks, totals, n_documents, temperature)
         for side in range(2):
             _multiply(odds[side], units[1 - side], pulls)
             for place in range(n_documents):
@@ -162,9 +162,9 @@ def _to_units(halves: Floats, shrinks: Floats, place: int) -> None:
 
 
 @helper
-def _to_pulls(odds: Floats, shrinks: Floats, totals: Floats, n: int, coldness: float) -> None:
+def _to_pulls(odds: Floats, shrinks: Floats, totals: Floats, n: int, temperature: float) -> None:
     """Turn the cosines in ``odds[0]`` into the slopes of the loss, and transpose them into [1]."""
-    size = odds.shape[1]
+    size, coldness = odds.shape[1], np.float32(1 / temperature)
     for j in range(size):
         totals[1, j] = 0
     for i in range(size):
@@ -186,7 +186,7 @@ def _to_pulls(odds: Floats, shrinks: Floats, totals: Floats, n: int, coldness: f
 
 
 @helper
-def _exp(x: float) -> float:
+def _exp(x: np.float32) -> np.float32:
     """Within 0.1% between -5 and 5. Unlike the C library's, it lets the loop vectorise."""
     one, y = np.float32(1), x * np.float32(1 / 32)
     power = one + y * (one + y * (np.float32(1 / 2) + y * np.float32(1 / 6)))
