@@ -7,14 +7,23 @@ from scipy.special import gammaln
 
 from planted import plant
 from topicsieve import InputError
+from topicsieve.engine import chain as chain_module
 from topicsieve.engine.chain import Chain
-from topicsieve.kernels.gibbs import Holdings, WordSide, resample, scratch_for
+from topicsieve.kernels import gibbs_rounds
+from topicsieve.kernels.gibbs import Holdings, Tokens, WordSide, resample, scratch_for
 from topicsieve.kernels.simd import padded
 
 # Six tokens, so that all assignments to two topics can be listed.
 TINY = sparse.csr_matrix(np.array([[2, 1, 0], [0, 1, 2]], np.float32))
 ALPHA, BETA = np.array([0.3, 0.9]), 0.4
 PHI = np.array([[0.6, 0.1], [0.3, 0.3], [0.1, 0.6]])
+
+
+@pytest.fixture(params=["dense", "sparse"])
+def either_sampler(request, monkeypatch):
+    if request.param == "sparse":
+        monkeypatch.setattr(chain_module, "_DENSE_TOPICS", (0, 0))
+    return request.param
 
 
 def tables(chain, topics):
@@ -59,6 +68,7 @@ def test_collapsed_sampler_matches_the_exact_posterior():
     assert distance(found, posterior(chain, lambda n_wt: collapsed(n_wt, 2 * BETA))) > 0.06
 
 
+@pytest.mark.usefixtures("either_sampler")
 def test_sampler_under_a_fixed_phi_is_exact_on_several_blocks():
     chain, phi = Chain(TINY, 2, np.random.default_rng(0), n_jobs=1, n_blocks=2), padded(PHI)
     found = visits(chain, lambda: chain.sweep_given(phi, ALPHA), 10_000)
@@ -90,7 +100,7 @@ def test_token_is_redrawn_as_the_dense_formula_says(n_topics, beta):
     drawn, n_draws = np.zeros(n_topics), 3000
     for key in range(n_draws):
         tokens = chain.tokens._replace(topics=chain.tokens.topics.copy())
-        holdings = Holdings(*(part.copy() for part in chain._holdings))
+        holdings = Holdings(*(part.copy() for part in chain._sampler.holdings))
         words, expected = WordSide(chain.n_wt.copy(), beta, 1.0), np.zeros_like(chain.n_wt)
         rest = chain.n_t + 6 * beta, key, expected, scratch_for(n_topics)
         resample(tokens, 0, 1, holdings, alpha, words, *rest)
@@ -99,7 +109,56 @@ def test_token_is_redrawn_as_the_dense_formula_says(n_topics, beta):
     assert (np.abs(drawn - n_draws * exact) <= 4.5 * np.sqrt(n_draws * exact) + 1).all()
 
 
+def in_rounds(tokens, n_dt, alpha, words, totals, key, expected):
+    """Sweep once with the dense kernel, changing the tables."""
+    tables = n_dt, padded(alpha[None]), words, totals
+    scratch = gibbs_rounds.scratch_for(len(alpha))
+    return gibbs_rounds.resample(tokens, 0, len(tokens.topics), *tables, key, expected, scratch)
+
+
+def test_rounds_of_one_token_match_the_exact_posterior():
+    chain, keys = Chain(TINY, 2, np.random.default_rng(0)), np.random.default_rng(1)
+    # A round ends wherever the documents do not rise.
+    order = np.argsort(-chain.tokens.documents)
+    chain.tokens = Tokens(*(part[order] for part in chain.tokens))
+    state = padded(chain.n_dt.toarray()), ALPHA, WordSide(chain.n_wt, BETA, 1.0)
+    totals, nothing = chain.n_t + 3 * BETA, chain.n_wt[:0]
+    found = visits(
+        chain, lambda: in_rounds(chain.tokens, *state, totals, keys.integers(2**63), nothing)
+    )
+    assert distance(found, posterior(chain, collapsed)) < 0.03
+
+
+@pytest.mark.parametrize("n_topics", [1, 5, 16, 37])
+@pytest.mark.parametrize("beta", [1e-8, 0.1])
+def test_round_is_redrawn_from_the_counts_without_its_tokens(n_topics, beta):
+    rng, size, n_draws = np.random.default_rng(0), gibbs_rounds.ROUND - 3, 2000
+    n_dt, n_wt = rng.poisson(0.7, (2, size, n_topics))
+    alpha, totals = rng.random(n_topics), n_wt.sum(axis=0) + size * beta
+    exact = (n_dt + alpha) * (n_wt + beta) / totals
+    log_sum, exact = np.log(exact.sum(axis=1)).sum(), exact / exact.sum(axis=1, keepdims=True)
+    rows, drawn = np.arange(size, dtype=np.int32), np.zeros(exact.shape)
+    tokens = Tokens(rows, rows, rng.integers(n_topics, size=size, dtype=np.int32))
+    own = np.eye(n_topics)[tokens.topics]
+    state = padded(n_dt + own), alpha, WordSide(padded(n_wt + own), beta, 1.0), totals + own.sum(0)
+    for key in range(n_draws):
+        expected = padded(np.zeros(exact.shape))
+        assert in_rounds(tokens, *state, key, expected) == pytest.approx(log_sum, abs=1e-4)
+        assert np.abs(expected - padded(exact)).max() < 1e-6
+        drawn[rows, tokens.topics] += 1
+    assert (np.abs(drawn - n_draws * exact) <= 4.5 * np.sqrt(n_draws * exact) + 1).all()
+
+
+@pytest.mark.parametrize(("lengths", "n_rounds"), [([], 0), ([3] * 50, 10), ([5, 40, 30], 40)])
+def test_tokens_are_dealt_into_few_rounds(lengths, n_rounds):
+    documents = np.repeat(np.arange(7, 7 + len(lengths)), lengths)
+    order = gibbs_rounds.dealt(documents)
+    assert sorted(order) == list(range(len(documents)))
+    assert np.count_nonzero(np.diff(documents[order], prepend=99) <= 0) == n_rounds
+
+
 @pytest.mark.parametrize("n_blocks", [2, 4, 16])
+@pytest.mark.usefixtures("either_sampler")
 def test_threads_change_no_draw_and_lose_no_count(n_blocks):
     counts = plant().counts
     chains = [
@@ -116,8 +175,9 @@ def test_threads_change_no_draw_and_lose_no_count(n_blocks):
     np.testing.assert_array_equal(n_wt.sum(axis=1), counts.sum(axis=0).A1)
 
 
-def test_several_blocks_reach_the_same_posterior_as_one():
-    data = plant(alpha=0.3)
+def test_several_blocks_reach_the_same_posterior_as_one(either_sampler):
+    # A round must be a small part of its cell. These are still a sixth of the size of real ones.
+    data = plant(900 if either_sampler == "dense" else 300, alpha=0.3)
 
     def summary(n_blocks):
         chain = Chain(data.counts, 4, np.random.default_rng(n_blocks), n_jobs=2, n_blocks=n_blocks)
@@ -138,6 +198,14 @@ def test_expected_counts_average_to_those_of_the_posterior():
         chain.sweep(ALPHA, BETA, expected)
     exact = np.tensordot(posterior(chain, collapsed), states, 1)
     np.testing.assert_allclose(expected / 3000, padded(exact), atol=0.08)
+
+
+@pytest.mark.usefixtures("either_sampler")
+def test_expected_counts_are_not_rounded_away_beside_those_of_earlier_sweeps():
+    chain = Chain(TINY * 1000, 3, np.random.default_rng(0), n_blocks=2)
+    expected = np.full_like(chain.n_wt, 2**24)
+    chain.sweep(np.ones(3), BETA, expected)
+    np.testing.assert_allclose((expected - 2**24).sum(axis=1), 2000, atol=6)
 
 
 def test_perplexity_leaves_each_token_out():

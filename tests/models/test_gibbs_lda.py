@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn.base import clone
 
 import topicsieve as ts
 from planted import matched_distances, plant
@@ -14,10 +13,8 @@ def gibbs(**settings):
 
 @pytest.mark.parametrize("em_passes", [0, 15])
 def test_planted_topics_and_priors_are_recovered(em_passes):
-    # About one chain in four settles with two topics mixed, and its perplexity shows it.
-    chain = gibbs(em_passes=em_passes, max_iter=200, tol=0)
-    fits = [clone(chain).set_params(random_state=seed).fit(DATA.counts) for seed in range(3)]
-    model = min(fits, key=lambda fit: fit.history_["perplexity"][100:].mean())
+    # After 200 sweeps one chain in eight still has two topics mixed; a longer one parts them.
+    model = gibbs(em_passes=em_passes, max_iter=1000, tol=0).fit(DATA.counts)
     assert matched_distances(model.components_, DATA.topic_word).max() < 0.06
     np.testing.assert_allclose(np.sort(model.alpha_), [0.05, 0.1, 0.2, 0.6], rtol=0.25)
     assert model.history_["beta"][-1] == pytest.approx(0.08, rel=0.25)

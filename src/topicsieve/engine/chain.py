@@ -4,26 +4,29 @@ Documents and words are each cut into P blocks. The P cells on a diagonal of tha
 document and no word, so threads sample them side by side. Only the topics' totals n_t are then
 a little stale: each cell sees its own changes, and the others' when the diagonal is done. P
 depends on the corpus alone, so the number of threads does not change the draws. With one block
-the sampler is exact.
+the sampler is exact, so it then draws one token at a time however few the topics.
 """
 
 import math
 from itertools import pairwise
 
 import numpy as np
-from scipy import sparse
 
 from topicsieve.arrays import Array, Counts, Floats, Ints
-from topicsieve.corpus.tokens import joined_ranges, offsets_of
+from topicsieve.engine.samplers import DenseSampler, SparseSampler
 from topicsieve.errors import InputError
-from topicsieve.kernels.gibbs import Holdings, Tokens, WordSide, draw, resample, scratch_for, tally
-from topicsieve.kernels.simd import LANES, padded_zeros
+from topicsieve.kernels.gibbs import Tokens, WordSide, draw, scratch_for, tally
+from topicsieve.kernels.gibbs_rounds import dealt
+from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.threads import thread_map
 
 # The fewest tokens in a cell. Smaller cells would not repay waking a thread.
 _CELL_TOKENS = 20_000
 # The most threads that a sweep can use. Each block costs one more visit to most words.
 _MOST_BLOCKS = 16
+# Whole rows of counts cost less than finding the topics that a document holds, up to so many
+# topics for documents of so many tokens.
+_DENSE_TOPICS, _DENSE_LENGTHS = (100, 300), (0, 1000)
 
 
 class Chain:
@@ -56,7 +59,13 @@ class Chain:
             n_blocks = min(1 << (fitting.bit_length() - 1), _MOST_BLOCKS)
         self.n_topics, self.n_blocks = n_topics, n_blocks
         self._random, self._n_jobs = random, n_jobs
-        documents, words, self._cells = _tokens_by_cell(counts, n_blocks)
+        most_dense = np.interp(n_tokens / counts.shape[0], _DENSE_LENGTHS, _DENSE_TOPICS)
+        self._dense = n_blocks > 1 and n_topics <= most_dense
+        in_order = counts if self._dense else counts.tocsc()
+        documents, words, self._cells = _tokens_by_cell(in_order, n_blocks)
+        if self._dense:
+            order = np.concatenate([a + dealt(documents[a:b]) for a, b in pairwise(self._cells)])
+            documents, words = documents[order], words[order]
         topics = random.integers(n_topics, size=n_tokens, dtype=np.int32)
         self.tokens = Tokens(documents, words, topics)
         self.n_wt = padded_zeros(counts.shape[1], n_topics)
@@ -68,12 +77,7 @@ class Chain:
     @property
     def n_dt(self) -> Counts:
         """Documents x topics."""
-        spans, topics, counts = self._holdings
-        offsets = offsets_of(spans[:, 1] - spans[:, 0])
-        slots = joined_ranges(spans[:, 0], offsets)
-        return sparse.csr_matrix(
-            (counts[slots], topics[slots], offsets), (len(spans), self.n_topics)
-        )
+        return self._sampler.n_dt
 
     def main_topics(self) -> Ints:
         """Return the most frequent topic of each document that has a token."""
@@ -118,27 +122,22 @@ class Chain:
         self.n_t = np.bincount(self.tokens.topics, minlength=self.n_topics).astype(float)
 
     def _recount_documents(self) -> None:
-        documents, _, topics = self.tokens
-        keys, repeats = np.unique(documents * np.int64(self.n_topics) + topics, return_counts=True)
-        sizes = np.bincount(keys // self.n_topics, minlength=len(self._lengths))
-        room = offsets_of(-(-np.minimum(self._lengths, self.n_topics) // LANES) * LANES)
-        spans = np.column_stack([room[:-1], room[:-1] + sizes])
-        held, counts = np.zeros(room[-1], np.int32), np.zeros(room[-1], np.float32)
-        slots = joined_ranges(room[:-1], offsets_of(sizes))
-        held[slots], counts[slots] = keys % self.n_topics, repeats
-        self._holdings = Holdings(spans, held, counts)
+        kind = DenseSampler if self._dense else SparseSampler
+        self._sampler = kind(self.tokens, self._cells, self._lengths, self.n_topics)
 
     def _visit(
         self, alpha: Floats, by_word: WordSide, totals: Floats, expected: Floats | None
     ) -> float:
         sums = self.n_wt[:0] if expected is None else expected
+        if self._dense:
+            # It adds token by token, which float32 would round away beside the sum of many sweeps.
+            sums = padded_zeros(*sums.shape)
         key, log_sum = int(self._random.integers(2**63)), 0.0
         priors = np.array(alpha, np.float64)
 
         def visit_cell(cell: int) -> tuple[Floats, float]:
-            seen, scratch = totals.copy(), scratch_for(self.n_topics)
-            run = self.tokens, self._cells[cell], self._cells[cell + 1]
-            part = resample(*run, self._holdings, priors, by_word, seen, key, sums, scratch)
+            seen = totals.copy()
+            part = self._sampler.resample(cell, priors, by_word, seen, key, sums)
             return seen - totals, part
 
         for first in range(0, self.n_blocks**2, self.n_blocks):
@@ -146,17 +145,19 @@ class Chain:
             for change, part in thread_map(visit_cell, cells, self._n_jobs):
                 totals += change
                 log_sum += part
+        if self._dense and expected is not None:
+            expected += sums
         return log_sum
 
 
 def _tokens_by_cell(counts: Counts, n_blocks: int) -> tuple[Ints, Ints, Ints]:
     """Return each token's document and word, diagonal by diagonal, and where each cell starts.
 
-    Within a cell they are in order of word.
+    Within a cell they keep the order in which the matrix stores them.
     """
-    by_word = counts.tocsc()
-    documents, repeats = by_word.indices.astype(np.int32), by_word.data.astype(np.int64)
-    words = np.repeat(np.arange(counts.shape[1], dtype=np.int32), np.diff(by_word.indptr))
+    entries = counts.tocoo()
+    documents, words = entries.row.astype(np.int32), entries.col.astype(np.int32)
+    repeats = entries.data.astype(np.int64)
     row = _even_blocks(np.bincount(documents, repeats), n_blocks)[documents]
     column = _even_blocks(np.bincount(words, repeats), n_blocks)[words]
     cells = (column - row) % n_blocks * n_blocks + row

@@ -78,7 +78,7 @@ def scratch_for(n_topics: int) -> Scratch:
 
 
 @helper
-def _uniform(key: int, number: Index) -> float:
+def uniform(key: int, number: Index) -> float:
     """SplitMix64 at a given place in its stream, so that no state passes between threads."""
     x = np.uint64(key) + np.uint64(number) * np.uint64(0x9E3779B97F4A7C15)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -172,7 +172,7 @@ def resample(
                         gains[np.uint32(held[np.uintp(j + k)])] += lane(shares, k) * scale
                 gains[old] += (stay - lane(both, 1) * q_old - smooth[old]) * scale
                 scales += scale
-            target, i = _uniform(key, i) * total - stay, i + np.uintp(1)
+            target, i = uniform(key, i) * total - stay, i + np.uintp(1)
             if target < 0:
                 continue
 
@@ -240,7 +240,7 @@ def draw(
             for t in range(len(by_word)):
                 weights[t] = by_document[t] * by_word[t]
                 total += weights[t]
-        topics[i] = _find(weights, _uniform(key, np.uintp(i)) * total, topics[i])
+        topics[i] = _find(weights, uniform(key, np.uintp(i)) * total, topics[i])
 
 
 @kernel

@@ -154,6 +154,33 @@ def sums(typing: Any, vectors: Any) -> Any:
 
 
 @intrinsic
+def cumulative(typing: Any, vector: Any) -> Any:
+    """``np.cumsum(vector)``"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        running, zeros, step = arguments[0], ir.Constant(_VECTOR, None), 1
+        while step < LANES:
+            # The second half of each run of 2 * step lanes gets the sum of the first half.
+            before = [(i & -step) - 1 if i & step else LANES for i in range(LANES)]
+            running = builder.fadd(running, _shuffle(builder, running, zeros, before))
+            step *= 2
+        return running
+
+    return _vector(_vector), build
+
+
+@intrinsic
+def count_above(typing: Any, vector: Any, limit: Any) -> Any:
+    """``np.count_nonzero(vector > limit)``"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", *arguments), ir.IntType(LANES))
+        return builder.zext(builder.ctpop(bits), _INT)
+
+    return types.int32(_vector, _vector), build
+
+
+@intrinsic
 def where_above(typing: Any, vector: Any, limit: Any, value: Any) -> Any:
     """``np.where(vector > limit, value, 0)``"""
 
