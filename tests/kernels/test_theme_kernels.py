@@ -21,12 +21,15 @@ def test_overlapping_blocks_give_the_best_others_once_each():
     np.testing.assert_array_equal(scores, np.take_along_axis(similarity, nearest, axis=1))
 
 
-def test_each_candidate_gets_its_product():
-    candidates, products = RNG.integers(9, size=(30, 6)), np.empty((30, 6), np.float32)
-    kernels.candidate_products(ROWS, WORDS, candidates, products)
-    np.testing.assert_allclose(
-        products, np.take_along_axis(MATRIX @ WORDS, candidates, 1), atol=1e-5
-    )
+def test_each_chosen_document_gets_its_products_with_its_candidates():
+    vectors, centres = RNG.random((30, 5), np.float32), RNG.random((9, 5), np.float32)
+    candidates, products = RNG.integers(9, size=(30, 6)), np.zeros((30, 6, 2), np.float32)
+    chosen = np.arange(0, 30, 2)
+    kernels.candidate_products(ROWS, vectors, (WORDS.T, centres), candidates, chosen, products)
+    every = np.stack([MATRIX @ WORDS, vectors @ centres.T], axis=2)
+    expected = np.take_along_axis(every, candidates[..., None], 1)
+    np.testing.assert_allclose(products[chosen], expected[chosen], atol=1e-5)
+    assert not products[1::2].any()
 
 
 def test_min_hashes_are_the_least_codes_of_a_row():

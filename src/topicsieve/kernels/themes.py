@@ -36,20 +36,45 @@ def keep_nearest(
 
 
 @kernel
-def candidate_products(rows: Rows, table: Floats, candidates: Ints, products: Floats) -> None:
-    """``products = take_along_axis(matrix @ table, candidates)`` for a few candidates a row."""
+def add_products(rows: Rows, transposed: bool, table: Floats, first: int, out: Floats) -> None:
+    """``out += matrix @ table[:, first:]``, or with its transpose, for as wide as ``out`` is."""
     offsets, columns, values = rows
-    for i in range(len(candidates)):
+    for row in range(len(offsets) - 1):
+        for entry in range(offsets[row], offsets[row + 1]):
+            source, target, value = np.uintp(columns[entry]), np.uintp(row), values[entry]
+            if transposed:
+                source, target = target, source
+            for j in range(out.shape[1]):
+                out[target, j] += value * table[source, np.uintp(first + j)]
+
+
+@kernel
+def candidate_products(
+    rows: Rows,
+    vectors: Floats,
+    centres: tuple[Floats, Floats],
+    candidates: Ints,
+    chosen: Ints,
+    products: Floats,
+) -> None:
+    """Multiply the chosen documents' words, and their vectors, by their candidates' ``centres``.
+
+    ``products`` is documents x candidates x 2.
+    """
+    offsets, columns, values = rows
+    for i in chosen:
         for place in range(candidates.shape[1]):
-            group = candidates[i, place]
-            first = 0
-            while candidates[i, first] != group:
+            group, first = np.uintp(candidates[i, place]), 0
+            while candidates[i, first] != candidates[i, place]:
                 first += 1
-            total = products[i, first] if first < place else np.float32(0)
+            by_words, by_vector = products[i, first, 0], products[i, first, 1]
             if first == place:
+                by_words = by_vector = np.float32(0)
                 for entry in range(offsets[i], offsets[i + 1]):
-                    total += values[entry] * table[columns[entry], group]
-            products[i, place] = total
+                    by_words += values[entry] * centres[0][group, np.uintp(columns[entry])]
+                for j in range(vectors.shape[1]):
+                    by_vector += vectors[i, j] * centres[1][group, j]
+            products[i, place, 0], products[i, place, 1] = by_words, by_vector
 
 
 @kernel

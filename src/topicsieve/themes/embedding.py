@@ -12,6 +12,7 @@ from topicsieve.engine.inference import rows_of
 from topicsieve.kernels.halves import Deal, find_slopes, scratch_for, step_words
 from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.threads import row_ranges, thread_count, thread_map
+from topicsieve.themes.products import times
 from topicsieve.themes.spectrum import Spectrum
 from topicsieve.themes.weights import unit_rows
 
@@ -46,11 +47,11 @@ def document_vectors(
     temperature = max(cooled, TEMPERATURES[1])
     parts = np.array_split(rng.permutation(n_documents), max(1, round(STEPS / n_epochs)))
     n_threads = min(thread_count(n_jobs), 1 + rows.nnz // (len(parts) * _THREAD_ENTRIES))
-    first = rows.T @ (start.basis / np.sqrt(start.variances))
+    first = times(rows.T, start.basis, n_jobs) / np.sqrt(start.variances)
     training = _Training(first, len(parts[0]), temperature, n_threads)
     for batch in [_Batch(rows[part], n_threads) for part in parts] * n_epochs:
         training.step(batch, rng)
-    return unit_rows(rows @ training.words)
+    return unit_rows(times(rows, training.words, n_jobs))
 
 
 class _Batch:

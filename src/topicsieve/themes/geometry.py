@@ -77,17 +77,17 @@ def geometry(
     outside = [Outside(part.vectors, part.weight * boost) for part in outside]
     outside_weight = sum(part.weight for part in outside)
     tf_idf = weighted_rows(counts, rarity(counts))
-    own = document_vectors(tf_idf, spectrum(tf_idf, WIDTH, rng), rng, n_jobs)
+    own = document_vectors(tf_idf, spectrum(tf_idf, WIDTH, rng, n_jobs=n_jobs), rng, n_jobs)
     own = emphasised(own, float(np.interp(length, LENGTHS, EMPHASES)))
     others = [part.weight**0.5 * _centred(part.vectors) for part in outside]
-    weights = topicality(counts, unit_rows(np.hstack([own, *others])))
+    weights = topicality(counts, unit_rows(np.hstack([own, *others])), n_jobs)
     rows = weighted_rows(counts, weights)
-    basis, variances = spectrum(rows, TOPICAL_WIDTH, rng)
+    basis, variances = spectrum(rows, TOPICAL_WIDTH, rng, n_jobs=n_jobs)
     topical_weight = float(np.interp(length, LENGTHS, TOPICAL_WEIGHTS))
     # The collection's own words keep some say, however much the outside vectors weigh.
     topical_weight *= (1 + outside_weight) ** 0.5
     topical = topical_weight**0.5 * unit_rows(basis * variances**0.5)
-    own = own if runs is None else drawn_together(own, runs)
+    own = own if runs is None else drawn_together(own, runs, n_jobs)
     vectors = unit_rows(np.hstack([own, *others, topical]))
     # In a handful of documents, ten neighbours would be everybody.
     n_neighbours = min(n_neighbours, max(2, int(len(vectors) ** 0.5 / 1.5)))

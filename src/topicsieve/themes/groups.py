@@ -6,6 +6,8 @@ from scipy import sparse
 from topicsieve.arrays import Counts, Floats, Ints, ranks
 from topicsieve.engine.inference import rows_of
 from topicsieve.kernels.themes import candidate_products
+from topicsieve.kernels.threads import thread_map
+from topicsieve.themes.products import group_sums
 from topicsieve.themes.weights import membership
 
 # The resolution for 2,000 documents, where it gives groups of about 40. It grows with the root
@@ -16,6 +18,7 @@ RESOLUTION = 5.0
 VECTOR_WEIGHT = 0.15
 VOTE_WEIGHT = 0.1
 N_ROUNDS = 2
+_BLOCK = 2048
 
 
 def neighbour_graph(nearest: Ints) -> sparse.csr_matrix:
@@ -23,11 +26,11 @@ def neighbour_graph(nearest: Ints) -> sparse.csr_matrix:
     n_rows, width = nearest.shape
     circles = np.column_stack([np.arange(n_rows), nearest]).astype(np.int32)
     shared = np.empty(nearest.shape)
-    for start in range(0, n_rows, 2048):
-        own = circles[start : start + 2048]
+    for start in range(0, n_rows, _BLOCK):
+        own = circles[start : start + _BLOCK]
         both = np.concatenate([circles[own[:, 1:]], np.repeat(own[:, None], width, 1)], axis=2)
         both.sort(axis=2)
-        shared[start : start + 2048] = (both[..., 1:] == both[..., :-1]).sum(axis=2)
+        shared[start : start + _BLOCK] = (both[..., 1:] == both[..., :-1]).sum(axis=2)
     weights = shared / (2 * width + 2 - shared)
     parts = (weights.ravel(), nearest.ravel(), np.arange(n_rows + 1) * width)
     graph = sparse.csr_matrix(parts, (n_rows, n_rows)).sorted_indices()
@@ -60,6 +63,7 @@ def regroup(
     *,
     themes: Ints | None = None,
     trust: float = 1,
+    n_jobs: int | None = 1,
 ) -> Ints:
     """Let each document choose between its own group and its neighbours'. None is left empty.
 
@@ -68,7 +72,8 @@ def regroup(
     """
     for _ in range(N_ROUNDS):
         offers = np.column_stack([groups, groups[nearest]])
-        choices = _choose(offers if themes is None else themes[offers], rows, vectors, trust)
+        candidates = offers if themes is None else themes[offers]
+        choices = _choose(candidates, rows, vectors, trust, n_jobs)
         chosen = offers[np.arange(len(groups)), choices]
         while (deserted := ~np.isin(groups, chosen)).any():
             chosen[deserted] = groups[deserted]
@@ -76,21 +81,31 @@ def regroup(
     return groups
 
 
-def _choose(candidates: Ints, rows: Counts, vectors: Floats, trust: float) -> Ints:
+def _choose(
+    candidates: Ints, rows: Counts, vectors: Floats, trust: float, n_jobs: int | None
+) -> Ints:
     """Return each document's best column of ``candidates``, whose first is where it is now."""
-    members = membership(candidates[:, 0])
-    by_words = np.empty(candidates.shape, np.float32)
-    sums = (members @ rows).T.toarray(order="C")
-    candidate_products(rows_of(rows, 0, len(candidates)), sums, candidates, by_words)
-    by_words = _cosines(by_words, np.einsum("wg,wg->g", sums, sums)[candidates])
-    sums = members @ vectors
-    by_vector = np.column_stack([np.einsum("ij,ij->i", vectors, sums[c]) for c in candidates.T])
-    by_vector = _cosines(by_vector, np.einsum("gj,gj->g", sums, sums)[candidates])
-    votes = (candidates[:, :, None] == candidates[:, None, 1:]).mean(axis=2)
-    scores = by_words + trust * (VECTOR_WEIGHT * by_vector + VOTE_WEIGHT * votes)
-    # Its own group is judged without it, or nobody would ever leave.
-    scores[:, 1:][candidates[:, 1:] == candidates[:, :1]] = -np.inf
-    return scores.argmax(axis=1)
+    own, choices = candidates[:, 0], np.zeros(len(candidates), np.int64)
+    centres = group_sums(rows, own), membership(own) @ vectors
+    # Those who have a choice, in an order in which their centres stay in the cache.
+    torn = np.flatnonzero((candidates != own[:, None]).any(axis=1))
+    torn = torn[np.argsort(own[torn], kind="stable")]
+    products = np.empty((*candidates.shape, 2), np.float32)
+    squares = [np.einsum("gj,gj->g", sums, sums) for sums in centres]
+
+    def choose(part: Ints) -> None:
+        candidate_products(rows_of(rows, 0, len(own)), vectors, centres, candidates, part, products)
+        offers = candidates[part]
+        by_words, by_vector = (_cosines(products[part, :, k], squares[k][offers]) for k in (0, 1))
+        votes = sum(offers == offers[:, [place]] for place in range(1, offers.shape[1]))
+        votes = votes / (offers.shape[1] - 1)
+        scores = by_words + trust * (VECTOR_WEIGHT * by_vector + VOTE_WEIGHT * votes)
+        # Its own group is judged without it, or nobody would ever leave.
+        scores[:, 1:][offers[:, 1:] == offers[:, :1]] = -np.inf
+        choices[part] = scores.argmax(axis=1)
+
+    thread_map(choose, np.array_split(torn, 1 + len(torn) // _BLOCK), n_jobs)
+    return choices
 
 
 def _cosines(products: Floats, squares: Floats) -> Floats:

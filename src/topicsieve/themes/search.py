@@ -99,10 +99,10 @@ def _search(counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: in
     counts = counts[rows]
     terms = (counts @ membership(features).T).tocsc().tocsr()
     places, directions = _look(terms, rows, wishes, rng, n_jobs)
-    groups = _small_groups(places, wishes, rng)
+    groups = _small_groups(places, wishes, rng, n_jobs)
     # A theme is seen if its documents can be each other's neighbours, and most of a group.
     smallest = max(places.nearest.shape[1], len(groups) // (groups.max() + 1) // 2)
-    places = _broadened(places, terms, groups)
+    places = _broadened(places, terms, groups, n_jobs)
     seeds = np.full(groups.max() + 1, -1)
     if wishes.seeds:
         evidence = seed_evidence(counts, wishes.seeds)
@@ -123,7 +123,7 @@ def _search(counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: in
     else:
         n_topics = wishes.n_topics or _natural_number(tree, likeness, seeds, directions, wishes)
         inner, merges = _inner_topics(likeness, tree.merges, seeds, n_topics, min_size)
-        groups = _settled(groups, cut(tree.merges, n_topics), seeds, places, min_size)
+        groups = _settled(groups, cut(tree.merges, n_topics), seeds, places, min_size, n_jobs)
     start = (membership(inner[groups], inner.max() + 1) @ capped(counts)).T.toarray()
     seeds = _largest_in_each(inner, seeds)
     for seed_columns in wishes.seeds:
@@ -151,13 +151,13 @@ def _look(
     return places, directions
 
 
-def _broadened(places: Geometry, terms: Counts, groups: Ints) -> Geometry:
+def _broadened(places: Geometry, terms: Counts, groups: Ints, n_jobs: int | None) -> Geometry:
     """Weigh the words again, by how well they tell broad themes apart and not threads."""
     merges = grow_tree(Likeness.of(places.rows, groups)).merges
     n_themes = max(min(len(merges) + 1, FEWEST_THEMES), len(merges) // GROUPS_PER_THEME)
     themes = cut(merges, n_themes)[groups]
     centres = unit_rows(membership(themes) @ (places.vectors - places.vectors.mean(axis=0)))
-    weights = topicality(terms, centres[themes])
+    weights = topicality(terms, centres[themes], n_jobs)
     return places._replace(rows=weighted_rows(terms, weights), topicality=weights)
 
 
@@ -174,10 +174,18 @@ def _has_borders(tree: Tree, groups: Ints, nearest: Ints) -> bool:
     return n_branches > 1 and bool(np.median(abroad / np.bincount(themes)) < FEW_ABROAD)
 
 
-def _settled(groups: Ints, topics: Ints, seeds: Ints, places: Geometry, min_size: int) -> Ints:
+def _settled(
+    groups: Ints, topics: Ints, seeds: Ints, places: Geometry, min_size: int, n_jobs: int | None
+) -> Ints:
     """Let documents change topic, but not leave a seed or a topic that would become too small."""
     moved = regroup(
-        groups, places.nearest, places.rows, places.vectors, themes=topics, trust=places.trust
+        groups,
+        places.nearest,
+        places.rows,
+        places.vectors,
+        themes=topics,
+        trust=places.trust,
+        n_jobs=n_jobs,
     )
     staying = seeds[groups] >= 0
     while True:
@@ -217,13 +225,17 @@ def _searchable(counts: Counts, wishes: Wishes) -> tuple[Ints, Ints]:
     return rows, features
 
 
-def _small_groups(places: Geometry, wishes: Wishes, rng: np.random.Generator) -> Ints:
+def _small_groups(
+    places: Geometry, wishes: Wishes, rng: np.random.Generator, n_jobs: int | None
+) -> Ints:
     n_rows, n_topics = len(places.vectors), wishes.n_topics or 1
     wanted = int(GROUPS_PER_TOPIC * n_topics)
     if wishes.min_size:
         wanted = max(wanted, min(n_rows // (2 * max(wishes.min_size, 3)), MAX_GROUPS))
     groups = communities(neighbour_graph(places.nearest), min(wanted, n_rows), rng)
-    return regroup(groups, places.nearest, places.rows, places.vectors, trust=places.trust)
+    return regroup(
+        groups, places.nearest, places.rows, places.vectors, trust=places.trust, n_jobs=n_jobs
+    )
 
 
 def _natural_number(

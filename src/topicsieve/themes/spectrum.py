@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats
+from topicsieve.themes.products import times
 from topicsieve.themes.weights import row_sums, weighted_rows
 
 # A direction counts when its variance is this many times that of its rank in shuffled words.
@@ -34,14 +35,16 @@ class Structure(NamedTuple):
     exhaustive: bool
 
 
-def spectrum(rows: Counts, width: int, rng: np.random.Generator, n_iter: int = 2) -> Spectrum:
+def spectrum(
+    rows: Counts, width: int, rng: np.random.Generator, n_iter: int = 2, n_jobs: int | None = 1
+) -> Spectrum:
     """Find up to ``width`` leading directions by subspace iteration."""
-    basis = rng.standard_normal((rows.shape[0], min(width, *rows.shape)), np.float32)
+    basis = rng.random((rows.shape[0], min(width, *rows.shape)), np.float32) - 0.5
     for _ in range(n_iter):
-        basis = rows @ (rows.T @ basis)
+        basis = times(rows, times(rows.T, basis, n_jobs), n_jobs)
         squares, axes = _axes(basis)
         basis = basis @ (axes / np.sqrt(squares)).astype(np.float32)
-    variances, axes = _axes(rows.T @ basis)
+    variances, axes = _axes(times(rows.T, basis, n_jobs))
     return Spectrum(basis @ axes.astype(np.float32), variances.astype(np.float32))
 
 

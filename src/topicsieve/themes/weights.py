@@ -5,6 +5,7 @@ from scipy import sparse
 
 from topicsieve import arrays
 from topicsieve.arrays import Array, Counts, Floats, Ints
+from topicsieve.themes.products import times
 
 # A word that shows no theme keeps this weight, so that a text of such words still gets a topic.
 LEAST_TOPICALITY = 0.01
@@ -57,15 +58,15 @@ def membership(groups: Ints, n_groups: int | None = None) -> Counts:
     return sparse.csr_matrix((np.ones(len(members), np.float32), (groups[members], members)), shape)
 
 
-def topicality(counts: Counts, vectors: Floats) -> Floats:
+def topicality(counts: Counts, vectors: Floats, n_jobs: int | None = 1) -> Floats:
     """Return how well each word tells what a document is about, from 0 to about 1.
 
     It is the root of the mean product between the centred vectors of two documents that have the
     word. Rarity cannot tell "goalkeeper" from "nevertheless"; this can, in any language.
     """
-    holders = with_values(counts, np.ones(counts.nnz)).T
+    holders = with_values(counts, np.ones(counts.nnz, np.float32)).T
     centred = vectors - vectors.mean(axis=0)
-    sums = holders @ centred
+    sums = times(holders, centred, n_jobs)
     products = np.einsum("ij,ij->i", sums, sums) - holders @ np.einsum("ij,ij->i", centred, centred)
     frequencies = document_frequencies(counts)
     mean = products / np.maximum(frequencies * (frequencies - 1), 1)

@@ -12,6 +12,7 @@ import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.themes.products import times
 from topicsieve.themes.repeats import content_hashes
 from topicsieve.themes.weights import document_frequencies, rarity, row_sums, unit_rows
 
@@ -74,9 +75,10 @@ def letter_runs(openings: pl.Series) -> Counts:
     return sparse.csr_matrix((np.ones(kept.sum(), bool), cells), shape).astype(np.float32)
 
 
-def drawn_together(vectors: Floats, runs: Counts) -> Floats:
+def drawn_together(vectors: Floats, runs: Counts, n_jobs: int | None = 1) -> Floats:
     """Move each unit vector towards those of the other documents that share its runs."""
     centred, others = vectors - vectors.mean(axis=0), document_frequencies(runs) - 1
     says = (rarity(runs) * (others > 0) / (others + DOUBT)).astype(np.float32)
-    pulls = runs @ (says[:, None] * (runs.T @ centred)) - (runs @ says)[:, None] * centred
+    pulls = times(runs, says[:, None] * times(runs.T, centred, n_jobs), n_jobs)
+    pulls -= (runs @ says)[:, None] * centred
     return unit_rows(vectors + PULL * unit_rows(pulls))
