@@ -6,16 +6,14 @@ from topicsieve.themes.products import group_sums, times
 from topicsieve.themes.weights import membership
 
 RNG = np.random.default_rng(0)
-MATRIX = sparse.random(700, 300, density=0.3, format="csr", dtype=np.float32, random_state=0)
+MATRIX = sparse.random(700, 900, density=0.5, format="csr", dtype=np.float32, random_state=0)
 
 
 @pytest.mark.parametrize("matrix", [MATRIX, MATRIX.T])
-@pytest.mark.parametrize("width", [1, 101])
-def test_products_are_scipys_and_the_same_bits_on_any_threads(matrix, width):
-    table = RNG.standard_normal((matrix.shape[1], width))
-    np.testing.assert_allclose(times(matrix, table), matrix @ table, atol=1e-4)
-    for n_jobs in (2, 3):
-        np.testing.assert_array_equal(times(matrix, table, n_jobs), times(matrix, table))
+def test_products_are_the_same_bits_on_any_threads(matrix):
+    table = RNG.standard_normal((matrix.shape[1], 101), np.float32)
+    for n_jobs in (1, 2, 3):
+        np.testing.assert_array_equal(times(matrix, table, n_jobs), matrix @ table)
 
 
 def test_rows_are_summed_by_group():

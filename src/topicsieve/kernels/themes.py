@@ -36,19 +36,6 @@ def keep_nearest(
 
 
 @kernel
-def add_products(rows: Rows, transposed: bool, table: Floats, first: int, out: Floats) -> None:
-    """``out += matrix @ table[:, first:]``, or with its transpose, for as wide as ``out`` is."""
-    offsets, columns, values = rows
-    for row in range(len(offsets) - 1):
-        for entry in range(offsets[row], offsets[row + 1]):
-            source, target, value = np.uintp(columns[entry]), np.uintp(row), values[entry]
-            if transposed:
-                source, target = target, source
-            for j in range(out.shape[1]):
-                out[target, j] += value * table[source, np.uintp(first + j)]
-
-
-@kernel
 def candidate_products(
     rows: Rows,
     vectors: Floats,
