@@ -5,9 +5,11 @@ from scipy import sparse
 import oracle
 from topicsieve.kernels import em
 from topicsieve.kernels.simd import LANES, padded, padded_zeros
+from topicsieve.kernels.theta import LANE_CELLS, count_main_topics, update_documents
 
-# Around the width of a vector, and several vectors wide.
-TOPICS = [1, 3, 8, 16, 17, 100]
+# Around the width of a vector, several vectors wide, and so wide that documents of over 20 words
+# get no lane, or that none does.
+TOPICS = [1, 3, 8, 16, 17, 100, LANE_CELLS // 21, LANE_CELLS + 1]
 
 
 def problem(n_topics):
@@ -29,7 +31,7 @@ def update(counts, phi, n_iter, prior=(1, 0, 0), extra=None, start=None):
     prior = padded(np.array([np.broadcast_to(row, n_topics) for row in prior]))
     extra = theta[:0] if extra is None else padded(extra)
     scratch = em.scratch_for(rows(counts), theta.shape[1])
-    em.update_documents(rows(counts), padded(phi), theta, prior, extra, n_iter, scratch)
+    update_documents(rows(counts), padded(phi), theta, prior, extra, n_iter, scratch)
     assert not theta[:, n_topics:].any()
     return theta[:, :n_topics]
 
@@ -70,7 +72,7 @@ def test_a_document_has_the_same_bits_whichever_others_it_takes_turns_with(n_top
 
 @pytest.mark.parametrize("factor", [1e-9, 1e9])
 def test_the_size_of_the_counts_changes_no_share(factor):
-    counts, phi = problem(17)
+    counts, phi = problem(LANE_CELLS // 21)
     np.testing.assert_allclose(update(counts * factor, phi, 5), update(counts, phi, 5), atol=2e-6)
 
 
@@ -82,15 +84,28 @@ def test_word_that_no_topic_has_is_ignored():
 
 
 @pytest.mark.parametrize("n_topics", TOPICS)
-def test_word_counts_and_probabilities_match_the_oracle(n_topics):
+def test_word_counts_and_likelihood_match_the_oracle(n_topics):
     counts, phi = problem(n_topics)
     theta, words = oracle.fit_theta(counts, phi, 2), rows(counts.T)
-    n_wt, probabilities = padded(np.ones(phi.shape)), np.empty_like(words.data)
-    scratch = em.scratch_for(words, n_wt.shape[1])
-    em.count_words(words, padded(phi), padded(theta), n_wt, probabilities, scratch)
     expected = 1 + oracle.expected_counts(counts, phi, theta).sum(axis=0)
+    phi[7], expected[7], n_wt = 0, 1, padded(np.ones(phi.shape))
+    scratch = em.scratch_for(words, n_wt.shape[1])
+    totals = em.count_words(words, padded(phi), padded(theta), n_wt, scratch)
     np.testing.assert_allclose(n_wt[:, :n_topics], expected, rtol=1e-5)
-    np.testing.assert_allclose(probabilities, (phi @ theta.T)[counts.T > 0], rtol=1e-5)
+    log_likelihood = (counts * np.log(np.maximum(theta @ phi.T, em.TINY))).sum()
+    assert totals == pytest.approx((counts.sum(), log_likelihood, counts[:, 7].sum()), rel=1e-6)
+
+
+@pytest.mark.parametrize("n_topics", TOPICS)
+def test_main_topics_are_the_first_largest_of_rows_that_have_any(n_topics):
+    theta, sizes = (
+        np.random.default_rng(0).integers(3, size=(60, n_topics)) / 7,
+        np.zeros(n_topics, int),
+    )
+    theta[::2], theta[5] = theta[::2] * np.arange(n_topics), 0
+    count_main_topics(padded(theta).view(np.int32), sizes)
+    main = theta[theta.any(axis=1)].argmax(axis=1)
+    np.testing.assert_array_equal(sizes, np.bincount(main, minlength=n_topics))
 
 
 def test_blending_matches_numpy():

@@ -8,8 +8,9 @@ from typing import Self
 import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Floats
-from topicsieve.kernels.em import TINY, Rows, scratch_for, update_documents
+from topicsieve.kernels.em import TINY, Rows, scratch_for
 from topicsieve.kernels.simd import padded, padded_zeros
+from topicsieve.kernels.theta import update_documents
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.storage.records import Storable, require
 

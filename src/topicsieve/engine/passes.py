@@ -19,8 +19,9 @@ from topicsieve.engine.inference import (
     start_theta,
     task_spans,
 )
-from topicsieve.kernels.em import TINY, count_words, scratch_for
+from topicsieve.kernels.em import count_words, scratch_for
 from topicsieve.kernels.simd import padded, padded_zeros
+from topicsieve.kernels.theta import count_main_topics
 from topicsieve.kernels.threads import thread_map
 
 # From theta, the documents' lengths and their row numbers, the term to add to n_td.
@@ -161,9 +162,8 @@ def _fit_documents(
         improve_theta(rows, phi, explained, DocumentPrior().table(plan.n_topics), 1)
         n_td = explained[:, : plan.n_topics] * lengths
         sums = {name: measure(n_td) for name, measure in plan.sums.items()}
-    main = theta.argmax(axis=1)
-    placed = main[theta[np.arange(len(main)), main] > 0]
-    sizes = np.bincount(placed, minlength=plan.n_topics)
+    sizes = np.zeros(plan.n_topics, np.int64)
+    count_main_topics(theta.view(np.int32), sizes)
     return Totals(topic_documents=sizes, term_masses=masses, sums=sums)
 
 
@@ -171,13 +171,5 @@ def _count_words(
     by_word: Counts, span: tuple[int, int], phi: Floats, theta: Floats, n_wt: Floats
 ) -> Totals:
     rows, part = rows_of(by_word, *span), slice(*span)
-    counts = rows.data[rows.indptr[0] : rows.indptr[-1]]
-    probabilities = np.empty(len(counts), np.float32)
-    count_words(rows, phi[part], theta, n_wt[part], probabilities, scratch_for(rows, phi.shape[1]))
-    impossible = probabilities <= TINY
-    probabilities[impossible] = TINY
-    return Totals(
-        tokens=float(counts.sum()),
-        log_likelihood=float((np.log(probabilities) * counts).sum()),
-        impossible_tokens=float(counts[impossible].sum()),
-    )
+    scratch = scratch_for(rows, phi.shape[1])
+    return Totals(*count_words(rows, phi[part], theta, n_wt[part], scratch))

@@ -14,18 +14,12 @@ import numpy as np
 
 from topicsieve.arrays import Floats, Ints
 from topicsieve.kernels.jit import helper, kernel
-from topicsieve.kernels.simd import LANES, fill, lane, load, store, sums, where_above
+from topicsieve.kernels.simd import LANES, fill, lane, load, log, store, sums, where_above
 
 # Probabilities below this become 0, so that no product of two is a slow denormal number.
 TINY = 1e-16
 # Counts are taken this many at a time: their dot products then fill the CPU's pipelines.
 GROUP = 8
-# A document's first counts are taken in the same sweep that updates its theta. This many fit in
-# the CPU's registers, and a short text needs no other sweep.
-HEAD = 4
-# An update waits for the one before it, so documents take turns: at most so many, and only while
-# their rows of phi are few enough to stay in the fastest cache.
-_BATCH, _BATCH_CELLS = 8, 2048
 
 
 class Rows(NamedTuple):
@@ -37,7 +31,7 @@ class Rows(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Sparse rows laid out for `_add_ratios`, and room for the results. ``ratios`` rests at 0."""
+    """A sparse row laid out for `add_ratios`, and room for the results. ``ratios`` rests at 0."""
 
     positions: Ints
     counts: Floats
@@ -47,29 +41,35 @@ class Scratch(NamedTuple):
 
 def scratch_for(rows: Rows, width: int) -> Scratch:
     """Return working memory for one thread."""
-    longest = int((rows.indptr[1:] - rows.indptr[:-1]).max(initial=0))
-    room = _BATCH_CELLS // width + longest + HEAD + GROUP + LANES
+    room = int((rows.indptr[1:] - rows.indptr[:-1]).max(initial=0)) + GROUP + LANES
     floats = [np.zeros(size, np.float32) for size in (room, room, width)]
     return Scratch(np.empty(room, np.intp), *floats)
 
 
 @helper
-def _gather(rows: Rows, row: int, scratch: Scratch, first: int, head: int) -> int:
-    """Note where a row's partners lie, from ``first`` on, and return where they end.
-
-    Counts of 0 fill up the head, and whole groups after it.
-    """
-    start, length = rows.indptr[row], rows.indptr[row + 1] - rows.indptr[row]
-    size = head + (length - head + GROUP - 1) // GROUP * GROUP if length else 0
-    for i in range(size):
-        entry, place = np.uintp(start + min(i, length - 1)), np.uintp(first + i)
-        scratch.positions[place] = rows.indices[entry] * len(scratch.ratios)
-        scratch.counts[place] = rows.data[entry] * np.float32(i < length)
-    return first + size
+def padded_length(rows: Rows, row: int, unit: int) -> int:
+    """Return the number of a row's counts, rounded up to whole units."""
+    return (rows.indptr[row + 1] - rows.indptr[row] + unit - 1) // unit * unit
 
 
 @helper
-def _add_ratios(xs: Floats, x: int, table: Floats, scratch: Scratch, i: int) -> None:
+def gather_row(rows: Rows, row: int, width: int, scratch: Scratch, places: range) -> Any:
+    """Note a row's counts, and where their partners' rows begin; return the counts' sum.
+
+    Counts of 0 fill the places that are left.
+    """
+    entry, stop, total = np.uintp(rows.indptr[row]), np.uintp(rows.indptr[row + 1]), np.float32(0)
+    for place in places:
+        position, count = 0, np.float32(0)
+        if entry < stop:
+            position, count = rows.indices[entry] * width, rows.data[entry]
+        scratch.positions[np.uintp(place)], scratch.counts[np.uintp(place)] = position, count
+        entry, total = entry + np.uintp(1), total + count
+    return total
+
+
+@helper
+def add_ratios(xs: Floats, x: int, table: Floats, scratch: Scratch, i: int) -> None:
     """``dots = y @ x`` and ``ratios += (counts / dots) @ y``, for the group of rows y at ``i``."""
     at, counts, dots, out = scratch
     i = max(0, i)  # This spares the tests for negative indices.
@@ -94,119 +94,33 @@ def _add_ratios(xs: Floats, x: int, table: Floats, scratch: Scratch, i: int) -> 
         store(out, t, v + sg * load(table, g + t) + sh * load(table, h + t))
 
 
-@helper
-def _update(
-    theta: Floats, x: int, phi: Floats, scratch: Scratch, i: int, rule: Any, r: Any, move: bool
-) -> Any:
-    """Add the head at ``i``, whose ratios are ``r``, and update theta; return its new ratios."""
-    (at, counts, _, out), (scale, added, own), i = scratch, rule, max(0, i)
-    a, b, c, d = at[i], at[i + 1], at[i + 2], at[i + 3]
-    ra, rb, rc, rd = fill(lane(r, 0)), fill(lane(r, 1)), fill(lane(r, 2)), fill(lane(r, 3))
-    sa = sb = sc = sd = fill(0.0)
-    for t in range(0, len(out), LANES):
-        ya, yb, yc, yd = load(phi, a + t), load(phi, b + t), load(phi, c + t), load(phi, d + t)
-        v = load(theta, x + t)
-        if move:
-            ratios = load(out, t) + ra * ya + rb * yb + rc * yc + rd * yd
-            v = v * load(scale, t) * ratios + load(added, own + t)
-            v = where_above(v, fill(TINY), v)
-            store(theta, x + t, v)
-            store(out, t, fill(0.0))
-        sa, sb, sc, sd = sa + v * ya, sb + v * yb, sc + v * yc, sd + v * yd
-    p = sums((sa, sb, sc, sd))
-    return where_above(p, fill(TINY), load(counts, i) / p)
-
-
-@helper
-def _normalise(theta: Floats, x: int, width: int) -> None:
-    total = fill(0.0)
-    for t in range(x, x + width, LANES):
-        total = total + load(theta, t)
-    total = sums((total,))
-    total = where_above(total, fill(TINY), fill(1.0) / total)
-    for t in range(x, x + width, LANES):
-        v = load(theta, t) * total
-        store(theta, t, where_above(v, fill(TINY), v))
-
-
-@kernel
-def update_documents(
-    documents: Rows,
-    phi: Floats,
-    theta: Floats,
-    prior: Floats,
-    extra: Floats,
-    n_iter: int,
-    scratch: Scratch,
-) -> None:
-    """Update each row of theta ``n_iter`` times, in place. With ``scale, offset, rate = prior``:
-
-        theta_d = norm(scale * n_td + offset + rate * n_d + extra_d)
-
-    ``extra`` has a row for each document, or no rows. Only topics with which a document starts
-    take part. A document with no words, or with nothing left above 0, ends as zeros.
-
-    n_td does not depend on theta's sum, so until the last update dividing by n_d is enough.
-    """
-    width, counts = phi.shape[1], scratch.counts
-    added, heads = np.empty((_BATCH, width), np.float32), np.empty((_BATCH, LANES), np.float32)
-    edges = np.empty(_BATCH + 1, np.intp)
-    edges[0] = first = 0
-    while first < len(theta):
-        n = 0
-        while n < min(_BATCH, len(theta) - first) and edges[n] * width < _BATCH_CELLS:
-            x, start = (first + n) * width, edges[n]
-            stop = edges[n + 1] = _gather(documents, first + n, scratch, start, HEAD)
-            n_d = np.float32(0)
-            for i in range(np.uintp(start), np.uintp(stop)):
-                n_d += counts[i]
-            share = np.float32(1) / max(n_d, np.float32(TINY))
-            for i in range(np.uintp(start), np.uintp(stop)):
-                counts[i] *= share
-            for t in range(0, width, LANES):
-                v = load(prior, width + t) + load(prior, 2 * width + t) * fill(n_d)
-                if len(extra):
-                    v = v + load(extra, x + t)
-                usable = load(theta, x + t) * fill(n_d)
-                store(added, n * width + t, where_above(usable, fill(0.0), v * fill(share)))
-                if stop == start:
-                    store(theta, x + t, fill(0.0))
-            if stop > start:
-                r = _update(theta, x, phi, scratch, start, (prior, added, 0), fill(0.0), False)
-                store(heads, n * LANES, r)
-            n += 1
-        for step in range(n_iter):
-            for d in range(n):
-                x, start, stop = (first + d) * width, edges[d], edges[d + 1]
-                for i in range(start + HEAD, stop, GROUP):
-                    # Going to and fro finds the rows last used still in the cache.
-                    group = start + HEAD + stop - GROUP - i if step % 2 else i
-                    _add_ratios(theta, x, phi, scratch, group)
-                if stop > start:
-                    r, rule = load(heads, d * LANES), (prior, added, d * width)
-                    store(heads, d * LANES, _update(theta, x, phi, scratch, start, rule, r, True))
-        for d in range(first, first + n):
-            _normalise(theta, d * width, width)
-        first += n
-
-
 @kernel
 def count_words(
-    words: Rows, phi: Floats, theta: Floats, n_wt: Floats, probabilities: Floats, scratch: Scratch
-) -> None:
-    """Add the expected counts of some words to ``n_wt``, and note p(w|d) for each entry."""
+    words: Rows, phi: Floats, theta: Floats, n_wt: Floats, scratch: Scratch
+) -> tuple[float, float, float]:
+    """Add the expected counts of some words to ``n_wt``.
+
+    Returns their tokens, the log-likelihood, and the tokens whose p(w|d) is taken to be ``TINY``.
+    """
+    width, tokens, log_likelihood, impossible = phi.shape[1], 0.0, 0.0, 0.0
     for w in range(len(phi)):
-        x, size = w * phi.shape[1], _gather(words, w, scratch, 0, 0)
+        x, size = w * width, padded_length(words, w, LANES)
         if size == 0:
             continue
-        for group in range(0, size, GROUP):
-            _add_ratios(phi, x, theta, scratch, group)
-        for t in range(0, phi.shape[1], LANES):
+        tokens += gather_row(words, w, width, scratch, range(size))
+        for group in range(0, padded_length(words, w, GROUP), GROUP):
+            add_ratios(phi, x, theta, scratch, group)
+        for t in range(0, width, LANES):
             store(n_wt, x + t, load(n_wt, x + t) + load(phi, x + t) * load(scratch.ratios, t))
             store(scratch.ratios, t, fill(0.0))
-        first = words.indptr[w] - words.indptr[0]
-        for i in range(words.indptr[w + 1] - words.indptr[w]):
-            probabilities[first + i] = scratch.dots[i]
+        logs = lost = fill(0.0)
+        for i in range(0, size, LANES):
+            p, counts = load(scratch.dots, i), load(scratch.counts, i)
+            possible = where_above(p, fill(TINY), counts)
+            logs, lost = logs + possible * log(p), lost + (counts - possible)
+        both = sums((logs, lost))
+        log_likelihood, impossible = log_likelihood + lane(both, 0), impossible + lane(both, 1)
+    return tokens, log_likelihood + impossible * np.log(TINY), impossible
 
 
 @kernel

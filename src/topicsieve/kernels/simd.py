@@ -25,20 +25,24 @@ _LOG_TWO = float(np.log(2))
 
 _FLOAT = ir.FloatType()
 _INT = ir.IntType(32)
-_VECTOR = ir.VectorType(_FLOAT, LANES)
 
 
-class _VectorType(types.Type):
-    pass
+class Lanes(types.Type):
+    """Numba's type for so many float32 lanes."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(name=f"float32x{count}")
+        self.count = count
 
 
-_vector = _VectorType(name=f"float32x{LANES}")
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        super().__init__(manager, kind, ir.VectorType(_FLOAT, kind.count))
 
 
-@register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+VECTOR = Lanes(LANES)
+_FLOATS = ir.VectorType(_FLOAT, LANES)
 
 
 def padded_zeros(n_rows: int, n_columns: int) -> Floats:
@@ -56,12 +60,17 @@ def padded(table: Floats) -> Floats:
     return copy
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, position: Any) -> Any:
+def address(
+    context: Any, builder: Any, kind: Any, array: Any, position: Any, lanes: Lanes = VECTOR
+) -> Any:
+    """For an intrinsic: a pointer to the lanes at ``array.flat[position]``."""
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [position]), _VECTOR.as_pointer())
+    pointer = context.get_value_type(lanes).as_pointer()
+    return builder.bitcast(builder.gep(data, [position]), pointer)
 
 
-def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+def shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    """For an intrinsic: these lanes of two vectors laid end to end."""
     mask = ir.Constant(ir.VectorType(_INT, len(lanes)), lanes)
     return builder.shuffle_vector(first, second, mask)
 
@@ -70,7 +79,7 @@ def _fold(builder: Any, first: Any, second: Any, step: int) -> Any:
     """Add lanes that lie ``step`` apart, interleaving the sums of two vectors in runs of step."""
     low = [i if i & step == 0 else LANES + i - step for i in range(LANES)]
     high = [lane + step for lane in low]
-    return builder.fadd(*(_shuffle(builder, first, second, lanes) for lanes in (low, high)))
+    return builder.fadd(*(shuffle(builder, first, second, lanes) for lanes in (low, high)))
 
 
 def _sum_each(builder: Any, vectors: list[Any]) -> Any:
@@ -88,9 +97,9 @@ def load(typing: Any, array: Any, position: Any) -> Any:
     """``array.flat[position : position + LANES]``"""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, array, *arguments), align=4)
+        return builder.load(address(context, builder, array, *arguments), align=4)
 
-    return _vector(array, types.intp), build
+    return VECTOR(array, types.intp), build
 
 
 @intrinsic
@@ -98,9 +107,10 @@ def store(typing: Any, array: Any, position: Any, vector: Any) -> Any:
     """``array.flat[position : position + LANES] = vector``"""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=4)
+        place = address(context, builder, array, arguments[0], arguments[1], vector)
+        builder.store(arguments[2], place, align=4)
 
-    return types.void(array, types.intp, _vector), build
+    return types.void(array, types.intp, vector), build
 
 
 @intrinsic
@@ -112,14 +122,14 @@ def gather(typing: Any, array: Any, positions: Any, position: Any) -> Any:
             context.make_array(kind)(context, builder, argument).data
             for kind, argument in zip((array, positions), arguments, strict=False)
         )
-        first, vector = builder.gep(places, [arguments[2]]), ir.Constant(_VECTOR, None)
+        first, vector = builder.gep(places, [arguments[2]]), ir.Constant(_FLOATS, None)
         for number in map(_INT, range(LANES)):
             place = builder.load(builder.gep(first, [number]))
             value = builder.load(builder.gep(values, [place]))
             vector = builder.insert_element(vector, value, number)
         return vector
 
-    return _vector(array, positions, types.intp), build
+    return VECTOR(array, positions, types.intp), build
 
 
 @intrinsic
@@ -127,10 +137,10 @@ def fill(typing: Any, value: Any) -> Any:
     """A vector with the value in every lane."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[0], _INT(0))
-        return _shuffle(builder, first, first, [0] * LANES)
+        first = builder.insert_element(ir.Constant(_FLOATS, None), arguments[0], _INT(0))
+        return shuffle(builder, first, first, [0] * LANES)
 
-    return _vector(types.float32), build
+    return VECTOR(types.float32), build
 
 
 @intrinsic
@@ -140,7 +150,7 @@ def lane(typing: Any, vector: Any, number: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.extract_element(*arguments)
 
-    return types.float32(_vector, types.int32), build
+    return types.float32(VECTOR, types.int32), build
 
 
 @intrinsic
@@ -150,7 +160,7 @@ def sums(typing: Any, vectors: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _sum_each(builder, cgutils.unpack_tuple(builder, arguments[0]))
 
-    return _vector(vectors), build
+    return VECTOR(vectors), build
 
 
 @intrinsic
@@ -158,15 +168,15 @@ def cumulative(typing: Any, vector: Any) -> Any:
     """``np.cumsum(vector)``"""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        running, zeros, step = arguments[0], ir.Constant(_VECTOR, None), 1
+        running, zeros, step = arguments[0], ir.Constant(_FLOATS, None), 1
         while step < LANES:
             # The second half of each run of 2 * step lanes gets the sum of the first half.
             before = [(i & -step) - 1 if i & step else LANES for i in range(LANES)]
-            running = builder.fadd(running, _shuffle(builder, running, zeros, before))
+            running = builder.fadd(running, shuffle(builder, running, zeros, before))
             step *= 2
         return running
 
-    return _vector(_vector), build
+    return VECTOR(VECTOR), build
 
 
 @intrinsic
@@ -177,7 +187,7 @@ def count_above(typing: Any, vector: Any, limit: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered(">", *arguments), ir.IntType(LANES))
         return builder.zext(builder.ctpop(bits), _INT)
 
-    return types.int32(_vector, _vector), build
+    return types.int32(VECTOR, VECTOR), build
 
 
 @intrinsic
@@ -186,9 +196,9 @@ def where_above(typing: Any, vector: Any, limit: Any, value: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         above = builder.fcmp_ordered(">", *arguments[:2])
-        return builder.select(above, arguments[2], ir.Constant(_VECTOR, None))
+        return builder.select(above, arguments[2], ir.Constant(arguments[2].type, None))
 
-    return _vector(_vector, _vector, _vector), build
+    return vector(vector, vector, vector), build
 
 
 @intrinsic
@@ -200,11 +210,11 @@ def _split_power(typing: Any, vector: Any) -> Any:
         lowest, shift = (ir.Constant(integers, [n] * LANES) for n in (_ROOT_HALF_BITS, 23))
         bits = builder.bitcast(arguments[0], integers)
         power = builder.ashr(builder.sub(bits, lowest), shift)
-        rest = builder.bitcast(builder.sub(bits, builder.shl(power, shift)), _VECTOR)
-        parts = [rest, builder.sitofp(power, _VECTOR)]
+        rest = builder.bitcast(builder.sub(bits, builder.shl(power, shift)), _FLOATS)
+        parts = [rest, builder.sitofp(power, _FLOATS)]
         return context.make_tuple(builder, signature.return_type, parts)
 
-    return types.UniTuple(_vector, 2)(_vector), build
+    return types.UniTuple(VECTOR, 2)(VECTOR), build
 
 
 @helper
@@ -220,12 +230,10 @@ def log(vector: Any) -> Any:
 def _equal(context: Any, builder: Any, kind: Any, arguments: Any) -> Any:
     """Compare ``array[position : position + LANES]``, in int32, with a number."""
     integers = ir.VectorType(_INT, LANES)
-    address = builder.bitcast(
-        _address(context, builder, kind, *arguments[:2]), integers.as_pointer()
-    )
+    place = builder.bitcast(address(context, builder, kind, *arguments[:2]), integers.as_pointer())
     first = builder.insert_element(ir.Constant(integers, None), arguments[2], _INT(0))
-    wanted = _shuffle(builder, first, first, [0] * LANES)
-    return builder.icmp_signed("==", builder.load(address, align=4), wanted)
+    wanted = shuffle(builder, first, first, [0] * LANES)
+    return builder.icmp_signed("==", builder.load(place, align=4), wanted)
 
 
 @intrinsic
@@ -234,9 +242,9 @@ def where_equal(typing: Any, array: Any, position: Any, number: Any, value: Any)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         equal = _equal(context, builder, array, arguments)
-        return builder.select(equal, arguments[3], ir.Constant(_VECTOR, None))
+        return builder.select(equal, arguments[3], ir.Constant(_FLOATS, None))
 
-    return _vector(array, types.intp, types.int32, _vector), build
+    return VECTOR(array, types.intp, types.int32, VECTOR), build
 
 
 @intrinsic
@@ -256,11 +264,11 @@ def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return getattr(builder, instruction)(*arguments, flags=("contract",))
 
-        return _vector(_vector, _vector), build
+        return first(first, first), build
 
     @overload(symbol, strict=False)
     def choose(first: Any, second: Any) -> Any:
-        if first == second == _vector:
+        if first == second and isinstance(first, Lanes):
             return lambda first, second: apply(first, second)
         return None
 
