@@ -92,6 +92,14 @@ def test_search_finds_a_word_that_the_model_does_not_know():
     assert analysis.search("hornet").is_empty()
 
 
+def test_search_needs_no_accents_but_heeds_those_that_are_typed():
+    analysis = ts.Analysis(known_model(), with_rows("A parcel for the café", "cafe", "한국 parcel"))
+    assert analysis.search("cafe")["document"].to_list() == ["x0", "x1"]
+    assert analysis.search("Café")["document"].to_list() == ["x0"]
+    assert analysis.search("cafe parcel")["document"].to_list() == ["x0"]
+    assert analysis.search("한국")["document"].to_list() == ["x2"]
+
+
 def test_twins_and_empty_topics_are_warned_of():
     halves = [0 if theme != "refund" else 1 + row % 2 for row, theme in enumerate(TICKETS["theme"])]
     model = ts.ARTM(3, init="labels", max_iter=1, random_state=0).fit(TICKETS["text"], halves)

@@ -49,7 +49,10 @@ class Analysis(Results):
     """
 
     def search(self, words: str) -> pl.DataFrame:
-        """Return the documents that hold all of these words, even ones too rare for the model."""
+        """Return the documents that hold all of these words, even ones too rare for the model.
+
+        A word typed without accents also finds its spellings with them.
+        """
         return listed(self._reading, holding(self._reading, words))
 
     def similar(self, ids: Sequence[Any], n_documents: int | None = None) -> pl.DataFrame:

@@ -15,21 +15,22 @@ from topicsieve.arrays import Ints
 from topicsieve.errors import InputError
 from topicsieve.tables.documents import beside
 
+_ACCENT = r"[\x{300}-\x{36f}]"
+
 
 def holding(reading: Assignment, query: str) -> Ints:
     """Return the rows that hold every word of the query, which is read as the documents are."""
     terms, pipeline = reading.terms, reading.model.pipeline_
-    numbers = dict(zip(terms.words, range(len(terms.words)), strict=True))
+    spelled = bare = pl.Series(terms.words, dtype=pl.String)
     if reading.corpus.kind == "texts":
         words = set(pipeline.terms(query)).difference(pipeline.phrases_)
+        bare = spelled.str.normalize("NFD").str.replace_all(_ACCENT, "").str.normalize("NFC")
     else:
-        words = {query} if query in numbers else set(query.split())
+        words = {query} if query in terms.words else set(query.split())
     if not words:
         raise InputError(f'"{query}" holds only stop words, which cannot be searched for.')
-    if not words <= numbers.keys():
-        return np.empty(0, np.int64)
-    held = np.diff(terms.counts[:, [numbers[word] for word in words]].indptr)
-    return np.flatnonzero(held == len(words))
+    columns = [((spelled == word) | (bare == word)).arg_true().to_numpy() for word in words]
+    return np.flatnonzero(np.all([terms.counts[:, own].getnnz(axis=1) for own in columns], axis=0))
 
 
 def alike(reading: Assignment, ids: Sequence[Any], n_documents: int | None) -> Likeness:

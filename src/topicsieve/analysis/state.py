@@ -102,7 +102,7 @@ def _corpus(table: pl.DataFrame, record: dict[str, Any]) -> Corpus:
 
 def _tokens(table: pl.DataFrame, name: str, words: list[str]) -> Tokens:
     def joined(column: pl.Series) -> Any:
-        return column.explode().drop_nulls().to_numpy()
+        return column.explode(empty_as_null=False).drop_nulls().to_numpy()
 
     cells, weights = table[f"tokens/{name}"], table.get_column(f"weights/{name}", default=None)
     ids = joined(cells)
