@@ -25,13 +25,14 @@ def rows(dense):
     return em.Rows(matrix.indptr, matrix.indices, matrix.data)
 
 
-def update(counts, phi, n_iter, prior=(1, 0, 0), extra=None, start=None):
+def update(counts, phi, n_iter, prior=(1, 0, 0), extra=None, start=None, explained=None):
     n_topics = phi.shape[1]
     theta = padded(np.ones((len(counts), n_topics)) if start is None else start)
     prior = padded(np.array([np.broadcast_to(row, n_topics) for row in prior]))
     extra = theta[:0] if extra is None else padded(extra)
+    explained = theta[:0] if explained is None else explained
     scratch = em.scratch_for(rows(counts), theta.shape[1])
-    update_documents(rows(counts), padded(phi), theta, prior, extra, n_iter, scratch)
+    update_documents(rows(counts), padded(phi), theta, prior, extra, explained, n_iter, scratch)
     assert not theta[:, n_topics:].any()
     return theta[:, :n_topics]
 
@@ -63,7 +64,16 @@ def test_prior_extra_term_and_allowed_topics_match_the_oracle(n_topics):
 
 
 @pytest.mark.parametrize("n_topics", TOPICS)
-def test_a_document_has_the_same_bits_whichever_others_it_takes_turns_with(n_topics):
+def test_the_last_update_tells_its_counts_without_the_prior(n_topics):
+    (counts, phi), prior = problem(n_topics), (0.5, 0.1, 0)
+    explained = padded(np.ones((len(counts), n_topics)))
+    update(counts, phi, 3, prior, explained=explained)
+    before = update(counts, phi, 2, prior)
+    np.testing.assert_allclose(explained, padded(update(counts, phi, 1, start=before)), atol=2e-6)
+
+
+@pytest.mark.parametrize("n_topics", TOPICS)
+def test_a_document_has_the_same_bits_in_any_company(n_topics):
     counts, phi = problem(n_topics)
     order = np.random.default_rng(0).permutation(len(counts))
     alone = np.vstack([update(counts[[row]], phi, 3, (1, 0.1, 0)) for row in order])

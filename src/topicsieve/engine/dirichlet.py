@@ -10,24 +10,26 @@ import numpy as np
 from scipy.special import digamma
 
 from topicsieve.arrays import Counts, Floats
+from topicsieve.kernels.priors import digamma_gains
+from topicsieve.kernels.simd import padded
 
 # An empty topic would drive its alpha to 0, from where it could never return.
 MIN_ALPHA = 1e-5
-# Smaller fractional counts add next to nothing, and most of a wide table is such.
-_MIN_COUNT = 1e-6
 
 
 def digamma_sums(n_td: Floats | Counts, alpha: Floats) -> Floats:
     """Return the numerator for each topic, then the denominator, for documents x topics counts."""
     alpha = np.asarray(alpha, np.float64)
     if isinstance(n_td, np.ndarray):
-        cells = np.flatnonzero(n_td > _MIN_COUNT)
-        counts, topics = n_td.take(cells), cells % len(alpha)
+        table = padded(n_td)
+        digamma_gains(table, np.resize(alpha.astype(np.float32), table.shape[1]))
+        gains = table.sum(axis=0, dtype=np.float64)[: len(alpha)]
     else:
-        counts, topics = n_td.data, n_td.indices
-    gains = digamma(counts + alpha[topics]) - digamma(alpha)[topics]
+        topics = n_td.indices
+        cells = digamma(n_td.data + alpha[topics]) - digamma(alpha)[topics]
+        gains = np.bincount(topics, cells, len(alpha))
     total = digamma(n_td.sum(axis=1) + alpha.sum()) - digamma(alpha.sum())
-    return np.append(np.bincount(topics, gains, len(alpha)), total.sum())
+    return np.append(gains, total.sum())
 
 
 def minka_update(alpha: Floats, sums: Floats) -> Floats:

@@ -81,14 +81,18 @@ def improve_theta(
     prior: Floats,
     n_iter: int,
     extra: Callable[[Floats], Floats] | None = None,
+    explained: Floats | None = None,
 ) -> None:
-    """Update theta in place. ``extra(theta)`` is added to n_td, and asked for at each update."""
-    scratch = scratch_for(rows, phi.shape[1])
+    """Update theta in place. ``extra(theta)`` is added to n_td, and asked for at each update.
+
+    ``explained``, shaped as theta, gets the last update's ``n_td / n_d``.
+    """
+    scratch, out = scratch_for(rows, phi.shape[1]), theta[:0] if explained is None else explained
     if extra is None:
-        update_documents(rows, phi, theta, prior, theta[:0], n_iter, scratch)
+        update_documents(rows, phi, theta, prior, theta[:0], out, n_iter, scratch)
         return
     for _ in range(n_iter):
-        update_documents(rows, phi, theta, prior, padded(extra(theta)), 1, scratch)
+        update_documents(rows, phi, theta, prior, padded(extra(theta)), out, 1, scratch)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from topicsieve.engine.inference import (
     task_spans,
 )
 from topicsieve.kernels.em import count_words, scratch_for
-from topicsieve.kernels.simd import padded, padded_zeros
+from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.theta import count_main_topics
 from topicsieve.kernels.threads import thread_map
 
@@ -89,6 +89,10 @@ class Block:
     def by_word(self) -> Counts:
         return self.counts.T.tocsr()
 
+    @cached_property
+    def lengths(self) -> Floats:
+        return self.counts @ np.ones(self.counts.shape[1], np.float32)
+
     def part(self, rows: slice) -> "Block":
         allowed = None if self.allowed is None else self.allowed[rows]
         return Block(self.counts[rows], self.rows[rows], allowed)
@@ -144,7 +148,7 @@ def _fit_documents(
     allowed = None if block.allowed is None else block.allowed[slice(*span)]
     masses: dict[str, float] = {}
     if plan.terms or plan.sums:
-        lengths = np.asarray(block.counts[slice(*span)].sum(axis=1))
+        lengths = block.lengths[slice(*span), None]
 
     def own_terms(_: Floats) -> Floats:
         total = np.zeros(shares.shape, np.float32)
@@ -155,11 +159,11 @@ def _fit_documents(
         return total
 
     start_theta(theta, plan.n_topics, allowed)
-    improve_theta(rows, phi, theta, prior, plan.doc_iter, own_terms if plan.terms else None)
+    explained = np.empty_like(theta) if plan.sums else None
+    extra = own_terms if plan.terms else None
+    improve_theta(rows, phi, theta, prior, plan.doc_iter, extra, explained)
     sums = {}
-    if plan.sums:
-        explained = padded(theta)
-        improve_theta(rows, phi, explained, DocumentPrior().table(plan.n_topics), 1)
+    if explained is not None:
         n_td = explained[:, : plan.n_topics] * lengths
         sums = {name: measure(n_td) for name, measure in plan.sums.items()}
     sizes = np.zeros(plan.n_topics, np.int64)

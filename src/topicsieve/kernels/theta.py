@@ -35,6 +35,7 @@ class _Task(NamedTuple):
     theta: Floats
     prior: Floats
     extra: Floats
+    explained: Floats
     n_iter: int
 
 
@@ -55,6 +56,7 @@ def update_documents(
     theta: Floats,
     prior: Floats,
     extra: Floats,
+    explained: Floats,
     n_iter: int,
     scratch: Scratch,
 ) -> None:
@@ -62,12 +64,13 @@ def update_documents(
 
         theta_d = norm(scale * n_td + offset + rate * n_d + extra_d)
 
-    ``extra`` has a row for each document, or no rows. Only topics with which a document starts
-    take part. A document with no words, or with nothing left above 0, ends as zeros.
+    ``extra`` has a row for each document, or no rows. So has ``explained``, which gets the last
+    update's ``n_td / n_d``. Only topics with which a document starts take part. A document with
+    no words, or with nothing left above 0, ends as zeros.
 
     n_td does not depend on theta's sum, so until the last update dividing by n_d is enough.
     """
-    task, width = _Task(documents, phi, theta, prior, extra, n_iter), phi.shape[1]
+    task, width = _Task(documents, phi, theta, prior, extra, explained, n_iter), phi.shape[1]
     most = LANE_CELLS // width
     order, n_short = _by_length(documents.indptr, most)
     size = most * LANES
@@ -122,7 +125,7 @@ def _note_added(task: _Task, row: int, n_d: float, added: Floats, first: int) ->
 
 @helper
 def _update_alone(task: _Task, row: int, scratch: Scratch, added: Floats) -> None:
-    documents, phi, theta, prior, _, n_iter = task
+    documents, phi, theta, prior, _, explained, n_iter = task
     width, size = phi.shape[1], padded_length(documents, row, GROUP)
     x, n_d = row * width, gather_row(documents, row, width, scratch, range(size))
     share = _note_added(task, row, n_d, added, 0)
@@ -133,7 +136,10 @@ def _update_alone(task: _Task, row: int, scratch: Scratch, added: Floats) -> Non
             # Going to and fro finds the rows last used still in the cache.
             add_ratios(theta, x, phi, scratch, size - GROUP - i if step % 2 else i)
         for t in range(0, width, LANES):
-            v = load(theta, x + t) * load(prior, t) * load(scratch.ratios, t) + load(added, t)
+            v = load(theta, x + t) * load(scratch.ratios, t)
+            if len(explained):
+                store(explained, x + t, v)
+            v = v * load(prior, t) + load(added, t)
             store(theta, x + t, where_above(v, fill(TINY), v))
             store(scratch.ratios, t, fill(0.0))
     _normalise(theta, x, width)
@@ -154,7 +160,10 @@ def _update_in_lanes(task: _Task, rows: Ints, room: _Room) -> None:
             x, v = t * (2 * LANES + size), repeat(fill(0.0))
             for i in range(0, size, LANES):
                 v = v + repeat(load(ratios, i)) * load_tile(tiles, x + 2 * CELLS + i * LANES)
-            v = v * spread(task.prior, t) * load_tile(tiles, x) + load_tile(tiles, x + CELLS)
+            v = v * load_tile(tiles, x)
+            if step == task.n_iter - 1 and len(task.explained):
+                store_sideways(task.explained, room.starts, 0, t, v)
+            v = v * spread(task.prior, t) + load_tile(tiles, x + CELLS)
             v = where_above(v, repeat(fill(TINY)), v)
             if step < task.n_iter - 1:
                 _keep(v, x, size, room)

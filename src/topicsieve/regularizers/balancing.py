@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from topicsieve.arrays import Floats
-from topicsieve.engine.dirichlet import digamma_sums, minka_update
+from topicsieve.engine.dirichlet import MIN_ALPHA, digamma_sums, minka_update
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.engine.protocols import State
 from topicsieve.errors import InputError
@@ -44,7 +44,8 @@ class LearnedAlpha(Regularizer):
                 f"{self.name} learns every topic's prior from a start above 0, so it takes no "
                 "topics, schedule or negative strength."
             )
-        self.alpha_: Floats = np.full(state.n_topics, _total_alpha(self, state) / state.n_topics)
+        each = max(_total_alpha(self, state) / state.n_topics, MIN_ALPHA)
+        self.alpha_: Floats = np.full(state.n_topics, each)
 
     def theta_prior(self, state: State) -> DocumentPrior:
         if (sums := state.document_sums.get(self.name or "")) is not None:
