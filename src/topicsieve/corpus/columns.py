@@ -89,7 +89,8 @@ def unique_names(names: Sequence[str | None]) -> list[str]:
     """Name the nameless columns by position, and number those that repeat a name."""
     unique: dict[str, None] = {}
     for position, name in enumerate(names, 1):
-        base = candidate = name or f"column_{position}"
+        pattern = name and name[0] == "^" and name[-1] == "$"  # As Polars would take it.
+        base = candidate = f"{name}_" if pattern else name or f"column_{position}"
         repeat = 1
         while candidate in unique:
             repeat += 1
@@ -128,7 +129,7 @@ def find_text_column(
     if len(candidates) == 1:
         return candidates[0]
     sample = table.gather_every(max(1, len(table) // _SAMPLED_ROWS))
-    words = {name: _count_words(sample[name]) for name in candidates}
+    words = dict(zip(candidates, _count_words([sample[name] for name in candidates]), strict=True))
     most = max(words.values(), default=0)
     rivals = [name for name in candidates if words[name] * _OBVIOUS_LEAD > most]
     # Where the real text is missing, a column of categories must not pass for it.
@@ -155,9 +156,15 @@ def split_tags(column: pl.Series, separators: str | None) -> pl.Series:
     return tags.list.eval(tag.filter(tag != ""))
 
 
-def _count_words(column: pl.Series) -> int:
-    cells = column.list.join(" ") if column.dtype == pl.List else column.cast(pl.String)
-    return int(cells.str.head(2000).unique().str.count_matches(_WORD).sum())
+def _count_words(columns: list[pl.Series]) -> list[int]:
+    """Count the words in each column's distinct cells in one go: _WORD is slow to compile."""
+    if not columns:
+        return []
+    texts = (one.list.join(" ") if one.dtype == pl.List else one.cast(pl.String) for one in columns)
+    owners = np.repeat(np.arange(len(columns)), len(columns[0]))
+    cells = pl.DataFrame({"owner": owners, "cell": pl.concat(texts).str.head(2000)}).unique()
+    words = cells["cell"].str.count_matches(_WORD).fill_null(0)
+    return np.bincount(cells["owner"], words, len(columns)).astype(int).tolist()
 
 
 def _plain(name: str) -> str:

@@ -30,11 +30,10 @@ def learn_phrases(
 ) -> list[str]:
     """Return the negated words, and the pairs that stand together far more than by chance."""
     documents, totals = tokens.tally()
-    roles = np.zeros(len(tokens.words), np.uint8)
-    frequent = np.flatnonzero(documents >= _LEAST_DOCUMENTS_NEGATED)
-    roles[frequent] = _roles(
-        [tokens.words[word] for word in frequent.tolist()], negations, only_negated
-    )
+    frequent = documents >= _LEAST_DOCUMENTS_NEGATED
+    roles = np.full(len(frequent), CLOSES if only_negated else OPENS | CLOSES, np.uint8)
+    roles[among(negations, tokens.words)] = OPENS | NEGATES
+    roles[~frequent] = 0
     roles[among(stop, tokens.words)] = SKIPPED
     firsts, seconds = _pairs(tokens, roles)
 
@@ -53,12 +52,14 @@ def learn_phrases(
     firsts, _, numbers = _known(tokens, np.arange(len(roles)), pairs, firsts, seconds)
     offsets = np.searchsorted(firsts, tokens.offsets)
     spread = Tokens.from_ids([""] * len(pairs), numbers, offsets).tally()[0]
+    words, wide = tokens.words, spread >= least
+    spelled = ((words[key >> 32], words[key & 0xFFFFFFFF]) for key in pairs[wide].tolist())
     ranked = sorted(
-        (-n_documents, f"{tokens.words[key >> 32]} {tokens.words[key & 0xFFFFFFFF]}")
-        for key, n_documents, needed in zip(pairs.tolist(), spread.tolist(), least, strict=True)
-        if n_documents >= needed
+        (-n_documents, f"{opener} {closer}")
+        for (opener, closer), n_documents in zip(spelled, spread[wide].tolist(), strict=True)
+        if (opener in negations or _joins(opener)) and _joins(closer)
     )
-    most = max(_MOST_PHRASES_AT_LEAST, int(_MOST_PHRASES_PER_WORD * len(frequent)))
+    most = max(_MOST_PHRASES_AT_LEAST, int(_MOST_PHRASES_PER_WORD * frequent.sum()))
     return sorted(phrase for _, phrase in ranked[:most])
 
 
@@ -108,16 +109,9 @@ class PhraseFinder:
         return Tokens(words, ids, offsets, gaps)
 
 
-def _roles(words: list[str], negations: Set[str], only_negated: bool) -> Ints:
+def _joins(word: str) -> bool:
     """Numbers make no phrases, and nor do the overlapping n-grams of unspaced scripts."""
-    plain = CLOSES if only_negated else OPENS | CLOSES
-    apart = [
-        word < "A" or " " in word or (word >= "\u0e00" and bool(UNSPACED.match(word)))
-        for word in words
-    ]
-    roles = np.where(np.frombuffer(bytes(apart), bool), 0, plain)
-    roles[among(negations, words)] = OPENS | NEGATES
-    return roles
+    return word >= "A" and " " not in word and not UNSPACED.match(word)
 
 
 def _pairs(tokens: Tokens, roles: Ints) -> tuple[Ints, Ints]:

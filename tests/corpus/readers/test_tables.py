@@ -288,6 +288,34 @@ def test_plain_lines_are_documents_commas_and_all(read):
     assert (corpus.source.format, corpus.texts.to_list()) == ("lines", lines)
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
+def test_plain_lines_are_the_same_in_blocks_and_batches(tmp_path, monkeypatch, end, codec):
+    monkeypatch.setattr(files, "_BLOCK", 7)
+    lines = ["x^ starts as zlib does", "", "", "très\u2028lent\x1f", "", "the last one"]
+    (path := tmp_path / "t.txt").write_bytes(end.join([*lines, "", " ", ""]).encode(codec))
+    assert Corpus.read(path).texts.to_list() == lines
+    assert [batch.texts.to_list() for batch in Corpus.batches(path, 4)] == [lines[:4], lines[4:]]
+
+
+def test_late_stray_byte_in_plain_lines_is_named(read):
+    with pytest.raises(InputError, match=r"Line 9001 of t\.txt is not utf-8"):
+        read("très lent et déçu\n".encode() * 9000 + b"caf\xe9\n", "t.txt")
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl", "t.xlsx"])
+def test_names_that_polars_takes_for_patterns_lose_no_column(read, name):
+    rows = [["^a.*$", "*", "ab", "note"], *[[" x", "é ", "z", f"card {n} is late"] for n in "123"]]
+    records = "\n".join(json.dumps(dict(zip(rows[0], row, strict=True))) for row in rows[1:])
+    table = read(
+        {"t.csv": as_csv(rows), "t.jsonl": records}.get(name) or workbook(a=rows), name
+    ).table
+    assert (table.columns, table.row(0)) == (
+        ["^a.*$_", *rows[0][1:]],
+        ("x", "é", "z", "card 1 is late"),
+    )
+
+
 @pytest.mark.parametrize("unit", ["(points)", "$"])
 def test_rows_of_units_and_totals_are_left_out_with_a_warning(read, unit):
     rows = [HEADER, ["", "", unit, ""], *ROWS, ["Total", "", "10", ""]]
@@ -374,7 +402,7 @@ def test_huge_cell_is_read(read):
     assert read(as_csv([["id", "text"], ["1", text], ["2", "few"]])).texts[0] == text
 
 
-@pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl", "t.txt"])
 def test_cell_over_the_limit_is_refused(read, name):
     text = "x" * (files.LONGEST_CELL + 1)
     content = f"id,text\n1,{text}\n" if name == "t.csv" else f'"a"\n"{text}"\n'

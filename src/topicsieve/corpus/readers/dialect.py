@@ -45,10 +45,14 @@ def sample_rows(file: InputFile) -> list[str]:
 
 def find_separator(rows: list[str]) -> str:
     """Return the separator of the ``sample_rows``."""
-    from clevercsv import Detector
-
     if rows and (hint := re.fullmatch(r"sep=(.)\s*", rows[0])):
         return hint[1]
+    counts = {one: {row.count(one) for row in rows} for one in _SEPARATORS}
+    even = [one for one in _SEPARATORS if len(counts[one]) == 1 and 0 not in counts[one]]
+    if len(even) == 1:  # Most files leave no doubt, and the sniffer takes 0.2 s to start.
+        return even[0]
+    from clevercsv import Detector
+
     sniffed = rows[:: 1 + len(rows) // _SNIFFED_ROWS]
     sample = "\n".join(_LONG_RUN.sub("a", row)[:_SNIFFED_PER_ROW] for row in sniffed)
     found = Detector().detect(sample, delimiters=_SEPARATORS) if sample else None

@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from topicsieve.corpus.columns import listed, match_column
-from topicsieve.corpus.readers.files import LONGEST_CELL, InputFile, check_unpacked, too_long
-from topicsieve.corpus.readers.grid import tidy_blocks
+from topicsieve.corpus.readers.files import InputFile, check_unpacked, too_long
+from topicsieve.corpus.readers.grid import has_long_cell, tidy_blocks
 from topicsieve.corpus.readers.header import find_header
 from topicsieve.corpus.readers.padded import open_xls, padded_in_xls, with_padding_as_text
 from topicsieve.corpus.readers.request import Request
@@ -54,7 +54,7 @@ def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.D
             "or another kind of archive. Save it again as xlsx or CSV, or unpack it."
         ) from error
     name = _choose(sheets, request, file.name)
-    if any((column.str.len_chars() > LONGEST_CELL).any() for column in sheets[name]):
+    if has_long_cell(sheets[name]):
         raise too_long(f"A cell of {file.name}")
     rows = ((number, list(cells)) for number, cells in enumerate(sheets[name].iter_rows(), 1))
     header = find_header(rows, file.name, request)
@@ -98,7 +98,8 @@ def _choose(sheets: dict[str, pl.DataFrame], request: Request, source: str) -> s
             for name in names
             if any(match_column(row, wanted) for row in sheets[name].head(30).iter_rows())
         ] or names
-    sizes = {name: sum(column.str.len_chars().sum() for column in sheets[name]) for name in names}
+    size = pl.all().str.len_chars().cast(pl.Int64).sum()
+    sizes = {name: sum(map(sum, sheets[name].select(size).rows())) for name in names}
     rivals = [name for name in names if sizes[name] * _OBVIOUS_LEAD > max(sizes.values())]
     if not rivals:
         raise InputError(f"{source} is empty.")

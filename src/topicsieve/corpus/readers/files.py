@@ -12,8 +12,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import filterfalse, islice
-from operator import methodcaller
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,7 +27,7 @@ _MOST_UNPACKED_PER_BYTE = 200
 
 _CHUNK = 2**20
 # Bytes that are parsed at a time. More would fall out of the cache between the steps.
-_BLOCK = 2**22
+_BLOCK = 2**21
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _PACKERS |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
@@ -41,7 +40,8 @@ _ENCODINGS = """
 # A few accents read well in several code pages. Far more files are in this one than in the others,
 # and chardet has no option to say so: it takes "doesn't" with a curly mark for Mac Roman.
 _ODDS = {"Windows-1252": 1.4}
-_EVIDENCE = 20_000
+# chardet ranks code pages by so many bytes, whatever its max_bytes is.
+_EVIDENCE = 2**14
 # Words that a message quotes to show how a file was decoded.
 _QUOTED_WORDS = 5
 _UNUSUAL_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}")
@@ -96,11 +96,7 @@ class InputFile:
             try:
                 yield io.TextIOWrapper(stream, codec, newline=newline)
             except UnicodeError as error:
-                bad = (number for number, word in self._unusual_words() if "\ufffd" in word)
-                raise InputError(
-                    f"Line {next(bad, 1)} of {self.name} is not {self.encoding} text. "
-                    + _NAME_THE_ENCODING
-                ) from error
+                raise self.undecodable() from error
 
     def line_blocks(self, size: int, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
         """Yield the number of a line, from 1, with the ``size`` lines that start there."""
@@ -124,14 +120,17 @@ class InputFile:
 
     def utf8_blocks(self) -> Iterator[bytes]:
         """Yield blocks of lines, each ending in a newline. A UTF-8 file's bytes are not checked."""
-        opened: Any = self.binary() if self.encoding == "utf-8" else self.text(newline="")
-        with opened as stream:
+        with self._for_utf8() as stream:
             mark = codecs.BOM_UTF8
             while part := stream.read(_BLOCK):
-                lines = part + stream.readline(LONGEST_CELL)
-                block = lines.encode() if isinstance(lines, str) else lines
+                block = _as_utf8(part + stream.readline(LONGEST_CELL))
                 yield block.removeprefix(mark) + b"\n" * (not block.endswith(b"\n"))
                 mark = b""
+
+    def utf8(self) -> bytes:
+        """Return the whole text. A UTF-8 file's bytes are not checked."""
+        with self._for_utf8() as stream:
+            return _as_utf8(stream.read()).removeprefix(codecs.BOM_UTF8)
 
     @cached_property
     def encoding(self) -> str:
@@ -142,6 +141,13 @@ class InputFile:
         except (LookupError, ValueError) as error:
             raise InputError(f'There is no encoding "{name}"; try utf-8 or cp1252.') from error
         return codecs.lookup(name).name.removesuffix("-sig")
+
+    def undecodable(self) -> InputError:
+        """Return the refusal of a byte that is outside the encoding."""
+        bad = (number for number, word in self._unusual_words() if "\ufffd" in word)
+        return InputError(
+            f"Line {next(bad, 1)} of {self.name} is not {self.encoding} text. {_NAME_THE_ENCODING}"
+        )
 
     @property
     def guessed(self) -> bool:
@@ -164,6 +170,9 @@ class InputFile:
             f"{others}. That gives {words}. Are these wrong? {_NAME_THE_ENCODING}"
         )
 
+    def _for_utf8(self) -> Any:
+        return self.binary() if self.encoding == "utf-8" else self.text(newline="")
+
     def _only_member(self, packed: IO[bytes]) -> IO[bytes]:
         archive = zipfile.ZipFile(packed)
         members = [
@@ -180,10 +189,9 @@ class InputFile:
     def _detect(self) -> str:
         import chardet
 
-        # Whatever max_bytes is, chardet ranks the code pages by the first 16 KB alone, and the
-        # first accent may come later.
+        # The first accent may come late, so chardet is given the lines that hold more than ASCII.
         with self.binary() as stream:
-            chunks = iter(lambda: stream.read(_EVIDENCE) + stream.readline(_CHUNK), b"")
+            chunks = iter(lambda: stream.read(_EVIDENCE) + stream.readline(_EVIDENCE), b"")
             evidence = next(chunks, b"")
             if evidence.count(0) * 10 < len(evidence):  # Lines of UTF-16 cannot be cut out.
                 evidence = _unusual_lines(evidence)
@@ -243,10 +251,14 @@ def check_unpacked(name: str, unpacked: int, packed: int) -> None:
         )
 
 
+def _as_utf8(text: str | bytes) -> bytes:
+    return text.encode() if isinstance(text, str) else text
+
+
 def _unusual_lines(chunk: bytes) -> bytes:
     """Return the lines that hold more than ASCII."""
     lines = [] if chunk.isascii() else chunk.splitlines(keepends=True)
-    return b"".join(filterfalse(methodcaller("isascii"), lines))
+    return b"".join([line for line in lines if not line.isascii()])
 
 
 class _Unpacked(io.RawIOBase):

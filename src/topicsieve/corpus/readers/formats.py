@@ -33,6 +33,8 @@ def detect_format(file: InputFile, *, has_columns: bool) -> str:
         return binary
     if magic.startswith(_UNREADABLE):
         raise InputError(f"{file.name} is not a text file; docs/input.md lists the formats.")
+    if file.suffixes[-1:] == [".json"] and magic.startswith(b"[{"):  # Its one line may be vast.
+        return "json"
     with file.text() as stream:
         every_line = iter(lambda: stream.readline(LONGEST_CELL), "")
         lines = list(islice((line for line in every_line if line.strip()), _SNIFFED_LINES))
@@ -68,14 +70,13 @@ def _most(pattern: re.Pattern[str], lines: list[str]) -> bool:
 
 
 def _json_form(lines: list[str], *, by_line: bool) -> str:
-    if len(lines) == 1 and re.match(r"\s*\[\s*\{", lines[0]):  # It may be the whole, large file.
-        return "json"
     try:
         json.loads(lines[0], strict=False)
     except (ValueError, RecursionError):
         opens_value = lines[0].lstrip().startswith("[") or lines[0].strip() == "{"
         return "json" if opens_value or not by_line else "jsonl"
-    return "json" if len(lines) == 1 and not by_line else "jsonl"
+    whole = not by_line or re.match(r"\s*\[\s*\{", lines[0])
+    return "json" if len(lines) == 1 and whole else "jsonl"
 
 
 def _is_table(lines: list[str]) -> bool:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
+from topicsieve.corpus.readers.files import LONGEST_CELL
 from topicsieve.corpus.readers.header import NUMBER_OR_DATE
 from topicsieve.corpus.readers.request import Request
-from topicsieve.errors import InputError, warn
+from topicsieve.errors import warn
 
 _UNIT = re.compile(r"[-%$€£¥]|[(\[].{1,15}[)\]]")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?|gesamt|итого|合计|合計", re.IGNORECASE)
@@ -33,9 +34,15 @@ def tidy_blocks(
         while request.size and end > request.size:
             yield held[: request.size]
             held, end = held[request.size :], end - request.size
-    if not end:
-        raise InputError(f"{name} has a header but no rows.")
-    yield _without_totals(held[:end], name)
+    if end:
+        yield _without_totals(held[:end], name)
+
+
+def has_long_cell(table: pl.DataFrame) -> bool:
+    """Tell whether a text is over the limit."""
+    return any(
+        map(any, table.select(pl.col(pl.String).str.len_chars().max() > LONGEST_CELL).rows())
+    )
 
 
 def _end(column: pl.Series) -> int:

@@ -12,6 +12,7 @@ import polars as pl
 
 from topicsieve.corpus.columns import as_column, with_unique_names
 from topicsieve.corpus.readers.files import LONGEST_CELL, InputFile, count_lines, too_long
+from topicsieve.corpus.readers.grid import has_long_cell, tidy_blocks
 from topicsieve.corpus.readers.request import Request
 from topicsieve.errors import InputError
 
@@ -49,7 +50,7 @@ def _plain_records(records: bytes) -> pl.DataFrame | None:
 
     Python's slower parser takes the rest: it names a bad line, and keeps values of any shape.
     """
-    if len(records) > LONGEST_CELL or _HALF_PAIR.search(records):
+    if _HALF_PAIR.search(records):
         return None
     try:
         table = pl.read_json(records, infer_schema_length=None)
@@ -58,7 +59,9 @@ def _plain_records(records: bytes) -> pl.DataFrame | None:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
     plain = table.width and all(kind in _PLAIN_TYPES for kind in table.dtypes)
-    return table.cast({pl.Null: pl.String}) if plain else None
+    if not plain or (len(records) > LONGEST_CELL and has_long_cell(table)):
+        return None
+    return table.cast({pl.Null: pl.String})
 
 
 def _fields(column: pl.Series) -> list[pl.Series]:
@@ -69,7 +72,7 @@ def _fields(column: pl.Series) -> list[pl.Series]:
 
 def read_json(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
     """Read one JSON value: a list of records, an object that holds one, or an object of columns."""
-    data = b"".join(file.utf8_blocks())
+    data = file.utf8()
     if data.startswith(b"[") and (whole := _plain_records(data)) is not None:
         yield from whole.iter_slices(request.size or len(whole))
         return
@@ -81,7 +84,7 @@ def read_json(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
         raise InputError(f"{file.name} holds no list of documents; save one object for each line.")
     for start in range(0, len(value), request.rows):
         table = _as_table(value[start : start + request.rows])
-        if table.select(pl.col(pl.String).str.len_chars() > LONGEST_CELL).to_numpy().any():
+        if has_long_cell(table):
             raise too_long(f"A text in {file.name}")
         yield table
 
@@ -103,13 +106,21 @@ def read_parquet(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
 
 def read_lines(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
     """Read one document a line. A blank line between others is an empty document."""
-    blanks = 0
-    for _, lines in file.line_blocks(request.rows):
-        texts = [""] * blanks + [line.rstrip("\n") for line in lines]
-        end = next((end for end in range(len(texts), 0, -1) if texts[end - 1].strip()), 0)
-        blanks = len(texts) - end
-        if end:
-            yield pl.DataFrame({"text": texts[:end]})
+    return (table.fill_null("") for table in tidy_blocks(_lines(file), file.name, request))
+
+
+def _lines(file: InputFile) -> Iterator[pl.DataFrame]:
+    n_lines = 0
+    for block in file.utf8_blocks():
+        ended = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+        try:
+            lines = pl.Series("text", [ended]).cast(pl.String).str.split("\n")[0][:-1]
+        except pl.exceptions.PolarsError as error:
+            raise file.undecodable() from error
+        n_lines += len(lines)
+        if len(block) > LONGEST_CELL:
+            raise too_long(f"Line {n_lines} of {file.name}")
+        yield lines.to_frame("text")
 
 
 def read_mallet(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:

@@ -5,7 +5,13 @@ from dataclasses import replace
 
 import polars as pl
 
-from topicsieve.corpus.columns import find_column, find_text_column, match_column, split_tags
+from topicsieve.corpus.columns import (
+    find_column,
+    find_text_column,
+    match_column,
+    split_tags,
+    with_unique_names,
+)
 from topicsieve.corpus.documents import BareCorpus
 from topicsieve.corpus.readers.request import Request
 from topicsieve.corpus.source import Source
@@ -17,17 +23,17 @@ _TAG_SEPARATORS = ",;|\n"
 
 def join_tables(tables: list[pl.DataFrame], name: str) -> pl.DataFrame:
     """Stack blocks or files, matching their columns by name."""
-    names: list[str] = []
+    names: dict[str, None] = {}
     aligned = []
     for table in tables:
+        table = with_unique_names(table.get_columns())
         # Another file may write a name in another case. A column without values has no type yet.
-        absent = [known for known in names if known not in table.columns]
-        renamed = {
-            new: match_column(absent, new) or new for new in table.columns if new not in names
-        }
+        own = dict.fromkeys(table.columns)
+        absent = [known for known in names if known not in own]
+        renamed = {new: match_column(absent, new) or new for new in own if new not in names}
         empty = [column.name for column in table if column.null_count() == len(column)]
         aligned.append(table.with_columns(pl.lit(None).alias(n) for n in empty).rename(renamed))
-        names += [new for new in renamed.values() if new not in names]
+        names |= dict.fromkeys(renamed.values())
     try:
         joined = pl.concat(aligned, how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:
@@ -58,7 +64,7 @@ def table_documents(table: pl.DataFrame, source: Source, name: str, request: Req
 
     others = [n for n, kind in table.schema.items() if kind == pl.String and n not in (*texts, ids)]
     if others and source.format in ("csv", "excel", "jsonl", "json"):
-        table = table.with_columns(_one_spelling(table[other]) for other in others)
+        table = table.with_columns(_one_spelling(pl.DataFrame([table[n] for n in others])))
     corpus = BareCorpus(
         _join_texts([table[column] for column in texts], name),
         ids=table[ids] if ids else None,
@@ -75,11 +81,14 @@ def text_columns(names: list[str], wanted: str, source: str) -> list[str]:
     return [find_column(names, part, source, f" {_ADVICE}") for part in parts]
 
 
-def _one_spelling(column: pl.Series) -> pl.Series:
+def _one_spelling(table: pl.DataFrame) -> list[pl.Series]:
     """Blanks around a value, or a second spelling of an accent, would make a group of their own."""
-    column = column.str.strip_chars()
-    in_ascii = column.str.len_bytes().sum() == column.str.len_chars().sum()
-    return column if in_ascii else column.str.normalize("NFC")
+    text = pl.all().str
+    in_ascii = table.select((text.len_bytes() == text.len_chars()).all()).row(0)
+    return [
+        column if plain else column.str.normalize("NFC")
+        for column, plain in zip(table.select(text.strip_chars()), in_ascii, strict=True)
+    ]
 
 
 def _join_texts(columns: list[pl.Series], name: str) -> pl.Series:
