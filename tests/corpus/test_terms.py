@@ -209,3 +209,15 @@ def test_spans_point_at_the_characters_of_each_term(tickets):
 )
 def test_spans_follow_segments_lemmas_and_own_tokenizers(text, settings, expected):
     assert TextPipeline(**settings).fit([text]).spans(text) == expected
+
+
+@pytest.mark.parametrize("piece", ["'s", "\u0301\u0323", "é", "1,"])
+def test_a_word_of_a_million_characters_is_dropped(piece):
+    assert TextPipeline().fit(["card a" + piece * 500_000 + "1 lost"]).vocabulary_ == [
+        "card",
+        "lost",
+    ]
+
+
+def test_words_joined_by_many_entities_are_kept():
+    assert TextPipeline().fit_transform(["card&nbsp;" * 2000]).sum() == 2000

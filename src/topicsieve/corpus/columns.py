@@ -88,13 +88,13 @@ def _as_text(cell: Any) -> str | None:
 def unique_names(names: Sequence[str | None]) -> list[str]:
     """Name the nameless columns by position, and number those that repeat a name."""
     unique: dict[str, None] = {}
+    repeats: dict[str, int] = {}
     for position, name in enumerate(names, 1):
         pattern = name and name[0] == "^" and name[-1] == "$"  # As Polars would take it.
         base = candidate = f"{name}_" if pattern else name or f"column_{position}"
-        repeat = 1
         while candidate in unique:
-            repeat += 1
-            candidate = f"{base}_{repeat}"
+            repeats[base] = repeats.get(base, 1) + 1
+            candidate = f"{base}_{repeats[base]}"
         unique[candidate] = None
     return list(unique)
 

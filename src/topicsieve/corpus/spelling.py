@@ -23,6 +23,10 @@ Changes = dict[int, list[str]]
 
 # Longer tokens are hashes, encoded attachments and the like. The longest real words are shorter.
 _LONGEST_WORD = 64
+# Sorting a run of marks, or seeking a run of clitics, takes the square of its length. Runs of this
+# length are no words anyway.
+_LONGEST_RUN = 2 * _LONGEST_WORD
+_MARKS_BEYOND = re.compile(rf"([^\w\s]{{{_LONGEST_RUN}}})[^\w\s]+")
 
 _RESPELLED = [
     ("\u2019", "'"), ("\u00b4", "'"), ("\u02bc", "'"), ("\u0130", "i"), ("\u0451", "\u0435"),
@@ -53,6 +57,8 @@ def fold(text: str) -> str:
         return text.lower()
     for old, new in _RESPELLED[:3]:
         text = text.replace(old, new)
+    if len(text) > _LONGEST_RUN:
+        text = _MARKS_BEYOND.sub(r"\1", text)
     text = unicodedata.normalize("NFKC", text)
     for old, new in _RESPELLED[3:]:
         text = text.replace(old, new)
@@ -150,7 +156,7 @@ def _bare(word: str) -> str:
         return without_grammar(word)
     if "'" not in word:
         return word + "." if "." in word and _INITIALS.fullmatch(word) else word
-    word = _CLITIC.sub("", word)
+    word = _CLITIC.sub("", word) if len(word) <= _LONGEST_RUN else ""
     if "'" not in word:
         return word
     return "not" if word.endswith("n't") else _ELISION.sub("", word)

@@ -103,14 +103,15 @@ def _standard_blocks(file: InputFile, dialect: _Dialect) -> Iterator[bytes]:
         text = np.frombuffer(block, np.uint8)
         quotes = _quotes(text, dialect)
         # A quote opens at the start of a cell and closes at its end, unless it is doubled.
-        beside = np.concatenate([text[quotes[::2] - 1], text[quotes[1::2] + 1]])
+        ahead = text[quotes[::2] - 1]
+        beside = np.concatenate([ahead, text[quotes[1::2] + 1]])
         stray = not np.isin(beside, [dialect.byte, _QUOTE, _NEWLINE, _RETURN]).all()
         lone_return = _RETURN in block and (text[1:][text[:-1] == _RETURN] != _NEWLINE).any()
         if stray or lone_return or len(block) > LONGEST_CELL:
             break
-        end = len(block)
-        while (before := quotes.searchsorted(end)) % 2:
-            end = block.rfind(b"\n", 0, quotes[before - 1]) + 1
+        end, openings = len(block), quotes[::2][ahead != _QUOTE]
+        while quotes.searchsorted(end) % 2:
+            end = block.rfind(b"\n", 0, openings[openings.searchsorted(end) - 1]) + 1
         if end:
             yield block[:end]
             block = block[end:]

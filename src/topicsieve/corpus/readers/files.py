@@ -187,8 +187,6 @@ class InputFile:
         return archive.open(members[0])
 
     def _detect(self) -> str:
-        import chardet
-
         # The first accent may come late, so chardet is given the lines that hold more than ASCII.
         with self.binary() as stream:
             chunks = iter(lambda: stream.read(_EVIDENCE) + stream.readline(_EVIDENCE), b"")
@@ -197,20 +195,19 @@ class InputFile:
                 evidence = _unusual_lines(evidence)
                 while len(evidence) < _EVIDENCE and (chunk := next(chunks, b"")):
                     evidence += _unusual_lines(chunk)
-        guesses = chardet.detect_all(
-            evidence,
-            ignore_threshold=True,
-            max_bytes=len(evidence) + 1,
-            include_encodings=_ENCODINGS.split(),
-        )
-        likeliest = max(guesses, key=lambda g: g["confidence"] * _ODDS.get(str(g["encoding"]), 1))
-        found = likeliest["encoding"]
-        if found is None:
-            raise InputError(f"{self.name} is not a text file; docs/input.md lists the formats.")
         # One stray byte in UTF-8 is damage to report, and no reason to garble all the rest.
         as_utf8 = evidence.decode(errors="replace")
-        sound = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - 2 * as_utf8.count("\ufffd")
-        return "utf-8" if sound > 0 and not found.lower().startswith("utf") else found
+        if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) > 2 * as_utf8.count("\ufffd"):
+            return "utf-8"
+        import chardet
+
+        guesses = chardet.detect_all(
+            evidence, ignore_threshold=True, include_encodings=_ENCODINGS.split()
+        )
+        likeliest = max(guesses, key=lambda g: g["confidence"] * _ODDS.get(str(g["encoding"]), 1))
+        if likeliest["encoding"] is None:
+            raise InputError(f"{self.name} is not a text file; docs/input.md lists the formats.")
+        return likeliest["encoding"]
 
     def _unusual_words(self) -> Iterator[tuple[int, str]]:
         """Yield each word that holds more than ASCII, with its line. A bad byte is U+FFFD."""
