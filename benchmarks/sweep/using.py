@@ -118,9 +118,11 @@ def many_documents():
 
 
 def scores():
-    """On ap's token lists. The topics' shapes stand beside one copy of them, as float64."""
+    """On ap's token lists. BigARTM's nearest match for diversity finds the top words alone."""
     import tomotopy.coherence
     import topica
+
+    from benchmarks.bigartm import artm, model_for
 
     counts = matrix("ap")
     tokens = token_lists(counts)
@@ -155,9 +157,16 @@ def scores():
         ours = partial(ts.scores.perplexity, model, counts[:300], n_jobs=THREADS)
         theirs = {"scikit-learn": partial(peer.score, counts[:300])}
         race(f"perplexity, {n_topics} topics", ours, theirs)
-    copy = {"a copy": partial(topics.astype, float)}
-    for name in ("diversity", "sparsity", "kernel_size", "kernel_purity", "kernel_contrast"):
-        race(f"{name}, 1000 topics", partial(getattr(ts.scores, name), model), copy)
+    peer, _ = model_for(counts, ["@default_class"] * counts.shape[1], 1000, start=topics)
+    for score, theirs in (
+        (ts.scores.diversity, artm.TopTokensScore(name="top", num_tokens=25)),
+        (ts.scores.sparsity, artm.SparsityPhiScore(name="zeros")),
+        (ts.scores.kernel_size, artm.TopicKernelScore(name="all", probability_mass_threshold=0.25)),
+    ):
+        peer.scores.add(theirs)
+        peers = {"BigARTM": partial(peer.get_score, theirs.name)}
+        race(f"{score.__name__}, 1000 topics", partial(score, model), peers)
+    race("One read of Phi", topics.max, {"a copy": topics.copy})
     ours = partial(ts.scores.capacities, model, counts[:300])
     race("capacities, 1000 topics", ours, {"transform": partial(model.transform, counts[:300])})
 

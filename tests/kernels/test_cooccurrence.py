@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from topicsieve.kernels.cooccurrence import document_contexts, pair_counts, window_contexts
+from topicsieve.kernels.cooccurrence import (
+    Runs,
+    count_shared,
+    document_contexts,
+    pair_counts,
+    window_contexts,
+)
 
 N_WORDS = 7
 
@@ -39,6 +45,9 @@ def test_windows_match_the_matrix_product(documents, window):
     assert contexts.n_contexts == len(present)
     np.testing.assert_array_equal(contexts.frequencies, present.sum(axis=0))
     np.testing.assert_array_equal(pair_counts(contexts).toarray(), present.T @ present)
+    pairs, shared = np.argwhere(np.ones((N_WORDS, N_WORDS))).copy(), np.empty(N_WORDS**2, np.int64)
+    count_shared(Runs(contexts.word_offsets, contexts.runs[contexts.entries]), pairs, shared)
+    np.testing.assert_array_equal(shared, (present.T @ present).ravel())
 
 
 def test_a_range_of_rows_leaves_out_rare_pairs(documents):

@@ -16,15 +16,26 @@ from topicsieve.kernels.jit import kernel
 
 
 class Contexts(NamedTuple):
-    """Where each word occurs. Make one with `document_contexts` or `window_contexts`."""
+    """Where each word occurs. Make one with `document_contexts` or `window_contexts`.
+
+    A window goes by the place of its first token. Two entries of a document share just that
+    document, so document contexts have no ``runs`` and no ``entries``.
+    """
 
     n_contexts: int
     frequencies: NDArray[np.int64]  # By word: the contexts that hold it.
     words: NDArray[np.int32]  # By entry, in the order of the text.
-    runs: NDArray[np.int32]  # By entry: its first window, and the one after its last.
+    runs: NDArray[np.int64]  # By entry: its first window, and the one after its last.
     word_offsets: NDArray[np.int64]  # By word: its part of `entries` and `reach`.
     entries: NDArray[np.int64]  # The entries, sorted by word.
     reach: NDArray[np.int64]  # For each of those, the range of entries that it may meet.
+
+
+class Runs(NamedTuple):
+    """For each word, its part of ``spans``: the ranges of contexts that hold it, in order."""
+
+    word_offsets: Ints
+    spans: Ints
 
 
 def document_contexts(counts: sparse.csr_matrix) -> Contexts:
@@ -36,7 +47,7 @@ def document_contexts(counts: sparse.csr_matrix) -> Contexts:
         n_contexts=counts.shape[0],
         frequencies=np.diff(word_offsets),
         words=counts.indices.astype(np.int32, copy=False),
-        runs=np.empty((0, 2), np.int32),
+        runs=np.empty((0, 2), np.int64),
         word_offsets=word_offsets,
         entries=np.empty(0, np.int64),
         reach=np.column_stack([offsets[:-1], offsets[1:]])[by_word.indices],
@@ -57,10 +68,7 @@ def window_contexts(tokens: Ints, offsets: Ints, n_words: int, window: int) -> C
         (np.ones(len(words), np.int8), words, np.arange(len(words) + 1)), (len(words), n_words)
     ).tocsc()
     entries = by_word.indices.astype(np.int64)
-    runs = np.empty((len(words), 2), np.int32)
-    reach = np.empty((len(words), 2), np.int64)
-    frequencies = np.zeros(n_words, np.int64)
-    _find_runs(words, places, offsets, window, runs, reach, frequencies)
+    runs, reach, frequencies = _find_runs(words, places, offsets, n_words, window)
     return Contexts(
         n_contexts=int(n_windows.sum()),
         frequencies=frequencies,
@@ -68,7 +76,7 @@ def window_contexts(tokens: Ints, offsets: Ints, n_words: int, window: int) -> C
         runs=runs,
         word_offsets=by_word.indptr.astype(np.int64),
         entries=entries,
-        reach=reach[entries],
+        reach=reach.take(entries, axis=0),
     )
 
 
@@ -85,22 +93,33 @@ def pair_counts(
     room = min((stop - start) * n_words, int((reach[:, 1] - reach[:, 0]).sum())) + 1
     offsets = np.zeros(stop - start + 1, np.int64)
     columns, counts = np.empty(room, np.int32), np.empty(room, np.int64)
-    scratch = np.zeros(n_words, np.int64), np.empty(n_words + 1, np.int32)
-    _count_pairs(contexts, start, stop, min_count, *scratch, offsets, columns, counts)
+    _count_pairs(contexts, start, stop, min_count, (offsets, columns, counts))
     size = offsets[-1]
     return sparse.csr_matrix((counts[:size], columns[:size], offsets), (stop - start, n_words))
 
 
 @kernel
+def count_shared(runs: Runs, pairs: Ints, counts: Ints) -> None:
+    """Count the contexts that hold both words of each pair, by merging their ranges."""
+    offsets, spans = runs
+    for pair in range(len(pairs)):
+        i, i_end = np.uintp(offsets[pairs[pair, 0]]), np.uintp(offsets[pairs[pair, 0] + 1])
+        j, j_end = np.uintp(offsets[pairs[pair, 1]]), np.uintp(offsets[pairs[pair, 1] + 1])
+        count = 0
+        while i < i_end and j < j_end:
+            mine, yours = spans[i, 1], spans[j, 1]
+            count += max(min(mine, yours) - max(spans[i, 0], spans[j, 0]), 0)
+            i, j = i + np.uintp(mine <= yours), j + np.uintp(yours <= mine)
+        counts[pair] = count
+
+
+@kernel
 def _find_runs(
-    words: Ints,
-    places: Ints,
-    offsets: Ints,
-    window: int,
-    runs: Ints,
-    reach: Ints,
-    frequencies: Ints,
-) -> None:
+    words: Ints, places: Ints, offsets: Ints, n_words: int, window: int
+) -> tuple[Ints, Ints, Ints]:
+    """Return each entry's run, the range of entries near it, and each word's frequency."""
+    runs, reach = np.empty((len(words), 2), np.int64), np.empty((len(words), 2), np.int64)
+    frequencies, covered = np.zeros(n_words, np.int64), np.zeros(n_words, np.int64)
     document = low = high = 0
     for entry in range(len(words)):
         place = places[entry]
@@ -112,28 +131,27 @@ def _find_runs(
             low += 1
         while high < len(words) and places[high] < min(end, place + window):
             high += 1
-        for earlier in range(low, entry):
-            if words[earlier] == words[entry]:
-                first = places[earlier] + 1
-        stop = max(min(place, max(end - window, begin)) + 1, first)
-        runs[entry, 0], runs[entry, 1] = first - begin, stop - begin
+        # The word's earlier runs have covered the windows up to some place.
+        first = max(first, covered[words[entry]])
+        covered[words[entry]] = stop = max(min(place, max(end - window, begin)) + 1, first)
+        runs[entry, 0], runs[entry, 1] = first, stop
         reach[entry, 0], reach[entry, 1] = low, high
         frequencies[words[entry]] += stop - first
+    return runs, reach, frequencies
 
 
 @kernel
 def _count_pairs(
-    contexts: Contexts,
-    start: int,
-    stop: int,
-    min_count: int,
-    tally: Ints,
-    met: Ints,
-    offsets: Ints,
-    columns: Ints,
-    counts: Ints,
+    contexts: Contexts, start: int, stop: int, min_count: int, out: tuple[Ints, Ints, Ints]
 ) -> None:
+    """Fill the three arrays of a CSR matrix with the rows ``start:stop``.
+
+    A row is added up in ``tally``, and ``met`` lists its cells. To spare a branch, the next item of
+    a list is always written, and kept only if the list then grows; so each needs a place more.
+    """
     words, runs, reach = contexts.words, contexts.runs, contexts.reach
+    (offsets, columns, counts), n_words = out, len(contexts.frequencies)
+    tally, met = np.zeros(n_words, np.int64), np.empty(n_words + 1, np.int32)
     size = 0
     for word in range(start, stop):
         n_met = 0

@@ -1,16 +1,15 @@
 """How often the top words of each topic occur together in a reference collection."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from topicsieve.arguments import whole_number
-from topicsieve.arrays import Counts, Floats, Ints, with_values
+from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import Corpus, TokenStream
 from topicsieve.errors import InputError
-from topicsieve.kernels.cooccurrence import pair_counts, window_contexts
+from topicsieve.kernels.cooccurrence import Runs, count_shared, window_contexts
 from topicsieve.kernels.threads import thread_map
 from topicsieve.scores.topics import (
     Topics,
@@ -21,9 +20,8 @@ from topicsieve.scores.topics import (
     word_list,
 )
 
-# Top words counted in one sweep of the reference. More words mean fewer sweeps, and more pairs
-# of words from different topics counted for nothing.
-_BATCH_WORDS = 500
+# Pairs of words in one thread's task.
+_TASK_PAIRS = 1000
 
 
 class JointShares(NamedTuple):
@@ -64,28 +62,30 @@ def joint_shares(
         documents = topics.main_columns(documents)
         tops = [np.where(top < documents.shape[1], top, -1) for top in tops]
 
-    count = partial(_in_windows, documents, window) if window else partial(_in_rows, documents)
-
-    def count_batch(batch: list[Ints]) -> list[Floats]:
-        words = np.unique(np.concatenate(batch))
-        words = words[words >= 0]
-        # The added row and column of zeros stand for every word that the reference lacks.
-        shares = np.pad(count(words), (0, 1))
-        places = [np.where(top >= 0, words.searchsorted(top), -1) for top in batch]
-        return [shares[place[:, None], place] for place in places]
-
-    batches = thread_map(count_batch, _batches(tops), n_jobs)
-    return JointShares([table for batch in batches for table in batch], n_documents)
+    words = np.unique(np.concatenate(tops))
+    words = words[words >= 0]
+    # One more word, which is nowhere, stands for every word that the reference lacks.
+    places = [np.where(top >= 0, words.searchsorted(top), len(words)) for top in tops]
+    if isinstance(documents, TokenStream):
+        runs, n_contexts = _in_windows(documents, window or 1, words)
+    else:
+        runs, n_contexts = _in_rows(documents, words)
+    runs = runs._replace(word_offsets=np.append(runs.word_offsets, runs.word_offsets[-1]))
+    return JointShares(_tables(runs, places, n_contexts, n_jobs), n_documents)
 
 
-def _batches(tops: list[Ints]) -> Iterator[list[Ints]]:
-    """Yield runs of topics that have about ``_BATCH_WORDS`` distinct top words."""
-    start, words = 0, set()
-    for stop, top in enumerate(tops, 1):
-        words.update(top.tolist())
-        if len(words) >= _BATCH_WORDS or stop == len(tops):
-            yield tops[start:stop]
-            start, words = stop, set()
+def _tables(runs: Runs, tops: list[Ints], n_contexts: int, n_jobs: int | None) -> list[Floats]:
+    """Return each topic's table. A pair that several cells share is counted once."""
+    firsts = np.concatenate([top.repeat(len(top)) for top in tops])
+    seconds = np.concatenate([top for top in tops for _ in range(len(top))] or [firsts])
+    n_words = len(runs.word_offsets)
+    keys = np.minimum(firsts, seconds) * n_words + np.maximum(firsts, seconds)
+    keys, cells = np.unique(keys, return_inverse=True)
+    pairs, shared = np.column_stack(np.divmod(keys, n_words)), np.empty(len(keys), np.int64)
+    tasks = [slice(start, start + _TASK_PAIRS) for start in range(0, len(keys), _TASK_PAIRS)]
+    thread_map(lambda task: count_shared(runs, pairs[task], shared[task]), tasks, n_jobs)
+    tables = np.split(shared[cells] / n_contexts, np.cumsum([len(top) ** 2 for top in tops])[:-1])
+    return [table.reshape(len(top), len(top)) for table, top in zip(tables, tops, strict=True)]
 
 
 def _read(topics: Topics, corpus: Corpus, *, in_order: bool) -> tuple[Counts | TokenStream, Ints]:
@@ -119,15 +119,14 @@ def _top_words(
     return topics, np.split(columns, cuts)
 
 
-def _in_rows(counts: Counts, words: Ints) -> Floats:
-    # SciPy's product is as fast as the kernel here, and spares a first report its compiling.
-    chosen = counts[:, words]
-    present = with_values(chosen, np.ones(chosen.nnz))
-    return (present.T.tocsr() @ present).toarray() / counts.shape[0]
+def _in_rows(counts: Counts, words: Ints) -> tuple[Runs, int]:
+    by_word = counts[:, words].tocsc()
+    rows = by_word.indices.astype(np.int64)
+    return Runs(by_word.indptr.astype(np.int64), np.column_stack([rows, rows + 1])), counts.shape[0]
 
 
-def _in_windows(stream: TokenStream, window: int, words: Ints) -> Floats:
+def _in_windows(stream: TokenStream, window: int, words: Ints) -> tuple[Runs, int]:
     numbers = np.full(len(stream.words), -1, np.int32)
     numbers[words] = np.arange(len(words))
     contexts = window_contexts(numbers[stream.tokens], stream.document_offsets, len(words), window)
-    return pair_counts(contexts).toarray() / contexts.n_contexts
+    return Runs(contexts.word_offsets, contexts.runs.take(contexts.entries, 0)), contexts.n_contexts

@@ -7,6 +7,7 @@ import numpy as np
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Floats
 from topicsieve.errors import InputError
+from topicsieve.kernels.shapes import add_kernels, count_at_most
 from topicsieve.scores.score import Score
 from topicsieve.scores.topics import as_topics, as_word_lists
 
@@ -25,7 +26,7 @@ def diversity(topics: Any, *, top_n: int = 25) -> Score:
     lists = as_word_lists(topics)
     tops = as_topics(topics).top_columns(top_n) if lists is None else [r[:top_n] for r in lists]
     owners = np.repeat(np.arange(len(tops)), [len(top) for top in tops])
-    words = [word for top in tops for word in top]
+    words = np.concatenate(tops)
     _, numbers, uses = np.unique(words, return_inverse=True, return_counts=True)
     with np.errstate(invalid="ignore"):
         own = np.bincount(owners, 1 / uses[numbers], len(tops))
@@ -39,9 +40,11 @@ def sparsity(topics: Any, *, threshold: float = 0.0) -> Score:
     For the sparsity of documents' topics, pass the result of ``transform``.
     """
     read = as_topics(topics)
-    small = read.weights <= (threshold * read.totals()[:, None] if threshold else 0)
-    per_topic = np.fromiter(map(np.count_nonzero, small), float) / small.shape[1]
-    return Score.mean_of("sparsity", per_topic, threshold=threshold)
+    n_topics, n_words = read.weights.shape
+    limits = threshold * read.totals() if threshold else np.zeros(n_topics, read.weights.dtype)
+    small = np.empty(n_topics, np.int64)
+    count_at_most(read.weights, limits, small)
+    return Score.mean_of("sparsity", small / n_words, threshold=threshold)
 
 
 def kernel_size(topics: Any, *, threshold: float = 0.25, shares: Any = None) -> Score:
@@ -72,7 +75,7 @@ def kernel_contrast(topics: Any, *, threshold: float = 0.25, shares: Any = None)
     return Score.mean_of("kernel contrast", posteriors / np.maximum(sizes, 1), threshold=threshold)
 
 
-def _kernels(source: Any, threshold: float, shares: Any) -> list[Floats]:
+def _kernels(source: Any, threshold: float, shares: Any) -> tuple[Floats, Floats, Floats]:
     """Return each kernel's size, its sum of p(w|t), and its sum of p(t|w)."""
     if not 0 < threshold <= 1:
         raise InputError(f"threshold is a probability above 0 and up to 1, not {threshold!r}.")
@@ -82,11 +85,6 @@ def _kernels(source: Any, threshold: float, shares: Any) -> list[Floats]:
         raise InputError(
             f"shares must hold {len(topics.weights)} numbers of at least 0, one for each topic."
         )
-    totals = topics.totals()
-    joint = topics.weights * (shares / totals)[:, None]
-    by_word = joint.sum(axis=0)
-    inside = joint >= np.where(by_word > 0, threshold * by_word, np.inf)
-    owners, words = np.divmod(np.flatnonzero(inside), inside.shape[1])
-    masses = topics.weights[owners, words] / totals[owners]
-    summed = np.ones(len(words)), masses, joint[owners, words] / by_word[words]
-    return [np.bincount(owners, values, len(totals)).astype(float) for values in summed]
+    totals, sums = topics.totals(), np.zeros((3, len(shares)))
+    add_kernels(topics.weights, shares / totals, float(threshold), sums)
+    return sums[0], sums[1] / totals, sums[2]

@@ -13,6 +13,7 @@ from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.engine.protocols import State
 from topicsieve.errors import InputError
+from topicsieve.kernels.shapes import row_sums
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Topics:
 
     def totals(self) -> Floats:
         """Return each topic's sum of weights, or 1 for a dead topic."""
-        totals = np.einsum("tw->t", self.weights, dtype=np.float64)
+        totals = np.empty(len(self.weights))
+        row_sums(self.weights, totals)
         return np.where(totals > 0, totals, 1)
 
     def probabilities(self, dtype: DTypeLike = np.float64) -> Floats:
@@ -75,10 +77,11 @@ def as_topics(source: Any, vocabulary: Iterable[str] | None = None) -> Topics:
         named = all(isinstance(name, str) for name in source.columns)
         vocabulary = list(source.columns) if vocabulary is None and named else vocabulary
         source = source.to_numpy()
-    weights = _checked(_matrix_of(source))
+    pipeline, weights = getattr(source, "pipeline_", None), _matrix_of(source)
+    if not isinstance(pipeline, TextPipeline):  # Ours were checked when fitted or loaded.
+        weights = _checked(weights)
     shares = getattr(source, "topic_tokens_", None)
     shares = weights.sum(axis=1, dtype=np.float64) if shares is None else shares
-    pipeline = getattr(source, "pipeline_", None)
     if not isinstance(pipeline, TextPipeline):
         words = None if vocabulary is None else word_list(vocabulary, weights.shape[1])
         return Topics(weights, shares, words, None, weights.shape[1])
