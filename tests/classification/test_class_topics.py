@@ -3,9 +3,11 @@ import pytest
 from scipy import sparse
 from scipy.special import softmax
 
+import oracle
 from planted import plant
 from topicsieve.classification import class_topics
 from topicsieve.classification.blend import Blend
+from topicsieve.classification.calibration import Calibration
 from topicsieve.classification.class_topics import ClassTopics, Recipe
 from topicsieve.classification.map_learning import (
     Fold,
@@ -13,6 +15,8 @@ from topicsieve.classification.map_learning import (
     gradient,
     learn_maps,
 )
+from topicsieve.engine.blocks import LocalBlocks, whole_block
+from topicsieve.engine.em import Budget
 
 COUNTS = (
     sparse.vstack([plant(12, n_words=20, length=15).counts, sparse.csr_matrix((1, 20))])
@@ -63,6 +67,47 @@ def test_a_class_learns_only_from_its_own_documents():
     assert recipe.owners.tolist() == [0, 0, 1, 1, -1]
     assert topics.topic_word[:2, 2].max() < 1e-4 > topics.topic_word[2:4, 0].max()
     assert topics.maps.argmax(axis=1).tolist() == [[0, 1, 4], [2, 3, 4]]
+
+
+@pytest.mark.parametrize("n_shared", [0, 2, 9])
+def test_fit_matches_numpy_with_each_document_held_to_its_topics(n_shared, monkeypatch):
+    codes, words = np.array([0, 1, 2, -1] * 3 + [0]), list(map(str, range(20)))
+    budget = Budget(max_iter=4, doc_iter=3, tol=0)
+    recipe = Recipe(3, 2, n_shared, words, seed=0, damp=False, budget=budget)
+    start = np.random.default_rng(0).dirichlet(np.ones(20), 6 + n_shared).astype(np.float32)
+    blocks = LocalBlocks.of(whole_block(COUNTS), size=5)
+    monkeypatch.setattr(class_topics, "random_start", lambda *_: start.T)
+    topics, history = recipe.fit(blocks, codes)
+    counts, phi = COUNTS.toarray() * (codes >= 0)[:, None], start.T
+    allowed = (recipe.owners == codes[:, None]) | (recipe.owners < 0)
+    for _ in range(4):
+        theta = oracle.fit_theta(counts, phi, 3, lambda *_: 0.1, allowed)
+        p = np.maximum(theta @ phi.T, 1e-30)
+        phi = phi * ((counts / p).T @ theta) + 0.1
+        phi /= phi.sum(axis=0)
+    np.testing.assert_allclose(topics.topic_word, phi.T, rtol=1e-4)
+    perplexity = np.exp(-(counts * np.log(p)).sum() / counts.sum())
+    assert history["perplexity"][-1] == pytest.approx(perplexity, rel=1e-4)
+
+
+def test_a_words_scores_are_its_log_probabilities_under_each_class():
+    topics, _ = random_topics(3, np.random.default_rng(0))
+    logs = np.log(np.einsum("ctk,tw->wc", topics.maps, topics.topic_word))
+    expected = (logs - logs.mean(axis=1, keepdims=True)) * topics.seen[:, None]
+    np.testing.assert_allclose(topics.word_scores(), expected, atol=1e-5)
+
+
+def test_folds_topics_know_nothing_of_the_held_out_labels():
+    noise = sparse.csr_matrix(np.random.default_rng(0).poisson(0.02, (1500, 2000)), dtype="f4")
+    codes, blocks = np.arange(1500) % 2, LocalBlocks.of(whole_block(noise))
+    recipe = Recipe(2, 3, 3, list(map(str, range(2000))), seed=0)
+    topics, _, folds = Calibration(recipe, blocks, codes).fit(5, None)
+
+    def accuracy(topics, counts, codes):
+        return (topics.fit_documents(counts, 1).scores.argmax(axis=1) == codes).mean()
+
+    assert accuracy(topics, noise, codes) > 0.8
+    assert np.mean([accuracy(*fold) for fold in folds]) == pytest.approx(0.5, abs=0.04)
 
 
 def test_gradient_of_the_maps_matches_differences(monkeypatch):

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.stats import entropy
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from planted import plant
-from topicsieve.classification.linear import balanced_costs, fit_bayes, fit_svm
+from topicsieve.classification.linear import balanced_costs, feature_use, fit_bayes, fit_svm
 
 DATA = plant(alpha=[0.2, 0.5, 1, 1], length=15)
 CODES = DATA.theta.argmax(axis=1)
@@ -29,4 +30,36 @@ def test_naive_bayes_matches_scikit_learn_on_evened_classes(part, peer):
     weights = balanced_costs(CODES)[CODES]  # All documents are equally long.
     expected = peer.fit(features, CODES, sample_weight=weights).feature_log_prob_.T
     found = fit_bayes(features, CODES)[part].weights
-    np.testing.assert_allclose(found, expected - expected.mean(axis=1, keepdims=True), atol=1e-4)
+    assert np.ptp(found - expected) < 1e-4
+
+
+@pytest.mark.parametrize("n_classes", [2, 19])
+def test_use_of_features_matches_numpy(n_classes):
+    codes = np.random.default_rng(0).integers(n_classes, size=len(CODES))
+    holders = np.eye(n_classes)[codes].T @ (DATA.counts.toarray() > 0)
+    evenness = entropy(holders * balanced_costs(codes)[:, None] + 0.1, base=n_classes)
+    np.testing.assert_allclose(
+        feature_use(DATA.counts, codes), [holders.sum(axis=0), evenness], rtol=1e-5
+    )
+
+
+def test_documents_with_the_code_minus_one_change_no_fit():
+    def fits(features, codes):
+        rng, costs = np.random.default_rng(0), balanced_costs(codes)
+        svm = fit_svm(features, codes, costs, rng, cost=0.7, tol=0.1)
+        return [
+            feature_use(features, codes),
+            *(p.weights for p in (svm, *fit_bayes(features, codes))),
+        ]
+
+    features, kept = normalize(DATA.counts), np.arange(len(CODES)) % 3 > 0
+    np.testing.assert_equal(
+        fits(features, np.where(kept, CODES, -1)), fits(features[kept], CODES[kept])
+    )
+
+
+def test_svms_of_many_classes_are_each_at_their_optimum():
+    features, codes = normalize(DATA.counts), np.arange(len(CODES)) % 5 * 4 + CODES
+    ours = fit_svm(features, codes, np.ones(20), np.random.default_rng(0), cost=0.7, tol=1e-5)
+    theirs = LinearSVC(C=0.7, intercept_scaling=0.3, dual=True, tol=1e-7).fit(features, codes)
+    np.testing.assert_allclose(ours(features), theirs.decision_function(features), atol=1e-3)

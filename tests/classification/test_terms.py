@@ -1,9 +1,12 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy import sparse
 
 import topicsieve as ts
 from topicsieve.classification.reader import Reader, read
+from topicsieve.engine.starts import damped
 from topicsieve.kernels.terms import tally
 
 TEXTS = ["refund my order", "refunded my order", "order", "my"]
@@ -12,13 +15,14 @@ TEXTS = ["refund my order", "refunded my order", "order", "my"]
 def learn(documents):
     corpus, pipeline = ts.Corpus(documents), ts.TextPipeline(stop_words=None, phrases=False)
     counts = pipeline.fit_transform(corpus)
-    reader, evidence = Reader.learn(pipeline, counts, read(pipeline, corpus), None)
+    reader, evidence = Reader.learn(
+        pipeline, counts, read(pipeline, corpus), None, own_vectors=False
+    )
     return pipeline, reader.terms, evidence
 
 
 def test_tally_matches_numpy():
     rng = np.random.default_rng(0)
-    # Multiples of 64 all fall into the same few slots of the hash table.
     documents = [rng.integers(-1, 30, size) * 64 for size in (0, 50, 1, 0, 200, 7)]
     terms = np.concatenate(documents).astype(np.int32)
     offsets, bonuses = np.cumsum([0, *map(len, documents)]), rng.random(20, np.float32)
@@ -31,10 +35,37 @@ def test_tally_matches_numpy():
     np.testing.assert_allclose(tally(terms, offsets, 2000, bonuses).toarray(), damped, rtol=1e-6)
 
 
-def test_only_repeated_pairs_within_a_document_are_terms():
-    pipeline, terms, _ = learn([*TEXTS, "order", "my"])
+def test_only_pairs_that_two_documents_have_are_terms():
+    pipeline, terms, _ = learn([*TEXTS, "order", "my", "", "refund refund refund refund"])
     pairs = [[pipeline.vocabulary_[i] for i in divmod(key, 4)] for key in terms.pairs]
     assert pairs == [["my", "order"]]
+
+
+def test_pairs_are_learned_from_the_openings_and_then_count_anywhere(monkeypatch):
+    monkeypatch.setattr("topicsieve.classification.terms._PAIR_WORDS", 3)
+    pipeline, terms, evidence = learn(["aa bb cc dd"] * 2 + ["dd dd dd aa bb"])
+    pairs = [[pipeline.vocabulary_[i] for i in divmod(key, 4)] for key in terms.pairs]
+    assert pairs == [["aa", "bb"], ["bb", "cc"]]
+    assert (evidence.table[2, terms.edges[1] :] > 0).toarray().tolist() == [[True, False]]
+
+
+def test_every_pair_is_found_in_its_own_column():
+    words = np.random.default_rng(0).choice([f"w{c}" for c in "abcdefghi"], (30, 6)).tolist()
+    pipeline, terms, evidence = learn(words)
+    found = evidence.table[:, terms.edges[1] :].toarray() > 0
+    pairs = [tuple(pipeline.vocabulary_[i] for i in divmod(key, 9)) for key in terms.pairs]
+    assert len(pairs) > 20
+    assert found.tolist() == [[pair in pairwise(own) for pair in pairs] for own in words]
+
+
+def test_further_words_are_damped_and_added_with_their_stems():
+    _, terms, evidence = learn(TEXTS)
+    counts = np.array([[0, 0.5, 0.75, 3], [0, 0, 0, 0], [2, 0, 0, 0], [0, 0, 0.25, 0]], "f4")
+    by_stem = counts @ np.eye(len(terms.stems))[terms.word_stems]
+    added = np.pad(damped(np.hstack([counts, by_stem])), ((0, 0), (0, len(terms.pairs))))
+    found = terms.add(evidence.table, sparse.csr_matrix(counts))
+    np.testing.assert_allclose(found.toarray(), evidence.table.toarray() + added, rtol=1e-6)
+    assert found.nnz == np.count_nonzero(found.toarray())
 
 
 def test_unknown_word_counts_through_its_stem():

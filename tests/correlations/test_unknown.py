@@ -21,6 +21,21 @@ def test_two_repeated_unknown_words_in_a_sentence_count_twice():
     assert stand_ins(["Wicket over ball yorker. Yorker wicket."], "sentences")[0, 0] == 2
 
 
+def test_stand_ins_from_sentences_match_plain_python():
+    rng, words = np.random.default_rng(0), [*PIPELINE.vocabulary_, "wicket", "yorker", "stump"]
+    documents = [
+        [rng.choice(words, 4).tolist() for _ in range(n)] for n in rng.integers(5, size=40)
+    ]
+    expected = np.zeros((len(documents), 4))
+    for row, sentences in zip(expected, documents, strict=True):
+        repeated = {word for word in words[4:] if sum(s.count(word) for s in sentences) > 1}
+        for sentence in sentences:
+            row += np.isin(words[:4], sentence) * len(repeated & set(sentence))
+    texts = [" ".join(" ".join(s).capitalize() + "." for s in own) for own in documents]
+    assert expected.max() > 3
+    np.testing.assert_array_equal(stand_ins(texts, "sentences"), expected)
+
+
 def test_single_unknown_words_and_stop_words_raise_nothing():
     texts = ["wicket ball", "wicket bat", "the ball, the bat", "", None]
     assert stand_ins(texts, "sentences").tolist() == [[0] * 4] * 5

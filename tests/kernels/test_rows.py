@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from topicsieve.arrays import sparse_rows
-from topicsieve.kernels.rows import add, product
+from topicsieve.kernels.rows import add, blank, product
 
 
 def random_rows(n_rows, width, seed):
@@ -24,7 +24,9 @@ def test_sums_and_products_match_numpy(n_rows, seed):
         (product(first, table), first.toarray() @ table.toarray()),
     ]:
         np.testing.assert_allclose(ours.toarray(), dense, rtol=1e-5)
-        assert ours.has_canonical_format
+        assert ours.nnz == np.count_nonzero(dense)
+    assert add(first, second).has_canonical_format
+    assert not blank(500).any()
 
 
 def test_single_row_is_a_whole_matrix_of_its_own():

@@ -35,6 +35,24 @@ def test_unlabelled_documents_make_up_for_few_examples(alone):
     assert model.held_out_.rows.tolist() == list(range(900, 924))
 
 
+def test_parts_and_settings_that_need_scarce_text_are_left_out_unless_asked_for(monkeypatch):
+    linear, links = ["svm", "naive bayes", "complement bayes"], synonyms.correlations()
+    assert list(classifier().fit(FEW, FEW_THEMES).part_weights_) == [*linear, "topics"]
+    monkeypatch.setattr("topicsieve.models.classifier._SCARCE_WORDS", 10)
+    ample = classifier(correlations=links).fit(FEW, FEW_THEMES)
+    assert list(ample.part_weights_) == [*linear, "external vectors"]
+    assert ample.cv_results_.select("v", "unknown_words").rows() == [(0, "ignore")]
+    assert ample.transform(FEW).shape == (len(FEW), 12)
+    assert "topics" in classifier(correlations=links, v=0.3).fit(FEW, FEW_THEMES).part_weights_
+
+
+def test_texts_are_read_once_in_a_fit():
+    read = []
+    pipeline = ts.TextPipeline(tokenizer=lambda text: read.append(text) or text.split())
+    classifier(pipeline=pipeline).fit(FEW, FEW_THEMES)
+    assert sorted(read) == sorted(FEW)
+
+
 def test_every_strength_and_method_is_tried_unless_one_is_given(informed):
     tried = informed.cv_results_
     assert len(tried.unique(["v", "unknown_words"])) == 9

@@ -106,7 +106,7 @@ def test_explanation_names_the_words_and_topics_behind_a_decision(model):
     words = {
         name: [w for w in own if w in model.vocabulary_] for name, own in synonyms.words().items()
     }
-    tokens = [*words["food"][:4], words["cars"][0], "zebra"]
+    tokens = [*words["food"][:4], *words["cars"][:2], "zebra"]
     found = model.explain(" ".join(tokens))
     effects = dict(found.words.rows())
     assert (found.label, found.runner_up) == ("food", "cars")

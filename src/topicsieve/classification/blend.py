@@ -86,7 +86,7 @@ def spread(scores: Floats) -> float:
 
 def spread_rows(n_documents: int) -> Ints:
     """Return enough evenly spaced rows to measure a `spread` on."""
-    return np.arange(0, n_documents, 1 + n_documents // 500)
+    return np.arange(0, n_documents, 1 + n_documents // 200)
 
 
 def log_probabilities(logits: Floats) -> Floats:

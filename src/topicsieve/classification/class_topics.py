@@ -16,10 +16,10 @@ import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints, with_values
+from topicsieve.classification.class_blocks import training_blocks
 from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.em import Budget, run_em
-from topicsieve.engine.passes import Block
 from topicsieve.engine.resuming import Checkpoint
 from topicsieve.engine.starts import damped, random_start
 from topicsieve.kernels.classes import fit_classes
@@ -93,6 +93,11 @@ class ClassTopics:
         flat = (fit.theta * weights[:, None, :]).reshape(len(weights), self._gather.shape[1])
         return np.ascontiguousarray((self._gather @ flat.T).T)
 
+    def word_scores(self) -> Floats:
+        """Return words x classes: log p(word | class) with even slots, less the word's mean."""
+        logs = np.log(np.maximum(sparse.csr_matrix(self.maps.mean(axis=2)) @ self.topic_word, TINY))
+        return ((logs - logs.mean(axis=0)) * self.seen).T
+
     @cached_property
     def slot_words(self) -> Floats:
         """Words x slots x classes, with the first classes repeated to fill whole vectors."""
@@ -140,6 +145,12 @@ class Recipe:
         own = np.repeat(np.arange(self.n_classes), self.n_class_topics)
         return np.append(own, np.full(self.n_shared_topics, -1))
 
+    @cached_property
+    def slots(self) -> Ints:
+        """Classes x slots: the topics that each class may use, its own first."""
+        usable = (self.owners == np.arange(self.n_classes)[:, None]) | (self.owners < 0)
+        return usable.nonzero()[1].reshape(self.n_classes, -1).copy()
+
     def fit(
         self, counts: Counts | Blocks, codes: Ints, checkpoint: Checkpoint | None = None
     ) -> tuple[ClassTopics, pl.DataFrame]:
@@ -147,48 +158,16 @@ class Recipe:
 
         A document whose code is -1 is left out.
         """
-        usable = (self.owners == np.arange(self.n_classes)[:, None]) | (self.owners < 0)
         blocks = counts if isinstance(counts, Blocks) else LocalBlocks.of(whole_block(counts))
-        training = _training_blocks(blocks, codes, usable, self.damp)
+        training = training_blocks(blocks, codes, self.slots, self.damp)
         documents = Documents.of(training, vocabulary=self.vocabulary, n_jobs=self.n_jobs)
-        slots = usable.nonzero()[1].reshape(self.n_classes, 1, -1)
-        maps = (np.arange(len(self.owners))[:, None] == slots).astype(np.float32)
-        seen = documents.word_counts > 0
+        n_topics, seen = len(self.owners), documents.word_counts > 0
+        maps = (np.arange(n_topics)[:, None] == self.slots[:, None]).astype(np.float32)
         if not seen.any():  # A fold of very few documents may have no word.
-            even = np.full((len(self.owners), len(seen)), 1 / len(seen), np.float32)
+            even = np.full((n_topics, len(seen)), 1 / len(seen), np.float32)
             return ClassTopics(even, maps, seen, self.alpha, self.damp), pl.DataFrame()
-        phi = random_start(documents, len(self.owners), np.random.default_rng(self.seed))
+        phi = random_start(documents, n_topics, np.random.default_rng(self.seed))
         smoothing = SmoothPhi(tau=self.beta, name="beta"), SmoothTheta(tau=self.alpha, name="alpha")
         regularizers = [*smoothing, *map(copy, self.priors)]
         fit = run_em(documents, phi, regularizers, self.budget, checkpoint=checkpoint)
-        topic_word = np.ascontiguousarray(fit.phi.T)
-        return ClassTopics(topic_word, maps, seen, self.alpha, self.damp), fit.history
-
-
-def _training_blocks(blocks: Blocks, codes: Ints, usable: Bools, damp: bool) -> Blocks:
-    """Hold each labelled document to its class's ``usable`` topics, and empty the others.
-
-    With ``damp``, documents also weigh by the root of their length, so that no long one rules.
-    """
-
-    def labelled(block: Block) -> tuple[Counts, Floats]:
-        counts = block.counts.copy()
-        counts.data *= np.repeat(codes[block.rows] >= 0, np.diff(counts.indptr))
-        counts.eliminate_zeros()
-        counts.data = damped(counts.data) if damp else counts.data
-        return counts, counts @ np.ones(counts.shape[1])
-
-    def length_sums(block: Block) -> Floats:
-        lengths = labelled(block)[1]
-        return np.array([lengths.sum(), np.sqrt(lengths).sum()])
-
-    tokens, roots = blocks.total(length_sums)
-
-    def change(block: Block) -> Block:
-        counts, lengths = labelled(block)
-        if damp:
-            factors = tokens / np.maximum(roots * np.sqrt(lengths), 1e-20)
-            counts.data *= np.repeat(factors.astype(np.float32), np.diff(counts.indptr))
-        return Block(counts, block.rows, usable[codes[block.rows]])
-
-    return blocks.apply(change)
+        return ClassTopics(fit.phi.T, maps, seen, self.alpha, self.damp), fit.history

@@ -1,7 +1,8 @@
-"""The parts of `TopicClassifier` beside its topics, and how their scores add up."""
+"""The parts of `TopicClassifier`, and how their scores add up."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.classification.linear import Linear, balanced_costs, fit_bayes, fit_svm
 from topicsieve.classification.terms import Terms
-from topicsieve.kernels.rows import add
+from topicsieve.kernels.simd import padded_zeros
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 
@@ -17,22 +18,23 @@ TERM_PARTS = ("svm", "naive bayes", "complement bayes")
 # The SVMs' costs of a mistake. Lower ones widen the margin, and these suit rows of unit length.
 _TERM_COST = 0.7
 _MEANING_COST = 0.5
+# The SVMs stop once no margin is further than this from its optimum. Less classifies no better.
+_TOLERANCE = 0.3
 
 
 class Evidence(NamedTuple):
     """All that is read in some documents."""
 
-    counts: Counts  # Plain counts of the vocabulary's words.
     table: Counts  # Damped counts of `Terms`.
     places: Sequence[Floats]  # A vector from each `Meaning`.
 
     def take(self, rows: Ints) -> "Evidence":
         """Return these documents."""
-        return Evidence(self.counts[rows], self.table[rows], [part[rows] for part in self.places])
+        return Evidence(self.table[rows], [part[rows] for part in self.places])
 
     def plus(self, counts: Counts, terms: Terms) -> "Evidence":
         """Return the documents with further counts of known words."""
-        return Evidence(add(self.counts, counts), terms.add(self.table, counts), self.places)
+        return Evidence(terms.add(self.table, counts), self.places)
 
 
 @dataclass(frozen=True)
@@ -45,18 +47,30 @@ class Committee(Storable):
 
     @classmethod
     def fit(cls, terms: Terms, evidence: Evidence, codes: Ints, rng: np.random.Generator) -> Self:
-        """Fit `TERM_PARTS` and then the vectors' SVMs. All classes weigh the same."""
-        scales, costs = terms.scales(evidence.table, codes), balanced_costs(codes)
-        weighted = terms.weigh(evidence.table, scales)
-        svm = fit_svm(weighted, codes, costs, rng, cost=_TERM_COST)
-        on_places = [fit_svm(x, codes, costs, rng, cost=_MEANING_COST) for x in evidence.places]
-        return cls(scales, [svm, *fit_bayes(weighted, codes)], on_places)
+        """Fit `TERM_PARTS` and the vectors' SVMs, to the documents whose code is not -1.
+
+        All classes weigh the same.
+        """
+        scales = terms.scales(evidence.table, codes)
+        weighted, _ = terms.weigh(evidence.table, scales)
+        svm = partial(fit_svm, codes=codes, class_costs=balanced_costs(codes), rng=rng)
+        on_terms = [svm(weighted, cost=_TERM_COST, tol=_TOLERANCE), *fit_bayes(weighted, codes)]
+        on_places = [svm(x, cost=_MEANING_COST, tol=_TOLERANCE) for x in evidence.places]
+        return cls(scales, on_terms, on_places)
+
+    def with_words(self, scores: Floats) -> Self:
+        """Return one with a further part, from the first words' ``scores`` for each class."""
+        n_words, n_classes = scores.shape
+        weights = padded_zeros(len(self.scales), n_classes)
+        # These scores already allow for how telling a word is, so its scale is taken out again.
+        scales = self.scales[:n_words, None]
+        np.divide(scores, scales, out=weights[:n_words, :n_classes], where=scales > 0)
+        part = Linear.of_padded(weights, np.zeros(n_classes, np.float32))
+        return replace(self, on_terms=[*self.on_terms, part])
 
     def scores(self, terms: Terms, evidence: Evidence) -> tuple[list[Floats], Bools]:
         """Return each part's documents x classes, and which documents gave any part a hold."""
-        weighted = terms.weigh(evidence.table, self.scales)
-        before = weighted.data.nonzero()[0].searchsorted(weighted.indptr)
-        known = before[1:] > before[:-1]
+        weighted, known = terms.weigh(evidence.table, self.scales)
         scores = [part(weighted) for part in self.on_terms]
         for part, places in zip(self.on_places, evidence.places, strict=True):
             scores.append(part(places))
@@ -79,6 +93,8 @@ class Committee(Storable):
 
 
 def _weighted_sum(parts: Sequence[Linear], weights: Sequence[float] | Floats) -> Linear:
-    pairs = list(zip(parts, weights, strict=True))
-    tables, biases = [w * p.weights for p, w in pairs], [w * p.bias for p, w in pairs]
-    return Linear(sum(tables[1:], tables[0]), sum(biases[1:], biases[0]))
+    table, bias = padded_zeros(*parts[0].table.shape), np.zeros_like(parts[0].bias)
+    for part, weight in zip(parts, weights, strict=True):
+        table += weight * part.table
+        bias += weight * part.bias
+    return Linear.of_padded(table, bias)

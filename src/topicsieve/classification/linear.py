@@ -1,22 +1,33 @@
-"""Classifiers that score each class by a weighted sum of the features."""
+"""Classifiers that score each class by a weighted sum of the features.
+
+A document whose code is -1 is left out of a fit.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
-from scipy import sparse
 
-from topicsieve.arrays import Floats, Ints, sparse_rows
-from topicsieve.kernels.simd import padded_zeros
-from topicsieve.kernels.svm import add_scores, svm_epoch
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.kernels.linear import (
+    BIAS_FEATURE,
+    add_by_class,
+    add_scores,
+    bayes_logs,
+    class_entropy,
+    svm_epoch,
+)
+from topicsieve.kernels.rows import Parts
+from topicsieve.kernels.simd import padded, padded_zeros
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable
 
-# The constant feature that carries the bias. A larger one frees the bias but slows the solver.
-_BIAS_FEATURE = 0.3
 _MOST_EPOCHS = 200
 # Naive Bayes's smoothing, in weighted counts, for a class and for all the others together.
-_OWN_SMOOTHING = 0.02
-_COMPLEMENT_SMOOTHING = 0.1
+_SMOOTHING = np.array([0.02, 0.1], np.float32)
+# The documents that each class is given for every feature, so that a rare one seems less telling.
+_ENTROPY_SMOOTHING = 0.1
 
 
 @dataclass(frozen=True)
@@ -26,12 +37,25 @@ class Linear(Storable):
     weights: Floats
     bias: Floats
 
-    def __call__(self, features: sparse.csr_matrix | Floats) -> Floats:
-        if isinstance(features, np.ndarray):  # Unlike BLAS, this sums alike in any batch.
-            scores = np.tile(self.bias, (len(features), 1))
-            add_scores(np.ascontiguousarray(features, np.float32), self.weights, scores)
-            return scores
-        return features @ self.weights + self.bias
+    @classmethod
+    def of_padded(cls, table: Floats, bias: Floats) -> Self:
+        """Take weights that are in the layout of ``padded_zeros``, without copying them."""
+        linear = cls(table[:, : len(bias)], bias)
+        vars(linear)["table"] = table
+        return linear
+
+    def __call__(self, features: Counts | Floats) -> Floats:
+        scores = np.zeros((features.shape[0], self.table.shape[1]), np.float32)
+        add_scores(_cells(features), self.table, scores)
+        return scores[:, : len(self.bias)] + self.bias
+
+    @cached_property
+    def table(self) -> Floats:
+        """The weights in the layout of the kernels."""
+        return padded(self.weights)
+
+    def __getstate__(self) -> dict[str, Floats]:
+        return {"weights": self.weights, "bias": self.bias}
 
     def _check_stored(self) -> None:
         require_array(self.bias, "biases", np.float32, (None,))
@@ -39,63 +63,72 @@ class Linear(Storable):
 
 
 def fit_svm(
-    features: sparse.csr_matrix | Floats,
+    features: Counts | Floats,
     codes: Ints,
     class_costs: Floats,
     rng: np.random.Generator,
     *,
     cost: float,
-    tol: float = 0.1,
+    tol: float,
 ) -> Linear:
     """Fit each class against the rest. Missing a document costs ``cost`` times its class's own."""
-    n_documents, n_classes = len(codes), len(class_costs)
-    if isinstance(features, np.ndarray):  # SciPy would search it for zeros.
-        width = features.shape[1]
-        columns = np.tile(np.arange(width, dtype=np.int32), n_documents)
-        features = sparse_rows(features.ravel(), columns, width * np.arange(n_documents + 1), width)
-    constant = sparse.csr_matrix(np.full((n_documents, 1), _BIAS_FEATURE, np.float32))
-    rows = sparse.hstack([features, constant], format="csr", dtype=np.float32)
-    weights, duals = padded_zeros(rows.shape[1], n_classes), padded_zeros(n_documents, n_classes)
+    cells, rows, n = _cells(features), np.flatnonzero(codes >= 0), len(class_costs)
+    weights, duals = padded_zeros(features.shape[1] + 1, n), padded_zeros(len(codes), n)
     problem = codes, cost * class_costs, float(cost)
     for _ in range(_MOST_EPOCHS):
-        order, (step, worst) = rng.permutation(n_documents), padded_zeros(2, n_classes)
-        svm_epoch(
-            rows.indptr, rows.indices, rows.data, order, *problem, duals, weights, step, worst
-        )
-        if worst[:n_classes].max() < tol:
+        work = padded_zeros(2, n)
+        svm_epoch(cells, rng.permutation(rows), *problem, duals, weights, work)
+        if work[1, :n].max() < tol:
             break
-    return Linear(weights[:-1, :n_classes].copy(), weights[-1, :n_classes] * _BIAS_FEATURE)
+    return Linear.of_padded(weights[:-1], weights[-1, :n] * BIAS_FEATURE)
 
 
 def balanced_costs(codes: Ints) -> Floats:
     """Return the costs with which every class weighs the same in all."""
-    sizes = np.bincount(codes)
+    sizes = np.bincount(codes[codes >= 0])
     return sizes.mean() / sizes
 
 
-def fit_bayes(features: sparse.csr_matrix, codes: Ints) -> tuple[Linear, Linear]:
-    """Fit multinomial and complement naive Bayes, as if all classes had equally much text."""
-    totals = class_totals(features, codes)
-    masses = np.einsum("tc->c", totals, dtype=np.float64)  # On short rows, sum is far slower.
-    totals *= (masses.mean() / np.maximum(masses, 1e-30)).astype(np.float32)
-    overall = np.einsum("tc->t", totals)[:, None]
-    n_seen, no_bias = max(int(np.count_nonzero(overall)), 1), np.zeros(len(masses), np.float32)
+def fit_bayes(features: Counts, codes: Ints) -> tuple[Linear, Linear]:
+    """Fit multinomial and complement naive Bayes, as if all classes had equally much text.
 
-    def logs(table: Floats, smoothing: float) -> Floats:
-        """Turn a table into centred logarithms of its columns' shares, in place."""
-        sums = np.einsum("tc->c", table, dtype=np.float64) + smoothing * n_seen
-        table += np.float32(smoothing)
-        table /= sums.astype(np.float32)
-        np.log(table, out=table)
-        table -= np.einsum("tc->t", table)[:, None] / len(sums)
-        return table
-
-    others = logs(overall - totals, _COMPLEMENT_SMOOTHING)
-    return Linear(logs(totals, _OWN_SMOOTHING), no_bias), Linear(-others, no_bias)
+    Each class's shares then have the same denominator, which is left out of the weights.
+    """
+    masses = np.bincount(codes + 1, features @ np.ones(features.shape[1], np.float32))[1:]
+    own, bias = (
+        _class_totals(_cells(features), features.shape[1], codes),
+        np.zeros(len(masses), np.float32),
+    )
+    others, factors = padded_zeros(*own.shape), masses.mean() / np.maximum(masses, 1e-20)
+    bayes_logs(own, others, padded(factors[None])[0], _SMOOTHING)
+    return Linear.of_padded(own, bias), Linear.of_padded(others, bias)
 
 
-def class_totals(features: sparse.csr_matrix, codes: Ints) -> Floats:
-    """Return features x classes: the sum of each class's rows."""
-    classes = np.repeat(codes.astype(np.int32), np.diff(features.indptr))
-    shape = features.shape[1], codes.max() + 1
-    return sparse.coo_matrix((features.data, (features.indices, classes)), shape).toarray()
+def feature_use(features: Counts, codes: Ints) -> Floats:
+    """Return two rows: the documents with each feature, and how evenly classes use it, up to 1."""
+    cells, factors = (
+        (features.indptr, features.indices, np.empty(0, np.float32)),
+        balanced_costs(codes),
+    )
+    totals, use = (
+        _class_totals(cells, features.shape[1], codes),
+        np.empty((2, features.shape[1]), np.float32),
+    )
+    class_entropy(totals, padded(factors[None])[0], _ENTROPY_SMOOTHING, use)
+    use[1] /= np.log(len(factors))
+    return use
+
+
+def _class_totals(cells: Parts, n_features: int, codes: Ints) -> Floats:
+    totals = padded_zeros(n_features, codes.max() + 1)
+    add_by_class(cells, codes, totals)
+    return totals
+
+
+def _cells(features: Counts | Floats) -> Parts:
+    if not isinstance(features, np.ndarray):
+        return features.indptr, features.indices, features.data.astype(np.float32, copy=False)
+    n_rows, width = features.shape
+    columns = np.arange(width, dtype=np.int32)[None].repeat(n_rows, axis=0).ravel()
+    offsets = np.arange(n_rows + 1, dtype=np.int32 if features.size < 2**31 else np.int64) * width
+    return offsets, columns, features.astype(np.float32, copy=False).ravel()

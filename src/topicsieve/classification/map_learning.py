@@ -32,8 +32,8 @@ class Fold(NamedTuple):
 
     def compact(self) -> "Fold":
         """Drop the words that the documents lack, which would be most of each step's work."""
-        words = np.unique(self.counts.indices)
-        table, seen = self.topics.topic_word[:, words], self.topics.seen[words]
+        words = np.flatnonzero(np.bincount(self.counts.indices))
+        table, seen = self.topics.topic_word.T[words].T, self.topics.seen[words]
         return Fold(
             replace(self.topics, topic_word=table, seen=seen), self.counts[:, words], self.codes
         )

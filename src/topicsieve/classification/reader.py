@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Ints
+from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.classification.committee import Evidence
 from topicsieve.classification.meaning import Meaning
-from topicsieve.classification.terms import STEM_LETTERS, Reading, Terms, count_words
+from topicsieve.classification.terms import STEM_LETTERS, Reading, Terms
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream
-from topicsieve.corpus.tokens import translate
+from topicsieve.corpus.tokens import Tokens, translate
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.engine.starts import damped
 from topicsieve.kernels.rows import add, product
@@ -19,14 +19,19 @@ from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 
 
-def read(pipeline: TextPipeline, corpus: Corpus) -> Reading:
-    """Keep the order of a text's words. Counts and further modalities have none."""
+def read(pipeline: TextPipeline, corpus: Corpus, tokens: Tokens | None = None) -> Reading:
+    """Keep the order of a text's words. Counts and further modalities have none.
+
+    ``tokens`` are the corpus's main terms, if the pipeline has just found them.
+    """
     if corpus.kind == "counts":
         offsets = np.zeros(len(corpus) + 1, np.int64)
         nothing = TokenStream(np.empty(0, np.int32), offsets, offsets[:1], pipeline.vocabulary_, [])
         return Reading(nothing, pipeline.transform(corpus))
     if len(pipeline.modalities_) == 1:
-        return Reading(pipeline.stream(corpus))
+        return Reading(
+            pipeline.stream(corpus) if tokens is None else pipeline._lookup.stream(tokens)
+        )
     others, stream = pipeline.transform_and_stream(corpus)
     others.data[others.indices < pipeline.n_main_words_] = 0
     others.eliminate_zeros()
@@ -35,7 +40,7 @@ def read(pipeline: TextPipeline, corpus: Corpus) -> Reading:
 
 @dataclass(frozen=True)
 class Reader(Storable):
-    """The terms, and the word vectors from the training text and from the correlations, if any.
+    """The terms, and word vectors: perhaps from the training text, then from any correlations.
 
     ``positions`` gives each word of the vocabulary its place in the correlations, or -1.
     """
@@ -52,6 +57,8 @@ class Reader(Storable):
         counts: Counts,
         reading: Reading,
         correlations: WordCorrelations | None,
+        *,
+        own_vectors: bool,
     ) -> tuple[Self, Evidence]:
         """Learn from documents, labelled or not; return the reader and what it reads in them."""
         words = pipeline.vocabulary_
@@ -60,33 +67,38 @@ class Reader(Storable):
         stems = [word[:STEM_LETTERS] for word in words[:n_spelled]]
         stems += [f"column {column}" for column in range(n_spelled, len(words))]
         terms = Terms.learn(stems, counts, reading.stream)
-        tables = [terms.table(reading)]
-        positions = np.full(len(words), -1, np.int32)
-        reader = cls(terms, [Meaning.from_text(terms, tables[0])], correlations, positions)
+        table, positions = terms.table(reading), np.full(len(words), -1, np.int32)
+        reader = cls(terms, [], correlations, positions)
+        tables = [table] * own_vectors
+        if own_vectors:
+            reader.meanings.append(Meaning.from_text(terms, table))
         if correlations is not None:
             positions[:n_spelled] = correlations.positions(words[:n_spelled])
             tables.append(reader._external(reading, correlations))
-            reader.meanings.append(Meaning.from_correlations(correlations, tables[1]))
-        return reader, reader._evidence(counts, tables)
+            reader.meanings.append(Meaning.from_correlations(correlations, tables[-1]))
+        return reader, Evidence(table, reader._places(tables))
 
     @property
     def names(self) -> list[str]:
         """What each of the meanings is called."""
-        return ["own vectors", "external vectors"][: len(self.meanings)]
+        return ["own vectors"] * self._n_own + ["external vectors"] * (
+            self.correlations is not None
+        )
 
     def evidence(self, reading: Reading) -> Evidence:
         """Read new documents."""
-        counts = count_words(reading.stream, len(self.positions))
-        if reading.bag is not None:
-            counts = add(counts, reading.bag)
-        tables = [self.terms.table(reading)]
+        table = self.terms.table(reading)
+        tables = [table] * self._n_own
         if self.correlations is not None:
             tables.append(self._external(reading, self.correlations))
-        return self._evidence(counts, tables)
+        return Evidence(table, self._places(tables))
 
-    def _evidence(self, counts: Counts, tables: list[Counts]) -> Evidence:
-        pairs = zip(self.meanings, tables, strict=True)
-        return Evidence(counts, tables[0], [meaning(table) for meaning, table in pairs])
+    @property
+    def _n_own(self) -> int:
+        return len(self.meanings) - (self.correlations is not None)
+
+    def _places(self, tables: list[Counts]) -> list[Floats]:
+        return [meaning(table) for meaning, table in zip(self.meanings, tables, strict=True)]
 
     def _external(self, reading: Reading, correlations: WordCorrelations) -> Counts:
         """Return damped counts of the external words, with those that training never met."""
@@ -100,7 +112,7 @@ class Reader(Storable):
         return table
 
     def _check_stored(self) -> None:
-        require(len(self.meanings) == 1 + (self.correlations is not None), "it lacks word vectors")
+        require(self._n_own in (0, 1), "its word vectors do not agree")
         n_external = 0 if self.correlations is None else len(self.correlations.vocabulary_)
         shape = self.terms.word_stems.shape
         require_array(self.positions, "external words", np.int32, shape, -1, n_external - 1)

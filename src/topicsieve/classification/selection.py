@@ -9,11 +9,17 @@ import polars as pl
 
 from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.classification.blend import Blend, log_probabilities, spread, spread_rows
+from topicsieve.classification.calibration import Calibration
 from topicsieve.classification.class_topics import ClassTopics, Recipe
 from topicsieve.classification.committee import Committee, Evidence
+from topicsieve.classification.map_learning import Fold
 from topicsieve.classification.terms import Terms
 from topicsieve.correlations.unknown import UnknownWords
+from topicsieve.engine.blocks import LocalBlocks, whole_block
 from topicsieve.kernels.threads import thread_map
+
+# The share of the log loss that a setting must gain to be worth its slower predictions.
+_LEAST_GAIN = 0.002
 
 
 class Setting(NamedTuple):
@@ -23,68 +29,78 @@ class Setting(NamedTuple):
     unknown_words: UnknownWords
 
 
-# For each setting, parts x documents x classes, with the topics' last.
+# For each setting, parts x documents x classes.
 Scores = Mapping[Setting, Floats]
+
+
+class FoldResult(NamedTuple):
+    """A fold's `Scores`, and its topics for each strength of the prior."""
+
+    scores: dict[Setting, Floats]
+    topics: dict[float, Fold]
 
 
 @dataclass(frozen=True)
 class Trials:
     """Labelled documents, and the settings to try on them. The first of each kind is the plainest.
 
-    ``stand_ins(committee, method, rows)`` gives the counts that a method adds to some documents,
-    and ``topic_counts`` picks out of any counts what the topics read.
+    ``stand_ins(committee, method, rows)`` gives the counts that a method adds to some documents.
+    ``counts`` are what the topics read, and they are one of the parts only if ``topics_vote``.
     """
 
     terms: Terms
     evidence: Evidence
+    counts: Counts
     codes: Ints
     recipes: Mapping[float, Recipe]
     methods: Sequence[UnknownWords]
     stand_ins: Callable[[Committee, UnknownWords, Ints], Counts]
-    topic_counts: Callable[[Counts], Counts]
     seed: int
+    topics_vote: bool
 
     def fit_committee(self) -> Committee:
-        """Fit the linear parts to all the documents."""
-        return Committee.fit(
-            self.terms, self.evidence, self.codes, np.random.default_rng(self.seed)
-        )
+        """Fit the parts other than the topics."""
+        rng = np.random.default_rng(self.seed)
+        return Committee.fit(self.terms, self.evidence, self.codes, rng)
 
     def fit_topics(self, v: float) -> tuple[ClassTopics, pl.DataFrame]:
         """Fit the topics to all the documents."""
-        return self.recipes[v].fit(self.topic_counts(self.evidence.counts), self.codes)
+        return self.recipes[v].fit(self.counts, self.codes)
 
-    def spreads(self, committee: Committee, topics: ClassTopics) -> Floats:
+    def calibration(self, v: float) -> Calibration:
+        """Return what fits the topics to folds."""
+        return Calibration(self.recipes[v], LocalBlocks.of(whole_block(self.counts)), self.codes)
+
+    def voters(self, committee: Committee, topics: ClassTopics) -> Committee:
+        """Return the committee, with the topics if they vote."""
+        return committee.with_words(topics.word_scores()) if self.topics_vote else committee
+
+    def spreads(self, committee: Committee) -> Floats:
         """Return the scale of each part's scores."""
         sample = self.evidence.take(spread_rows(len(self.codes)))
-        by_topics = topics.fit_documents(self.topic_counts(sample.counts), 1).scores
-        return np.array([*map(spread, committee.scores(self.terms, sample)[0]), spread(by_topics)])
+        return np.array([spread(part) for part in committee.scores(self.terms, sample)[0]])
 
-    def score_fold(self, held: Ints) -> Scores:
-        """Train on the other documents, and score those ``held`` out under every setting."""
-        rest = np.setdiff1d(np.arange(len(self.codes)), held)
-        training = replace(self, evidence=self.evidence.take(rest), codes=self.codes[rest])
-        committee, plain = training.fit_committee(), self.evidence.take(held)
-        # A method changes only the documents that have unknown words.
-        versions: dict[UnknownWords, tuple[Ints, Evidence]]
-        versions = {"ignore": (np.arange(len(held)), plain)}
-        for method in self.methods:
-            if method != "ignore":
-                extra = self.stand_ins(committee, method, held)
-                rows: Ints = np.flatnonzero(np.diff(extra.indptr))
-                versions[method] = rows, plain.take(rows).plus(extra[rows], self.terms)
-        parts = {name: committee.scores(self.terms, one)[0] for name, (_, one) in versions.items()}
-        scores: dict[Setting, Floats] = {}
+    def score_fold(self, held: Ints, *, with_topics: bool) -> FoldResult:
+        """Train on the other documents, and score those ``held`` out under every setting.
+
+        Topics that do not vote are fitted only ``with_topics``.
+        """
+        others = self.codes.copy()
+        others[held] = -1
+        committee, plain = replace(self, codes=others).fit_committee(), self.evidence.take(held)
+        versions = dict.fromkeys(self.methods, plain)
+        for method in versions.keys() - {"ignore"}:
+            versions[method] = plain.plus(self.stand_ins(committee, method, held), self.terms)
+        result = FoldResult({}, {})
         for v in self.recipes:
-            topics, _ = training.fit_topics(v)
-            found: dict[str, Floats] = {}
-            for method, (rows, version) in versions.items():
-                by_topics = topics.fit_documents(self.topic_counts(version.counts), 1).scores
-                own = np.array([*parts[method], by_topics], np.float32)
-                found[method] = found.get("ignore", own).copy()
-                found[method][:, rows] = own
-            scores |= {Setting(v, method): found[method] for method in self.methods}
-        return scores
+            voters = committee
+            if self.topics_vote or with_topics:
+                topics = self.calibration(v).refit(held)
+                voters = self.voters(committee, topics)
+                result.topics[v] = Fold(topics, self.counts[held], self.codes[held]).compact()
+            for method, version in versions.items():
+                result.scores[Setting(v, method)] = np.array(voters.scores(self.terms, version)[0])
+        return result
 
 
 class Choice(NamedTuple):
@@ -99,7 +115,8 @@ class Choice(NamedTuple):
 def choose(folds: Sequence[Scores], codes: Ints, spreads: Floats) -> Choice:
     """Blend each setting's scores; ``codes`` are the classes of all the folds' documents in turn.
 
-    The first setting stands unless the best one beats its log loss by a standard error.
+    The first setting stands unless the best one beats its log loss by a standard error, and
+    by `_LEAST_GAIN`.
     """
     rows, settings = np.arange(len(codes)), list(folds[0])
     blends: list[Blend] = []
@@ -116,7 +133,9 @@ def choose(folds: Sequence[Scores], codes: Ints, spreads: Floats) -> Choice:
         accuracies.append(_mean(log_p.argmax(axis=1) == codes))
     best = int(np.argmin([loss.sum() for loss in losses]))
     gains = losses[0] - losses[best]
-    if not best or gains.sum() <= gains.std() * np.sqrt(len(gains)):
+    if not best or gains.mean() <= max(
+        gains.std() / np.sqrt(len(gains)), _LEAST_GAIN * losses[0].mean()
+    ):
         best = 0
     table = pl.DataFrame(
         {

@@ -7,20 +7,22 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, sparse_rows, with_values
-from topicsieve.classification.linear import class_totals
+from topicsieve.arrays import Bools, Counts, Floats, Ints, with_values
+from topicsieve.classification.linear import feature_use
 from topicsieve.corpus import TokenStream
-from topicsieve.engine.starts import damped
+from topicsieve.corpus.tokens import joined_ranges, offsets_of
 from topicsieve.kernels import rows
-from topicsieve.kernels.terms import list_terms, tally, unit_parts
+from topicsieve.kernels.terms import add_words, list_terms, tally, unit_parts
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 from topicsieve.themes.weights import idf
 
 # A word's stem is its first letters. That joins "refund" with "refunded", in many languages.
 STEM_LETTERS = 5
-# The most pairs to keep. It bounds the model's size, and binds from about two million words.
+# The most pairs to keep. It bounds the model's size.
 _MOST_PAIRS = 200_000
+# Pairs are learned from so many first words of each document. Those further on classify no better.
+_PAIR_WORDS = 200
 # Titles and opening lines name the subject: a term that starts a document counts as three, and
 # the bonus fades over some fifteen words.
 _OPENING_BONUS = (2 * np.exp(-np.arange(120) / 15)).astype(np.float32)
@@ -33,6 +35,12 @@ class Reading(NamedTuple):
 
     stream: TokenStream
     bag: Counts | None = None
+
+    def counts(self, n_words: int) -> Counts:
+        """Return the plain counts of the first ``n_words`` words."""
+        tokens, offsets = self.stream.tokens, self.stream.document_offsets
+        counts = tally(np.where(tokens < n_words, tokens, -1), offsets, n_words)
+        return counts if self.bag is None else rows.add(counts, self.bag)
 
 
 @dataclass(frozen=True)
@@ -49,18 +57,15 @@ class Terms(Storable):
 
     @classmethod
     def learn(cls, stems: list[str], counts: Counts, stream: TokenStream) -> Self:
-        """Number the stem given for each word, and the pairs that occur at least twice."""
+        """Number the stem given for each word, and the pairs that two documents have."""
         numbers: dict[str, int] = {}
         word_stems = np.array([numbers.setdefault(stem, len(numbers)) for stem in stems])
         order = np.argsort(
             -np.bincount(word_stems[counts.indices], minlength=len(numbers)), stable=True
         )
         names = list(numbers)
-        keys, repeats = np.unique(_pair_keys(stream, len(stems)), return_counts=True)
-        repeats[keys < 0] = 0
-        frequent = np.argsort(-repeats, stable=True)[: min(_MOST_PAIRS, (repeats > 1).sum())]
         ranks = np.argsort(order).astype(np.int32)
-        pairs, ordered = np.sort(keys[frequent]), len(stream.tokens) > 0
+        pairs, ordered = _common_pairs(stream, len(stems)), len(stream.tokens) > 0
         return cls([names[i] for i in order], ranks[word_stems], pairs, ordered)
 
     @cached_property
@@ -81,31 +86,26 @@ class Terms(Storable):
 
     def add(self, table: Counts, counts: Counts) -> Counts:
         """Return the table with further counts of words added to those words and their stems."""
-        spread = rows.product(counts, self._word_terms)
-        spread.data = damped(spread.data)
-        return rows.add(table, spread)
+        cells = rows.parts_of(table), rows.parts_of(counts)
+        width = table.shape[1]
+        return rows.matrix_of(add_words(*cells, self.word_stems, rows.blank(width)), width)
 
     def scales(self, table: Counts, codes: Ints) -> Floats:
         """Weigh each term by how rare it is, and a word or stem also by how few classes use it.
 
         A term that these documents lack gets 0, and so does a pair that only one has.
         """
-        by_class = class_totals(with_values(table, np.ones_like(table.data)), codes)
-        documents, first_pair = by_class.sum(axis=1), self.edges[1]
-        scales = idf(documents, len(codes)) * (documents > 0)
+        (documents, evenness), first_pair = feature_use(table, codes), self.edges[1]
+        scales = idf(documents, int((codes >= 0).sum())) * (documents > 0)
         scales[first_pair:] *= documents[first_pair:] > 1
-        sizes = np.bincount(codes)
-        shares = by_class[:first_pair] * (sizes.mean() / sizes).astype(np.float32) + 0.1
-        shares /= shares.sum(axis=1, keepdims=True)
-        entropy = -np.einsum("tc,tc->t", shares, np.log(shares)) / np.log(len(sizes))
-        scales[:first_pair] *= np.sqrt(np.maximum(1 - entropy, 1e-3))
+        scales[:first_pair] *= np.sqrt(np.maximum(1 - evenness[:first_pair], 1e-3))
         return scales
 
-    def weigh(self, table: Counts, scales: Floats) -> Counts:
-        """Apply the scales, and bring every document to about unit length."""
-        values = table.data * scales[table.indices]
-        unit_parts(table.indptr, table.indices, values, self.edges, _PART_LENGTHS, np.empty(3))
-        return with_values(table, values)
+    def weigh(self, table: Counts, scales: Floats) -> tuple[Counts, Bools]:
+        """Apply the scales, and bring documents to about unit length; say which have any left."""
+        values, known = np.empty_like(table.data), np.empty(len(table.indptr) - 1, bool)
+        unit_parts(rows.parts_of(table), scales, self.edges, _PART_LENGTHS, values, known)
+        return with_values(table, values), known
 
     @cached_property
     def _stem_numbers(self) -> dict[str, int]:
@@ -120,30 +120,22 @@ class Terms(Storable):
     def _bonuses(self) -> Floats:
         return _OPENING_BONUS.repeat(3) * np.float32(self.ordered)
 
-    @cached_property
-    def _word_terms(self) -> Counts:
-        n_words = len(self.word_stems)
-        columns = np.column_stack([np.arange(n_words), n_words + self.word_stems]).ravel()
-        offsets = np.arange(0, 2 * n_words + 1, 2)
-        return sparse_rows(np.ones(2 * n_words, np.float32), columns, offsets, self.edges[2])
-
     def _check_stored(self) -> None:
         require_array(self.word_stems, "stems", np.int32, (None,), 0, len(self.stems) - 1)
         require_array(self.pairs, "pairs of words", np.int64, (None,), least=0)
         require(isinstance(self.ordered, bool), "its terms are damaged")
 
 
-def count_words(stream: TokenStream, n_words: int) -> Counts:
-    """Return the plain counts of a stream's first ``n_words`` words."""
-    known = np.where(stream.tokens < n_words, stream.tokens, -1)
-    return tally(known, stream.document_offsets, n_words)
-
-
-def _pair_keys(stream: TokenStream, n_words: int) -> Ints:
-    """Return the key of the pair that ends at each token, or -1 where there is none."""
-    tokens = stream.tokens.astype(np.int64)
-    keys = np.full(len(tokens) + 1, -1)
-    both_known = np.maximum(tokens[:-1], tokens[1:]) < n_words
-    keys[1:-1] = np.where(both_known, tokens[:-1] * n_words + tokens[1:], -1)
-    keys[stream.document_offsets] = -1
-    return keys[:-1]
+def _common_pairs(stream: TokenStream, n_words: int) -> Ints:
+    """Return the sorted keys of the pairs that are in the most documents, and in two at least."""
+    starts = stream.document_offsets
+    lengths = np.clip(np.diff(starts), 1, _PAIR_WORDS) - 1
+    places = joined_ranges(starts[:-1], offsets_of(lengths))
+    first, second = stream.tokens[places].astype(np.int64), stream.tokens[places + 1]
+    # The last bits of a document's number are enough to tell its own repeats from others' uses.
+    documents = np.repeat(np.arange(len(lengths)) & 0xFFF, lengths)
+    uses = ((first * n_words + second) << 12 | documents)[np.maximum(first, second) < n_words]
+    uses.sort()
+    keys = uses[np.diff(uses, prepend=-1) > 0] >> 12
+    keys, repeats = np.unique(keys[1:][keys[1:] == keys[:-1]], return_counts=True)
+    return np.sort(keys[np.argsort(-repeats, stable=True)[:_MOST_PAIRS]])

@@ -11,15 +11,14 @@ from topicsieve.arrays import Bools, Counts, Ints, sparse_rows
 from topicsieve.corpus.tokens import TokenStream, translate
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
 from topicsieve.errors import InputError
-from topicsieve.kernels.rows import product
-from topicsieve.kernels.terms import tally
+from topicsieve.kernels.rows import blank, matrix_of, product
+from topicsieve.kernels.terms import lend_sentences
 
 UnknownWords: TypeAlias = Literal["ignore", "sentences", "neighbours"]
 METHODS: tuple[UnknownWords, ...] = get_args(UnknownWords)
 
 # An unknown word that a document repeats so often is taken to matter to it.
 MIN_REPEATS = 2
-_NO_CELLS = np.empty(0, np.float32), np.empty(0, np.int32)
 
 
 def check_method(method: object, correlations: WordCorrelations | None) -> None:
@@ -47,32 +46,14 @@ class StandIns:
         is_known = (tokens < len(self.known)) & self.known.take(tokens, mode="clip")
         if method == "sentences":
             return self._from_sentences(stream, is_known)
-        return self._from_neighbours(stream, np.flatnonzero(~is_known))
+        return self._from_neighbours(stream, (~is_known).nonzero()[0])
 
     def _from_sentences(self, stream: TokenStream, is_known: Bools) -> Counts:
         """Add 1 to each known word of a sentence for each repeated unknown word in it."""
-        tokens, n_words = stream.tokens, len(self.known) + len(stream.unknown)
-        offsets, sentences = stream.document_offsets, stream.sentence_offsets
-        places = np.flatnonzero(~is_known)
-        keys = offsets.searchsorted(places, "right") * n_words + tokens[places]
-        ordered = np.sort(keys)
-        repeated = places[
-            ordered.searchsorted(keys, "right") - ordered.searchsorted(keys) >= MIN_REPEATS
-        ]
-        if not len(repeated):
-            return sparse_rows(*_NO_CELLS, np.zeros_like(offsets), len(self.known))
-        # Each repeated word lends its sentence's known words once.
-        lenders = np.unique(
-            (sentences.searchsorted(repeated, "right") - 1) * n_words + tokens[repeated]
-        )
-        lenders //= n_words
-        by_document = sentences[lenders].searchsorted(offsets)
-        borrowed = sparse_rows(
-            np.ones(len(lenders), np.float32), lenders, by_document, len(sentences) - 1
-        )
-        by_sentence = tally(np.where(is_known, tokens, -1), sentences, len(self.known))
-        by_sentence.data[:] = 1
-        return product(borrowed, by_sentence)
+        offsets = stream.document_offsets, stream.sentence_offsets
+        sums = blank(len(self.known) + len(stream.unknown))
+        lent = lend_sentences(stream.tokens, *offsets, is_known, MIN_REPEATS, sums)
+        return matrix_of(lent, len(self.known))
 
     def _from_neighbours(self, stream: TokenStream, places: Ints) -> Counts:
         """Share each unknown token among its known neighbours, in proportion to their PMI."""

@@ -12,21 +12,17 @@ from typing import Any
 import numpy as np
 
 from topicsieve.arrays import Floats, Ints
+from topicsieve.kernels.em import TINY
 from topicsieve.kernels.jit import helper, kernel
-from topicsieve.kernels.simd import LANES, fill, lane, load, log, store
+from topicsieve.kernels.linear import read_cell
+from topicsieve.kernels.rows import Parts
+from topicsieve.kernels.simd import LANES, fill, lane, load, log, store, sums
 
 
 @helper
 def _add_lanes(scores: Floats, row: int, first: int, vector: Any) -> None:
     for c in range(LANES):
         scores[np.uintp(row), np.uintp(first + c)] += lane(vector, c)
-
-
-@helper
-def _cell(words: Ints, counts: Floats, cell: int, last: int, size: int, first: int) -> Any:
-    """Return where a cell's row of psi begins, and its count in every lane."""
-    place = np.uintp(min(cell, last))
-    return words[place] * size + first, fill(counts[place] if cell <= last else np.float32(0))
 
 
 @kernel
@@ -59,14 +55,14 @@ def fit_classes(
                 last = offsets[d + 1] - 1
                 # Four cells at a time share each load of theta. Beyond the last, the count is 0.
                 for cell in range(offsets[d], last + 1, 4):
-                    a, n_a = _cell(words, counts, cell, last, size, first)
-                    b, n_b = _cell(words, counts, cell + 1, last, size, first)
-                    c, n_c = _cell(words, counts, cell + 2, last, size, first)
-                    e, n_e = _cell(words, counts, cell + 3, last, size, first)
+                    a, n_a = read_cell(words, counts, cell, last, size)
+                    b, n_b = read_cell(words, counts, cell + 1, last, size)
+                    c, n_c = read_cell(words, counts, cell + 2, last, size)
+                    e, n_e = read_cell(words, counts, cell + 3, last, size)
                     pa = pb = pc = pe = fill(0.0)
                     for k in range(n_slots):
-                        at = k * width
-                        x = load(theta, own + at)
+                        at = k * width + first
+                        x = load(theta, own + k * width)
                         pa, pb = pa + x * load(psi, a + at), pb + x * load(psi, b + at)
                         pc, pe = pc + x * load(psi, c + at), pe + x * load(psi, e + at)
                     if step == n_iter:
@@ -75,7 +71,7 @@ def fit_classes(
                         continue
                     pa, pb, pc, pe = n_a / pa, n_b / pb, n_c / pc, n_e / pe
                     for k in range(n_slots):
-                        at = k * width
+                        at = k * width + first
                         x = pa * load(psi, a + at) + pb * load(psi, b + at)
                         x = x + pc * load(psi, c + at) + pe * load(psi, e + at)
                         store(ratios, k * LANES, load(ratios, k * LANES) + x)
@@ -92,3 +88,36 @@ def fit_classes(
             for k in range(n_slots):
                 logs = logs + log(load(theta, own + k * width))
             _add_lanes(scores, d, first, fill(alpha) * logs)
+
+
+@kernel
+def move_slots(
+    words: Ints, classes: Ints, slots: Ints, table: Floats, narrow: Floats, back: bool
+) -> None:
+    """``narrow[i] = table[words[i], slots[classes[i]]]``; or, going ``back``, add it there."""
+    for i in range(len(words)):
+        word, own = np.uintp(words[i]), np.uintp(classes[i])
+        for k in range(slots.shape[1]):
+            if back:
+                table[word, np.uintp(slots[own, k])] += narrow[i, k]
+            else:
+                narrow[i, k] = table[word, np.uintp(slots[own, k])]
+
+
+@kernel
+def count_cells(rows: Parts, phi: Floats, theta: Floats, n_wt: Floats, chances: Floats) -> None:
+    """Add the documents' expected counts to ``n_wt``, and note p(w|d) for each cell.
+
+    Most words of a class are in one or two documents, too few for `em.count_words` to pay.
+    """
+    (offsets, words, counts), width = rows, phi.shape[1]
+    for d in range(len(theta)):
+        for cell in range(np.uintp(offsets[d]), np.uintp(offsets[d + 1])):
+            at, p = words[cell] * width, fill(TINY)
+            for t in range(0, width, LANES):
+                p = p + load(phi, at + t) * load(theta, d * width + t)
+            p = sums((p,))
+            chances[cell], ratio = lane(p, 0), fill(counts[cell]) / p
+            for t in range(0, width, LANES):
+                share = load(phi, at + t) * load(theta, d * width + t)
+                store(n_wt, at + t, load(n_wt, at + t) + ratio * share)

@@ -2,57 +2,98 @@
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, sparse_rows
+from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.kernels.jit import kernel
-from topicsieve.kernels.rows import find_slot
+from topicsieve.kernels.rows import Parts, blank, matrix_of, move_out, put
+
+_NO_BONUSES = np.empty(0, np.float32)
 
 
-def tally(terms: Ints, offsets: Ints, width: int, bonuses: Floats | None = None) -> Counts:
+def tally(terms: Ints, offsets: Ints, width: int, bonuses: Floats = _NO_BONUSES) -> Counts:
     """Count int32 terms by document. With ``bonuses``, damp the counts and add those."""
-    longest = min(int((offsets[1:] - offsets[:-1]).max(initial=0)), width)
-    slots = np.zeros(2 << int(longest).bit_length(), np.int64)
-    row_offsets = np.zeros(len(offsets), np.int64)
-    columns, values = np.empty(len(terms), np.int32), np.empty((len(terms), 2), np.float32)
-    given = np.empty(0, np.float32) if bonuses is None else bonuses
-    weigh_terms(terms, offsets, given, slots, row_offsets, columns, values)
-    size = row_offsets[-1]
-    cells = values[:size, int(bonuses is not None)].copy(), columns[:size].copy(), row_offsets
-    return sparse_rows(*cells, width)
+    return matrix_of(weigh_terms(terms, offsets, bonuses, blank(width)), width)
 
 
 @kernel
-def weigh_terms(
-    terms: Ints,
-    offsets: Ints,
-    bonuses: Floats,
-    slots: Ints,
-    row_offsets: Ints,
-    columns: Ints,
-    values: Floats,
-) -> None:
-    """Fill a CSR matrix with ``1 + log(count) + bonuses[the place of the first occurrence]``.
+def weigh_terms(terms: Ints, offsets: Ints, bonuses: Floats, sums: Floats) -> Parts:
+    """Return the counts, or ``1 + log(count) + bonuses[the place of the first occurrence]``.
 
-    Terms below 0 are skipped, and places beyond ``bonuses`` get none. ``slots`` is a hash table
-    of zeros. Its size is a power of two above the most distinct terms that a document has.
+    Terms below 0 are skipped, and places beyond ``bonuses`` get none.
     """
-    size = 0
+    row_offsets, zero = np.zeros(len(offsets), np.int64), np.float32(0)
+    columns, values = np.empty(len(terms) + 1, np.int32), np.empty(len(terms) + 1, np.float32)
+    size = row_offsets[0]
     for d in range(len(offsets) - 1):
-        first = size
-        for i in range(offsets[d], offsets[d + 1]):
-            if terms[i] < 0:
-                continue
-            slot = find_slot(slots, columns, terms[i], first)
-            if slots[slot] > first:
-                values[slots[slot] - 1, 0] += 1
-            else:
-                place = i - offsets[d]
-                columns[size], values[size, 0] = terms[i], 1
-                values[size, 1] = bonuses[place] if place < len(bonuses) else 0
-                size += 1
-                slots[slot] = size
-        for cell in range(first, size):
-            values[cell, 1] += 1 + np.log(values[cell, 0])
+        for i in range(np.uintp(offsets[d]), np.uintp(offsets[d + 1])):
+            place = i - np.uintp(offsets[d])
+            values[np.uintp(size)] = bonuses[place] if place < len(bonuses) else zero
+            size = put(sums, columns, size, max(terms[i], 0), np.float32(terms[i] >= 0))
+        for cell in range(np.uintp(row_offsets[d]), np.uintp(size)):
+            count, sums[np.uintp(columns[cell])] = sums[np.uintp(columns[cell])], zero
+            values[cell] += np.float32(1) + np.log(count) if len(bonuses) and count > 1 else count
         row_offsets[d + 1] = size
+    return row_offsets, columns[:size], values[:size]
+
+
+@kernel
+def add_words(table: Parts, counts: Parts, word_stems: Ints, sums: Floats) -> Parts:
+    """Add to a table of terms the damped ``counts`` of some words, and those of their stems."""
+    offsets, room = np.zeros(len(table[0]), np.int64), len(table[1]) + 2 * len(counts[1]) + 1
+    columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    size = offsets[0]
+    for row in range(len(offsets) - 1):
+        for cell in range(np.uintp(counts[0][row]), np.uintp(counts[0][row + 1])):
+            word, count = counts[1][cell], counts[2][cell]
+            size = put(sums, columns, size, word, count)
+            size = put(sums, columns, size, len(word_stems) + word_stems[np.uintp(word)], count)
+        for cell in range(np.uintp(offsets[row]), np.uintp(size)):
+            column = np.uintp(columns[cell])
+            if sums[column] > 1:
+                sums[column] = np.float32(1) + np.log(sums[column])
+        for cell in range(np.uintp(table[0][row]), np.uintp(table[0][row + 1])):
+            size = put(sums, columns, size, table[1][cell], table[2][cell])
+        move_out(sums, columns, values, offsets[row], size)
+        offsets[row + 1] = size
+    return offsets, columns[:size], values[:size]
+
+
+@kernel
+def lend_sentences(
+    tokens: Ints, offsets: Ints, sentences: Ints, is_known: Bools, least: int, sums: Floats
+) -> Parts:
+    """Count each known word of a sentence once for each of its unknown words that is repeated.
+
+    Such a word occurs ``least`` times in the document. ``sums`` holds the result for known words
+    and the occurrences of the others, and a minus sign there marks one that the sentence has had.
+    """
+    row_offsets = np.zeros(len(offsets), np.int64)
+    columns, values = np.empty(len(tokens) + 1, np.int32), np.empty(len(tokens) + 1, np.float32)
+    size = sentence = row_offsets[0]
+    for d in range(len(offsets) - 1):
+        start, end = offsets[d], offsets[d + 1]
+        for i in range(start, end):
+            sums[tokens[i]] += not is_known[i]
+        while start < end:
+            while sentences[sentence] <= start:
+                sentence += 1
+            stop, n_lenders = min(sentences[sentence], end), np.float32(0)
+            for i in range(start, stop):
+                if not is_known[i] and sums[tokens[i]] >= least:
+                    n_lenders += np.float32(1)
+                    sums[tokens[i]] *= -1
+            if n_lenders:
+                for i in range(start, stop):
+                    if is_known[i] and sums[tokens[i]] >= 0:
+                        size = put(sums, columns, size, tokens[i], n_lenders)
+                        sums[tokens[i]] *= -1
+                for i in range(start, stop):
+                    sums[tokens[i]] = abs(sums[tokens[i]])
+            start = stop
+        move_out(sums, columns, values, row_offsets[d], size)
+        for i in range(offsets[d], end):
+            sums[tokens[i]] = 0
+        row_offsets[d + 1] = size
+    return row_offsets, columns[:size], values[:size]
 
 
 @kernel
@@ -79,16 +120,13 @@ def list_terms(
             known = word < n_words
             stem = word_stems[word] if known else other_stems[word - n_words]
             if known and before < n_words:
-                key, low, end = (
-                    before * n_words + word,
-                    pair_starts[before],
-                    pair_starts[before + 1],
-                )
-                high = end
-                while low < high:
-                    middle = (low + high) >> 1
-                    low, high = (middle + 1, high) if pairs[middle] < key else (low, middle)
-                pair = first_pair + low if low < end and pairs[low] == key else -1
+                key, low = before * n_words + word, pair_starts[before]
+                left = pair_starts[before + 1] - low
+                while left > 1:
+                    half = left >> 1
+                    low, left = low + half * (pairs[np.uintp(low + half)] <= key), left - half
+                if left > 0 and pairs[np.uintp(low)] == key:
+                    pair = first_pair + low
             terms[3 * i] = word if known else -1
             terms[3 * i + 1] = n_words + stem if stem >= 0 else -1
             terms[3 * i + 2] = pair
@@ -97,19 +135,28 @@ def list_terms(
 
 @kernel
 def unit_parts(
-    offsets: Ints, columns: Ints, values: Floats, edges: Ints, lengths: Floats, squares: Floats
+    rows: Parts, scales: Floats, edges: Ints, lengths: Floats, scaled: Floats, known: Bools
 ) -> None:
-    """Scale each row of a CSR matrix, in place, so that its three parts have these ``lengths``.
+    """Multiply each column by its scale, and bring each row's three parts to these ``lengths``.
 
-    The second and third part begin at the columns ``edges``. ``squares`` is room for three.
+    The second and third part begin at the columns ``edges``. A row of zeros is not ``known``.
     """
-    for d in range(len(offsets) - 1):
-        for part in range(3):
-            squares[part] = 1e-60
-        for cell in range(offsets[d], offsets[d + 1]):
-            part = (columns[cell] >= edges[0]) + (columns[cell] >= edges[1])
-            squares[part] += np.float64(values[cell]) ** 2
-        for part in range(3):
-            squares[part] = lengths[part] / np.sqrt(squares[part])
-        for cell in range(offsets[d], offsets[d + 1]):
-            values[cell] *= squares[(columns[cell] >= edges[0]) + (columns[cell] >= edges[1])]
+    offsets, columns, values = rows
+    second, third, zero = np.int32(edges[0]), np.int32(edges[1]), np.float32(0)
+    for d in range(len(known)):
+        first, end = np.uintp(offsets[d]), np.uintp(offsets[d + 1])
+        for cell in range(first, end):
+            scaled[cell] = values[cell] * scales[np.uintp(columns[cell])]
+        a = b = c = 0.0
+        for cell in range(first, end):
+            column, value = columns[cell], scaled[cell]
+            a += np.float64(value if column < second else zero) ** 2
+            b += np.float64(value if (column >= second) & (column < third) else zero) ** 2
+            c += np.float64(value if column >= third else zero) ** 2
+        known[d] = a + b + c > 0
+        x = np.float32(lengths[0] / np.sqrt(a + 1e-60))
+        y = np.float32(lengths[1] / np.sqrt(b + 1e-60))
+        z = np.float32(lengths[2] / np.sqrt(c + 1e-60))
+        for cell in range(first, end):
+            column = columns[cell]
+            scaled[cell] *= x if column < second else y if column < third else z

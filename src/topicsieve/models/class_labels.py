@@ -49,7 +49,8 @@ def read_classes(y: Any, n_documents: int) -> tuple[Array, Ints]:
     labels = np.asarray(y, dtype=object)
     if labels.shape[1:] == (1,):
         labels = column_or_1d(labels, warn=True)
-    if labels.ndim != 1 or any(isinstance(one, list | tuple | set | np.ndarray) for one in labels):
+    kinds = set(map(type, labels.flat))
+    if labels.ndim != 1 or any(issubclass(kind, list | tuple | set | np.ndarray) for kind in kinds):
         raise InputError("Give exactly one label for each document, in a list or a column.")
     classes, codes = encode_labels(labels, n_documents)
     if (

@@ -17,14 +17,16 @@ from topicsieve.classification.committee import TERM_PARTS, Committee
 from topicsieve.classification.folds import assign_folds
 from topicsieve.classification.held_out import HeldOut
 from topicsieve.classification.reader import Reader, read
-from topicsieve.classification.selection import Scores, Trials, choose, held_out_logits
+from topicsieve.classification.selection import FoldResult, Trials, choose, held_out_logits
 from topicsieve.classification.terms import Reading
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream
 from topicsieve.corpus.languages import stop_list
+from topicsieve.corpus.tokens import Tokens
 from topicsieve.correlations.unknown import METHODS, StandIns, UnknownWords, check_method
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError
 from topicsieve.kernels.blas import one_blas_thread
+from topicsieve.kernels.rows import add
 from topicsieve.kernels.threads import thread_map
 from topicsieve.models.labelled import ClassTopicModel
 from topicsieve.models.settings import make_rng
@@ -34,15 +36,21 @@ from topicsieve.storage.records import require
 
 # The strengths that v="auto" tries. The prior helps on short texts and can hurt on long ones.
 _STRENGTHS = (0.0, 0.1, 0.5)
+# With more labelled words than this for the average class, the topics, their prior and stand-ins
+# for unknown words add nothing to the other parts, and are not tried unless they are asked for.
+_SCARCE_WORDS = 5000
+# Word vectors from the training text help once it is so many times the labelled documents.
+_OWN_VECTORS_RATIO = 2
 
 
 class TopicClassifier(ClassTopicModel):
     """Label documents by their words, their topics and the company that their words keep.
 
-    It blends a linear SVM and naive Bayes on words, stems and pairs of words, an SVM on word
-    vectors, and `DiscLDA`. The blend and the "auto" settings are chosen by cross-validation
-    within the training data, which also calibrates the probabilities. Documents with an empty
-    label help to learn the word vectors.
+    It blends a linear SVM and naive Bayes on words, stems and pairs of words. Where labelled text
+    is scarce, the topics of `DiscLDA` vote too. So does an SVM on word vectors, which come from
+    ``correlations``, and from the training text if half of it or more has no label. The blend and
+    the "auto" settings are chosen by cross-validation within the training data, which also
+    calibrates the probabilities.
 
     Parameters
     ----------
@@ -109,41 +117,54 @@ class TopicClassifier(ClassTopicModel):
         # "When" and "where" tell short requests apart, and pairs of words are counted anyway.
         return TextPipeline(stop_words=None, min_df=0, phrases=False)
 
+    def _from_tokens(self, tokens: Tokens, corpus: Corpus) -> dict[str, Any]:
+        return {"reading": read(self.pipeline_, corpus, tokens)}
+
     def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
         codes = self._read_labels(y, np.diff(counts.indptr))
-        rows, codes = np.flatnonzero(codes >= 0), codes[codes >= 0]
         rng = make_rng(self.random_state)
-        folds = assign_folds(codes, whole_number("cv", self.cv, least=2), rng)
+        folds = assign_folds(codes[codes >= 0], whole_number("cv", self.cv, least=2), rng)
         # BLAS's threads would compete with ours, and change the last bits.
         with one_blas_thread():
-            trials = self._trials(counts, corpus, rows, codes, int(rng.integers(2**63)))
-            self._train(trials, rows, folds)
+            trials = self._trials(
+                counts, corpus, options["reading"], codes, int(rng.integers(2**63))
+            )
+            self._train(trials, np.flatnonzero(codes >= 0), folds)
 
-    def _trials(self, counts: Counts, corpus: Corpus, rows: Ints, codes: Ints, seed: int) -> Trials:
-        methods = self._methods(corpus)
-        # The topics read better without stop words, though the other parts use them.
-        kept = self.pipeline_.stop_words is None
-        stop = stop_list(self.pipeline_.languages_, None) if kept else set()
-        topical = np.array([word not in stop for word in self.vocabulary_])
-        if corpus.kind != "texts" or not self._main_counts(counts)[rows][:, topical].nnz:
-            topical[:] = True
-
-        def topic_counts(counts: Counts) -> Counts:
-            kept = self._main_counts(counts).copy()
-            kept.data *= topical[kept.indices]
-            kept.eliminate_zeros()
-            return kept
+    def _trials(
+        self, counts: Counts, corpus: Corpus, reading: Reading, codes: Ints, seed: int
+    ) -> Trials:
+        rows = np.flatnonzero(codes >= 0)
+        labelled = counts[rows]
+        scarce = float(labelled.data.sum()) < _SCARCE_WORDS * len(self.classes_)
+        topical, methods = self._topical(labelled, corpus), self._methods(corpus, scarce)
+        recipes = self._recipes(topical, seed, scarce)
+        own_vectors = len(corpus) >= _OWN_VECTORS_RATIO * len(rows)
+        self.reader_, evidence = Reader.learn(
+            self.pipeline_, counts, reading, self.correlations, own_vectors=own_vectors
+        )
 
         def stand_ins(committee: Committee, method: UnknownWords, held: Ints) -> Counts:
             return self._stand_ins_of(committee).counts(reading.stream.take(rows[held]), method)
 
-        recipes = self._recipes(topic_counts(counts[rows]), seed)
-        reading = read(self.pipeline_, corpus)
-        self.reader_, evidence = Reader.learn(self.pipeline_, counts, reading, self.correlations)
-        labelled = self.reader_.terms, evidence.take(rows), codes
-        return Trials(*labelled, recipes, methods, stand_ins, topic_counts, seed)
+        documents = self.reader_.terms, evidence.take(rows), topical, codes[rows]
+        return Trials(
+            *documents, recipes, methods, stand_ins, seed, topics_vote=scarce or any(recipes)
+        )
 
-    def _methods(self, corpus: Corpus) -> list[UnknownWords]:
+    def _topical(self, counts: Counts, corpus: Corpus) -> Counts:
+        """Drop the stop words. The topics read better so, though the other parts use them."""
+        counts = self._main_counts(counts)
+        if corpus.kind != "texts" or self.pipeline_.stop_words is not None:
+            return counts
+        stop = list(stop_list(self.pipeline_.languages_, None))
+        columns = self.pipeline_._lookup.columns(self.pipeline_.main_modality_, stop)
+        kept = counts.copy()
+        kept.data *= np.isin(kept.indices, columns, invert=True, kind="table")
+        kept.eliminate_zeros()
+        return kept if kept.nnz else counts
+
+    def _methods(self, corpus: Corpus, scarce: bool) -> list[UnknownWords]:
         if self.unknown_words != "auto":
             check_method(self.unknown_words, self.correlations)
             return [self.unknown_words]
@@ -151,10 +172,12 @@ class TopicClassifier(ClassTopicModel):
             "sentences": corpus.kind == "texts",
             "neighbours": self.correlations is not None,
         }
-        return [m for m in METHODS if m == "ignore" or (possible[m] and corpus.kind != "counts")]
+        worthwhile = scarce and corpus.kind != "counts"
+        return [m for m in METHODS if m == "ignore" or (possible[m] and worthwhile)]
 
-    def _recipes(self, counts: Counts, seed: int) -> dict[float, Recipe]:
-        strengths = _STRENGTHS if self.v == "auto" else (non_negative("v", self.v),)
+    def _recipes(self, counts: Counts, seed: int, scarce: bool) -> dict[float, Recipe]:
+        tried = _STRENGTHS if scarce else _STRENGTHS[:1]
+        strengths = tried if self.v == "auto" else (non_negative("v", self.v),)
         plain = self._recipe(seed)
         if self.correlations is None:
             if strengths[0]:
@@ -173,19 +196,22 @@ class TopicClassifier(ClassTopicModel):
         """Cross-validate, and fit the parts to all labelled documents under the chosen setting."""
         parts = [np.flatnonzero(folds == fold) for fold in range(max(folds.max(), 0) + 1)]
         held, codes = np.concatenate(parts), trials.codes
-        scores, committee, topics, history = self._run_trials(trials, parts)
-        spreads = trials.spreads(committee, topics)
-        choice = choose(scores, codes[held], spreads)
+        results, committee, topics, history = self._run_trials(trials, parts)
+        voters = trials.voters(committee, topics)
+        spreads = trials.spreads(voters)
+        choice = choose([result.scores for result in results], codes[held], spreads)
         self.v_, self.unknown_words_ = choice.setting
-        if self.v_ != next(iter(trials.recipes)):
+        if self.v_ != min(trials.recipes):
             topics, history = trials.fit_topics(self.v_)
+            voters = trials.voters(committee, topics)
         self._adopt(topics, trials.recipes[self.v_], history)
-        self.topic_blend_ = Blend.fit(choice.scores[-1:], codes[held], spreads[-1:])
-        weights = choice.blend.weights
-        self.committee_ = committee.blended(weights[:-1])
-        self.topic_part_, self.cv_results_ = Blend(weights[-1:], choice.blend.bias), choice.table
+        fitted = [result.topics[self.v_] for result in results if result.topics]
+        self.topic_blend_ = trials.calibration(self.v_).blend(topics, fitted)
+        weights, self.cv_results_ = choice.blend.weights, choice.table
+        self.committee_ = voters.blended(weights)
+        self.topic_part_ = Blend(np.zeros(1), choice.blend.bias)
 
-        names = [*TERM_PARTS, *self.reader_.names, "topics"]
+        names = [*TERM_PARTS, *["topics"] * trials.topics_vote, *self.reader_.names]
         shares = weights * spreads / max((weights * spreads).sum(), 1e-30)
         self.part_weights_ = dict(zip(names, shares.tolist(), strict=True))
         logits = held_out_logits(choice, codes[held], folds[held], spreads, self.n_jobs)
@@ -196,10 +222,12 @@ class TopicClassifier(ClassTopicModel):
 
     def _run_trials(
         self, trials: Trials, parts: Sequence[Ints]
-    ) -> tuple[list[Scores], Committee, ClassTopics, pl.DataFrame]:
-        """Score the folds and fit the whole, side by side."""
-        tasks: list[Callable[[], Any]] = [partial(trials.score_fold, held) for held in parts]
-        tasks += [trials.fit_committee, partial(trials.fit_topics, next(iter(trials.recipes)))]
+    ) -> tuple[list[FoldResult], Committee, ClassTopics, pl.DataFrame]:
+        """Fit the whole and score the folds, side by side."""
+        tasks: list[Callable[[], Any]] = [partial(trials.fit_topics, min(trials.recipes))]
+        # Topics that do not vote serve only ``transform``, and one fold calibrates that.
+        tasks += [partial(trials.score_fold, held, with_topics=held is parts[0]) for held in parts]
+        tasks.append(trials.fit_committee)
         with progress_bar("Training", len(tasks), show=self.verbose) as advance:
 
             def run(task: Callable[[], Any]) -> Any:
@@ -207,8 +235,8 @@ class TopicClassifier(ClassTopicModel):
                 advance("")
                 return result
 
-            *scores, committee, (topics, history) = thread_map(run, tasks, self.n_jobs)
-        return scores, committee, topics, history
+            (topics, history), *results, committee = thread_map(run, tasks, self.n_jobs)
+        return results, committee, topics, history
 
     def _logits(self, corpus: Corpus) -> tuple[Floats, Bools]:
         return self._reading_logits(read(self.pipeline_, corpus))
@@ -217,16 +245,19 @@ class TopicClassifier(ClassTopicModel):
         return self._reading_logits(Reading(stream))
 
     def _reading_logits(self, reading: Reading) -> tuple[Floats, Bools]:
-        terms, evidence = self.reader_.terms, self.reader_.evidence(reading)
+        terms, evidence, extra = self.reader_.terms, self.reader_.evidence(reading), None
         if self.unknown_words_ != "ignore":
             extra = self._stand_ins.counts(reading.stream, self.unknown_words_)
             evidence = evidence.plus(extra, terms)
-        scores, known = self.committee_.scores(terms, evidence)
-        logits = np.sum(scores, axis=0, dtype=np.float64)
-        if not self.topic_part_.weights.any():
-            return logits + self.topic_part_.bias, known
-        fit = self._class_topics.fit_documents(self._main_counts(evidence.counts), self.n_jobs)
-        return logits + self.topic_part_.logits(fit.scores[None]), known
+        (logits, *others), known = self.committee_.scores(terms, evidence)
+        for scores in (*others, self.topic_part_.bias.astype(np.float32)):
+            logits += scores
+        # A fit folds the topics' vote into the committee, but the format lets it stand apart.
+        if weight := self.topic_part_.weights.item():
+            counts = reading.counts(terms.edges[0])
+            counts = self._main_counts(counts if extra is None else add(counts, extra))
+            logits += weight * self._class_topics.fit_documents(counts, self.n_jobs).scores
+        return logits, known
 
     @cached_property
     def _stand_ins(self) -> StandIns:

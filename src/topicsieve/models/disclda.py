@@ -1,38 +1,34 @@
 """Discriminative LDA."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
 
 from topicsieve.arguments import non_negative
-from topicsieve.arrays import Bools, Counts, Floats, Ints
-from topicsieve.classification.blend import Blend, spread, spread_rows
+from topicsieve.arrays import Bools, Counts, Floats
+from topicsieve.classification.calibration import N_FOLDS, Calibration
 from topicsieve.classification.class_topics import BUDGET, ClassTopics, Recipe
-from topicsieve.classification.folds import assign_folds
 from topicsieve.classification.map_learning import Fold, learn_maps
-from topicsieve.classification.terms import count_words
+from topicsieve.classification.terms import Reading
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream, as_corpus
 from topicsieve.correlations.unknown import UnknownWords
 from topicsieve.correlations.word_correlations import WordCorrelations
-from topicsieve.engine.block_rows import take_rows
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.documents import Documents
 from topicsieve.errors import InputError
+from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.models.class_labels import read_classes
 from topicsieve.models.correlated import UsesCorrelations
+from topicsieve.models.fitted import Result
 from topicsieve.models.labelled import ClassTopicModel
 from topicsieve.models.large import Counted, checkpoint_of, find_large, main_blocks, place
 from topicsieve.models.settings import em_budget, make_rng
 from topicsieve.models.shares import as_shares
 
-_N_FOLDS = 5
 # Held-out documents that settle the probabilities' scale. Further folds would only take time.
 _ENOUGH_HELD_OUT = 2000
-# The most documents of a fold that are brought into memory.
-_MOST_HELD_OUT = 10_000
 
 
 class DiscLDA(UsesCorrelations, ClassTopicModel):
@@ -117,8 +113,9 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         features, counts = as_shares(theta), self._main_counts(read)
         codes = read_classes(y, len(corpus))[1]
         blocks = place(self._main_counts(self.pipeline_.transform(corpus)))
-        for held, topics in _refits(self._own_recipe(blocks), blocks, codes, len(codes)):
-            topics = replace(topics, maps=self.class_maps_)
+        calibration = Calibration(self._own_recipe(blocks), blocks, codes)
+        for held in calibration.held_rows(len(codes)):
+            topics = replace(calibration.refit(held), maps=self.class_maps_)
             features[held] = as_shares(self._represent(topics, counts[held]))
         return features
 
@@ -132,29 +129,24 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         self._seed = int(make_rng(self.random_state).integers(2**63))
         recipe = self._own_recipe(blocks)
         documents = Documents.of(blocks, vocabulary=self.vocabulary_)
+        calibration = Calibration(recipe, blocks, codes)
+        n_folds = -(-_ENOUGH_HELD_OUT * N_FOLDS // self.class_documents_.sum())
+        n_folds = max(n_folds, 3) if self.learn_transform else n_folds
         with checkpoint_of(self, documents, options.get("checkpoint"), codes) as file:
-            topics, history = recipe.fit(blocks, codes, file)
-            self._adopt(self._tuned(topics, recipe, blocks, codes), recipe, history)
+            topics, history, folds = calibration.fit(n_folds, file)
+            with one_blas_thread():  # Its threads would spin beside ours.
+                self._adopt(self._tuned(topics, calibration, folds), recipe, history)
 
     def _tuned(
-        self, topics: ClassTopics, recipe: Recipe, blocks: Blocks, codes: Ints
+        self, topics: ClassTopics, calibration: Calibration, folds: list[Fold]
     ) -> ClassTopics:
         """Calibrate the probabilities on held-out folds, and learn the maps there if asked."""
-        n_folds = -(-_ENOUGH_HELD_OUT * _N_FOLDS // self.class_documents_.sum())
-        refits = _refits(recipe, blocks, codes, _MOST_HELD_OUT)
-        folds = [
-            Fold(others, _take(blocks, held), codes[held]).compact()
-            for held, others in islice(refits, max(n_folds, 3) if self.learn_transform else n_folds)
-        ]
-        sample = np.flatnonzero(codes >= 0)[spread_rows(self.class_documents_.sum())]
-        scale = spread(topics.fit_documents(_take(blocks, sample), self.n_jobs).scores)
-        self.topic_blend_ = self._calibrate(folds, topics.maps, scale)
+        self.topic_blend_ = calibration.blend(topics, folds)
         if self.learn_transform:
             if len(folds) < 2:
                 raise InputError("learn_transform needs a class with two documents or more.")
-            maps = learn_maps(folds, self.topic_blend_, self.n_jobs)
-            self.topic_blend_ = self._calibrate(folds, maps, scale)
-            return replace(topics, maps=maps)
+            topics = replace(topics, maps=learn_maps(folds, self.topic_blend_, self.n_jobs))
+            self.topic_blend_ = calibration.blend(topics, folds)
         return topics
 
     def _own_recipe(self, blocks: Blocks) -> Recipe:
@@ -172,22 +164,20 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
             priors=priors,
         )
 
-    def _calibrate(self, folds: list[Fold], maps: Floats, scale: float) -> Blend:
-        fits = (replace(f.topics, maps=maps).fit_documents(f.counts, self.n_jobs) for f in folds)
-        scores = np.concatenate([np.empty((0, len(maps))), *(fit.scores for fit in fits)])
-        codes = np.concatenate([np.empty(0, int), *(fold.codes for fold in folds)])
-        return Blend.fit(scores[None], codes, np.array([scale]))
-
     def _logits(self, corpus: Corpus) -> tuple[Floats, Bools]:
         return self._count_logits(self._count(corpus))
 
-    def _batch_logits(self, X: Any) -> Iterable[tuple[Floats, Bools]]:
+    def _map_logits(self, X: Any, finish: Callable[[Floats, Bools], Result]) -> Iterable[Result]:
         if find_large(X) is None:
-            return self._in_parts(as_corpus(X))
-        return self._map_batches(X, self._count_logits, self._logits)
+            return super()._map_logits(X, finish)
+        return self._map_batches(
+            X,
+            lambda counts: finish(*self._count_logits(counts)),
+            lambda corpus: finish(*self._logits(corpus)),
+        )
 
     def _stream_logits(self, stream: TokenStream) -> tuple[Floats, Bools]:
-        counts = count_words(stream, len(self.pipeline_.vocabulary_))
+        counts = Reading(stream).counts(len(self.pipeline_.vocabulary_))
         if self._method != "ignore":
             counts = counts + self._stand_ins.counts(stream, self._method)
         return self._count_logits(counts)
@@ -200,19 +190,3 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         return np.pad(
             self.seen_words_, (0, len(self.pipeline_.vocabulary_) - len(self.vocabulary_))
         )
-
-
-def _refits(
-    recipe: Recipe, blocks: Blocks, codes: Ints, most: int
-) -> Iterator[tuple[Ints, ClassTopics]]:
-    """Yield at most so many rows of each fold, and topics that are fitted without them."""
-    rng, rows = np.random.default_rng(recipe.seed), np.flatnonzero(codes >= 0)
-    folds = assign_folds(codes[rows], _N_FOLDS, rng)
-    for fold in range(folds.max() + 1):
-        held, others = np.sort(rng.permutation(rows[folds == fold])[:most]), codes.copy()
-        others[held] = -1
-        yield held, recipe.fit(blocks, others)[0]
-
-
-def _take(blocks: Blocks, rows: Ints) -> Counts:
-    return take_rows(blocks, lambda numbers: np.isin(numbers, rows))

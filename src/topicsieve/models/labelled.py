@@ -1,6 +1,6 @@
 """What the models whose topics belong to classes share: labels in, probabilities out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -20,6 +20,7 @@ from topicsieve.errors import InputError
 from topicsieve.kernels.threads import thread_map
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.class_labels import Classifier, class_offsets, read_classes, require_classes
+from topicsieve.models.fitted import Result
 from topicsieve.models.settings import MAX_CELLS
 from topicsieve.storage.checks import require_array, require_number
 from topicsieve.storage.records import require
@@ -57,8 +58,8 @@ class ClassTopicModel(Classifier, TopicEstimator):
     def predict(self, X: Any) -> Array:
         """Return each document's most probable label."""
         self._require_fitted()
-        best = [self._weighted(*part).argmax(axis=1) for part in self._batch_logits(X)]
-        return self.classes_[np.concatenate(best)]
+        best = self._map_logits(X, lambda *part: self._weighted(*part).argmax(axis=1))
+        return self.classes_[np.concatenate(list(best))]
 
     def predict_proba(self, X: Any) -> Floats:
         """Return documents x classes. A document with no known word gets the classes' shares."""
@@ -117,39 +118,39 @@ class ClassTopicModel(Classifier, TopicEstimator):
         """Do the same for documents that the pipeline has already read."""
         raise NotImplementedError
 
-    def _batch_logits(self, X: Any) -> Iterable[tuple[Floats, Bools]]:
+    def _map_logits(self, X: Any, finish: Callable[[Floats, Bools], Result]) -> Iterable[Result]:
+        """Return a result for each part of the documents, from what `_logits` gives for it."""
         if isinstance(X, ClusterCorpus):
             raise InputError(
                 "A ClusterCorpus keeps only counts; pass the texts, or a StoredCorpus."
             )
-        store = as_store(X)
-        if store:
-            return map(self._logits, store.batches())
-        return self._in_parts(as_corpus(X))
-
-    def _in_parts(self, corpus: Corpus) -> list[tuple[Floats, Bools]]:
+        if store := as_store(X):
+            return (finish(*self._logits(batch)) for batch in store.batches())
+        corpus = as_corpus(X)
         if len(corpus) <= _PART_DOCUMENTS:
-            return [self._logits(corpus)]
+            return [finish(*self._logits(corpus))]
         self._logits(corpus[:1])  # What is built on first use is then built once.
         starts = range(0, len(corpus), _PART_DOCUMENTS)
         # A tokenizer of the user's own need not be safe in threads.
         n_jobs = self.n_jobs if self.pipeline_.tokenizer is None else 1
         return thread_map(
-            lambda at: self._logits(corpus[at : at + _PART_DOCUMENTS]), starts, n_jobs
+            lambda at: finish(*self._logits(corpus[at : at + _PART_DOCUMENTS])), starts, n_jobs
         )
 
     def _decide(self, X: Any) -> tuple[Floats, Bools]:
         self._require_fitted()
-        logits, known = map(np.concatenate, zip(*self._batch_logits(X), strict=True))
-        return self._calibrated(logits, known), known
+        parts = self._map_logits(X, lambda logits, known: (self._calibrated(logits, known), known))
+        log_p, known = map(np.concatenate, zip(*parts, strict=True))
+        return log_p, known
 
     def _calibrated(self, logits: Floats, known: Bools) -> Floats:
         return log_probabilities(self._weighted(logits, known))
 
     def _weighted(self, logits: Floats, known: Bools) -> Floats:
+        weighted = logits + self.class_offsets_
         if not known.all():
-            logits = np.where(known[:, None], logits, np.log(self.class_documents_))
-        return logits + self.class_offsets_
+            weighted[~known] = np.log(self.class_documents_) + self.class_offsets_
+        return weighted
 
     def _read_labels(self, y: Any, n_words: Ints) -> Ints:
         """Learn the classes of documents with so many words; return each one's class, or -1."""
@@ -179,7 +180,7 @@ class ClassTopicModel(Classifier, TopicEstimator):
         )
 
     def _adopt(self, topics: ClassTopics, recipe: Recipe, history: pl.DataFrame) -> None:
-        self.components_, self.class_maps_ = topics.topic_word, topics.maps
+        self.components_, self.class_maps_ = np.ascontiguousarray(topics.topic_word), topics.maps
         self.seen_words_, self.damped_ = topics.seen, topics.damp
         self.document_prior_ = DocumentPrior(offset=topics.alpha)
         self.topic_classes_, self.history_, self.n_iter_ = recipe.owners, history, len(history)

@@ -1,0 +1,99 @@
+"""Training documents for `ClassTopics`, each held to the few topics of its class."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from topicsieve.arrays import Counts, Floats, Ints, sparse_rows, with_values
+from topicsieve.corpus.tokens import offsets_of
+from topicsieve.engine.blocks import Blocks
+from topicsieve.engine.inference import DocumentPrior, improve_theta, rows_of, task_spans
+from topicsieve.engine.passes import Block, Plan, Totals
+from topicsieve.engine.starts import damped
+from topicsieve.kernels.classes import count_cells, move_slots
+from topicsieve.kernels.rows import parts_of
+from topicsieve.kernels.simd import padded_zeros
+from topicsieve.kernels.threads import thread_map
+
+
+@dataclass(frozen=True)
+class ClassBlock(Block):
+    """Documents with their classes' ``codes``. ``slots`` lists, by class, the topics it may use.
+
+    The E-step runs on a narrow Phi, which has a column for each slot and a row for each word of
+    each class. So a document costs the same among any number of classes.
+    """
+
+    codes: Ints = field(kw_only=True)
+    slots: Ints = field(kw_only=True)
+
+    def run(self, phi: Floats, plan: Plan, n_wt: Floats, n_jobs: int | None) -> Totals:
+        (counts, words, classes), n_slots = self._narrow, self.slots.shape[1]
+        narrow, expected = padded_zeros(len(words), n_slots), padded_zeros(len(words), n_slots)
+        move_slots(words, classes, self.slots, phi, narrow, False)
+        theta, chances = padded_zeros(len(self.rows), n_slots), np.empty_like(counts.data)
+        theta[:, :n_slots] = 1 / n_slots
+        # All topics have the same alpha, and no other regularizer of this fit acts on theta.
+        prior = DocumentPrior(offset=float(np.max(plan.prior.offset))).table(n_slots)
+
+        def improve(span: tuple[int, int]) -> None:
+            improve_theta(rows_of(counts, *span), narrow, theta[slice(*span)], prior, plan.doc_iter)
+
+        thread_map(improve, task_spans(counts, narrow.shape[1]), n_jobs)
+        count_cells(parts_of(counts), narrow, theta, expected, chances)
+        move_slots(words, classes, self.slots, n_wt, expected, True)
+        logs = np.log(chances, out=chances)
+        logs *= counts.data
+        return Totals(
+            float(counts.data.sum()),
+            float(logs.sum()),
+            topic_documents=np.zeros(plan.n_topics, int),
+        )
+
+    @cached_property
+    def _narrow(self) -> tuple[Counts, Ints, Ints]:
+        """The counts with a column for each word of each class, and those words and classes."""
+        counts, n_classes = self.counts, len(self.slots)
+        keys = counts.indices * np.int64(n_classes) + np.repeat(self.codes, np.diff(counts.indptr))
+        present = np.zeros(counts.shape[1] * n_classes, bool)
+        present[keys] = True
+        pairs, numbers = np.flatnonzero(present), np.empty(len(present), np.int32)
+        numbers[pairs] = np.arange(len(pairs))
+        narrow = sparse_rows(counts.data, numbers[keys], counts.indptr, len(pairs))
+        return narrow, *np.divmod(pairs, n_classes)
+
+
+def training_blocks(blocks: Blocks, codes: Ints, slots: Ints, damp: bool) -> Blocks:
+    """Hold each labelled document to its class's ``slots``, and empty the others.
+
+    With ``damp``, documents also weigh by the root of their length, so that no long one rules.
+    """
+
+    def labelled(block: Block) -> ClassBlock:
+        own, counts = codes[block.rows], block.counts
+        sizes = np.diff(counts.indptr)
+        kept = np.repeat(own >= 0, sizes)
+        values = damped(counts.data[kept]) if damp else counts.data[kept]
+        cells = values, counts.indices[kept], offsets_of(sizes * (own >= 0))
+        return ClassBlock(sparse_rows(*cells, counts.shape[1]), block.rows, codes=own, slots=slots)
+
+    def length_sums(block: Block) -> Floats:
+        lengths = _lengths(block.counts)
+        return np.array([lengths.sum(), np.sqrt(lengths).sum()])
+
+    def evened(block: Block) -> Block:
+        counts = block.counts
+        factors = tokens / np.maximum(roots * np.sqrt(_lengths(counts)), 1e-20)
+        values = counts.data * np.repeat(factors.astype(np.float32), np.diff(counts.indptr))
+        return replace(block, counts=with_values(counts, values))
+
+    training = blocks.apply(labelled)
+    if not damp:
+        return training
+    tokens, roots = training.total(length_sums)
+    return training.apply(evened)
+
+
+def _lengths(counts: Counts) -> Floats:
+    return (counts @ np.ones(counts.shape[1], np.float32)).astype(float)
