@@ -6,7 +6,7 @@ from topicsieve.kernels.shapes import add_kernels, count_at_most, row_sums
 
 @pytest.fixture
 def table():
-    """Wider than two blocks of words, with some words that no topic has."""
+    """Some of its words are in no topic."""
     rng = np.random.default_rng(0)
     return (rng.gamma(0.3, size=(6, 2500)) * (rng.random(2500) < 0.9)).astype(np.float32)
 
@@ -21,7 +21,8 @@ def test_sums_and_counts_match_numpy(table):
 
 def test_kernels_match_numpy(table):
     factors, sums = np.arange(6.0), np.zeros((3, 6))
-    add_kernels(table, factors, 0.4, sums)
+    for first, size in ((0, 1001), (1001, 1499)):
+        add_kernels(table, first, size, factors, 0.4, sums)
     joint = table * factors[:, None]
     posteriors = joint / np.maximum(joint.sum(axis=0), 1e-300)
     expected = [

@@ -8,7 +8,6 @@ whole run of windows in which one token is the first of its word.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from topicsieve.arrays import Ints
@@ -23,12 +22,12 @@ class Contexts(NamedTuple):
     """
 
     n_contexts: int
-    frequencies: NDArray[np.int64]  # By word: the contexts that hold it.
-    words: NDArray[np.int32]  # By entry, in the order of the text.
-    runs: NDArray[np.int64]  # By entry: its first window, and the one after its last.
-    word_offsets: NDArray[np.int64]  # By word: its part of `entries` and `reach`.
-    entries: NDArray[np.int64]  # The entries, sorted by word.
-    reach: NDArray[np.int64]  # For each of those, the range of entries that it may meet.
+    frequencies: Ints  # By word: the contexts that hold it.
+    words: Ints  # By entry, in the order of the text.
+    runs: Ints  # By entry: its first window, and the one after its last.
+    word_offsets: Ints  # By word: its part of `entries` and `reach`.
+    entries: Ints  # The entries, sorted by word.
+    reach: Ints  # For each of those, the range of entries that it may meet.
 
 
 class Runs(NamedTuple):

@@ -5,9 +5,6 @@ import numpy as np
 from topicsieve.arrays import Floats, Ints
 from topicsieve.kernels.jit import kernel
 
-# Words whose columns are read twice running. More would leave the cache in between.
-_BLOCK = 1024
-
 
 @kernel
 def row_sums(table: Floats, sums: Floats) -> None:
@@ -30,29 +27,28 @@ def count_at_most(table: Floats, limits: Floats, counts: Ints) -> None:
 
 
 @kernel
-def add_kernels(weights: Floats, factors: Floats, threshold: float, sums: Floats) -> None:
-    """Add to each topic's three sums: 1, the weight and p(t|w), over the words of its kernel.
+def add_kernels(
+    weights: Floats, first: int, size: int, factors: Floats, threshold: float, sums: Floats
+) -> None:
+    """Add to each topic's three sums 1, the weight and p(t|w), for each word of its kernel.
 
-    p(t|w) is in proportion to ``weights[t, w] * factors[t]``, and there is at least ``threshold``.
+    The words are ``size`` columns from ``first`` on. p(t|w) is in proportion to
+    ``weights[t, w] * factors[t]``, and in a kernel it is at least ``threshold``.
     """
-    by_word, least = np.empty(_BLOCK), np.empty(_BLOCK)
-    for first in range(0, weights.shape[1], _BLOCK):
-        size = min(_BLOCK, weights.shape[1] - first)
+    by_word, least = np.zeros(size), np.empty(size)
+    for t in range(len(weights)):
+        row, factor = weights[t, first:], factors[t]
         for w in range(size):
-            by_word[w] = 0
-        for t in range(len(weights)):
-            row, factor = weights[t, first:], factors[t]
+            by_word[w] += row[w] * factor
+    for w in range(size):
+        least[w] = threshold * by_word[w] if by_word[w] > 0 else np.inf
+    for t in range(len(weights)):
+        row, factor, found = weights[t, first:], factors[t], False
+        for w in range(size):  # Without a branch this runs in vectors, and many rows end here.
+            found |= row[w] * factor >= least[w]
+        if found:
             for w in range(size):
-                by_word[w] += row[w] * factor
-        for w in range(size):
-            least[w] = threshold * by_word[w] if by_word[w] > 0 else np.inf
-        for t in range(len(weights)):
-            row, factor, found = weights[t, first:], factors[t], False
-            for w in range(size):
-                found |= row[w] * factor >= least[w]
-            if found:
-                for w in range(size):
-                    if row[w] * factor >= least[w]:
-                        sums[0, t] += 1
-                        sums[1, t] += row[w]
-                        sums[2, t] += row[w] * factor / by_word[w]
+                if row[w] * factor >= least[w]:
+                    sums[0, t] += 1
+                    sums[1, t] += row[w]
+                    sums[2, t] += row[w] * factor / by_word[w]

@@ -8,8 +8,12 @@ from topicsieve.arguments import whole_number
 from topicsieve.arrays import Floats
 from topicsieve.errors import InputError
 from topicsieve.kernels.shapes import add_kernels, count_at_most
+from topicsieve.kernels.threads import thread_map
 from topicsieve.scores.score import Score
 from topicsieve.scores.topics import as_topics, as_word_lists
+
+# Words whose columns one task reads twice running. More would leave the cache in between.
+_TASK_WORDS = 1024
 
 
 def diversity(topics: Any, *, top_n: int = 25) -> Score:
@@ -43,7 +47,7 @@ def sparsity(topics: Any, *, threshold: float = 0.0) -> Score:
     n_topics, n_words = read.weights.shape
     limits = threshold * read.totals() if threshold else np.zeros(n_topics, read.weights.dtype)
     small = np.empty(n_topics, np.int64)
-    count_at_most(read.weights, limits, small)
+    read.by_rows(lambda rows: count_at_most(read.weights[rows], limits[rows], small[rows]))
     return Score.mean_of("sparsity", small / n_words, threshold=threshold)
 
 
@@ -85,6 +89,13 @@ def _kernels(source: Any, threshold: float, shares: Any) -> tuple[Floats, Floats
         raise InputError(
             f"shares must hold {len(topics.weights)} numbers of at least 0, one for each topic."
         )
-    totals, sums = topics.totals(), np.zeros((3, len(shares)))
-    add_kernels(topics.weights, shares / totals, float(threshold), sums)
-    return sums[0], sums[1] / totals, sums[2]
+    totals, n_words = topics.totals(), topics.weights.shape[1]
+
+    def work(first: int) -> Floats:
+        sums, size = np.zeros((3, len(totals))), min(_TASK_WORDS, n_words - first)
+        add_kernels(topics.weights, first, size, shares / totals, float(threshold), sums)
+        return sums
+
+    parts = thread_map(work, range(0, n_words, _TASK_WORDS), topics.n_jobs)
+    sizes, weights, posteriors = np.sum(parts, axis=0)
+    return sizes, weights / totals, posteriors

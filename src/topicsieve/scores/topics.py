@@ -1,6 +1,6 @@
 """One form for the topics that a score is given: ours, a peer's, or a fit in progress."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,10 @@ from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.engine.protocols import State
 from topicsieve.errors import InputError
 from topicsieve.kernels.shapes import row_sums
+from topicsieve.kernels.threads import thread_map
+
+# Cells in one thread's task.
+_TASK_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -25,11 +29,18 @@ class Topics:
     vocabulary: list[str] | None
     pipeline: TextPipeline | None
     n_columns: int  # The width of the source's count matrices, with every modality.
+    n_jobs: int | None = None
+
+    def by_rows(self, work: Callable[[slice], None]) -> None:
+        """Do some work on runs of topics, with as many threads as their source would use."""
+        step = _TASK_CELLS // self.weights.shape[1] + 1
+        runs = [slice(first, first + step) for first in range(0, len(self.weights), step)]
+        thread_map(work, runs, self.n_jobs)
 
     def totals(self) -> Floats:
         """Return each topic's sum of weights, or 1 for a dead topic."""
         totals = np.empty(len(self.weights))
-        row_sums(self.weights, totals)
+        self.by_rows(lambda rows: row_sums(self.weights[rows], totals[rows]))
         return np.where(totals > 0, totals, 1)
 
     def probabilities(self, dtype: DTypeLike = np.float64) -> Floats:
@@ -72,7 +83,8 @@ def as_topics(source: Any, vocabulary: Iterable[str] | None = None) -> Topics:
     """Read a fitted model, the state of a fit, or a topics x words matrix."""
     if isinstance(source, State):
         known = list(source.documents.vocabulary[source.documents.main]) or None
-        return Topics(source.topic_word, source.n_t, known, None, len(source.phi))
+        n_jobs = source.documents.n_jobs
+        return Topics(source.topic_word, source.n_t, known, None, len(source.phi), n_jobs)
     if hasattr(source, "columns"):  # A data frame, with a column for each word.
         named = all(isinstance(name, str) for name in source.columns)
         vocabulary = list(source.columns) if vocabulary is None and named else vocabulary
@@ -86,11 +98,12 @@ def as_topics(source: Any, vocabulary: Iterable[str] | None = None) -> Topics:
         words = None if vocabulary is None else word_list(vocabulary, weights.shape[1])
         return Topics(weights, shares, words, None, weights.shape[1])
     n_words, n_columns = pipeline.n_main_words_, len(pipeline.vocabulary_)
+    n_jobs = getattr(source, "n_jobs", None)
     if pipeline.has_words_:
         words = pipeline.vocabulary_[:n_words]
-        return Topics(weights[:, :n_words], shares, words, pipeline, n_columns)
+        return Topics(weights[:, :n_words], shares, words, pipeline, n_columns, n_jobs)
     words = None if vocabulary is None else word_list(vocabulary, n_words)
-    return Topics(weights[:, :n_words], shares, words, None, n_columns)
+    return Topics(weights[:, :n_words], shares, words, None, n_columns, n_jobs)
 
 
 def word_list(vocabulary: Iterable[str], n_columns: int | None = None) -> list[str]:
