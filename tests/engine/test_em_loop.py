@@ -53,11 +53,10 @@ def test_regularized_passes_over_two_modalities_match_the_oracle():
     )
 
 
-def test_documents_held_to_some_topics_match_the_oracle_in_any_blocks():
-    allowed = np.random.default_rng(0).random((60, 5)) < 0.6
-    documents = Documents.of(LocalBlocks.of(Block(COUNTS, range(60), allowed), size=7))
+def test_documents_match_the_oracle_in_any_blocks():
+    documents = Documents.of(LocalBlocks.of(Block(COUNTS, range(60)), size=7))
     fit = run_em(documents, START, [SmoothTheta(tau=0.3)], EXACT)
-    expected = oracle.fit_phi(DENSE, START, 6, 3, term=lambda *_: 0.3, allowed=allowed)
+    expected = oracle.fit_phi(DENSE, START, 6, 3, term=lambda *_: 0.3)
     np.testing.assert_allclose(fit.phi, expected, atol=2e-6)
 
 

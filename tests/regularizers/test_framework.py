@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -130,6 +132,16 @@ def test_schedule_shows_in_the_history_and_delays_convergence(schedule):
     assert fit(tol=None, max_iter=None).n_iter_ < 50
     model = fit(SmoothPhi(schedule=schedule, name="late"), tol=None, max_iter=None)
     np.testing.assert_allclose(model.history_["effect:late"][49:53], [0, 0.05, 0.1, 0.1], rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", [list, np.array])
+def test_schedule_that_max_iter_cuts_short_is_reported(kind):
+    regularizer = SmoothPhi(schedule=kind([1, 2, 3, 4, 4]), name="rising")
+    with pytest.warns(ts.TopicSieveWarning, match="rising has 5 passes.* after 3"):
+        fit(regularizer, max_iter=3)
+    with warnings.catch_warnings(action="error"):
+        fit(regularizer, max_iter=4)
+        ts.ARTM(4, [regularizer]).partial_fit(DATA.counts)
 
 
 def test_two_of_a_kind_get_their_own_columns_and_the_users_objects_stay_untouched():

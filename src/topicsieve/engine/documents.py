@@ -1,14 +1,14 @@
 """What the EM loop knows of the documents that it fits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.special import entr
 
-from topicsieve.arrays import Bools, Counts, Floats
+from topicsieve.arrays import Counts, Floats
 from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
 from topicsieve.engine.passes import Block
 
@@ -39,13 +39,12 @@ class Documents:
         cls,
         counts: Counts,
         *,
-        allowed: Bools | None = None,
         modalities: Mapping[str, tuple[int, int]] | None = None,
         vocabulary: Sequence[str] = (),
         n_jobs: int | None = None,
     ) -> Self:
-        """Wrap a matrix. ``allowed``, documents x topics, holds each document to some topics."""
-        whole = replace(whole_block(counts), allowed=allowed)
+        """Wrap a matrix."""
+        whole = whole_block(counts)
         return cls.of(LocalBlocks.of(whole), modalities, vocabulary, whole.counts, n_jobs)
 
     @classmethod

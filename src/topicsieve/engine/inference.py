@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from topicsieve.arrays import Bools, Counts, Floats
+from topicsieve.arrays import Counts, Floats
 from topicsieve.kernels.em import TINY, Rows, scratch_for
 from topicsieve.kernels.simd import padded, padded_zeros
 from topicsieve.kernels.theta import update_documents
@@ -64,16 +64,6 @@ def task_spans(matrix: Counts, width: int) -> list[tuple[int, int]]:
     return row_ranges(matrix.indptr, n_entries // n_tasks + 1)
 
 
-def start_theta(theta: Floats, n_topics: int, allowed: Bools | None) -> None:
-    """Spread each document evenly over the topics that it may use."""
-    if allowed is None:
-        theta[:, :n_topics] = 1 / n_topics
-    else:
-        shares = theta[:, :n_topics]
-        shares[:] = allowed
-        shares *= 1 / np.maximum(np.einsum("dt->d", shares), 1)[:, None]
-
-
 def improve_theta(
     rows: Rows,
     phi: Floats,
@@ -107,17 +97,14 @@ class Inference:
     prior: DocumentPrior = field(default_factory=DocumentPrior)
     n_iter: int = TRANSFORM_ITER
 
-    def __call__(
-        self, counts: Counts, *, allowed: Bools | None = None, n_jobs: int | None = None
-    ) -> Floats:
-        """Return documents x topics, in float32. ``allowed`` marks each one's possible topics."""
-        theta = self._run(counts, self._prior, allowed, n_jobs)
+    def __call__(self, counts: Counts, *, n_jobs: int | None = None) -> Floats:
+        """Return documents x topics, in float32."""
+        theta = self._run(counts, self._prior, n_jobs)
         known = counts @ self._known_words > 0
         if len(lost := np.flatnonzero(known & ~theta.any(axis=1))):
             # Sparsing has taken every topic from these documents, so they go without it.
             neutral = DocumentPrior().table(len(self.topic_word))
-            part = None if allowed is None else allowed[lost]
-            theta[lost] = self._run(counts[lost], neutral, part, n_jobs)
+            theta[lost] = self._run(counts[lost], neutral, n_jobs)
         theta[~known] = 0
         return theta
 
@@ -135,9 +122,7 @@ class Inference:
     def _known_words(self) -> Floats:
         return (self.topic_word.max(axis=0) > TINY).astype(np.float32)
 
-    def _run(
-        self, counts: Counts, prior: Floats, allowed: Bools | None, n_jobs: int | None
-    ) -> Floats:
+    def _run(self, counts: Counts, prior: Floats, n_jobs: int | None) -> Floats:
         n_topics, phi = len(self.topic_word), self._phi
         if counts.shape[1] != len(phi):
             raise ValueError(f"the counts have {counts.shape[1]} columns, and Phi has {len(phi)}")
@@ -146,7 +131,7 @@ class Inference:
 
         def work(span: tuple[int, int]) -> None:
             part = slice(*span)
-            start_theta(theta[part], n_topics, None if allowed is None else allowed[part])
+            theta[part, :n_topics] = 1 / n_topics
             improve_theta(rows_of(counts, *span), phi, theta[part], prior, self.n_iter)
 
         thread_map(work, task_spans(counts, phi.shape[1]), n_jobs)

@@ -11,14 +11,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints
-from topicsieve.engine.inference import (
-    DocumentPrior,
-    improve_theta,
-    rows_of,
-    start_theta,
-    task_spans,
-)
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.engine.inference import DocumentPrior, improve_theta, rows_of, task_spans
 from topicsieve.kernels.em import count_words, scratch_for
 from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.theta import count_main_topics
@@ -79,11 +73,10 @@ def _add_by_name(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[st
 
 @dataclass(frozen=True)
 class Block:
-    """Some documents: their counts, their row numbers, and the topics that each may use."""
+    """Some documents: their counts and their row numbers."""
 
     counts: Counts
     rows: range
-    allowed: Bools | None = None
 
     @cached_property
     def by_word(self) -> Counts:
@@ -94,8 +87,7 @@ class Block:
         return self.counts @ np.ones(self.counts.shape[1], np.float32)
 
     def part(self, rows: slice) -> "Block":
-        allowed = None if self.allowed is None else self.allowed[rows]
-        return Block(self.counts[rows], self.rows[rows], allowed)
+        return Block(self.counts[rows], self.rows[rows])
 
     def run(self, phi: Floats, plan: Plan, n_wt: Floats, n_jobs: int | None) -> Totals:
         """Make this block's part of an E-step, and add its expected counts to ``n_wt``."""
@@ -145,7 +137,6 @@ def _fit_documents(
 ) -> Totals:
     rows, theta = rows_of(block.counts, *span), theta[slice(*span)]
     shares = theta[:, : plan.n_topics]
-    allowed = None if block.allowed is None else block.allowed[slice(*span)]
     masses: dict[str, float] = {}
     if plan.terms or plan.sums:
         lengths = block.lengths[slice(*span), None]
@@ -158,7 +149,7 @@ def _fit_documents(
             total += values
         return total
 
-    start_theta(theta, plan.n_topics, allowed)
+    shares[:] = 1 / plan.n_topics
     explained = np.empty_like(theta) if plan.sums else None
     extra = own_terms if plan.terms else None
     improve_theta(rows, phi, theta, prior, plan.doc_iter, extra, explained)

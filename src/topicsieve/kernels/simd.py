@@ -10,15 +10,17 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, models, overload, register_model
 
 from topicsieve.arrays import Floats
 from topicsieve.kernels.jit import helper
 
-LANES = 16 if "+avx512f" in binding.get_host_cpu_features().flatten() else 8
+# The width follows the CPU for which Numba compiles, since that is what its cache goes by.
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+LANES = 16 if "+avx512f" in _FEATURES else 8
 _CACHE_LINE = 64
 _ROOT_HALF_BITS = int(np.float32(0.5**0.5).view(np.int32))
 _LOG_TWO = float(np.log(2))

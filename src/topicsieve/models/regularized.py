@@ -28,6 +28,7 @@ from topicsieve.models.modalities import WeighsModalities
 from topicsieve.models.settings import check_scores, check_size, em_budget, make_rng
 from topicsieve.models.shares import topic_sizes
 from topicsieve.regularizers import Regularizer
+from topicsieve.regularizers.base import report_cut_schedule
 from topicsieve.storage.checks import require_number, require_texts
 from topicsieve.storage.records import require
 
@@ -126,16 +127,18 @@ class RegularizedModel(WeighsModalities):
 
     def _run(self, documents: Documents, unweighted: Blocks, y: Any, checkpoint: Any) -> None:
         check_size(self.n_topics, documents.n_documents, len(documents.word_counts))
-        start = self._start(documents, y)
+        start, budget = self._start(documents, y), self._own_budget()
         labels = y if is_start(self.init, "labels") else None
         with (
             self._keeping_last_pass(unweighted),
             checkpoint_of(self, documents, checkpoint, labels) as file,
         ):
             fit = run_em(
-                documents, start, self.regularizers_, self._own_budget(),
+                documents, start, self.regularizers_, budget,
                 scores=self.scores, checkpoint=file, verbose=self.verbose,
             )  # fmt: skip
+        for regularizer in self.regularizers_:
+            report_cut_schedule(regularizer, budget.max_iter)
         self._adopt(fit)
 
     @contextmanager

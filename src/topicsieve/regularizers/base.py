@@ -12,7 +12,7 @@ from topicsieve.arrays import Bools, Floats, Ints
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.engine.protocols import PhiTerm, State, ThetaRule
-from topicsieve.errors import InputError
+from topicsieve.errors import InputError, warn
 from topicsieve.storage.records import Storable
 
 
@@ -108,7 +108,7 @@ class Regularizer(Storable):
 
     def topic_mask(self, n_topics: int) -> Bools:
         """Return which topics it acts on."""
-        return np.isin(np.arange(n_topics), self._topic_numbers(n_topics))
+        return self.by_topic(1, n_topics) > 0
 
     def by_topic(self, values: Sequence[float] | Floats | float, n_topics: int) -> Floats:
         """Spread one number, or one for each of its topics, over all topics; 0 for the others."""
@@ -221,6 +221,16 @@ class Regularizer(Storable):
                 f"{self.name} gave a term of shape {np.shape(values)}, where {shape} is needed."
             )
         return values
+
+
+def report_cut_schedule(regularizer: Regularizer, max_iter: int) -> None:
+    """Warn if a schedule goes on changing after the last pass that a fit may make."""
+    schedule = regularizer.schedule
+    if schedule is not None and not callable(schedule) and len(set(schedule[max_iter - 1 :])) > 1:
+        warn(
+            f"The schedule of {regularizer.name} has {len(schedule)} passes, and max_iter cuts it "
+            f"after {max_iter}; raise max_iter, or shorten the schedule."
+        )
 
 
 def _read_only(array: Floats) -> Floats:
