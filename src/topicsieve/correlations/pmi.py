@@ -8,11 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Floats, Ints, with_values
-from topicsieve.kernels.cooccurrence import Contexts, pair_counts
-from topicsieve.kernels.threads import thread_map
+from topicsieve.kernels.cooccurrence import Contexts, pair_counts, room_offsets
+from topicsieve.kernels.threads import row_ranges, thread_map
 
 # Cells of the words x words table that one task may fill. Each costs about 40 bytes a thread.
 _TASK_CELLS = 2_000_000
+# A small table is still cut into so many tasks, for the threads to share.
+_LEAST_TASKS = 8
 # Cells that are summed over batches at a time, at 8 bytes each. Fewer mean more passes.
 _BAND_CELLS = 50_000_000
 # A smaller PMI is what rounding makes of 0.
@@ -39,7 +41,9 @@ class PositivePmi:
         def score(rows: range) -> sparse.csr_matrix:
             return self._score(pair_counts(contexts, rows.start, rows.stop, self.min_count), rows)
 
-        tasks = self._cut(range(len(self.frequencies)), _TASK_CELLS)
+        room = room_offsets(contexts)
+        size = min(_TASK_CELLS, room[-1] // _LEAST_TASKS + 1)
+        tasks = [range(*span) for span in row_ranges(room, size)]
         return _symmetric(thread_map(score, tasks, self.n_jobs))
 
     def of_batches(self, batches: Callable[[], Iterable[Contexts]]) -> sparse.csr_matrix:

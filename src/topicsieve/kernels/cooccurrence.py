@@ -79,6 +79,13 @@ def window_contexts(tokens: Ints, offsets: Ints, n_words: int, window: int) -> C
     )
 
 
+def room_offsets(contexts: Contexts) -> Ints:
+    """Return, as offsets, the most cells that each word's row of `pair_counts` can have."""
+    meetings = np.append(0, np.cumsum(contexts.reach[:, 1] - contexts.reach[:, 0]))
+    cells = np.minimum(np.diff(meetings[contexts.word_offsets]), len(contexts.frequencies))
+    return np.append(0, cells.cumsum())
+
+
 def pair_counts(
     contexts: Contexts, start: int = 0, stop: int | None = None, min_count: int = 1
 ) -> sparse.csr_matrix:

@@ -86,27 +86,32 @@ def default_names(
     Fillers are known by their use in the topics, which is ``undamped`` if ``topic_word`` is damped.
     """
     use = topic_word if undamped is None else undamped
-    names: list[str] = []
+    weights = np.asarray(shares, np.float64)
+    overall, rest = np.einsum("t,tw->w", weights, use), np.maximum(weights.sum() - weights, 1e-30)
+    names, used = [], set(map(_words_of, taken))
     candidates = telling_columns(topic_word, vocabulary, shares, _NAME_CANDIDATES, _NAME_LIFT)
     for topic, columns in enumerate(candidates):
-        others = shares * (np.arange(len(shares)) != topic)
-        elsewhere = others @ use[:, columns] / max(others.sum(), 1e-30)
+        elsewhere = (overall[columns] - weights[topic] * use[topic, columns]) / rest[topic]
         is_filler = use[topic, columns] < _NAME_CONTRAST * elsewhere
         words = [vocabulary[columns[place]] for place in np.argsort(is_filler, stable=True)]
-        names.append(distinct_name(words, taken=[*taken, *names]))
+        names.append(_unused_name(words, used))
+        used.add(_words_of(names[-1]))
     return names
 
 
 def distinct_name(words: Sequence[str], *, taken: Sequence[str]) -> str:
     """Make a name of the first few words, with as many more as set it apart from ``taken``."""
+    return _unused_name(words, set(map(_words_of, taken)))
+
+
+def _unused_name(words: Sequence[str], used: set[frozenset[str]]) -> str:
     words = [word for word in words if any(map(str.isalpha, word))] or words
-    used = set(map(_words_of, taken))
     for length in range(NAME_WORDS, max(len(words), NAME_WORDS) + 1):
         name = ", ".join(_without_repeats(words, length)) or "empty"
         if _words_of(name) not in used:
             return name
     stem = ", ".join(_without_repeats(words, NAME_WORDS)) or "empty"
-    numbered = (f"{stem} ({number})" for number in range(2, len(taken) + 3))
+    numbered = (f"{stem} ({number})" for number in range(2, len(used) + 3))
     return next(name for name in numbered if _words_of(name) not in used)
 
 
