@@ -7,6 +7,7 @@ from topicsieve.kernels.cooccurrence import (
     count_shared,
     document_contexts,
     pair_counts,
+    room_offsets,
     window_contexts,
 )
 
@@ -48,6 +49,12 @@ def test_windows_match_the_matrix_product(documents, window):
     pairs, shared = np.argwhere(np.ones((N_WORDS, N_WORDS))).copy(), np.empty(N_WORDS**2, np.int64)
     count_shared(Runs(contexts.word_offsets, contexts.runs[contexts.entries]), pairs, shared)
     np.testing.assert_array_equal(shared, (present.T @ present).ravel())
+
+
+def test_a_row_has_room_for_its_documents_words_but_no_more_than_all_words(documents):
+    present = presence([*documents[:3], [0, 1], [1, 2, 3, 4], [1, 5, 6]])
+    room = np.diff(room_offsets(document_contexts(sparse.csr_matrix(present))))
+    np.testing.assert_array_equal(room, np.minimum(present.sum(axis=1) @ present, N_WORDS))
 
 
 def test_a_range_of_rows_leaves_out_rare_pairs(documents):
