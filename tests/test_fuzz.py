@@ -219,16 +219,6 @@ def test_a_stored_column_of_other_objects_is_refused():
         Decoder([].__getitem__, {})({"table": [["pass", "Int64", cells]]})
 
 
-def test_topics_in_uneven_lists_are_refused():
-    with pytest.raises(ts.InputError, match="names topic"):
-        ts.ARTM(3, [SparsePhi(topics=[[0, [1]]])]).fit(DATA.texts)
-
-
-def test_a_regularizer_whose_name_is_no_text_is_refused():
-    with pytest.raises(ts.InputError, match="must be text"):
-        ts.ARTM(3, [SparsePhi(name=np.ones(2))]).fit(DATA.texts)
-
-
 def fuzz_folder(folder, pattern, use):
     whole = {path: path.read_bytes() for path in sorted(folder.glob(pattern))}
     use()

@@ -91,8 +91,8 @@ def test_removed_words_are_listed_by_count_with_the_reason():
         (["card"], {"min_df": 2}, "after pruning"),
         (["card"], {"min_df": 1.5}, "min_df must be"),
         (["card"], {"max_words": 0}, "max_words must be"),
-        (["card"], {"phrases": "yes"}, "phrases must be"),
-        (["card"], {"drop_words": [1]}, "lists of strings"),
+        (["card"], {"phrases": "yes"}, 'must be True, False or "auto"'),
+        (["card"], {"drop_words": [1]}, "list of strings"),
     ],
 )
 def test_hopeless_fits_are_explained(texts, settings, cause):

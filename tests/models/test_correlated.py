@@ -76,9 +76,9 @@ def test_saved_model_keeps_its_correlations(model, tmp_path):
     ("settings", "message"),
     [
         ({"v": -1}, "v must be"),
-        ({"unknown_words": "guess"}, "must be one of"),
+        ({"unknown_words": "guess"}, 'must be "ignore", '),
         ({"unknown_words": "neighbours", "correlations": None}, "needs correlations"),
-        ({"correlations": "links.topicsieve"}, "must be fitted first"),
+        ({"correlations": "links.topicsieve"}, "must be a WordCorrelations"),
     ],
 )
 def test_bad_settings_are_explained(model, settings, message):

@@ -57,7 +57,7 @@ def test_interrupt_leaves_the_model_as_it_stood():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"inference": "vb"}, "inference must be"),
+        ({"inference": "vb"}, 'must be "em" or "gibbs"'),
         ({"beta": 0}, "alpha and beta of at least"),
         ({"beta": [0.1] * 120}, "one beta"),
         ({"alpha": [1, 2]}, "2 values for 4 topics"),

@@ -214,7 +214,7 @@ class Broken(Regularizer):
         (SparsePhi(tau=1e9), "No topic has a word left"),
         (LabelRegularization(), "labels as a modality"),
         (Broken(tau=1), "Broken gave NaN"),
-        (SmoothPhi, "is no regularizer"),
+        (SmoothPhi, "a list of Regularizers"),
     ],
 )
 def test_bad_setting_is_named(regularizer, message):
@@ -280,5 +280,5 @@ def test_a_dead_topic_lists_no_words():
 
 @pytest.mark.parametrize("scores", [ts.scores.npmi, [ts.scores.npmi], {"npmi": 0.5}])
 def test_scores_that_are_no_named_functions_are_refused(scores):
-    with pytest.raises(ts.InputError, match="dict of names and functions"):
+    with pytest.raises(ts.InputError, match="each value is a function"):
         fit(scores=scores)

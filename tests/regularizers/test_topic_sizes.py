@@ -118,7 +118,7 @@ def test_quotas_are_filled_with_the_rows_that_lose_least():
     [
         ([1, 2], "2 sizes for 3"),
         ([1, 0, 2], "above 0"),
-        ([1, None, 2], "above 0"),
+        ([1, None, 2], "a list of numbers"),
         ([1, 1, 9999], "under one"),
     ],
 )

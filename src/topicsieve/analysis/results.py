@@ -16,6 +16,7 @@ from topicsieve.analysis.findings import example_table, gather_findings, summary
 from topicsieve.analysis.novelty import News, find_news
 from topicsieve.analysis.outputs import Location, check_not_input, input_paths
 from topicsieve.analysis.state import read_state, write_state
+from topicsieve.arguments import check_arguments
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError, silenced
 from topicsieve.models.base import TopicEstimator
@@ -48,6 +49,7 @@ class Results:
     ) -> None:
         if not isinstance(model, TopicEstimator):
             raise InputError(f"An Analysis takes a topic model first, not {type(model).__name__}.")
+        check_arguments(type(self), locals())
         corpus = as_corpus(corpus)
         source = methods.title_of(corpus.source)
         self._title = title or source

@@ -14,7 +14,7 @@ from topicsieve.corpus.source import Source
 from topicsieve.corpus.tokens import Tokens, offsets_of
 from topicsieve.errors import InputError
 from topicsieve.storage.archive import DAMAGE
-from topicsieve.storage.checks import require_array, require_scalars, require_texts
+from topicsieve.storage.checks import require_array, require_texts
 from topicsieve.storage.records import require
 
 _VERSION = 1
@@ -72,7 +72,7 @@ def _check_settings(state: dict[str, Any]) -> None:
     named = dict(state["settings"])
     require_texts(named.pop("group_columns"), "groups")
     require(named.keys() == {"date_column", "date_format", "period", "title"}, "other settings")
-    require_scalars(named.pop("title"))
+    named.pop("title")
     require_texts([value for value in named.values() if value is not None], "settings")
     require(all(isinstance(value, float) for value in state["stability"].values()), "no scores")
 

@@ -17,13 +17,14 @@ from topicsieve.corpus.readers import as_documents
 from topicsieve.corpus.terms import Span, TermRules, Tokenizer, split_texts
 from topicsieve.corpus.tokens import Tokens, TokenStream
 from topicsieve.errors import InputError
-from topicsieve.storage.checks import require_number, require_scalars, require_table, require_texts
+from topicsieve.storage.checks import require_number, require_table, require_texts
 from topicsieve.storage.records import Storable, require
 
 
 class FittedPipeline(Storable, BaseEstimator):
     """The half of `TextPipeline` that uses its rules and its vocabulary."""
 
+    _takes_settings = True
     _stored = ("kind_", "has_words_", "n_input_words_", "main_modality_", "languages_",
                "stop_words_", "phrases_", "vocabulary_", "modalities_",
                "removed_words_")  # fmt: skip
@@ -166,12 +167,9 @@ class FittedPipeline(Storable, BaseEstimator):
         }
 
     def _check_stored(self) -> None:
-        require_scalars(self.phrases, self.min_df, self.max_df, self.max_words)
         require(self.kind_ in get_args(Kind), "its pipeline is of no known kind")
         require_number(self.n_input_words_, "number of columns", int, most=2**31)
-        require(self.tokenizer is None or callable(self.tokenizer), "its tokenizer is damaged")
-        require(self.lemmas in (True, False) and self.has_words_ in (True, False), "a bad setting")
-        require(isinstance(self.n_jobs, int | None), "n_jobs is not a number")
+        require(self.has_words_ in (True, False), "its pipeline is damaged")
         for words in (self.vocabulary_, self.phrases_, self.stop_words_, list(self.modalities_)):
             require_texts(words, "words")
         require(isinstance(self.stop_words_, frozenset), "its stop words are damaged")

@@ -3,12 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
 from sklearn.base import TransformerMixin
 
+from topicsieve.arguments import check_settings
 from topicsieve.arrays import Array, Counts
 from topicsieve.corpus.documents import BareCorpus
 from topicsieve.corpus.fitted import FittedPipeline
@@ -78,13 +79,13 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         *,
         language: str | Sequence[str] = "auto",
         stop_words: str | Collection[str] | None = "auto",
-        drop_words: Collection[str] = (),
-        keep_words: Collection[str] = (),
-        phrases: bool | str = "auto",
+        drop_words: str | Collection[str] | None = (),
+        keep_words: str | Collection[str] | None = (),
+        phrases: bool | Literal["auto"] = "auto",
         lemmas: bool = False,
-        min_df: int | float | str = "auto",
+        min_df: int | float | Literal["auto"] = "auto",
         max_df: int | float = 1.0,
-        max_words: int | str | None = "auto",
+        max_words: int | Literal["auto"] | None = "auto",
         tokenizer: Tokenizer | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -162,8 +163,7 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
     def _fit_rules(self, corpus: BareCorpus) -> dict[str, Tokens]:
         if not len(corpus):
             raise InputError("There are no documents; give at least one.")
-        if self.phrases not in (True, False, "auto"):
-            raise InputError(f'phrases must be True, False or "auto", not {self.phrases!r}.')
+        check_settings(self)
         for name in (*self._stored, *self._caches):
             self.__dict__.pop(name, None)
         self.kind_, self.has_words_ = corpus.kind, corpus.has_words

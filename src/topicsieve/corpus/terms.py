@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from topicsieve.arguments import Unsaved
 from topicsieve.corpus.kinds import Texts
 from topicsieve.corpus.languages import negations
 from topicsieve.corpus.phrases import PhraseFinder
@@ -14,7 +15,6 @@ from topicsieve.corpus.scanning import scan_lists, scan_texts, token_spans
 from topicsieve.corpus.spelling import Changes, fold, lemmatiser, respell, spell_types
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.errors import InputError
-from topicsieve.storage.records import Unsaved
 
 Tokenizer = Callable[[str], Iterable[str]]
 Span = tuple[int, int, str]

@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
 from topicsieve.corpus.languages import language_codes, stop_list
 from topicsieve.corpus.terms import BLANK, TermRules
-from topicsieve.errors import InputError, warn
+from topicsieve.errors import warn
 
 
 @dataclass(frozen=True)
@@ -16,8 +15,8 @@ class WordLists:
     """The pipeline's settings of the same names, and for texts the rules that spell them."""
 
     stop_words: str | Collection[str] | None
-    drop_words: Collection[str]
-    keep_words: Collection[str]
+    drop_words: str | Collection[str] | None
+    keep_words: str | Collection[str] | None
     spelling: TermRules | None
 
     def stop(self, languages: list[str], as_written: Iterable[str] | None) -> frozenset[str]:
@@ -50,8 +49,5 @@ class WordLists:
                 warn(f"No document holds these {name}: {', '.join(sorted(absent)[:20])}.")
 
     def _terms(self, entries: Iterable[str] | None) -> set[str]:
-        several = isinstance(entries, Iterable) and not isinstance(entries, str)
-        words: list[Any] = [] if entries is None else list(entries) if several else [entries]
-        if not all(isinstance(word, str) for word in words):
-            raise InputError("stop_words, drop_words and keep_words must be lists of strings.")
+        words = [] if entries is None else [entries] if isinstance(entries, str) else list(entries)
         return self.spelling.spellings(words) - {BLANK} if words and self.spelling else set(words)

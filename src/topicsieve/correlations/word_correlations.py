@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from topicsieve.arguments import whole_number
+from topicsieve.arguments import check_settings, whole_number
 from topicsieve.arrays import Floats, Ints
 from topicsieve.corpus.collection import Corpus, as_corpus
 from topicsieve.corpus.pipeline import TextPipeline
@@ -91,6 +91,7 @@ class WordCorrelations(Storable, BaseEstimator):
     ['declined']
     """
 
+    _takes_settings = True
     _stored = ("vocabulary_", "matrix_", "frequencies_", "n_contexts_", "vectors_")
 
     def __init__(
@@ -212,6 +213,7 @@ class WordCorrelations(Storable, BaseEstimator):
         return copy(self)
 
     def _check_settings(self) -> None:
+        check_settings(self)
         for name, least in (("window", 2), ("max_words", 2), ("min_count", 1), ("n_neighbours", 1)):
             value = getattr(self, name)
             if value is not None or name == "min_count":
@@ -265,8 +267,6 @@ class WordCorrelations(Storable, BaseEstimator):
 
     def _check_stored(self) -> None:
         n_words = len(self.vocabulary_)
-        require(isinstance(self.n_jobs, int | None), "n_jobs is not a number")
-        require(isinstance(self.pipeline, TextPipeline | None), "its pipeline is damaged")
         require_texts(self.vocabulary_, "words")
         require_number(self.n_contexts_, "number of contexts", int, least=1)
         require(self.matrix_.shape == (n_words, n_words), "the correlations have the wrong shape")

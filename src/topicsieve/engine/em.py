@@ -248,8 +248,6 @@ def _by_name(regularizers: Sequence[RegularizerProtocol]) -> dict[str, Regulariz
     """Give each regularizer a name of its own: its class's, with a number for a second one."""
     named: dict[str, RegularizerProtocol] = {}
     for regularizer in regularizers:
-        if not isinstance(regularizer.name, str | None):
-            raise InputError(f"The name of a {type(regularizer).__name__} must be text.")
         stem = regularizer.name or type(regularizer).__name__
         candidates = chain([stem], (f"{stem} {number}" for number in count(2)))
         regularizer.name = next(name for name in candidates if name not in named)

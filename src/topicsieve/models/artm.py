@@ -1,16 +1,15 @@
 """Additive regularization of topic models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from topicsieve.arguments import Unsaved, check_settings
 from topicsieve.corpus import TextPipeline
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.protocols import Score
-from topicsieve.errors import InputError
 from topicsieve.models.initial import Init
 from topicsieve.models.regularized import RegularizedModel
 from topicsieve.regularizers import Regularizer
-from topicsieve.storage.records import Unsaved
 
 
 class ARTM(RegularizedModel):
@@ -46,7 +45,7 @@ class ARTM(RegularizedModel):
     def __init__(
         self,
         n_topics: int = 10,
-        regularizers: Sequence[Regularizer] | None = None,
+        regularizers: Regularizer | Sequence[Regularizer] | None = None,
         *,
         modality_weights: Mapping[str, float] | None = None,
         init: Init = "random",
@@ -75,14 +74,10 @@ class ARTM(RegularizedModel):
         self.verbose = verbose
 
     def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
-        given = self.regularizers or []
-        regularizers: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
+        given = [] if self.regularizers is None else self.regularizers
+        regularizers = list(given) if isinstance(given, Iterable) else [given]
         for regularizer in regularizers:
             if isinstance(regularizer, Unsaved):
                 regularizer()
-            if not isinstance(regularizer, Regularizer):
-                raise InputError(
-                    f"{regularizer!r} is no regularizer; give instances of "
-                    "topicsieve.regularizers.Regularizer."
-                )
+            check_settings(regularizer)
         return regularizers

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from copy import copy
-from numbers import Integral
 from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import clone
 
+from topicsieve.arguments import check_settings
 from topicsieve.arrays import Counts, Floats
 from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.corpus.store import StoredCorpus
@@ -51,7 +51,8 @@ class TopicEstimator(FittedTopics):
         ``client``, a ``distributed.Client`` on whose workers the passes run, and ``checkpoint``,
         a file from which the same call resumes if it is killed.
         """
-        if large := find_large(X, options.get("client"), self._given_pipeline()):
+        check_settings(self)  # The pipeline may be about to count a large input.
+        if large := find_large(X, options.get("client"), self.pipeline):
             options.pop("client", None)
             self._fit_large(large, y, **options)
         else:
@@ -136,16 +137,10 @@ class TopicEstimator(FittedTopics):
         for name, value in options.items():
             if value is not None and name not in self._fit_options:
                 raise InputError(f"{type(self).__name__}.fit takes no {name}; leave it out.")
-        if isinstance(self.n_jobs, bool) or not isinstance(self.n_jobs, Integral | None):
-            raise InputError(f"n_jobs must be a number of threads or None, not {self.n_jobs!r}.")
-
-    def _given_pipeline(self) -> TextPipeline | None:
-        if not isinstance(self.pipeline, TextPipeline | None):
-            raise InputError(f"pipeline must be a TextPipeline, not {self.pipeline!r}.")
-        return self.pipeline
+        check_settings(self)
 
     def _new_pipeline(self) -> TextPipeline:
-        return self._with_threads(clone(self._given_pipeline() or self._default_pipeline()))
+        return self._with_threads(clone(self.pipeline or self._default_pipeline()))
 
     def _with_threads(self, pipeline: TextPipeline) -> TextPipeline:
         """Return a copy on the model's threads, unless the model's pipeline names its own."""

@@ -17,7 +17,6 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.models.large import Counted
 from topicsieve.models.shares import topic_sizes
 from topicsieve.regularizers import QuadraticPrior
-from topicsieve.storage.checks import require_scalars
 
 
 class UsesCorrelations(TopicEstimator):
@@ -89,7 +88,3 @@ class UsesCorrelations(TopicEstimator):
     @cached_property
     def _stand_ins(self) -> StandIns:
         return StandIns(self.pipeline_.vocabulary_, self._known_words(), self.correlations)
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        require_scalars(self.unknown_words, self.absolute_v)

@@ -118,6 +118,7 @@ class CuratedModel(TopicEstimator):
         require(all(isinstance(edit, Edit) for edit in self.edits_), "an edit is damaged")
         require_texts([edit.note for edit in self.edits_], "edits")
         self._apply_edits()
+        require_texts([name or "" for name in self.topic_categories_], "categories")
         super()._check_stored()
         # One document that has every word and every topic passes through each edit's arrays.
         theta = np.ones((1, len(self.base_.components_)), np.float32)

@@ -41,6 +41,8 @@ class Edit(Storable):
 
     note: str
 
+    _takes_settings = True
+
     def topics(self, before: Topics) -> Topics:
         """Return the topics after the change."""
         raise NotImplementedError

@@ -206,7 +206,6 @@ class FittedTopics(TransformerMixin, Estimator):
         require_array(self.topic_tokens_, "sizes", np.floating, (n_topics,), 0, np.inf)
         require_texts(self.topic_names_, "names", n_topics)
         require_table(self.history_, "passes", {})
-        require(isinstance(self.n_jobs, int | None), "n_jobs is not a number")
         if self.baseline_ is not None:
             require(self.baseline_.holders.shape[1] == len(self.vocabulary_), "a wrong baseline")
         if self.passage_length_ is not None:

@@ -61,7 +61,8 @@ class Seen(Storable):
             for attribute, table in progress.memories.get(name, {}).items():
                 if table is None and attribute not in regularizer._stored:
                     continue
-                shape = (n_words, n_topics) if np.ndim(table) == 2 else row
+                by_word = np.ndim(table) == 2 and attribute not in regularizer._stored
+                shape = (n_words, n_topics) if by_word else row
                 require_array(table, "regularizers", np.floating, shape)
             if name in sums:
                 require_array(sums[name], "regularizers", np.floating, (n_topics + 1,))

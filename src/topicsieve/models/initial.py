@@ -12,11 +12,7 @@ from topicsieve.errors import InputError, warn
 from topicsieve.models.labels import encode_labels
 from topicsieve.regularizers import Regularizer
 
-Init: TypeAlias = Literal["random", "labels"] | Mapping[str, Sequence[str]] | Floats
-_KINDS = (
-    'init must be "random", a topics x words array, a dict of themes and their words, '
-    'or "labels" with fit(X, y).'
-)
+Init: TypeAlias = Literal["random", "labels"] | Mapping[Any, str | Sequence[str]] | Floats
 
 
 def is_start(init: Init, name: str) -> bool:
@@ -46,11 +42,11 @@ def starting_phi(
     if isinstance(init, Mapping):
         names = list(init)
         members = np.array([_holders(documents, name, init[name]) for name in names]).T
-    elif init == "labels" and y is not None:
+    elif y is not None:
         classes, codes = encode_labels(y, documents.counts.shape[0])
         names, members = classes.tolist(), codes[:, None] == np.arange(len(classes))
     else:
-        raise InputError(_KINDS)
+        raise InputError('init="labels" needs the labels; call fit(X, y).')
     if not 0 < len(names) <= n_topics:
         advice = f"ask for at least {len(names)} topics" if len(names) else "give at least one"
         raise InputError(f"The start has {len(names)} themes for {n_topics} topics; {advice}.")
@@ -60,10 +56,7 @@ def starting_phi(
 
 def _checked(init: Any, documents: Documents, n_topics: int) -> Floats:
     """Return the user's table as words x topics, for the main modality or for all."""
-    try:
-        table = np.asarray(init, np.float32)
-    except (TypeError, ValueError) as error:
-        raise InputError(_KINDS) from error
+    table = np.asarray(init, np.float32)
     shapes = [(n_topics, documents.main.stop), (n_topics, len(documents.word_counts))]
     if table.shape not in shapes:
         raise InputError(f"init has the shape {table.shape}, but topics x words is {shapes[0]}.")
@@ -72,13 +65,11 @@ def _checked(init: Any, documents: Documents, n_topics: int) -> Floats:
     return table.T
 
 
-def _holders(documents: Documents, theme: str, words: Any) -> Floats:
+def _holders(documents: Documents, theme: str, words: str | Sequence[str]) -> Floats:
     """Return how many of a theme's words each document has."""
     assert documents.counts is not None
     columns = {word: column for column, word in enumerate(documents.vocabulary[documents.main])}
-    words = list(words) if np.iterable(words) and not isinstance(words, str) else [words]
-    if not all(isinstance(word, str) for word in words):
-        raise InputError(f'The theme "{theme}" needs a list of words, all as text.')
+    words = [words] if isinstance(words, str) else words
     found = {word: columns.get(word, columns.get(word.casefold())) for word in words}
     known = [column for column in found.values() if column is not None]
     if not known:

@@ -23,7 +23,6 @@ from topicsieve.models.large import place
 from topicsieve.models.regularized import RegularizedModel
 from topicsieve.models.settings import check_size, em_budget, make_rng
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
-from topicsieve.storage.checks import require_scalars
 
 # The default alpha adds this share of the average document's length to every document.
 ALPHA_STRENGTH = 0.05
@@ -156,8 +155,6 @@ class LDA(UsesCorrelations, RegularizedModel):
                 "Gibbs sampling runs in memory, in one go and on one machine; "
                 'use inference="em" for batches, stored corpora, checkpoints and clusters.'
             )
-        if self.inference != "em":
-            raise InputError(f'inference must be "em" or "gibbs", not {self.inference!r}.')
         budget = super()._own_budget()
         if is_start(self.init, "random") and self.batch_size is None:
             return replace(budget, damped_passes=min(_DAMPED_PASSES, budget.max_iter // 2))
@@ -195,10 +192,6 @@ class LDA(UsesCorrelations, RegularizedModel):
         if self.alpha is not None:
             return topics.by_topic(self.alpha, n_topics)
         return np.full(n_topics, ALPHA_STRENGTH * documents.mean_length / n_topics)
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        require_scalars(self.inference)
 
 
 def _pseudo_counts(name: str, values: Any) -> Floats:

@@ -21,6 +21,8 @@ from topicsieve.storage.records import Storable
 class Estimator(Storable, BaseEstimator):
     """A scikit-learn estimator of documents. A fit that fails leaves it as it was."""
 
+    _takes_settings = True
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model and its text pipeline to one file, which `topicsieve.load` opens."""
         self._require_fitted()

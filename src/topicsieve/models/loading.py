@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import Any
 
+from topicsieve.arguments import Unsaved
 from topicsieve.corpus import TextPipeline
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError
@@ -20,7 +21,6 @@ from topicsieve.models import (  # noqa: F401
 )
 from topicsieve.models.lifecycle import Estimator
 from topicsieve.storage import archive
-from topicsieve.storage.records import Unsaved
 
 
 def load(

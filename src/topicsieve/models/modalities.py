@@ -50,8 +50,6 @@ class WeighsModalities(TopicEstimator):
 
     def _documents(self, source: Counts | Blocks, client: Any = None) -> Documents:
         """Settle the modalities' weights, and return the weighted documents."""
-        if not isinstance(self.modality_weights, Mapping | None):
-            raise InputError('modality_weights must be a dict, such as {"tags": 5}.')
         self.modality_weights_ = dict.fromkeys(self.pipeline_.modalities_, 1.0)
         for name, weight in (self.modality_weights or {}).items():
             self._columns(name)

@@ -36,14 +36,15 @@ def read_embeddings(embeddings: Any, n_documents: int) -> Floats:
 
 
 def outside_vectors(
-    counts: Counts, vocabulary: Sequence[str], embeddings: Floats | None, correlations: Any
+    counts: Counts,
+    vocabulary: Sequence[str],
+    embeddings: Floats | None,
+    correlations: WordCorrelations | None,
 ) -> list[Outside]:
     """Return what each source says of these documents."""
     found = [] if embeddings is None else [Outside(embeddings, EMBEDDING_WEIGHT)]
     if correlations is None:
         return found
-    if not isinstance(correlations, WordCorrelations):
-        raise InputError(f"correlations must be a fitted WordCorrelations, not {correlations!r}.")
     correlations.check_coverage(vocabulary, np.asarray(counts.sum(axis=0)).ravel())
     words = correlations.selector(vocabulary) @ correlations.vectors_
     return [*found, Outside(weighted_rows(counts, rarity(counts)) @ words, CORRELATION_WEIGHT)]

@@ -1,7 +1,7 @@
 """Reading the user's seed topics, and reporting how they fared."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -27,18 +27,17 @@ class Seed(NamedTuple):
     missing: list[str]
 
 
-def read_seeds(seeds: Any, pipeline: TextPipeline, vocabulary: Sequence[str]) -> list[Seed]:
+def read_seeds(
+    seeds: Mapping[str, str | Sequence[str]] | None,
+    pipeline: TextPipeline,
+    vocabulary: Sequence[str],
+) -> list[Seed]:
     """Look up each seed's words, tokenised like the text, and warn of those that are unknown."""
-    if seeds is None:
-        return []
-    if not isinstance(seeds, Mapping):
-        raise InputError('seeds must map names to words, as in {"fraud": ["scam", "stolen"]}.')
     numbers = {word: column for column, word in enumerate(vocabulary)}
     found = []
-    for name, given in seeds.items():
-        words = [given] if isinstance(given, str) else list(given) if np.iterable(given) else []
-        if not (isinstance(name, str) and words and all(isinstance(word, str) for word in words)):
-            raise InputError(f"The seed {name!r} needs a name and a list of words, all as text.")
+    for name, given in (seeds or {}).items():
+        if not (words := [given] if isinstance(given, str) else list(given)):
+            raise InputError(f'The seed "{name}" needs at least one word.')
         columns = {word: _columns(word, pipeline, numbers) for word in words}
         missing = [word for word in words if not columns[word]]
         if len(missing) == len(words):

@@ -44,16 +44,10 @@ def em_budget(
     )
 
 
-def check_scores(scores: Any) -> None:
+def check_scores(scores: Mapping[str, Any] | None) -> None:
     """Refuse scores that cannot fill columns of their own in the history."""
-    if scores is None:
-        return
-    if not isinstance(scores, Mapping) or not all(
-        isinstance(name, str) and callable(score) for name, score in scores.items()
-    ):
-        raise InputError('scores must be a dict of names and functions, such as {"npmi": npmi}.')
     # The fit stops by its own perplexity, which a score of that name would replace.
-    for name in scores:
+    for name in scores or ():
         if name in _HISTORY_COLUMNS or name.startswith("effect:"):
             raise InputError(f'history_ has its own column "{name}"; give the score another name.')
 

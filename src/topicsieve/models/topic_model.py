@@ -87,7 +87,7 @@ class TopicModel(TopicEstimator):
         n_topics: int | Literal["auto"] = "auto",
         *,
         min_topic_size: int | None = None,
-        seeds: Mapping[str, Sequence[str]] | None = None,
+        seeds: Mapping[str, str | Sequence[str]] | None = None,
         correlations: WordCorrelations | None = None,
         pipeline: TextPipeline | None = None,
         random_state: Any = None,
@@ -215,8 +215,6 @@ class TopicModel(TopicEstimator):
         if not isinstance(self.n_topics, str):
             n_topics = check_size(self.n_topics, n_documents, len(self.vocabulary_))
             _check_room(n_topics, sum(len(seed.columns) > 0 for seed in seeds))
-        elif self.n_topics != "auto":
-            raise InputError(f'n_topics must be a whole number or "auto", not {self.n_topics!r}.')
         if self.min_topic_size is not None:
             size = whole_number("min_topic_size", self.min_topic_size)
         forms = word_forms(self.vocabulary_) if self.pipeline_.kind_ == "texts" else None

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from sklearn.base import clone
 
-from topicsieve.arguments import non_negative
+from topicsieve.arguments import check_settings, non_negative
 from topicsieve.arrays import Array, Floats
 from topicsieve.classification.linear import fit_svm
 from topicsieve.corpus import Corpus, as_corpus
@@ -61,12 +61,9 @@ class TopicSVM(Classifier, Estimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the topic model, and then the SVM."""
-        if self.features not in ("theta", "projection"):
-            raise InputError(f'features must be "theta" or "projection", not {self.features!r}.')
+        check_settings(self)
         if not non_negative("C", self.C):
             raise InputError("C must be above zero.")
-        if not isinstance(self.model, TopicEstimator | None):
-            raise InputError(f"model must be a topic model such as LDA(20), not {self.model!r}.")
         corpus = as_corpus(X)
         classes, codes = read_classes(y, len(corpus))
         rows = np.flatnonzero(codes >= 0)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from numbers import Real
 from typing import ClassVar
 
 import numpy as np
@@ -46,7 +45,7 @@ class Regularizer(Storable):
     _: KW_ONLY
     strength: float | None = None
     tau: float | None = None
-    topics: int | Sequence[int] | None = None
+    topics: int | Sequence[int] | Sequence[bool] | None = None
     modalities: str | Sequence[str] | None = None
     schedule: Sequence[float] | Callable[[int], float] | None = None
     per_topic: bool = False
@@ -87,8 +86,8 @@ class Regularizer(Storable):
 
     def start(self, state: State) -> None:
         """Check the settings. A subclass that keeps state for the fit sets it up here."""
-        if not all(isinstance(value, Real | None) for value in (self.strength, self.tau)):
-            raise InputError(f"The strength or tau of {self.name} must be a number.")
+        if not str(self.name).isprintable():
+            raise InputError(f"The name {self.name!r} cannot head a column; give a plainer one.")
         if self.strength is not None and self.tau is not None:
             raise InputError(f"{self.name} has both strength and tau; give one of them.")
         if not math.isfinite(self.coefficient(state)):
@@ -127,8 +126,7 @@ class Regularizer(Storable):
         known = list(state.documents.modalities)
         if self.modalities is None:
             return known[:1]
-        several = isinstance(self.modalities, Iterable) and not isinstance(self.modalities, str)
-        names = list(map(str, self.modalities if several else [self.modalities]))
+        names = [self.modalities] if isinstance(self.modalities, str) else list(self.modalities)
         if unknown := [name for name in names if name not in known]:
             raise InputError(
                 f'{self.name} names the modality "{unknown[0]}", but the documents have '
@@ -181,8 +179,6 @@ class Regularizer(Storable):
         """Return its topics in the order given."""
         if self.topics is None:
             return list(range(n_topics))
-        if isinstance(self.topics, Iterator | slice):
-            raise InputError(f"{self.name} needs its topics as a list or a range.")
         given = list(self.topics) if isinstance(self.topics, Iterable) else [self.topics]
         if given and all(isinstance(topic, bool | np.bool_) for topic in given):
             if len(given) != n_topics:
@@ -191,7 +187,7 @@ class Regularizer(Storable):
                     "give one for each."
                 )
             return [topic for topic, chosen in enumerate(given) if chosen]
-        if unknown := [topic for topic in given if not _is_among(topic, n_topics)]:
+        if unknown := [topic for topic in given if topic not in range(n_topics)]:
             raise InputError(
                 f"{self.name} names topic {unknown[0]!r}, but the topics are 0 to {n_topics - 1}."
             )
@@ -205,11 +201,8 @@ class Regularizer(Storable):
             return 1.0
         if callable(self.schedule):
             return float(self.schedule(step))
-        factors = np.asarray(self.schedule, object)
-        if factors.ndim != 1 or not len(factors) or not all(isinstance(f, Real) for f in factors):
-            raise InputError(
-                f"{self.name} has an empty schedule, or one of no numbers; give a factor a pass."
-            )
+        if not (factors := list(self.schedule)):
+            raise InputError(f"{self.name} has an empty schedule; give a factor for each pass.")
         return float(factors[min(step, len(factors) - 1)])
 
     def _as_table(self, term: Floats | float | None, shape: tuple[int, ...]) -> Floats:
@@ -238,7 +231,3 @@ def _read_only(array: Floats) -> Floats:
     view = array.view()
     view.flags.writeable = False
     return view
-
-
-def _is_among(topic: object, n_topics: int) -> bool:
-    return isinstance(topic, Real) and topic in range(n_topics)

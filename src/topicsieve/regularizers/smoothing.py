@@ -9,7 +9,7 @@ import numpy as np
 from topicsieve.arrays import Floats
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.engine.protocols import State
-from topicsieve.errors import InputError, warn
+from topicsieve.errors import warn
 from topicsieve.regularizers.base import Regularizer
 
 
@@ -43,8 +43,6 @@ class SmoothPhi(Regularizer):
 
     def _table(self, state: State, words: slice) -> Floats:
         if isinstance(self.beta, str):
-            if self.beta != "frequency":
-                raise InputError(f'The beta of {self.name} can be "frequency", not "{self.beta}".')
             counts = state.documents.word_counts[words]
             return counts[:, None] / max(counts.sum(), 1e-30)
         if isinstance(self.beta, Mapping):

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Floats
 from topicsieve.engine.protocols import State
 from topicsieve.errors import InputError
@@ -77,4 +78,5 @@ class TopicPriorSampled(_PerTopicSmoothing):
     def _beta(self, n_topics: int) -> Floats:
         if not 0 < self.gamma < np.inf:
             raise InputError(f"The gamma of {self.name} must be above 0, not {self.gamma!r}.")
-        return np.random.default_rng(self.random_state).dirichlet(np.full(n_topics, self.gamma))
+        seed = whole_number("The seed", self.random_state, least=0)
+        return np.random.default_rng(seed).dirichlet(np.full(n_topics, self.gamma))

@@ -38,11 +38,6 @@ def require_number(
     require(type(value) in (kind, int) and least <= value <= most, f"its {name} is damaged")
 
 
-def require_scalars(*settings: object) -> None:
-    """Refuse an array or a table where a setting is compared with a word or taken as a flag."""
-    require(all(isinstance(s, str | int | float | None) for s in settings), "a setting is damaged")
-
-
 def require_texts(values: Any, name: str, length: int | None = None) -> None:
     """Refuse all but a list or a set of strings that can be written as UTF-8."""
     problem = f"its {name} are damaged"

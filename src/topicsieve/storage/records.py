@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from topicsieve.arguments import Unsaved, check_arguments
 from topicsieve.arrays import Array
-from topicsieve.errors import InputError
 
 _CLASSES: dict[str, type["Storable"]] = {}
 _COLUMN_TYPES = {
@@ -32,6 +32,8 @@ class Storable:
     """
 
     _stored: ClassVar[tuple[str, ...]] = ()
+    # Whether a user gives its arguments, which are then checked against their annotations.
+    _takes_settings: ClassVar[bool] = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -43,19 +45,6 @@ class Storable:
 
     def _try_out(self) -> None:
         """Use the checked object once, so that a damaged file fails when it is opened."""
-
-
-@dataclass(frozen=True)
-class Unsaved:
-    """The record of a user's own function or object, whose code a file does not hold."""
-
-    description: str
-
-    def __call__(self, *_: object) -> Any:
-        raise InputError(
-            f"{self.description} is your own code, which a saved model does not hold; "
-            "pass it again with set_params."
-        )
 
 
 def require(condition: object, problem: str) -> None:
@@ -111,6 +100,7 @@ def encode(value: Any, arrays: list[Array]) -> Any:
 def encode_object(value: Storable, arrays: list[Array]) -> dict[str, Any]:
     """Encode an object as the nearest of our classes from which it descends."""
     kind = next(base for base in type(value).__mro__ if _CLASSES.get(base.__name__) is base)
+    _check_settings(value)
     # The defaults on the class are no state of a model that is not fitted.
     fitted = not vars(value).keys().isdisjoint(kind._stored)
     state = [name for name in kind._stored if fitted and hasattr(value, name)]
@@ -119,6 +109,12 @@ def encode_object(value: Storable, arrays: list[Array]) -> dict[str, Any]:
         "arguments": {name: encode(getattr(value, name), arrays) for name in argument_names(kind)},
         "state": {name: encode(getattr(value, name), arrays) for name in state},
     }
+
+
+def _check_settings(value: Storable) -> None:
+    """Saving and loading ask the same of settings, so that what is saved also opens."""
+    if value._takes_settings:
+        check_arguments(type(value), vars(value))
 
 
 def _all_text(items: list[Any]) -> bool:
@@ -188,7 +184,7 @@ class Decoder:
         for name, value in values.items():
             if isinstance(value, Unsaved):
                 values[name] = self.own_code.get(name, value)
-        built = kind(**values)
+        _check_settings(built := kind(**values))
         require(state.keys() <= set(kind._stored), f"{kind.__name__} has an unknown attribute")
         for name, node in state.items():
             setattr(built, name, self(node))
