@@ -22,7 +22,7 @@ FLOORS = [
     ["engine"],
     ["corpus"],
     ["storage", "kernels"],
-    ["arguments"],
+    ["arguments", "matrices"],
     ["arrays", "errors", "progress", "__init__"],
 ]
 FLOOR = {room: number for number, rooms in enumerate(FLOORS) for room in rooms}

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from topicsieve.matrices import membership
 from topicsieve.themes.products import group_sums, times
-from topicsieve.themes.weights import membership
 
 RNG = np.random.default_rng(0)
 MATRIX = sparse.random(700, 900, density=0.5, format="csr", dtype=np.float32, random_state=0)

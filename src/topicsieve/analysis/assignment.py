@@ -10,19 +10,14 @@ from topicsieve.analysis.passages import cut_texts
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError
+from topicsieve.matrices import row_sums
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.curated import fingerprints, history
 from topicsieve.models.edits import Gather
 from topicsieve.models.shares import as_shares, main_topics
 from topicsieve.models.terms import TermCounts
 from topicsieve.tables.baseline import Baseline, baseline_of_parts
-from topicsieve.tables.profiles import (
-    Profiles,
-    centroid_cosines,
-    profile_topics,
-    row_sums,
-    sum_by_topic,
-)
+from topicsieve.tables.profiles import Profiles, centroid_cosines, profile_topics, sum_by_topic
 
 
 @dataclass(frozen=True)
@@ -72,7 +67,7 @@ class Assignment:
         """Add up the passages of each given document, each weighted by its known words."""
         if self.owners is None:
             return self
-        n_rows, weights = len(self.given), row_sums(self.counts, self.counts.data)
+        n_rows, weights = len(self.given), row_sums(self.counts)
         theta = sum_by_topic(self.theta * weights[:, None], self.owners, n_rows)
         theta /= np.maximum(theta.sum(axis=1, keepdims=True), 1e-30)
         counts = sum_by_topic(self.all_counts, self.owners, n_rows)

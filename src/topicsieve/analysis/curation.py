@@ -11,6 +11,7 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.similar import Likeness
 from topicsieve.arrays import Floats
 from topicsieve.errors import InputError
+from topicsieve.matrices import row_sums
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.curated import CuratedModel, categories, history
 from topicsieve.models.edits import Categorise, Drop, Edit, Gather, Merge, Rename
@@ -112,7 +113,7 @@ def gather(reading: Assignment, likeness: Likeness, examples: str, name: str | N
     rows = np.flatnonzero(likeness.scores >= likeness.threshold)
     # Each document counts alike, so that a long one does not speak for the topic.
     counts = reading.counts[rows]
-    words = (counts.T @ (1 / np.asarray(counts.sum(axis=1)).ravel()) / len(rows)).astype(np.float32)
+    words = (counts.T @ (1 / row_sums(counts)) / len(rows)).astype(np.float32)
     given = name is not None
     name = _free_name(model, name_for(model, words, []) if name is None else name, [])
     return Gather(

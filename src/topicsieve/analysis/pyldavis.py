@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from topicsieve.analysis.assignment import Assignment
+from topicsieve.matrices import row_sums
 
 
 def arguments(reading: Assignment) -> dict[str, Any]:
@@ -14,7 +15,7 @@ def arguments(reading: Assignment) -> dict[str, Any]:
     return {
         "topic_term_dists": topic_word / topic_word.sum(axis=1, keepdims=True),
         "doc_topic_dists": reading.shares[kept],
-        "doc_lengths": np.asarray(counts.sum(axis=1)).ravel()[kept],
+        "doc_lengths": row_sums(counts)[kept],
         "vocab": reading.model.vocabulary_,
         "term_frequency": np.asarray(counts.sum(axis=0)).ravel(),
         "sort_topics": False,

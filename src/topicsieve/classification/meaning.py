@@ -7,7 +7,7 @@ import numpy as np
 
 from topicsieve.arrays import Counts, Floats, sparse_rows
 from topicsieve.classification.terms import Terms
-from topicsieve.correlations.vectors import unit_rows, word_vectors
+from topicsieve.correlations.vectors import centred_rows, word_vectors
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
@@ -57,8 +57,8 @@ class Meaning(Storable):
         """Return a vector of unit length for each document, or zeros if no word has one."""
         rows = np.minimum((table.indices - self.first).astype(np.uint32), len(self.vectors) - 1)
         known = sparse_rows(table.data, rows.astype(np.int32), table.indptr, len(self.vectors))
-        places = unit_rows(known @ self.vectors)
-        return unit_rows(places, self.centre)
+        places = centred_rows(known @ self.vectors)
+        return centred_rows(places, self.centre)
 
     def _check_stored(self) -> None:
         require_array(self.centre, "word vectors", np.float32, (None,))

@@ -7,7 +7,7 @@ corpus cannot steer it to the useful ones.
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats
-from topicsieve.correlations.vectors import unit_rows
+from topicsieve.correlations.vectors import centred_rows
 from topicsieve.kernels.blas import one_blas_thread
 
 # How strongly a word prefers the centres near it. At 0 the start is random; far above this,
@@ -25,13 +25,13 @@ def topic_affinities(
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 
-    places = unit_rows(counts @ vectors)
+    places = centred_rows(counts @ vectors)
     centre = places.mean(axis=0)
     seed = rng.integers(2**31)
     noise = _JITTER * np.random.default_rng(seed).random(places.shape, np.float32)
     clusters = KMeans(n_topics, n_init=1, random_state=seed)
     with one_blas_thread(), threadpool_limits(1, "openmp"):  # One thread keeps the bits.
-        clusters.fit(unit_rows(places, centre) + (noise - _JITTER / 2))
-        centres = unit_rows(clusters.cluster_centers_)
-        affinities = np.exp(_SHARPNESS * unit_rows(unit_rows(vectors), centre) @ centres.T)
+        clusters.fit(centred_rows(places, centre) + (noise - _JITTER / 2))
+        centres = centred_rows(clusters.cluster_centers_)
+        affinities = np.exp(_SHARPNESS * centred_rows(centred_rows(vectors), centre) @ centres.T)
     return affinities / affinities.sum(axis=1, keepdims=True)

@@ -26,7 +26,7 @@ def word_vectors(table: sparse.csr_matrix) -> Floats:
     return np.ascontiguousarray(vectors, np.float32)
 
 
-def unit_rows(rows: Floats, centre: Floats | None = None) -> Floats:
+def centred_rows(rows: Floats, centre: Floats | None = None) -> Floats:
     """Subtract ``centre`` from each row and scale it to length 1. Rows of zeros stay so."""
     scaled = np.array(rows, np.float32, order="C")
     centre_rows(scaled, np.zeros(scaled.shape[1], np.float32) if centre is None else centre)

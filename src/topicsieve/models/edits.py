@@ -13,7 +13,7 @@ from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.shares import main_topics
 from topicsieve.storage.records import Storable
-from topicsieve.tables.profiles import unit_vectors
+from topicsieve.themes.weights import weighted_rows
 
 # A document of a dropped topic moves to its next one if that has this share of it. At 0, every
 # automatic reply of a dropped topic would be counted under some topic that it barely touches.
@@ -169,7 +169,7 @@ class Gather(Edit):
 
     def takes(self, counts: Counts) -> Bools:
         """Mark the documents that belong to the new topic."""
-        return unit_vectors(counts, self.idf) @ self.weights >= self.threshold
+        return weighted_rows(counts, self.idf) @ self.weights >= self.threshold
 
     def topics(self, before: Topics) -> Topics:
         labels = [*before.labels, Label(self.name, self.given)]

@@ -14,9 +14,10 @@ from scipy import sparse
 
 from topicsieve.arrays import Array, Counts, Floats, Ints, with_values
 from topicsieve.engine.block_rows import sampling_keys
+from topicsieve.matrices import row_sums
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
-from topicsieve.tables.profiles import row_sums, sum_by_topic
+from topicsieve.tables.profiles import sum_by_topic
 
 # The share of ordinary new documents that are said to fit no topic. More would also catch more of
 # those that are not ordinary.

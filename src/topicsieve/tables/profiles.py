@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, with_values
-from topicsieve.themes.weights import document_frequencies, membership
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.matrices import document_frequencies, membership, presence, row_sums, unit_length
+from topicsieve.themes.weights import weighted_rows
 
 
 class Profiles(NamedTuple):
@@ -21,23 +22,6 @@ def inverse_frequencies(counts: Counts) -> Floats:
     return np.log((counts.shape[0] + 2) / (document_frequencies(counts) + 1)).astype(np.float32)
 
 
-def unit_vectors(counts: Counts, idf: Floats) -> Counts:
-    """Return sublinear tf-idf rows of unit length."""
-    return unit_rows(with_values(counts, np.log1p(counts.data) * idf[counts.indices]))
-
-
-def unit_rows(matrix: Counts) -> Counts:
-    """Scale each row to unit length; an empty row stays empty."""
-    lengths = np.sqrt(row_sums(matrix, matrix.data**2))
-    scale = np.repeat(1 / np.maximum(lengths, np.float32(1e-20)), np.diff(matrix.indptr))
-    return with_values(matrix, matrix.data * scale)
-
-
-def row_sums(matrix: Counts, values: Floats) -> Floats:
-    """Sum ``values``, one for each stored cell, by row."""
-    return with_values(matrix, values) @ np.ones(matrix.shape[1], values.dtype)
-
-
 def sum_by_topic(matrix: Counts, main_topics: Ints, n_topics: int) -> Counts:
     """Add up the rows of each topic's documents."""
     return membership(main_topics, n_topics) @ matrix
@@ -45,12 +29,12 @@ def sum_by_topic(matrix: Counts, main_topics: Ints, n_topics: int) -> Counts:
 
 def count_holders(counts: Counts, main_topics: Ints, n_topics: int) -> Counts:
     """Return how many documents of each topic hold each word."""
-    return sum_by_topic(with_values(counts, np.ones_like(counts.data)), main_topics, n_topics)
+    return sum_by_topic(presence(counts), main_topics, n_topics)
 
 
 def profile_topics(counts: Counts, main_topics: Ints, n_topics: int) -> Profiles:
     """Summarise each topic's documents, in memory that grows with the counts alone."""
-    vectors = unit_vectors(counts, inverse_frequencies(counts))
+    vectors = weighted_rows(counts, inverse_frequencies(counts))
     sums = sum_by_topic(vectors, main_topics, n_topics)
     towards = np.zeros(counts.shape[0])
     for topic in range(n_topics):
@@ -59,7 +43,7 @@ def profile_topics(counts: Counts, main_topics: Ints, n_topics: int) -> Profiles
     others = np.sqrt(np.maximum(row_sums(sums, sums.data**2)[main_topics] - 2 * towards - 1, 1))
     return Profiles(
         vectors=vectors,
-        centroids=unit_rows(sums),
+        centroids=unit_length(sums),
         centrality=np.maximum(towards, 0) / others,
     )
 

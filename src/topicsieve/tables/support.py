@@ -3,7 +3,7 @@
 import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints
-from topicsieve.tables.profiles import row_sums
+from topicsieve.matrices import row_sums
 
 _SOLE_EVIDENCE = 0.85  # A document rests on a word that gives this share of its evidence.
 

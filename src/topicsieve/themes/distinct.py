@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from topicsieve.arrays import Counts, Ints
+from topicsieve.matrices import row_sums, scale_rows
 from topicsieve.themes.repeats import Passages, content_order, find_passages, originals
-from topicsieve.themes.weights import row_sums, scale_rows
 
 # No document weighs more than this many median ones, so that none can take over a topic's words.
 HEAVIEST = 10

@@ -7,8 +7,8 @@ from topicsieve.arrays import Counts, Floats, Ints, ranks
 from topicsieve.engine.inference import rows_of
 from topicsieve.kernels.themes import candidate_products
 from topicsieve.kernels.threads import thread_map
+from topicsieve.matrices import membership
 from topicsieve.themes.products import group_sums
-from topicsieve.themes.weights import membership
 
 # The resolution for 2,000 documents, where it gives groups of about 40. It grows with the root
 # of their number. Smaller groups keep smaller themes apart, and are harder to join correctly.

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, with_values
 from topicsieve.engine.inference import Inference
+from topicsieve.matrices import membership
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 from topicsieve.themes.repeats import Passages
-from topicsieve.themes.weights import membership, with_values
 
 # What is left of a repeated passage, so that a text with nothing else still gets a topic.
 PASSAGE_TRACE = 1e-3

@@ -10,13 +10,13 @@ import polars as pl
 from topicsieve.arrays import Bools, Floats, Ints
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.passes import Block
+from topicsieve.matrices import row_sums
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 from topicsieve.themes.inner import InnerTopics
 from topicsieve.themes.search import Themes
 from topicsieve.themes.seeds import seed_evidence
 from topicsieve.themes.tree import cut
-from topicsieve.themes.weights import row_sums
 
 
 @dataclass(frozen=True, eq=False)

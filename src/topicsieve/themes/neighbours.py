@@ -7,7 +7,8 @@ import numpy as np
 from topicsieve.arrays import Floats, Ints
 from topicsieve.kernels.themes import keep_nearest
 from topicsieve.kernels.threads import thread_map
-from topicsieve.themes.weights import membership, unit_rows
+from topicsieve.matrices import membership
+from topicsieve.themes.weights import unit_rows
 
 # Up to this many documents, comparing all pairs costs no more than the cells do.
 ALL_PAIRS = 2500

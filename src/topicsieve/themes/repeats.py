@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Array, Bools, Counts, Floats, Ints
+from topicsieve.arrays import Array, Bools, Counts, Floats, Ints, with_values
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.inference import rows_of
 from topicsieve.kernels.themes import least_codes
+from topicsieve.matrices import document_frequencies, presence, row_sums
 from topicsieve.storage.records import Storable
-from topicsieve.themes.weights import document_frequencies, rarity, row_sums, with_values
+from topicsieve.themes.weights import rarity
 
 # Two documents are copies from this weighted Jaccard overlap up.
 COPY_OVERLAP = 0.75
@@ -63,7 +64,7 @@ class Passages(Storable):
 
     def found_in(self, counts: Counts) -> Bools:
         """Return documents x passages."""
-        held = with_values(counts, np.ones(counts.nnz)) @ self._by_word
+        held = presence(counts) @ self._by_word
         return held.toarray() >= NEARLY_ALL * np.diff(self.words.indptr)
 
     def removed_from(self, counts: Counts, *, trace: float = 0) -> Counts:
@@ -75,7 +76,7 @@ class Passages(Storable):
 
     @cached_property
     def _by_word(self) -> Counts:
-        return with_values(self.words, np.ones(self.words.nnz)).T.tocsr()
+        return presence(self.words).T.tocsr()
 
 
 def find_passages(counts: Counts) -> Passages:
@@ -108,7 +109,7 @@ def _holders_of_word_sets(counts: Counts) -> Iterator[Ints]:
     """Yield the documents of each set of words that nearly always come together."""
     frequencies = document_frequencies(counts)
     common = np.flatnonzero(frequencies >= PASSAGE_DOCUMENTS)
-    by_word = with_values(counts, np.ones(counts.nnz)).T.tocsr()[common]
+    by_word = presence(counts).T.tocsr()[common]
     sets = _first_alike(by_word, NEARLY_ALL)
     widths = np.bincount(sets, minlength=len(sets))
     # A passage's other words are found elsewhere too.
@@ -130,7 +131,7 @@ def _common_passage(part: Counts) -> Counts | None:
     amounts = np.quantile(table, 1.01 - NEARLY_ALL, axis=0, method="higher")
     # The frequent words of a theme are in all its documents too, but their counts vary.
     fixed = (table == amounts).mean(axis=0) >= NEARLY_ALL
-    own_words = row_sums(with_values(part, frequencies[part.indices] < n_rows / 2))
+    own_words = presence(part) @ (frequencies < n_rows / 2).astype(np.float32)
     if fixed.sum() < max(PASSAGE_WORDS // 2, len(columns) / 4) or np.median(own_words) < 2:
         return None
     passage = np.zeros((1, part.shape[1]), np.float32)

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, with_values
 from topicsieve.engine.block_rows import take_rows
 from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
 from topicsieve.engine.passes import Block
+from topicsieve.matrices import row_sums, scale_rows
 from topicsieve.themes.distinct import Distinct, capped, distinct_documents
 from topicsieve.themes.repeats import Passages, content_hashes
 from topicsieve.themes.search import Themes
-from topicsieve.themes.weights import row_sums, scale_rows, with_values
 
 # The most that one search reads, which takes about 1 GB.
 MAX_DOCUMENTS = 120_000

@@ -9,20 +9,14 @@ import numpy as np
 from topicsieve.arrays import Counts, Floats, Ints, ranks
 from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.threads import thread_map
+from topicsieve.matrices import document_frequencies, membership
 from topicsieve.themes.distinct import capped
 from topicsieve.themes.geometry import N_NEIGHBOURS, Geometry, Outside, geometry
 from topicsieve.themes.groups import communities, neighbour_graph, regroup, renumber
 from topicsieve.themes.seeds import seed_evidence, seed_groups
 from topicsieve.themes.spectrum import Structure, structure
 from topicsieve.themes.tree import Likeness, Tree, cut, grow_tree
-from topicsieve.themes.weights import (
-    LEAST_TOPICALITY,
-    document_frequencies,
-    membership,
-    topicality,
-    unit_rows,
-    weighted_rows,
-)
+from topicsieve.themes.weights import LEAST_TOPICALITY, topicality, unit_rows, weighted_rows
 
 # The most frequent words that the search reads. Its largest tables are words x groups.
 MAX_WORDS = 50_000

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints, with_values
 from topicsieve.themes.groups import renumber
-from topicsieve.themes.weights import rarity, unit_rows, with_values
+from topicsieve.themes.weights import rarity, unit_rows
 
 # A document joins a seed when this share of its neighbours have the seed's words: less if it has
 # one itself. So a passing mention is left out, and a text that says it in other words is not.

@@ -14,12 +14,13 @@ from topicsieve.arrays import Bools, Counts, Floats, Ints, ranks
 from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.threads import thread_map
 from topicsieve.kernels.tree import LEAST_TIGHTNESS, unlikeness
+from topicsieve.matrices import document_frequencies, membership, row_sums
 from topicsieve.themes.geometry import Geometry, geometry
 from topicsieve.themes.groups import communities, neighbour_graph, regroup
 from topicsieve.themes.repeats import content_order, find_passages
 from topicsieve.themes.spectrum import structure
 from topicsieve.themes.tree import Likeness, cut, grow_tree
-from topicsieve.themes.weights import document_frequencies, membership, row_sums, unit_rows
+from topicsieve.themes.weights import unit_rows
 
 # The first splits come from this many groupings, each merged with each of these regards for size.
 N_GROUPINGS = 3

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats
+from topicsieve.matrices import row_sums
 from topicsieve.themes.products import times
-from topicsieve.themes.weights import row_sums, weighted_rows
+from topicsieve.themes.weights import weighted_rows
 
 # A direction counts when its variance is this many times that of its rank in shuffled words.
 ABOVE_CHANCE = 1.1

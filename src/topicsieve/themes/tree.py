@@ -11,9 +11,9 @@ import numpy as np
 
 from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.kernels.tree import BRANCH, Rules, join_cheapest
+from topicsieve.matrices import membership, row_sums
 from topicsieve.themes.groups import renumber
 from topicsieve.themes.products import group_sums
-from topicsieve.themes.weights import membership, row_sums, with_values
 
 # The power of two branches' harmonic size in the cost of joining them. At 0, odd scraps stay to
 # the end; from 1 up sizes even out, and themes go. `kernels.tree` has the rest of the cost.
@@ -36,7 +36,7 @@ class Likeness:
     def of(cls, rows: Counts, groups: Ints, n_groups: int | None = None) -> Self:
         members = membership(groups, n_groups)
         sums = group_sums(rows, groups, n_groups)
-        selves = members @ row_sums(with_values(rows, rows.data**2))
+        selves = members @ row_sums(rows, rows.data**2)
         products = (sums @ sums.T).astype(np.float64) - np.diag(selves)
         return cls(products, np.maximum(row_sums(members), 1).astype(np.float64))
 

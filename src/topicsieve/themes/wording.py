@@ -12,9 +12,10 @@ import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.matrices import document_frequencies, row_sums
 from topicsieve.themes.products import times
 from topicsieve.themes.repeats import content_hashes
-from topicsieve.themes.weights import document_frequencies, rarity, row_sums, unit_rows
+from topicsieve.themes.weights import rarity, unit_rows
 
 RUN_LETTERS = 5
 # Wording adds nothing once the median text has more different words than this.
