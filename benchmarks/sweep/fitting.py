@@ -67,9 +67,10 @@ def gibbs():
     """Ten sweeps after ten from a random start, with the same fixed priors for all."""
     import topica
 
-    cases = {"kos": (5, 100, 1000), "clinc150": (100,), "long": (100,)}
+    cases = {"kos": (5, 100, 200, 1000), "clinc150": (100,), "long": (100,), "small kos": (20,)}
     for name, sizes in cases.items():
-        counts = matrix(name)
+        # So few tokens make one block, which one thread samples exactly.
+        counts = matrix("kos")[::8] if name == "small kos" else matrix(name)
         corpus = topica.Corpus.from_documents(token_lists(counts))
         for n_topics in sizes:
             chain = Chain(counts, n_topics, np.random.default_rng(0), n_jobs=THREADS)

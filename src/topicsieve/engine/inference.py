@@ -64,6 +64,12 @@ def task_spans(matrix: Counts, width: int) -> list[tuple[int, int]]:
     return row_ranges(matrix.indptr, n_entries // n_tasks + 1)
 
 
+def start_theta(theta: Floats, n_topics: int) -> None:
+    """Spread each document evenly over the topics, and clear its padding."""
+    theta.fill(1 / n_topics)
+    theta[:, n_topics:] = 0
+
+
 def improve_theta(
     rows: Rows,
     phi: Floats,
@@ -127,11 +133,11 @@ class Inference:
         if counts.shape[1] != len(phi):
             raise ValueError(f"the counts have {counts.shape[1]} columns, and Phi has {len(phi)}")
         counts = counts.astype(np.float32, copy=False)
-        theta = padded_zeros(counts.shape[0], n_topics)
+        theta = padded_zeros(counts.shape[0], n_topics, clear=False)
 
         def work(span: tuple[int, int]) -> None:
             part = slice(*span)
-            theta[part, :n_topics] = 1 / n_topics
+            start_theta(theta[part], n_topics)
             improve_theta(rows_of(counts, *span), phi, theta[part], prior, self.n_iter)
 
         thread_map(work, task_spans(counts, phi.shape[1]), n_jobs)

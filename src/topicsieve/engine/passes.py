@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.engine.inference import DocumentPrior, improve_theta, rows_of, task_spans
+from topicsieve.engine.inference import DocumentPrior, improve_theta, rows_of, start_theta, task_spans
 from topicsieve.kernels.em import count_words, scratch_for
 from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.theta import count_main_topics
@@ -112,7 +112,7 @@ def _run_block(block: Block, phi: Floats, plan: Plan, n_wt: Floats, n_jobs: int 
     Each row of either table is written by one thread in a fixed order, so the number of
     threads changes no bit of the result.
     """
-    theta = padded_zeros(block.counts.shape[0], plan.n_topics)
+    theta = padded_zeros(block.counts.shape[0], plan.n_topics, clear=False)
     prior = plan.prior.table(plan.n_topics)
 
     def transpose() -> Totals:
@@ -149,7 +149,7 @@ def _fit_documents(
             total += values
         return total
 
-    shares[:] = 1 / plan.n_topics
+    start_theta(theta, plan.n_topics)
     explained = np.empty_like(theta) if plan.sums else None
     extra = own_terms if plan.terms else None
     improve_theta(rows, phi, theta, prior, plan.doc_iter, extra, explained)

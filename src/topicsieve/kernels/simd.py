@@ -47,10 +47,13 @@ VECTOR = Lanes(LANES)
 _FLOATS = ir.VectorType(_FLOAT, LANES)
 
 
-def padded_zeros(n_rows: int, n_columns: int) -> Floats:
-    """Return a float32 table that starts on a cache line, its rows widened to whole vectors."""
+def padded_zeros(n_rows: int, n_columns: int, *, clear: bool = True) -> Floats:
+    """Return a float32 table that starts on a cache line, its rows widened to whole vectors.
+
+    Without ``clear`` it holds anything, for threads that will write their own rows whole.
+    """
     width = -(-n_columns // LANES) * LANES
-    memory = np.zeros(n_rows * width + _CACHE_LINE // 4, np.float32)
+    memory = (np.zeros if clear else np.empty)(n_rows * width + _CACHE_LINE // 4, np.float32)
     start = -memory.ctypes.data % _CACHE_LINE // 4
     return memory[start : start + n_rows * width].reshape(n_rows, width)
 
