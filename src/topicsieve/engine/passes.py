@@ -12,7 +12,13 @@ from typing import Any, Self
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.engine.inference import DocumentPrior, improve_theta, rows_of, start_theta, task_spans
+from topicsieve.engine.inference import (
+    DocumentPrior,
+    improve_theta,
+    rows_of,
+    start_theta,
+    task_spans,
+)
 from topicsieve.kernels.em import count_words, scratch_for
 from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.theta import count_main_topics
