@@ -1,7 +1,7 @@
 """Damaging files, and judging what becomes of them.
 
 Set TOPICSIEVE_FUZZ_ROUNDS to try more than a few changes to each file, and TOPICSIEVE_FUZZ_SEED
-to begin at another seed than 0.
+to begin at another seed than 0. Set TOPICSIEVE_FUZZ_ALL to try every single change to a model.
 """
 
 import faulthandler
@@ -13,6 +13,7 @@ import sys
 import traceback
 import warnings
 import zipfile
+from itertools import product
 from operator import methodcaller
 from pathlib import Path
 
@@ -27,12 +28,17 @@ SEEDS = range(FIRST, FIRST + int(os.environ.get("TOPICSIEVE_FUZZ_ROUNDS", "25"))
 # The files are of some kilobytes. The first round may have to compile kernels.
 MOST_SECONDS, MOST_BYTES = 120, 300_000_000
 
+# Settings for which a huge number means long work, which is no fault.
+WORK = ("doc_iter", "steps", "fixed_point_steps")
+LIST_ITEMS = 6
+
 SNIPPETS = [
     *b'" "" , ; : | || \\ { } [ ] - 0 -1 1e99 nan null 99999999 99999999999 \\ud800 ^.*$'.split(),
     *(b"\0", b"\n", b"\r", b"\t", b" ", b"\xff", b"\xef\xbb\xbf", b"\xc2\x85"),
 ]
 VALUES = [None, True, -1, 0, 1, 10**12, 10**30, 0.5, "", "x", "\ud800", [], [[]], [0], ["x"], {}]
 VALUES += [{"array": 0}, {"tuple": []}, {"dict": []}, {"float": "nan"}, {"unsaved": "f"}]
+VALUES += [{"set": []}, {"table": []}, {"object": "TextPipeline", "arguments": {}, "state": {}}]
 ARRAY_CHANGES = [
     np.ravel,
     np.transpose,
@@ -58,8 +64,8 @@ ARRAY_CHANGES = [
 ]
 
 
-def fuzz(attempt):
-    """Call ``attempt(rng)`` for each seed. It may raise InputError, and nothing else."""
+def fuzz(attempt, cases=None):
+    """Call ``attempt`` on each named case, or each seed's generator. It may raise InputError."""
     resource = pytest.importorskip("resource")
 
     def peak_bytes():
@@ -67,12 +73,12 @@ def fuzz(attempt):
         return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
     faults = {}
-    for seed in SEEDS:
+    for name, case in cases or ((f"seed {seed}", random.Random(seed)) for seed in SEEDS):
         before = peak_bytes()
         faulthandler.dump_traceback_later(MOST_SECONDS, exit=True, file=sys.__stderr__)
         try:
             with warnings.catch_warnings(action="ignore"):
-                attempt(random.Random(seed))
+                attempt(case)
         except ts.InputError:
             pass
         except KeyboardInterrupt:
@@ -81,11 +87,11 @@ def fuzz(attempt):
             frames = traceback.extract_tb(error.__traceback__)
             last = [f for f in frames if "topicsieve" in f.filename or f.name == "use"] or frames
             place = f"{Path(last[-1].filename).name}:{last[-1].lineno}"
-            faults.setdefault(place, f"seed {seed}, {place}: {error!r:.150}")
+            faults.setdefault(place, f"{name}, {place}: {error!r:.150}")
         finally:
             faulthandler.cancel_dump_traceback_later()
         if peak_bytes() - before > MOST_BYTES:
-            faults[seed] = f"seed {seed} took {peak_bytes() - before:,} bytes"
+            faults[name] = f"{name} took {peak_bytes() - before:,} bytes"
     assert not faults, "\n".join(faults.values())
 
 
@@ -104,30 +110,42 @@ def damage_bytes(data, rng):
     return bytes(data)
 
 
-def damage_json(data, rng):
-    """Delete, repeat or replace one value, perhaps by another from the same file."""
-    root = json.loads(data)
+def places_in(root):
+    """Return each (container, key) of a JSON value, but for the later items of long lists."""
     places, pending = [], [root]
     while pending:
         node = pending.pop()
-        for key in list(node) if isinstance(node, dict) else range(min(len(node), 4)):
+        for key in list(node) if isinstance(node, dict) else range(min(len(node), LIST_ITEMS)):
             places.append((node, key))
             if isinstance(node[key], dict | list):
                 pending.append(node[key])
+    return places
+
+
+def near(value):
+    if isinstance(value, int | list):
+        return [2 * value, value + (1 if isinstance(value, int) else [])]
+    return []
+
+
+def damage_json(data, rng):
+    """Delete, repeat or replace one value, perhaps by another from the same file."""
+    places = places_in(root := json.loads(data))
     (node, key), (other, other_key) = rng.choices(places, k=2)
-    values = [rng.choice(VALUES), json.loads(json.dumps(other[other_key]))]
-    if isinstance(node[key], int | list):
-        values += [2 * node[key], node[key] + (1 if isinstance(node[key], int) else [])]
+    values = [rng.choice(VALUES), json.loads(json.dumps(other[other_key])), *near(node[key])]
     if rng.random() < 0.2:
         del node[key]
-    elif key not in ("doc_iter", "steps", "fixed_point_steps"):  # Long work is no fault there.
+    elif key not in WORK:
         node[key] = rng.choice([rng.choice(VALUES), *values])
     return json.dumps(root).encode()
 
 
 def damage_array(data, rng):
-    changed = rng.choice(ARRAY_CHANGES)(np.atleast_1d(np.load(io.BytesIO(data))))
-    return written(lambda file: np.save(file, changed))
+    return changed_array(data, rng.choice(ARRAY_CHANGES))
+
+
+def changed_array(data, change):
+    return written(lambda file: np.save(file, change(np.atleast_1d(np.load(io.BytesIO(data))))))
 
 
 def damage_table(data, rng):
@@ -144,16 +162,45 @@ def damage_table(data, rng):
     return written(lambda file: table.write_parquet(file, metadata=own))
 
 
-def damage_archive(data, rng):
-    """Change one member of a zip, which stays a sound zip."""
+def unzipped(data):
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    name = rng.choice([*members, *["contents.json"] * len(members) * ("contents.json" in members)])
-    members[name] = damage(name, members[name], rng)
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(members):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for member, content in members.items():
             archive.writestr(member, content)
     return buffer.getvalue()
+
+
+def damage_archive(data, rng):
+    """Change one member of a zip, which stays a sound zip."""
+    members = unzipped(data)
+    name = rng.choice([*members, *["contents.json"] * len(members) * ("contents.json" in members)])
+    return zipped(members | {name: damage(name, members[name], rng)})
+
+
+def every_change(data):
+    """Yield a name and a model file for each of our changes to each value and each array."""
+    members = unzipped(data)
+    root = json.loads(members.pop("contents.json"))
+
+    def file(changed):
+        return zipped({"contents.json": json.dumps(root), **members, **changed})
+
+    arrays = [{"array": len(members) // 2}, {"array": len(members) - 1}]
+    for node, key in places_in(root):
+        whole = node.copy()
+        for value in [] if key in WORK else [*VALUES, *arrays, *near(whole[key])]:
+            node[key] = value
+            yield f"{key} = {value!r:.40}", file({})
+        del node[key]
+        yield f"no {key}", file({})
+        node.clear()
+        (node.update if isinstance(node, dict) else node.extend)(whole)
+    for (name, array), (n, change) in product(members.items(), enumerate(ARRAY_CHANGES)):
+        yield f"{name}, change {n}", file({name: changed_array(array, change)})
 
 
 def damage(name, data, rng):

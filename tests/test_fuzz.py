@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import os
+import random
 import shutil
 import struct
 from contextlib import suppress
@@ -14,7 +16,7 @@ import polars as pl
 import pytest
 
 import topicsieve as ts
-from fuzzing import damage, fuzz, written
+from fuzzing import damage, every_change, fuzz, written
 from planted import plant
 from topicsieve.corpus.readers import trial
 from topicsieve.regularizers import LearnedAlpha, SparsePhi
@@ -203,6 +205,20 @@ def test_damaged_model_works_or_is_refused(name, tmp_path):
         use(ts.load(path), rng, tmp_path / "again")
 
     fuzz(attempt)
+
+
+@pytest.mark.skipif("TOPICSIEVE_FUZZ_ALL" not in os.environ, reason="It takes ten minutes.")
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", MODELS)
+def test_every_single_change_to_a_model_works_or_is_refused(name, tmp_path):
+    MODELS[name]().save(path := tmp_path / "model.topicsieve")
+    rng = random.Random(0)
+
+    def attempt(data):
+        path.write_bytes(data)
+        use(ts.load(path), rng, tmp_path / "again")
+
+    fuzz(attempt, every_change(path.read_bytes()))
 
 
 def test_a_model_that_lacks_what_a_regularizer_learned_is_refused(tmp_path):

@@ -8,7 +8,7 @@ from functools import cache
 from numbers import Integral, Real
 from textwrap import shorten
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, NoReturn, Union, get_args, get_origin
 
 import numpy as np
 
@@ -32,7 +32,10 @@ class Unsaved:
 
     description: str
 
-    def __call__(self, *_: object) -> Any:
+    def __call__(self, *_: object) -> NoReturn:
+        self.refuse()
+
+    def refuse(self) -> NoReturn:
         raise InputError(
             f"{self.description} is your own code, which a saved model does not hold; "
             "pass it again with set_params."
@@ -58,7 +61,7 @@ def check_settings(owner: object) -> None:
     check_arguments(type(owner), vars(owner))
     for name in _hints(_our_class(type(owner))):
         if isinstance(value := getattr(owner, name, None), Unsaved):
-            value()
+            value.refuse()
 
 
 def check_arguments(kind: type, values: Mapping[str, Any]) -> None:

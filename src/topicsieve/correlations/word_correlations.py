@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from topicsieve.arguments import check_settings, whole_number
+from topicsieve.arguments import Unsaved, check_settings, whole_number
 from topicsieve.arrays import Floats, Ints
 from topicsieve.corpus.collection import Corpus, as_corpus
 from topicsieve.corpus.pipeline import TextPipeline
@@ -220,6 +220,8 @@ class WordCorrelations(Storable, BaseEstimator):
                 whole_number(name, value, least=least)
 
     def _new_pipeline(self) -> TextPipeline:
+        if isinstance(self.pipeline, Unsaved):
+            self.pipeline.refuse()
         pipeline = TextPipeline() if self.pipeline is None else clone(self.pipeline)
         return pipeline.set_params(n_jobs=self.n_jobs)
 

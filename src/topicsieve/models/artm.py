@@ -78,6 +78,6 @@ class ARTM(RegularizedModel):
         regularizers = list(given) if isinstance(given, Iterable) else [given]
         for regularizer in regularizers:
             if isinstance(regularizer, Unsaved):
-                regularizer()
+                regularizer.refuse()
             check_settings(regularizer)
         return regularizers
