@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import digamma
 
 from topicsieve.arrays import Counts, Floats
-from topicsieve.kernels.priors import digamma_gains
+from topicsieve.kernels.digamma import digamma_gains
 from topicsieve.kernels.simd import padded
 
 # An empty topic would drive its alpha to 0, from where it could never return.

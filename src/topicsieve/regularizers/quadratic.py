@@ -8,20 +8,20 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arguments import whole_number
-from topicsieve.arrays import Counts, Floats
+from topicsieve.arrays import Floats
 from topicsieve.correlations.start import topic_affinities
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
 from topicsieve.engine.block_rows import sample_rows
 from topicsieve.engine.documents import Documents
-from topicsieve.engine.inference import rows_of
-from topicsieve.engine.maximise import column_sums, maximise
+from topicsieve.engine.maximise import maximise
 from topicsieve.engine.protocols import PhiTerm, State
 from topicsieve.engine.starts import random_start
-from topicsieve.kernels.priors import STRIP, quadratic_parts
-from topicsieve.kernels.simd import padded_zeros
-from topicsieve.kernels.threads import thread_map
+from topicsieve.kernels.simd import padded
+from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.regularizers.base import Regularizer
 
+# Pairs of words in one thread's task.
+_TASK_PAIRS = 100_000
 # Documents that are clustered for the start. More move the centres little.
 _START_DOCUMENTS = 5000
 
@@ -84,35 +84,29 @@ class QuadraticPrior(Regularizer):
 
     def _build(self, vocabulary: Sequence[str], totals: Floats, reach: Sequence[slice]) -> None:
         correlations = require_correlations(self.correlations)
-        self._links: dict[int, Counts] = {}
+        self._pieces: dict[int, list[sparse.csr_matrix]] = {}
         for columns in reach:
             words = vocabulary[columns]
             correlations.check_coverage(words, totals[columns])
-            diagonal = sparse.identity(len(words), np.float32, "csr")
-            self._links[columns.start] = correlations.align(words) + diagonal
+            matrix = correlations.align(words) + sparse.identity(len(words), np.float32, "csr")
+            spans = row_ranges(matrix.indptr, _TASK_PAIRS)
+            self._pieces[columns.start] = [matrix[start:stop] for start, stop in spans]
         self._vocabulary = vocabulary
 
     def phi_terms(self, state: State) -> Iterator[PhiTerm]:
         terms: list[PhiTerm] = []
         for _ in range(self.steps):
-            table = padded_zeros(*state.n_wt.shape)
-            np.add(state.n_wt, self.smoothing, out=table[:, : state.n_topics])
+            table = padded(state.n_wt)
+            table[:, : state.n_topics] += self.smoothing
             maximise(table, terms, state.documents, state.n_topics)
             terms = list(super().phi_terms(replace(state, phi=table[:, : state.n_topics])))
         return iter(terms)
 
     def phi_term(self, state: State, words: slice) -> Floats:
-        phi, links = state.phi[words], self._links[words.start]
-        term = np.empty(phi.shape, np.float32)
-
-        def work(first: int) -> None:
-            own, n = slice(first, first + STRIP), min(STRIP, state.n_topics - first)
-            strip, parts = padded_zeros(len(phi), STRIP), padded_zeros(len(phi), STRIP)
-            strip[:, :n] = phi[:, own]
-            quadratic_parts(rows_of(links, 0, len(phi)), strip, parts)
-            forms = column_sums(parts, 1)
-            factors = np.divide(2, forms, out=np.zeros(STRIP, np.float32), where=forms > 0)
-            np.multiply(parts[:, :n], factors[:n], out=term[:, own])
-
-        thread_map(work, range(0, state.n_topics, STRIP), state.documents.n_jobs)
+        phi = np.ascontiguousarray(state.phi[words])
+        pieces = self._pieces[words.start]
+        term = np.vstack(thread_map(lambda rows: rows @ phi, pieces, state.documents.n_jobs))
+        term *= phi
+        forms = term.sum(axis=0, dtype=np.float64)
+        term *= np.divide(2, forms, out=np.zeros_like(forms), where=forms > 0).astype(term.dtype)
         return term

@@ -1,28 +1,10 @@
-"""The arithmetic of two priors that would otherwise cost a good part of an E-step."""
+"""The digamma function in vectors. SciPy's would add a sixth to a pass that learns alpha."""
 
 from typing import Any
 
-import numpy as np
-
 from topicsieve.arrays import Floats
-from topicsieve.kernels.em import Rows
 from topicsieve.kernels.jit import helper, kernel
 from topicsieve.kernels.simd import LANES, fill, load, log, store
-
-# Topics that `quadratic_parts` takes at a time. So narrow a strip of Phi stays in the cache.
-STRIP = 2 * LANES
-
-
-@kernel
-def quadratic_parts(links: Rows, phi: Floats, parts: Floats) -> None:
-    """``parts = phi * (links @ phi)``, for tables of ``STRIP`` columns."""
-    for row in range(len(phi)):
-        left = right = fill(0.0)
-        for entry in range(np.uintp(links.indptr[row]), np.uintp(links.indptr[row + 1])):
-            weight, x = fill(links.data[entry]), links.indices[entry] * STRIP
-            left, right = left + weight * load(phi, x), right + weight * load(phi, x + LANES)
-        store(parts, row * STRIP, left * load(phi, row * STRIP))
-        store(parts, row * STRIP + LANES, right * load(phi, row * STRIP + LANES))
 
 
 @kernel
