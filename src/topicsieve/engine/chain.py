@@ -160,7 +160,8 @@ def _tokens_by_cell(counts: Counts, n_blocks: int) -> tuple[Ints, Ints, Ints]:
     repeats = entries.data.astype(np.int64)
     row = _even_blocks(np.bincount(documents, repeats), n_blocks)[documents]
     column = _even_blocks(np.bincount(words, repeats), n_blocks)[words]
-    cells = (column - row) % n_blocks * n_blocks + row
+    # In this order a thread tends to keep its words, and so their rows stay in its core's cache.
+    cells = (column - row) % n_blocks * n_blocks + column
     order = np.argsort(cells, kind="stable")
     starts = np.append(0, np.bincount(cells, repeats, n_blocks**2).cumsum()).astype(np.int64)
     return documents[order].repeat(repeats[order]), words[order].repeat(repeats[order]), starts
