@@ -1,8 +1,10 @@
 """Driving BigARTM from the same matrices that we get."""
 
+import contextlib
 import tempfile
 import uuid
 import warnings
+from pathlib import Path
 
 import numpy as np
 
@@ -45,6 +47,26 @@ def model_for(counts, modalities, n_topics, regularizers=(), weights=None, start
         info, model.attached = model.master.attach_model(model.model_pwt)
         model.attached[:] = start.T[[int(token) for token in info.token]]
     return model, vectorizer
+
+
+def coherence_regularizer(counts, pairs):
+    """Return BigARTM's regularizer that spreads each word's counts over its partners."""
+    dictionary, words = artm.Dictionary(), range(counts.shape[1])
+    lines = (
+        " ".join([str(word), *map("{}:{:.3f}".format, row.indices, row.data)]) + "\n"
+        for word, row in enumerate(pairs)
+        if row.nnz
+    )
+    # It takes pairs of words only from files.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        batch = _batch(counts, ["@default_class"] * len(words), 0)
+        Path("all.batch").write_bytes(batch.SerializeToString())
+        Path("words").write_text("".join(f"{word}\n" for word in words))
+        Path("pairs").write_text("".join(lines))
+        dictionary.gather(".", cooc_file_path="pairs", vocab_file_path="words")
+    regularizer = artm.ImproveCoherencePhiRegularizer(tau=0.01, dictionary=dictionary)
+    regularizer.kept = dictionary  # It is looked up by name, and vanishes with this object.
+    return regularizer
 
 
 def topic_word(model):

@@ -92,7 +92,7 @@ def gibbs():
 
 def regularizers():
     """A pass over ap with 100 topics. BigARTM has no match for some, and then runs without."""
-    from benchmarks.bigartm import artm
+    from benchmarks.bigartm import artm, coherence_regularizer
 
     counts, words = matrix("ap"), ts.Corpus.read(COUNT_FILES["ap"]).vocabulary
     labels = [[str(row % 10)] for row in range(counts.shape[0])]
@@ -111,7 +111,7 @@ def regularizers():
         (terms.CapacityAlpha(), None),
         (terms.LearnedAlpha(), None),
         (terms.RescaleTopics(strength=0.1), None),
-        (terms.QuadraticPrior(links()), None),
+        (terms.QuadraticPrior(links()), coherence_regularizer(counts, links().align(words))),
         (terms.LabelRegularization(), None),
     ]
     start = ts.ARTM(100, max_iter=3, **OURS).fit(corpus).components_
