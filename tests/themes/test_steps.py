@@ -109,6 +109,13 @@ def test_communities_are_as_many_as_wanted_and_pure(wanted, places, rng):
     assert len(set(zip(groups, THEMES, strict=True))) == len(set(groups))
 
 
+def test_communities_are_not_many_more_than_wanted(places, rng, monkeypatch):
+    graph = neighbour_graph(places.nearest)
+    loose = len(set(communities(graph, 100, rng)))
+    monkeypatch.setattr("topicsieve.themes.groups.SPARE_GROUPS", 10)
+    assert 100 <= len(set(communities(graph, 100, rng))) <= 115 < loose
+
+
 def test_misplaced_documents_go_home(places):
     groups = THEMES.copy()
     groups[:10] = (groups[:10] + 1) % 3

@@ -13,6 +13,8 @@ from topicsieve.themes.products import group_sums
 # The resolution for 2,000 documents, where it gives groups of about 40. It grows with the root
 # of their number. Smaller groups keep smaller themes apart, and are harder to join correctly.
 RESOLUTION = 5.0
+# The tree's work grows with the square of the groups, so a search for more stops this near its aim.
+SPARE_GROUPS = 500
 # When a document chooses its group, the weights beside its words: of its vector, and of the share
 # of its neighbours in that group.
 VECTOR_WEIGHT = 0.15
@@ -44,15 +46,21 @@ def communities(graph: sparse.csr_matrix, at_least: int, rng: np.random.Generato
     n_rows = graph.shape[0]
     parts = (graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data)
     resolution = RESOLUTION * max(1, n_rows / 2000) ** 0.5
-    while at_least < n_rows and resolution < 10 * n_rows:
+    found, too_low, too_high = np.arange(n_rows), 0.0, np.inf
+    while at_least < n_rows and resolution < 10 * n_rows and too_high > 1.05 * too_low:
         seed = int(rng.integers(1, 2**31))
-        _, found = leiden_csr(*parts, n_rows, resolution=resolution, seed=seed)
-        groups = renumber(np.array([found[row] for row in range(n_rows)]))
-        if (n_groups := groups.max() + 1) >= at_least:
+        _, labels = leiden_csr(*parts, n_rows, resolution=resolution, seed=seed)
+        groups = renumber(np.array([labels[row] for row in range(n_rows)]))
+        if (n_groups := groups.max() + 1) < at_least:
+            too_low = resolution
+        elif too_low and n_groups > at_least + SPARE_GROUPS:
+            found, too_high = groups, resolution
+        else:
             return groups
-        # The groups grow in number more slowly than the resolution, so this aims past the mark.
-        resolution *= 1.2 * (at_least / n_groups) ** 1.3
-    return np.arange(n_rows)
+        # The groups mostly grow in number more slowly than the resolution, so aim past the mark.
+        aim = resolution * 1.2 * (at_least / n_groups) ** 1.3
+        resolution = aim if too_high == np.inf else (too_low * too_high) ** 0.5
+    return found
 
 
 def regroup(
