@@ -143,7 +143,7 @@ def themes():
 def classifiers():
     """Whole fits from raw text. For calibrated probabilities, the SVM too must cross-validate."""
     ts.TopicClassifier().fit(["apple pie pie", "pear pie", "fast car", "old car"], [0, 0, 1, 1])
-    for name, step in (("gnad_de", 1), ("wiki_schools", 2), ("clinc150", 3)):
+    for name, step in (("gnad_de", 1), ("wiki_schools", 2), ("bbc", 1), ("clinc150", 3)):
         labelled = (
             table(name).drop_nulls("label").filter(pl.len().over("label") >= 30).gather_every(step)
         )

@@ -46,6 +46,12 @@ def test_parts_and_settings_that_need_scarce_text_are_left_out_unless_asked_for(
     assert "topics" in classifier(correlations=links, v=0.3).fit(FEW, FEW_THEMES).part_weights_
 
 
+def test_many_documents_get_word_vectors_of_their_own(monkeypatch):
+    monkeypatch.setattr("topicsieve.models.classifier._MANY_DOCUMENTS", 200)
+    parts = [classifier().fit(*synonyms.draw(n, 4, seed=0)).part_weights_ for n in (90, 110)]
+    assert ["own vectors" in part for part in parts] == [False, True]
+
+
 def test_texts_are_read_once_in_a_fit():
     read = []
     pipeline = ts.TextPipeline(tokenizer=lambda text: read.append(text) or text.split())

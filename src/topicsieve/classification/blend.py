@@ -40,9 +40,10 @@ class Blend(Storable):
 
         n_parts, _, n_classes = scores.shape
         rows, importance = _thin(codes, max(_MOST_CELLS // n_classes**2, 10))
-        scaled = scores[:, rows] - scores[:, rows].mean(axis=2, keepdims=True)
-        # Exponentials are several times as fast in single precision.
-        scaled = (scaled / spreads[:, None, None]).astype(np.float32)
+        # NumPy is several times as fast in single precision, and along rows of all the documents.
+        scaled = np.array(scores[:, rows].swapaxes(1, 2), np.float32, order="C").swapaxes(1, 2)
+        scaled -= scaled.mean(axis=2, keepdims=True)
+        scaled /= spreads[:, None, None]
         truth = np.arange(len(rows)), codes[rows]
         centre = np.append(np.full(n_parts, _PRIOR_TOTAL / n_parts), np.zeros(n_classes))
         ridge = np.append(np.full(n_parts, _WEIGHT_RIDGE), np.full(n_classes, _BIAS_RIDGE))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,10 +15,12 @@ from topicsieve.storage.records import Storable, require
 
 TERM_PARTS = ("svm", "naive bayes", "complement bayes")
 # The SVMs' costs of a mistake. Lower ones widen the margin, and these suit rows of unit length.
-_TERM_COST = 0.7
+_TERM_COST = 1.2
 _MEANING_COST = 0.5
-# The SVMs stop once no margin is further than this from its optimum. Less classifies no better.
-_TOLERANCE = 0.3
+# They classify as well after so many epochs as at the optimum, which takes more epochs the more
+# documents there are. Fewer documents than this get more in proportion, which costs little.
+_TERM_EPOCHS, _MEANING_EPOCHS = 4, 8
+_FEW_DOCUMENTS = 500
 
 
 class Evidence(NamedTuple):
@@ -53,13 +54,19 @@ class Committee(Storable):
         """
         scales = terms.scales(evidence.table, codes)
         weighted, _ = terms.weigh(evidence.table, scales)
-        svm = partial(fit_svm, codes=codes, class_costs=balanced_costs(codes), rng=rng)
-        on_terms = [svm(weighted, cost=_TERM_COST, tol=_TOLERANCE), *fit_bayes(weighted, codes)]
-        on_places = [svm(x, cost=_MEANING_COST, tol=_TOLERANCE) for x in evidence.places]
+        costs, repeats = balanced_costs(codes), max(1, _FEW_DOCUMENTS // len(codes))
+
+        def svm(features: Counts | Floats, cost: float, epochs: int) -> Linear:
+            return fit_svm(features, codes, costs, rng, cost=cost, most_epochs=epochs * repeats)
+
+        on_terms = [svm(weighted, _TERM_COST, _TERM_EPOCHS), *fit_bayes(weighted, codes)]
+        on_places = [svm(places, _MEANING_COST, _MEANING_EPOCHS) for places in evidence.places]
         return cls(scales, on_terms, on_places)
 
-    def with_words(self, scores: Floats) -> Self:
-        """Return one with a further part, from the first words' ``scores`` for each class."""
+    def with_words(self, scores: Floats | None) -> Self:
+        """Return one with a further part, if there are ``scores``: the first words x classes."""
+        if scores is None:
+            return self
         n_words, n_classes = scores.shape
         weights = padded_zeros(len(self.scales), n_classes)
         # These scores already allow for how telling a word is, so its scale is taken out again.

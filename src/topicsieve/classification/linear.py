@@ -23,7 +23,6 @@ from topicsieve.kernels.simd import padded, padded_zeros
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable
 
-_MOST_EPOCHS = 200
 # Naive Bayes's smoothing, in weighted counts, for a class and for all the others together.
 _SMOOTHING = np.array([0.02, 0.1], np.float32)
 # The documents that each class is given for every feature, so that a rare one seems less telling.
@@ -69,13 +68,17 @@ def fit_svm(
     rng: np.random.Generator,
     *,
     cost: float,
-    tol: float,
+    tol: float = 0.1,
+    most_epochs: int = 200,
 ) -> Linear:
-    """Fit each class against the rest. Missing a document costs ``cost`` times its class's own."""
+    """Fit each class against the rest. Missing a document costs ``cost`` times its class's own.
+
+    It stops once no margin is further than ``tol`` from its optimum.
+    """
     cells, rows, n = _cells(features), np.flatnonzero(codes >= 0), len(class_costs)
     weights, duals = padded_zeros(features.shape[1] + 1, n), padded_zeros(len(codes), n)
     problem = codes, cost * class_costs, float(cost)
-    for _ in range(_MOST_EPOCHS):
+    for _ in range(most_epochs):
         work = padded_zeros(2, n)
         svm_epoch(cells, rng.permutation(rows), *problem, duals, weights, work)
         if work[1, :n].max() < tol:

@@ -1,11 +1,13 @@
 """Placing documents by the company that their words keep, so that a synonym counts too."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats, sparse_rows
+from topicsieve.classification.linear import Linear
 from topicsieve.classification.terms import Terms
 from topicsieve.correlations.vectors import centred_rows, word_vectors
 from topicsieve.correlations.word_correlations import WordCorrelations
@@ -16,6 +18,8 @@ from topicsieve.themes.weights import idf
 # Stems that get a vector from the training text, and documents from which those are learned.
 _MOST_STEMS = 20_000
 _MOST_DOCUMENTS = 30_000
+# Documents whose mean is the centre. The SVM's biases make up for what is left of its error.
+_CENTRE_DOCUMENTS = 1000
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,10 @@ class Meaning(Storable):
         """Learn vectors for the stems, by latent semantic analysis of the table of terms."""
         first = int(terms.edges[0])
         sample = table[:: -(-table.shape[0] // _MOST_DOCUMENTS)]
-        stems = sample[:, first : first + min(len(terms.stems), _MOST_STEMS)]
-        documents = np.bincount(stems.indices, minlength=stems.shape[1])
+        documents = np.bincount(sample.indices, minlength=table.shape[1])[first : terms.edges[1]]
+        # The rarest stems come last, and one that a single document has keeps no company.
+        documents = documents[: np.clip(np.count_nonzero(documents > 1), 1, _MOST_STEMS)]
+        stems = sample[:, first : first + len(documents)]
         weights = idf(documents, stems.shape[0]) * (documents > 1)
         stems.data *= weights[stems.indices]
         lengths = np.sqrt(stems.power(2) @ np.ones(stems.shape[1], np.float32))
@@ -51,14 +57,19 @@ class Meaning(Storable):
     def _centred(cls, first: int, vectors: Floats, table: Counts) -> Self:
         zeros = np.zeros(vectors.shape[1], np.float32)
         vectors = np.vstack([vectors, zeros])
-        return cls(first, vectors, cls(first, vectors, zeros)(table).mean(axis=0))
+        sample = table[:: -(-table.shape[0] // _CENTRE_DOCUMENTS)]
+        return cls(first, vectors, cls(first, vectors, zeros)(sample).mean(axis=0))
 
     def __call__(self, table: Counts) -> Floats:
         """Return a vector of unit length for each document, or zeros if no word has one."""
         rows = np.minimum((table.indices - self.first).astype(np.uint32), len(self.vectors) - 1)
         known = sparse_rows(table.data, rows.astype(np.int32), table.indptr, len(self.vectors))
-        places = centred_rows(known @ self.vectors)
+        places = centred_rows(self._summed(known))
         return centred_rows(places, self.centre)
+
+    @cached_property
+    def _summed(self) -> Linear:
+        return Linear(self.vectors, np.zeros_like(self.centre))
 
     def _check_stored(self) -> None:
         require_array(self.centre, "word vectors", np.float32, (None,))

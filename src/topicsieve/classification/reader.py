@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, with_values
 from topicsieve.classification.committee import Evidence
 from topicsieve.classification.meaning import Meaning
 from topicsieve.classification.terms import STEM_LETTERS, Reading, Terms
@@ -17,6 +17,8 @@ from topicsieve.kernels.rows import add, product
 from topicsieve.kernels.terms import tally
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
+
+_NO_BONUS = np.zeros(1, np.float32)
 
 
 def read(pipeline: TextPipeline, corpus: Corpus, tokens: Tokens | None = None) -> Reading:
@@ -105,11 +107,11 @@ class Reader(Storable):
         stream, bag = reading
         unknown = correlations.positions(stream.unknown)
         tokens = translate(stream.tokens, self.positions, unknown)
-        table = tally(tokens, stream.document_offsets, len(correlations.vocabulary_))
-        if bag is not None:
-            table = add(table, product(bag, correlations.selector_of(self.positions)))
-        table.data = damped(table.data)
-        return table
+        table = tally(tokens, stream.document_offsets, len(correlations.vocabulary_), _NO_BONUS)
+        if bag is None:
+            return table
+        further = product(bag, correlations.selector_of(self.positions))
+        return add(table, with_values(further, damped(further.data)))
 
     def _check_stored(self) -> None:
         require(self._n_own in (0, 1), "its word vectors do not agree")

@@ -9,13 +9,9 @@ import polars as pl
 
 from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.classification.blend import Blend, log_probabilities, spread, spread_rows
-from topicsieve.classification.calibration import Calibration
-from topicsieve.classification.class_topics import ClassTopics, Recipe
 from topicsieve.classification.committee import Committee, Evidence
-from topicsieve.classification.map_learning import Fold
 from topicsieve.classification.terms import Terms
 from topicsieve.correlations.unknown import UnknownWords
-from topicsieve.engine.blocks import LocalBlocks, whole_block
 from topicsieve.kernels.threads import thread_map
 
 # The share of the log loss that a setting must gain to be worth its slower predictions.
@@ -33,57 +29,34 @@ class Setting(NamedTuple):
 Scores = Mapping[Setting, Floats]
 
 
-class FoldResult(NamedTuple):
-    """A fold's `Scores`, and its topics for each strength of the prior."""
-
-    scores: dict[Setting, Floats]
-    topics: dict[float, Fold]
-
-
 @dataclass(frozen=True)
 class Trials:
-    """Labelled documents, and the settings to try on them. The first of each kind is the plainest.
+    """Labelled documents, and the methods to try for unknown words. The first is the plainest.
 
     ``stand_ins(committee, method, rows)`` gives the counts that a method adds to some documents.
-    ``counts`` are what the topics read, and they are one of the parts only if ``topics_vote``.
     """
 
     terms: Terms
     evidence: Evidence
-    counts: Counts
     codes: Ints
-    recipes: Mapping[float, Recipe]
     methods: Sequence[UnknownWords]
     stand_ins: Callable[[Committee, UnknownWords, Ints], Counts]
     seed: int
-    topics_vote: bool
 
     def fit_committee(self) -> Committee:
         """Fit the parts other than the topics."""
         rng = np.random.default_rng(self.seed)
         return Committee.fit(self.terms, self.evidence, self.codes, rng)
 
-    def fit_topics(self, v: float) -> tuple[ClassTopics, pl.DataFrame]:
-        """Fit the topics to all the documents."""
-        return self.recipes[v].fit(self.counts, self.codes)
-
-    def calibration(self, v: float) -> Calibration:
-        """Return what fits the topics to folds."""
-        return Calibration(self.recipes[v], LocalBlocks.of(whole_block(self.counts)), self.codes)
-
-    def voters(self, committee: Committee, topics: ClassTopics) -> Committee:
-        """Return the committee, with the topics if they vote."""
-        return committee.with_words(topics.word_scores()) if self.topics_vote else committee
-
     def spreads(self, committee: Committee) -> Floats:
         """Return the scale of each part's scores."""
         sample = self.evidence.take(spread_rows(len(self.codes)))
         return np.array([spread(part) for part in committee.scores(self.terms, sample)[0]])
 
-    def score_fold(self, held: Ints, *, with_topics: bool) -> FoldResult:
+    def score_fold(self, held: Ints, votes: Mapping[float, Floats | None]) -> Scores:
         """Train on the other documents, and score those ``held`` out under every setting.
 
-        Topics that do not vote are fitted only ``with_topics``.
+        ``votes`` has the topics' word scores, if they vote, for each strength of their prior.
         """
         others = self.codes.copy()
         others[held] = -1
@@ -91,16 +64,12 @@ class Trials:
         versions = dict.fromkeys(self.methods, plain)
         for method in versions.keys() - {"ignore"}:
             versions[method] = plain.plus(self.stand_ins(committee, method, held), self.terms)
-        result = FoldResult({}, {})
-        for v in self.recipes:
-            voters = committee
-            if self.topics_vote or with_topics:
-                topics = self.calibration(v).refit(held)
-                voters = self.voters(committee, topics)
-                result.topics[v] = Fold(topics, self.counts[held], self.codes[held]).compact()
+        scores = {}
+        for v, vote in votes.items():
+            voters = committee.with_words(vote)
             for method, version in versions.items():
-                result.scores[Setting(v, method)] = np.array(voters.scores(self.terms, version)[0])
-        return result
+                scores[Setting(v, method)] = np.array(voters.scores(self.terms, version)[0])
+        return scores
 
 
 class Choice(NamedTuple):

@@ -1,24 +1,25 @@
 """The default classifier."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-import polars as pl
 
 from topicsieve.arguments import non_negative, whole_number
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.classification.blend import Blend, log_probabilities
-from topicsieve.classification.class_topics import ClassTopics, Recipe
-from topicsieve.classification.committee import TERM_PARTS, Committee
+from topicsieve.classification.calibration import Calibration
+from topicsieve.classification.committee import TERM_PARTS, Committee, Evidence
 from topicsieve.classification.folds import assign_folds
 from topicsieve.classification.held_out import HeldOut
 from topicsieve.classification.reader import Reader, read
-from topicsieve.classification.selection import FoldResult, Trials, choose, held_out_logits
+from topicsieve.classification.selection import Choice, Trials, choose, held_out_logits
 from topicsieve.classification.terms import Reading
+from topicsieve.classification.topic_trials import TopicTrials
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream
 from topicsieve.corpus.languages import stop_list
 from topicsieve.corpus.tokens import Tokens
@@ -29,6 +30,7 @@ from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.rows import add
 from topicsieve.kernels.threads import thread_map
 from topicsieve.models.labelled import ClassTopicModel
+from topicsieve.models.large import place
 from topicsieve.models.settings import make_rng
 from topicsieve.progress import progress_bar
 from topicsieve.regularizers import QuadraticPrior
@@ -39,8 +41,10 @@ _STRENGTHS = (0.0, 0.1, 0.5)
 # With more labelled words than this for the average class, the topics, their prior and stand-ins
 # for unknown words add nothing to the other parts, and are not tried unless they are asked for.
 _SCARCE_WORDS = 5000
-# Word vectors from the training text help once it is so many times the labelled documents.
-_OWN_VECTORS_RATIO = 2
+# The training text's own word vectors help if this share of it has no label, or from so many
+# documents in all and for the average class.
+_UNLABELLED_SHARE = 0.1
+_MANY_DOCUMENTS, _MANY_IN_CLASS = 1200, 100
 
 
 class TopicClassifier(ClassTopicModel):
@@ -48,8 +52,8 @@ class TopicClassifier(ClassTopicModel):
 
     It blends a linear SVM and naive Bayes on words, stems and pairs of words. Where labelled text
     is scarce, the topics of `DiscLDA` vote too. So does an SVM on word vectors, which come from
-    ``correlations``, and from the training text if half of it or more has no label. The blend and
-    the "auto" settings are chosen by cross-validation within the training data, which also
+    ``correlations``, and from the training text if it is large or partly without labels. The blend
+    and the "auto" settings are chosen by cross-validation within the training data, which also
     calibrates the probabilities.
 
     Parameters
@@ -122,35 +126,74 @@ class TopicClassifier(ClassTopicModel):
 
     def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
         codes = self._read_labels(y, np.diff(counts.indptr))
-        rng = make_rng(self.random_state)
-        folds = assign_folds(codes[codes >= 0], whole_number("cv", self.cv, least=2), rng)
-        # BLAS's threads would compete with ours, and change the last bits.
-        with one_blas_thread():
-            trials = self._trials(
-                counts, corpus, options["reading"], codes, int(rng.integers(2**63))
-            )
-            self._train(trials, np.flatnonzero(codes >= 0), folds)
-
-    def _trials(
-        self, counts: Counts, corpus: Corpus, reading: Reading, codes: Ints, seed: int
-    ) -> Trials:
-        rows = np.flatnonzero(codes >= 0)
-        labelled = counts[rows]
+        rows, codes = np.flatnonzero(codes >= 0), codes[codes >= 0]
+        rng, reading, labelled = make_rng(self.random_state), options["reading"], counts[rows]
+        folds = assign_folds(codes, whole_number("cv", self.cv, least=2), rng)
+        parts = [np.flatnonzero(folds == fold) for fold in range(max(folds.max(), 0) + 1)]
+        seed = int(rng.integers(2**63))
         scarce = float(labelled.data.sum()) < _SCARCE_WORDS * len(self.classes_)
-        topical, methods = self._topical(labelled, corpus), self._methods(corpus, scarce)
-        recipes = self._recipes(topical, seed, scarce)
-        own_vectors = len(corpus) >= _OWN_VECTORS_RATIO * len(rows)
-        self.reader_, evidence = Reader.learn(
-            self.pipeline_, counts, reading, self.correlations, own_vectors=own_vectors
-        )
+        methods = self._methods(corpus, scarce)
+        topic_trials = self._topic_trials(self._topical(labelled, corpus), codes, seed, scarce)
 
         def stand_ins(committee: Committee, method: UnknownWords, held: Ints) -> Counts:
             return self._stand_ins_of(committee).counts(reading.stream.take(rows[held]), method)
 
-        documents = self.reader_.terms, evidence.take(rows), topical, codes[rows]
-        return Trials(
-            *documents, recipes, methods, stand_ins, seed, topics_vote=scarce or any(recipes)
-        )
+        # BLAS's threads would compete with ours, and change the last bits.
+        with one_blas_thread(), self._side_by_side(2 * len(parts) + 3) as run:
+            (self.reader_, evidence), whole, *refits = run(
+                partial(self._learn_reader, counts, reading),
+                partial(topic_trials.fit_whole, topic_trials.plainest),
+                *(partial(topic_trials.fit_fold, *part) for part in enumerate(parts)),
+            )
+            documents = self.reader_.terms, evidence.take(rows), codes
+            trials = Trials(*documents, methods, stand_ins, seed)
+            scorers = [partial(trials.score_fold, parts[k], r.votes) for k, r in enumerate(refits)]
+            *scores, committee = run(*scorers, trials.fit_committee)
+            voters, held = committee.with_words(whole.vote), np.concatenate(parts)
+            spreads = trials.spreads(voters)
+            choice = choose(scores, codes[held], spreads)
+            self.v_, self.unknown_words_ = choice.setting
+            if self.v_ != topic_trials.plainest:
+                whole = topic_trials.fit_whole(self.v_)
+                voters = committee.with_words(whole.vote)
+            self._adopt(whole.topics, topic_trials.fitters[self.v_].recipe, whole.history)
+            self.topic_blend_ = topic_trials.blend(self.v_, whole.topics, refits)
+            self._set_blend(voters, choice, spreads)
+            logits = held_out_logits(choice, codes[held], folds[held], spreads, self.n_jobs)
+        self._set_held_out(rows[held], codes[held], logits)
+
+    @contextmanager
+    def _side_by_side(self, n_tasks: int) -> Iterator[Callable[..., list[Any]]]:
+        """Yield a function that runs tasks in threads, and counts them on the progress bar."""
+        with progress_bar("Training", n_tasks, show=self.verbose) as advance:
+
+            def counted(task: Callable[[], Any]) -> Any:
+                result = task()
+                advance("")
+                return result
+
+            yield lambda *tasks: thread_map(counted, tasks, self.n_jobs)
+
+    def _learn_reader(self, counts: Counts, reading: Reading) -> tuple[Reader, Evidence]:
+        n_documents = counts.shape[0]
+        many = n_documents > max(_MANY_DOCUMENTS, _MANY_IN_CLASS * len(self.classes_))
+        unlabelled = n_documents - int(self.class_documents_.sum())
+        own = many or unlabelled >= _UNLABELLED_SHARE * n_documents
+        return Reader.learn(self.pipeline_, counts, reading, self.correlations, own_vectors=own)
+
+    def _set_blend(self, voters: Committee, choice: Choice, spreads: Floats) -> None:
+        weights, self.cv_results_ = choice.blend.weights, choice.table
+        self.committee_ = voters.blended(weights)
+        self.topic_part_ = Blend(np.zeros(1), choice.blend.bias)
+        names = [*(*TERM_PARTS, "topics")[: len(voters.on_terms)], *self.reader_.names]
+        shares = weights * spreads / max((weights * spreads).sum(), 1e-30)
+        self.part_weights_ = dict(zip(names, shares.tolist(), strict=True))
+
+    def _set_held_out(self, rows: Ints, codes: Ints, logits: Floats) -> None:
+        order = np.argsort(rows)
+        log_p = log_probabilities(logits[order] + self.class_offsets_)
+        best, confidence = log_p.argmax(axis=1), np.exp(log_p.max(axis=1))
+        self.held_out_ = HeldOut(self.classes_, rows[order], codes[order], best, confidence)
 
     def _topical(self, counts: Counts, corpus: Corpus) -> Counts:
         """Drop the stop words. The topics read better so, though the other parts use them."""
@@ -175,68 +218,21 @@ class TopicClassifier(ClassTopicModel):
         worthwhile = scarce and corpus.kind != "counts"
         return [m for m in METHODS if m == "ignore" or (possible[m] and worthwhile)]
 
-    def _recipes(self, counts: Counts, seed: int, scarce: bool) -> dict[float, Recipe]:
-        tried = _STRENGTHS if scarce else _STRENGTHS[:1]
+    def _topic_trials(self, counts: Counts, codes: Ints, seed: int, scarce: bool) -> TopicTrials:
+        tried = _STRENGTHS if scarce and self.correlations is not None else _STRENGTHS[:1]
         strengths = tried if self.v == "auto" else (non_negative("v", self.v),)
+        if self.correlations is None and any(strengths):
+            raise InputError("v is the strength of the correlations; give those too.")
         plain = self._recipe(seed)
-        if self.correlations is None:
-            if strengths[0]:
-                raise InputError("v is the strength of the correlations; give those too.")
-            return {0.0: plain}
         prior = QuadraticPrior(self.correlations, smoothing=plain.beta, name="correlations")
-        prior.prepared(self.vocabulary_, counts.T @ np.ones(counts.shape[0]))
-        recipes = {}
+        if self.correlations is not None:
+            prior.prepared(self.vocabulary_, counts.T @ np.ones(counts.shape[0]))
+        fitters, blocks = {}, place(counts)
         for v in strengths:
             scaled = copy(prior)
             scaled.strength = 2 * v
-            recipes[v] = replace(plain, priors=[scaled]) if v else plain
-        return recipes
-
-    def _train(self, trials: Trials, rows: Ints, folds: Ints) -> None:
-        """Cross-validate, and fit the parts to all labelled documents under the chosen setting."""
-        parts = [np.flatnonzero(folds == fold) for fold in range(max(folds.max(), 0) + 1)]
-        held, codes = np.concatenate(parts), trials.codes
-        results, committee, topics, history = self._run_trials(trials, parts)
-        voters = trials.voters(committee, topics)
-        spreads = trials.spreads(voters)
-        choice = choose([result.scores for result in results], codes[held], spreads)
-        self.v_, self.unknown_words_ = choice.setting
-        if self.v_ != min(trials.recipes):
-            topics, history = trials.fit_topics(self.v_)
-            voters = trials.voters(committee, topics)
-        self._adopt(topics, trials.recipes[self.v_], history)
-        fitted = [result.topics[self.v_] for result in results if result.topics]
-        self.topic_blend_ = trials.calibration(self.v_).blend(topics, fitted)
-        weights, self.cv_results_ = choice.blend.weights, choice.table
-        self.committee_ = voters.blended(weights)
-        self.topic_part_ = Blend(np.zeros(1), choice.blend.bias)
-
-        names = [*TERM_PARTS, *["topics"] * trials.topics_vote, *self.reader_.names]
-        shares = weights * spreads / max((weights * spreads).sum(), 1e-30)
-        self.part_weights_ = dict(zip(names, shares.tolist(), strict=True))
-        logits = held_out_logits(choice, codes[held], folds[held], spreads, self.n_jobs)
-        logits += self.class_offsets_
-        log_p, held = log_probabilities(logits)[np.argsort(held)], np.sort(held)
-        best, confidence = log_p.argmax(axis=1), np.exp(log_p.max(axis=1))
-        self.held_out_ = HeldOut(self.classes_, rows[held], codes[held], best, confidence)
-
-    def _run_trials(
-        self, trials: Trials, parts: Sequence[Ints]
-    ) -> tuple[list[FoldResult], Committee, ClassTopics, pl.DataFrame]:
-        """Fit the whole and score the folds, side by side."""
-        tasks: list[Callable[[], Any]] = [partial(trials.fit_topics, min(trials.recipes))]
-        # Topics that do not vote serve only ``transform``, and one fold calibrates that.
-        tasks += [partial(trials.score_fold, held, with_topics=held is parts[0]) for held in parts]
-        tasks.append(trials.fit_committee)
-        with progress_bar("Training", len(tasks), show=self.verbose) as advance:
-
-            def run(task: Callable[[], Any]) -> Any:
-                result = task()
-                advance("")
-                return result
-
-            (topics, history), *results, committee = thread_map(run, tasks, self.n_jobs)
-        return results, committee, topics, history
+            fitters[v] = Calibration(replace(plain, priors=[scaled]) if v else plain, blocks, codes)
+        return TopicTrials(fitters, voting=scarce or any(strengths))
 
     def _logits(self, corpus: Corpus) -> tuple[Floats, Bools]:
         return self._reading_logits(read(self.pipeline_, corpus))
