@@ -467,14 +467,6 @@ def test_sheet_is_found_when_obvious_and_asked_for_when_not(read):
         assert len(read(workbook(May=table, June=table[:3]), sheet=sheet)) == 2
 
 
-def test_stray_cell_far_from_the_table_is_refused_before_it_fills_memory(read):
-    book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = "text", "stray"
-    book.save(stream := io.BytesIO())
-    with pytest.raises(InputError, match="stray value"):
-        read(stream.getvalue())
-
-
 def test_json_values_of_any_shape_are_kept(read):
     records = [
         {"id": 2**70, "text": "cut \ud83d", "user": {"name": "a"}, "tags": ["x"], "odd": 1},

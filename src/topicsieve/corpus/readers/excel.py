@@ -13,7 +13,7 @@ from topicsieve.corpus.readers.grid import has_long_cell, tidy_blocks
 from topicsieve.corpus.readers.header import find_header
 from topicsieve.corpus.readers.padded import open_xls, padded_in_xls, with_padding_as_text
 from topicsieve.corpus.readers.request import Request
-from topicsieve.corpus.readers.trial import within_limits
+from topicsieve.corpus.readers.trial import try_workbook
 from topicsieve.errors import InputError
 
 # The sheet with the most text is the obvious one if it has this many times that of the next.
@@ -34,25 +34,21 @@ def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.D
             data = with_padding_as_text(data)
         else:
             xls = open_xls(data)
-        if not within_limits(data, size):
-            raise InputError(
-                f"{file.name} takes far more memory or time than a workbook of its size: it is "
-                "damaged, or has a stray value far from the table. Clear that, or save it as CSV."
-            )
+        asked = None if request.sheet is None else str(request.sheet)
+        _try(data, size, asked, file.name)
         book = fastexcel.read_excel(data)
+        names = book.sheet_names if asked is None else [_find(book.sheet_names, asked, file.name)]
+        if asked is not None and names != [asked]:  # The trial knows a sheet only by its very name.
+            _try(data, size, names[0], file.name)
         loaded = [
-            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            for name in _wanted(book, request.sheet, file.name)
+            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in names
         ]
         visible = [sheet for sheet in loaded if sheet.visible == "visible"]
         sheets = {sheet.name: _cells(sheet, xls) for sheet in visible or loaded}
     except (InputError, KeyboardInterrupt, MemoryError, SystemExit):
         raise
     except BaseException as error:  # A panic of the Rust parser is no Exception, and has no name.
-        raise InputError(
-            f"{file.name} cannot be opened as a workbook: it is damaged, protected by a password, "
-            "or another kind of archive. Save it again as xlsx or CSV, or unpack it."
-        ) from error
+        raise _unopened(file.name) from error
     name = _choose(sheets, request, file.name)
     if has_long_cell(sheets[name]):
         raise too_long(f"A cell of {file.name}")
@@ -63,16 +59,38 @@ def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.D
     return name, tidy_blocks([table], file.name, request)
 
 
-def _wanted(book: Any, sheet: str | int | None, source: str) -> list[str]:
-    names: list[str] = book.sheet_names
-    if sheet is None:
-        return names
-    found = match_column(names, str(sheet))
-    if found is None and str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
+def _try(data: bytes, size: int, sheet: str | None, source: str) -> None:
+    if (failure := try_workbook(data, size, sheet)) is None:
+        return
+    what, way_out = source, "Save the table as CSV"
+    if failure.sheet is not None:
+        what = f'The sheet "{failure.sheet}" of {source}'
+        way_out += ", or name another sheet with sheet (--sheet)"
+    elif not failure.over_limits:
+        raise _unopened(source)
+    cause = "is damaged"
+    if failure.over_limits:
+        cause = (
+            "takes far more memory or time than its size should: it is damaged, or has a stray "
+            "value far from the table"
+        )
+    raise InputError(f"{what} {cause}. {way_out}.")
+
+
+def _unopened(source: str) -> InputError:
+    return InputError(
+        f"{source} cannot be opened as a workbook: it is damaged, protected by a password, "
+        "or another kind of archive. Save it again as xlsx or CSV, or unpack it."
+    )
+
+
+def _find(names: list[str], sheet: str, source: str) -> str:
+    found = match_column(names, sheet)
+    if found is None and sheet.isdecimal() and 1 <= int(sheet) <= len(names):
         found = names[int(sheet) - 1]
     if found is None:
         raise InputError(f'{source} has no sheet "{sheet}"; it has {listed(names)}.')
-    return [found]
+    return found
 
 
 def _cells(sheet: Any, xls: Any) -> pl.DataFrame:

@@ -89,7 +89,8 @@ def padded_in_xls(book: Any, sheet_name: str) -> dict[int, dict[int, str]]:
     found: dict[int, dict[int, str]] = defaultdict(dict)
     codes = [book.format_map[style.format_key].format_str or "" for style in book.xf_list]
     pads = any(padded(0, code) for code in codes)
-    rows = book.sheet_by_name(sheet_name).get_rows() if pads else []
+    is_table = sheet_name in book.sheet_names()  # xlrd leaves out the sheets of charts and macros.
+    rows = book.sheet_by_name(sheet_name).get_rows() if pads and is_table else []
     for row, cells in enumerate(rows):
         for column, cell in enumerate(cells):
             number = cell.ctype == xlrd.XL_CELL_NUMBER
