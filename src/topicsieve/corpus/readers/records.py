@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import polars as pl
 from topicsieve.corpus.columns import as_column, with_unique_names
 from topicsieve.corpus.readers.files import LONGEST_CELL, InputFile, count_lines, too_long
 from topicsieve.corpus.readers.grid import has_long_cell, tidy_blocks
+from topicsieve.corpus.readers.keys import check_names, has_many_keys
 from topicsieve.corpus.readers.request import Request
 from topicsieve.errors import InputError
 
@@ -29,6 +30,23 @@ _DEPTH = 3
 
 def read_json_lines(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
     """Read one JSON value a line: an object, a text or a list of tokens."""
+    return _within_key_limit(_json_lines(file, request), file.name)
+
+
+def read_json(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
+    """Read one JSON value: a list of records, an object that holds one, or an object of columns."""
+    return _within_key_limit(_json_value(file, request), file.name)
+
+
+def _within_key_limit(tables: Iterable[pl.DataFrame], source: str) -> Iterator[pl.DataFrame]:
+    keys: dict[str, None] = {}
+    for table in tables:
+        keys |= dict.fromkeys(table.columns)
+        check_names(keys, source, "keys")
+        yield table
+
+
+def _json_lines(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
     lines_read = 0
     for block in file.utf8_blocks():
         table = _plain_records(b"[%b]" % block.rstrip().replace(b"\n", b","))
@@ -42,7 +60,7 @@ def read_json_lines(file: InputFile, request: Request) -> Iterator[pl.DataFrame]
     for first, lines in file.line_blocks(request.rows, lines_read):
         numbered = enumerate(lines, first)
         if records := [_parse(line, file.name, n) for n, line in numbered if not line.isspace()]:
-            yield _as_table(records)
+            yield _as_table(records, file.name)
 
 
 def _plain_records(records: bytes) -> pl.DataFrame | None:
@@ -50,7 +68,7 @@ def _plain_records(records: bytes) -> pl.DataFrame | None:
 
     Python's slower parser takes the rest: it names a bad line, and keeps values of any shape.
     """
-    if _HALF_PAIR.search(records):
+    if _HALF_PAIR.search(records) or has_many_keys(records):
         return None
     try:
         table = pl.read_json(records, infer_schema_length=None)
@@ -70,8 +88,7 @@ def _fields(column: pl.Series) -> list[pl.Series]:
     return [field.alias(f"{column.name}.{field.name}") for field in column.struct.unnest()]
 
 
-def read_json(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
-    """Read one JSON value: a list of records, an object that holds one, or an object of columns."""
+def _json_value(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
     data = file.utf8()
     if data.startswith(b"[") and (whole := _plain_records(data)) is not None:
         yield from whole.iter_slices(request.size or len(whole))
@@ -83,7 +100,7 @@ def read_json(file: InputFile, request: Request) -> Iterator[pl.DataFrame]:
     if not isinstance(value, list):
         raise InputError(f"{file.name} holds no list of documents; save one object for each line.")
     for start in range(0, len(value), request.rows):
-        table = _as_table(value[start : start + request.rows])
+        table = _as_table(value[start : start + request.rows], file.name)
         if has_long_cell(table):
             raise too_long(f"A text in {file.name}")
         yield table
@@ -195,18 +212,20 @@ def _records_in(value: dict[str, Any]) -> list[Any]:
     return [value]
 
 
-def _as_table(records: list[Any]) -> pl.DataFrame:
+def _as_table(records: list[Any], source: str) -> pl.DataFrame:
     objects = [record if isinstance(record, dict) else {"text": record} for record in records]
-    return with_unique_names(list(_columns(objects, "")))
+    return with_unique_names(list(_columns(objects, source)))
 
 
 def _columns(
-    objects: list[dict[str, Any]], prefix: str, depth: int = _DEPTH
+    objects: list[dict[str, Any]], source: str, prefix: str = "", depth: int = _DEPTH
 ) -> Iterator[pl.Series]:
     """Yield a column for each key."""
-    for key in dict.fromkeys(chain.from_iterable(objects)):
+    keys = {prefix + key: key for key in dict.fromkeys(chain.from_iterable(objects))}
+    check_names(keys, source, "keys")
+    for name, key in keys.items():
         values = [record.get(key) for record in objects]
         if depth and set(map(type, values)) - {type(None)} == {dict}:
-            yield from _columns([value or {} for value in values], f"{prefix}{key}.", depth - 1)
+            yield from _columns([value or {} for value in values], source, f"{name}.", depth - 1)
         else:
-            yield as_column(prefix + key, values)
+            yield as_column(name, values)

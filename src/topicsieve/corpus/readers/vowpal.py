@@ -7,6 +7,7 @@ import numpy as np
 from topicsieve.corpus.documents import BareCorpus
 from topicsieve.corpus.readers.fields import Fields
 from topicsieve.corpus.readers.files import InputFile
+from topicsieve.corpus.readers.keys import check_names
 from topicsieve.corpus.readers.request import Request
 from topicsieve.corpus.scanning import number_ranges
 from topicsieve.corpus.tokens import Tokens
@@ -22,14 +23,15 @@ def read_vowpal(file: InputFile, request: Request) -> Iterator[BareCorpus]:
     for first, lines in file.line_blocks(request.rows):
         fields = Fields.split(file.name, first, "".join(lines))
         if len(fields.starts):
-            titles, content = _parse(fields)
+            titles, content = _parse(fields, file.name)
             names |= dict.fromkeys(content)
+            check_names(names, file.name, "modalities")
             empty = Tokens.empty(len(titles))
             content = {name: content.get(name, empty) for name in names or [DEFAULT_CLASS]}
             yield BareCorpus.of_tokens(content, "tokens", ids=titles)
 
 
-def _parse(fields: Fields) -> tuple[list[str], dict[str, Tokens]]:
+def _parse(fields: Fields, source: str) -> tuple[list[str], dict[str, Tokens]]:
     text, starts, colons, ends = fields.text, fields.starts, fields.colons, fields.ends
     offsets = fields.line_offsets
     titles, is_bar = offsets[:-1], text[starts] == _BAR
@@ -44,6 +46,7 @@ def _parse(fields: Fields) -> tuple[list[str], dict[str, Tokens]]:
     # Each title opens the default modality, and each bar the one that it names.
     written = number_ranges(text, starts[bars], ends[bars])
     spelled = [name[1:] or DEFAULT_CLASS for name in written.words()]
+    check_names(dict.fromkeys(spelled), source, "modalities")
     names = list(dict.fromkeys([DEFAULT_CLASS, *spelled]))
     opened = np.full(len(starts), -1, np.int32)
     opened[titles] = 0
