@@ -47,6 +47,7 @@ def test_every_setting_refuses_a_table_of_text_and_takes_its_default(kind):
         (ts.LDA, {"beta": [[1], []]}, "an array of numbers or None, not [[1], []]."),
         (ts.TopicModel, {"seeds": {"a": [1]}}, "each value is a string or a list of strings, not"),
         (regularizers.SparsePhi, {"topics": [[0, [1]]]}, "a list of whole numbers"),
+        (regularizers.SparsePhi, {"schedule": {0, 1}}, "a function or None, not {0, 1}."),
         (regularizers.SparsePhi, {"name": "a\ud800"}, "cannot head a column"),
     ],
 )
@@ -62,6 +63,18 @@ def test_numpys_and_pandas_values_pass_for_pythons():
     pipeline = ts.TextPipeline(lemmas=np.False_, stop_words=pl.Series(["w001x"]), min_df=np.int8(1))
     model = ts.ARTM(np.int64(3), (sparse,), max_iter=2, pipeline=pipeline, verbose=0)
     assert "w001x" not in model.fit(DATA.texts).vocabulary_
+
+
+@pytest.mark.parametrize("kind", [tuple, np.array, pd.Series, pd.Index, pl.Series])
+def test_lists_of_words_may_come_in_any_container(kind, tmp_path):
+    def fitted(kind):
+        lists = {"language": ["en", "de"], "stop_words": ["w001x", "w006x"]}
+        lists |= {"drop_words": ["w003x", "w004x"], "keep_words": ["w001x", "w005x"]}
+        pipeline = ts.TextPipeline(**{name: kind(words) for name, words in lists.items()})
+        return ts.LDA(2, max_iter=1, pipeline=pipeline).fit(DATA.texts)
+
+    fitted(kind).save(tmp_path / "model")
+    assert ts.load(tmp_path / "model").fit(DATA.texts).vocabulary_ == fitted(list).vocabulary_
 
 
 def test_a_subclass_may_add_any_setting():

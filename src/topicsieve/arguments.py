@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral, Real
@@ -118,6 +118,8 @@ def _holds(value: Any, kind: type, hint: Any) -> bool:
             return np.asarray(value).dtype.kind in "biuf"
         except ValueError:  # Its rows differ in length.
             return False
+    if hint is float and isinstance(value, Set):  # Each number belongs to a topic or a pass.
+        return False
     by_place = kind is Collection or not isinstance(value, Mapping)
     return by_place and all(_fits(item, hint) for item in value)
 

@@ -1,4 +1,5 @@
 import warnings
+from collections import deque
 
 import numpy as np
 import pytest
@@ -134,7 +135,7 @@ def test_schedule_shows_in_the_history_and_delays_convergence(schedule):
     np.testing.assert_allclose(model.history_["effect:late"][49:53], [0, 0.05, 0.1, 0.1], rtol=1e-4)
 
 
-@pytest.mark.parametrize("kind", [list, np.array])
+@pytest.mark.parametrize("kind", [list, np.array, deque])
 def test_schedule_that_max_iter_cuts_short_is_reported(kind):
     regularizer = SmoothPhi(schedule=kind([1, 2, 3, 4, 4]), name="rising")
     with pytest.warns(ts.TopicSieveWarning, match="rising has 5 passes.* after 3"):
@@ -208,6 +209,8 @@ class Broken(Regularizer):
         (SmoothPhi(topics=[4]), "topic 4, but the topics are 0 to 3"),
         (SmoothPhi(modalities=["tags"]), '"tags", but the documents have words'),
         (SmoothPhi([1, 2]), "shape"),
+        (SparsePhi(0.01), r"no effect without tau.*SparsePhi\(0.01, tau=1\)"),
+        (SmoothTheta(np.int64(50), strength=0.2), "no effect without tau"),
         (SmoothPhi("often"), "frequency"),
         (SmoothPhi(schedule=[]), "empty schedule"),
         (SmoothTheta([1, 2]), "2 values for 4 topics"),

@@ -173,13 +173,14 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
             main if isinstance(main, Tokens) else split_texts(main, self.tokenizer, self.n_jobs)
         )
         self.n_input_words_ = len(tokens.words)
-        self.languages_ = [] if self.language == "auto" else language_codes(self.language)
+        named = not (isinstance(self.language, str) and self.language == "auto")
+        self.languages_ = language_codes(self.language) if named else []
         if not self.languages_ and (texts or self.phrases is True):
             self.languages_ = detect_languages(tokens)
 
         rules = TermRules(self.languages_, self.tokenizer, self.lemmas)
         lists = self._lists(rules)
-        cleaned = self.languages_ if texts or self.language != "auto" else []
+        cleaned = self.languages_ if texts or named else []
         self.stop_words_ = lists.stop(
             cleaned, tokens.words if self.tokenizer or not texts else None
         )

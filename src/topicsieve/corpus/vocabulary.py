@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import polars as pl
@@ -129,7 +129,7 @@ def _among(words: pl.Series) -> pl.Expr:
 def _as_documents(name: str, value: Any, n_documents: int) -> float:
     if isinstance(value, Integral) and int(value) >= 0:
         return int(value)
-    if isinstance(value, Real) and 0 <= float(value) <= 1:
+    if 0 <= value <= 1:
         return round(float(value) * n_documents, 6)
     raise InputError(
         f"{name} must be a number of documents (an int) or a share of them (a float from 0 to 1), "

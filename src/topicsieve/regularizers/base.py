@@ -218,8 +218,9 @@ class Regularizer(Storable):
 
 def report_cut_schedule(regularizer: Regularizer, max_iter: int) -> None:
     """Warn if a schedule goes on changing after the last pass that a fit may make."""
-    schedule = regularizer.schedule
-    if schedule is not None and not callable(schedule) and len(set(schedule[max_iter - 1 :])) > 1:
+    given = regularizer.schedule
+    schedule = [] if given is None or callable(given) else list(given)
+    if len(set(schedule[max_iter - 1 :])) > 1:
         warn(
             f"The schedule of {regularizer.name} has {len(schedule)} passes, and max_iter cuts it "
             f"after {max_iter}; raise max_iter, or shorten the schedule."

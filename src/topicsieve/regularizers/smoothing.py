@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from topicsieve.arrays import Floats
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.engine.protocols import State
-from topicsieve.errors import warn
+from topicsieve.errors import InputError, warn
 from topicsieve.regularizers.base import Regularizer
 
 
@@ -22,6 +23,7 @@ class SmoothPhi(Regularizer):
     beta : one number for all; ``"frequency"`` for each word's share of its modality, which makes
         background topics; a dict from words to weights, the others getting 0; or an array that
         broadcasts to topics x words, so that a column of numbers is a prior for each topic.
+        Without ``tau`` it gives only proportions, and ``strength`` the amount.
     """
 
     beta: float | Literal["frequency"] | Mapping[str, float] | Sequence[float] | Floats = 1.0
@@ -30,6 +32,7 @@ class SmoothPhi(Regularizer):
 
     def start(self, state: State) -> None:
         super().start(state)
+        _refuse_idle_number(self, self.beta)
         columns = state.documents.columns
         reach = [columns[name] for name in self.modality_names(state)]
         self._tables = {words.start: self._sign * self._table(state, words) for words in reach}
@@ -67,12 +70,17 @@ class SmoothTheta(Regularizer):
 
     Parameters
     ----------
-    alpha : one number, or one for each topic that it acts on.
+    alpha : one number, or one for each topic that it acts on. Without ``tau`` it gives only
+        proportions, and ``strength`` the amount.
     """
 
     alpha: float | Sequence[float] | Floats = 1.0
 
     _sign: ClassVar[int] = 1
+
+    def start(self, state: State) -> None:
+        super().start(state)
+        _refuse_idle_number(self, self.alpha)
 
     def theta_prior(self, state: State) -> DocumentPrior:
         alpha = self._sign * self.by_topic(self.alpha, state.n_topics)
@@ -88,3 +96,13 @@ class SparseTheta(SmoothTheta):
     """Set each document's minor topics to zero: `SmoothTheta` with the opposite sign."""
 
     _sign: ClassVar[int] = -1
+
+
+def _refuse_idle_number(regularizer: Regularizer, given: object) -> None:
+    """A strength sets the size of the term, so that one number for all would change nothing."""
+    if regularizer.tau is None and isinstance(given, Real) and abs(given) not in (0, 1):
+        name = type(regularizer).__name__
+        raise InputError(
+            f"The {given} in {name}({given}) has no effect without tau. Write {name}(strength=...) "
+            f"for a share of the real counts, or {name}({given}, tau=1) for so many pseudo-counts."
+        )
