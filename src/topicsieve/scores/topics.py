@@ -175,4 +175,5 @@ def _checked(matrix: Any) -> Floats:
             "The topics x words matrix holds negative or missing values. Give probabilities or "
             "counts, not their logarithms."
         )
-    return weights if weights.dtype in (np.float32, np.float64) else weights.astype(np.float64)
+    # The kernels read along rows, and each other layout would be compiled anew.
+    return np.ascontiguousarray(weights, np.float32 if weights.dtype == np.float32 else np.float64)
