@@ -238,7 +238,10 @@ def test_correlations_are_built_inspected_and_used(run):
         ("fit results/doc*.csv --out results", "would be overwritten"),
         ("apply results tickets.csv --out ./tickets.csv", "would be overwritten"),
         ("apply results tickets.csv --out results/model.topicsieve", "end its name in"),
-        ("apply tickets.csv tickets.csv --out out.csv", "not a whole topicsieve file"),
+        (
+            "apply tickets.csv tickets.csv --out out.csv",
+            "not a topicsieve file; name a saved model",
+        ),
         ("apply results results/topics.csv --out tickets.csv", "would be overwritten"),
         ("apply results tickets.csv --out results/documents.csv", "would be overwritten"),
         ("rename results 0 3", "or a number"),

@@ -91,3 +91,8 @@ def test_foreign_correlations_and_counts_without_sentences_are_refused(model):
         model.fit(["red apple", "fast car", "red car"], [0, 1, 1])
     with pytest.raises(ts.InputError, match="no sentences"):
         model.set_params(unknown_words="sentences").fit(np.eye(3), [0, 1, 1])
+
+
+def test_matrix_without_words_is_named_as_the_cause(model):
+    with pytest.raises(ts.InputError, match="this matrix has no vocabulary"):
+        ts.LDA(2, correlations=model.correlations).fit(np.ones((5, 4)))

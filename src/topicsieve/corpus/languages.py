@@ -91,7 +91,7 @@ def language_codes(names: str | Iterable[str]) -> list[str]:
         if code not in _LANGUAGES:
             raise InputError(
                 f'There are no stop words for the language "{name}". Choose from '
-                f"{', '.join(_LANGUAGES)}, or give your own as stop_words."
+                f"{', '.join(_LANGUAGES)}, or give your own as stop_words (--stop-words)."
             )
         codes.append(code)
     return codes

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from topicsieve.arguments import Unsaved, check_settings, whole_number
 from topicsieve.arrays import Floats, Ints
 from topicsieve.corpus.collection import Corpus, as_corpus
+from topicsieve.corpus.documents import column_names
 from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.corpus.spelling import fold
 from topicsieve.corpus.store import StoredCorpus, as_store
@@ -157,6 +158,11 @@ class WordCorrelations(Storable, BaseEstimator):
     def check_coverage(self, words: Sequence[str], totals: Floats) -> Coverage:
         """Return the coverage of words with these counts; warn if it is poor, refuse if nil."""
         coverage = self._coverage(words, totals)
+        if not coverage.words and list(words) == column_names(len(words)):
+            raise InputError(
+                "Correlations go by word, and this matrix has no vocabulary. Pass the texts, or "
+                "Corpus(matrix, vocabulary=words)."
+            )
         if not coverage.words:
             raise InputError(
                 "The correlations share no word with the documents (which have "

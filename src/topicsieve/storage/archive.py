@@ -53,10 +53,13 @@ def read(path: str | os.PathLike[str], own_code: Mapping[str, Any] | None = None
     if not Path(path).is_file():
         raise InputError(f"There is no file {path}.")
     with Path(path).open("rb") as file:
+        foreign = InputError(f"{path} is not a topicsieve file; name a saved model.")
+        if not b"PK".startswith(file.read(2)):  # Even a file that was cut short begins as a zip.
+            raise foreign
         try:
             with zipfile.ZipFile(file) as archive:
                 if _CONTENTS not in archive.namelist():
-                    raise InputError(f"{path} is not a topicsieve file; name a saved model.")
+                    raise foreign
                 _check_sizes(archive, Path(path).stat().st_size)
                 contents = json.loads(archive.read(_CONTENTS))
                 require(contents["format"] == "topicsieve", "it is in another format")
