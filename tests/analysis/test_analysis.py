@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 import topicsieve as ts
 from ticket_analysis import THEMES, TICKETS, known_analysis, known_model, main_topics, with_rows
+from topicsieve.analysis.methods import theme_facts
 from topicsieve.analysis.topics import inner_topics
 from topicsieve.errors import silenced
 
@@ -138,6 +139,29 @@ def test_the_strands_of_a_large_topic_include_its_odd_ones():
 def test_a_mixture_of_themes_is_called_a_catch_all():
     mixed = known_analysis().merge([0, 1, 2, 3, 4]).topics()
     assert mixed.filter(warnings="catch-all")["topic"].to_list() == [0]
+
+
+def test_one_theme_in_many_wordings_is_no_catch_all():
+    rng = np.random.default_rng(0)
+    names, verbs = ["joke", "gag", "pun"], ["hear", "tell", "know"]
+    jokes = [
+        f"{rng.choice(verbs)} {rng.choice(names)} {rng.choice(['cats', 'dogs', 'dads', 'cows'])}"
+        for _ in range(150)
+    ]
+    others = [f"{theme}{n % 3} {theme}{3 + n % 4}" for theme in "xyz" for n in range(30)]
+    labels = [0] * 150 + [1] * 30 + [2] * 30 + [3] * 30
+    model = ts.ARTM(4, init="labels", max_iter=2, random_state=0).fit(jokes + others, labels)
+    first = ts.Analysis(model, jokes + others).topics().row(0, named=True)
+    assert (first["documents"], first["warnings"]) == (150, None)
+    assert first["coherence"] < 0
+
+
+def test_the_methods_say_when_the_number_of_topics_is_at_its_limit(monkeypatch):
+    model = ts.TopicModel(random_state=0).fit(TICKETS["text"].head(300))
+    assert "At the limit" not in theme_facts(model)
+    monkeypatch.setattr("topicsieve.analysis.methods.MAX_AUTO_TOPICS", len(model.components_))
+    assert "resize gives more" in theme_facts(model)["At the limit"]
+    assert "At the limit" not in theme_facts(model.resize(len(model.components_)))
 
 
 def test_topics_of_noise_are_called_unstable_and_planted_ones_are_not():

@@ -87,6 +87,26 @@ def test_other_models_can_be_chosen(run, kind, name):
     )
 
 
+def test_search_names_the_words_that_it_looked_for(run):
+    run(f"{FIT} --model plsa")
+    assert "documents hold late and parcel.\n" in run("search results 'my Late parcel'").out
+    assert "Only whole words" in run("search results parc").out
+
+
+def test_a_classifiers_fit_counts_its_flags_and_its_topics_show_their_labels(run):
+    rows = read("tickets.csv")
+    pl.concat([rows, rows.head(3).with_columns(text=pl.lit(""), team=None)]).write_csv("few.csv")
+    assert "no known word (3, 0.7%)" in run("fit few.csv --out teams --label-column team").out
+    assert re.search(r"billing > \w+", run("topics teams").out)
+    error = run("rename teams 0 Money", fails=True).err
+    assert "holds a classifier, which" in error
+    assert "--in-memory" not in error
+
+
+def test_usage_shows_a_repeated_argument_with_one_set_of_dots(run):
+    assert run("merge --help").out.splitlines()[0].count("...") <= 1
+
+
 def test_a_seed_topic_has_its_name(run):
     run(f"{FIT} --seed-topic Invoices=vat,invoice")
     invoices = read("results/documents.csv").filter(theme="invoice")
@@ -231,6 +251,7 @@ def test_correlations_are_built_inspected_and_used(run):
         ("fit tickets.csv --out results --topics many", "--topics takes a number"),
         ("fit tickets.csv --out results --min-df 9999", "min_df"),
         ("fit tickets.csv --out results --model lda", "needs a number of --topics"),
+        ("fit tickets.csv --out results --model lda --min-topic-size 5", "need --model themes"),
         ("fit tickets.csv --out results --seed-topic fraud", "fraud=scam"),
         ("fit tickets.csv --out results --drop-words @none.txt", "none.txt"),
         ("fit tickets.csv --out tickets.csv/results", "is a file"),

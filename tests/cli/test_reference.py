@@ -1,6 +1,7 @@
 """The manual's reference is that of the real commands. Run this file to write it again."""
 
 import re
+from collections import Counter
 from dataclasses import fields
 from pathlib import Path
 
@@ -17,9 +18,17 @@ COMMANDS = get_command(app).commands
 
 def spelling(parameter):
     if parameter.param_type_name == "argument":
-        return parameter.metavar
+        name = parameter.metavar if parameter.required else f"[{parameter.metavar}]"
+        return name + "..." * (parameter.nargs < 0)
     names = " / ".join([*parameter.opts, *parameter.secondary_opts])
     return names if parameter.is_flag else f"{names} {parameter.metavar}"
+
+
+def common_arguments():
+    """The arguments that several commands take, which are described once."""
+    every = [p for c in COMMANDS.values() for p in c.params if p.param_type_name == "argument"]
+    uses = Counter((p.metavar, p.help) for p in every)
+    return {(p.metavar, p.help): p for p in every if uses[p.metavar, p.help] > 1}
 
 
 def table(parameters):
@@ -38,12 +47,12 @@ def section(name, command):
         if all(field.name in own for field in fields(group)):
             own = {key: value for key, value in own.items() if key not in group.__annotations__}
             links.append(f"[{title.lower()}](#{title.lower().replace(' ', '-')})")
-    usage = [p.metavar for p in own.values() if p.param_type_name == "argument"]
+    usage = [spelling(p) for p in own.values() if p.param_type_name == "argument"]
     also = f" Takes the {' and the '.join(links)}." if links else ""
     call = " ".join(["topicsieve", name, *usage])
-    return (
-        f"### {name}\n\n`{call}`. {' '.join(command.help.split())}{also}\n\n{table(own.values())}\n"
-    )
+    rest = [p for p in own.values() if (p.metavar, p.help) not in common_arguments()]
+    opening = f"### {name}\n\n`{call}`. {' '.join(command.help.split())}{also}\n"
+    return f"{opening}\n{table(rest)}\n" if rest else opening
 
 
 def reference():
@@ -52,7 +61,8 @@ def reference():
         f"### {title}\n\n{table(options[field.name] for field in fields(group))}\n"
         for title, group in SHARED.items()
     ]
-    return "\n".join(["", *(section(*pair) for pair in COMMANDS.items()), *shared])
+    common = table(common_arguments().values())
+    return "\n".join([f"\n{common}\n", *(section(*pair) for pair in COMMANDS.items()), *shared])
 
 
 def test_the_reference_lists_every_command_and_option_as_it_is():

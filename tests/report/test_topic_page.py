@@ -168,5 +168,15 @@ def test_nothing_overflows_a_narrow_screen(visit, name):
     assert page.evaluate("document.documentElement.scrollWidth") == 340
 
 
+def test_a_classifiers_tables_fit_a_laptops_screen(visit, reports):
+    labels = [f"replacement_card_duration_{n % 30}" for n in range(240)]
+    table = TICKETS.head(240).with_columns(team=pl.Series(labels))
+    ts.Labelling(ts.TopicClassifier(random_state=0), table, "team").write_report(
+        reports / "wide.html"
+    )
+    hidden = "cards => cards.map(card => card.scrollWidth - card.clientWidth)"
+    assert visit("wide.html").locator(".scroll").evaluate_all(hidden) == [0, 0, 0]
+
+
 def test_without_scripts_every_topic_is_shown(visit):
     assert len(opened(visit(java_script_enabled=False))) == len(THEMES)

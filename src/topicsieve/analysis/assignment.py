@@ -102,6 +102,12 @@ class Assignment:
     def similarity(self) -> Floats:
         return centroid_cosines(self.profiles)
 
+    @property
+    def cohesion(self) -> Floats:
+        """The mean cosine of each topic's documents to its others."""
+        totals = np.bincount(self.main + 1, self.profiles.centrality, self.n_topics + 1)[1:]
+        return totals / np.maximum(self.sizes, 1)
+
     @cached_property
     def baseline(self) -> Baseline:
         base = history(self.model)[0]

@@ -63,7 +63,7 @@ def gather_findings(
         categories=category_sizes(table),
         words=words,
         examples=topics.examples(reading),
-        cautions=find_cautions(table, reading.similarity, words, reading.taken),
+        cautions=find_cautions(table, reading.similarity, reading.cohesion, words, reading.taken),
         inner=topics.inner_topics(reading.model),
         similarity=reading.similarity,
         groups=breakdown.by_group(census.main, names),

@@ -81,6 +81,11 @@ class Labelling:
         """
         return beside(input_columns(self.corpus), self._results)
 
+    @property
+    def flags(self) -> pl.Series:
+        """For each document, why its label is missing or doubtful, or null."""
+        return self._results["flag"]
+
     def write_report(self, path: Location) -> None:
         """Write the report: one HTML file that opens offline."""
         check_not_input(path, input_paths(self.corpus))

@@ -12,10 +12,17 @@ from topicsieve.analysis.rows import document_ids, find_rows, input_columns
 from topicsieve.analysis.similar import Likeness, learn_likeness
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Ints
+from topicsieve.corpus import TextPipeline
 from topicsieve.errors import InputError
 from topicsieve.tables.documents import beside
 
 _ACCENT = r"[\x{300}-\x{36f}]"
+
+
+def searched_words(query: str, pipeline: TextPipeline) -> list[str]:
+    """Return the words that a query looks for in texts. Its stop words are not among them."""
+    phrases = set(pipeline.phrases_)
+    return [term for term in dict.fromkeys(pipeline.terms(query)) if term not in phrases]
 
 
 def holding(reading: Assignment, query: str) -> Ints:
@@ -23,10 +30,10 @@ def holding(reading: Assignment, query: str) -> Ints:
     terms, pipeline = reading.terms, reading.model.pipeline_
     spelled = bare = pl.Series(terms.words, dtype=pl.String)
     if reading.corpus.kind == "texts":
-        words = set(pipeline.terms(query)).difference(pipeline.phrases_)
+        words = searched_words(query, pipeline)
         bare = spelled.str.normalize("NFD").str.replace_all(_ACCENT, "").str.normalize("NFC")
     else:
-        words = {query} if query in terms.words else set(query.split())
+        words = [query] if query in terms.words else query.split()
     if not words:
         raise InputError(f'"{query}" holds only stop words, which cannot be searched for.')
     columns = [((spelled == word) | (bare == word)).arg_true().to_numpy() for word in words]

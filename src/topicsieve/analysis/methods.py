@@ -13,6 +13,7 @@ from topicsieve.corpus import TextPipeline
 from topicsieve.corpus.source import Source
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
+from topicsieve.themes.search import MAX_AUTO_TOPICS
 
 Facts = dict[str, str]
 
@@ -70,10 +71,15 @@ def theme_facts(model: TopicEstimator) -> Facts:
     facts = {}
     if model.smallest_visible_ > 1:
         facts["May be missed"] = f"themes of under {model.smallest_visible_} documents"
+    if model.n_topics == "auto" and len(model.components_) == MAX_AUTO_TOPICS:
+        facts["At the limit"] = (
+            f"no more than {MAX_AUTO_TOPICS} topics are chosen from the data, so some may hold "
+            "several themes; resize gives more"
+        )
     if len(model.copies_):
         facts["Copies"] = (
             f"{len(model.copies_):,} documents with nearly the same known words as another, "
-            "which count in the sizes but not in the search"
+            "which count in the sizes but did not shape the topics"
         )
     for number, passage in enumerate(model.passages_.head(_PASSAGES).to_dicts(), 1):
         words = ", ".join(passage["words"].split(", ")[:_PASSAGE_WORDS])

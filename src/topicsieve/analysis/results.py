@@ -72,9 +72,13 @@ class Results:
         """Open the folder that `save` or ``topicsieve fit`` wrote."""
         if not (Path(path) / folder.STATE).is_file():
             if (Path(path) / folder.MODEL).is_file():
+                kind, remedy = "a fit in batches", "with --in-memory"
+                if (Path(path) / folder.SCORES).is_file():
+                    kind, remedy = "a classifier", "without --label-column"
+                elif not (Path(path) / folder.REPORT).is_file():
+                    kind, remedy = "a model without its documents", "into a folder"
                 raise InputError(
-                    f"{path} holds a classifier or a fit in batches, which cannot be edited or "
-                    "searched; fit again with --in-memory, and without --label-column."
+                    f"{path} holds {kind}, which cannot be edited or searched; fit again {remedy}."
                 )
             raise InputError(f"{path} holds no results; name the folder that fit wrote.")
         corpus, state = read_state(Path(path) / folder.STATE)

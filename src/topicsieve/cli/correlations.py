@@ -67,7 +67,7 @@ def correlations(
 
 def neighbours(
     path: Annotated[Path, Argument(metavar="FILE", help="What correlations wrote.")],
-    words: Annotated[list[str], Argument(metavar="WORD...", help="The words to look up.")],
+    words: Annotated[list[str], Argument(metavar="WORD", help="The words to look up.")],
     top: Annotated[int, option("N", "How many to list for each word.", min=1)] = 10,
 ) -> None:
     """List the words that go with a word, in saved correlations."""

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from topicsieve import Analysis
 
 Topic = Annotated[str, Argument(metavar="TOPIC", help="A topic's number, or its name.")]
-Topics = Annotated[list[str], Argument(metavar="TOPIC...", help="Numbers or names.")]
+Topics = Annotated[list[str], Argument(metavar="TOPIC", help="Numbers or names.")]
 
 
 def rename(
@@ -82,7 +82,7 @@ def undo(results: Results) -> None:
 
 def similar(
     results: Results,
-    ids: Annotated[list[str], Argument(metavar="ID...", help="Three examples work well.")],
+    ids: Annotated[list[str], Argument(metavar="ID", help="Three examples work well.")],
     top: Annotated[int | None, option("N", "How many to take. [default: auto]", min=1)] = None,
     out: Export = None,
     keep: Annotated[str | None, option("NAME", "Keep them as a topic with this name.")] = None,

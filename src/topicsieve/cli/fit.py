@@ -154,7 +154,8 @@ class _Job:
         say_read(corpus)
         say_cleaned(self.model.pipeline_)
         scores = labelling.scores().sort("documents", descending=True, maintain_order=True)
-        show_table([name.replace("_", " ") for name in scores.columns], scores.rows(), wrap=0)
+        show_table([name.replace("_", " ") for name in scores.columns], scores.rows(), wrap=2)
         held_out = self.model.held_out_
         say(f"Held-out accuracy {held_out.accuracy:.3f}, macro F1 {held_out.macro_f1:.3f}.")
         say(f"Labelled {scores['newly_labelled'].sum():,} blank rows: see the column final_label.")
+        say_flags(labelling.flags, len(corpus))

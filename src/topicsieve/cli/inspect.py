@@ -23,17 +23,24 @@ def topics(model: Model) -> None:
 
 def search(
     results: Results,
-    words: Annotated[list[str], Argument(metavar="WORD...", help="A document must hold them all.")],
+    words: Annotated[
+        list[str], Argument(metavar="WORD", help="Whole words; a document must hold them all.")
+    ],
     out: Export = None,
 ) -> None:
     """Find the documents that hold some words, however rare."""
     with working("Searching"):
         from topicsieve import Analysis
+        from topicsieve.analysis.lookup import searched_words
 
         prepare_export(out, FOUND, results)
         analysis = Analysis.open(results)
         found = analysis.search(" ".join(words))
+    if analysis.corpus.kind == "texts":
+        words = searched_words(" ".join(words), analysis.model.pipeline_)
     say(f"{out_of(analysis, found)} hold {' and '.join(words)}.")
     if len(found):
         show_documents(analysis, found)
+    else:
+        say("Only whole words are found here; the report's search also completes beginnings.")
     export(found, out)

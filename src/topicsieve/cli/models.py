@@ -61,11 +61,10 @@ class Modelling:
         if self.kind == Kind.themes:
             settings |= {"seeds": self._seeds(), "min_topic_size": self.min_topic_size}
             return ts.TopicModel(n_topics, **settings)
-        if n_topics == "auto" or self.seed_topics or self.min_topic_size:
-            raise InputError(
-                f"--model {self.kind} needs a number of --topics, and takes neither --seed-topic "
-                "nor --min-topic-size."
-            )
+        if self.seed_topics or self.min_topic_size:
+            raise InputError("--seed-topic and --min-topic-size need --model themes, the default.")
+        if n_topics == "auto":
+            raise InputError(f"--model {self.kind} needs a number of --topics, such as 20.")
         if self.kind == Kind.plsa and self.correlations is None:
             return ts.ARTM(n_topics, **settings)
         if self.kind == Kind.plsa:

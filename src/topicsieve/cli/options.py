@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Inputs = Annotated[
     list[str],
-    Argument(metavar="INPUT...", help='Files, a folder of text files, or "-" for standard input.'),
+    Argument(metavar="INPUT", help='Files, a folder of text files, or "-" for standard input.'),
 ]
 Results = Annotated[Path, Argument(metavar="DIR", help="The folder that fit wrote.")]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, or its folder.")]

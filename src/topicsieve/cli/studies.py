@@ -14,7 +14,7 @@ def sweep(
     results: Results,
     numbers: Annotated[
         list[int] | None,
-        Argument(metavar="[N]...", min=1, help="The numbers of topics. [default: from 5 to 50]"),
+        Argument(metavar="N", min=1, help="The numbers of topics. [default: from 5 to 50]"),
     ] = None,
     seed: Seed = 0,
     out: Export = None,
@@ -27,7 +27,7 @@ def sweep(
         analysis = ts.Analysis.open(results)
         table = ts.sweep(analysis.model, analysis.corpus, numbers or None, random_state=seed)
     rows = [(n, round(perplexity), *rest) for n, perplexity, *rest in table.rows()]
-    show_table(("topics", *table.columns[1:]), rows, wrap=0)
+    show_table(("topics", *table.columns[1:]), rows)
     say("Lower perplexity is better, and higher coherence and exclusivity.")
     say("Averages favour few topics: a rare theme shows only where the smallest topic is small.")
     export(table, out)

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
     import polars as pl
-    from rich.console import Console
 
 INTERRUPTED = 130
 _PIPED_WIDTH = 200  # A table that goes to a file or a pipe keeps each row on one line.
+_WRAPPED_WIDTH, _GAP = 10, 2  # The narrowest that a wrapped column gets, and the space after each.
+_NUMBER = re.compile(r"[-\d,.%]*")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
@@ -49,25 +50,36 @@ def working(first_step: str) -> Iterator[Callable[[str], None]]:
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], *, wrap: int = 1) -> None:
-    """Print a table. Numbers stand on the right, and only the last ``wrap`` columns are wrapped."""
+    """Print a table. Numbers stand on the right, and the last ``wrap`` other columns are wrapped.
+
+    No cell is ever cut: a table that cannot fit the terminal is printed wider than it.
+    """
     from rich.box import SIMPLE_HEAD
+    from rich.cells import cell_len
+    from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     cells = [[_cell(value) for value in row] for row in rows]
     table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for number, heading in enumerate(headings):
-        numeric = all(re.fullmatch(r"[-\d,.%]*", row[number]) for row in cells)
+    columns = list(zip(map(_printable, headings), *cells, strict=True))
+    texts = [n for n, column in enumerate(columns) if not all(map(_NUMBER.fullmatch, column[1:]))]
+    wrapped, least_width = texts[::-1][:wrap], 0
+    for number, column in enumerate(columns):
         table.add_column(
-            Text(_printable(heading)),
-            justify="right" if numeric else "left",
-            no_wrap=numeric or number < len(headings) - wrap,
+            Text(column[0]),
+            justify="left" if number in texts else "right",
+            no_wrap=number not in wrapped,
             overflow="fold",
         )
+        width = max(map(cell_len, column))
+        least_width += _GAP + (min(width, _WRAPPED_WIDTH) if number in wrapped else width)
     for row in cells:
         table.add_row(*map(Text, row))
+    console = Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)
+    console.width = max(console.width, least_width)
     say()
-    _console().print(table)
+    console.print(table)
     say()
 
 
@@ -81,7 +93,8 @@ def show_topics(topics: "pl.DataFrame", numbers: Sequence[int] | None = None) ->
     for row in chosen.sort("documents", descending=True, maintain_order=True).to_dicts():
         notes = ", ".join(filter(None, (row.get("trend"), row.get("warnings"))))
         name = row["name"] + (f" [{notes}]" if notes else "")
-        name = f"{row['category']} > {name}" if row.get("category") else name
+        within = row.get("category", row.get("label"))
+        name = name if within is None else f"{within} > {name}"
         others = [word for word in row["words"].split(", ") if word not in row["name"].split(", ")]
         share = percent(row["documents"] / total)
         rows.append((row["topic"], row["documents"], share, name, ", ".join(others[:6])))
@@ -97,9 +110,3 @@ def _cell(value: Any) -> str:
 def _printable(text: object) -> str:
     encoding = sys.stdout.encoding or "utf-8"
     return _CONTROL.sub(" ", str(text)).encode(encoding, "replace").decode(encoding)
-
-
-def _console() -> "Console":
-    from rich.console import Console
-
-    return Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)

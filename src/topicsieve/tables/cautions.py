@@ -12,20 +12,25 @@ _TWIN_COSINE, _TWIN_WORDS = 0.5, 3
 # its telling words meet hardly more than by chance.
 _CATCH_ALL_SIZE, _CATCH_ALL_COHERENCE = 1.5, 0.05
 _NAMING_SHARE = 0.6  # A topic is no catch-all if this share of it holds a word of its own.
+# Nor is it one if its documents have this mean cosine to the rest. In short texts, mixtures of
+# themes stay under it, and a single theme that is worded in many ways lies above.
+_COHESIVE = 0.36
 _UNSTABLE = 0.5
 
 
 def find_cautions(
-    topics: pl.DataFrame, similarity: Floats, telling: pl.DataFrame, taken: Ints
+    topics: pl.DataFrame, similarity: Floats, cohesion: Floats, telling: pl.DataFrame, taken: Ints
 ) -> pl.DataFrame:
     """Return rows of topic, warning and reason. ``topics`` may have a ``stability`` column.
 
+    ``cohesion`` is the mean cosine of each topic's documents to its others.
     ``telling`` has each topic's telling words, with the ``documents`` there and ``elsewhere``.
     ``taken`` counts the documents that each has lost to topics added by example.
     """
     sizes = topics["documents"].to_numpy()
     to_others = similarity * (1 - np.eye(len(sizes)))
     large = (sizes >= min(_CATCH_ALL_SIZE * sizes.mean(), sizes.sum() / 4)) & (len(sizes) > 1)
+    large &= cohesion < _COHESIVE
     words = [set(listed.split(", ")) for listed in topics["words"]]
     # In short texts a clean topic's words are alternatives that never meet, but one names it.
     own = telling.filter(pl.col("documents") > pl.col("elsewhere"))
