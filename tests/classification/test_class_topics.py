@@ -135,3 +135,13 @@ def test_learning_mends_maps_that_point_to_the_wrong_topics():
     # If the first fold disagrees with the others, the steps that they ask for are not kept.
     flipped = [folds[0]._replace(codes=1 - folds[0].codes), *folds[1:]]
     assert learn_maps(flipped, blend, 1)[:, :, 0].diagonal().max() < 0.1
+
+
+def test_learned_maps_give_the_same_bits_in_either_layout_of_the_topics():
+    rng = np.random.default_rng(0)
+    table, maps = rng.random((40, 20), np.float32), rng.random((3, 40, 4), np.float32)
+    loaded, fitted = (
+        ClassTopics(layout(table), maps, np.ones(20, bool), 0.1, True).slot_words
+        for layout in (np.ascontiguousarray, np.asfortranarray)
+    )
+    np.testing.assert_array_equal(loaded, fitted)

@@ -104,10 +104,12 @@ class ClassTopics:
         n_classes, n_topics, n_slots = self.maps.shape
         filled = np.resize(np.arange(n_classes), -(-n_classes // LANES) * LANES)
         maps = self.maps[filled].transpose(2, 0, 1).reshape(-1, n_topics)
+        # The order of a sum follows the layout, which differs between a fit and a loaded model.
+        phi = np.ascontiguousarray(self.topic_word.T)
         if np.count_nonzero(maps) == len(maps):
-            table = np.ascontiguousarray(self.topic_word.T).take(maps.argmax(axis=1), axis=1)
+            table = phi.take(maps.argmax(axis=1), axis=1)
         else:
-            table = np.einsum("lw,sl->ws", self.topic_word, maps, order="C")
+            table = np.einsum("wl,sl->ws", phi, maps, order="C")
         return np.maximum(table, TINY, out=table).reshape(len(table), n_slots, len(filled))
 
     @cached_property
