@@ -137,6 +137,7 @@ def test_topics_carry_their_class(model):
         (["a", "a", "b"], {}, "No document of the class 'b' has a word"),
         (["a", "b", "b"], {"class_weight": {"c": 2}}, "names 'c'"),
         (["a", "b", "b"], {"class_weight": {"a": 0}}, "above zero"),
+        (["a", "b", "b"], {"class_weight": "even"}, 'must be "balanced", None or a dict'),
         (["a", "b", "b"], {"n_class_topics": 0}, "n_class_topics must be"),
     ],
 )

@@ -1,7 +1,7 @@
 """A classifier's labels: checking them, weighing their classes, and scoring against them."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -14,6 +14,8 @@ from topicsieve.errors import InputError
 from topicsieve.models.labels import encode_labels
 from topicsieve.storage.checks import require_texts
 from topicsieve.storage.records import require
+
+ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
 
 
 class Classifier(ClassifierMixin):
@@ -66,14 +68,12 @@ def read_classes(y: Any, n_documents: int) -> tuple[Array, Ints]:
     return classes, codes
 
 
-def class_offsets(class_weight: Any, classes: Array, sizes: Ints) -> Floats:
+def class_offsets(class_weight: ClassWeight, classes: Array, sizes: Ints) -> Floats:
     """Return the logarithm of each class's weight."""
     if class_weight is None:
         return np.zeros(len(classes))
-    if isinstance(class_weight, str) and class_weight == "balanced":
+    if isinstance(class_weight, str):
         return np.log(sizes.mean() / sizes)
-    if not isinstance(class_weight, Mapping):
-        raise InputError(f'class_weight must be None, "balanced" or a dict, not {class_weight!r}.')
     names = classes.tolist()
     if unknown := [name for name in class_weight if name not in names]:
         raise InputError(f"class_weight names {unknown[0]!r}, but the classes are {names}.")

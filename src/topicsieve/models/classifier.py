@@ -1,6 +1,6 @@
 """The default classifier."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -29,6 +29,7 @@ from topicsieve.errors import InputError
 from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.rows import add
 from topicsieve.kernels.threads import thread_map
+from topicsieve.models.class_labels import ClassWeight
 from topicsieve.models.labelled import ClassTopicModel
 from topicsieve.models.large import place
 from topicsieve.models.settings import make_rng
@@ -94,7 +95,7 @@ class TopicClassifier(ClassTopicModel):
         self,
         *,
         correlations: WordCorrelations | None = None,
-        class_weight: Mapping[Any, float] | str | None = None,
+        class_weight: ClassWeight = None,
         v: float | Literal["auto"] = "auto",
         unknown_words: UnknownWords | Literal["auto"] = "auto",
         n_class_topics: int = 3,

@@ -1,6 +1,6 @@
 """Discriminative LDA."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -19,7 +19,7 @@ from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.documents import Documents
 from topicsieve.errors import InputError
 from topicsieve.kernels.blas import one_blas_thread
-from topicsieve.models.class_labels import read_classes
+from topicsieve.models.class_labels import ClassWeight, read_classes
 from topicsieve.models.correlated import UsesCorrelations
 from topicsieve.models.fitted import Result
 from topicsieve.models.labelled import ClassTopicModel
@@ -69,7 +69,7 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         alpha: float = 0.1,
         beta: float = 0.1,
         damp: bool = True,
-        class_weight: Mapping[Any, float] | str | None = None,
+        class_weight: ClassWeight = None,
         correlations: WordCorrelations | None = None,
         v: float = 0.1,
         absolute_v: bool = False,

@@ -1,6 +1,6 @@
 """What the models whose topics belong to classes share: labels in, probabilities out."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -19,7 +19,13 @@ from topicsieve.engine.inference import DocumentPrior
 from topicsieve.errors import InputError
 from topicsieve.kernels.threads import thread_map
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.class_labels import Classifier, class_offsets, read_classes, require_classes
+from topicsieve.models.class_labels import (
+    Classifier,
+    ClassWeight,
+    class_offsets,
+    read_classes,
+    require_classes,
+)
 from topicsieve.models.fitted import Result
 from topicsieve.models.settings import MAX_CELLS
 from topicsieve.storage.checks import require_array, require_number
@@ -52,7 +58,7 @@ class ClassTopicModel(Classifier, TopicEstimator):
 
     n_class_topics: int
     n_shared_topics: int
-    class_weight: Mapping[Any, float] | str | None
+    class_weight: ClassWeight
     topic_blend_: Blend
 
     def predict(self, X: Any) -> Array:

@@ -11,7 +11,13 @@ from topicsieve.classification.linear import fit_svm
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.class_labels import Classifier, class_offsets, read_classes, require_classes
+from topicsieve.models.class_labels import (
+    Classifier,
+    ClassWeight,
+    class_offsets,
+    read_classes,
+    require_classes,
+)
 from topicsieve.models.disclda import DiscLDA
 from topicsieve.models.lda import LDA
 from topicsieve.models.lifecycle import Estimator
@@ -50,7 +56,7 @@ class TopicSVM(Classifier, Estimator):
         *,
         features: Literal["theta", "projection"] = "theta",
         C: float = 1.0,
-        class_weight: Any = None,
+        class_weight: ClassWeight = None,
         random_state: Any = None,
     ) -> None:
         self.model = model
