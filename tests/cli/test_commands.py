@@ -108,7 +108,9 @@ def test_usage_shows_a_repeated_argument_with_one_set_of_dots(run):
 
 
 def test_a_seed_topic_has_its_name(run):
-    run(f"{FIT} --seed-topic Invoices=vat,invoice")
+    printed = run(f"{FIT} --seed-topic Invoices=vat,invoice,levy").out
+    size = read("results/topics.csv").filter(name="Invoices")["documents"].item()
+    assert f"in a topic of {size}; unknown words: levy." in printed
     invoices = read("results/documents.csv").filter(theme="invoice")
     assert (invoices["topic_name"] == "Invoices").all()
 

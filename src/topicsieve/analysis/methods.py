@@ -87,10 +87,11 @@ def theme_facts(model: TopicEstimator) -> Facts:
             f"discounted in {passage['documents']:,} documents: {words}"
         )
     for seed in model.seeds_.to_dicts():
-        missing = f"; in no document: {seed['missing_words']}" if seed["missing_words"] else ""
+        missing = f"; unknown words: {seed['missing_words']}" if seed["missing_words"] else ""
         facts[f"Seed {seed['seed']}"] = (
             f"{'held' if seed['held'] else 'did not hold'}, with {seed['captured']:,} of the "
-            f"{seed['with_seed_words']:,} documents that have its words{missing}"
+            f"{seed['with_seed_words']:,} documents that have its words, in a topic of "
+            f"{seed['documents']:,}{missing}"
         )
     return facts
 

@@ -23,7 +23,8 @@ def correlations(
         int | None, option("N", "Count pairs within N words. [default: whole documents]", min=2)
     ] = None,
     coverage: Annotated[
-        str | None, option("INPUT", "Also say how many of this file's words they cover.")
+        str | None,
+        option("INPUT", "Say how much of this file they cover; reading options skip it."),
     ] = None,
     out_of_core: OutOfCore = None,
     threads: Threads = None,
