@@ -94,6 +94,15 @@ def test_every_document_gets_neighbours_even_if_its_cells_are_empty(rng, monkeyp
     assert {len({row, *near}) for row, near in enumerate(nearest)} == {11}
 
 
+def test_work_stays_bounded_when_all_documents_are_alike(rng, monkeypatch):
+    sizes, keep = [], neighbours.keep_nearest
+    monkeypatch.setattr(neighbours, "FULLEST", 50)
+    monkeypatch.setattr(neighbours, "keep_nearest", lambda *a: sizes.append(a[0].size) or keep(*a))
+    nearest = neighbours.largest_products(np.full((3000, 4), 0.5, np.float32), 10, rng)[0]
+    assert nearest.min() >= 0
+    assert sum(sizes) < 3000 * 200
+
+
 def test_links_are_weighted_by_shared_neighbours(places):
     graph = neighbour_graph(places.nearest).tocoo()
     circles = [{row, *near} for row, near in enumerate(places.nearest)]
