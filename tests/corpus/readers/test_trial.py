@@ -1,6 +1,7 @@
 """The trial process stops what would end ours, and never stands in the way of a sound workbook."""
 
 import io
+import logging
 import sys
 import zipfile
 
@@ -56,12 +57,14 @@ def test_damage_refuses_its_own_sheet_alone(book, path):
     assert texts(path, sheet="Tickets") == TEXTS
 
 
-def test_chart_sheet_and_far_formatting_are_passed_over(book, path):
+def test_chart_sheet_and_far_formatting_are_passed_over(book, path, monkeypatch, capsys):
+    monkeypatch.setattr(logging.root, "handlers", [])  # As it is outside pytest.
     book.active["XFD1048576"].number_format = "0.00"
     (chart := BarChart()).add_data(Reference(book.active, 1, 1, 1, 3))
     book.create_chartsheet("Chart", 0).add_chart(chart)
     book.save(path)
     assert texts(path) == TEXTS
+    assert not capsys.readouterr().err
 
 
 def test_chart_sheet_of_an_xls_file_with_padded_numbers_is_passed_over(path):

@@ -1,6 +1,7 @@
 """Workbooks: xlsx, xlsm, xlsb, xls and ods."""
 
 import io
+import logging
 import zipfile
 from collections.abc import Iterator
 from typing import Any
@@ -18,6 +19,9 @@ from topicsieve.errors import InputError
 
 # The sheet with the most text is the obvious one if it has this many times that of the next.
 _OBVIOUS_LEAD = 3
+
+# fastexcel's parser logs that a chart sheet is "not valid", which Python would print by default.
+logging.getLogger("calamine").addHandler(logging.NullHandler())
 
 
 def read_workbook(file: InputFile, request: Request) -> tuple[str, Iterator[pl.DataFrame]]:
