@@ -48,6 +48,7 @@ def test_every_setting_refuses_a_table_of_text_and_takes_its_default(kind):
         (ts.TopicModel, {"seeds": {"a": [1]}}, "each value is a string or a list of strings, not"),
         (regularizers.SparsePhi, {"topics": [[0, [1]]]}, "a list of whole numbers"),
         (regularizers.SparsePhi, {"schedule": {0, 1}}, "a function or None, not {0, 1}."),
+        (regularizers.SmoothPhi, {"beta": pd.Series({"w001x": 1.0})}, "pass beta.to_dict()."),
         (regularizers.SparsePhi, {"name": "a\ud800"}, "cannot head a column"),
     ],
 )

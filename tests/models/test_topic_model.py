@@ -1,6 +1,7 @@
 """What `TopicModel` promises beyond the contract of all models."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from scipy import sparse
 import topicsieve as ts
 from planted import matched_distances, plant
 from themed import BLOCK, as_texts, themed, worst_f1
+from topicsieve.models.seed_topics import seed_table
 from topicsieve.themes import sampling, search
 
 pytestmark = pytest.mark.filterwarnings("error::topicsieve.TopicSieveWarning")
@@ -240,6 +242,13 @@ def test_seed_whose_word_is_scattered_does_not_hold():
     with pytest.warns(ts.TopicSieveWarning, match='"polite" did not hold'):
         model = fit(texts, 5, seeds={"polite": ["please"]})
     assert not model.seeds_["held"][0]
+
+
+@pytest.mark.parametrize(("both", "advice"), [(18, "more topics"), (2, "more telling words")])
+def test_advice_for_a_seed_depends_on_where_its_documents_went(both, advice):
+    ladder = SimpleNamespace(seed_counts=lambda topic, seed: (0, 300, 20, both))
+    with pytest.warns(ts.TopicSieveWarning, match=advice):
+        seed_table([("fraud", "")], ladder, np.zeros(1, int))
 
 
 def synonym_texts(n_documents, seed, *, mixed):

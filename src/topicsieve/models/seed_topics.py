@@ -67,9 +67,11 @@ def seed_table(seeds: Iterable[tuple[str, str]], ladder: Ladder, topic: Ints) ->
         number, size, n_mentions, both = ladder.seed_counts(topic, seed)
         held = both > 0 and both >= HELD * max(size, n_mentions)
         if n_mentions and not held:
+            swamped = both >= HELD * n_mentions
+            advice = "Ask for more topics" if swamped else "Try more telling words"
             warn(
                 f'The seed "{name}" did not hold: {n_mentions:,} documents have its words, and '
-                f"{both:,} of them are among the {size:,} of its topic. Try more telling words."
+                f"{both:,} of them are among the {size:,} of its topic. {advice}."
             )
         rows.append((name, number, held, size, n_mentions, both, missing))
     return pl.DataFrame(rows, SEED_COLUMNS, orient="row")

@@ -50,6 +50,10 @@ class SmoothPhi(Regularizer):
             return counts[:, None] / max(counts.sum(), 1e-30)
         if isinstance(self.beta, Mapping):
             return np.array([[self.beta.get(w, 0.0)] for w in state.documents.vocabulary[words]])
+        # A pandas Series would be read by position, whatever words its index holds.
+        labels = getattr(self.beta, "keys", tuple)() if np.ndim(self.beta) == 1 else ()
+        if any(isinstance(label, str) for label in labels):
+            raise InputError(f"{self.name} takes weights by word as a dict; pass beta.to_dict().")
         return np.atleast_2d(self.beta).T
 
 
