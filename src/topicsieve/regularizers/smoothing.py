@@ -1,6 +1,6 @@
 """Smoothing and sparsing: adding pseudo-counts to Phi or Theta, or taking them away."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import ClassVar, Literal
@@ -51,7 +51,9 @@ class SmoothPhi(Regularizer):
         if isinstance(self.beta, Mapping):
             return np.array([[self.beta.get(w, 0.0)] for w in state.documents.vocabulary[words]])
         # A pandas Series would be read by position, whatever words its index holds.
-        labels = getattr(self.beta, "keys", tuple)() if np.ndim(self.beta) == 1 else ()
+        labels: Iterable[object] = (
+            getattr(self.beta, "keys", tuple)() if np.ndim(self.beta) == 1 else ()
+        )
         if any(isinstance(label, str) for label in labels):
             raise InputError(f"{self.name} takes weights by word as a dict; pass beta.to_dict().")
         return np.atleast_2d(self.beta).T
