@@ -23,6 +23,9 @@ EMPHASES = (0.35, 0.35, 0.1)
 # sharp, but gather short texts around single words.
 TOPICAL_WEIGHTS = (0.2, 0.35, 1.0)
 TOPICAL_WIDTH = 96
+# The most that they weigh at these numbers of documents. In a large collection the broad themes
+# take all the directions, and a rare one is sharper without them.
+MANY_DOCUMENTS, MOST_TOPICAL = (15_000, 30_000), (1.0, 0.3)
 # The power of `emphasised` for vectors from elsewhere.
 OUTSIDE_EMPHASIS = 0.12
 # How much more outside vectors weigh for the shortest texts.
@@ -84,6 +87,7 @@ def geometry(
     rows = weighted_rows(counts, weights)
     basis, variances = spectrum(rows, TOPICAL_WIDTH, rng, n_jobs=n_jobs)
     topical_weight = float(np.interp(length, LENGTHS, TOPICAL_WEIGHTS))
+    topical_weight = min(topical_weight, float(np.interp(len(own), MANY_DOCUMENTS, MOST_TOPICAL)))
     # The collection's own words keep some say, however much the outside vectors weigh.
     topical_weight *= (1 + outside_weight) ** 0.5
     topical = topical_weight**0.5 * unit_rows(basis * variances**0.5)
