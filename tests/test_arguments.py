@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pytest
 import topicsieve as ts
 from planted import plant
 from topicsieve import regularizers
-from topicsieve.arguments import check_arguments
+from topicsieve.arguments import _fits, check_arguments
 
 DATA = plant(60, n_words=40)
 MODELS = [ts.TopicModel, ts.ARTM, ts.LDA, ts.DiscLDA, ts.TopicClassifier, ts.TopicSVM]
@@ -76,6 +76,14 @@ def test_lists_of_words_may_come_in_any_container(kind, tmp_path):
 
     fitted(kind).save(tmp_path / "model")
     assert ts.load(tmp_path / "model").fit(DATA.texts).vocabulary_ == fitted(list).vocabulary_
+
+
+def test_an_annotation_may_be_an_alias_as_newer_numpys_arrays_are():
+    element = TypeVar("element")
+    make_alias = pytest.importorskip("typing_extensions").TypeAliasType
+    alias = make_alias("Array", np.ndarray[Any, np.dtype[element]], type_params=(element,))
+    assert _fits(np.ones(2), alias[np.float32] | None)
+    assert not _fits("12", alias[np.float32] | None)
 
 
 def test_a_subclass_may_add_any_setting():

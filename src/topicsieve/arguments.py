@@ -90,7 +90,9 @@ def _hints(kind: type) -> dict[str, Any]:
 
 
 def _kind(hint: Any) -> Any:
-    return get_origin(hint) or hint
+    kind = get_origin(hint) or hint
+    # In newer NumPy, NDArray is an alias made by the type statement, which hides its class.
+    return _kind(kind.__value__) if hasattr(kind, "__value__") else kind
 
 
 def _fits(value: Any, hint: Any) -> bool:
