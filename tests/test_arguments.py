@@ -102,6 +102,14 @@ def test_what_would_not_load_is_not_saved(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_growing_asks_for_a_word_list_that_the_file_could_not_hold(tmp_path):
+    model = ts.LDA(2, batch_size=30, max_iter=1).fit(DATA.texts)
+    model.pipeline_.set_params(keep_words={"w001x": 1}.keys())
+    model.save(tmp_path / "model")
+    with pytest.raises(ts.InputError, match="pass it again"):
+        ts.load(tmp_path / "model").partial_fit(DATA.texts, grow_vocabulary=True)
+
+
 def test_an_analysis_checks_its_settings():
     with pytest.raises(ts.InputError, match="group_columns of Analysis must be"):
         ts.Analysis(ts.LDA(2), DATA.texts, group_columns=3)

@@ -140,6 +140,7 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
 
         They follow the old words of their modality, so with one modality no column moves.
         """
+        check_settings(self)
         chosen, old = self._choose(frequencies)[0], self._lookup.words
         words = {name: list(dict.fromkeys([*old[name], *chosen.get(name, ())])) for name in old}
         self._set_vocabulary(words)

@@ -218,7 +218,7 @@ class ClassTopicModel(Classifier, TopicEstimator):
         require_number(self.document_prior_.offset, "alpha", least=1e-30, most=1e30)
         require_array(self.class_documents_, "classes' sizes", np.integer, (n,), least=1)
         # The logarithm of any weight lies within these.
-        require_array(self.class_offsets_, "class weights", np.floating, (n,), -750, 750)
+        require_array(self.class_offsets_, "class weights", np.float64, (n,), -750, 750)
         require_array(self.topic_classes_, "topics' classes", np.integer, (n_topics,), -1, n - 1)
         require_array(self.class_maps_, "maps", np.float32, (n, n_topics, None), 0, 1)
         require(np.allclose(self.class_maps_.sum(axis=1), 1, atol=1e-3), "its maps are damaged")
