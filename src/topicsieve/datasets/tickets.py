@@ -22,7 +22,8 @@ def support_tickets(
     ``text``, ``team`` (empty in a third of the rows) and ``theme``, the planted answer. One rare
     theme begins in September, and another only in the next month.
 
-    >>> support_tickets(100).write_csv("tickets.csv")
+    >>> support_tickets(100).height
+    100
     """
     rng = random.Random(2 * random_state + next_month)
     days = sorted(
