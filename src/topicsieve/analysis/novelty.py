@@ -10,6 +10,7 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.new_themes import new_themes
 from topicsieve.arrays import Ints
 from topicsieve.errors import warn
+from topicsieve.matrices import document_frequencies
 from topicsieve.models.base import TopicEstimator
 from topicsieve.scores.topics import largest
 
@@ -47,7 +48,7 @@ def find_news(reading: Assignment) -> News:
     marks = pl.Series("new_theme", [*themes["name"], None], pl.String).gather(members)
     flags = documents.document_flags(reading)
     uses = np.asarray(terms.counts.sum(axis=0, dtype=float))[0] * reading.single_words(terms.words)
-    holders = np.bincount(terms.counts.indices, minlength=len(terms.words)) * (terms.columns < 0)
+    holders = document_frequencies(terms.counts) * (terms.columns < 0)
     widespread = largest(holders.astype(float), _UNKNOWN_WORDS)
     return News(
         documents=documents.document_table(reading, flags, marks),

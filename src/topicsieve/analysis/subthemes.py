@@ -7,6 +7,7 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.arrays import Counts, Ints, ranks
 from topicsieve.corpus import Corpus
 from topicsieve.errors import silenced
+from topicsieve.matrices import document_frequencies
 from topicsieve.models.curated import history
 from topicsieve.models.shares import main_topics
 from topicsieve.models.topic_model import TopicModel
@@ -19,7 +20,7 @@ _SAME_THEME = 0.45
 
 def shared_columns(counts: Counts) -> Ints:
     """Return the words that two or more documents hold; the others link nothing."""
-    return np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) > 1)
+    return np.flatnonzero(document_frequencies(counts) > 1)
 
 
 def search_themes(

@@ -14,6 +14,7 @@ from scipy.special import softmax
 from topicsieve.arrays import Counts, Floats, Ints, with_values
 from topicsieve.classification.blend import Blend, log_probabilities
 from topicsieve.classification.class_topics import ClassTopics
+from topicsieve.matrices import document_frequencies
 
 # The share of each slot that starts spread over all topics. An exact zero could never grow.
 _SMOOTHING = 0.02
@@ -32,7 +33,7 @@ class Fold(NamedTuple):
 
     def compact(self) -> "Fold":
         """Drop the words that the documents lack, which would be most of each step's work."""
-        words = np.flatnonzero(np.bincount(self.counts.indices))
+        words = np.flatnonzero(document_frequencies(self.counts))
         table, seen = self.topics.topic_word.T[words].T, self.topics.seen[words]
         return Fold(
             replace(self.topics, topic_word=table, seen=seen), self.counts[:, words], self.codes

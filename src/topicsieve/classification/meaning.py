@@ -11,6 +11,7 @@ from topicsieve.classification.linear import Linear
 from topicsieve.classification.terms import Terms
 from topicsieve.correlations.vectors import centred_rows, word_vectors
 from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.matrices import document_frequencies
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.records import Storable, require
 from topicsieve.themes.weights import idf
@@ -38,7 +39,7 @@ class Meaning(Storable):
         """Learn vectors for the stems, by latent semantic analysis of the table of terms."""
         first = int(terms.edges[0])
         sample = table[:: -(-table.shape[0] // _MOST_DOCUMENTS)]
-        documents = np.bincount(sample.indices, minlength=table.shape[1])[first : terms.edges[1]]
+        documents = document_frequencies(sample)[first : terms.edges[1]]
         # The rarest stems come last, and one that a single document has keeps no company.
         documents = documents[: np.clip(np.count_nonzero(documents > 1), 1, _MOST_STEMS)]
         stems = sample[:, first : first + len(documents)]
