@@ -20,7 +20,7 @@ from fuzzing import damage, every_change, fuzz, written
 from planted import plant
 from topicsieve.corpus.readers import trial
 from topicsieve.regularizers import LearnedAlpha, SparsePhi
-from topicsieve.storage.records import Decoder
+from topicsieve.storage.values import Decoder
 from workbooks import WORKBOOKS
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicsieve.TopicSieveWarning")

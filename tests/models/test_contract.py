@@ -150,7 +150,7 @@ def test_reloaded_model_gives_the_same(model, tmp_path):
 def test_saved_file_is_versioned_json_and_arrays(model, tmp_path):
     model.save(tmp_path / "model.topicsieve")
     with zipfile.ZipFile(tmp_path / "model.topicsieve") as archive:
-        assert json.loads(archive.read("contents.json"))["format_version"] == 1
+        assert json.loads(archive.read("contents.json"))["format_version"] == 2
         assert b'"unsaved"' not in archive.read("contents.json")
         for name in set(archive.namelist()) - {"contents.json"}:
             assert np.load(archive.open(name), allow_pickle=False).dtype.kind in "biuf"

@@ -16,7 +16,8 @@ import topicsieve as ts
 from planted import plant
 from topicsieve.regularizers import SmoothPhi
 from topicsieve.storage.atomic import atomic_write
-from topicsieve.storage.records import Decoder, checked_matrix, encode
+from topicsieve.storage.checks import checked_matrix
+from topicsieve.storage.values import Decoder, encode
 
 DATA = plant(40)
 
@@ -44,7 +45,7 @@ def as_npy(array):
 def round_trip(value):
     arrays = []
     text = json.dumps(encode(value, arrays), allow_nan=False)
-    return Decoder(arrays.__getitem__, {})(json.loads(text))
+    return Decoder(arrays.__getitem__)(json.loads(text))
 
 
 def test_values_come_back_with_their_types():
@@ -78,9 +79,9 @@ def test_cut_file_is_refused(saved, share):
     [
         ("contents.json", lambda _: b"[]"),
         ("contents.json", lambda _: b"[" * 100_000),
-        ("contents.json", lambda text: text.replace(b'"LDA"', b'"Popen"')),
-        ("contents.json", lambda text: text.replace(b'"n_iter_"', b'"transform"')),
-        ("contents.json", lambda text: text.replace(b'"topic_names_": [', b'"topic_names_": [1,')),
+        ("contents.json", lambda text: text.replace(b'"lda"', b'"Popen"')),
+        ("contents.json", lambda text: text.replace(b'"n_iter"', b'"transform"')),
+        ("contents.json", lambda text: text.replace(b'"topic_names": [', b'"topic_names": [1,')),
         ("arrays/0.npy", lambda _: as_npy(np.ones((3, 5), "f4"))),
         ("arrays/0.npy", lambda _: as_npy(np.array([print], object))),
         ("arrays/0.npy", lambda data: as_npy(np.load(io.BytesIO(data)) * np.nan)),
@@ -94,7 +95,7 @@ def test_altered_file_is_refused(saved, name, change):
 
 
 def test_newer_format_asks_for_an_upgrade(saved):
-    rewrite(saved, "contents.json", lambda t: t.replace(b'_version": 1', b'_version": 9'))
+    rewrite(saved, "contents.json", lambda t: t.replace(b'_version": 2', b'_version": 9'))
     with pytest.raises(ts.InputError, match=r"format version 9.*upgrade"):
         ts.load(saved)
 
@@ -182,11 +183,11 @@ def test_a_workbook_is_not_called_a_damaged_model(tmp_path):
 def test_load_alone_knows_every_class_that_a_file_can_name():
     program = """
 import pkgutil, importlib, topicsieve as ts
-from topicsieve.storage.records import _CLASSES
+from topicsieve.storage.schema import CLASSES
 ts.load
-known = set(_CLASSES)
+known = set(CLASSES)
 for module in pkgutil.walk_packages(ts.__path__, "topicsieve."):
     importlib.import_module(module.name)
-assert set(_CLASSES) == known, set(_CLASSES) - known
+assert set(CLASSES) == known, set(CLASSES) - known
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -14,8 +14,7 @@ from topicsieve.corpus.source import Source
 from topicsieve.corpus.tokens import Tokens, offsets_of
 from topicsieve.errors import InputError
 from topicsieve.storage.archive import DAMAGE
-from topicsieve.storage.checks import require_array, require_texts
-from topicsieve.storage.records import require
+from topicsieve.storage.checks import require, require_array, require_texts
 
 _VERSION = 1
 _KEY = "topicsieve"

@@ -12,7 +12,7 @@ import numpy as np
 
 from topicsieve.arrays import Floats, Ints
 from topicsieve.storage.checks import require_array
-from topicsieve.storage.records import Storable
+from topicsieve.storage.schema import Schema, Storable
 
 # What the weights add up to, in units of each part's spread, when no document can be held out.
 _PRIOR_TOTAL = 3.0
@@ -32,6 +32,8 @@ class Blend(Storable):
 
     weights: Floats
     bias: Floats
+
+    _schema = Schema("blend", arguments=("weights", "bias"))
 
     @classmethod
     def fit(cls, scores: Floats, codes: Ints, spreads: Floats, start: Self | None = None) -> Self:

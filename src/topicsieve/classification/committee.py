@@ -10,8 +10,8 @@ from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.classification.linear import Linear, balanced_costs, fit_bayes, fit_svm
 from topicsieve.classification.terms import Terms
 from topicsieve.kernels.simd import padded_zeros
-from topicsieve.storage.checks import require_array
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require, require_array
+from topicsieve.storage.schema import Schema, Storable
 
 TERM_PARTS = ("svm", "naive bayes", "complement bayes")
 # The SVMs' costs of a mistake. Lower ones widen the margin, and these suit rows of unit length.
@@ -45,6 +45,8 @@ class Committee(Storable):
     scales: Floats
     on_terms: list[Linear]
     on_places: list[Linear]
+
+    _schema = Schema("ensemble", arguments=("scales", "on_terms", "on_places"))
 
     @classmethod
     def fit(cls, terms: Terms, evidence: Evidence, codes: Ints, rng: np.random.Generator) -> Self:

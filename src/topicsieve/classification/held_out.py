@@ -7,7 +7,7 @@ import polars as pl
 
 from topicsieve.arrays import Array, Floats, Ints
 from topicsieve.storage.checks import require_array
-from topicsieve.storage.records import Storable
+from topicsieve.storage.schema import Schema, Storable
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,6 +29,11 @@ class HeldOut(Storable):
     truth: Ints
     predicted: Ints
     confidence: Floats
+
+    _schema = Schema(
+        "held_out_predictions",
+        arguments=("classes", "rows", "truth", "predicted", "confidence"),
+    )
 
     @property
     def accuracy(self) -> float:

@@ -21,7 +21,7 @@ from topicsieve.kernels.linear import (
 from topicsieve.kernels.rows import Parts
 from topicsieve.kernels.simd import padded, padded_zeros
 from topicsieve.storage.checks import require_array
-from topicsieve.storage.records import Storable
+from topicsieve.storage.schema import Schema, Storable
 
 # Naive Bayes's smoothing, in weighted counts, for a class and for all the others together.
 _SMOOTHING = np.array([0.02, 0.1], np.float32)
@@ -35,6 +35,8 @@ class Linear(Storable):
 
     weights: Floats
     bias: Floats
+
+    _schema = Schema("linear_model", arguments=("weights", "bias"))
 
     @classmethod
     def of_padded(cls, table: Floats, bias: Floats) -> Self:

@@ -12,8 +12,8 @@ from topicsieve.classification.terms import Terms
 from topicsieve.correlations.vectors import centred_rows, word_vectors
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.matrices import document_frequencies
-from topicsieve.storage.checks import require_array
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require, require_array
+from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes.weights import idf
 
 # Stems that get a vector from the training text, and documents from which those are learned.
@@ -33,6 +33,8 @@ class Meaning(Storable):
     first: int
     vectors: Floats
     centre: Floats
+
+    _schema = Schema("vector_features", arguments=("first", "vectors", "centre"))
 
     @classmethod
     def from_text(cls, terms: Terms, table: Counts) -> Self:

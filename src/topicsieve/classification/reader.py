@@ -15,8 +15,8 @@ from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.engine.starts import damped
 from topicsieve.kernels.rows import add, product
 from topicsieve.kernels.terms import tally
-from topicsieve.storage.checks import require_array
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require, require_array
+from topicsieve.storage.schema import Schema, Storable
 
 _NO_BONUS = np.zeros(1, np.float32)
 
@@ -51,6 +51,11 @@ class Reader(Storable):
     meanings: list[Meaning]
     correlations: WordCorrelations | None
     positions: Ints
+
+    _schema = Schema(
+        "feature_extractor",
+        arguments=("terms", "meanings", "correlations", "positions"),
+    )
 
     @classmethod
     def learn(

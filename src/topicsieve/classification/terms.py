@@ -13,8 +13,8 @@ from topicsieve.corpus import TokenStream
 from topicsieve.corpus.tokens import joined_ranges, offsets_of
 from topicsieve.kernels import rows
 from topicsieve.kernels.terms import add_words, list_terms, tally, unit_parts
-from topicsieve.storage.checks import require_array
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require, require_array
+from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes.weights import idf
 
 # A word's stem is its first letters. That joins "refund" with "refunded", in many languages.
@@ -54,6 +54,8 @@ class Terms(Storable):
     word_stems: Ints
     pairs: Ints
     ordered: bool
+
+    _schema = Schema("term_features", arguments=("stems", "word_stems", "pairs", "ordered"))
 
     @classmethod
     def learn(cls, stems: list[str], counts: Counts, stream: TokenStream) -> Self:

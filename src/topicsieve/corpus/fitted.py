@@ -17,17 +17,21 @@ from topicsieve.corpus.readers import as_documents
 from topicsieve.corpus.terms import Span, TermRules, Tokenizer, split_texts
 from topicsieve.corpus.tokens import Tokens, TokenStream
 from topicsieve.errors import InputError
-from topicsieve.storage.checks import require_number, require_table, require_texts
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require, require_number, require_table, require_texts
+from topicsieve.storage.schema import Schema, Storable
 
 
 class FittedPipeline(Storable, BaseEstimator):
     """The half of `TextPipeline` that uses its rules and its vocabulary."""
 
     _takes_settings = True
-    _stored = ("kind_", "has_words_", "n_input_words_", "main_modality_", "languages_",
-               "stop_words_", "phrases_", "vocabulary_", "modalities_",
-               "removed_words_")  # fmt: skip
+    _schema = Schema(
+        "",
+        state=(
+            "kind", "has_words", "n_input_words", "main_modality", "languages", "stop_words",
+            "phrases", "vocabulary", "modalities", "removed_words",
+        ),
+    )  # fmt: skip
     _caches = ("_rules", "_lookup")
 
     phrases: bool | str

@@ -74,6 +74,14 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
     array([[3., 0., 0.]], dtype=float32)
     """
 
+    _schema = FittedPipeline._schema.extend(
+        "text_pipeline",
+        arguments=(
+            "language", "stop_words", "drop_words", "keep_words", "phrases", "lemmas", "min_df",
+            "max_df", "max_words", "tokenizer", "n_jobs",
+        ),
+    )  # fmt: skip
+
     def __init__(
         self,
         *,
@@ -165,7 +173,7 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         if not len(corpus):
             raise InputError("There are no documents; give at least one.")
         check_settings(self)
-        for name in (*self._stored, *self._caches):
+        for name in (*self._schema.attributes.values(), *self._caches):
             self.__dict__.pop(name, None)
         self.kind_, self.has_words_ = corpus.kind, corpus.has_words
         self.main_modality_ = corpus.modalities[0]

@@ -31,8 +31,8 @@ from topicsieve.errors import InputError
 from topicsieve.progress import progress_bar
 from topicsieve.storage import archive
 from topicsieve.storage.atomic import atomic_folder
-from topicsieve.storage.checks import require_array
-from topicsieve.storage.records import Storable, checked_matrix, require
+from topicsieve.storage.checks import checked_matrix, require, require_array
+from topicsieve.storage.schema import Schema, Storable
 
 _CONTENTS = "contents.topicsieve"
 _ARRAYS = {"data": np.float32, "indices": np.int32, "indptr": np.int32}
@@ -47,6 +47,8 @@ class StoreContents(Storable):
     pipeline: TextPipeline
     blocks: list[list[int]]
     source: dict[str, Any]
+
+    _schema = Schema("stored_corpus", arguments=("pipeline", "blocks", "source"))
 
     def _check_stored(self) -> None:
         require(self.pipeline.vocabulary_, "it has no vocabulary")

@@ -26,8 +26,8 @@ from topicsieve.correlations.pmi import PositivePmi, attestation
 from topicsieve.correlations.vectors import word_vectors
 from topicsieve.errors import InputError, warn
 from topicsieve.storage.archive import save
-from topicsieve.storage.checks import require_array, require_number, require_texts
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require, require_array, require_number, require_texts
+from topicsieve.storage.schema import Schema, Storable
 
 # With a smaller share of a corpus's tokens covered, the external text is about something else.
 _POOR_COVERAGE = 0.25
@@ -93,7 +93,13 @@ class WordCorrelations(Storable, BaseEstimator):
     """
 
     _takes_settings = True
-    _stored = ("vocabulary_", "matrix_", "frequencies_", "n_contexts_", "vectors_")
+    _schema = Schema(
+        "word_correlations",
+        arguments=(
+            "window", "max_words", "vocabulary", "min_count", "n_neighbours", "pipeline", "n_jobs",
+        ),
+        state=("vocabulary", "matrix", "frequencies", "n_contexts", "vectors"),
+    )  # fmt: skip
 
     def __init__(
         self,

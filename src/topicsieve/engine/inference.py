@@ -12,7 +12,8 @@ from topicsieve.kernels.em import TINY, Rows, scratch_for
 from topicsieve.kernels.simd import padded, padded_zeros
 from topicsieve.kernels.theta import update_documents
 from topicsieve.kernels.threads import row_ranges, thread_map
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require
+from topicsieve.storage.schema import Schema, Storable
 
 # Updates of a new document's topics: more sharpen its shares a little, and cost as much more.
 TRANSFORM_ITER = 20
@@ -32,6 +33,8 @@ class DocumentPrior(Storable):
     scale: Floats | float = 1.0
     offset: Floats | float = 0.0
     rate: Floats | float = 0.0
+
+    _schema = Schema("document_prior", arguments=("scale", "offset", "rate"))
 
     def __add__(self, other: Self) -> "DocumentPrior":
         """Additive regularization: each part adds its own change to n_td."""

@@ -12,7 +12,9 @@ from topicsieve.arrays import Floats, Ints
 from topicsieve.engine.documents import Documents
 from topicsieve.errors import InputError
 from topicsieve.storage import archive
-from topicsieve.storage.records import Storable, fingerprint, is_storable
+from topicsieve.storage.migration import format1_fingerprint
+from topicsieve.storage.schema import Schema, Storable
+from topicsieve.storage.values import fingerprint, is_storable
 
 # Checkpoints are spaced so that writing them takes at most this share of the time.
 _WRITING_SHARE = 0.05
@@ -37,6 +39,13 @@ class Progress(Storable):
     memories: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     tokens: float = 0.0
     shares: Floats | None = None
+
+    _schema = Schema(
+        "fit_progress",
+        arguments=(
+            "records", "n_t", "topic_documents", "document_sums", "memories", "tokens", "shares",
+        ),
+    )  # fmt: skip
 
     @classmethod
     def at_start(cls, documents: Documents, n_topics: int) -> Self:
@@ -63,12 +72,14 @@ class SavedPass(Storable):
     phi: Floats
     progress: Progress
 
+    _schema = Schema("checkpoint", arguments=("fingerprint", "phi", "progress"))
+
 
 class Checkpoint:
-    """A file from which a killed fit resumes. ``fingerprint`` stands for its data and settings."""
+    """A file from which a killed fit resumes. ``fit`` describes its data and settings."""
 
-    def __init__(self, path: Path, fingerprint: str) -> None:
-        self.path, self.fingerprint = path, fingerprint
+    def __init__(self, path: Path, fit: Any) -> None:
+        self.path, self._fit, self._fingerprint = path, fit, fingerprint(fit)
         self._due = 0.0
 
     def read(self) -> tuple[Floats, Progress] | None:
@@ -76,9 +87,7 @@ class Checkpoint:
         if not self.path.exists():
             return None
         saved = archive.read(self.path)
-        if not isinstance(saved, SavedPass) or str(saved.fingerprint) != self._seal(
-            saved.phi, saved.progress
-        ):
+        if not isinstance(saved, SavedPass) or not self._is_ours(saved):
             raise InputError(
                 f"{self.path} is no checkpoint of these documents and settings; name another "
                 "file, or delete it to start afresh."
@@ -92,4 +101,10 @@ class Checkpoint:
             self._due = start + (time.monotonic() - start) / _WRITING_SHARE
 
     def _seal(self, phi: Floats, progress: Progress) -> str:
-        return fingerprint([self.fingerprint, phi, progress])
+        return fingerprint([self._fingerprint, phi, progress])
+
+    def _is_ours(self, saved: SavedPass) -> bool:
+        return any(
+            str(saved.fingerprint) == hashed([hashed(self._fit), saved.phi, saved.progress])
+            for hashed in (fingerprint, format1_fingerprint)
+        )

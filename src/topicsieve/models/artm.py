@@ -42,6 +42,14 @@ class ARTM(RegularizedModel):
     [0, 1, -1]
     """
 
+    _schema = RegularizedModel._schema.extend(
+        "artm",
+        arguments=(
+            "n_topics", "regularizers", "modality_weights", "init", "max_iter", "doc_iter", "tol",
+            "batch_size", "scores", "pipeline", "random_state", "n_jobs", "verbose",
+        ),
+    )  # fmt: skip
+
     def __init__(
         self,
         n_topics: int = 10,

@@ -12,8 +12,7 @@ from topicsieve.arguments import non_negative
 from topicsieve.arrays import Array, Floats, Ints
 from topicsieve.errors import InputError
 from topicsieve.models.labels import encode_labels
-from topicsieve.storage.checks import require_texts
-from topicsieve.storage.records import require
+from topicsieve.storage.checks import require, require_texts
 
 ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
 

@@ -35,7 +35,7 @@ from topicsieve.models.large import place
 from topicsieve.models.settings import make_rng
 from topicsieve.progress import progress_bar
 from topicsieve.regularizers import QuadraticPrior
-from topicsieve.storage.records import require
+from topicsieve.storage.checks import require
 
 # The strengths that v="auto" tries. The prior helps on short texts and can hurt on long ones.
 _STRENGTHS = (0.0, 0.1, 0.5)
@@ -84,10 +84,16 @@ class TopicClassifier(ClassTopicModel):
     ['food']
     """
 
-    _stored: ClassVar[tuple[str, ...]] = (
-        *ClassTopicModel._stored,
-        "reader_", "committee_", "topic_part_", "v_", "unknown_words_", "cv_results_",
-        "part_weights_", "held_out_",
+    _schema = ClassTopicModel._schema.extend(
+        "topic_classifier",
+        arguments=(
+            "correlations", "class_weight", "v", "unknown_words", "n_class_topics",
+            "n_shared_topics", "cv", "pipeline", "random_state", "n_jobs", "verbose",
+        ),
+        state=(
+            "reader", "committee", "topic_part", "v", "unknown_words", "cv_results", "part_weights",
+            "held_out",
+        ),
     )  # fmt: skip
     _fit_options: ClassVar[tuple[str, ...]] = ()
 

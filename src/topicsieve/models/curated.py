@@ -3,7 +3,7 @@
 from copy import copy
 from functools import cached_property, reduce
 from hashlib import sha256
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import polars as pl
@@ -15,8 +15,8 @@ from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.edits import Edit, Label, Topics
 from topicsieve.models.shares import topic_sizes
-from topicsieve.storage.checks import require_texts
-from topicsieve.storage.records import require
+from topicsieve.storage.checks import require, require_texts
+from topicsieve.storage.schema import Schema
 
 
 class CuratedModel(TopicEstimator):
@@ -32,9 +32,10 @@ class CuratedModel(TopicEstimator):
     topic_categories_ : each topic's category, or None.
     """
 
-    _stored: ClassVar[tuple[str, ...]] = (
-        "base_", "edits_", "topic_shares_", "topic_documents_", "topic_tokens_",
-    )  # fmt: skip
+    _schema = Schema(
+        "curated_model",
+        state=("base", "edits", "topic_shares", "topic_documents", "topic_tokens"),
+    )
 
     base_: TopicEstimator
     edits_: list[Edit]

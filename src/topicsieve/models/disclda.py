@@ -60,6 +60,15 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
 
     _seed: int
 
+    _schema = ClassTopicModel._schema.extend(
+        "disclda",
+        arguments=(
+            "n_class_topics", "n_shared_topics", "learn_transform", "alpha", "beta", "damp",
+            "class_weight", "correlations", "v", "absolute_v", "fixed_point_steps", "unknown_words",
+            "max_iter", "doc_iter", "tol", "pipeline", "random_state", "n_jobs",
+        ),
+    )  # fmt: skip
+
     def __init__(
         self,
         n_class_topics: int = 3,

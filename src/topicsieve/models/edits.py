@@ -12,7 +12,7 @@ import numpy as np
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.shares import main_topics
-from topicsieve.storage.records import Storable
+from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes.weights import weighted_rows
 
 # A document of a dropped topic moves to its next one if that has this share of it. At 0, every
@@ -43,6 +43,8 @@ class Edit(Storable):
 
     _takes_settings = True
 
+    _schema = Schema("", arguments=("note",))
+
     def topics(self, before: Topics) -> Topics:
         """Return the topics after the change."""
         raise NotImplementedError
@@ -59,6 +61,8 @@ class Rename(Edit):
     topic: int
     name: str
 
+    _schema = Edit._schema.extend("rename_edit", arguments=("topic", "name"))
+
     def topics(self, before: Topics) -> Topics:
         return _relabelled(before, [self.topic], name=self.name, given=True)
 
@@ -69,6 +73,8 @@ class Categorise(Edit):
 
     members: list[int]
     name: str | None
+
+    _schema = Edit._schema.extend("categorise_edit", arguments=("members", "name"))
 
     def topics(self, before: Topics) -> Topics:
         return _relabelled(before, self.members, category=self.name)
@@ -85,6 +91,8 @@ class Merge(Edit):
     weights: Floats
     name: str
     given: bool = True
+
+    _schema = Edit._schema.extend("merge_edit", arguments=("members", "weights", "name", "given"))
 
     def topics(self, before: Topics) -> Topics:
         topic_word = before.topic_word.copy()
@@ -107,6 +115,8 @@ class Drop(Edit):
     """Remove some topics. Their documents go to a clear second choice, or have no topic."""
 
     members: list[int]
+
+    _schema = Edit._schema.extend("drop_edit", arguments=("members",))
 
     def topics(self, before: Topics) -> Topics:
         return _without(before, self.members)
@@ -133,6 +143,11 @@ class Split(Edit):
     parts: Ints
     topic_word: Floats
     names: list[str]
+
+    _schema = Edit._schema.extend(
+        "split_edit",
+        arguments=("topic", "router", "columns", "parts", "topic_word", "names"),
+    )
 
     def topics(self, before: Topics) -> Topics:
         topic_word = np.vstack([before.topic_word, self.topic_word[1:]])
@@ -166,6 +181,11 @@ class Gather(Edit):
     words: Floats
     name: str
     given: bool = True
+
+    _schema = Edit._schema.extend(
+        "add_edit",
+        arguments=("idf", "weights", "threshold", "words", "name", "given"),
+    )
 
     def takes(self, counts: Counts) -> Bools:
         """Mark the documents that belong to the new topic."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -21,11 +21,12 @@ from topicsieve.models.shares import as_shares, main_topics
 from topicsieve.scores.completion import perplexity, split_tokens
 from topicsieve.storage.checks import (
     check_distributions,
+    require,
     require_array,
     require_table,
     require_texts,
 )
-from topicsieve.storage.records import require
+from topicsieve.storage.schema import Schema
 from topicsieve.tables.baseline import Baseline
 from topicsieve.tables.topics import topic_table
 
@@ -49,10 +50,12 @@ class FittedTopics(TransformerMixin, Estimator):
     passage_length_ : if an `Analysis` fitted it on passages of long texts, their length in words.
     """
 
-    _stored: ClassVar[tuple[str, ...]] = (
-        "pipeline_", "components_", "document_prior_", "history_", "n_features_in_",
-        "topic_names_", "topic_shares_", "topic_documents_", "topic_tokens_", "baseline_",
-        "passage_length_",
+    _schema = Schema(
+        "",
+        state=(
+            "pipeline", "components", "document_prior", "history", "n_features_in", "topic_names",
+            "topic_shares", "topic_documents", "topic_tokens", "baseline", "passage_length",
+        ),
     )  # fmt: skip
 
     pipeline_: TextPipeline

@@ -9,8 +9,8 @@ from topicsieve.arrays import Floats, Ints
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.resuming import Progress
 from topicsieve.regularizers import Regularizer
-from topicsieve.storage.checks import require_array, require_number, require_texts
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require, require_array, require_number, require_texts
+from topicsieve.storage.schema import Schema, Storable
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Seen(Storable):
     word_counts: Floats
     n_documents: int
     progress: Progress
+
+    _schema = Schema("online_totals", arguments=("word_counts", "n_documents", "progress"))
 
     def grown(self, columns: Ints, n_columns: int) -> "Seen":
         """Return the same for a larger vocabulary, in which the old words have these columns."""
@@ -58,10 +60,11 @@ class Seen(Storable):
         # Our own regularizers keep numbers by topic. A user's may keep anything.
         own = {r.name: r for r in regularizers if isinstance(r, Regularizer) and r.name}
         for name, regularizer in own.items():
+            stored = regularizer._schema.attributes.values()
             for attribute, table in progress.memories.get(name, {}).items():
-                if table is None and attribute not in regularizer._stored:
+                if table is None and attribute not in stored:
                     continue
-                by_word = np.ndim(table) == 2 and attribute not in regularizer._stored
+                by_word = np.ndim(table) == 2 and attribute not in stored
                 shape = (n_words, n_topics) if by_word else row
                 require_array(table, "regularizers", np.floating, shape)
             if name in sums:

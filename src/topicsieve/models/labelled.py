@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -28,8 +28,7 @@ from topicsieve.models.class_labels import (
 )
 from topicsieve.models.fitted import Result
 from topicsieve.models.settings import MAX_CELLS
-from topicsieve.storage.checks import require_array, require_number
-from topicsieve.storage.records import require
+from topicsieve.storage.checks import require, require_array, require_number
 
 # Topics with a smaller share of a document are left out of its explanation.
 _SHOWN_SHARE = 0.05
@@ -50,10 +49,12 @@ class ClassTopicModel(Classifier, TopicEstimator):
     class_maps_ : classes x topics x slots, the papers' transform T.
     """
 
-    _stored: ClassVar[tuple[str, ...]] = (
-        *TopicEstimator._stored,
-        "classes_", "class_documents_", "class_offsets_", "topic_classes_", "class_maps_",
-        "seen_words_", "damped_", "topic_blend_", "n_iter_",
+    _schema = TopicEstimator._schema.extend(
+        "",
+        state=(
+            "classes", "class_documents", "class_offsets", "topic_classes", "class_maps",
+            "seen_words", "damped", "topic_blend", "n_iter",
+        ),
     )  # fmt: skip
 
     n_class_topics: int

@@ -16,7 +16,7 @@ from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.resuming import Checkpoint
 from topicsieve.errors import InputError
-from topicsieve.storage.records import fingerprint
+from topicsieve.storage.values import fingerprint
 
 
 class Counted(NamedTuple):
@@ -64,7 +64,7 @@ def checkpoint_of(
         return
     settings = model.get_params(deep=False) | dict.fromkeys(("n_jobs", "verbose", "pipeline"))
     data = [list(documents.vocabulary), documents.word_counts, documents.n_documents, *labels]
-    yield Checkpoint(Path(path), fingerprint([type(model).__name__, settings, data]))
+    yield Checkpoint(Path(path), [type(model).__name__, settings, data])
     Path(path).unlink(missing_ok=True)
 
 

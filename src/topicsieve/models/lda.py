@@ -75,6 +75,16 @@ class LDA(UsesCorrelations, RegularizedModel):
     # With fewer updates a document keeps traces of all topics, and held-out perplexity suffers.
     _budget: ClassVar[Budget] = Budget(doc_iter=12)
 
+    _schema = RegularizedModel._schema.extend(
+        "lda",
+        arguments=(
+            "n_topics", "alpha", "beta", "inference", "em_passes", "correlations", "v",
+            "absolute_v", "fixed_point_steps", "unknown_words", "modality_weights", "init",
+            "max_iter", "doc_iter", "tol", "batch_size", "scores", "pipeline", "random_state",
+            "n_jobs", "verbose",
+        ),
+    )  # fmt: skip
+
     def __init__(
         self,
         n_topics: int = 10,

@@ -15,7 +15,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from topicsieve.storage import archive
-from topicsieve.storage.records import Storable
+from topicsieve.storage.schema import Storable
 
 
 class Estimator(Storable, BaseEstimator):

@@ -16,8 +16,7 @@ from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.large import place
 from topicsieve.models.shares import as_shares
-from topicsieve.storage.checks import check_distributions, require_number
-from topicsieve.storage.records import require
+from topicsieve.storage.checks import check_distributions, require, require_number
 
 
 class WeighsModalities(TopicEstimator):

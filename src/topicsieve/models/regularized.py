@@ -29,8 +29,7 @@ from topicsieve.models.settings import check_scores, check_size, em_budget, make
 from topicsieve.models.shares import topic_sizes
 from topicsieve.regularizers import Regularizer
 from topicsieve.regularizers.base import report_cut_schedule
-from topicsieve.storage.checks import require_number, require_texts
-from topicsieve.storage.records import require
+from topicsieve.storage.checks import require, require_number, require_texts
 
 # partial_fit cuts a large batch into steps of about this many documents, unless told otherwise.
 _PARTIAL_BATCH = 1000
@@ -50,10 +49,12 @@ class RegularizedModel(WeighsModalities):
     n_iter_ : the passes that were made.
     """
 
-    _stored: ClassVar[tuple[str, ...]] = (
-        *TopicEstimator._stored,
-        "modality_components_", "modality_weights_", "dead_topics_", "regularizers_",
-        "start_names_", "n_iter_", "seen_",
+    _schema = TopicEstimator._schema.extend(
+        "",
+        state=(
+            "modality_components", "modality_weights", "dead_topics", "regularizers", "start_names",
+            "n_iter", "seen",
+        ),
     )  # fmt: skip
     _budget: ClassVar[Budget] = Budget()
 

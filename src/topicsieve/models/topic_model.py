@@ -25,8 +25,7 @@ from topicsieve.models.outside import outside_vectors, read_embeddings
 from topicsieve.models.seed_topics import SEED_COLUMNS, Seed, read_seeds, seed_table
 from topicsieve.models.settings import check_size, make_rng
 from topicsieve.progress import progress_bar
-from topicsieve.storage.checks import check_distributions, require_number, require_table
-from topicsieve.storage.records import require
+from topicsieve.storage.checks import check_distributions, require, require_number, require_table
 from topicsieve.tables.topics import top_words
 from topicsieve.themes.forms import word_forms
 from topicsieve.themes.inner import PASSAGE_TRACE, InnerTopics, telling
@@ -73,9 +72,13 @@ class TopicModel(TopicEstimator):
     (12, 5)
     """
 
-    _stored: ClassVar[tuple[str, ...]] = (
-        *TopicEstimator._stored,
-        "inner_", "ladder_", "seeds_", "copies_", "passages_", "smallest_visible_",
+    _schema = TopicEstimator._schema.extend(
+        "topic_model",
+        arguments=(
+            "n_topics", "min_topic_size", "seeds", "correlations", "pipeline", "random_state",
+            "n_jobs", "verbose",
+        ),
+        state=("inner", "ladder", "seeds", "copies", "passages", "smallest_visible"),
     )  # fmt: skip
     _fit_options: ClassVar[tuple[str, ...]] = (*TopicEstimator._fit_options, "embeddings")
 

@@ -1,6 +1,6 @@
 """Classifying in topic space."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -23,7 +23,8 @@ from topicsieve.models.lda import LDA
 from topicsieve.models.lifecycle import Estimator
 from topicsieve.models.settings import make_rng
 from topicsieve.models.shares import as_shares
-from topicsieve.storage.records import require
+from topicsieve.storage.checks import require
+from topicsieve.storage.schema import Schema
 
 
 class TopicSVM(Classifier, Estimator):
@@ -48,7 +49,11 @@ class TopicSVM(Classifier, Estimator):
     n_features_in_ : the columns of the topic model's counts.
     """
 
-    _stored: ClassVar[tuple[str, ...]] = ("model_", "classes_", "svm_")
+    _schema = Schema(
+        "topic_svm",
+        arguments=("model", "features", "C", "class_weight", "random_state"),
+        state=("model", "classes", "svm"),
+    )
 
     def __init__(
         self,

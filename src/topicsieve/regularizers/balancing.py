@@ -22,6 +22,8 @@ class CapacityAlpha(Regularizer):
     is alpha_0, and ``strength`` is alpha_0 as a share of the average document's length.
     """
 
+    _schema = Regularizer._schema.extend("capacity_alpha")
+
     def theta_prior(self, state: State) -> DocumentPrior:
         sizes = state.n_t * self.topic_mask(state.n_topics)
         return DocumentPrior(offset=_total_alpha(self, state) * sizes / max(sizes.sum(), 1e-30))
@@ -35,7 +37,7 @@ class LearnedAlpha(Regularizer):
     which alpha starts, as in `CapacityAlpha`. The result is ``alpha_`` of the fitted copy.
     """
 
-    _stored: ClassVar[tuple[str, ...]] = ("alpha_",)
+    _schema = Regularizer._schema.extend("learned_alpha", state=("alpha",))
 
     def start(self, state: State) -> None:
         super().start(state)
@@ -73,6 +75,8 @@ class RescaleTopics(Regularizer):
     divisors: Sequence[float] | Floats | None = None
 
     default_strength: ClassVar[float] = 1.0
+
+    _schema = Regularizer._schema.extend("rescale_topics", arguments=("divisors",))
 
     def start(self, state: State) -> None:
         super().start(state)

@@ -12,7 +12,7 @@ from topicsieve.engine.documents import Documents
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.engine.protocols import PhiTerm, State, ThetaRule
 from topicsieve.errors import InputError, warn
-from topicsieve.storage.records import Storable
+from topicsieve.storage.schema import Schema, Storable
 
 
 @dataclass(eq=False)
@@ -52,6 +52,11 @@ class Regularizer(Storable):
     name: str | None = None
 
     default_strength: ClassVar[float] = 0.1
+
+    _schema = Schema(
+        "regularizer",
+        arguments=("strength", "tau", "topics", "modalities", "schedule", "per_topic", "name"),
+    )
 
     def phi_term(self, state: State, words: slice) -> Floats | float | None:
         """Return ``phi * dR/dphi`` for the rows ``words`` of Phi, which are one modality.

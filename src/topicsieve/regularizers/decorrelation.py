@@ -19,6 +19,8 @@ class Decorrelate(Regularizer):
 
     default_strength = 0.02
 
+    _schema = Regularizer._schema.extend("decorrelate")
+
     def phi_term(self, state: State, words: slice) -> Floats:
         phi = state.phi[words]
         chosen = self.topic_mask(state.n_topics).astype(np.float32)

@@ -24,6 +24,8 @@ class LabelRegularization(Regularizer):
 
     shares: Mapping[str, float] | None = None
 
+    _schema = Regularizer._schema.extend("label_regularization", arguments=("shares",))
+
     def modality_names(self, state: State) -> list[str]:
         if self.modalities is not None:
             return super().modality_names(state)

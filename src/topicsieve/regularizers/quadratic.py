@@ -52,6 +52,11 @@ class QuadraticPrior(Regularizer):
 
     default_strength = 1.0
 
+    _schema = Regularizer._schema.extend(
+        "quadratic_prior",
+        arguments=("correlations", "steps", "smoothing"),
+    )
+
     def propose_start(
         self, documents: Documents, n_topics: int, rng: np.random.Generator
     ) -> Floats | None:

@@ -18,6 +18,8 @@ class SelectTopics(Regularizer):
     that share of the average topic.
     """
 
+    _schema = Regularizer._schema.extend("select_topics")
+
     def theta_prior(self, state: State) -> DocumentPrior:
         average = state.documents.n_tokens / state.n_topics
         cut = self.coefficient(state) * average / np.maximum(state.n_t, 1e-9 * average)

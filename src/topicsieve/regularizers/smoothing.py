@@ -30,6 +30,8 @@ class SmoothPhi(Regularizer):
 
     _sign: ClassVar[int] = 1
 
+    _schema = Regularizer._schema.extend("smooth_phi", arguments=("beta",))
+
     def start(self, state: State) -> None:
         super().start(state)
         _refuse_idle_number(self, self.beta)
@@ -65,6 +67,8 @@ class SparsePhi(SmoothPhi):
 
     _sign: ClassVar[int] = -1
 
+    _schema = Regularizer._schema.extend("sparse_phi", arguments=("beta",))
+
 
 @dataclass(eq=False)
 class SmoothTheta(Regularizer):
@@ -84,6 +88,8 @@ class SmoothTheta(Regularizer):
 
     _sign: ClassVar[int] = 1
 
+    _schema = Regularizer._schema.extend("smooth_theta", arguments=("alpha",))
+
     def start(self, state: State) -> None:
         super().start(state)
         _refuse_idle_number(self, self.alpha)
@@ -102,6 +108,8 @@ class SparseTheta(SmoothTheta):
     """Set each document's minor topics to zero: `SmoothTheta` with the opposite sign."""
 
     _sign: ClassVar[int] = -1
+
+    _schema = Regularizer._schema.extend("sparse_theta", arguments=("alpha",))
 
 
 def _refuse_idle_number(regularizer: Regularizer, given: object) -> None:

@@ -17,7 +17,7 @@ from topicsieve.regularizers.base import Regularizer
 class _PerTopicSmoothing(Regularizer):
     """``R = sum_wt beta_t ln phi_wt``, with the term ``beta_t``. A subclass chooses beta."""
 
-    _stored: ClassVar[tuple[str, ...]] = ("beta_",)
+    _schema = Regularizer._schema.extend("", state=("beta",))
     # About what the authors' tau = 2 adds to their own corpus.
     default_strength: ClassVar[float] = 0.15
 
@@ -55,6 +55,8 @@ class TopicPrior(_PerTopicSmoothing):
 
     beta: Sequence[float] | Floats | float = 1.0
 
+    _schema = _PerTopicSmoothing._schema.extend("topic_prior", arguments=("beta",))
+
     def _beta(self, n_topics: int) -> Sequence[float] | Floats | float:
         return self.beta
 
@@ -74,6 +76,11 @@ class TopicPriorSampled(_PerTopicSmoothing):
 
     gamma: float = 1.0
     random_state: int = 0
+
+    _schema = _PerTopicSmoothing._schema.extend(
+        "topic_prior_sampled",
+        arguments=("gamma", "random_state"),
+    )
 
     def _beta(self, n_topics: int) -> Floats:
         if not 0 < self.gamma < np.inf:

@@ -56,6 +56,8 @@ class TopicSizes(Regularizer):
 
     default_strength: ClassVar[float] = 4.0
 
+    _schema = Regularizer._schema.extend("topic_sizes", arguments=("sizes", "tolerance"))
+
     def propose_start(
         self, documents: Documents, n_topics: int, rng: np.random.Generator
     ) -> Floats:

@@ -17,10 +17,13 @@ from numpy.lib import format as npy
 from topicsieve import __version__
 from topicsieve.arrays import Array
 from topicsieve.errors import InputError
+from topicsieve.storage import migration
 from topicsieve.storage.atomic import atomic_write
-from topicsieve.storage.records import Decoder, Storable, encode_object, require
+from topicsieve.storage.checks import require
+from topicsieve.storage.schema import Record, Storable, build, to_record
+from topicsieve.storage.values import Decoder, encode
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _CONTENTS = "contents.json"
 # What parsing raises when the bytes are not what the format says.
 DAMAGE = (
@@ -37,7 +40,7 @@ def save(value: Storable, path: str | os.PathLike[str]) -> None:
         "format": "topicsieve",
         "format_version": FORMAT_VERSION,
         "written_by": __version__,
-        "root": encode_object(value, arrays),
+        "root": encode(to_record(value), arrays),
     }
     with atomic_write(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_CONTENTS), json.dumps(contents))
@@ -64,7 +67,7 @@ def read(path: str | os.PathLike[str], own_code: Mapping[str, Any] | None = None
                 contents = json.loads(archive.read(_CONTENTS))
                 require(contents["format"] == "topicsieve", "it is in another format")
                 if contents["format_version"] <= FORMAT_VERSION:
-                    return _read_root(archive, contents["root"], own_code or {})
+                    return _build_root(_read_root(archive, contents), own_code or {})
         except InputError:
             raise
         except DAMAGE as error:
@@ -88,11 +91,18 @@ def _check_sizes(archive: zipfile.ZipFile, file_size: int) -> None:
     require(sum(m.file_size for m in members) <= file_size, "it is cut short")
 
 
-def _read_root(archive: zipfile.ZipFile, node: Any, own_code: Mapping[str, Any]) -> Storable:
+def _read_root(archive: zipfile.ZipFile, contents: dict[str, Any]) -> Any:
     # Several objects may share an array.
     read_array = cache(lambda number: _read_array(archive, archive.getinfo(_array_name(number))))
-    root = Decoder(read_array, own_code)(node)
-    require(isinstance(root, Storable) and (node["state"] or not root._stored), "it holds no model")
+    if contents["format_version"] == 1:
+        return migration.read_format1(contents["root"], read_array)
+    return Decoder(read_array)(contents["root"])
+
+
+def _build_root(record: Any, own_code: Mapping[str, Any]) -> Storable:
+    require(isinstance(record, Record), "it holds no model")
+    root: Storable = build(record, own_code)
+    require(record.state or not root._schema.state, "it holds no model")
     root._try_out()
     return root
 

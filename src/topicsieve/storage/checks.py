@@ -1,15 +1,22 @@
 """Tests that loaded values must pass before a kernel, an index or a table trusts them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike
+from scipy import sparse
 
-from topicsieve.storage.records import require
+from topicsieve.arrays import Array
 
 _LARGEST = 1e30
+
+
+def require(condition: object, problem: str) -> None:
+    """Refuse a loaded object, from ``_check_stored``, unless the condition holds."""
+    if not condition:
+        raise ValueError(problem)
 
 
 def require_array(
@@ -60,3 +67,14 @@ def check_distributions(table: Any, shape: tuple[int, int], *, may_be_empty: boo
     require_array(table, "topics", np.float32, shape, 0, 1.001)
     sums = table.sum(axis=1, dtype=np.float64)
     require(((abs(sums - 1) < 0.01) | (may_be_empty & (sums == 0))).all(), "its topics are damaged")
+
+
+def checked_matrix(parts: Sequence[Array], shape: tuple[int, int]) -> sparse.csr_matrix:
+    """Return the CSR matrix of these data, indices and offsets, or raise ValueError."""
+    _, indices, offsets = parts
+    # SciPy's own check casts the indices, and passes any offsets that end in 0.
+    require(indices.dtype.kind == offsets.dtype.kind == "i", "a matrix has no indices")
+    require((offsets[:-1] <= offsets[1:]).all(), "a matrix's rows are out of order")
+    matrix = sparse.csr_matrix(tuple(parts), shape=shape)
+    matrix.check_format(full_check=True)
+    return matrix

@@ -15,8 +15,8 @@ from scipy import sparse
 from topicsieve.arrays import Array, Counts, Floats, Ints, with_values
 from topicsieve.engine.block_rows import sampling_keys
 from topicsieve.matrices import row_sums
-from topicsieve.storage.checks import require_array
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require, require_array
+from topicsieve.storage.schema import Schema, Storable
 from topicsieve.tables.profiles import sum_by_topic
 
 # The share of ordinary new documents that are said to fit no topic. More would also catch more of
@@ -50,6 +50,11 @@ class Baseline(Storable):
     poor_fit: float
     heeds_unknown: bool
     n_added: int = 0
+
+    _schema = Schema(
+        "novelty_baseline",
+        arguments=("holders", "sizes", "usual", "poor_fit", "heeds_unknown", "n_added"),
+    )
 
     @classmethod
     def unmeasured(cls, holders: Counts, sizes: Floats) -> Self:

@@ -9,8 +9,8 @@ import numpy as np
 from topicsieve.arrays import Counts, Floats, Ints, with_values
 from topicsieve.engine.inference import Inference
 from topicsieve.matrices import membership
-from topicsieve.storage.checks import require_array
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require, require_array
+from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes.repeats import Passages
 
 # What is left of a repeated passage, so that a text with nothing else still gets a topic.
@@ -41,6 +41,11 @@ class InnerTopics(Storable):
     topic: Ints
     word_weights: Floats
     passages: Passages
+
+    _schema = Schema(
+        "subtopics",
+        arguments=("components", "tokens", "topic", "word_weights", "passages"),
+    )
 
     def topic_counts(self) -> Floats:
         """Return topics x words: the training tokens of each topic's inner topics together."""

@@ -11,8 +11,8 @@ from topicsieve.arrays import Bools, Floats, Ints
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.passes import Block
 from topicsieve.matrices import row_sums
-from topicsieve.storage.checks import require_array
-from topicsieve.storage.records import Storable, require
+from topicsieve.storage.checks import require, require_array
+from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes.inner import InnerTopics
 from topicsieve.themes.search import Themes
 from topicsieve.themes.seeds import seed_evidence
@@ -36,6 +36,8 @@ class Ladder(Storable):
     seeds: Ints
     masses: Floats
     tallies: Ints
+
+    _schema = Schema("topic_tree", arguments=("merges", "seeds", "masses", "tallies"))
 
     def topics(self, n_topics: int) -> Ints:
         """Return each inner topic's topic, numbered from the one with the most documents down."""

@@ -13,7 +13,7 @@ from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.inference import rows_of
 from topicsieve.kernels.themes import least_codes
 from topicsieve.matrices import document_frequencies, presence, row_sums
-from topicsieve.storage.records import Storable
+from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes.weights import rarity
 
 # Two documents are copies from this weighted Jaccard overlap up.
@@ -61,6 +61,8 @@ class Passages(Storable):
     """Repeated passages, as passages x words counts."""
 
     words: Counts
+
+    _schema = Schema("boilerplate", arguments=("words",))
 
     def found_in(self, counts: Counts) -> Bools:
         """Return documents x passages."""

@@ -1,0 +1,130 @@
+"""Reading format 1, which named each object by its Python class and its attributes.
+
+This is the only module that knows format 1. It works on plain `Record`s and imports no model, so
+classes and attributes can be renamed without touching it. A record is brought up to date in three
+steps: its keys are renamed, what format 1 lacked is filled in, and a kind whose values have changed
+shape is converted by a function.
+"""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+from topicsieve.arrays import Array
+from topicsieve.storage.schema import Record
+from topicsieve.storage.values import Decoder, digest, encode
+
+# The kind for each class name of format 1.
+_KINDS = {
+    "ARTM": "artm",
+    "Baseline": "novelty_baseline",
+    "Blend": "blend",
+    "CapacityAlpha": "capacity_alpha",
+    "Categorise": "categorise_edit",
+    "Committee": "ensemble",
+    "CuratedModel": "curated_model",
+    "Decorrelate": "decorrelate",
+    "DiscLDA": "disclda",
+    "DocumentPrior": "document_prior",
+    "Drop": "drop_edit",
+    "Gather": "add_edit",
+    "HeldOut": "held_out_predictions",
+    "InnerTopics": "subtopics",
+    "LDA": "lda",
+    "LabelRegularization": "label_regularization",
+    "Ladder": "topic_tree",
+    "LearnedAlpha": "learned_alpha",
+    "Linear": "linear_model",
+    "Meaning": "vector_features",
+    "Merge": "merge_edit",
+    "Passages": "boilerplate",
+    "Progress": "fit_progress",
+    "QuadraticPrior": "quadratic_prior",
+    "Reader": "feature_extractor",
+    "Regularizer": "regularizer",
+    "Rename": "rename_edit",
+    "RescaleTopics": "rescale_topics",
+    "SavedPass": "checkpoint",
+    "Seen": "online_totals",
+    "SelectTopics": "select_topics",
+    "SmoothPhi": "smooth_phi",
+    "SmoothTheta": "smooth_theta",
+    "SparsePhi": "sparse_phi",
+    "SparseTheta": "sparse_theta",
+    "Split": "split_edit",
+    "StoreContents": "stored_corpus",
+    "Terms": "term_features",
+    "TextPipeline": "text_pipeline",
+    "TopicClassifier": "topic_classifier",
+    "TopicModel": "topic_model",
+    "TopicPrior": "topic_prior",
+    "TopicPriorSampled": "topic_prior_sampled",
+    "TopicSVM": "topic_svm",
+    "TopicSizes": "topic_sizes",
+    "WordCorrelations": "word_correlations",
+}
+_CLASS_NAMES = {kind: name for name, kind in _KINDS.items()}
+_TOPIC_MODELS = ("artm", "lda", "topic_model", "disclda", "topic_classifier")
+
+# For each kind, the new key of an old argument or attribute. Other attributes lose their last "_".
+_NEW_KEYS: dict[str, dict[str, str]] = {}
+
+# For each kind, the values that format 1 implied where it has none. State is added only to a model
+# that is fitted.
+_ADDED_ARGUMENTS: dict[str, dict[str, Any]] = {
+    "novelty_baseline": {"n_added": 0},
+}
+_ADDED_STATE: dict[str, dict[str, Any]] = {
+    **{kind: {"baseline": None, "passage_length": None} for kind in _TOPIC_MODELS},
+}
+
+# For each kind whose values have changed shape, a function that converts its record in place. The
+# records inside it are up to date by then.
+_CONVERSIONS: dict[str, Callable[[Record], None]] = {}
+
+
+def read_format1(root: Any, read_array: Callable[[int], Array]) -> Any:
+    """Decode the JSON of a format 1 file into the records of the present format."""
+    return Decoder(read_array, _upgrade)(_map_objects(root, "object", _with_present_names))
+
+
+def format1_fingerprint(value: Any) -> str:
+    """Return the hash that format 1 made of a value, by which its checkpoints know their fit."""
+    arrays: list[Array] = []
+    return digest(_map_objects(encode(value, arrays), "kind", _with_format1_names), arrays)
+
+
+def _upgrade(record: Record) -> Record:
+    record.arguments = deepcopy(_ADDED_ARGUMENTS.get(record.kind, {})) | record.arguments
+    if record.state:
+        record.state = deepcopy(_ADDED_STATE.get(record.kind, {})) | record.state
+    if convert := _CONVERSIONS.get(record.kind):
+        convert(record)
+    return record
+
+
+def _with_present_names(node: dict[str, Any]) -> dict[str, Any]:
+    kind = _KINDS[node["object"]]
+    new = _NEW_KEYS.get(kind, {})
+    arguments = {new.get(name, name): item for name, item in node["arguments"].items()}
+    state = {new.get(name, name.removesuffix("_")): item for name, item in node["state"].items()}
+    return {"kind": kind, "arguments": arguments, "state": state}
+
+
+def _with_format1_names(node: dict[str, Any]) -> dict[str, Any]:
+    kind = node["kind"]
+    old = {key: name for name, key in _NEW_KEYS.get(kind, {}).items()}
+    added = {*_ADDED_ARGUMENTS.get(kind, ()), *_ADDED_STATE.get(kind, ())}
+    arguments = {old.get(k, k): item for k, item in node["arguments"].items() if k not in added}
+    state = {old.get(k, f"{k}_"): item for k, item in node["state"].items() if k not in added}
+    return {"object": _CLASS_NAMES.get(kind, kind), "arguments": arguments, "state": state}
+
+
+def _map_objects(node: Any, tag: str, change: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
+    """Return JSON data with ``change`` applied to each dict that has the key ``tag``."""
+    if isinstance(node, list):
+        return [_map_objects(item, tag, change) for item in node]
+    if not isinstance(node, dict):
+        return node
+    inner = {key: _map_objects(item, tag, change) for key, item in node.items()}
+    return change(inner) if node.keys() == {tag, "arguments", "state"} else inner
