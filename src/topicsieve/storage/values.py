@@ -114,11 +114,13 @@ class Decoder:
                 *triple, shape = self(parts)
                 return checked_matrix(triple, shape)
             case {"kind": str(kind), "arguments": dict(arguments), "state": dict(state)}:
-                parts = ({key: self(item) for key, item in p.items()} for p in (arguments, state))
-                return self.upgrade(Record(kind, *parts))
+                return self.upgrade(Record(kind, self._each(arguments), self._each(state)))
             case {"unsaved": str(description)}:
                 return Unsaved(description)
         raise ValueError("it holds an entry of an unknown kind")
+
+    def _each(self, nodes: dict[str, Any]) -> dict[str, Any]:
+        return {key: self(node) for key, node in nodes.items()}
 
     def _column(self, name: str, kind: str, cells: Any) -> pl.Series:
         column = pl.Series(name, self(cells), _COLUMN_TYPES[kind])
