@@ -1,7 +1,7 @@
 """The columns by which topics' shares are broken down."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import polars as pl
@@ -10,8 +10,9 @@ from topicsieve.analysis.methods import title_of
 from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.columns import find_column
-from topicsieve.errors import InputError
-from topicsieve.tables.dates import read_dates, to_periods
+from topicsieve.errors import InputError, silenced, warn
+from topicsieve.tables.dates import AmbiguousDatesError, read_dates
+from topicsieve.tables.periods import to_periods
 from topicsieve.tables.shares import as_groups, shares_by
 
 MOST_GROUPS = 5000
@@ -30,14 +31,48 @@ class Settings(NamedTuple):
     def of(cls, group_columns: str | Sequence[str], *others: Any) -> Self:
         return cls([group_columns] if isinstance(group_columns, str) else [*group_columns], *others)
 
+    def for_reopening(self, table: pl.DataFrame) -> Self:
+        """Return settings with which saved results open, even if a new fit would refuse the dates.
+
+        Ambiguous dates are read in their likeliest format. A column of no dates is left out.
+        """
+        if self.date_column is None:
+            return self
+        try:
+            with silenced():
+                read_dates(_find(table, self.date_column, "The input"), self.date_format)
+        except AmbiguousDatesError as error:
+            warn(f'{error} The saved results are read with "{error.likeliest_format}".')
+            return self._replace(date_format=error.likeliest_format).for_reopening(table)
+        except InputError as error:
+            warn(f"{error} The saved results open without shares over time.")
+            return self._replace(date_column=None, date_format=None, period="auto")
+        return self
+
 
 @dataclass(frozen=True)
 class Breakdown:
-    """Each document's groups and period. Making one checks the columns, so it precedes a fit."""
+    """Each document's groups and period. Making one checks the columns, so it precedes a fit.
+
+    Attributes
+    ----------
+    groups : dict of str to Series of str
+        Each document's group, by the name of the column.
+    periods : Series of dates, or None
+        The first day of each document's period.
+    period : str
+        The length of a period, such as "month".
+    date_range : str or None
+        The first and last date that were read, in words.
+    warnings : tuple of (str, str)
+        The label and message of each warning about these columns.
+    """
 
     groups: dict[str, pl.Series]
     periods: pl.Series | None
     period: str
+    date_range: str | None = None
+    warnings: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def of(cls, table: pl.DataFrame, source: str, settings: Settings) -> Self:
@@ -53,7 +88,8 @@ class Breakdown:
                 )
         if date_column is not None:
             dates = read_dates(_find(table, date_column, source), date_format)
-            return cls(groups, *to_periods(dates, period))
+            warnings = tuple(("dates", message) for message in dates.warnings)
+            return cls(groups, *to_periods(dates.days, period), dates.describe(), warnings)
         if date_format is not None or period != "auto":
             raise InputError("A period or date format needs a date column (--date-column).")
         return cls(groups, None, period)
@@ -64,7 +100,16 @@ class Breakdown:
             return self
         groups = {name: cells.gather(rows) for name, cells in self.groups.items()}
         periods = None if self.periods is None else self.periods.gather(rows)
-        return type(self)(groups, periods, self.period)
+        return replace(self, groups=groups, periods=periods)
+
+    def date_facts(self) -> dict[str, str]:
+        """Return the range of the dates and the number of documents without one, if any."""
+        if self.periods is None:
+            return {}
+        facts = {"Dates": f"{self.date_range}, by {self.period}"}
+        if self.periods.has_nulls():
+            facts["Without a date"] = f"{self.periods.null_count():,}"
+        return facts
 
     def by_group(self, main_topics: Ints, names: list[str]) -> pl.DataFrame | None:
         """Return the shares in each group of each column, if there is such a column."""

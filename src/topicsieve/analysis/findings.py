@@ -10,9 +10,10 @@ from topicsieve.analysis.folder import CATEGORIES, GROUPS, PERIODS, TOPICS
 from topicsieve.models.curated import fingerprints, history
 from topicsieve.report.topic_page import Findings
 from topicsieve.tables.cautions import find_cautions
+from topicsieve.tables.periods import recent_trends
 from topicsieve.tables.profiles import count_holders
 from topicsieve.tables.search import word_index
-from topicsieve.tables.shares import category_sizes, recent_trends
+from topicsieve.tables.shares import category_sizes
 from topicsieve.tables.topics import N_WORDS, telling_coherence
 
 _DEFINITIONS = {
@@ -127,8 +128,7 @@ def _methods(reading: Assignment, census: Census, breakdown: Breakdown) -> dict[
             f"Examples, coherence and the tree come from {len(reading.corpus):,} documents, drawn "
             "evenly from the topics. All counts are of all documents. Search has the model's words."
         )
-    if breakdown.periods is not None and breakdown.periods.has_nulls():
-        read["Without a date"] = f"{breakdown.periods.null_count():,}"
+    read |= breakdown.date_facts()
     why = "chosen from the data" if base.get_params().get("n_topics") == "auto" else "as asked"
     record = {
         "Input": read,

@@ -8,7 +8,7 @@ import polars as pl
 
 from topicsieve.arrays import Floats
 from topicsieve.report.rendering import percent
-from topicsieve.tables.dates import period_label
+from topicsieve.tables.periods import period_label
 from topicsieve.tables.tree import Tree
 
 _WIDTH, _HEIGHT = 1000, 100

@@ -8,7 +8,6 @@ from topicsieve.errors import warn
 
 BLANK_GROUP = "(blank)"
 _Z = 1.959964  # Leaves 2.5% of a normal distribution on either side.
-_CLEAR_RATIO = 1.5  # In a large collection, far smaller changes are significant but no news.
 
 
 def wilson_interval(hits: Ints, totals: Ints) -> tuple[Floats, Floats]:
@@ -81,21 +80,3 @@ def category_sizes(topics: pl.DataFrame) -> pl.DataFrame | None:
     documents, total = table["documents"].to_numpy(), np.array(max(topics["documents"].sum(), 1))
     low, high = wilson_interval(documents, total)
     return table.with_columns(share=documents / total, low=low, high=high)
-
-
-def recent_trends(periods: pl.DataFrame, n_topics: int) -> list[str | None]:
-    """Call each topic "rising", "falling" or None, from a table of `shares_by` periods.
-
-    The last quarter of the periods is compared with those before. The two intervals must not
-    overlap, and one share must be at least 1.5 times the other.
-    """
-    hits = periods["documents"].to_numpy().reshape(-1, n_topics)
-    if len(hits) < 2:
-        return [None] * n_topics
-    cut = len(hits) - max(1, len(hits) // 4)
-    counts = np.array([hits[:cut].sum(axis=0), hits[cut:].sum(axis=0)])
-    totals = counts.sum(axis=1, keepdims=True)
-    low, high = wilson_interval(counts, totals)
-    shares = counts / totals
-    larger = (low > high[::-1]) & (shares >= _CLEAR_RATIO * shares[::-1])
-    return ["rising" if late else "falling" if early else None for early, late in larger.T]
