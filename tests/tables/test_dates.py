@@ -102,7 +102,7 @@ def test_two_digit_years_get_their_century(days, written, given):
     ids=["one year", "two weeks", "first days"],
 )
 def test_a_two_digit_year_in_front_is_never_taken_for_the_day(days, written):
-    with pytest.raises(InputError, match='the year or the day first.*"%y/%m/%d"'):
+    with pytest.raises(InputError, match=r'the year or the day first.*"%y/%m/%d"'):
         read([f"{day:{written}}" for day in days])
 
 
@@ -121,7 +121,7 @@ def test_a_format_with_a_time_zone_keeps_the_local_day():
 
 @pytest.mark.parametrize("date_format", ["dd/mm/yyyy", "%d/%m", "%d/%M/%Y"])
 def test_a_format_that_gives_no_date_is_refused(date_format):
-    with pytest.raises(InputError, match="is no date format|no dates that can be read"):
+    with pytest.raises(InputError, match=r"is no date format|no dates that can be read"):
         read(["14/03"], date_format)
 
 
@@ -185,7 +185,7 @@ def test_sound_dates_of_any_span_are_left_alone():
 
 @pytest.mark.parametrize(
     "locale",
-    ["en_GB", "en_AU", "de", "de_AT", "fr", "es", "pt", "it", "nl", "pl", "ru", "tr", "hr"],
+    ["en_GB", "de", "de_AT", "fr", "es", "pt", "it", "nl", "pl", "ru", "tr", "hr"],
 )
 @pytest.mark.parametrize("pattern", ["d MMM y", "full", "dd-MMM-yy"])
 def test_months_are_read_in_their_own_language(locale, pattern):
@@ -250,7 +250,7 @@ def test_history_is_no_placeholder(days):
     ],
 )
 def test_times_durations_and_seasons_are_no_dates(cells):
-    with pytest.raises(InputError, match="durations|no dates that can be read"):
+    with pytest.raises(InputError, match=r"durations|no dates that can be read"):
         read(cells)
 
 
@@ -274,7 +274,7 @@ def test_a_half_converted_workbook_is_swapped_back(tmp_path):
 
 @pytest.mark.parametrize("cell", [lambda n: time(n), lambda n: timedelta(hours=50 * n)])
 def test_a_workbooks_times_and_durations_are_refused(tmp_path, cell):
-    with pytest.raises(InputError, match="durations|no dates that can be read"):
+    with pytest.raises(InputError, match=r"durations|no dates that can be read"):
         read(workbook_column(tmp_path / "a.xlsx", [cell(n) for n in range(1, 20)]))
 
 

@@ -51,8 +51,8 @@ _TIME = r"(?i)(?:T|,?\s+(?:(?:at|um|à)\s+)?)\d{1,2}:\d{2}.*$"
 _TIME_BEFORE_YEAR = r"^(\pL+ \pL+ +\d{1,2}) \d{1,2}:\d{2}.* (\d{4})$"  # Wed Oct 10 20:19:24 2018
 
 _FIRST_YEAR, _LAST_YEAR = 1000, 2200  # Other years, such as 0000 and 9999, are placeholders.
-# The days on which times of day, durations and zeros fall once they are shown as dates. Spreadsheets
-# count from 1900 or 1904, and Unix from 1970.
+# The days on which times of day, durations and zeros fall once they are shown as dates.
+# Spreadsheets count from 1900 or 1904, and Unix from 1970.
 _NEAR_EPOCHS = ((date(1899, 12, 30), date(1907, 12, 31)), (date(1969, 12, 31), date(1970, 1, 31)))
 # Dates are cut off from the rest by a gap of this many days and of this many median gaps. Lower
 # values catch more mistyped years, and also set aside a few documents that really are old.
@@ -389,6 +389,6 @@ def _are_swapped(
                 'take them as they stand, give --date-format "%Y-%m-%d".',
                 "%Y-%m-%d",
             )
-    enough = min(n_distinct(suspects), n_distinct(late)) >= _SWAP_EVIDENCE
+    enough = min(n_distinct(suspects & outside), n_distinct(late)) >= _SWAP_EVIDENCE
     scattered = fits_only_swapped and rare(outside_if_swapped, suspects)
     return suspects if enough and scattered and late.sum() >= early.sum() else nothing
