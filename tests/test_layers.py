@@ -18,7 +18,7 @@ FLOORS = [
     ["tables", "classification"],
     ["regularizers", "scores"],
     ["themes"],
-    ["correlations"],
+    ["correlations", "encoders"],
     ["engine"],
     ["corpus"],
     ["storage", "kernels"],
