@@ -13,7 +13,7 @@ import topicsieve as ts
 from topicsieve.encoders import hub, load_encoder
 from topicsieve.encoders.loading import DEFAULT_NAME, DEFAULT_REVISION
 
-TEXTS = ["My parcel never came.", "The delivery is late.", "I forgot my password.", "", "late"]
+TEXTS = ["The parcel is late.", "Delivery was delayed.", "Reset the password.", "", "late"]
 
 
 class Letters:

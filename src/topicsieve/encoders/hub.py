@@ -1,7 +1,7 @@
 """Getting an encoder's files from the Hugging Face hub, once. No text is ever sent there."""
 
 import sys
-from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
 
 from huggingface_hub import (
@@ -10,7 +10,7 @@ from huggingface_hub import (
     hf_hub_url,
     try_to_load_from_cache,
 )
-from huggingface_hub.errors import EntryNotFoundError
+from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError, RevisionNotFoundError
 
 from topicsieve.encoders.onnx import MODULES, POOLING, TOKENIZER, WEIGHTS
 
@@ -32,10 +32,7 @@ def download(name: str, revision: str | None) -> Path | None:
     The errors of huggingface_hub and of its HTTP client are passed on.
     """
     for weights in WEIGHTS:
-        try:
-            url = hf_hub_url(name, weights, revision=revision)
-            size = get_hf_file_metadata(url, timeout=_TIMEOUT).size or 0
-        except EntryNotFoundError:
+        if (size := _size_of(name, weights, revision)) is None:
             continue
         print(
             f"Downloading the encoder {name} ({size / 1e6:.0f} MB) from huggingface.co, once. "
@@ -44,10 +41,23 @@ def download(name: str, revision: str | None) -> Path | None:
         )
         # The weights come last, so that `cached_folder` finds only a whole model.
         for small in (TOKENIZER, POOLING, MODULES):
-            with suppress(EntryNotFoundError):
+            if _size_of(name, small, revision) is not None:
                 hf_hub_download(name, small, revision=revision)
         return _folder_of(hf_hub_download(name, weights, revision=revision), weights)
     return None
+
+
+def _size_of(name: str, file: str, revision: str | None) -> int | None:
+    """Return the bytes of a model's file, or None if the model has no such file."""
+    try:
+        url = hf_hub_url(name, file, revision=revision)
+        return get_hf_file_metadata(url, timeout=_TIMEOUT).size or 0
+    except (RepositoryNotFoundError, RevisionNotFoundError):
+        raise
+    except HfHubHTTPError as error:
+        if error.response.status_code == HTTPStatus.NOT_FOUND:
+            return None
+        raise
 
 
 def _folder_of(path: str, name: str) -> Path:

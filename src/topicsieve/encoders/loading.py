@@ -52,10 +52,11 @@ def _default(n_jobs: int | None) -> Encoder | None:
 
 
 def _from_hub(name: str, revision: str | None, n_jobs: int | None) -> Encoder:
-    from topicsieve.encoders import hub  # huggingface_hub is slow to import.
+    # huggingface_hub is slow to import, and a folder does not need it.
+    from topicsieve.encoders.hub import cached_folder, download
 
     try:
-        folder = hub.cached_folder(name, revision) or hub.download(name, revision)
+        folder = cached_folder(name, revision) or download(name, revision)
     except Exception as error:  # The HTTP client, and so its errors, differ between versions.
         raise InputError(
             f"The encoder {name} is no folder, and could not be had from huggingface.co "
