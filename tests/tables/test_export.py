@@ -43,10 +43,22 @@ def test_a_workbook_holds_text_as_text(tmp_path):
     assert second[1].value == str(2**60)
 
 
-def test_a_cell_too_long_for_excel_is_reported_and_its_row_kept(tmp_path):
+@pytest.mark.parametrize(
+    ("text", "n_kept"),
+    [("x" * 40_000, 32_767), ("😀" + "x" * 32_766, 32_766), ("😀" * 20_000, 16_383)],
+    ids=["letters", "one emoji", "emojis"],
+)
+def test_a_cell_too_long_for_excel_is_reported_and_its_row_kept(tmp_path, text, n_kept):
     with pytest.warns(TopicSieveWarning, match="cuts 1 cells"):
-        write_table(pl.DataFrame({"text": ["x" * 40_000], "topic": 3}), tmp_path / "out.xlsx")
-    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"].value == 3
+        write_table(pl.DataFrame({"text": [text], "topic": 3}), tmp_path / "out.xlsx")
+    [_, row] = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    assert row == (text[:n_kept], 3)
+
+
+def test_a_text_that_looks_like_a_workbooks_xml_plants_no_formula(tmp_path):
+    text = '<r><t>a</t></r></is></c><c r="B2"><f>1+1</f></c><c r="C2" t="inlineStr"><is><r></r>'
+    write_table(pl.DataFrame({"text": [text]}), tmp_path / "out.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1] == (text,)
 
 
 def test_nested_cells_are_written_as_json(tmp_path):

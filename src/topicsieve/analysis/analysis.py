@@ -1,22 +1,45 @@
-"""The `Analysis`: a model with its documents, and all that an analyst does with the two."""
+"""The `Analysis`: a topic model with its documents, and all that an analyst does with the two."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
 
-from topicsieve.analysis import curation
+from topicsieve.analysis import curation, documents, folder, methods, pyldavis
+from topicsieve.analysis.assignment import Assignment
+from topicsieve.analysis.breakdown import Breakdown, Settings
+from topicsieve.analysis.census import Census
 from topicsieve.analysis.curation import Topic
+from topicsieve.analysis.findings import example_table, gather_findings, summary_tables
+from topicsieve.analysis.lineage import Lineage, Revision
 from topicsieve.analysis.lookup import alike, holding, listed
-from topicsieve.analysis.results import Results
+from topicsieve.analysis.novelty import News, find_news
+from topicsieve.analysis.outputs import Location, write_page
 from topicsieve.analysis.splitting import split
+from topicsieve.analysis.state import read_state, write_state
+from topicsieve.arguments import check_arguments
+from topicsieve.corpus import Corpus, as_corpus
+from topicsieve.errors import InputError, silenced
+from topicsieve.models.base import TopicEstimator
 from topicsieve.models.curated import fingerprints, history
 from topicsieve.models.edits import Edit
+from topicsieve.models.loading import load
+from topicsieve.report.notebook import topics_html
+from topicsieve.report.topic_page import Findings, topic_page
 from topicsieve.studies.resampling import stability
+from topicsieve.tables.export import write_tables
+
+if TYPE_CHECKING:
+    from topicsieve.report.plots import Plots
+
+_IDS_IN_NOTE = 10  # The most examples that the description of an added topic lists.
 
 
-class Analysis(Results):
+class Analysis:
     """A topic model together with documents: their tables, the report, and curation.
 
     An edit returns a new analysis and leaves this one as it is. Wherever a topic is asked for,
@@ -27,17 +50,22 @@ class Analysis(Results):
     model : any topic model
         One that is not fitted yet is fitted to the documents, once the columns are checked.
     corpus : `Corpus`, data frame, or anything else that ``fit`` takes
-    group_columns : str or list of str
+        The documents, with any other columns.
+    group_columns : str or list of str, default ()
         Columns by whose values the topics' shares are compared.
-    date_column, date_format : str, optional
-        A column of dates and, where they are ambiguous, their format, such as "%d/%m/%Y".
-    period : "auto", "day", "week", "month", "quarter" or "year"
+    date_column : str, optional
+        A column of dates, by which the topics' shares are followed over time.
+    date_format : str, optional
+        The dates' format where they are ambiguous, such as "%d/%m/%Y".
+    period : {"auto", "day", "week", "month", "quarter", "year"}, default "auto"
+        The step in time. "auto" chooses it from the range of the dates.
     title : str, optional
         The report's heading. The default is the input file's name.
     passage_length : int, optional
-        Cut long texts into passages of about so many words, and find the topics of those. The
-        sizes then count passages, and `documents` adds them up. The model keeps the setting.
-    **fit_options : passed to the model's ``fit``, such as ``embeddings``.
+        Cut long texts into passages of about this number of words, and find the topics of those.
+        The sizes then count passages, and `documents` adds them up. The model keeps the setting.
+    **fit_options
+        Passed to the model's ``fit``, such as ``embeddings``.
 
     Examples
     --------
@@ -48,80 +76,492 @@ class Analysis(Results):
     7
     """
 
-    def search(self, words: str) -> pl.DataFrame:
-        """Return the documents that hold all of these words, even ones too rare for the model.
+    def __init__(
+        self,
+        model: TopicEstimator,
+        corpus: Any,
+        *,
+        group_columns: str | Sequence[str] = (),
+        date_column: str | None = None,
+        date_format: str | None = None,
+        period: str = "auto",
+        title: str | None = None,
+        passage_length: int | None = None,
+        **fit_options: Any,
+    ) -> None:
+        if not isinstance(model, TopicEstimator):
+            raise InputError(f"An Analysis takes a topic model first, not {type(model).__name__}.")
+        check_arguments(type(self), locals())
+        corpus = as_corpus(corpus)
+        source = methods.title_of(corpus.source)
+        self._title = title or source
+        self._settings = Settings.of(group_columns, date_column, date_format, period, self._title)
+        breakdown = Breakdown.of(corpus.table, source, self._settings)
+        if not model.__sklearn_is_fitted__():
+            self._assignment = Assignment.fit(model, corpus, passage_length, **fit_options)
+        elif fit_options or passage_length not in (None, history(model)[0].passage_length_):
+            unused = next(iter(fit_options), "passage_length")
+            raise InputError(f"The model is fitted already, so {unused} has no use.")
+        else:
+            self._assignment = Assignment.infer(model, corpus)
+        self._breakdown = breakdown.taken(self._assignment.owners)
+        self._stability: dict[str, float] = {}
+        self._lineage = Lineage((self._revision(),))
 
-        A word typed without accents also finds its spellings with them.
+    @classmethod
+    def open(
+        cls, path: Location, *, tokenizer: Callable[[str], Iterable[str]] | None = None
+    ) -> Self:
+        """Open the folder that `save` or ``topicsieve fit`` wrote.
+
+        Parameters
+        ----------
+        path : str or path
+            The folder.
+        tokenizer : callable, optional
+            Your own tokenizer, if the model was fitted with one. A file holds no code.
+
+        Returns
+        -------
+        Analysis
+            The model with its edits, and the folder's documents and settings.
         """
-        return listed(self._reading, holding(self._reading, words))
+        with folder.reading(path):
+            folder.check_has_analysis(path)
+            corpus, state = read_state(Path(path) / folder.STATE)
+            model = load(Path(path) / folder.MODEL, tokenizer=tokenizer)
+        with silenced():  # The warnings about the input were given at the fit.
+            analysis = cls(model, corpus, **state["settings"])
+        analysis._stability = state["stability"]
+        analysis._lineage = Lineage((analysis._revision(),), origin=Path(path).resolve())
+        return analysis
+
+    @property
+    def model(self) -> TopicEstimator:
+        """The model, with every edit so far."""
+        return self._assignment.model
+
+    @property
+    def corpus(self) -> Corpus:
+        """What the model reads: the documents or, with ``passage_length``, their passages."""
+        return self._assignment.corpus
+
+    @cached_property
+    def flags(self) -> pl.Series:
+        """For each row of `corpus`, why its topic is missing or doubtful, or null."""
+        return documents.document_flags(self._assignment)
+
+    # Tables
+
+    def topics(self) -> pl.DataFrame:
+        """Describe the topics, as topics.csv does.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each topic: the model's own table, with coherence, warnings and a typical
+            document.
+        """
+        return summary_tables(self._findings)[folder.TOPICS]
+
+    def examples(self) -> pl.DataFrame:
+        """List the typical and random documents that the report shows.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each example: topic, kind, document and passage.
+        """
+        return example_table(self._findings)
+
+    def documents(self) -> pl.DataFrame:
+        """Give each document its topic, as documents.csv does.
+
+        A text that was cut into passages has the mean of their shares, weighted by length.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each input row: its own columns, then topic, topic_name, flag and the shares.
+        """
+        return documents.document_table(self._assignment, self.flags)
+
+    def passages(self) -> pl.DataFrame:
+        """Give each passage its topic. This needs ``passage_length``.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each passage: its id, document_id and text, then the results as in
+            `documents`.
+        """
+        if self._assignment.owners is None:
+            raise InputError("This model was fitted without passage_length; fit it with one.")
+        return documents.reading_table(self._assignment, self.flags)
+
+    def categories(self) -> pl.DataFrame:
+        """Add up the topics of each category. This needs `categorise`.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each category: its topics, documents and share, with the 95% interval.
+        """
+        if self._findings.categories is None:
+            raise InputError("No topic is in a category yet; call categorise first.")
+        return self._findings.categories
+
+    def by_group(self) -> pl.DataFrame:
+        """Compare the topics' shares between the groups of ``group_columns``.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each column, group and topic, with its documents, its share and the 95%
+            interval from low to high.
+        """
+        table = self._breakdown.by_group(self._assignment.main, self.model.topic_names_)
+        return _required(table, "group_columns")
+
+    def by_period(self) -> pl.DataFrame:
+        """Follow the topics' shares through the periods of ``date_column``.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each period and topic, with its documents, its share and the 95% interval
+            from low to high. A period is named by its first day.
+        """
+        table = self._breakdown.by_period(self._assignment.main, self.model.topic_names_)
+        return _required(table, "date_column")
+
+    def methods(self) -> dict[str, dict[str, str]]:
+        """Describe how the results were made, as the end of the report does.
+
+        Returns
+        -------
+        dict of dict of str
+            For each heading, its facts by name.
+        """
+        return self._findings.methods
+
+    def news(self) -> News:
+        """Find what is new to the model in these documents.
+
+        Returns
+        -------
+        News
+            The unknown words, the documents that fit no topic, and the new themes among them.
+        """
+        return find_news(self._assignment)
+
+    # Finding documents
+
+    def search(self, words: str) -> pl.DataFrame:
+        """Find the documents that hold all of some words, even ones too rare for the model.
+
+        Parameters
+        ----------
+        words : str
+            Whole words, separated by spaces. A word typed without accents also finds its
+            spellings with them.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each document found: its own columns, its id as document, and its topic.
+        """
+        return listed(self._assignment, holding(self._assignment, words))
 
     def similar(self, ids: Sequence[Any], n_documents: int | None = None) -> pl.DataFrame:
-        """Return the documents that are like those with these ids, the most alike first.
+        """Find the documents that are like a few examples.
 
-        Their number is found from the data, unless ``n_documents`` gives it.
+        Parameters
+        ----------
+        ids : list
+            The examples' ids. Three work well.
+        n_documents : int, optional
+            How many to take. By default the number is found from the data.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns of `search`, and a similarity of at most 1. The most alike come first.
         """
-        likeness = alike(self._reading, ids, n_documents)
+        likeness = alike(self._assignment, ids, n_documents)
         rows = np.flatnonzero(likeness.scores >= likeness.threshold)
         rows = rows[np.argsort(-likeness.scores[rows], kind="stable")]
         scores = likeness.scores[rows].astype(np.float64) / likeness.scores.max()
-        return listed(self._reading, rows, pl.Series("similarity", scores))
+        return listed(self._assignment, rows, pl.Series("similarity", scores))
+
+    # Curation
 
     def add_similar(
         self, ids: Sequence[Any], name: str | None = None, n_documents: int | None = None
     ) -> Self:
-        """Make the documents that `similar` finds a new topic, in later files too."""
-        likeness = alike(self._reading, ids, n_documents)
-        examples = ", ".join(map(str, list(ids)[:10])) + (" and others" if len(ids) > 10 else "")
-        return self._edited(curation.gather(self._reading, likeness, examples, name))
+        """Make the documents that `similar` finds a new topic, in later files too.
+
+        Parameters
+        ----------
+        ids : list
+            The examples' ids.
+        name : str, optional
+            The topic's name. The default is made from its words.
+        n_documents : int, optional
+            How many to take. By default the number is found from the data.
+
+        Returns
+        -------
+        Analysis
+            A copy in which the new topic comes last.
+        """
+        likeness = alike(self._assignment, ids, n_documents)
+        examples = ", ".join(map(str, list(ids)[:_IDS_IN_NOTE]))
+        examples += " and others" if len(ids) > _IDS_IN_NOTE else ""
+        return self._edited(curation.gather(self._assignment, likeness, examples, name))
 
     def rename(self, topic: Topic, name: str) -> Self:
-        """Give a topic a name of your own."""
-        return self._edited(curation.rename(self._reading, topic, name))
+        """Give a topic a name of your own.
+
+        Parameters
+        ----------
+        topic : int or str
+            The topic's number or name.
+        name : str
+            The new name, which is not a number and which no other topic has.
+
+        Returns
+        -------
+        Analysis
+            A copy with the edit.
+        """
+        return self._edited(curation.rename(self._assignment, topic, name))
 
     def merge(self, topics: Sequence[Topic], name: str | None = None) -> Self:
-        """Make one topic of several. The last topics take the numbers that fall free."""
-        return self._edited(curation.merge(self._reading, _several(topics), name))
+        """Make one topic of several, under the lowest of their numbers.
+
+        Parameters
+        ----------
+        topics : list of int or str
+            Two topics or more.
+        name : str, optional
+            The default is a name that you gave one of them, or else is made from their words.
+
+        Returns
+        -------
+        Analysis
+            A copy in which the last topics take the numbers that fall free.
+        """
+        return self._edited(curation.merge(self._assignment, _as_list(topics), name))
 
     def drop(self, topics: Topic | Sequence[Topic]) -> Self:
-        """Remove topics. The last topics take the numbers that fall free.
+        """Remove topics.
 
         A document of theirs moves to its next topic if that has a third of it, or else has none.
+
+        Parameters
+        ----------
+        topics : int, str, or a list of those
+            The topics to remove. At least one must remain.
+
+        Returns
+        -------
+        Analysis
+            A copy in which the last topics take the numbers that fall free.
         """
-        return self._edited(curation.drop(self._reading, _several(topics)))
+        return self._edited(curation.drop(self._assignment, _as_list(topics)))
 
     def split(self, topic: Topic, n_parts: int | None = None) -> Self:
         """Search one topic's documents for themes, and make each a topic. No other document moves.
 
-        The largest part keeps the topic's number, and the others come last.
+        Parameters
+        ----------
+        topic : int or str
+            The topic's number or name.
+        n_parts : int, optional
+            The number of parts. The default is as many as are clearly unlike.
+
+        Returns
+        -------
+        Analysis
+            A copy in which the largest part keeps the topic's number, and the others come last.
         """
-        return self._edited(split(self._reading, topic, n_parts))
+        return self._edited(split(self._assignment, topic, n_parts))
 
     def categorise(self, topics: Topic | Sequence[Topic], category: str | None) -> Self:
-        """Put topics in a named category, new or old, or with None take them out of theirs.
+        """Put topics in a named category.
 
         Unlike a merge, this keeps the topics. The parts of a later split stay in the category.
+
+        Parameters
+        ----------
+        topics : int, str, or a list of those
+            The topics. Each is in one category at most.
+        category : str or None
+            A new or old category, or None to take the topics out of theirs.
+
+        Returns
+        -------
+        Analysis
+            A copy with the edit.
         """
-        return self._edited(curation.categorise(self._reading, _several(topics), category))
+        return self._edited(curation.categorise(self._assignment, _as_list(topics), category))
 
     def resize(self, n_topics: int) -> Self:
-        """Take fewer or more topics from a `TopicModel`'s tree, before any edit."""
-        return self._with(curation.resized(self._reading, n_topics))
+        """Take fewer or more topics from a `TopicModel`'s tree, before any edit.
+
+        Parameters
+        ----------
+        n_topics : int
+            The new number of topics.
+
+        Returns
+        -------
+        Analysis
+            A copy with the resized model. Nothing is fitted again.
+        """
+        return self._revised(curation.resized(self._assignment, n_topics), self._stability)
 
     def undo(self) -> Self:
-        """Take back the model's last edit."""
-        return self._with(curation.undone(self._reading))
+        """Take back the model's last edit.
+
+        Returns
+        -------
+        Analysis
+            A copy without that edit.
+        """
+        return self._revised(curation.undone(self._assignment), self._stability)
 
     def with_stability(self, n_resamples: int = 5, *, random_state: int = 0) -> Self:
-        """Add each topic's `stability` to its table and the report. This refits the model."""
+        """Add each topic's `stability` to its table and the report.
+
+        Parameters
+        ----------
+        n_resamples : int, default 5
+            The number of refits, each of which takes about as long as the fit.
+        random_state : int, default 0
+            The seed of the samples and the refits.
+
+        Returns
+        -------
+        Analysis
+            A copy with the scores. A topic keeps its score until an edit changes its words.
+        """
         base = history(self.model)[0]
         table = stability(base, self.corpus, n_resamples=n_resamples, random_state=random_state)
-        other = self._with(self._reading)
-        other._stability = dict(zip(fingerprints(base), table["stability"], strict=True))
-        return other
+        scores = dict(zip(fingerprints(base), table["stability"], strict=True))
+        return self._revised(self._assignment, scores)
+
+    # Showing and saving
+
+    @cached_property
+    def plot(self) -> "Plots":
+        """Figures: ``sizes()``, ``words()``, ``tree()``, ``groups()`` and ``timeline()``."""
+        from topicsieve.report.plots import Plots
+
+        return Plots(self._findings)
+
+    def pyldavis_arguments(self) -> dict[str, Any]:
+        """Describe the model for pyLDAvis, with our numbering of topics.
+
+        Returns
+        -------
+        dict
+            The keyword arguments of ``pyLDAvis.prepare``.
+        """
+        return pyldavis.arguments(self._assignment)
+
+    def pyldavis(self, **options: Any) -> Any:
+        """Make pyLDAvis's picture of the topics. This needs pyLDAvis.
+
+        Parameters
+        ----------
+        **options
+            Passed to ``pyLDAvis.prepare``.
+
+        Returns
+        -------
+        pyLDAvis.PreparedData
+            What ``pyLDAvis.display`` takes.
+        """
+        return pyldavis.prepared(self._assignment, **options)
+
+    def write_report(self, path: Location) -> None:
+        """Write the report: one HTML file that opens offline.
+
+        Parameters
+        ----------
+        path : str or path
+            A new file, or an earlier report. One that has been edited is kept under another name.
+        """
+        write_page(topic_page(self._findings), path, self.corpus)
+
+    def save(self, path: Location, *, excel: bool = False, force: bool = False) -> None:
+        """Write the model, the tables and the report to a folder, all together or not at all.
+
+        An earlier result that has been edited by hand is kept under another name, with a warning.
+
+        Parameters
+        ----------
+        path : str or path
+            The folder, which is made if it is missing.
+        excel : bool, default False
+            Also write the tables as the sheets of one workbook.
+        force : bool, default False
+            Replace the folder's topics even if that loses edits.
+
+        Raises
+        ------
+        InputError
+            Without ``force``, if the folder holds edits that this analysis has not seen, or has
+            changed since this analysis was opened from it.
+        """
+        tables = summary_tables(self._findings) | {folder.DOCUMENTS: self.documents()}
+        if self._assignment.owners is not None:
+            tables[folder.PASSAGES] = self.passages()
+        state = {"settings": self._settings._asdict(), "stability": self._stability}
+        with folder.replacing(path, self.corpus, self._lineage, force=force) as draft:
+            self.model.save(draft / folder.MODEL)
+            self.write_report(draft / folder.REPORT)
+            write_state(draft / folder.STATE, self._assignment.given, state)
+            write_tables(tables, draft, workbook=folder.WORKBOOK if excel else None)
+        self._lineage = self._lineage.after_saving(Path(path))
+
+    def __repr__(self) -> str:
+        n_documents, n_topics = len(self._assignment.given), self._assignment.n_topics
+        return f"Analysis({n_documents:,} documents, {n_topics:,} topics)"
+
+    def _repr_html_(self) -> str:
+        table = self.model.topics().with_columns(documents=self._assignment.sizes)
+        return topics_html(self._title, table)
+
+    @cached_property
+    def _findings(self) -> Findings:
+        assignment = self._assignment
+        census = Census.of(assignment, self.flags)
+        return gather_findings(assignment, census, self._breakdown, self._stability, self._title)
+
+    def _revision(self) -> Revision:
+        return Revision.of(self.model, self._stability)
 
     def _edited(self, edit: Edit) -> Self:
-        return self._with(curation.edited(self._reading, edit))
+        return self._revised(curation.edited(self._assignment, edit), self._stability)
+
+    def _revised(self, assignment: Assignment, stability_scores: dict[str, float]) -> Self:
+        """Return a copy with another model or other scores, and with nothing cached."""
+        other = copy(self)
+        other._assignment, other._stability = assignment, stability_scores
+        other._lineage = self._lineage.then(other._revision())
+        for cached in ("flags", "_findings", "plot"):
+            vars(other).pop(cached, None)
+        return other
 
 
-def _several(topics: Topic | Sequence[Topic]) -> Sequence[Topic]:
+def _as_list(topics: Topic | Sequence[Topic]) -> Sequence[Topic]:
     return [topics] if isinstance(topics, int | str | np.integer) else topics
+
+
+def _required(table: pl.DataFrame | None, argument: str) -> pl.DataFrame:
+    if table is None:
+        raise InputError(f"This Analysis was made without {argument}; give it one.")
+    return table

@@ -1,25 +1,28 @@
-"""Replacing all of a run's files together, or none of them."""
+"""The folder of results: its files, its locks, and the one way in which it is written.
+
+There are two locks. A command that changes the folder holds the first from opening to saving, so
+that such commands take turns. The second is held only while files are swapped or read, so that a
+reader never sees half a swap, and never waits for a long fit.
+"""
 
 import json
-import os
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from topicsieve.analysis.outputs import (
-    Location,
-    check_not_input,
-    has_content,
-    input_paths,
-    not_ours,
-)
+from topicsieve.analysis.lineage import Lineage, Revision
+from topicsieve.analysis.outputs import Location, check_not_input, input_paths, is_report, not_ours
+from topicsieve.analysis.state import read_stability
 from topicsieve.corpus import Corpus
-from topicsieve.errors import InputError
+from topicsieve.errors import InputError, silenced
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.loading import load
+from topicsieve.storage.atomic import checksum, has_content, remove_abandoned_drafts, scratch_folder
+from topicsieve.storage.locks import locked
+from topicsieve.storage.swap import finish_swap, swap_in
 
 MODEL, REPORT, DOCUMENTS, TOPICS = "model.topicsieve", "report.html", "documents.csv", "topics.csv"
 GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
@@ -27,33 +30,46 @@ CATEGORIES, PASSAGES = "categories.csv", "passages.csv"
 WORKBOOK, STATE = "tables.xlsx", "analysis.parquet"
 _TABLES = (DOCUMENTS, TOPICS, GROUPS, PERIODS, SCORES, CATEGORIES, PASSAGES)
 _ALL = (MODEL, REPORT, *_TABLES, WORKBOOK, STATE)
-# Lists the files of the last run. The next run removes those that it does not write again, and so
-# never a file of the user's that merely has one of our names.
 _MANIFEST = ".topicsieve-run.json"
+_EDIT_LOCK, _SWAP_LOCK = ".topicsieve-edit.lock", ".topicsieve-swap.lock"
+# The folder, if any, whose edits this thread has been told that it may replace.
+_forced: ContextVar[Path | None] = ContextVar("forced", default=None)
 
 
-class Run(NamedTuple):
-    """What the manifest says of the last run into a folder."""
+class Manifest(NamedTuple):
+    """The record of the last run into a folder.
+
+    A later run replaces or removes only ``files``, and deletes only those that still have their
+    ``checksums``.
+    """
 
     files: list[str]
     text_column: str | None
     n_edits: int
     inputs: list[str]
+    checksums: dict[str, str]
 
 
-def check_folder(folder: Location, inputs: Iterable[Location] = ()) -> None:
-    """Refuse a folder that cannot take the results, before the work of making them."""
-    folder, inputs = Path(folder), list(inputs)
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        raise InputError(f"{nearest} is a file, and the results need a folder; name another.")
-    if not os.access(nearest, os.W_OK):
-        raise InputError(f"{nearest} cannot be written to; name another folder.")
-    for name in _ALL:
-        check_not_input(folder / name, inputs)
-        if (folder / name).is_dir():
-            raise InputError(f"{folder / name} is a folder, where a file must go; move it away.")
-    _check_ours(folder, (MODEL, REPORT, DOCUMENTS, TOPICS))
+def last_run(folder: Location) -> Manifest:
+    """Return a folder's manifest. Where that is missing or damaged, go by the files themselves."""
+    folder = Path(folder)
+    with reading(folder):
+        try:
+            record = json.loads((folder / _MANIFEST).read_bytes())
+            return Manifest(
+                files=[name for name in _ALL if name in record["files"]],
+                text_column=record["text_column"],
+                n_edits=int(record["n_edits"]),
+                inputs=[str(path) for path in record["inputs"]],
+                checksums=dict(record.get("checksums", {})),  # Format 1 has none.
+            )
+        except (OSError, ValueError, TypeError, LookupError):
+            # A model alone, saved from Python, does not make the files beside it ours.
+            has_results = (folder / MODEL).is_file() and (
+                (folder / STATE).is_file() or is_report(folder / REPORT)
+            )
+            files = [name for name in _ALL if has_results and (folder / name).is_file()]
+            return Manifest(files, None, 0, [], {})
 
 
 def protected_files(folder: Location) -> list[Location]:
@@ -69,7 +85,8 @@ def model_path(path: Location) -> Path:
 
 def open_model(path: Location) -> TopicEstimator:
     """Load a model, given its file or its folder."""
-    loaded = load(model_path(path))
+    with reading(model_path(path).parent):
+        loaded = load(model_path(path))
     if not isinstance(loaded, TopicEstimator):
         raise InputError(
             f"{path} holds no model with topics, but a {type(loaded).__name__}; name the {MODEL} "
@@ -78,69 +95,180 @@ def open_model(path: Location) -> TopicEstimator:
     return loaded
 
 
-def last_run(folder: Location) -> Run:
-    """Return what the last run left in a folder, which is nothing if there was none."""
-    try:
-        run = Run(**json.loads((Path(folder) / _MANIFEST).read_bytes()))
-        return run._replace(files=[name for name in _ALL if name in run.files])
-    except (OSError, ValueError, TypeError):
-        return Run([], None, 0, [])
+def check_has_analysis(folder: Location) -> None:
+    """Refuse a folder that `Analysis.open` cannot open, and say what it holds instead."""
+    with reading(folder):
+        present = {name for name in _ALL if (Path(folder) / name).is_file()}
+    if STATE in present:
+        return
+    if MODEL not in present:
+        raise InputError(f"{folder} holds no results; name the folder that fit wrote.")
+    if SCORES in present:
+        kind, remedy = "a classifier", "without --label-column"
+    elif REPORT in present:
+        kind, remedy = "a fit in batches", "with --in-memory"
+    else:
+        kind, remedy = "a model without its documents", "into a folder"
+    raise InputError(
+        f"{folder} holds {kind}, which cannot be edited or searched; fit again {remedy}."
+    )
 
 
 @contextmanager
-def replacing(folder: Location, corpus: Corpus, n_edits: int = 0) -> Iterator[Path]:
-    """Yield an empty folder, whose files replace the last run's if the block ends without error."""
+def reading(folder: Location) -> Iterator[None]:
+    """Keep a folder's files from being swapped, after clearing up what a killed run left."""
     folder = Path(folder)
-    check_folder(folder, input_paths(corpus))
-    is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    work = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=folder))
-    new, old = work / "new", work / "old"
-    try:
-        new.mkdir()
-        old.mkdir()
-        yield new
-        names = sorted(path.name for path in new.iterdir())
-        _check_ours(folder, names)
-        read = [str(Path(path).expanduser().absolute()) for path in input_paths(corpus)]
-        run = Run(names, corpus.source.text_column if corpus.source else None, n_edits, read)
-        (new / _MANIFEST).write_text(json.dumps(run._asdict()))
-        _swap(folder, new, old, {*names, *last_run(folder).files, _MANIFEST})
-        shutil.rmtree(old, ignore_errors=True)
-    finally:
-        shutil.rmtree(new, ignore_errors=True)
-        with suppress(OSError):  # `old` is kept if it holds files that could not be put back.
-            if old.exists():
-                old.rmdir()
-            work.rmdir()
-            if is_new:
-                folder.rmdir()
+    with ExitStack() as stack:
+        if folder.is_dir() and ((folder / STATE).exists() or any(folder.glob(".topicsieve-*"))):
+            with suppress(OSError):  # A read-only folder or a full disk can still be read.
+                stack.enter_context(locked(folder / _SWAP_LOCK))
+            finish_swap(folder)
+            remove_abandoned_drafts(folder)
+        yield
+
+
+@contextmanager
+def editing(folder: Location, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Keep other writers out of a folder. If there is one, call ``on_wait`` and wait for it.
+
+    A missing folder is made, and removed again if nothing is written to it.
+    """
+    folder = Path(folder)
+    upwards = (folder.absolute(), *folder.absolute().parents)
+    missing = list(takewhile(lambda path: not path.exists(), upwards))
+    if not (nearest := upwards[len(missing)]).is_dir():
+        raise InputError(f"{nearest} is a file, and the results need a folder; name another.")
+    with ExitStack() as stack:
+        stack.callback(_remove_if_empty, missing)
+        try:
+            stack.enter_context(locked(folder / _EDIT_LOCK, on_wait))
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(folder)) from error
+        yield
+
+
+@contextmanager
+def reserving(
+    folder: Location, inputs: Iterable[Location], *, force: bool, on_wait: Callable[[], None]
+) -> Iterator[None]:
+    """Hold a folder for a new fit, and refuse one that could not take it before the work starts.
+
+    ``force`` lets every save within the block replace the folder's edits.
+    """
+    folder = Path(folder)
+    with editing(folder, on_wait):
+        _check_destination(folder, list(inputs))
+        if not force:
+            _check_no_edit_is_lost(folder, Lineage())
+        token = _forced.set(folder.resolve() if force else None)
+        try:
+            yield
+        finally:
+            _forced.reset(token)
+
+
+@contextmanager
+def replacing(
+    folder: Location, corpus: Corpus, lineage: Lineage | None = None, *, force: bool = False
+) -> Iterator[Path]:
+    """Yield an empty folder, whose files replace the last run's if the block ends without error.
+
+    Parameters
+    ----------
+    folder : path
+        The folder of results.
+    corpus : `Corpus`
+        The documents. Their files are never written over.
+    lineage : `Lineage`, optional
+        The history of the topics that are saved. Without one, any edit in the folder would be lost.
+    force : bool, default False
+        Go on even if edits would be lost.
+    """
+    folder, lineage, inputs = Path(folder), lineage or Lineage(), input_paths(corpus)
+    with editing(folder):
+        _check_destination(folder, inputs)
+        if not (force or _forced.get() == folder.resolve()):
+            _check_no_edit_is_lost(folder, lineage)
+        with scratch_folder(folder, reported_as=folder) as scratch:
+            draft = scratch / "new"
+            draft.mkdir()
+            yield draft
+            checksums = {path.name: checksum(path) for path in sorted(draft.iterdir())}
+            manifest = Manifest(
+                files=list(checksums),
+                text_column=corpus.source.text_column if corpus.source else None,
+                n_edits=len(lineage.revisions[-1].edits) if lineage.revisions else 0,
+                inputs=[str(Path(path).expanduser().absolute()) for path in inputs],
+                checksums=checksums,
+            )
+            (draft / _MANIFEST).write_text(json.dumps(manifest._asdict()))
+            with locked(folder / _SWAP_LOCK):
+                _check_ours(folder, manifest.files)
+                carried_over = lineage.comes_from(folder) and not force
+                swap_in(draft, folder, _outgoing(folder, carried_over=carried_over))
+
+
+def _outgoing(folder: Path, *, carried_over: bool) -> dict[str, str | None]:
+    """Return the last run's files, each with the checksum, if any, that shows it to be unchanged.
+
+    ``carried_over`` is whether the new model and documents were read from this folder, so that
+    the old ones need no backup.
+    """
+    run = last_run(folder)
+    outgoing = {name: run.checksums.get(name) for name in run.files}
+    for name in (_MANIFEST, MODEL, STATE) if carried_over else (_MANIFEST,):
+        if outgoing.get(name) is None and (folder / name).is_file():
+            outgoing[name] = checksum(folder / name)
+    return outgoing
+
+
+def _check_destination(folder: Path, inputs: list[Location]) -> None:
+    for name in _ALL:
+        check_not_input(folder / name, inputs)
+        if (folder / name).is_dir():
+            raise InputError(f"{folder / name} is a folder, where a file must go; move it away.")
+    _check_ours(folder, (REPORT, DOCUMENTS, TOPICS))
 
 
 def _check_ours(folder: Path, names: Iterable[str]) -> None:
     """Refuse to replace a file of the user's that merely has one of our names."""
-    # A copy of a folder of results may lack the hidden manifest.
-    ours = last_run(folder).files or (_ALL if (folder / MODEL).exists() else ())
+    ours = [MODEL, *last_run(folder).files]  # A model saved from Python is kept, and no obstacle.
     for name in names:
         if name not in ours and has_content(folder / name):
             raise not_ours(folder / name)
 
 
-def _swap(folder: Path, new: Path, old: Path, names: set[str]) -> None:
-    """Move the old files out and the new ones in, and undo every move if one fails.
+def _check_no_edit_is_lost(folder: Path, lineage: Lineage) -> None:
+    with reading(folder):
+        saved, n_recorded = _saved_revision(folder), last_run(folder).n_edits
+    if saved is not None and lineage.continues(saved, folder):
+        return
+    if saved is not None and lineage.comes_from(folder):
+        raise InputError(
+            f"{folder} has changed since this analysis was opened, and saving would lose that "
+            "change; open it again, or pass force=True."
+        )
+    if saved.edits if saved else n_recorded and (folder / MODEL).exists():
+        raise InputError(
+            f"{folder} holds topics that were edited, and replacing them would lose the edits; "
+            "name another folder, or pass --force (in Python, force=True)."
+        )
 
-    One fails on Windows whenever Excel has a table open.
-    """
-    moves = [(folder / name, old / name) for name in sorted(names) if (folder / name).exists()]
-    for present, _ in moves:
-        if (new / present.name).exists():
-            shutil.copymode(present, new / present.name)
-    moves += [(path, folder / path.name) for path in sorted(new.iterdir())]
+
+def _saved_revision(folder: Path) -> Revision | None:
+    """Return the revision in a folder, from the model itself, or None if that cannot be read."""
     try:
-        for source, target in moves:
-            source.replace(target)
-    except BaseException:
-        for source, target in reversed(moves):
-            if not source.exists():
-                target.replace(source)
-        raise
+        with silenced():
+            # Any tokenizer stands in for a user's own, since no text is read here.
+            model = load(folder / MODEL, tokenizer=str.split)
+    except InputError:
+        return None
+    if not isinstance(model, TopicEstimator):
+        return None
+    return Revision.of(model, read_stability(folder / STATE))
+
+
+def _remove_if_empty(folders: list[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()

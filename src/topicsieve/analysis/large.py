@@ -11,8 +11,15 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.breakdown import Breakdown, Settings, column
 from topicsieve.analysis.census import Census
 from topicsieve.analysis.findings import gather_findings, summary_tables
+from topicsieve.analysis.lineage import Lineage, Revision
 from topicsieve.analysis.novelty import News, compare_sizes, find_news
-from topicsieve.analysis.outputs import Location, check_not_input, input_paths
+from topicsieve.analysis.outputs import (
+    ASSIGNED_COLUMNS,
+    Location,
+    input_paths,
+    prepare_table,
+    write_page,
+)
 from topicsieve.analysis.sample import Sample
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.readers import Paths, expand_paths
@@ -25,11 +32,12 @@ from topicsieve.tables.export import write_batches, write_tables
 
 # In memory, a run takes about ten times its input's size.
 LARGE_BYTES = 200_000_000
-_PACKED, _PACKING = (".gz", ".bz2", ".xz", ".zip", ".parquet"), 3.5
-# The sample from which examples, coherence, the tree and new themes come. It is smaller for long
-# documents, so that it holds no more than so many words.
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip", ".parquet")
+_COMPRESSION_RATIO = 3.5  # What is usual for text.
+# The largest sample, in documents and in words, from which examples, coherence, the tree and new
+# themes come. A larger one shows rarer themes, and takes more memory.
 _SAMPLED_DOCUMENTS, _SAMPLED_WORDS = 30_000, 3_000_000
-_LEAST_QUOTA = 20
+_MIN_SAMPLED_PER_TOPIC = 20  # Enough for a topic's examples, however many topics there are.
 
 
 def is_large(files: Paths) -> bool:
@@ -39,7 +47,8 @@ def is_large(files: Paths) -> bool:
         return True
     inner = (file for path in paths for file in (path.rglob("*") if path.is_dir() else [path]))
     sizes = (
-        file.stat().st_size * (_PACKING if file.suffix.lower() in _PACKED else 1)
+        file.stat().st_size
+        * (_COMPRESSION_RATIO if file.suffix.lower() in _COMPRESSED_SUFFIXES else 1)
         for file in inner
         if file.is_file() and not file.suffix.lower().startswith(".xls")  # Read whole in any case.
     )
@@ -56,13 +65,15 @@ class LargeAnalysis:
     ----------
     corpus : a `StoredCorpus`, or a function that yields the documents in batches each time
         Such as ``lambda: Corpus.batches("mail/*.csv")``.
-
-    The other parameters are those of `Analysis`. The named columns are read and checked at once,
-    so make this before a long fit.
+    group_columns, date_column, date_format, period, title : as for `Analysis`
+        The named columns are read and checked at once, so make this before a long fit.
 
     Attributes
     ----------
-    census, sample : the exact counts and the sampled `Corpus`, after `save` or `apply`.
+    census : Census
+        The exact counts of topics, flags and words, after `save` or `apply`.
+    sample : `Corpus`
+        The sampled documents, after `save` or `apply`.
     """
 
     census: Census
@@ -89,35 +100,63 @@ class LargeAnalysis:
         table = pl.concat(parts, how="diagonal_relaxed") if parts else pl.DataFrame()
         self._breakdown = Breakdown.of(table, "The input", settings)
 
-    def save(self, model: TopicEstimator, path: Location) -> pl.DataFrame:
-        """Write a fitted model, its tables and its report to a folder. Return its topics' table."""
-        if history(_fitted(model))[0].passage_length_ is not None:
+    def save(self, model: TopicEstimator, path: Location, *, force: bool = False) -> pl.DataFrame:
+        """Write a fitted model, its tables and its report to a folder, as `Analysis.save` does.
+
+        Parameters
+        ----------
+        model : any topic model
+            It must be fitted.
+        path : str or path
+            The folder, which is made if it is missing.
+        force : bool, default False
+            Replace the folder's topics even if that loses edits.
+
+        Returns
+        -------
+        polars.DataFrame
+            The table of topics, as in topics.csv.
+        """
+        if history(_require_fitted(model))[0].passage_length_ is not None:
             raise InputError("A report on passages needs them in memory; use an Analysis.")
-        first, batches = self._open()
-        with folder.replacing(path, first, len(history(model)[1])) as draft:
+        first, batches = self._peek()
+        lineage = Lineage((Revision.of(model, {}),))
+        with folder.replacing(path, first, lineage, force=force) as draft:
             write_batches(self._tables(model, batches, by_topic=True), draft / folder.DOCUMENTS)
-            reading = Assignment.infer(model, self.sample)
+            assignment = Assignment.infer(model, self.sample)
             title = self._title or methods.title_of(first.source)
-            findings = gather_findings(reading, self.census, self._breakdown, {}, title)
+            findings = gather_findings(assignment, self.census, self._breakdown, {}, title)
             tables = summary_tables(findings)
             write_tables(tables, draft, workbook=None)
             model.save(draft / folder.MODEL)
-            (draft / folder.REPORT).write_bytes(topic_page(findings).encode())
+            write_page(topic_page(findings), draft / folder.REPORT, first)
         return tables[folder.TOPICS]
 
     def apply(self, model: TopicEstimator, path: Location) -> News:
         """Write the table of documents to a file, and say what is new in them.
 
-        The topics' sizes are exact. The rest is that of a uniform sample.
+        Parameters
+        ----------
+        model : any topic model
+            It must be fitted.
+        path : str or path
+            A new file or an earlier such table, ending in .csv, .tsv, .parquet or .jsonl. One that
+            has been edited is kept under another name.
+
+        Returns
+        -------
+        News
+            As from `Analysis.news`. The topics' sizes are exact, and the rest describes a uniform
+            sample.
         """
-        _fitted(model)
-        first, batches = self._open()
-        check_not_input(path, input_paths(first))
+        _require_fitted(model)
+        first, batches = self._peek()
+        prepare_table(path, input_paths(first), ASSIGNED_COLUMNS)
         write_batches(self._tables(model, batches, by_topic=False), path)
         news = find_news(Assignment.infer(model, self.sample))
         return news._replace(topics=compare_sizes(model, self.census.sizes))
 
-    def _open(self) -> tuple[Corpus, Iterator[Corpus]]:
+    def _peek(self) -> tuple[Corpus, Iterator[Corpus]]:
         """Return an empty corpus that knows the source, and the batches."""
         batches = iter(self._batches())
         first = next(batches)
@@ -129,18 +168,22 @@ class LargeAnalysis:
         """Yield each batch's rows of the table of documents, and take the census and sample."""
         length = model.topic_tokens_.sum() / max(model.topic_documents_.sum(), 1)
         size = min(_SAMPLED_DOCUMENTS, _SAMPLED_WORDS / max(length, 1))
-        sample = Sample(max(_LEAST_QUOTA, int(size / len(model.components_) if by_topic else size)))
+        sample = Sample(
+            max(_MIN_SAMPLED_PER_TOPIC, int(size / len(model.components_) if by_topic else size))
+        )
         for number, batch in enumerate(batches):
-            reading = Assignment.infer(model, batch)
-            flags = documents.document_flags(reading)
-            census = Census.of(reading, flags)
+            assignment = Assignment.infer(model, batch)
+            flags = documents.document_flags(assignment)
+            census = Census.of(assignment, flags)
             self.census = self.census + census if number else census
-            sample.add(reading.corpus, reading.main if by_topic else np.zeros_like(reading.main))
-            yield documents.document_table(reading, flags)
+            sample.add(
+                assignment.corpus, assignment.main if by_topic else np.zeros_like(assignment.main)
+            )
+            yield documents.document_table(assignment, flags)
         self.sample = sample.corpus
 
 
-def _fitted(model: TopicEstimator) -> TopicEstimator:
+def _require_fitted(model: TopicEstimator) -> TopicEstimator:
     if not (isinstance(model, TopicEstimator) and model.__sklearn_is_fitted__()):
         raise InputError("A LargeAnalysis takes a topic model that is fitted; call its fit first.")
     return model

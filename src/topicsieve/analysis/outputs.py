@@ -1,4 +1,4 @@
-"""Checks that keep an output from replacing a file that the user would miss."""
+"""Single output files, and the checks that keep one from replacing an input or a user's file."""
 
 import glob
 import os
@@ -7,9 +7,14 @@ from pathlib import Path
 
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError
+from topicsieve.storage.atomic import guarded_write, has_content
 from topicsieve.tables.export import check_format, written_columns
 
 Location = str | os.PathLike[str]
+# The columns by which an earlier table of each kind is told from a file of the user's.
+ASSIGNED_COLUMNS = ("topic_name", "flag", "topic_0")
+LABELLED_COLUMNS = ("predicted_label", "confidence")
+_REPORT_MARK, _REPORT_HEAD_BYTES = b"topicsieve</title>", 65_536
 
 
 def input_paths(corpus: Corpus) -> list[Location]:
@@ -45,13 +50,25 @@ def prepare_table(output: Location, inputs: Iterable[Location], ours: Collection
         raise not_ours(output)
 
 
-def has_content(path: Location) -> bool:
-    """Tell whether writing here would lose something."""
-    return Path(path).is_file() and Path(path).stat().st_size > 0
+def write_page(page: str, output: Location, corpus: Corpus) -> None:
+    """Write the report on a corpus, and replace only an earlier report."""
+    check_not_input(output, input_paths(corpus))
+    if has_content(output) and not is_report(Path(output)):
+        raise not_ours(output)
+    with guarded_write(output) as draft:
+        draft.write_bytes(page.encode())
+
+
+def is_report(path: Path) -> bool:
+    """Tell whether a file is one of our reports, by the end of its title."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return _REPORT_MARK in file.read(_REPORT_HEAD_BYTES)
 
 
 def not_ours(path: Location) -> InputError:
     """Return the error for a file that an output would replace."""
     return InputError(
-        f"{path} exists, and is no earlier result of this command; write elsewhere, or move it."
+        f"{path} exists, and is no earlier result of this kind; write elsewhere, or move it."
     )

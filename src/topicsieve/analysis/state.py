@@ -18,12 +18,12 @@ from topicsieve.storage.checks import require, require_array, require_texts
 
 _VERSION = 1
 _KEY = "topicsieve"
-_OWN = "input/"  # Sets the input's columns apart from ours.
+_INPUT_PREFIX = "input/"  # Sets the input's columns apart from ours.
 
 
 def write_state(path: Path, corpus: Corpus, settings: dict[str, Any]) -> None:
     """Write a corpus as a Parquet table, with the settings among its metadata."""
-    columns = [corpus.ids.alias("id"), *(c.alias(_OWN + c.name) for c in corpus.table)]
+    columns = [corpus.ids.alias("id"), *(c.alias(_INPUT_PREFIX + c.name) for c in corpus.table)]
     text_column = None
     if corpus.texts is not None:
         text_column = next(
@@ -57,14 +57,26 @@ def write_state(path: Path, corpus: Corpus, settings: dict[str, Any]) -> None:
 def read_state(path: Path) -> tuple[Corpus, dict[str, Any]]:
     """Return the corpus and the settings that `write_state` wrote."""
     try:
-        with path.open("rb") as file:
-            record = json.loads(pl.read_parquet_metadata(file)[_KEY])
+        record = _read_record(path)
         if record["version"] <= _VERSION:
             _check_settings(record["settings"])
             return _corpus(pl.read_parquet(path, glob=False), record), record["settings"]
     except DAMAGE as error:
         raise InputError(f"{path} is damaged; copy it again, or fit again.") from error
     raise InputError(f"{path} was written by a newer topicsieve; upgrade to open it.")
+
+
+def read_stability(path: Path) -> dict[str, float]:
+    """Return only the stability scores, of which a missing or damaged file has none."""
+    try:
+        return dict(_read_record(path)["settings"]["stability"])
+    except DAMAGE:
+        return {}
+
+
+def _read_record(path: Path) -> Any:
+    with path.open("rb") as file:
+        return json.loads(pl.read_parquet_metadata(file)[_KEY])
 
 
 def _check_settings(state: dict[str, Any]) -> None:
@@ -88,7 +100,11 @@ def _corpus(table: pl.DataFrame, record: dict[str, Any]) -> Corpus:
         for name, words in record["words"].items()
     }
     require(content, "no documents")
-    own = [c.alias(c.name.removeprefix(_OWN)) for c in table if c.name.startswith(_OWN)]
+    own = [
+        c.alias(c.name.removeprefix(_INPUT_PREFIX))
+        for c in table
+        if c.name.startswith(_INPUT_PREFIX)
+    ]
     corpus = Corpus(next(iter(content.values())), ids=table["id"], columns=pl.DataFrame(own))
     corpus.content, corpus.kind, corpus.has_words = content, record["kind"], record["has_words"]
     require(corpus.kind in get_args(Kind) and corpus.has_words in (True, False), "no kind")

@@ -33,17 +33,17 @@ def apply(
     """
     with working("Reading"):
         from topicsieve.analysis.folder import model_path, open_model, protected_files
-        from topicsieve.analysis.outputs import prepare_table
+        from topicsieve.analysis.outputs import ASSIGNED_COLUMNS, LABELLED_COLUMNS, prepare_table
         from topicsieve.models.labelled import ClassTopicModel
 
         loaded = open_model(model)
         in_batches = Scaling(out_of_core).in_batches(inputs, possible=True)
-        labels = isinstance(loaded, ClassTopicModel)
-        read = [*inputs, model_path(model), *protected_files(model_path(model).parent)]
-        ours = ("predicted_label", "confidence") if labels else ("topic_name", "new_theme")
-        prepare_table(out, read, ours)
+        is_classifier = isinstance(loaded, ClassTopicModel)
+        protected = [*inputs, model_path(model), *protected_files(model_path(model).parent)]
+        columns = LABELLED_COLUMNS if is_classifier else ASSIGNED_COLUMNS
+        prepare_table(out, protected, columns)
         first, rest = _start_reading(reading, inputs, model_path(model), in_batches=in_batches)
-    if labels:
+    if is_classifier:
         _label(loaded, first, rest, out)
     elif in_batches:
         _assign_in_batches(loaded, chain([first], rest), out)

@@ -35,7 +35,8 @@ def correlations(
     """
     with working("Reading") as step:
         from topicsieve import Corpus, StoredCorpus, TextPipeline, WordCorrelations
-        from topicsieve.analysis.outputs import has_content, not_ours, prepare_file
+        from topicsieve.analysis.outputs import not_ours, prepare_file
+        from topicsieve.storage.atomic import has_content
 
         prepare_file(out, [*inputs, *([coverage] if coverage else [])])
         if has_content(out):

@@ -1,12 +1,20 @@
 """Commands that edit the topics in a folder of results, and rewrite all its files."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from topicsieve.cli.folders import FOUND, export, prepare_export, rewrite, say_rewritten
+from topicsieve.cli.folders import (
+    FOUND,
+    export,
+    opened_for_editing,
+    prepare_export,
+    rewrite,
+    say_rewritten,
+)
 from topicsieve.cli.options import Export, Results, option
 from topicsieve.cli.summaries import out_of, show_documents
 from topicsieve.cli.terminal import say, show_table, show_topics, working
@@ -66,11 +74,10 @@ def resize(
     n_topics: Annotated[int, Argument(metavar="N", min=1, help="The number of topics.")],
 ) -> None:
     """Take fewer or more topics without fitting again."""
-    with working("Resizing"):
-        from topicsieve import Analysis
-
-        analysis = Analysis.open(results).resize(n_topics)
-    rewrite(results, analysis)
+    with opened_for_editing(results) as before:
+        with working("Resizing"):
+            analysis = before.resize(n_topics)
+        rewrite(results, analysis)
     show_topics(analysis.topics())
     say_rewritten(results)
 
@@ -88,37 +95,41 @@ def similar(
     keep: Annotated[str | None, option("NAME", "Keep them as a topic with this name.")] = None,
 ) -> None:
     """Count, export or keep the documents that are like a few."""
-    with working("Comparing"):
+    with working("Starting"):
         from topicsieve import Analysis
         from topicsieve.analysis.rows import beginnings, find_rows
 
         prepare_export(out, FOUND, results)
-        before = Analysis.open(results)
-        found = before.similar(ids, top)
-        after = None if keep is None else before.add_similar(ids, keep, top)
-    texts = [beginnings(before.corpus, find_rows(before.corpus, [name]))[0] for name in ids]
-    show_table(("id", "example"), zip(ids, texts, strict=True))
-    say(f"{out_of(before, found)} are like these, the most alike first:")
-    show_documents(before, found)
-    export(found, out)
+        opened = (
+            opened_for_editing(results) if keep is not None else nullcontext(Analysis.open(results))
+        )
+    with opened as before:
+        with working("Comparing"):
+            found = before.similar(ids, top)
+            after = None if keep is None else before.add_similar(ids, keep, top)
+        texts = [beginnings(before.corpus, find_rows(before.corpus, [name]))[0] for name in ids]
+        show_table(("id", "example"), zip(ids, texts, strict=True))
+        say(f"{out_of(before, found)} are like these, the most alike first:")
+        show_documents(before, found)
+        export(found, out)
+        if after is not None:
+            rewrite(results, after)
     if after is not None:
-        _save(results, before, after)
+        _say_changes(results, before, after)
 
 
 def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:
-    with working("Editing"):
-        from topicsieve import Analysis
+    with opened_for_editing(results) as before:
+        with working("Editing"):
+            after = change(before)
+        rewrite(results, after)
+    _say_changes(results, before, after)
 
-        before = Analysis.open(results)
-        after = change(before)
-    _save(results, before, after)
 
-
-def _save(results: Path, before: "Analysis", after: "Analysis") -> None:
-    """Rewrite the folder, and say which topics are new or have another size or number."""
+def _say_changes(results: Path, before: "Analysis", after: "Analysis") -> None:
+    """Describe an edit, and say which topics are new or have another size or number."""
     from topicsieve.models.curated import history
 
-    rewrite(results, after)
     earlier, later = history(before.model)[1], history(after.model)[1]
     say(later[-1].note if len(later) > len(earlier) else f"Took back: {earlier[-1].note}")
     old = {name: number for number, name in enumerate(before.model.topic_names_)}

@@ -3,10 +3,12 @@
 import shlex
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
-from topicsieve.cli.options import option
+from topicsieve.cli.folders import reserved
+from topicsieve.cli.options import Force, option
 from topicsieve.cli.summaries import say_written
 from topicsieve.cli.terminal import say, show_table, working
 
@@ -17,9 +19,11 @@ def demo(
     out: Annotated[
         Path | None, option("DIR", "Also write the model, tables and report.", "--out", "-o")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Find the topics in SciPy's documentation. Needs no download."""
-    with working("Reading SciPy's docstrings") as step:
+    destination = nullcontext() if out is None else reserved(out, [], force=force)
+    with working("Reading SciPy's docstrings") as step, destination:
         import topicsieve as ts
 
         texts, names, modules = ts.datasets.scipy_docstrings()

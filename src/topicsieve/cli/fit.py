@@ -1,13 +1,15 @@
 """``topicsieve fit``."""
 
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from topicsieve.cli.folders import reserved
 from topicsieve.cli.models import Kind, Modelling
-from topicsieve.cli.options import Cleaning, Inputs, Reading, option
+from topicsieve.cli.options import Cleaning, Force, Inputs, Reading, option
 from topicsieve.cli.scale import Scaling
 from topicsieve.cli.summaries import (
     say_cleaned,
@@ -19,6 +21,9 @@ from topicsieve.cli.summaries import (
 )
 from topicsieve.cli.terminal import say, show_table, show_topics, working
 from topicsieve.errors import InputError, warn
+
+if TYPE_CHECKING:
+    from topicsieve import Labelling
 
 
 @dataclass(frozen=True)
@@ -55,107 +60,91 @@ def fit(
         int | None, option("N", "Cut long texts into passages of about N words.", min=10)
     ] = None,
     excel: Annotated[bool, Option("--excel", help="Also write the tables as a workbook.")] = False,
-    force: Annotated[bool, Option("--force", help="Replace results that were edited.")] = False,
+    force: Force = False,
 ) -> None:
     """Find the topics in a file, or learn its labels.
 
     Writes model.topicsieve, topics.csv, documents.csv and report.html.
     """
-    with working("Starting"):
-        from topicsieve.analysis.folder import check_folder, last_run
-        from topicsieve.analysis.outputs import prepare_file
+    with working("Starting") as step, reserved(out, inputs, force=force), ExitStack() as stack:
+        from topicsieve import Analysis, Labelling, LargeAnalysis
 
-        check_folder(out, inputs)
-        if last_run(out).n_edits and not force:
-            raise InputError(
-                f"{out} holds topics that were edited, and a new fit would lose the edits; name "
-                "another folder, or pass --force."
-            )
         model = modelling.topic_model() if label_column is None else modelling.classifier()
         if settings := cleaning.settings():
             model.set_params(pipeline=model._default_pipeline().set_params(**settings))
-    by_em = label_column is None and modelling.kind != Kind.gibbs
-    if scaling.checkpoint is not None:
-        if not by_em or modelling.kind == Kind.themes:
-            raise InputError("Only --model lda and plsa can resume; leave out --checkpoint.")
-        prepare_file(scaling.checkpoint, inputs)
-    if passage_length is not None and label_column is not None:
-        raise InputError("A classifier labels whole documents; leave out --passage-length.")
-    job = _Job(model, inputs, out, reading, reporting, scaling, excel)
-    if scaling.in_batches(inputs, possible=by_em and passage_length is None):
-        job.in_batches()
-    elif label_column is None:
-        job.in_memory(passage_length)
+        _check_options(inputs, modelling, reporting, scaling, label_column, passage_length)
+        can_batch = label_column is None and passage_length is None and modelling.kind != Kind.gibbs
+        in_batches = scaling.in_batches(inputs, possible=can_batch)
+
+        step("Reading")
+        if in_batches:
+            if excel:
+                warn("Results that are made in batches have no workbook, so --excel is ignored.")
+            opened = scaling.opened(inputs, reading, model.pipeline, out)
+            corpus, batches, fit_options = stack.enter_context(opened)
+        else:
+            corpus, fit_options = reading.read(inputs), scaling.fit_options()
+
+        step("Finding topics" if label_column is None else "Learning the labels")
+        results: Analysis | LargeAnalysis | Labelling
+        if label_column is not None:
+            results = Labelling(model, corpus, label_column, title=reporting.title)
+        elif in_batches:
+            results = LargeAnalysis(batches, **reporting.options())
+            model.fit(corpus, **fit_options)
+        else:
+            options = reporting.options() | fit_options
+            results = Analysis(model, corpus, passage_length=passage_length, **options)
+
+        step("Writing the results")
+        if isinstance(results, LargeAnalysis):
+            topics = results.save(model, out)
+        else:
+            results.save(out, excel=excel)
+
+    say_read(corpus)
+    if isinstance(results, Analysis):
+        say_passages(model, len(results.corpus))
+    say_cleaned(model.pipeline_)
+    if isinstance(results, Labelling):
+        _show_scores(results)
+    elif isinstance(results, Analysis):
+        show_topics(results.topics())
+        say_flags(results.flags, len(results.corpus))
+        say_themes(model)
     else:
-        job.classifier(label_column)
+        show_topics(topics)
+        say_flags(results.census.flags, len(results.census.main))
+        say_themes(model)
+        say(f"Worked in batches; the examples come from {len(results.sample):,} documents.")
     say_written(out)
 
 
-@dataclass(frozen=True)
-class _Job:
-    """The three ways to fit, write the results, and show them."""
+def _check_options(
+    inputs: list[str],
+    modelling: Modelling,
+    reporting: Reporting,
+    scaling: Scaling,
+    label_column: str | None,
+    passage_length: int | None,
+) -> None:
+    """Refuse options that rule each other out, and warn of those that have no effect."""
+    from topicsieve.analysis.outputs import prepare_file
 
-    model: Any
-    inputs: list[str]
-    out: Path
-    reading: Reading
-    reporting: Reporting
-    scaling: Scaling
-    excel: bool
+    if scaling.checkpoint is not None:
+        if label_column is not None or modelling.kind not in (Kind.lda, Kind.plsa):
+            raise InputError("Only --model lda and plsa can resume; leave out --checkpoint.")
+        prepare_file(scaling.checkpoint, inputs)
+    if label_column is not None and passage_length is not None:
+        raise InputError("A classifier labels whole documents; leave out --passage-length.")
+    if label_column is not None and reporting != Reporting(title=reporting.title):
+        warn("A classifier's report has no groups or dates, so those options are ignored.")
 
-    def in_memory(self, passage_length: int | None) -> None:
-        from topicsieve import Analysis
 
-        with working("Reading") as step:
-            corpus = self.reading.read(self.inputs)
-            step("Finding topics")
-            options = self.reporting.options() | self.scaling.fit_options()
-            analysis = Analysis(self.model, corpus, passage_length=passage_length, **options)
-            step("Writing the report")
-            analysis.save(self.out, excel=self.excel)
-        say_read(corpus)
-        say_passages(self.model, len(analysis.corpus))
-        say_cleaned(self.model.pipeline_)
-        show_topics(analysis.topics())
-        say_flags(analysis.flags, len(analysis.corpus))
-        say_themes(self.model)
-
-    def in_batches(self) -> None:
-        from topicsieve import LargeAnalysis
-
-        if self.excel:
-            warn("Results that are made in batches have no workbook, so --excel is ignored.")
-        opened = self.scaling.opened(self.inputs, self.reading, self.model.pipeline, self.out)
-        with working("Reading") as step, opened as (corpus, batches, options):
-            analysis = LargeAnalysis(batches, **self.reporting.options())
-            step("Finding topics")
-            self.model.fit(corpus, **options)
-            step("Writing the tables")
-            topics = analysis.save(self.model, self.out)
-        say_read(corpus)
-        say_cleaned(self.model.pipeline_)
-        show_topics(topics)
-        say_flags(analysis.census.flags, len(analysis.census.main))
-        say_themes(self.model)
-        say(f"Worked in batches; the examples come from {len(analysis.sample):,} documents.")
-
-    def classifier(self, label_column: str) -> None:
-        from topicsieve import Labelling
-
-        title = self.reporting.title
-        if self.reporting != Reporting(title=title):
-            warn("A classifier's report has no groups or dates, so those options are ignored.")
-        with working("Reading") as step:
-            corpus = self.reading.read(self.inputs)
-            step("Learning the labels")
-            labelling = Labelling(self.model, corpus, label_column, title=title)
-            step("Writing the report")
-            labelling.save(self.out, excel=self.excel)
-        say_read(corpus)
-        say_cleaned(self.model.pipeline_)
-        scores = labelling.scores().sort("documents", descending=True, maintain_order=True)
-        show_table([name.replace("_", " ") for name in scores.columns], scores.rows(), wrap=2)
-        held_out = self.model.held_out_
-        say(f"Held-out accuracy {held_out.accuracy:.3f}, macro F1 {held_out.macro_f1:.3f}.")
-        say(f"Labelled {scores['newly_labelled'].sum():,} blank rows: see the column final_label.")
-        say_flags(labelling.flags, len(corpus))
+def _show_scores(labelling: "Labelling") -> None:
+    scores = labelling.scores().sort("documents", descending=True, maintain_order=True)
+    show_table([name.replace("_", " ") for name in scores.columns], scores.rows(), wrap=2)
+    held_out = labelling.model.held_out_
+    say(f"Held-out accuracy {held_out.accuracy:.3f}, macro F1 {held_out.macro_f1:.3f}.")
+    say(f"Labelled {scores['newly_labelled'].sum():,} blank rows: see the column final_label.")
+    say_flags(labelling.flags, len(labelling.corpus))

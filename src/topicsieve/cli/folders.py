@@ -1,10 +1,12 @@
 """What the commands on a folder of results share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from topicsieve.cli.terminal import say, working
+from topicsieve.cli.terminal import notify, say, working
 from topicsieve.errors import silenced
 
 if TYPE_CHECKING:
@@ -15,12 +17,36 @@ if TYPE_CHECKING:
 FOUND = ("document", "topic", "topic_name")  # The columns of every table of found documents.
 
 
+@contextmanager
+def reserved(out: Path, inputs: list[str], *, force: bool) -> Iterator[None]:
+    """Hold a folder for a new fit, once it is clear that the results can go there."""
+    from topicsieve.analysis.folder import reserving
+
+    with reserving(out, inputs, force=force, on_wait=partial(_say_waiting, out)):
+        yield
+
+
+@contextmanager
+def opened_for_editing(results: Path) -> Iterator["Analysis"]:
+    """Open a folder's analysis, and keep other commands from changing it until the block ends."""
+    with working("Starting"):
+        from topicsieve import Analysis
+        from topicsieve.analysis.folder import check_has_analysis, editing
+
+    if not results.is_dir():
+        check_has_analysis(results)
+    with editing(results, partial(_say_waiting, results)):
+        with working("Opening"):
+            analysis = Analysis.open(results)
+        yield analysis
+
+
 def rewrite(results: Path, analysis: "Analysis") -> None:
     """Save an analysis in place of the one that a folder held, with a workbook if that had one."""
     from topicsieve.analysis.folder import WORKBOOK, last_run
 
+    # The warnings about the input were given at the fit.
     with working("Writing the report"), silenced():
-        # Those about the input were given at the fit.
         analysis.save(results, excel=WORKBOOK in last_run(results).files)
 
 
@@ -46,3 +72,7 @@ def export(table: "pl.DataFrame", out: Path | None) -> None:
     if out is not None:
         write_table(table, out)
         say(f"Wrote {out}")
+
+
+def _say_waiting(folder: Path) -> None:
+    notify(f"Waiting for another command to finish with {folder}")

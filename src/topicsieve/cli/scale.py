@@ -1,6 +1,5 @@
 """Input that is larger than memory, and ``topicsieve store``."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -56,6 +55,7 @@ class Scaling:
     ) -> Iterator[tuple[Any, Any, dict[str, Any]]]:
         """Yield what to fit on, what to read batches from, and the options of ``fit``."""
         import topicsieve as ts
+        from topicsieve.storage.atomic import scratch_folder
 
         with ExitStack() as stack:
             options = self.fit_options()
@@ -71,12 +71,7 @@ class Scaling:
             else:
                 # Beside the results, since the system's scratch folder is often held in memory.
                 parent = next(p for p in (near, *near.absolute().parents) if p.is_dir())
-                scratch = stack.enter_context(
-                    tempfile.TemporaryDirectory(
-                        prefix=".unfinished-", dir=parent, ignore_cleanup_errors=True
-                    )
-                )
-                path = Path(scratch) / "corpus"
+                path = stack.enter_context(scratch_folder(parent, reported_as=near)) / "corpus"
                 corpus = ts.StoredCorpus.create(
                     inputs, path, pipeline=pipeline, **reading.options()
                 )

@@ -5,7 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from topicsieve.cli.folders import export, prepare_export, rewrite, say_rewritten
+from topicsieve.cli.folders import (
+    export,
+    opened_for_editing,
+    prepare_export,
+    rewrite,
+    say_rewritten,
+)
 from topicsieve.cli.options import Export, Model, Results, Seed, option
 from topicsieve.cli.terminal import say, show_table, working
 
@@ -42,11 +48,10 @@ def stability(
 
     Adds each topic's stability, from 0 to 1, to topics.csv and the report.
     """
-    with working("Refitting"):
-        from topicsieve import Analysis
-
-        analysis = Analysis.open(results).with_stability(refits, random_state=seed)
-    rewrite(results, analysis)
+    with opened_for_editing(results) as before:
+        with working("Refitting"):
+            analysis = before.with_stability(refits, random_state=seed)
+        rewrite(results, analysis)
     table = analysis.topics().sort("stability", nulls_last=True, maintain_order=True)
     columns = ("topic", "documents", "stability", "warnings", "name")
     show_table(columns, table.select(columns).rows())

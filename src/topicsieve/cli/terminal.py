@@ -21,14 +21,19 @@ def say(message: str = "") -> None:
     print(_printable(message))
 
 
+def notify(message: str) -> None:
+    """Print a line that is no result, to standard error."""
+    print(_printable(message), file=sys.stderr, flush=True)
+
+
 def show_warning(message: Warning | str, *_: object, **__: object) -> None:
     """Stand in for ``warnings.showwarning``, without its source line."""
-    print(f"Warning: {_printable(message)}", file=sys.stderr)
+    notify(f"Warning: {message}")
 
 
 def fail(message: str) -> NoReturn:
     """Say what is wrong, and exit."""
-    print(f"Error: {_printable(message)}", file=sys.stderr)
+    notify(f"Error: {message}")
     raise SystemExit(1)
 
 

@@ -2,23 +2,34 @@
 
 import csv
 import os
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from io import BytesIO, TextIOWrapper
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 import polars.selectors as cs
 
 from topicsieve.errors import InputError, warn
-from topicsieve.storage.atomic import atomic_write
+from topicsieve.storage.atomic import guarded_write, scratch_folder
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _NUMBER = r"^[+-]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][+-]?\d+)?%?$"
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL = 1_048_575, 16_384, 32_767
+_SHEET = "documents"
+_COLUMN_WIDTH = 18  # In characters.
+_WORKBOOK_OPTIONS = {
+    "constant_memory": True,
+    "use_zip64": True,
+    "nan_inf_to_errors": True,
+    "remove_timezone": True,
+    "default_date_format": "yyyy-mm-dd hh:mm:ss",
+}
 
 
 def check_format(path: str | os.PathLike[str]) -> str:
@@ -30,40 +41,49 @@ def check_format(path: str | os.PathLike[str]) -> str:
 
 
 def written_columns(path: str | os.PathLike[str]) -> list[str]:
-    """Return the columns of a file as `write_table` writes them, or none if it is anything else."""
+    """Return the columns of a file that `write_table` wrote, or none if it is anything else.
+
+    It may since have been saved by a spreadsheet, with another separator, encoding or sheet.
+    """
     from fastexcel import FastExcelError, read_excel
 
     suffix = check_format(path)
     try:
         if suffix == ".xlsx":
             book = read_excel(Path(path))
-            columns = book.load_sheet(0, n_rows=1, dtypes="string").available_columns()
-            return [column.name for column in columns] if len(book.sheet_names) == 1 else []
+            sheet = book.load_sheet(_SHEET, n_rows=1, dtypes="string")
+            return [column.name for column in sheet.available_columns()]
         with Path(path).open("rb") as file:
             if suffix == ".parquet":
                 return list(pl.read_parquet_schema(file))
             if suffix == ".jsonl":
                 return pl.read_ndjson(file.readline()).columns
-            lines = (line.decode("utf-8-sig") for line in file)
-            return next(csv.reader(lines, delimiter=_SEPARATORS[suffix]), [])
+            with TextIOWrapper(file, "utf-8-sig", "replace", newline="") as lines:
+                return _header(lines)
     except (FastExcelError, pl.exceptions.PolarsError, csv.Error, ValueError):
         return []
+
+
+def _header(lines: Iterable[str]) -> list[str]:
+    """Return the names in the first row, whether commas, semicolons or tabs separate them."""
+    return next(csv.reader(re.sub("[;\t]", ",", line) for line in lines), [])
 
 
 def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write a table, whole or not at all, as CSV, TSV, xlsx, Parquet or JSON Lines.
 
     In CSV and TSV, a cell that a spreadsheet would run as a formula gets an apostrophe in front.
-    The other formats keep every cell as it is.
+    The other formats keep every cell as it is. An earlier file that has been edited is kept under
+    another name.
     """
     suffix = check_format(path)
-    with atomic_write(path) as draft:
+    with guarded_write(path) as draft:
         if suffix == ".parquet":
             table.write_parquet(draft)
         elif suffix == ".xlsx":
-            _write_workbook({"documents": table}, draft)
+            _write_workbook({_SHEET: table}, draft)
         else:
-            _write_text([table], draft, suffix, marked=not _is_ascii(table))
+            _write_text([table], draft, suffix, needs_bom=not _is_ascii(table))
 
 
 def write_batches(tables: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
@@ -74,21 +94,22 @@ def write_batches(tables: Iterable[pl.DataFrame], path: str | os.PathLike[str]) 
         return write_table(first, path)
     if suffix == ".xlsx":
         raise InputError("A workbook cannot be written in batches; write CSV or Parquet.")
-    # They wait on disk until all columns are known: a key may first appear on a file's last line.
-    with atomic_write(path) as draft, TemporaryDirectory(prefix=".", dir=draft.parent) as scratch:
+    # The batches wait on disk until all columns are known, since a JSON key may first appear on
+    # the input's last line.
+    with guarded_write(path) as draft, scratch_folder(draft.parent, reported_as=path) as scratch:
         parts: list[Path] = []
-        empty, marked = first.clear(), False
+        empty, needs_bom = first.clear(), False
         for table in chain([first, second], tables):
-            parts.append(Path(scratch) / f"{len(parts)}.parquet")
+            parts.append(scratch / f"{len(parts)}.parquet")
             table.write_parquet(parts[-1], compression="lz4", statistics=False)
             empty = pl.concat([empty, table.clear()], how="diagonal_relaxed")
-            marked = marked or not _is_ascii(table)
+            needs_bom = needs_bom or not _is_ascii(table)
         read = (pl.scan_parquet(part, glob=False) for part in parts)
         aligned = (pl.concat([empty.lazy(), part], how="diagonal_relaxed") for part in read)
         if suffix == ".parquet":
             pl.concat(aligned).sink_parquet(draft)
         else:
-            _write_text((part.collect() for part in aligned), draft, suffix, marked=marked)
+            _write_text((part.collect() for part in aligned), draft, suffix, needs_bom=needs_bom)
     return None
 
 
@@ -105,30 +126,54 @@ def write_tables(tables: Mapping[str, pl.DataFrame], folder: Path, workbook: str
 def _write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
     """Write a sheet for each table. Text is stored as text, so 00123 and =1+1 stay as they are."""
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     for table in sheets.values():
         _check_fits_excel(table)
-    options = {
-        "constant_memory": True,
-        "nan_inf_to_errors": True,
-        "remove_timezone": True,
-        "default_date_format": "yyyy-mm-dd hh:mm:ss",
-    }
-    with path.open("wb") as file, Workbook(file, options) as workbook:
-        bold = workbook.add_format({"bold": True})
-        for name, table in sheets.items():
-            sheet = workbook.add_worksheet(name)
-            sheet.add_write_handler(str, type(sheet).write_string)
-            sheet.freeze_panes(1, 0)
-            sheet.autofilter(0, 0, table.height, table.width - 1)
-            sheet.set_column(0, table.width - 1, 18)
-            sheet.write_row(0, 0, table.columns, bold)
-            for number, row in enumerate(_for_excel(table).iter_rows(), 1):
-                sheet.write_row(number, 0, row)
+    # Zipped in memory: a zip file that a full disk leaves open prints a traceback at exit.
+    zipped = BytesIO()
+    with scratch_folder(path.parent, reported_as=path) as scratch:
+        workbook = Workbook(zipped, _WORKBOOK_OPTIONS | {"tmpdir": scratch})
+        try:
+            n_cut = sum(_add_sheet(workbook, name, table) for name, table in sheets.items())
+            workbook.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # The OSError that it wraps.
+        finally:
+            for sheet in workbook.worksheets():  # After an error, their row files are still open.
+                with suppress(OSError):
+                    sheet.row_data_fh.close()
+        path.write_bytes(zipped.getbuffer())
+    if n_cut:
+        warn(f"The workbook cuts {n_cut:,} cells at {_EXCEL_CELL:,} characters, Excel's limit.")
 
 
-def _write_text(tables: Iterable[pl.DataFrame], path: Path, suffix: str, *, marked: bool) -> None:
-    """Write CSV, TSV or JSON Lines. ``marked`` puts a byte order mark before the first two."""
+def _add_sheet(workbook: Any, name: str, table: pl.DataFrame) -> int:
+    """Add a table to a workbook, and return the number of texts that were too long for a cell."""
+    n_cut = 0
+
+    def write_text(sheet: Any, *cell: Any) -> int:
+        # XlsxWriter cuts a long text as Excel counts it, in UTF-16 units. It then returns an error
+        # code, on which write_row would drop the rest of the row.
+        nonlocal n_cut
+        n_cut += sheet.write_string(*cell) != 0
+        return 0
+
+    sheet = workbook.add_worksheet(name)
+    sheet.add_write_handler(str, write_text)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, table.height, table.width - 1)
+    sheet.set_column(0, table.width - 1, _COLUMN_WIDTH)
+    sheet.write_row(0, 0, table.columns, workbook.add_format({"bold": True}))
+    for number, row in enumerate(_for_excel(table).iter_rows(), 1):
+        sheet.write_row(number, 0, row)
+    return n_cut
+
+
+def _write_text(
+    tables: Iterable[pl.DataFrame], path: Path, suffix: str, *, needs_bom: bool
+) -> None:
+    """Write CSV, TSV or JSON Lines. Only the first two take a byte order mark."""
     options: dict[str, Any] = {"separator": _SEPARATORS.get(suffix), "include_header": False}
     with path.open("wb") as file:
         for number, table in enumerate(tables):
@@ -136,9 +181,11 @@ def _write_text(tables: Iterable[pl.DataFrame], path: Path, suffix: str, *, mark
                 table.write_ndjson(file)
                 continue
             if not number:
-                header = pl.DataFrame({"name": table.columns}).select(_inert(pl.col("name")))
-                header.transpose().write_csv(file, include_bom=marked, **options)
-            _flat(table).with_columns(_inert(cs.string())).write_csv(file, **options)
+                header = pl.DataFrame({"name": table.columns}).select(
+                    _escape_formulas(pl.col("name"))
+                )
+                header.transpose().write_csv(file, include_bom=needs_bom, **options)
+            _flatten(table).with_columns(_escape_formulas(cs.string())).write_csv(file, **options)
 
 
 def _is_ascii(table: pl.DataFrame) -> bool:
@@ -146,16 +193,16 @@ def _is_ascii(table: pl.DataFrame) -> bool:
 
     Without one, Excel reads the file in the local code page.
     """
-    texts = [pl.Series(table.columns), *_flat(table).select(cs.string())]
+    texts = [pl.Series(table.columns), *_flatten(table).select(cs.string())]
     return all(text.str.len_bytes().sum() == text.str.len_chars().sum() for text in texts)
 
 
-def _inert(text: pl.Expr) -> pl.Expr:
-    runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-    return pl.when(runs).then(text.str.replace("^", "'")).otherwise(text).name.keep()
+def _escape_formulas(text: pl.Expr) -> pl.Expr:
+    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    return pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text).name.keep()
 
 
-def _flat(table: pl.DataFrame) -> pl.DataFrame:
+def _flatten(table: pl.DataFrame) -> pl.DataFrame:
     """Turn what has no place in a cell, such as a list, into text.
 
     The columns are named by position, since Polars takes a name such as "*" for a pattern.
@@ -179,10 +226,9 @@ def _flat(table: pl.DataFrame) -> pl.DataFrame:
 
 def _for_excel(table: pl.DataFrame) -> pl.DataFrame:
     """Keep long whole numbers as text, since Excel keeps only 15 digits."""
-    table = _flat(table)
+    table = _flatten(table)
     long = [c.name for c in table.select(cs.integer()) if (c.cast(pl.Float64).abs() >= 1e15).any()]
-    cut = cs.string().str.head(_EXCEL_CELL)
-    return table.with_columns(cs.by_name(long).cast(pl.String), cut)
+    return table.with_columns(cs.by_name(long).cast(pl.String))
 
 
 def _check_fits_excel(table: pl.DataFrame) -> None:
@@ -191,7 +237,3 @@ def _check_fits_excel(table: pl.DataFrame) -> None:
             f"A table of {table.height:,} rows and {table.width:,} columns does not fit in an "
             "Excel sheet; write CSV or Parquet."
         )
-    texts = _flat(table).select(cs.string())
-    cut = sum(int((text.str.len_chars() > _EXCEL_CELL).sum()) for text in texts)
-    if cut:
-        warn(f"The workbook cuts {cut:,} cells at {_EXCEL_CELL:,} characters, Excel's limit.")
