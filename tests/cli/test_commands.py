@@ -62,7 +62,8 @@ def test_a_second_fit_writes_the_same_tables_at_any_thread_count(run):
     first = snapshot()
     run(f"{FIT} --threads 3")
     changed = [path.name for path, data in snapshot().items() if first[path] != data]
-    assert changed == ["model.topicsieve"]  # It records n_jobs.
+    # The model records n_jobs, and the manifest has the model's checksum.
+    assert sorted(changed) == [".topicsieve-run.json", "model.topicsieve"]
 
 
 def test_text_options_reach_the_pipeline(run):
