@@ -1,7 +1,8 @@
-"""The array types that pass between the layers."""
+"""The array types that pass between the layers, and shorthands for SciPy's CSR matrices.
 
-from copy import copy
-from functools import lru_cache
+The shorthands keep a matrix's dtype, and return flat arrays where SciPy returns ``np.matrix``.
+"""
+
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,31 +14,64 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
-# Documents x words: float32 values above zero, int32 column numbers, sorted within each row.
+# A documents x words matrix in canonical form: positive float32 values, sorted int32 indices.
 Counts: TypeAlias = sparse.csr_matrix
 
 
 def sparse_rows(values: Array, columns: Ints, offsets: Ints, width: int) -> Counts:
-    """Return the CSR matrix of arrays that are known to be sound. It may share them."""
-    if len(offsets) != 2:
-        return sparse.csr_matrix((values, columns, offsets), (len(offsets) - 1, width))
-    # For a single document, SciPy's checks take longer than counting its words.
-    matrix = copy(_empty_row(width))
-    matrix.data, matrix.indices = values, columns.astype(np.int32, copy=False)
-    matrix.indptr = offsets.astype(np.int32, copy=False)
-    return matrix
+    """Return the CSR matrix with this ``data``, ``indices`` and ``indptr``. It may share them."""
+    return sparse.csr_matrix((values, columns, offsets), (len(offsets) - 1, width))
 
 
 def with_values(matrix: Counts, values: Array) -> Counts:
-    """Return a matrix with other values in the same cells. It shares the index arrays."""
+    """Return the matrix with ``values`` in place of its ``data``. It shares the index arrays."""
     return sparse_rows(values, matrix.indices, matrix.indptr, matrix.shape[1])
 
 
 def ranks(values: Array) -> Ints:
-    """Return each value's place in rising order, from 0. Equal values keep their order."""
+    """Return each value's rank in ascending order, from 0. Equal values keep their order."""
     return np.argsort(np.argsort(values, kind="stable"))
 
 
-@lru_cache(maxsize=64)
-def _empty_row(width: int) -> Counts:
-    return sparse.csr_matrix((1, width))
+def largest(values: Floats, n: int) -> Ints:
+    """Return the indices of the ``n`` largest positive values, best first and ties in order."""
+    floor = np.partition(values, -n)[-n] if 0 < n < len(values) else 0
+    indices = np.flatnonzero(values >= floor if floor > 0 else values > 0)
+    return indices[np.argsort(-values[indices], kind="stable")[:n]]
+
+
+def row_sums(matrix: Counts, values: Floats | None = None) -> Floats:
+    """Return the sum of each row, optionally with ``values`` in place of the matrix's ``data``."""
+    summed = matrix if values is None else with_values(matrix, values)
+    return summed @ np.ones(matrix.shape[1], summed.dtype)
+
+
+def scale_rows(matrix: Counts, factors: Floats) -> Counts:
+    """Return the matrix with each row multiplied by its factor."""
+    scales = np.repeat(factors.astype(matrix.dtype), np.diff(matrix.indptr))
+    return with_values(matrix, matrix.data * scales)
+
+
+def unit_length(matrix: Counts) -> Counts:
+    """Scale each row to an L2 norm of 1. Unlike scikit-learn's ``normalize``, it takes 0 rows."""
+    return scale_rows(matrix, 1 / np.maximum(np.sqrt(row_sums(matrix, matrix.data**2)), 1e-20))
+
+
+def presence(matrix: Counts) -> Counts:
+    """Return the binary matrix with a 1 for each stored entry."""
+    return with_values(matrix, np.ones_like(matrix.data))
+
+
+def document_frequencies(counts: Counts) -> Ints:
+    """Return the number of documents that hold each word."""
+    return np.bincount(counts.indices, minlength=counts.shape[1])
+
+
+def membership(groups: Ints, n_groups: int | None = None) -> Counts:
+    """Return the groups x items indicator matrix, so ``membership(groups) @ rows`` sums by group.
+
+    An item whose group is -1 belongs to none.
+    """
+    members = np.flatnonzero(groups >= 0)
+    shape = (n_groups or groups.max() + 1, len(groups))
+    return sparse.csr_matrix((np.ones(len(members), np.float32), (groups[members], members)), shape)

@@ -1,4 +1,4 @@
-"""The one error and the one warning that users are meant to see."""
+"""The exception and the warning that topicsieve raises, and helpers that raise them."""
 
 import warnings
 from collections.abc import Iterator
@@ -10,13 +10,13 @@ from itertools import takewhile
 from traceback import walk_stack
 from types import ModuleType
 
-# The modules that stand between a user's call and a warning.
-_WITHIN = ("topicsieve.", "sklearn.", "contextlib", "functools")
+# A warning is attributed to the first caller outside these modules.
+_LIBRARY_MODULES = ("topicsieve.", "sklearn.", "contextlib", "functools")
 _silenced = ContextVar("silenced", default=False)
 
 
 class InputError(ValueError):
-    """The input or a setting cannot be used. The message names the cause and the way out."""
+    """The input or a setting cannot be used. The message names the cause and the remedy."""
 
 
 class TopicSieveWarning(UserWarning):
@@ -24,16 +24,16 @@ class TopicSieveWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """Tell the user, at their own line of code, of something that did not stop the work."""
+    """Issue a `TopicSieveWarning` that points at the user's own line of code."""
     if not _silenced.get():
         callers = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
-        n_within = len(list(takewhile(lambda module: module.startswith(_WITHIN), callers)))
-        warnings.warn(message, TopicSieveWarning, stacklevel=n_within + 1)
+        depth = len(list(takewhile(lambda module: module.startswith(_LIBRARY_MODULES), callers)))
+        warnings.warn(message, TopicSieveWarning, stacklevel=depth + 1)
 
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """Hold back this thread's warnings. ``catch_warnings`` would hide other threads' too."""
+    """Suppress `warn` in this thread only. ``warnings.catch_warnings`` would affect all threads."""
     token = _silenced.set(True)
     try:
         yield

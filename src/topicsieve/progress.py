@@ -6,7 +6,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress_bar(title: str, total: int | None, *, show: bool) -> Iterator[Callable[[str], None]]:
-    """Yield a function to call after each step, with a few words on how things stand."""
+    """Draw a bar on standard error, and yield a function to call after each step with a status.
+
+    With ``show=False`` nothing is drawn. ``total`` is the number of steps, or None if unknown.
+    """
     if not show:
         yield lambda status: None
         return

@@ -3,11 +3,11 @@ import pytest
 from scipy import sparse
 
 from topicsieve.kernels.cooccurrence import (
-    Runs,
+    WordRanges,
     count_shared,
     document_contexts,
     pair_counts,
-    room_offsets,
+    row_capacity_offsets,
     window_contexts,
 )
 
@@ -47,13 +47,15 @@ def test_windows_match_the_matrix_product(documents, window):
     np.testing.assert_array_equal(contexts.frequencies, present.sum(axis=0))
     np.testing.assert_array_equal(pair_counts(contexts).toarray(), present.T @ present)
     pairs, shared = np.argwhere(np.ones((N_WORDS, N_WORDS))).copy(), np.empty(N_WORDS**2, np.int64)
-    count_shared(Runs(contexts.word_offsets, contexts.runs[contexts.entries]), pairs, shared)
+    count_shared(
+        WordRanges(contexts.word_offsets, contexts.windows[contexts.entries]), pairs, shared
+    )
     np.testing.assert_array_equal(shared, (present.T @ present).ravel())
 
 
 def test_a_row_has_room_for_its_documents_words_but_no_more_than_all_words(documents):
     present = presence([*documents[:3], [0, 1], [1, 2, 3, 4], [1, 5, 6]])
-    room = np.diff(room_offsets(document_contexts(sparse.csr_matrix(present))))
+    room = np.diff(row_capacity_offsets(document_contexts(sparse.csr_matrix(present))))
     np.testing.assert_array_equal(room, np.minimum(present.sum(axis=1) @ present, N_WORDS))
 
 

@@ -38,9 +38,8 @@ sys.exit(pytest.main(sys.argv[2:]))
 VECTOR_TESTS = [
     "kernels/test_simd.py::test_log_matches_numpy",
     "kernels/test_em.py",
-    "kernels/test_digamma.py",
     "kernels/test_halves.py",
-    "engine/test_chain.py",
+    "engine/test_gibbs_chain.py",
     "classification/test_class_topics.py",
     "classification/test_linear.py",
 ]

@@ -2,8 +2,10 @@ import threading
 
 import numpy as np
 import pytest
+import scipy.linalg  # noqa: F401
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from topicsieve.kernels.threads import row_ranges, thread_count, thread_map
+from topicsieve.kernels.threads import one_blas_thread, row_ranges, thread_count, thread_map
 
 
 def test_results_keep_their_order_and_calls_may_nest():
@@ -29,3 +31,20 @@ def test_negative_jobs_count_back_from_all_cores():
 def test_ranges_cover_every_row_once():
     assert row_ranges(np.array([0, 0, 3, 50, 51, 60, 60]), 10) == [(0, 3), (3, 6)]
     assert row_ranges(np.array([0]), 10) == []
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_overlapping_callers_keep_the_limit_until_the_last_one_leaves():
+    with threadpool_limits(2, "blas"):
+        before = blas_threads()
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        during = blas_threads()
+        second.__exit__(None, None, None)
+        assert during <= {1}
+        assert blas_threads() == before

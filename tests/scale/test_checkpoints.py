@@ -3,7 +3,7 @@ import pytest
 from sklearn.base import clone
 
 import topicsieve as ts
-from topicsieve.engine import resuming
+from topicsieve.engine import checkpoints
 from topicsieve.regularizers import LearnedAlpha, SparsePhi
 
 
@@ -26,7 +26,7 @@ class Witness:
 
 @pytest.fixture(autouse=True)
 def write_after_every_pass(monkeypatch):
-    monkeypatch.setattr(resuming, "_WRITING_SHARE", np.inf)
+    monkeypatch.setattr(checkpoints, "_WRITING_SHARE", np.inf)
 
 
 def killed_fit(model, documents, path):

@@ -1,1 +1,1 @@
-"""What an external corpus says about words: which go together, and what an unknown one means."""
+"""Word co-occurrence statistics from an external corpus, and the ways in which models use them."""

@@ -21,25 +21,34 @@ from topicsieve.corpus.documents import column_names
 from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.corpus.spelling import fold
 from topicsieve.corpus.store import StoredCorpus, as_store
-from topicsieve.correlations.contexts import ContextFinder, frequent_columns, main_columns
-from topicsieve.correlations.pmi import PositivePmi, attestation
+from topicsieve.correlations.pmi import (
+    ContextFinder,
+    PositivePmi,
+    frequent_columns,
+    main_columns,
+    pair_significance,
+)
 from topicsieve.correlations.vectors import word_vectors
 from topicsieve.errors import InputError, warn
 from topicsieve.storage.archive import save
 from topicsieve.storage.checks import require, require_array, require_number, require_texts
 from topicsieve.storage.schema import Schema, Storable
 
-# With a smaller share of a corpus's tokens covered, the external text is about something else.
+# Warn if the correlations cover less than this share of tokens: they are about another subject.
 _POOR_COVERAGE = 0.25
 
 
 class Coverage(NamedTuple):
-    """How much of a corpus has a neighbour in the correlations.
+    """How much of a corpus the correlations cover. A word is covered if it has any neighbour.
 
     Attributes
     ----------
-    words, tokens : the shares of its distinct words, and of its running words.
-    missing : the most frequent of the others.
+    words : float
+        The covered share of the distinct words.
+    tokens : float
+        The covered share of the tokens.
+    missing : list of str
+        The eight most frequent words that are not covered.
     """
 
     words: float
@@ -59,36 +68,39 @@ class WordCorrelations(Storable, BaseEstimator):
     Parameters
     ----------
     window : int, optional
-        Words co-occur within so many consecutive words, stop words aside. The default is the
-        whole document.
+        Count co-occurrence in sliding windows of this many words, not counting stop words. By
+        default, words co-occur if they are in the same document.
     max_words : int, default 20,000
-        Use the words that are in most external documents.
+        Use only this many words: those with the highest document frequency.
     vocabulary : collection of str, optional
         Use these words instead, such as a model's ``vocabulary_``.
     min_count : int, default 2
-        The fewest documents or windows in which a pair must meet.
+        Ignore pairs that occur together in fewer documents or windows than this.
     n_neighbours : int or None, default 100
-        Each word keeps so many of its best attested pairs. None keeps all, which for 20,000
-        words can take hundreds of megabytes.
+        The number of pairs that each word keeps, ranked by ``PMI * sqrt(count)``. None keeps all,
+        which for 20,000 words can take hundreds of megabytes.
     pipeline : TextPipeline, optional
-        How to read the text. It should spell words as the model's pipeline does.
+        How texts become words. It should normalise words as the model's pipeline does.
     n_jobs : int, optional
-        Threads; the default is every core. The result does not depend on it.
+        The number of threads; the default is every core. The result does not depend on it.
 
     Attributes
     ----------
     vocabulary_ : list of str
-    matrix_ : sparse matrix, words x words
-        PMI where it is kept. Symmetric, with an empty diagonal.
-    frequencies_ : array, words
-        How many of the ``n_contexts_`` documents or windows hold each word.
-    vectors_ : array, words x at most 100
-        The rows of ``matrix_``, compressed by a truncated SVD.
+        The word in each row and column of ``matrix_``.
+    matrix_ : CSR matrix of shape (n_words, n_words)
+        The PMI of the pairs that are kept. It is symmetric, with an empty diagonal.
+    n_contexts_ : int
+        The number of documents or windows.
+    frequencies_ : array of shape (n_words,)
+        The number of those that hold each word.
+    vectors_ : array of shape (n_words, min(n_words, 100))
+        Word vectors: the rows of ``matrix_``, reduced by a truncated SVD.
 
     Examples
     --------
-    >>> links = WordCorrelations().fit(["card declined", "declined card", "flight delayed"])
-    >>> links.neighbours("card")["word"].to_list()
+    >>> correlations = WordCorrelations().fit(["card declined", "declined card", "flight delayed"])
+    >>> correlations.neighbours("card")["word"].to_list()
     ['declined']
     """
 
@@ -121,9 +133,17 @@ class WordCorrelations(Storable, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Count the pairs of words in external documents: any that a model's ``fit`` takes.
+        """Count the pairs of words in external documents.
 
-        A `StoredCorpus` is read a block at a time, with its own pipeline.
+        Parameters
+        ----------
+        X : texts, token lists, Corpus, StoredCorpus or counts
+            A `StoredCorpus` is read a block at a time, with its own pipeline.
+        y : ignored
+
+        Returns
+        -------
+        self
         """
         self._check_settings()
         store = as_store(X)
@@ -133,14 +153,27 @@ class WordCorrelations(Storable, BaseEstimator):
                 f"No two words meet {self.min_count} times, and more often than by chance, in the "
                 "external text. Give more documents, or lower min_count."
             )
-        self.__dict__.pop("_numbers", None)
+        self.__dict__.pop("_word_positions", None)
         self.vocabulary_, self.matrix_ = words, matrix
         self.frequencies_, self.n_contexts_ = pmi.frequencies, pmi.n_contexts
         self.vectors_ = word_vectors(matrix)
         return self
 
     def neighbours(self, word: str, n: int = 10) -> pl.DataFrame:
-        """Return a word's best attested partners: ``word``, ``pmi`` and the times ``together``."""
+        """Return the words most strongly associated with a word, ranked by ``PMI * sqrt(count)``.
+
+        Parameters
+        ----------
+        word : str
+        n : int, default 10
+            The largest number of rows.
+
+        Returns
+        -------
+        polars.DataFrame
+            With the columns ``word``, ``pmi`` and ``together``, the number of documents or windows
+            that hold both words.
+        """
         number = self.positions([word, fold(word)]).max()
         if number < 0:
             close = get_close_matches(fold(word), self.vocabulary_)
@@ -149,20 +182,40 @@ class WordCorrelations(Storable, BaseEstimator):
         row = self.matrix_[number]
         by_chance = self.frequencies_[row.indices] / self.n_contexts_ * self.frequencies_[number]
         together = np.rint(np.exp(row.data, dtype=float) * by_chance)
-        best = np.argsort(-attestation(row.data, together), kind="stable")[:n]
+        best = np.argsort(-pair_significance(row.data, together), kind="stable")[:n]
         words = pl.Series([self.vocabulary_[i] for i in row.indices[best]], dtype=pl.String)
         return pl.DataFrame(
             {"word": words, "pmi": row.data[best], "together": together[best].astype(np.int64)}
         )
 
     def coverage(self, X: Any) -> Coverage:
-        """Say how much of some documents the correlations know, stop words aside."""
+        """Measure how much of some documents the correlations cover, not counting stop words.
+
+        Parameters
+        ----------
+        X : texts, token lists or Corpus
+
+        Returns
+        -------
+        Coverage
+        """
         pipeline = self._unpruned()
         totals = pipeline.fit_transform(X).sum(axis=0).A1
         return self._coverage(pipeline.vocabulary_, totals)
 
     def check_coverage(self, words: Sequence[str], totals: Floats) -> Coverage:
-        """Return the coverage of words with these counts; warn if it is poor, refuse if nil."""
+        """Measure the coverage of a vocabulary. Warn below 25% of tokens, and raise at none.
+
+        Parameters
+        ----------
+        words : sequence of str
+        totals : array of shape (len(words),)
+            Each word's count.
+
+        Returns
+        -------
+        Coverage
+        """
         coverage = self._coverage(words, totals)
         if not coverage.words and list(words) == column_names(len(words)):
             raise InputError(
@@ -181,43 +234,52 @@ class WordCorrelations(Storable, BaseEstimator):
         return coverage
 
     def align(self, words: Sequence[str]) -> sparse.csr_matrix:
-        """Return ``matrix_`` for these words, in their order. An unknown word has an empty row."""
+        """Return ``matrix_`` for these words, as a CSR matrix of shape (len(words), len(words)).
+
+        A word that is not in ``vocabulary_`` has an empty row and column.
+        """
         chosen = self.selector(words)
         return (chosen @ self.matrix_ @ chosen.T).sorted_indices()
 
     def selector(self, words: Sequence[str]) -> sparse.csr_matrix:
-        """Return the words x ``vocabulary_`` matrix with a 1 where the two are the same word."""
+        """Return a CSR matrix of shape (len(words), n_words) that picks these words' rows.
+
+        It has a 1 at each word's position in ``vocabulary_``, and an empty row for an unknown word.
+        """
         return self.selector_of(self.positions(words))
 
     def selector_of(self, positions: Ints) -> sparse.csr_matrix:
-        """Return the `selector` of the words that have these `positions`."""
+        """Return the same as `selector`, given the words' `positions` instead of the words."""
         known = positions >= 0
         cells = np.ones(known.sum(), np.float32), positions[known], np.append(0, known.cumsum())
         return sparse.csr_matrix(cells, (len(positions), len(self.vocabulary_)))
 
     def weighted_vectors(self) -> Floats:
-        """Return ``vectors_`` with rare words scaled up, so that their sum places a document."""
+        """Return ``vectors_`` times each word's idf, for summing into document vectors."""
         rarity = np.log(self.n_contexts_ / np.maximum(self.frequencies_, 1))
         return self.vectors_ * rarity.astype(np.float32)[:, None]
 
     def positions(self, words: Sequence[str]) -> Ints:
-        """Return each word's place in ``vocabulary_``, or -1."""
-        return np.fromiter(map(self._numbers.get, words, repeat(-1)), np.int32, len(words))
+        """Return an int32 array with each word's index in ``vocabulary_``, or -1 if it has none."""
+        return np.fromiter(map(self._word_positions.get, words, repeat(-1)), np.int32, len(words))
 
     def shared_pipeline(self, X: Any) -> TextPipeline:
-        """Return a pipeline that keeps only those words of ``X`` that the correlations hold."""
+        """Return an unfitted `TextPipeline` for the words in both ``X`` and ``vocabulary_``.
+
+        ``X`` is texts, token lists or a `Corpus`.
+        """
         words = self._unpruned().fit(X).vocabulary_
-        shared = [word for word in words if word in self._numbers]
+        shared = [word for word in words if word in self._word_positions]
         # With max_df=0 every word is too common, except those that are kept by name.
         return self._unpruned().set_params(keep_words=shared, min_df=0, max_df=0)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one file, which ``topicsieve.load`` reads."""
+        """Save the fitted correlations to one file, which ``topicsieve.load`` reads."""
         check_is_fitted(self)
         save(self, path)
 
     def __sklearn_clone__(self) -> Self:
-        # To a model these are data. Cloning it, as a grid search does, must not empty them.
+        # They are an input to a model, so they stay fitted when a grid search clones that model.
         return copy(self)
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -268,7 +330,7 @@ class WordCorrelations(Storable, BaseEstimator):
         return PositivePmi(n_contexts, frequencies, self.min_count, self.n_neighbours, self.n_jobs)
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
+    def _word_positions(self) -> dict[str, int]:
         if not hasattr(self, "vocabulary_"):
             raise InputError("The correlations are empty; call their fit with external text first.")
         return {word: number for number, word in enumerate(self.vocabulary_)}
@@ -290,7 +352,7 @@ class WordCorrelations(Storable, BaseEstimator):
 
 
 def require_correlations(value: object) -> WordCorrelations:
-    """Return a ``correlations`` setting, if it is what it should be."""
+    """Return a ``correlations`` setting if it is a fitted `WordCorrelations`, or else raise."""
     if not isinstance(value, WordCorrelations) or not hasattr(value, "matrix_"):
         raise InputError(
             "correlations must be fitted first, as in WordCorrelations().fit(external_texts)."

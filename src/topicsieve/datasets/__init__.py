@@ -1,4 +1,4 @@
-"""Collections to try things on, none of which needs a download."""
+"""Example corpora, none of which needs a download."""
 
 from topicsieve.datasets.docstrings import Docstrings, scipy_docstrings
 from topicsieve.datasets.tickets import support_tickets

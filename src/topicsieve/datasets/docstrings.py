@@ -27,13 +27,23 @@ _MARKUP = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _SENTENCE_END = re.compile(r"(?<=\.) ")
-# A sentence in this many docstrings comes from a template, such as that on the array API. Lower
-# values also take what a small family of functions has to say about its subject.
-_STOCK_USES = 10
+# A sentence found in this many docstrings is boilerplate, such as the note on the array API. A
+# lower value would also remove real content that a small family of functions shares.
+_BOILERPLATE_USES = 10
 
 
 class Docstrings(NamedTuple):
-    """Three lists of equal length: ``texts``, ``names`` and ``labels``."""
+    """The result of `scipy_docstrings`: a named tuple of three lists of equal length.
+
+    Attributes
+    ----------
+    texts : list of str
+        The docstrings, as plain text.
+    names : list of str
+        The name of each function or class, such as "signal.butter".
+    labels : list of str
+        Its module, such as "signal".
+    """
 
     texts: list[str]
     names: list[str]
@@ -41,13 +51,18 @@ class Docstrings(NamedTuple):
 
 
 def scipy_docstrings() -> Docstrings:
-    """Return the docstrings of SciPy's public functions and classes, without their markup.
+    """Return the docstrings of the installed SciPy's public functions and classes.
 
-    Sentences that SciPy pastes into many of them are left out.
+    Markup, code, and sentences that SciPy pastes into many docstrings are removed. There are about
+    1,400 texts, depending on SciPy's version, and a module has from three to several hundred.
 
-    There are about 1,400, depending on SciPy's version. ``names`` are such as "signal.butter",
-    and ``labels`` are their modules, such as "signal", which hold from three to several hundred.
+    Returns
+    -------
+    Docstrings
+        The lists ``texts``, ``names`` and ``labels``.
 
+    Examples
+    --------
     >>> texts, names, labels = scipy_docstrings()
     """
     found = Docstrings([], [], [])
@@ -66,15 +81,15 @@ def scipy_docstrings() -> Docstrings:
                     found.texts.append(text)
                     found.names.append(f"{label}.{name}")
                     found.labels.append(label)
-    return found._replace(texts=_without_stock_sentences(found.texts))
+    return found._replace(texts=_without_boilerplate(found.texts))
 
 
-def _without_stock_sentences(texts: list[str]) -> list[str]:
+def _without_boilerplate(texts: list[str]) -> list[str]:
     """Leave out the sentences that many texts repeat, but never a text's first."""
     split = [_SENTENCE_END.split(text) for text in texts]
     uses = Counter(sentence for sentences in split for sentence in set(sentences))
     return [
-        " ".join([first, *(sentence for sentence in rest if uses[sentence] < _STOCK_USES)])
+        " ".join([first, *(sentence for sentence in rest if uses[sentence] < _BOILERPLATE_USES)])
         for first, *rest in split
     ]
 

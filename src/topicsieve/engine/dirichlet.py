@@ -1,24 +1,24 @@
-"""Learning the Dirichlet prior of the documents' topics, by Minka's fixed point.
+"""Learning the Dirichlet priors of LDA by Minka's fixed-point iteration. With psi the digamma:
 
     alpha_t <- alpha_t sum_d [psi(n_td + alpha_t) - psi(alpha_t)]
                        / sum_d [psi(n_d + alpha_0) - psi(alpha_0)]
 
-The sums over documents add up over blocks, so they are a step of their own.
+The sums are computed apart from the update, so that they can be accumulated block by block.
 """
 
 import numpy as np
 from scipy.special import digamma
 
 from topicsieve.arrays import Counts, Floats
-from topicsieve.kernels.digamma import digamma_gains
+from topicsieve.kernels.em import digamma_gains
 from topicsieve.kernels.simd import padded
 
-# An empty topic would drive its alpha to 0, from where it could never return.
+# Lower bound on a learned prior. An empty topic would drive its alpha to 0 for good.
 MIN_ALPHA = 1e-5
 
 
 def digamma_sums(n_td: Floats | Counts, alpha: Floats) -> Floats:
-    """Return the numerator for each topic, then the denominator, for documents x topics counts."""
+    """Return each topic's numerator and then the denominator, for documents x topics counts."""
     alpha = np.asarray(alpha, np.float64)
     if isinstance(n_td, np.ndarray):
         table = padded(n_td)
@@ -37,8 +37,8 @@ def minka_update(alpha: Floats, sums: Floats) -> Floats:
     return np.maximum(alpha * sums[:-1] / sums[-1], MIN_ALPHA)
 
 
-def pooled_update(beta: float, n_wt: Floats, n_t: Floats) -> float:
-    """Return the next beta: the same step with topics for documents, pooled over the words."""
+def minka_update_beta(beta: float, n_wt: Floats, n_t: Floats) -> float:
+    """Return the next beta, which all words share: the same update on n_wt in place of n_td."""
     gains = digamma(n_wt[n_wt > 0] + np.float64(beta)) - digamma(beta)
     total = digamma(n_t + beta * len(n_wt)) - digamma(beta * len(n_wt))
     return max(float(beta * gains.sum() / total.sum() / len(n_wt)), MIN_ALPHA)

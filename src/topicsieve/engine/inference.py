@@ -1,4 +1,4 @@
-"""Finding the topics of documents while Phi stands still."""
+"""Inferring documents' topic shares under a fixed Phi, in training and in ``transform``."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,26 +8,35 @@ from typing import Self
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats
-from topicsieve.kernels.em import TINY, Rows, scratch_for
+from topicsieve.kernels.em import TINY, CsrRows, scratch_for, update_documents
 from topicsieve.kernels.simd import padded, padded_zeros
-from topicsieve.kernels.theta import update_documents
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.storage.checks import require
 from topicsieve.storage.schema import Schema, Storable
 
-# Updates of a new document's topics: more sharpen its shares a little, and cost as much more.
+# Updates of a new document's theta. More sharpen its shares a little, at a proportional cost.
 TRANSFORM_ITER = 20
-# Counts in one thread's task: enough to hide Python's overhead, few enough to share out evenly.
+# Non-zero counts in one thread's task: enough to hide Python's overhead, few enough to balance.
 _TASK_ENTRIES = 60_000
-# With many topics a count is more work, so counts x topics is bounded too.
+# The bound on non-zero counts x topics in a task, since the work grows with both.
 _TASK_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
 class DocumentPrior(Storable):
-    """What regularizers do to a document's topics: a number, or one for each topic, in
+    """A regularizer's effect on Theta, in a form that is the same for every document.
 
-    ``theta_td = norm(scale * n_td + offset + rate * n_d)``.
+    Each update of a document is ``theta_td = norm(scale * n_td + offset + rate * n_d)``, where n_td
+    is its expected tokens in topic t, and n_d its length. Priors can be added with ``+``.
+
+    Parameters
+    ----------
+    scale : float or array of shape (n_topics,), default 1
+        A factor on the expected counts.
+    offset : float or array of shape (n_topics,), default 0
+        Pseudo-counts for every document, like the alpha of a Dirichlet prior.
+    rate : float or array of shape (n_topics,), default 0
+        Pseudo-counts for each token of the document.
     """
 
     scale: Floats | float = 1.0
@@ -43,7 +52,7 @@ class DocumentPrior(Storable):
         )
 
     def table(self, n_topics: int) -> Floats:
-        """Return the three rows that the kernel reads."""
+        """Return scale, offset and rate as the three float32 rows of a padded array."""
         table = padded_zeros(3, n_topics)
         for row, values in zip(table, (self.scale, self.offset, self.rate), strict=True):
             row[:n_topics] = values
@@ -55,38 +64,45 @@ class DocumentPrior(Storable):
             require(np.isrealobj(part) and np.isfinite(part).all(), "a prior is not finite")
 
 
-def rows_of(matrix: Counts, start: int, stop: int) -> Rows:
-    """Return a view of some rows, for a kernel."""
-    return Rows(matrix.indptr[start : stop + 1], matrix.indices, matrix.data)
+def csr_rows(matrix: Counts, start: int, stop: int) -> CsrRows:
+    """Return ``matrix[start:stop]`` for a kernel, without copying."""
+    return CsrRows(matrix.indptr[start : stop + 1], matrix.indices, matrix.data)
 
 
 def task_spans(matrix: Counts, width: int) -> list[tuple[int, int]]:
-    """Cut rows into tasks of equal size: one, or an even number, so that no thread waits long."""
+    """Cut rows into (start, stop) ranges of equal work, for ``width`` padded topics.
+
+    There is one range or an even number, so that two threads finish together.
+    """
     n_entries, size = int(matrix.indptr[-1]), min(_TASK_ENTRIES, _TASK_CELLS // width + 1)
     n_tasks = 2 * -(-n_entries // (2 * size)) if 4 * n_entries > size else 1
     return row_ranges(matrix.indptr, n_entries // n_tasks + 1)
 
 
 def start_theta(theta: Floats, n_topics: int) -> None:
-    """Spread each document evenly over the topics, and clear its padding."""
+    """Set each row of a padded theta to the uniform distribution."""
     theta.fill(1 / n_topics)
     theta[:, n_topics:] = 0
 
 
-def improve_theta(
-    rows: Rows,
+def update_theta(
+    rows: CsrRows,
     phi: Floats,
     theta: Floats,
     prior: Floats,
     n_iter: int,
     extra: Callable[[Floats], Floats] | None = None,
-    explained: Floats | None = None,
+    n_td_shares: Floats | None = None,
 ) -> None:
-    """Update theta in place. ``extra(theta)`` is added to n_td, and asked for at each update.
+    """Update a padded theta ``n_iter`` times in place. ``prior`` is a `DocumentPrior.table`.
 
-    ``explained``, shaped as theta, gets the last update's ``n_td / n_d``.
+    ``extra(theta)`` is called before each update, and added to n_td. ``n_td_shares``, shaped like
+    theta, receives the last update's ``n_td / n_d``.
     """
-    scratch, out = scratch_for(rows, phi.shape[1]), theta[:0] if explained is None else explained
+    scratch, out = (
+        scratch_for(rows, phi.shape[1]),
+        theta[:0] if n_td_shares is None else n_td_shares,
+    )
     if extra is None:
         update_documents(rows, phi, theta, prior, theta[:0], out, n_iter, scratch)
         return
@@ -96,10 +112,10 @@ def improve_theta(
 
 @dataclass(frozen=True)
 class Inference:
-    """A fixed map from counts to topic shares. Build it once, and call it for each batch.
+    """Maps word counts to topic shares. Build it once, and call it on each batch.
 
-    A document's result depends on its own counts alone. A document without a word that the
-    topics know gets a row of zeros.
+    A document's result depends on its own counts alone. A document with no word that the topics
+    know gets a row of zeros.
     """
 
     topic_word: Floats
@@ -110,10 +126,10 @@ class Inference:
         """Return documents x topics, in float32."""
         theta = self._run(counts, self._prior, n_jobs)
         known = counts @ self._known_words > 0
-        if len(lost := np.flatnonzero(known & ~theta.any(axis=1))):
-            # Sparsing has taken every topic from these documents, so they go without it.
+        if len(emptied := np.flatnonzero(known & ~theta.any(axis=1))):
+            # A sparsity prior has zeroed all topics of these documents, so infer them without it.
             neutral = DocumentPrior().table(len(self.topic_word))
-            theta[lost] = self._run(counts[lost], neutral, n_jobs)
+            theta[emptied] = self._run(counts[emptied], neutral, n_jobs)
         theta[~known] = 0
         return theta
 
@@ -141,7 +157,12 @@ class Inference:
         def work(span: tuple[int, int]) -> None:
             part = slice(*span)
             start_theta(theta[part], n_topics)
-            improve_theta(rows_of(counts, *span), phi, theta[part], prior, self.n_iter)
+            update_theta(csr_rows(counts, *span), phi, theta[part], prior, self.n_iter)
 
         thread_map(work, task_spans(counts, phi.shape[1]), n_jobs)
         return theta[:, :n_topics]
+
+
+# Former names
+rows_of = csr_rows
+improve_theta = update_theta

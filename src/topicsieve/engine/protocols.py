@@ -1,4 +1,4 @@
-"""What the EM loop shows to regularizers and scores, and what it asks of them."""
+"""The interface between the fitting loops and the regularizers and scores that plug into them."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -8,31 +8,40 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from topicsieve.arrays import Floats, Ints
-from topicsieve.engine.documents import Documents
+from topicsieve.engine.blocks import TrainingDocuments
+from topicsieve.engine.e_step import DocumentSum, ThetaTerm
 from topicsieve.engine.inference import DocumentPrior
-from topicsieve.engine.passes import DocumentSum, ThetaTerm
 
 
 @dataclass(frozen=True)
 class State:
-    """A fit in progress. Its arrays are for reading only.
+    """A fit in progress, as regularizers and scores see it. Do not write to its arrays.
 
     Attributes
     ----------
-    documents : the collection's totals: ``n_documents``, ``n_tokens``, ``word_counts``,
-        ``vocabulary`` and, if it is in memory, ``counts``.
-    n_topics : the number of topics.
-    step : the number of passes that are complete.
-    max_steps : the most passes that the fit will make.
-    phi : words x topics. Each column sums to 1 within each modality.
-    n_t : the tokens of each topic in the latest E-step; even before the first.
-    topic_documents : how many documents had each topic as their main one then.
-    n_wt : words x topics, the expected counts. Only Phi's regularizers get them.
-    modality_n_t : ``n_t`` within each modality, likewise.
-    document_sums : by regularizer, what its ``document_sums`` came to in the latest E-step.
+    documents : TrainingDocuments
+        It has ``n_documents``, ``n_tokens``, ``word_counts``, ``vocabulary`` and ``counts``, which
+        is None unless the documents are in memory.
+    n_topics : int
+    step : int
+        The number of completed passes.
+    max_steps : int
+        The largest number of passes that the fit may make.
+    phi : array of shape (n_words, n_topics)
+        The probabilities p(w|t). Each column sums to 1 within each modality.
+    n_t : array of shape (n_topics,)
+        The tokens of each topic in the latest E-step. Before the first, they are all equal.
+    topic_documents : array of shape (n_topics,)
+        The number of documents that had each topic as their main one in that E-step.
+    n_wt : array of shape (n_words, n_topics)
+        The expected counts. They are available in ``phi_term`` only, and empty elsewhere.
+    modality_n_t : dict of str to array of shape (n_topics,)
+        The part of ``n_t`` in each modality, for use in ``phi_term``.
+    document_sums : dict of str to array
+        By regularizer's name: the total of its ``document_sums`` in the latest E-step.
     """
 
-    documents: Documents
+    documents: TrainingDocuments
     step: int
     max_steps: int
     phi: Floats
@@ -53,9 +62,10 @@ class State:
 
 
 class PhiTerm(NamedTuple):
-    """Pseudo-counts for one modality: a 2-D array that broadcasts to its words x topics.
+    """Pseudo-counts that a regularizer adds to the n_wt of one modality.
 
-    ``masses`` is the sum of their absolute values over the words, for each topic.
+    ``values`` is 2-D, and broadcasts to the modality's words x topics. ``masses`` has, for each
+    topic, the sum of their absolute values over all those words.
     """
 
     modality: str
@@ -64,7 +74,7 @@ class PhiTerm(NamedTuple):
 
 
 class ThetaRule(NamedTuple):
-    """A regularizer's part in the next E-step."""
+    """A regularizer's contribution to the next `EStepPlan`. Each part is optional."""
 
     prior: DocumentPrior | None = None
     term: ThetaTerm | None = None
@@ -80,13 +90,18 @@ class RegularizerProtocol(Protocol):
         """Check the settings and prepare, before the first pass."""
 
     def theta_rule(self, state: State) -> ThetaRule:
-        """Say what to do to the documents in the coming pass."""
+        """Return what to do to Theta in the next E-step."""
 
     def phi_terms(self, state: State) -> Iterable[PhiTerm]:
-        """Say what to add to n_wt, with the strength applied."""
+        """Return what to add to n_wt in this M-step, already scaled by the strength."""
 
     def settled(self, state: State) -> bool:
-        """Tell whether the fit may stop: False while the strength has yet to change."""
+        """Return whether the fit may stop: False while the strength is still due to change."""
 
 
-Score = Callable[[State], float]
+# A value of ``scores=``. It is called after each pass, and fills a column of the history.
+ScoreFunction = Callable[[State], float]
+
+
+# Former names
+Score = ScoreFunction

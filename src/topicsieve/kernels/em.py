@@ -1,11 +1,19 @@
 """The arithmetic of an EM pass. p(t|d,w) is never stored.
 
-Both halves of the E-step are one operation. For a row x of one table (a document's theta, or a
-word's phi), and the rows y_i of the other table with which it shares a count n_i:
+With ``counts`` documents x words, ``theta`` documents x topics and ``phi`` words x topics:
 
-    expected counts = x * sum_i y_i * n_i / (x . y_i)
+    ratios = counts / (theta @ phi.T)       # only where counts > 0
+    n_td = theta * (ratios @ phi)           # update_documents, one document at a time
+    n_wt = phi * (ratios.T @ theta)         # count_words, one word at a time
 
-All tables have the layout of ``simd.padded_zeros``, with a column for each topic.
+The two are one operation, `add_ratios`, with the roles of theta and phi swapped. All dense arrays
+are padded (see `simd`), with a column for each topic.
+
+`update_documents` vectorises in two ways. A document with many words x topics is updated alone,
+with its topics in the lanes of a vector. On a smaller one, that would spend most of its time on
+horizontal sums, so ``LANES`` such documents of similar length are updated together, one in each
+lane. The choice depends only on the document itself, and lanes never mix, so its result does not
+depend on the other documents in the batch.
 """
 
 from typing import Any, NamedTuple
@@ -14,16 +22,36 @@ import numpy as np
 
 from topicsieve.arrays import Floats, Ints
 from topicsieve.kernels.jit import helper, kernel
-from topicsieve.kernels.simd import LANES, fill, lane, load, log, store, sums, where_above
+from topicsieve.kernels.simd import (
+    LANES,
+    TILE_SIZE,
+    add_products,
+    broadcast_each,
+    broadcast_vector,
+    fill,
+    first_equal,
+    lane,
+    load,
+    load_tile,
+    load_transposed,
+    log,
+    store,
+    store_transposed,
+    sums,
+    where_above,
+)
 
 # Probabilities below this become 0, so that no product of two is a slow denormal number.
 TINY = 1e-16
-# Counts are taken this many at a time: their dot products then fill the CPU's pipelines.
+# Non-zero counts processed at once. Eight independent dot products fill the CPU's pipelines.
 GROUP = 8
+# Documents with at most this many distinct words x topics are updated one to a lane. Above it,
+# their rows of Phi outgrow the fast caches, and a single document wastes too many idle lanes.
+LANE_CELLS = 4096
 
 
-class Rows(NamedTuple):
-    """Some rows of a CSR matrix. ``indptr`` need not start at 0."""
+class CsrRows(NamedTuple):
+    """Consecutive rows of a CSR matrix, as views. ``indptr`` need not start at 0."""
 
     indptr: Ints
     indices: Ints
@@ -31,32 +59,32 @@ class Rows(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """A sparse row laid out for `add_ratios`, and room for the results. ``ratios`` rests at 0."""
+    """One thread's working memory: a sparse row laid out for `add_ratios`, and its results."""
 
-    positions: Ints
+    positions: Ints  # For each count: the flat position of its row in the other dense array.
     counts: Floats
-    dots: Floats
-    ratios: Floats
+    dots: Floats  # For each count: p(w|d).
+    ratios: Floats  # For each topic: the sum that `add_ratios` builds. It is 0 between rows.
 
 
-def scratch_for(rows: Rows, width: int) -> Scratch:
-    """Return working memory for one thread."""
-    room = int((rows.indptr[1:] - rows.indptr[:-1]).max(initial=0)) + GROUP + LANES
-    floats = [np.zeros(size, np.float32) for size in (room, room, width)]
-    return Scratch(np.empty(room, np.intp), *floats)
+def scratch_for(rows: CsrRows, width: int) -> Scratch:
+    """Return one thread's working memory for these rows and ``width`` padded topics."""
+    length = int((rows.indptr[1:] - rows.indptr[:-1]).max(initial=0)) + GROUP + LANES
+    floats = [np.zeros(size, np.float32) for size in (length, length, width)]
+    return Scratch(np.empty(length, np.intp), *floats)
 
 
 @helper
-def padded_length(rows: Rows, row: int, unit: int) -> int:
-    """Return the number of a row's counts, rounded up to whole units."""
+def padded_length(rows: CsrRows, row: int, unit: int) -> int:
+    """Return the number of a row's stored counts, rounded up to a multiple of ``unit``."""
     return (rows.indptr[row + 1] - rows.indptr[row] + unit - 1) // unit * unit
 
 
 @helper
-def gather_row(rows: Rows, row: int, width: int, scratch: Scratch, places: range) -> Any:
-    """Note a row's counts, and where their partners' rows begin; return the counts' sum.
+def gather_row(rows: CsrRows, row: int, width: int, scratch: Scratch, places: range) -> Any:
+    """Copy a sparse row into these ``places`` of the scratch arrays, and return its sum.
 
-    Counts of 0 fill the places that are left.
+    Places beyond the end of the row get a count of 0.
     """
     entry, stop, total = np.uintp(rows.indptr[row]), np.uintp(rows.indptr[row + 1]), np.float32(0)
     for place in places:
@@ -70,9 +98,12 @@ def gather_row(rows: Rows, row: int, width: int, scratch: Scratch, places: range
 
 @helper
 def add_ratios(xs: Floats, x: int, table: Floats, scratch: Scratch, i: int) -> None:
-    """``dots = y @ x`` and ``ratios += (counts / dots) @ y``, for the group of rows y at ``i``."""
+    """``dots = y @ xs.flat[x:]``, then ``ratios += (counts / dots) @ y``.
+
+    ``y`` is the ``GROUP`` rows of ``table`` that start at ``scratch.positions[i : i + GROUP]``.
+    """
     at, counts, dots, out = scratch
-    i = max(0, i)  # This spares the tests for negative indices.
+    i = max(0, i)  # This lets Numba drop its checks for negative indices.
     a, b, c, d = at[i], at[i + 1], at[i + 2], at[i + 3]
     e, f, g, h = at[i + 4], at[i + 5], at[i + 6], at[i + 7]
     sa = sb = sc = sd = se = sf = sg = sh = fill(0.0)
@@ -96,11 +127,12 @@ def add_ratios(xs: Floats, x: int, table: Floats, scratch: Scratch, i: int) -> N
 
 @kernel
 def count_words(
-    words: Rows, phi: Floats, theta: Floats, n_wt: Floats, scratch: Scratch
+    words: CsrRows, phi: Floats, theta: Floats, n_wt: Floats, scratch: Scratch
 ) -> tuple[float, float, float]:
-    """Add the expected counts of some words to ``n_wt``.
+    """``n_wt += phi * ((words / (phi @ theta.T)) @ theta)``, for words x documents counts.
 
-    Returns their tokens, the log-likelihood, and the tokens whose p(w|d) is taken to be ``TINY``.
+    Returns the number of tokens, their log-likelihood, and the number of tokens with p(w|d) = 0,
+    which enter the log-likelihood with the probability ``TINY``.
     """
     width, tokens, log_likelihood, impossible = phi.shape[1], 0.0, 0.0, 0.0
     for w in range(len(phi)):
@@ -148,3 +180,254 @@ def rescale(table: Floats, offset: Floats, factor: Floats) -> None:
         for t in range(0, table.shape[1], LANES):
             v = (load(table, w * table.shape[1] + t) + load(offset, t)) * load(factor, t)
             store(table, w * table.shape[1] + t, where_above(v, fill(TINY), v))
+
+
+class _Update(NamedTuple):
+    """The arguments of `update_documents`, bundled for its helpers."""
+
+    documents: CsrRows
+    phi: Floats
+    theta: Floats
+    prior: Floats
+    extra: Floats
+    n_td_shares: Floats
+    n_iter: int
+
+
+class _LaneBuffers(NamedTuple):
+    """Working memory for ``LANES`` documents that are updated together."""
+
+    slots: Scratch  # Slot j is a vector that holds the j-th distinct word of each document.
+    starts: Ints  # Flat positions of their rows in theta, then of their rows in ``added``.
+    inverse_lengths: Floats  # 1 / n_d
+    added: Floats  # What each update adds to n_td / n_d.
+    tiles: Floats  # For every LANES topics: tiles of theta, of ``added``, and of phi for each slot.
+
+
+@kernel
+def update_documents(
+    documents: CsrRows,
+    phi: Floats,
+    theta: Floats,
+    prior: Floats,
+    extra: Floats,
+    n_td_shares: Floats,
+    n_iter: int,
+    scratch: Scratch,
+) -> None:
+    """Update each row of theta ``n_iter`` times, in place. With ``scale, offset, rate = prior``:
+
+        n_td = theta * ((documents / (theta @ phi.T)) @ phi)
+        theta = norm(scale * n_td + offset + rate * n_d + extra)
+
+    ``norm`` clips at 0 and scales each row to sum to 1. ``n_td_shares`` receives the last update's
+    ``n_td / n_d``. It and ``extra`` each have a row for every document, or no rows to be ignored.
+    A topic that starts at 0 stays there. A document with no words, or with nothing left above 0,
+    ends as zeros.
+
+    n_td does not depend on the scale of theta, so all updates but the last only divide by n_d.
+    """
+    update, width = _Update(documents, phi, theta, prior, extra, n_td_shares, n_iter), phi.shape[1]
+    max_length = LANE_CELLS // width
+    order, n_short = _by_length(documents.indptr, max_length)
+    size = max_length * LANES
+    slots = Scratch(np.empty(size, np.intp), _floats(size), _floats(size), _floats(size))
+    buffers = _LaneBuffers(
+        slots,
+        np.empty(2 * LANES, np.intp),
+        _floats(LANES),
+        _floats(LANES * width),
+        _floats((2 + max_length) * LANES * width),
+    )
+    for first in range(0, n_short, LANES):
+        _update_in_lanes(update, order[first : min(first + LANES, n_short)], buffers)
+    for row in order[n_short:]:
+        _update_alone(update, row, scratch, buffers.added)
+
+
+@helper
+def _floats(size: int) -> Floats:
+    return np.empty(size, np.float32)
+
+
+@helper
+def _by_length(indptr: Ints, max_length: int) -> tuple[Ints, int]:
+    """Counting-sort the rows by length, with those longer than ``max_length`` last.
+
+    Returns the order, and the number of rows that are not longer.
+    """
+    ends, order = np.empty(max_length + 3, np.intp), np.empty(len(indptr) - 1, np.intp)
+    for length in range(len(ends)):
+        ends[length] = 0
+    for row in range(len(order)):
+        ends[min(indptr[row + 1] - indptr[row], max_length + 1) + 1] += 1
+    for length in range(max_length + 1):
+        ends[length + 1] += ends[length]
+    for row in range(len(order)):
+        length = min(indptr[row + 1] - indptr[row], max_length + 1)
+        order[ends[length]] = row
+        ends[length] += 1
+    return order, ends[max_length]
+
+
+@helper
+def _write_prior_term(update: _Update, row: int, n_d: float, added: Floats, first: int) -> Any:
+    """``added[first:] = (offset + rate * n_d + extra) / n_d`` for one document; return 1 / n_d."""
+    width, inverse_length = (
+        update.phi.shape[1],
+        np.float32(1) / max(np.float32(n_d), np.float32(TINY)),
+    )
+    for t in range(0, width, LANES):
+        v = load(update.prior, width + t) + load(update.prior, 2 * width + t) * fill(n_d)
+        if len(update.extra):
+            v = v + load(update.extra, row * width + t)
+        usable = load(update.theta, row * width + t) * fill(n_d)
+        store(added, first + t, where_above(usable, fill(0.0), v * fill(inverse_length)))
+    return inverse_length
+
+
+@helper
+def _update_alone(update: _Update, row: int, scratch: Scratch, added: Floats) -> None:
+    """Update one document, with its topics in the lanes."""
+    documents, phi, theta, prior, _, n_td_shares, n_iter = update
+    width, size = phi.shape[1], padded_length(documents, row, GROUP)
+    x, n_d = row * width, gather_row(documents, row, width, scratch, range(size))
+    inverse_length = _write_prior_term(update, row, n_d, added, 0)
+    for i in range(0, size, LANES):
+        store(scratch.counts, i, load(scratch.counts, i) * fill(inverse_length))
+    for step in range(n_iter):
+        for i in range(0, size, GROUP):
+            # Reversing direction at each step reuses the rows that are still in the cache.
+            add_ratios(theta, x, phi, scratch, size - GROUP - i if step % 2 else i)
+        for t in range(0, width, LANES):
+            v = load(theta, x + t) * load(scratch.ratios, t)
+            if len(n_td_shares):
+                store(n_td_shares, x + t, v)
+            v = v * load(prior, t) + load(added, t)
+            store(theta, x + t, where_above(v, fill(TINY), v))
+            store(scratch.ratios, t, fill(0.0))
+    _normalise(theta, x, width)
+
+
+@helper
+def _update_in_lanes(update: _Update, rows: Ints, buffers: _LaneBuffers) -> None:
+    """Update up to ``LANES`` documents, one in each lane. ``rows`` is sorted by length."""
+    (_, counts, dots, ratios), tiles, width = buffers.slots, buffers.tiles, update.phi.shape[1]
+    size = padded_length(update.documents, rows[len(rows) - 1], 1) * LANES
+    _load_into_lanes(update, rows, size, buffers)
+    for step in range(update.n_iter):
+        for i in range(0, size, LANES):
+            p = load(dots, i)
+            store(ratios, i, where_above(p, fill(TINY), load(counts, i) / p))
+            store(dots, i, fill(0.0))
+        for t in range(0, width, LANES):
+            x, v = t * (2 * LANES + size), broadcast_vector(fill(0.0))
+            for i in range(0, size, LANES):
+                v = v + broadcast_vector(load(ratios, i)) * load_tile(
+                    tiles, x + 2 * TILE_SIZE + i * LANES
+                )
+            v = v * load_tile(tiles, x)
+            if step == update.n_iter - 1 and len(update.n_td_shares):
+                store_transposed(update.n_td_shares, buffers.starts, 0, t, v)
+            v = v * broadcast_each(update.prior, t) + load_tile(tiles, x + TILE_SIZE)
+            v = where_above(v, broadcast_vector(fill(TINY)), v)
+            if step < update.n_iter - 1:
+                _store_theta_tile(v, x, size, buffers)
+            else:
+                store_transposed(update.theta, buffers.starts, 0, t, v)
+    for row in rows:
+        _normalise(update.theta, row * width, width)
+
+
+@helper
+def _load_into_lanes(update: _Update, rows: Ints, size: int, buffers: _LaneBuffers) -> None:
+    """Transpose the documents' data into the buffers. The last document fills any spare lanes."""
+    (slots, starts, inverse_lengths, added, tiles), width = buffers, update.phi.shape[1]
+    for k in range(LANES):
+        row = rows[min(k, len(rows) - 1)]
+        n_d = gather_row(update.documents, row, width, slots, range(k, size, LANES))
+        inverse_lengths[k] = _write_prior_term(update, row, n_d, added, k * width)
+        starts[k], starts[LANES + k] = row * width, k * width
+    for i in range(0, size, LANES):
+        store(slots.counts, i, load(slots.counts, i) * load(inverse_lengths, 0))
+        store(slots.dots, i, fill(0.0))
+    for t in range(0, width, LANES):
+        x = t * (2 * LANES + size)
+        store(tiles, x + TILE_SIZE, load_transposed(added, starts, LANES, t))
+        for i in range(0, size, LANES):
+            store(
+                tiles,
+                x + 2 * TILE_SIZE + i * LANES,
+                load_transposed(update.phi, slots.positions, i, t),
+            )
+        _store_theta_tile(load_transposed(update.theta, starts, 0, t), x, size, buffers)
+
+
+@helper
+def _store_theta_tile(theta: Any, x: int, size: int, buffers: _LaneBuffers) -> None:
+    """Store a tile of theta at ``x``, and add its topics' part of p(w|d) to each slot's dots."""
+    store(buffers.tiles, x, theta)
+    for i in range(0, size, LANES):
+        phi = load_tile(buffers.tiles, x + 2 * TILE_SIZE + i * LANES)
+        store(buffers.slots.dots, i, add_products(load(buffers.slots.dots, i), theta, phi))
+
+
+@helper
+def _normalise(theta: Floats, x: int, width: int) -> None:
+    """Scale the row of theta at the flat position ``x`` to sum to 1."""
+    total = fill(0.0)
+    for t in range(x, x + width, LANES):
+        total = total + load(theta, t)
+    total = sums((total,))
+    total = where_above(total, fill(TINY), fill(1.0) / total)
+    for t in range(x, x + width, LANES):
+        v = load(theta, t) * total
+        store(theta, t, where_above(v, fill(TINY), v))
+
+
+@kernel
+def count_main_topics(bits: Ints, sizes: Ints) -> None:
+    """``sizes += np.bincount(theta[theta.any(axis=1)].argmax(axis=1))``
+
+    ``bits`` is ``theta.view(np.int32)``: non-negative floats sort as their bits do, and Numba
+    vectorises an integer maximum.
+    """
+    for row in range(len(bits)):
+        peak = np.int32(0)
+        for t in range(bits.shape[1]):
+            peak = np.int32(max(peak, bits[row, t]))
+        for t in range(0, bits.shape[1], LANES):
+            found = first_equal(bits, row * bits.shape[1] + t, peak)
+            if found < LANES:
+                sizes[t + found] += peak > 0
+                break
+
+
+@kernel
+def digamma_gains(counts: Floats, prior: Floats) -> None:
+    """``counts[:] = digamma(prior + counts) - digamma(prior)``, for learning a Dirichlet prior.
+
+    ``counts`` is padded, and ``prior`` is one padded row. Each step is a difference in closed
+    form, so float32 loses nothing to cancellation.
+    """
+    width = counts.shape[1]
+    for x in range(0, counts.size, width):
+        for t in range(0, width, LANES):
+            n, a, gain = load(counts, x + t), load(prior, t), fill(0.0)
+            # digamma(a + 1) = digamma(a) + 1 / a shifts the arguments into the series' range.
+            for _ in range(4):
+                gain, a = gain + n / (a * (a + n)), a + fill(1.0)
+            near, far = fill(1.0) / a, fill(1.0) / (a + n)
+            powers = (near + far) * (fill(1 / 12) - (near * near + far * far) * fill(1 / 120))
+            gain = gain + _log1p(n * near) + n * near * far * (fill(0.5) + powers)
+            store(counts, x + t, gain)
+
+
+@helper
+def _log1p(x: Any) -> Any:
+    rounded = fill(1.0) + x
+    return log(rounded) + (x - (rounded - fill(1.0))) / rounded
+
+
+# Former names
+Rows = CsrRows

@@ -1,4 +1,4 @@
-"""The decorator with which every kernel is compiled and cached."""
+"""The decorators that compile and cache every kernel."""
 
 import hashlib
 import re
@@ -11,15 +11,15 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Sums may be reordered, which lets loops vectorise; NaN and infinity keep their meaning.
+# These fastmath flags let LLVM reorder sums and so vectorise loops. NaN and infinity still work.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 _SIBLING_IMPORT = re.compile(r"^from topicsieve\.kernels\.(\w+) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls: without the GIL, and cached on disk."""
-    # Numba checks only the kernel's own file before it trusts its cache. The cache's file name
-    # comes from the qualified name, so this also notices a changed helper in another file.
+    # Numba invalidates its cache only when the kernel's own file changes. It names the cache file
+    # after the function, so a hash in the name makes it notice changes in imported kernel files.
     function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename))
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))

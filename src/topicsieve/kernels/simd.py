@@ -1,12 +1,19 @@
-"""A vector of float32 lanes as a Numba type.
+"""Explicit SIMD vectors for Numba, and the padded arrays that they read.
 
-Numba's own vectoriser cannot keep eight dot products in registers at once. With explicit LLVM
-vectors we can, and LLVM still lowers them to whatever the CPU has: AVX-512, AVX2 or NEON.
-Arrays are addressed by flat position, without bounds checks, and must be C-contiguous float32.
+Numba's auto-vectoriser cannot keep eight dot products in registers at once. Explicit LLVM vectors
+can, and LLVM still lowers them to whatever the CPU has: AVX-512, AVX2 or NEON.
+
+- A *vector* is ``LANES`` float32 values. It supports ``+ - * /`` and the functions below.
+- A *tile* is a ``LANES x LANES`` matrix: ``LANES`` vectors end to end. It supports the same
+  arithmetic, `store` and `where_above`. Transposing a tile gives each row of an array its own lane.
+- A *padded* array is C-contiguous float32, with rows widened by zeros to whole vectors.
+
+Arrays are addressed by flat position, without bounds checks.
 """
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,7 +25,7 @@ from numba.extending import intrinsic, models, overload, register_model
 from topicsieve.arrays import Floats
 from topicsieve.kernels.jit import helper
 
-# The width follows the CPU for which Numba compiles, since that is what its cache goes by.
+# The width follows the CPU that Numba compiles for, because Numba's cache is keyed on that CPU.
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES else 8
 _CACHE_LINE = 64
@@ -27,10 +34,11 @@ _LOG_TWO = float(np.log(2))
 
 _FLOAT = ir.FloatType()
 _INT = ir.IntType(32)
+TILE_SIZE = LANES * LANES
 
 
 class Lanes(types.Type):
-    """Numba's type for so many float32 lanes."""
+    """Numba's type for a vector of ``count`` float32 values."""
 
     def __init__(self, count: int) -> None:
         super().__init__(name=f"float32x{count}")
@@ -44,13 +52,14 @@ class _LanesModel(models.PrimitiveModel):
 
 
 VECTOR = Lanes(LANES)
+_TILE = Lanes(TILE_SIZE)
 _FLOATS = ir.VectorType(_FLOAT, LANES)
 
 
 def padded_zeros(n_rows: int, n_columns: int, *, clear: bool = True) -> Floats:
-    """Return a float32 table that starts on a cache line, its rows widened to whole vectors.
+    """Return ``np.zeros((n_rows, n_columns), np.float32)``, widened to whole vectors.
 
-    Without ``clear`` it holds anything, for threads that will write their own rows whole.
+    The array starts on a cache line. With ``clear=False`` it is uninitialised.
     """
     width = -(-n_columns // LANES) * LANES
     memory = (np.zeros if clear else np.empty)(n_rows * width + _CACHE_LINE // 4, np.float32)
@@ -59,32 +68,35 @@ def padded_zeros(n_rows: int, n_columns: int, *, clear: bool = True) -> Floats:
 
 
 def padded(table: Floats) -> Floats:
-    """Copy a table into the layout of ``padded_zeros``."""
+    """Return a float32 copy of a 2-D array, in the layout of `padded_zeros`."""
     copy = padded_zeros(*table.shape)
     copy[:, : table.shape[1]] = table
     return copy
 
 
-def address(
+def _address(
     context: Any, builder: Any, kind: Any, array: Any, position: Any, lanes: Lanes = VECTOR
 ) -> Any:
-    """For an intrinsic: a pointer to the lanes at ``array.flat[position]``."""
+    """Emit a pointer to the vector that starts at ``array.flat[position]``."""
     data = context.make_array(kind)(context, builder, array).data
     pointer = context.get_value_type(lanes).as_pointer()
     return builder.bitcast(builder.gep(data, [position]), pointer)
 
 
-def shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    """For an intrinsic: these lanes of two vectors laid end to end."""
+def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    """Emit ``np.concatenate([first, second])[lanes]``."""
     mask = ir.Constant(ir.VectorType(_INT, len(lanes)), lanes)
     return builder.shuffle_vector(first, second, mask)
 
 
 def _fold(builder: Any, first: Any, second: Any, step: int) -> Any:
-    """Add lanes that lie ``step`` apart, interleaving the sums of two vectors in runs of step."""
+    """Emit one level of a horizontal sum of two vectors: add the lanes that are ``step`` apart.
+
+    The partial sums of ``first`` and ``second`` alternate in the result, ``step`` lanes each.
+    """
     low = [i if i & step == 0 else LANES + i - step for i in range(LANES)]
     high = [lane + step for lane in low]
-    return builder.fadd(*(shuffle(builder, first, second, lanes) for lanes in (low, high)))
+    return builder.fadd(*(_shuffle(builder, first, second, lanes) for lanes in (low, high)))
 
 
 def _sum_each(builder: Any, vectors: list[Any]) -> Any:
@@ -102,7 +114,7 @@ def load(typing: Any, array: Any, position: Any) -> Any:
     """``array.flat[position : position + LANES]``"""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(address(context, builder, array, *arguments), align=4)
+        return builder.load(_address(context, builder, array, *arguments), align=4)
 
     return VECTOR(array, types.intp), build
 
@@ -112,7 +124,7 @@ def store(typing: Any, array: Any, position: Any, vector: Any) -> Any:
     """``array.flat[position : position + LANES] = vector``"""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        place = address(context, builder, array, arguments[0], arguments[1], vector)
+        place = _address(context, builder, array, arguments[0], arguments[1], vector)
         builder.store(arguments[2], place, align=4)
 
     return types.void(array, types.intp, vector), build
@@ -139,11 +151,11 @@ def gather(typing: Any, array: Any, positions: Any, position: Any) -> Any:
 
 @intrinsic
 def fill(typing: Any, value: Any) -> Any:
-    """A vector with the value in every lane."""
+    """``np.full(LANES, value)``"""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(ir.Constant(_FLOATS, None), arguments[0], _INT(0))
-        return shuffle(builder, first, first, [0] * LANES)
+        return _shuffle(builder, first, first, [0] * LANES)
 
     return VECTOR(types.float32), build
 
@@ -160,7 +172,7 @@ def lane(typing: Any, vector: Any, number: Any) -> Any:
 
 @intrinsic
 def sums(typing: Any, vectors: Any) -> Any:
-    """For a tuple of 1, 2, 4 or 8 vectors, a vector whose first lanes hold their sums."""
+    """``[v.sum() for v in vectors]`` in the first lanes, for a tuple of 1, 2, 4 or 8 vectors."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _sum_each(builder, cgutils.unpack_tuple(builder, arguments[0]))
@@ -177,7 +189,7 @@ def cumulative(typing: Any, vector: Any) -> Any:
         while step < LANES:
             # The second half of each run of 2 * step lanes gets the sum of the first half.
             before = [(i & -step) - 1 if i & step else LANES for i in range(LANES)]
-            running = builder.fadd(running, shuffle(builder, running, zeros, before))
+            running = builder.fadd(running, _shuffle(builder, running, zeros, before))
             step *= 2
         return running
 
@@ -208,7 +220,7 @@ def where_above(typing: Any, vector: Any, limit: Any, value: Any) -> Any:
 
 @intrinsic
 def _split_power(typing: Any, vector: Any) -> Any:
-    """Return m and e with ``vector = m * 2 ** e``, and m between the roots of 1/2 and 2."""
+    """Like ``np.frexp``: m and e with ``vector = m * 2 ** e``, but ``sqrt(1/2) <= m < sqrt(2)``."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         integers = ir.VectorType(_INT, LANES)
@@ -235,9 +247,9 @@ def log(vector: Any) -> Any:
 def _equal(context: Any, builder: Any, kind: Any, arguments: Any) -> Any:
     """Compare ``array[position : position + LANES]``, in int32, with a number."""
     integers = ir.VectorType(_INT, LANES)
-    place = builder.bitcast(address(context, builder, kind, *arguments[:2]), integers.as_pointer())
+    place = builder.bitcast(_address(context, builder, kind, *arguments[:2]), integers.as_pointer())
     first = builder.insert_element(ir.Constant(integers, None), arguments[2], _INT(0))
-    wanted = shuffle(builder, first, first, [0] * LANES)
+    wanted = _shuffle(builder, first, first, [0] * LANES)
     return builder.icmp_signed("==", builder.load(place, align=4), wanted)
 
 
@@ -264,6 +276,8 @@ def first_equal(typing: Any, array: Any, position: Any, number: Any) -> Any:
 
 
 def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
+    """Overload an arithmetic operator for vectors and tiles with one LLVM instruction."""
+
     @intrinsic
     def apply(typing: Any, first: Any, second: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -282,3 +296,115 @@ _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
+
+
+def _split(builder: Any, tile: Any) -> list[Any]:
+    runs = (list(range(first, first + LANES)) for first in range(0, TILE_SIZE, LANES))
+    return [_shuffle(builder, tile, tile, run) for run in runs]
+
+
+def _join(builder: Any, vectors: list[Any]) -> Any:
+    while len(vectors) > 1:
+        both = list(range(2 * vectors[0].type.count))
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [_shuffle(builder, first, second, both) for first, second in pairs]
+    return vectors[0]
+
+
+def _transpose(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Emit a transpose, by swapping the off-diagonal quarters of ever smaller squares."""
+    step = LANES // 2
+    while step:
+        low = [i if i & step == 0 else LANES + i - step for i in range(LANES)]
+        high = [lane + step for lane in low]
+        vectors = [
+            _shuffle(builder, vectors[k & ~step], vectors[k | step], high if k & step else low)
+            for k in range(LANES)
+        ]
+        step //= 2
+    return vectors
+
+
+def _row_addresses(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    """Emit pointers to ``array.flat[starts[first + k] + offset]``, for k in ``range(LANES)``."""
+    array, starts, first, offset = arguments[:4]
+    data = context.make_array(signature.args[1])(context, builder, starts).data
+    places = (builder.gep(data, [builder.add(first, first.type(k))]) for k in range(LANES))
+    positions = (builder.add(builder.load(place), offset) for place in places)
+    return [_address(context, builder, signature.args[0], array, at) for at in positions]
+
+
+@intrinsic
+def load_tile(typing: Any, array: Any, position: Any) -> Any:
+    """``array.flat[position : position + TILE_SIZE]``"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        place = _address(context, builder, array, arguments[0], arguments[1], _TILE)
+        return builder.load(place, align=4)
+
+    return _TILE(array, types.intp), build
+
+
+@intrinsic
+def load_transposed(typing: Any, array: Any, starts: Any, first: Any, offset: Any) -> Any:
+    """``np.array([array.flat[s + offset :][:LANES] for s in starts[first:][:LANES]]).T``"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        places = _row_addresses(context, builder, signature, arguments)
+        return _join(builder, _transpose(builder, [builder.load(at, align=4) for at in places]))
+
+    return _TILE(array, starts, types.intp, types.intp), build
+
+
+@intrinsic
+def store_transposed(
+    typing: Any, array: Any, starts: Any, first: Any, offset: Any, tile: Any
+) -> Any:
+    """The inverse of `load_transposed`: write a tile's columns into ``LANES`` rows of an array."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        places = _row_addresses(context, builder, signature, arguments)
+        vectors = _transpose(builder, _split(builder, arguments[4]))
+        for vector, place in zip(vectors, places, strict=True):
+            builder.store(vector, place, align=4)
+
+    return types.void(array, starts, types.intp, types.intp, _TILE), build
+
+
+@intrinsic
+def broadcast_each(typing: Any, array: Any, position: Any) -> Any:
+    """``np.repeat(array.flat[position : position + LANES], LANES)``, as a tile."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        places = (builder.add(arguments[1], arguments[1].type(k)) for k in range(LANES))
+        single = (_address(context, builder, array, arguments[0], at, Lanes(1)) for at in places)
+        values = [builder.load(at, align=4) for at in single]
+        return _join(builder, [_shuffle(builder, value, value, [0] * LANES) for value in values])
+
+    return _TILE(array, types.intp), build
+
+
+@intrinsic
+def broadcast_vector(typing: Any, vector: Any) -> Any:
+    """``np.tile(vector, LANES)``, as a tile."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _join(builder, [arguments[0]] * LANES)
+
+    return _TILE(VECTOR), build
+
+
+@intrinsic
+def add_products(typing: Any, vector: Any, first: Any, second: Any) -> Any:
+    """``vector + (first * second).sum(axis=0)``, for two tiles."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def add(total: Any, term: Any) -> Any:
+            return builder.fadd(total, term, flags=("contract",))
+
+        pairs = zip(_split(builder, arguments[1]), _split(builder, arguments[2]), strict=True)
+        products = [builder.fmul(*pair, flags=("contract",)) for pair in pairs]
+        # Two independent partial sums halve the latency.
+        return add(reduce(add, products[::2], arguments[0]), reduce(add, products[1::2]))
+
+    return VECTOR(VECTOR, _TILE, _TILE), build

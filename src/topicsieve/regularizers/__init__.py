@@ -1,13 +1,26 @@
-"""Regularizers for `ARTM`. Each adds a term ``tau * R(Phi, Theta)`` to the log-likelihood."""
+"""Regularizers for `ARTM`. Each adds a term ``tau * R(Phi, Theta)`` to the log-likelihood.
 
-from topicsieve.regularizers.balancing import CapacityAlpha, LearnedAlpha, RescaleTopics
+To add one, subclass `Regularizer`, give it a ``_schema`` so that it can be saved, and list it here.
+"""
+
+from topicsieve.regularizers.balancing import (
+    CapacityAlpha,
+    LearnedAlpha,
+    RescaleTopics,
+    TopicPrior,
+    TopicPriorSampled,
+)
 from topicsieve.regularizers.base import Regularizer
-from topicsieve.regularizers.decorrelation import Decorrelate
-from topicsieve.regularizers.labels import LabelRegularization
 from topicsieve.regularizers.quadratic import QuadraticPrior
-from topicsieve.regularizers.selection import SelectTopics
-from topicsieve.regularizers.smoothing import SmoothPhi, SmoothTheta, SparsePhi, SparseTheta
-from topicsieve.regularizers.topic_prior import TopicPrior, TopicPriorSampled
+from topicsieve.regularizers.standard import (
+    Decorrelate,
+    LabelRegularization,
+    SelectTopics,
+    SmoothPhi,
+    SmoothTheta,
+    SparsePhi,
+    SparseTheta,
+)
 from topicsieve.regularizers.topic_sizes import TopicSizes
 
 __all__ = [

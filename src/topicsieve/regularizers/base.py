@@ -1,4 +1,4 @@
-"""What all regularizers share: their strength, their reach and their schedule."""
+"""The base class of regularizers, which applies their strength, topics and schedule."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from topicsieve.arrays import Bools, Floats, Ints
-from topicsieve.engine.documents import Documents
+from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.engine.protocols import PhiTerm, State, ThetaRule
 from topicsieve.errors import InputError, warn
@@ -19,7 +19,10 @@ from topicsieve.storage.schema import Schema, Storable
 class Regularizer(Storable):
     """A term ``tau * R(Phi, Theta)`` that is added to the log-likelihood.
 
-    To write your own, subclass this and define `phi_term`, `theta_term` or both:
+    In EM it becomes pseudo-counts: ``phi * dR/dphi`` is added to the expected counts n_wt, and
+    ``theta * dR/dtheta`` to n_td, before they are clipped at 0 and normalised. These are what the
+    docs call a regularizer's *term*. To write your own, subclass this and define `phi_term`,
+    `theta_term` or both:
 
     >>> class Sharpen(Regularizer):
     ...     '''R = sum(phi ** 2) / 2'''
@@ -30,16 +33,24 @@ class Regularizer(Storable):
 
     Parameters
     ----------
-    strength : the pseudo-counts to add, as a share of the real counts that they are added to.
-        It means the same on any corpus. A negative one reverses the regularizer.
-    tau : the absolute coefficient of the papers and of BigARTM, instead of ``strength``.
-    topics : the topics to act on, as numbers or as a mask. All by default.
-    modalities : the names of the modalities to act on. The main one by default.
-    schedule : a factor for each pass, of which the last one holds from then on; or a function
-        of the number of passes already made.
-    per_topic : measure ``strength`` against each topic's own counts, not their total, so that
-        small topics are not swamped. For regularizers of Phi.
-    name : its name in the history and in messages. The class's by default.
+    strength : float, optional
+        The total of the pseudo-counts, as a share of the real counts that they are added to. It
+        means the same on any corpus. A negative value reverses the regularizer. If ``tau`` is not
+        given either, it is 0.1 unless the subclass states another default.
+    tau : float, optional
+        The absolute coefficient of the papers and of BigARTM, instead of ``strength``.
+    topics : int, sequence of int or boolean mask of shape (n_topics,), optional
+        The topics to act on. The default is all.
+    modalities : str or sequence of str, optional
+        The modalities to act on. The default is the main one.
+    schedule : sequence of float or callable, optional
+        A factor on the strength for each pass; the last one applies to all later passes. Or a
+        function that returns the factor, given the number of completed passes.
+    per_topic : bool, default False
+        Measure ``strength`` against each topic's own counts instead of their total, so that small
+        topics are not overwhelmed. It applies to terms for Phi.
+    name : str, optional
+        The name in the history and in messages. The default is the class's name.
     """
 
     _: KW_ONLY
@@ -59,38 +70,87 @@ class Regularizer(Storable):
     )
 
     def phi_term(self, state: State, words: slice) -> Floats | float | None:
-        """Return ``phi * dR/dphi`` for the rows ``words`` of Phi, which are one modality.
+        """Override this to regularize Phi. It is called in each M-step, for each modality.
 
-        Anything that broadcasts to words x topics will do.
+        Parameters
+        ----------
+        state : State
+        words : slice
+            The rows of ``state.phi`` that belong to the modality.
+
+        Returns
+        -------
+        array that broadcasts to shape (n_modality_words, n_topics), or None
+            ``phi * dR/dphi`` for those rows, without the strength. None adds nothing.
         """
         return None
 
     def theta_term(self, theta: Floats, rows: Ints) -> Floats | None:
-        """Return ``theta * dR/dtheta`` for the documents numbered ``rows``, at every update.
+        """Override this to regularize Theta. It affects the fit, but not ``transform``.
 
-        It shapes the fit, but is no part of ``transform``.
+        It is called before every update of some documents, possibly from several threads.
+
+        Parameters
+        ----------
+        theta : array of shape (n_rows, n_topics)
+        rows : array of shape (n_rows,)
+            The documents' row numbers in the training data.
+
+        Returns
+        -------
+        array that broadcasts to shape (n_rows, n_topics)
+            ``theta * dR/dtheta``, without the strength.
         """
         return None
 
     def theta_prior(self, state: State) -> DocumentPrior | None:
-        """Return a term for Theta that has one form for all documents, with its strength applied.
+        """Override this if the term for Theta has the same form for all documents.
 
-        This runs inside the kernel, and its last value stays with the model for ``transform``.
+        It is faster than `theta_term`, and the last pass's value is kept for ``transform``.
+
+        Returns
+        -------
+        DocumentPrior or None
+            The prior for the next pass, with the strength already applied: see `coefficient`.
         """
         return None
 
     def document_sums(self, n_td: Floats) -> Floats | None:
-        """Return numbers to add up over all documents, into ``state.document_sums[self.name]``."""
+        """Override this to collect a statistic over all documents in each E-step.
+
+        Parameters
+        ----------
+        n_td : array of shape (n_rows, n_topics)
+            The expected counts of some documents.
+
+        Returns
+        -------
+        array
+            Their statistic. The total over all calls is put in ``state.document_sums[self.name]``.
+        """
         return None
 
     def propose_start(
-        self, documents: Documents, n_topics: int, rng: np.random.Generator
+        self, documents: TrainingDocuments, n_topics: int, rng: np.random.Generator
     ) -> Floats | None:
-        """Return a words x topics start to use instead of a random one. Called before `start`."""
+        """Override this to replace the random initial Phi. It is called before `start`.
+
+        Parameters
+        ----------
+        documents : TrainingDocuments
+            The same as ``state.documents``.
+        n_topics : int
+        rng : numpy.random.Generator
+
+        Returns
+        -------
+        array of shape (n_words, n_topics), or None
+            The initial Phi, which need not be normalised. None proposes nothing.
+        """
         return None
 
     def start(self, state: State) -> None:
-        """Check the settings. A subclass that keeps state for the fit sets it up here."""
+        """Check the settings before the first pass. Extend this to set up state for the fit."""
         if not str(self.name).isprintable():
             raise InputError(f"The name {self.name!r} cannot head a column; give a plainer one.")
         if self.strength is not None and self.tau is not None:
@@ -101,21 +161,24 @@ class Regularizer(Storable):
         self.modality_names(state)
 
     def settled(self, state: State) -> bool:
-        """Tell whether the schedule has reached its last value."""
+        """Return whether the schedule has reached its last value. EM does not converge before."""
         steps = range(state.step, state.max_steps)
         return self.schedule is None or len(set(map(self._scheduled, steps))) <= 1
 
     def coefficient(self, state: State) -> float:
-        """Return ``tau`` if given, or else the strength, times the schedule's present factor."""
+        """Return ``tau`` if given, or else the strength, times the schedule's current factor."""
         given = self.strength if self.tau is None else self.tau
         return (self.default_strength if given is None else given) * self._scheduled(state.step)
 
     def topic_mask(self, n_topics: int) -> Bools:
-        """Return which topics it acts on."""
+        """Return a boolean array of shape (n_topics,) that marks the topics to act on."""
         return self.by_topic(1, n_topics) > 0
 
     def by_topic(self, values: Sequence[float] | Floats | float, n_topics: int) -> Floats:
-        """Spread one number, or one for each of its topics, over all topics; 0 for the others."""
+        """Return an array of shape (n_topics,) with ``values`` at ``self.topics``, else 0.
+
+        ``values`` is one number, or one for each of those topics.
+        """
         chosen = self._topic_numbers(n_topics)
         if np.ndim(values) and np.shape(values) != (len(chosen),):
             raise InputError(
@@ -127,7 +190,7 @@ class Regularizer(Storable):
         return spread
 
     def modality_names(self, state: State) -> list[str]:
-        """Return the modalities that it acts on."""
+        """Return the list of the names of the modalities to act on."""
         known = list(state.documents.modalities)
         if self.modalities is None:
             return known[:1]
@@ -140,7 +203,7 @@ class Regularizer(Storable):
         return names
 
     def phi_terms(self, state: State) -> Iterator[PhiTerm]:
-        """Yield `phi_term` for each modality, limited to its topics and brought to strength."""
+        """Yield `phi_term` for each modality, masked by topic and scaled. EM calls this."""
         if (coefficient := self.coefficient(state)) == 0:
             return
         chosen = self.topic_mask(state.n_topics)
@@ -156,14 +219,19 @@ class Regularizer(Storable):
             masses = masses * (words.stop - words.start) / len(values) * chosen
             factors = coefficient * chosen
             if self.tau is None:
-                have, want = masses, state.modality_n_t[modality] * chosen
+                term_size, real_counts = masses, state.modality_n_t[modality] * chosen
                 if not self.per_topic:
-                    have, want = have.sum(keepdims=True), want.sum(keepdims=True)
-                factors *= np.divide(want, have, out=np.zeros(len(have)), where=have > 0)
+                    term_size, real_counts = (
+                        term_size.sum(keepdims=True),
+                        real_counts.sum(keepdims=True),
+                    )
+                factors *= np.divide(
+                    real_counts, term_size, out=np.zeros(len(term_size)), where=term_size > 0
+                )
             yield PhiTerm(modality, values * factors.astype(np.float32), masses * np.abs(factors))
 
     def theta_rule(self, state: State) -> ThetaRule:
-        """Gather what the subclass does to documents."""
+        """Bundle `theta_prior`, the scaled `theta_term` and `document_sums`. EM calls this."""
         coefficient, chosen = self.coefficient(state), self.topic_mask(state.n_topics)
 
         def term(theta: Floats, lengths: Floats, rows: Ints) -> Floats:
@@ -181,7 +249,7 @@ class Regularizer(Storable):
         )
 
     def _topic_numbers(self, n_topics: int) -> list[int]:
-        """Return its topics in the order given."""
+        """Return ``self.topics`` as a list of numbers, in the order given."""
         if self.topics is None:
             return list(range(n_topics))
         given = list(self.topics) if isinstance(self.topics, Iterable) else [self.topics]
@@ -233,7 +301,7 @@ def report_cut_schedule(regularizer: Regularizer, max_iter: int) -> None:
 
 
 def _read_only(array: Floats) -> Floats:
-    """Return a view on which a term's ``/=`` fails, where it would silently change the fit."""
+    """Return a read-only view, so that a user's ``/=`` raises instead of corrupting the fit."""
     view = array.view()
     view.flags.writeable = False
     return view

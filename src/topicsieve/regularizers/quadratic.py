@@ -1,4 +1,4 @@
-"""Drawing into a topic the words that go with its own in an external corpus."""
+"""The quadratic prior, which favours topics whose words co-occur in an external corpus."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,41 +9,44 @@ from scipy import sparse
 
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Floats
-from topicsieve.correlations.start import topic_affinities
+from topicsieve.correlations.vectors import topic_affinities
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
-from topicsieve.engine.block_rows import sample_rows
-from topicsieve.engine.documents import Documents
-from topicsieve.engine.maximise import maximise
+from topicsieve.engine.blocks import TrainingDocuments, sample_rows
+from topicsieve.engine.em import m_step
+from topicsieve.engine.initialisation import random_start
 from topicsieve.engine.protocols import PhiTerm, State
-from topicsieve.engine.starts import random_start
 from topicsieve.kernels.simd import padded
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.regularizers.base import Regularizer
 
-# Pairs of words in one thread's task.
+# Non-zeros of C in one thread's task. Smaller tasks balance better and cost more overhead.
 _TASK_PAIRS = 100_000
-# Documents that are clustered for the start. More move the centres little.
+# Documents that are clustered for the initial Phi. More hardly move the centres.
 _START_DOCUMENTS = 5000
 
 
 @dataclass(eq=False)
 class QuadraticPrior(Regularizer):
-    """The prior of Newman, Bonilla and Buntine: ``R = sum_t ln(phi_t' C phi_t)``.
+    """Favour topics whose words co-occur in external text (Newman, Bonilla and Buntine).
 
-    The term is ``2 phi_wt (C phi_t)_w / (phi_t' C phi_t)``, where C is the positive PMI with a
-    diagonal of ones. Each M-step climbs the papers' fixed point from the plain estimate
-    ``norm(n_wt + smoothing)``. It also proposes a start in which related words share a topic.
+    ``R = sum_t ln(phi_t' C phi_t)``, with the term ``2 phi_wt (C phi_t)_w / (phi_t' C phi_t)``,
+    where C is the positive PMI matrix with a diagonal of ones. Each M-step iterates the papers'
+    fixed point, from the unregularized estimate ``norm(n_wt + smoothing)``. It also proposes an
+    initial Phi in which related words share a topic.
 
-    ``tau`` is the papers' literal v, which adds 2v tokens to each topic. ``strength`` is twice
-    the v that multiplies the tokens of an average topic, so the default of 1 is v = 0.5.
+    ``tau`` is the papers' v, which adds 2v tokens to each topic. ``strength`` is 2v divided by the
+    tokens of an average topic, so its default of 1 equals ``LDA``'s default ``v=0.5``.
 
     Parameters
     ----------
-    correlations : a fitted `WordCorrelations`.
-    steps : the steps of the fixed point in each M-step. Ten all but reach it, where the prior
-        has turned the topics further from the documents; one classifies better.
-    smoothing : the pseudo-count that other regularizers add to each word. The term of a word
-        with no probability is 0.
+    correlations : WordCorrelations
+        It must be fitted.
+    steps : int, default 1
+        Fixed-point iterations in each M-step. Ten nearly converge, but move the topics further
+        from the documents; one classifies better.
+    smoothing : float, default 0.01
+        The pseudo-count that other regularizers add to each word. It matters because the term of
+        a word with probability 0 is 0.
     """
 
     correlations: WordCorrelations | None = None
@@ -58,7 +61,7 @@ class QuadraticPrior(Regularizer):
     )
 
     def propose_start(
-        self, documents: Documents, n_topics: int, rng: np.random.Generator
+        self, documents: TrainingDocuments, n_topics: int, rng: np.random.Generator
     ) -> Floats | None:
         if self.topics is not None or self.modalities is not None:
             return None
@@ -79,23 +82,36 @@ class QuadraticPrior(Regularizer):
         whole_number(f"The steps of {self.name}", self.steps)
         documents = state.documents
         if getattr(self, "_vocabulary", None) is not documents.vocabulary:
-            reach = [documents.columns[name] for name in self.modality_names(state)]
-            self._build(documents.vocabulary, documents.word_counts, reach)
+            word_ranges = [documents.columns[name] for name in self.modality_names(state)]
+            self._build(documents.vocabulary, documents.word_counts, word_ranges)
 
     def prepared(self, vocabulary: Sequence[str], totals: Floats) -> Self:
-        """Build and check C now. Shallow copies then reuse it in any fit on this vocabulary."""
+        """Build C ahead of time, so that shallow copies reuse it in every fit on this vocabulary.
+
+        Parameters
+        ----------
+        vocabulary : sequence of str
+        totals : array of shape (n_words,)
+            Each word's count, for checking how much of the text the correlations cover.
+
+        Returns
+        -------
+        self
+        """
         self._build(vocabulary, totals, [slice(0, len(vocabulary))])
         return self
 
-    def _build(self, vocabulary: Sequence[str], totals: Floats, reach: Sequence[slice]) -> None:
+    def _build(
+        self, vocabulary: Sequence[str], totals: Floats, word_ranges: Sequence[slice]
+    ) -> None:
         correlations = require_correlations(self.correlations)
-        self._pieces: dict[int, list[sparse.csr_matrix]] = {}
-        for columns in reach:
+        self._row_chunks: dict[int, list[sparse.csr_matrix]] = {}
+        for columns in word_ranges:
             words = vocabulary[columns]
             correlations.check_coverage(words, totals[columns])
             matrix = correlations.align(words) + sparse.identity(len(words), np.float32, "csr")
             spans = row_ranges(matrix.indptr, _TASK_PAIRS)
-            self._pieces[columns.start] = [matrix[start:stop] for start, stop in spans]
+            self._row_chunks[columns.start] = [matrix[start:stop] for start, stop in spans]
         self._vocabulary = vocabulary
 
     def phi_terms(self, state: State) -> Iterator[PhiTerm]:
@@ -103,14 +119,14 @@ class QuadraticPrior(Regularizer):
         for _ in range(self.steps):
             table = padded(state.n_wt)
             table[:, : state.n_topics] += self.smoothing
-            maximise(table, terms, state.documents, state.n_topics)
+            m_step(table, terms, state.documents, state.n_topics)
             terms = list(super().phi_terms(replace(state, phi=table[:, : state.n_topics])))
         return iter(terms)
 
     def phi_term(self, state: State, words: slice) -> Floats:
         phi = np.ascontiguousarray(state.phi[words])
-        pieces = self._pieces[words.start]
-        term = np.vstack(thread_map(lambda rows: rows @ phi, pieces, state.documents.n_jobs))
+        chunks = self._row_chunks[words.start]
+        term = np.vstack(thread_map(lambda rows: rows @ phi, chunks, state.documents.n_jobs))
         term *= phi
         forms = term.sum(axis=0, dtype=np.float64)
         term *= np.divide(2, forms, out=np.zeros_like(forms), where=forms > 0).astype(term.dtype)

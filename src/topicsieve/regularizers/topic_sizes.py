@@ -7,21 +7,23 @@ from typing import ClassVar
 import numpy as np
 
 from topicsieve.arrays import Bools, Floats, ranks
-from topicsieve.engine.documents import Documents
+from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.em import Budget, run_em
 from topicsieve.engine.inference import DocumentPrior
+from topicsieve.engine.initialisation import start_from_documents
 from topicsieve.engine.protocols import PhiTerm, State
-from topicsieve.engine.starts import start_from_documents
 from topicsieve.errors import InputError, warn
 from topicsieve.regularizers.base import Regularizer
 from topicsieve.themes.sized import sized_themes
 
-# The first change of a topic's log weight for each unit of error in its log size. It grows while
-# the error keeps its sign and shrinks when it turns, since corpora differ widely in their response.
+# The initial step size of a topic's log weight, per unit of error in its log size. Corpora differ
+# widely in their response, so it is multiplied by 1.4 while the error keeps its sign, and by 0.5
+# when the sign flips.
 _FIRST_GAIN, _GROWTH, _DAMPING = 0.15, 1.4, 0.5
-# Past a weight of 20, a topic takes documents for a single word of its own.
+# Above a weight of e^3 = 20, one word of a topic would be enough to give it a whole document.
 _LARGEST_LOG_WEIGHT = 3.0
-# Mixed topics part slowly, and must have their own sizes before they are ranked by them.
+# The unregularized fit needs a tight tolerance: mixed topics separate slowly, and must reach their
+# true sizes before they are matched to the stated ones by rank.
 _FREE_FIT = Budget(tol=1e-4)
 
 
@@ -29,22 +31,24 @@ _FREE_FIT = Budget(tol=1e-4)
 class TopicSizes(Regularizer):
     """Make topic t the main topic of a stated share of the documents.
 
-    Right sizes can hold wrong documents, so it does three things. It starts each topic from a
-    group of neighbouring documents of that size. It keeps the topic near the group's word counts
-    m_wt, by ``R = sum_wt m_wt ln phi_wt``. And it steers a weight z_t in
-    ``theta_td = norm(z_t n_td)`` after each pass, until the sizes are met. The weights stay with
-    the model for ``transform``.
+    Topics of the right sizes can still hold the wrong documents, so it does three things. It
+    initialises each topic from a cluster of similar documents of that size. It keeps the topic near
+    the cluster's word counts m_wt, by ``R = sum_wt m_wt ln phi_wt``. And after each pass it adjusts
+    a weight z_t in ``theta_td = norm(z_t n_td)``, until the sizes are met. ``transform`` uses the
+    final weights.
 
-    Where the documents are plain mixtures of as many topics as there are sizes, free EM's topics
-    take the place of the groups. With a start of your own (``init=``), it only steers.
+    If the documents are clearly mixtures of as many topics as there are sizes, the topics of an
+    unregularized fit replace the clusters. With your own ``init=``, it only adjusts the weights.
     ``strength`` is the weight of m_wt against the data, 4 by default; less fits the words better
     and lets the topics drift.
 
     Parameters
     ----------
-    sizes : one number above 0 for each topic: documents or shares, as only their ratios count.
-    tolerance : how far a size may be from the stated one, as a share of it. One document is
-        always allowed. The fit warns if it ends further off.
+    sizes : array-like of shape (n_topics,)
+        Positive numbers of documents, or shares: only their ratios matter.
+    tolerance : float, default 0.05
+        The relative error allowed in each size. An error of one document is always allowed. The
+        fit warns if it ends further off.
 
     Examples
     --------
@@ -59,7 +63,7 @@ class TopicSizes(Regularizer):
     _schema = Regularizer._schema.extend("topic_sizes", arguments=("sizes", "tolerance"))
 
     def propose_start(
-        self, documents: Documents, n_topics: int, rng: np.random.Generator
+        self, documents: TrainingDocuments, n_topics: int, rng: np.random.Generator
     ) -> Floats:
         shares = self._checked_shares(n_topics, documents.n_documents)
         if documents.counts is None:
@@ -110,11 +114,13 @@ class TopicSizes(Regularizer):
     def theta_prior(self, state: State) -> DocumentPrior:
         if state.step and self._missed(state).any():
             errors = np.log((state.topic_documents + 1) / (self._targets(state) + 1)).clip(-1, 1)
-            turns = errors * self.errors_
-            self.gains_ *= np.select([turns > 0, turns < 0], [_GROWTH, _DAMPING], 1)
+            sign_agreement = errors * self.errors_
+            self.gains_ *= np.select(
+                [sign_agreement > 0, sign_agreement < 0], [_GROWTH, _DAMPING], 1
+            )
             self.gains_, self.errors_ = self.gains_.clip(0.01, 3), errors
-            steered = self.log_weights_ - self.gains_ * errors
-            centred = steered - self._shares @ steered
+            adjusted = self.log_weights_ - self.gains_ * errors
+            centred = adjusted - self._shares @ adjusted
             self.log_weights_ = centred.clip(-_LARGEST_LOG_WEIGHT, _LARGEST_LOG_WEIGHT)
         return DocumentPrior(scale=np.exp(self.log_weights_))
 

@@ -1,10 +1,16 @@
-"""Scores for any topics x words matrix: a fitted model's, a peer's, or one in mid-fit."""
+"""Scores for any topics x words matrix: a fitted model's, another library's, or a running fit's."""
 
+from topicsieve.scores.base import Score
 from topicsieve.scores.capacity import Capacities, capacities, document_imbalance, token_imbalance
 from topicsieve.scores.coherence import c_v, npmi, umass
 from topicsieve.scores.completion import perplexity, split_tokens
-from topicsieve.scores.score import Score
-from topicsieve.scores.shape import diversity, kernel_contrast, kernel_purity, kernel_size, sparsity
+from topicsieve.scores.distinctness import (
+    diversity,
+    kernel_contrast,
+    kernel_purity,
+    kernel_size,
+    sparsity,
+)
 
 __all__ = [
     "Capacities",

@@ -10,20 +10,19 @@ from topicsieve.arrays import Array, Floats, Ints
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.engine.protocols import State
 from topicsieve.errors import InputError
-from topicsieve.scores.score import Score
-from topicsieve.scores.topics import as_corpus_or_counts
+from topicsieve.scores.base import Score, as_corpus_or_counts
 
 
 @dataclass(frozen=True)
 class Capacities:
-    """The topics' sizes.
+    """The sizes of a model's topics, as `capacities` returns them.
 
     Attributes
     ----------
     tokens : array of shape (n_topics,)
-        The capacity ``n_t = sum_d p(t|d) n_d``.
+        The capacity ``n_t = sum_d p(t|d) n_d``: the expected number of tokens in each topic.
     documents : array of shape (n_topics,)
-        N(t), the documents whose main topic is t.
+        N(t), the number of documents whose main topic is t.
     """
 
     tokens: Floats
@@ -31,7 +30,7 @@ class Capacities:
 
     @property
     def shares(self) -> Floats:
-        """p(t), each topic's share of the tokens."""
+        """p(t), each topic's share of the tokens, as an array of shape (n_topics,)."""
         return self.tokens / max(self.tokens.sum(), 1e-30)
 
     @property
@@ -45,7 +44,7 @@ class Capacities:
         return _imbalance(self.documents)
 
     def table(self) -> pl.DataFrame:
-        """Return a row for each topic: topic, tokens, token_share and documents."""
+        """Return a data frame with a row for each topic: topic, tokens, token_share, documents."""
         return pl.DataFrame(
             {
                 "topic": np.arange(len(self.tokens)),
@@ -61,10 +60,14 @@ def capacities(model: Any, documents: Any = None) -> Capacities:
 
     Parameters
     ----------
-    model : fitted model, the state of a fit, or a documents x topics matrix
-    documents : optional
-        For a model, what to measure on instead of its training documents. For a matrix, the
-        documents x words counts.
+    model : fitted model, State, or array of shape (n_documents, n_topics)
+    documents : texts, token lists, Corpus or counts of shape (n_documents, n_words), optional
+        For a model, what to measure on instead of its training documents. An array of topic
+        shares needs them, for the documents' lengths.
+
+    Returns
+    -------
+    Capacities
 
     Examples
     --------
@@ -99,12 +102,18 @@ def capacities(model: Any, documents: Any = None) -> Capacities:
 
 
 def token_imbalance(model: Any, documents: Any = None) -> Score:
-    """The largest capacity n_t over the smallest. The parameters are those of `capacities`."""
+    """Return the largest topic's tokens over the smallest's, as a `Score` from 1 to infinity.
+
+    The parameters are those of `capacities`.
+    """
     return Score(capacities(model, documents).token_imbalance, "token imbalance")
 
 
 def document_imbalance(model: Any, documents: Any = None) -> Score:
-    """The largest N(t) over the smallest. The parameters are those of `capacities`."""
+    """Return the largest topic's documents over the smallest's, as a `Score` from 1 to infinity.
+
+    A document counts for its main topic. The parameters are those of `capacities`.
+    """
     return Score(capacities(model, documents).document_imbalance, "document imbalance")
 
 

@@ -1,25 +1,34 @@
-"""Coherence: whether a topic's top words occur together in a reference collection.
-
-Each measure is a function of one table for each topic: P(i, j), the share of contexts that hold
-both of two top words, with P(i) on its diagonal. Logarithms are natural.
-"""
+"""x"""
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Floats
+from topicsieve.arguments import whole_number
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.corpus import Corpus, TokenStream
 from topicsieve.engine.protocols import State
 from topicsieve.errors import InputError, warn
-from topicsieve.scores.reference import joint_shares
-from topicsieve.scores.score import Score
+from topicsieve.kernels.cooccurrence import WordRanges, count_shared, window_contexts
+from topicsieve.kernels.threads import thread_map
+from topicsieve.scores.base import (
+    Score,
+    ScoredTopics,
+    as_corpus_or_counts,
+    as_topics,
+    as_word_lists,
+    word_columns,
+    word_list,
+)
 
-# What Röder, Both and Hinneburg (2015) add to P(i, j), so that its logarithm is finite.
+# Added to P(i, j) to keep its logarithm finite, as in Röder, Both and Hinneburg (2015).
 EPSILON = 1e-12
 # Below this share of top words found, the reference was probably tokenised in another way.
 _LOW_COVERAGE = 0.5
+# Pairs of words in one thread's task. Smaller tasks balance better and cost more overhead.
+_TASK_PAIRS = 1000
 
 
 def npmi(
@@ -32,27 +41,33 @@ def npmi(
     vocabulary: Iterable[str] | None = None,
     n_jobs: int | None = None,
 ) -> Score:
-    """Mean over pairs of ``ln[P(i, j) / (P(i) P(j))] / -ln P(i, j)``, from -1 to 1.
+    """Return the topics' NPMI coherence, from -1 to 1. Higher is better.
 
-    A pair that never occurs together scores -1, as does a pair with a word that the reference
-    lacks. ``details["coverage"]`` is the share of top words that it has.
+    It is the mean, over pairs of top words, of ``ln[P(i, j) / (P(i) P(j))] / -ln P(i, j)``. A pair
+    that never occurs together scores -1, as does a pair with a word that the reference lacks.
 
     Parameters
     ----------
-    topics : fitted model, topics x words matrix, lists of words, or the state of a fit
-    reference : texts, token lists, Corpus or documents x words counts
-        Where pairs are counted. For the state of a fit, the default is its own counts.
+    topics : fitted model, array of shape (n_topics, n_words), lists of words, or State
+    reference : texts, token lists, Corpus or counts of shape (n_documents, n_words)
+        The documents in which pairs are counted. For a `State`, the default is its training counts.
     top_n : int, default 10
-        How many of each topic's most probable words are scored.
+        The number of each topic's most probable words that are scored.
     window : int or None, default None
         A context is a sliding window of this many words, or with None a whole document.
     epsilon : float, default 0
         Added to P(i, j). With 1e-12, as in gensim, a pair that never occurs together scores
         about -0.5, and the rarer its words the better.
     vocabulary : sequence of str, optional
-        The word in each column, where the topics or the counts are a bare matrix.
+        The word in each column, if the topics or the counts are a bare matrix.
     n_jobs : int or None, default None
-        Threads; None means every core.
+        The number of threads; None means every core.
+
+    Returns
+    -------
+    Score
+        The mean of ``per_topic``. ``details["coverage"]`` is the share of the top words that the
+        reference has.
 
     Examples
     --------
@@ -78,10 +93,16 @@ def umass(
     vocabulary: Iterable[str] | None = None,
     n_jobs: int | None = None,
 ) -> Score:
-    """Mean of ``ln[(P(i, j) + 1e-12) / P(j)]``, with j the more probable word; at best 0.
+    """Return the topics' UMass coherence, which is at most 0. Higher is better.
 
-    A pair with a word that the reference lacks scores the lowest possible value, ln 1e-12.
-    The parameters are those of `npmi`.
+    It is the mean, over pairs of top words, of ``ln[(P(i, j) + 1e-12) / P(j)]``, with j the more
+    probable word. A pair with a word that the reference lacks gets the lowest value, ln 1e-12.
+    The parameters are those of `npmi`, without ``epsilon``.
+
+    Returns
+    -------
+    Score
+        With ``per_topic`` and ``details`` as in `npmi`.
     """
     return _coherence("UMass", _mean_umass, topics, reference, top_n, window, vocabulary, n_jobs)
 
@@ -95,11 +116,17 @@ def c_v(
     vocabulary: Iterable[str] | None = None,
     n_jobs: int | None = None,
 ) -> Score:
-    """Mean cosine between each word's NPMIs with the top words and the sum of those vectors.
+    """Return the topics' C_v coherence, which is at most 1. Higher is better.
 
-    The exponent is 1, and a word's NPMI with itself is included. A word that the reference lacks
-    scores 0 and is left out of the other words' vectors. The parameters are those of `npmi`,
-    except that the default window is 110 words.
+    Each top word has a vector of its NPMIs with all the top words, itself included (the exponent
+    is 1). The score is the mean cosine between these vectors and their sum. A word that the
+    reference lacks scores 0, and is left out of the other words' vectors. The parameters are those
+    of `npmi`, without ``epsilon``, and the default window is 110 words.
+
+    Returns
+    -------
+    Score
+        With ``per_topic`` and ``details`` as in `npmi`.
     """
     return _coherence("C_v", _mean_cosine, topics, reference, top_n, window, vocabulary, n_jobs)
 
@@ -118,7 +145,7 @@ def _coherence(
         reference = topics.documents.counts
     if reference is None:
         raise InputError(f"{name} needs a reference: pass the texts or counts to look in.")
-    tables, n_documents = joint_shares(
+    tables, n_documents = _joint_probabilities(
         topics, reference, top_n=top_n, window=window, vocabulary=vocabulary, n_jobs=n_jobs
     )
     found = np.concatenate([table.diagonal() > 0 for table in tables])
@@ -130,8 +157,8 @@ def _coherence(
         )
     sizes, per_topic = np.array([len(table) for table in tables]), np.full(len(tables), np.nan)
     for size in np.unique(sizes[sizes > 1]):
-        alike = np.flatnonzero(sizes == size)
-        per_topic[alike] = measure(np.stack([tables[topic] for topic in alike]))
+        same_size = np.flatnonzero(sizes == size)
+        per_topic[same_size] = measure(np.stack([tables[topic] for topic in same_size]))
     return Score.mean_of(
         name,
         per_topic,
@@ -143,13 +170,13 @@ def _coherence(
 
 
 def _npmi_tables(joint: Floats, epsilon: float) -> Floats:
-    """Here and below, ``joint`` is topics x words x words."""
+    """Return the NPMI of every pair. ``joint`` is P(i, j), of shape topics x words x words."""
     alone = joint.diagonal(axis1=1, axis2=2)
     chance = alone[:, :, None] * alone[:, None, :]
     with np.errstate(divide="ignore", invalid="ignore"):
         tables = np.log((joint + epsilon) / chance) / -np.log(joint + epsilon)
     tables[(chance == 0) | (joint + epsilon == 0)] = -1
-    tables[joint == 1] = 1  # The limit for two words that never part.
+    tables[joint == 1] = 1  # The limit of 0 / 0, for two words that are in every context.
     return tables
 
 
@@ -171,3 +198,120 @@ def _mean_cosine(joint: Floats) -> Floats:
     totals = vectors.sum(axis=1, keepdims=True)
     lengths = np.linalg.norm(vectors, axis=2) * np.linalg.norm(totals, axis=2)
     return ((vectors * totals).sum(axis=2) / np.maximum(lengths, EPSILON)).mean(axis=1)
+
+
+class _JointProbabilities(NamedTuple):
+    """For each topic, P(i, j) among its top words, best first; and the size of the reference."""
+
+    tables: list[Floats]
+    n_documents: int
+
+
+def _joint_probabilities(
+    source: Any,
+    reference: Any,
+    *,
+    top_n: int,
+    window: int | None,
+    vocabulary: Iterable[str] | None,
+    n_jobs: int | None,
+) -> _JointProbabilities:
+    """Count the top words' pairs in whole documents, or in sliding windows."""
+    if window is not None:
+        whole_number("window", window, least=2)
+    topics, tops = _top_words(source, top_n, vocabulary)
+    documents = as_corpus_or_counts(reference)
+    n_documents = documents.shape[0]
+    if not n_documents:
+        raise InputError("The reference holds no documents; give at least one.")
+    if window is not None and not (isinstance(documents, Corpus) and documents.kind != "counts"):
+        raise InputError(
+            f"Windows of {window} words need texts or token lists, and counts have lost the "
+            "words' order. Pass window=None to count whole documents."
+        )
+    if isinstance(documents, Corpus):
+        documents, columns = _count_reference(topics, documents, in_order=window is not None)
+        tops = [columns[top] for top in tops]
+    else:
+        if not topics.n_columns:
+            raise InputError("Lists of words need vocabulary=, the word in each column of counts.")
+        documents = topics.main_columns(documents)
+        tops = [np.where(top < documents.shape[1], top, -1) for top in tops]
+
+    words = np.unique(np.concatenate(tops))
+    words = words[words >= 0]
+    # All words that the reference lacks map to one extra word, which occurs in no context.
+    places = [np.where(top >= 0, words.searchsorted(top), len(words)) for top in tops]
+    if isinstance(documents, TokenStream):
+        ranges, n_contexts = _window_ranges(documents, window or 1, words)
+    else:
+        ranges, n_contexts = _document_ranges(documents, words)
+    ranges = ranges._replace(word_offsets=np.append(ranges.word_offsets, ranges.word_offsets[-1]))
+    return _JointProbabilities(_pair_tables(ranges, places, n_contexts, n_jobs), n_documents)
+
+
+def _pair_tables(
+    ranges: WordRanges, tops: list[Ints], n_contexts: int, n_jobs: int | None
+) -> list[Floats]:
+    """Return each topic's P(i, j). A pair that occurs in several topics is counted only once."""
+    firsts = np.concatenate([top.repeat(len(top)) for top in tops])
+    seconds = np.concatenate([top for top in tops for _ in range(len(top))] or [firsts])
+    n_words = len(ranges.word_offsets)
+    keys = np.minimum(firsts, seconds) * n_words + np.maximum(firsts, seconds)
+    keys, cells = np.unique(keys, return_inverse=True)
+    pairs, shared = np.column_stack(np.divmod(keys, n_words)), np.empty(len(keys), np.int64)
+    tasks = [slice(start, start + _TASK_PAIRS) for start in range(0, len(keys), _TASK_PAIRS)]
+    thread_map(lambda task: count_shared(ranges, pairs[task], shared[task]), tasks, n_jobs)
+    tables = np.split(shared[cells] / n_contexts, np.cumsum([len(top) ** 2 for top in tops])[:-1])
+    return [table.reshape(len(top), len(top)) for table, top in zip(tables, tops, strict=True)]
+
+
+def _count_reference(
+    topics: ScoredTopics, corpus: Corpus, *, in_order: bool
+) -> tuple[Counts | TokenStream, Ints]:
+    """Return the reference as counts or as a token stream, and the topic words' ids in it."""
+    words = topics.vocabulary
+    if corpus.kind == "tokens" and topics.pipeline is None and words and " " not in "".join(words):
+        # With no phrases to join, token lists need no pipeline.
+        tokens = corpus.tokens(corpus.modalities[0])
+        stream = TokenStream(tokens.ids, tokens.offsets, tokens.offsets, tokens.words, [])
+        every = np.arange(len(tokens.words), dtype=np.int32)
+        read = stream if in_order else tokens.count(every, len(every), None)
+        return read, word_columns(words, tokens.words)
+    pipeline, columns = topics.pipeline_for(corpus)
+    return pipeline.stream(corpus) if in_order else pipeline.transform(corpus), columns
+
+
+def _top_words(
+    source: Any, top_n: int, vocabulary: Iterable[str] | None
+) -> tuple[ScoredTopics, list[Ints]]:
+    """Return the topics in their common form, and the columns of each one's top words."""
+    lists = as_word_lists(source)
+    if lists is None:
+        topics = as_topics(source, vocabulary)
+        return topics, topics.top_columns(top_n)
+    whole_number("top_n", top_n, least=2)
+    given = [] if vocabulary is None else word_list(vocabulary)
+    words = list(dict.fromkeys([*given, *(word for row in lists for word in row)]))
+    tops = [row[:top_n] for row in lists]
+    columns = word_columns([word for row in tops for word in row], words)
+    cuts = np.cumsum([len(row) for row in tops[:-1]], dtype=np.int64)
+    topics = ScoredTopics(np.empty((0, len(given))), np.empty(0), words, None, len(given))
+    return topics, np.split(columns, cuts)
+
+
+def _document_ranges(counts: Counts, words: Ints) -> tuple[WordRanges, int]:
+    by_word = counts[:, words].tocsc()
+    rows = by_word.indices.astype(np.int64)
+    return WordRanges(
+        by_word.indptr.astype(np.int64), np.column_stack([rows, rows + 1])
+    ), counts.shape[0]
+
+
+def _window_ranges(stream: TokenStream, window: int, words: Ints) -> tuple[WordRanges, int]:
+    numbers = np.full(len(stream.words), -1, np.int32)
+    numbers[words] = np.arange(len(words))
+    contexts = window_contexts(numbers[stream.tokens], stream.document_offsets, len(words), window)
+    return WordRanges(
+        contexts.word_offsets, contexts.windows.take(contexts.entries, 0)
+    ), contexts.n_contexts

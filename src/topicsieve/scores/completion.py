@@ -1,4 +1,4 @@
-"""Held-out perplexity by document completion, in one routine for any model's topics."""
+"""Held-out perplexity by document completion, computed in the same way for any model's topics."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,17 +12,17 @@ from topicsieve.corpus import Corpus
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.errors import InputError
 from topicsieve.kernels.threads import thread_map
-from topicsieve.scores.score import Score
-from topicsieve.scores.topics import Topics, as_corpus_or_counts, as_topics
+from topicsieve.scores.base import Score, ScoredTopics, as_corpus_or_counts, as_topics
 
-# Every model gets the same allowances, so that none gains from its own way of inference.
-# This share of each topic is spread evenly over the words: a zero costs much, but not infinity.
+# All models are scored with these three settings, so that none gains from its own inference.
+# Weight of the uniform distribution mixed into each topic, which keeps a zero's cost finite.
 UNIFORM_SHARE = 1e-3
-# Pseudo-tokens spread over a document's topics, which keep a short half from overfitting.
+# Sum of the Dirichlet prior on a document's topics, which keeps a short half from overfitting.
 PRIOR_TOKENS = 5.0
+# Updates of each document's topics.
 UPDATES = 30
 
-# Cells gathered by one task: few enough to stay in the CPU's cache.
+# Counts x topics in one thread's task: few enough to stay in the CPU's cache.
 _TASK_CELLS = 100_000
 
 
@@ -35,26 +35,31 @@ def perplexity(
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> Score:
-    """Fit each document's topics on half of its tokens, and score the other half. Lower is better.
+    """Return the held-out perplexity by document completion. Lower is better.
 
-    The value is ``exp(-sum n_dw ln p(w|d) / sum n_dw)`` over the hidden halves. Compare only
-    models with the same vocabulary, on documents that none of them was fitted on.
-
-    ``details`` holds the hidden tokens, the share of them to which every topic gives probability
-    zero, and the share of all tokens left out as unknown words.
+    Each document's topics are fitted on a random half of its tokens. The value is
+    ``exp(-sum n_dw ln p(w|d) / sum n_dw)`` over the other, hidden halves. Compare only models
+    with the same vocabulary, on documents that none of them was fitted on.
 
     Parameters
     ----------
-    topics : fitted model, topics x words matrix, or the state of a fit
-    documents : texts, token lists, Corpus or documents x words counts
-    hidden : like ``documents``, optional
+    topics : fitted model, array of shape (n_topics, n_words), or State
+    documents : texts, token lists, Corpus or counts of shape (n_documents, n_words)
+    hidden : same type as ``documents``, optional
         The second halves, if you have split the documents yourself.
     vocabulary : sequence of str, optional
-        The word in each column, where the topics are a bare matrix and the documents are not.
+        The word in each column, if the topics are a bare matrix and the documents are not.
     random_state : int, default 0
-        Decides which tokens are hidden.
+        The seed that decides which tokens are hidden.
     n_jobs : int or None, default None
-        Threads; None means every core.
+        The number of threads; None means every core.
+
+    Returns
+    -------
+    Score
+        Its ``details`` has the numbers of ``documents`` and ``hidden_tokens``;
+        ``zero_probability``, the share of hidden tokens that every topic gives probability 0; and
+        ``unknown_words``, the share of all tokens that are left out as not in the vocabulary.
 
     Examples
     --------
@@ -96,7 +101,20 @@ def perplexity(
 
 
 def split_tokens(counts: Counts, random_state: int = 0) -> tuple[Counts, Counts]:
-    """Deal each token to one of two halves by the toss of a coin; a fraction counts as one."""
+    """Split each document at random into two halves, for `perplexity`.
+
+    Each token goes to either half with probability 1/2. So does the fractional part of a count.
+
+    Parameters
+    ----------
+    counts : CSR matrix of shape (n_documents, n_words)
+    random_state : int, default 0
+
+    Returns
+    -------
+    seen, hidden : CSR matrices of shape (n_documents, n_words)
+        They add up to ``counts``.
+    """
     rng = np.random.default_rng(random_state)
     fractions, whole = np.modf(counts.data.astype(np.float32))
     first = rng.binomial(whole.astype(np.int64), 0.5).astype(np.float32)
@@ -110,21 +128,22 @@ def split_tokens(counts: Counts, random_state: int = 0) -> tuple[Counts, Counts]
     return half(first + first_fractions), half(whole - first + (fractions - first_fractions))
 
 
-def _known_counts(topics: Topics, source: Any) -> tuple[Counts, float]:
+def _known_counts(topics: ScoredTopics, source: Any) -> tuple[Counts, float]:
     """Return the counts of the topics' words, and the number of tokens of other words."""
     documents = as_corpus_or_counts(source)
     if not isinstance(documents, Corpus):
         return topics.main_columns(documents), 0.0
-    pipeline, columns = topics.reader(documents)
+    pipeline, columns = topics.pipeline_for(documents)
     if topics.pipeline is not None:
         counts, stream = pipeline.transform_and_stream(documents)
         return topics.main_columns(counts), float((stream.tokens >= counts.shape[1]).sum())
     counts = pipeline.transform(documents)
-    ours = np.flatnonzero(columns >= 0)
-    moves = sparse.csr_matrix(
-        (np.ones(len(ours), np.float32), (columns[ours], ours)), (counts.shape[1], len(columns))
+    present = np.flatnonzero(columns >= 0)
+    to_topic_columns = sparse.csr_matrix(
+        (np.ones(len(present), np.float32), (columns[present], present)),
+        (counts.shape[1], len(columns)),
     )
-    known = counts @ moves
+    known = counts @ to_topic_columns
     known.sort_indices()
     main = counts[:, : pipeline.n_main_words_]
     return known, float(main.data.sum(dtype=np.float64) - known.data.sum(dtype=np.float64))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from topicsieve.correlations.start import topic_affinities
+from topicsieve.correlations.vectors import topic_affinities
 
 
 @pytest.mark.filterwarnings("error")

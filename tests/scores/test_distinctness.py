@@ -45,3 +45,18 @@ def test_a_dead_topic_has_an_empty_kernel():
 def test_shares_must_fit_the_topics():
     with pytest.raises(ts.InputError, match="2 numbers"):
         kernel_size(TOPICS, shares=[1, 2, 3])
+
+
+def test_kernels_follow_bayes_rule_where_some_words_are_in_no_topic():
+    rng = np.random.default_rng(0)
+    topics = rng.gamma(0.3, size=(6, 2500)) * (rng.random(2500) < 0.9)
+    phi, shares = topics / topics.sum(axis=1, keepdims=True), np.arange(1.0, 7)
+    posterior = phi * shares[:, None] / np.maximum(shares @ phi, 1e-300)
+    inside = posterior >= 0.4
+    expected = {
+        kernel_size: inside.sum(axis=1),
+        kernel_purity: (phi * inside).sum(axis=1),
+        kernel_contrast: (posterior * inside).sum(axis=1) / inside.sum(axis=1),
+    }
+    for score, values in expected.items():
+        np.testing.assert_allclose(score(topics, threshold=0.4, shares=shares).per_topic, values)

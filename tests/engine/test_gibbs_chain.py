@@ -7,10 +7,19 @@ from scipy.special import gammaln
 
 from planted import plant
 from topicsieve import InputError
-from topicsieve.engine import chain as chain_module
-from topicsieve.engine.chain import Chain
-from topicsieve.kernels import gibbs_rounds
-from topicsieve.kernels.gibbs import Holdings, Tokens, WordSide, resample, scratch_for
+from topicsieve.engine import gibbs
+from topicsieve.engine.gibbs import GibbsChain
+from topicsieve.kernels.gibbs import (
+    ROUND_SIZE,
+    DocumentCounts,
+    Tokens,
+    WordFactor,
+    dense_scratch,
+    interleaved_order,
+    resample_dense,
+    resample_sparse,
+    sparse_scratch,
+)
 from topicsieve.kernels.simd import padded
 
 # Six tokens, so that all assignments to two topics can be listed.
@@ -22,7 +31,7 @@ PHI = np.array([[0.6, 0.1], [0.3, 0.3], [0.1, 0.6]])
 @pytest.fixture(params=["dense", "sparse"])
 def either_sampler(request, monkeypatch):
     if request.param == "sparse":
-        monkeypatch.setattr(chain_module, "_DENSE_TOPICS", (0, 0))
+        monkeypatch.setattr(gibbs, "_DENSE_TOPICS", (0, 0))
     return request.param
 
 
@@ -61,7 +70,7 @@ def distance(first, second):
 
 
 def test_collapsed_sampler_matches_the_exact_posterior():
-    chain = Chain(TINY, 2, np.random.default_rng(0), n_jobs=1)
+    chain = GibbsChain(TINY, 2, np.random.default_rng(0), n_jobs=1)
     found = visits(chain, lambda: chain.sweep(ALPHA, BETA))
     assert distance(found, posterior(chain, collapsed)) < 0.03
     # The test has the power to tell a beta of twice the size.
@@ -70,7 +79,7 @@ def test_collapsed_sampler_matches_the_exact_posterior():
 
 @pytest.mark.usefixtures("either_sampler")
 def test_sampler_under_a_fixed_phi_is_exact_on_several_blocks():
-    chain, phi = Chain(TINY, 2, np.random.default_rng(0), n_jobs=1, n_blocks=2), padded(PHI)
+    chain, phi = GibbsChain(TINY, 2, np.random.default_rng(0), n_jobs=1, n_blocks=2), padded(PHI)
     found = visits(chain, lambda: chain.sweep_given(phi, ALPHA), 10_000)
     assert distance(found, posterior(chain, lambda n_wt: (n_wt * np.log(PHI)).sum())) < 0.04
 
@@ -80,7 +89,7 @@ def test_draws_follow_their_probabilities_in_every_lane(n_topics):
     rng = np.random.default_rng(0)
     phi, theta = rng.random((1, n_topics)), rng.random((1, n_topics))
     theta[:, 1::3] = 0
-    chain = Chain(sparse.csr_matrix([[100_000.0]]), n_topics, rng)
+    chain = GibbsChain(sparse.csr_matrix([[100_000.0]]), n_topics, rng)
     chain.draw_given(padded(phi), padded(theta))
     expected = 100_000 * (phi * theta)[0] / (phi * theta).sum()
     assert (np.abs(chain.n_wt[0, :n_topics] - expected) <= 4.5 * np.sqrt(expected) + 1).all()
@@ -90,7 +99,7 @@ def test_draws_follow_their_probabilities_in_every_lane(n_topics):
 @pytest.mark.parametrize("beta", [1e-8, 0.1])
 def test_token_is_redrawn_as_the_dense_formula_says(n_topics, beta):
     rng = np.random.default_rng(0)
-    chain = Chain(sparse.csr_matrix(rng.integers(1, 9, (3, 6)).astype("f4")), n_topics, rng)
+    chain = GibbsChain(sparse.csr_matrix(rng.integers(1, 9, (3, 6)).astype("f4")), n_topics, rng)
     alpha, (document, word, topic) = rng.random(n_topics), (part[0] for part in chain.tokens)
     n_dt, n_wt = tables(chain, chain.tokens.topics)
     n_dt[document, topic] -= 1
@@ -100,10 +109,10 @@ def test_token_is_redrawn_as_the_dense_formula_says(n_topics, beta):
     drawn, n_draws = np.zeros(n_topics), 3000
     for key in range(n_draws):
         tokens = chain.tokens._replace(topics=chain.tokens.topics.copy())
-        holdings = Holdings(*(part.copy() for part in chain._sampler.holdings))
-        words, expected = WordSide(chain.n_wt.copy(), beta, 1.0), np.zeros_like(chain.n_wt)
-        rest = chain.n_t + 6 * beta, key, expected, scratch_for(n_topics)
-        resample(tokens, 0, 1, holdings, alpha, words, *rest)
+        by_document = DocumentCounts(*(part.copy() for part in chain._sampler.by_document))
+        words, expected = WordFactor(chain.n_wt.copy(), beta, 1.0), np.zeros_like(chain.n_wt)
+        rest = chain.n_t + 6 * beta, key, expected, sparse_scratch(n_topics)
+        resample_sparse(tokens, 0, 1, by_document, alpha, words, *rest)
         drawn[tokens.topics[0]] += 1
         assert np.abs(expected[word, :n_topics] - exact).max() < 1e-6
     assert (np.abs(drawn - n_draws * exact) <= 4.5 * np.sqrt(n_draws * exact) + 1).all()
@@ -112,16 +121,16 @@ def test_token_is_redrawn_as_the_dense_formula_says(n_topics, beta):
 def in_rounds(tokens, n_dt, alpha, words, totals, key, expected):
     """Sweep once with the dense kernel, changing the tables."""
     tables = n_dt, padded(alpha[None]), words, totals
-    scratch = gibbs_rounds.scratch_for(len(alpha))
-    return gibbs_rounds.resample(tokens, 0, len(tokens.topics), *tables, key, expected, scratch)
+    scratch = dense_scratch(len(alpha))
+    return resample_dense(tokens, 0, len(tokens.topics), *tables, key, expected, scratch)
 
 
 def test_rounds_of_one_token_match_the_exact_posterior():
-    chain, keys = Chain(TINY, 2, np.random.default_rng(0)), np.random.default_rng(1)
+    chain, keys = GibbsChain(TINY, 2, np.random.default_rng(0)), np.random.default_rng(1)
     # A round ends wherever the documents do not rise.
     order = np.argsort(-chain.tokens.documents)
     chain.tokens = Tokens(*(part[order] for part in chain.tokens))
-    state = padded(chain.n_dt.toarray()), ALPHA, WordSide(chain.n_wt, BETA, 1.0)
+    state = padded(chain.n_dt.toarray()), ALPHA, WordFactor(chain.n_wt, BETA, 1.0)
     totals, nothing = chain.n_t + 3 * BETA, chain.n_wt[:0]
     found = visits(
         chain, lambda: in_rounds(chain.tokens, *state, totals, keys.integers(2**63), nothing)
@@ -132,7 +141,7 @@ def test_rounds_of_one_token_match_the_exact_posterior():
 @pytest.mark.parametrize("n_topics", [1, 5, 16, 37])
 @pytest.mark.parametrize("beta", [1e-8, 0.1])
 def test_round_is_redrawn_from_the_counts_without_its_tokens(n_topics, beta):
-    rng, size, n_draws = np.random.default_rng(0), gibbs_rounds.ROUND - 3, 2000
+    rng, size, n_draws = np.random.default_rng(0), ROUND_SIZE - 3, 2000
     n_dt, n_wt = rng.poisson(0.7, (2, size, n_topics))
     alpha, totals = rng.random(n_topics), n_wt.sum(axis=0) + size * beta
     exact = (n_dt + alpha) * (n_wt + beta) / totals
@@ -140,7 +149,12 @@ def test_round_is_redrawn_from_the_counts_without_its_tokens(n_topics, beta):
     rows, drawn = np.arange(size, dtype=np.int32), np.zeros(exact.shape)
     tokens = Tokens(rows, rows, rng.integers(n_topics, size=size, dtype=np.int32))
     own = np.eye(n_topics)[tokens.topics]
-    state = padded(n_dt + own), alpha, WordSide(padded(n_wt + own), beta, 1.0), totals + own.sum(0)
+    state = (
+        padded(n_dt + own),
+        alpha,
+        WordFactor(padded(n_wt + own), beta, 1.0),
+        totals + own.sum(0),
+    )
     for key in range(n_draws):
         expected = padded(np.zeros(exact.shape))
         assert in_rounds(tokens, *state, key, expected) == pytest.approx(log_sum, abs=1e-4)
@@ -150,9 +164,9 @@ def test_round_is_redrawn_from_the_counts_without_its_tokens(n_topics, beta):
 
 
 @pytest.mark.parametrize(("lengths", "n_rounds"), [([], 0), ([3] * 50, 10), ([5, 40, 30], 40)])
-def test_tokens_are_dealt_into_few_rounds(lengths, n_rounds):
+def test_tokens_are_interleaved_into_few_rounds(lengths, n_rounds):
     documents = np.repeat(np.arange(7, 7 + len(lengths)), lengths)
-    order = gibbs_rounds.dealt(documents)
+    order = interleaved_order(documents)
     assert sorted(order) == list(range(len(documents)))
     assert np.count_nonzero(np.diff(documents[order], prepend=99) <= 0) == n_rounds
 
@@ -162,7 +176,8 @@ def test_tokens_are_dealt_into_few_rounds(lengths, n_rounds):
 def test_threads_change_no_draw_and_lose_no_count(n_blocks):
     counts = plant().counts
     chains = [
-        Chain(counts, 20, np.random.default_rng(1), n_jobs=n, n_blocks=n_blocks) for n in (1, 4)
+        GibbsChain(counts, 20, np.random.default_rng(1), n_jobs=n, n_blocks=n_blocks)
+        for n in (1, 4)
     ]
     traces = [[chain.sweep(np.full(20, 0.1), 0.01) for _ in range(5)] for chain in chains]
     assert traces[0] == traces[1]
@@ -180,7 +195,9 @@ def test_several_blocks_reach_the_same_posterior_as_one(either_sampler):
     data = plant(900 if either_sampler == "dense" else 300, alpha=0.3)
 
     def summary(n_blocks):
-        chain = Chain(data.counts, 4, np.random.default_rng(n_blocks), n_jobs=2, n_blocks=n_blocks)
+        chain = GibbsChain(
+            data.counts, 4, np.random.default_rng(n_blocks), n_jobs=2, n_blocks=n_blocks
+        )
         chain.draw_given(padded(data.topic_word.T), padded(data.theta))
         sweeps = [(chain.sweep(np.full(4, 0.3), 0.08), chain.n_wt.copy()) for _ in range(300)]
         return [np.mean(part, axis=0) for part in zip(*sweeps, strict=True)]
@@ -191,7 +208,7 @@ def test_several_blocks_reach_the_same_posterior_as_one(either_sampler):
 
 
 def test_expected_counts_average_to_those_of_the_posterior():
-    chain = Chain(TINY, 2, np.random.default_rng(0), n_jobs=1)
+    chain = GibbsChain(TINY, 2, np.random.default_rng(0), n_jobs=1)
     states = [tables(chain, list(topics))[1] for topics in itertools.product(range(2), repeat=6)]
     expected = np.zeros_like(chain.n_wt)
     for _ in range(3000):
@@ -202,7 +219,7 @@ def test_expected_counts_average_to_those_of_the_posterior():
 
 @pytest.mark.usefixtures("either_sampler")
 def test_expected_counts_are_not_rounded_away_beside_those_of_earlier_sweeps():
-    chain = Chain(TINY * 1000, 3, np.random.default_rng(0), n_blocks=2)
+    chain = GibbsChain(TINY * 1000, 3, np.random.default_rng(0), n_blocks=2)
     expected = np.full_like(chain.n_wt, 2**24)
     chain.sweep(np.ones(3), BETA, expected)
     np.testing.assert_allclose((expected - 2**24).sum(axis=1), 2000, atol=6)
@@ -210,16 +227,16 @@ def test_expected_counts_are_not_rounded_away_beside_those_of_earlier_sweeps():
 
 def test_perplexity_leaves_each_token_out():
     # With one topic, a token's probability is that of its word among the other tokens.
-    chain = Chain(TINY, 1, np.random.default_rng(0))
+    chain = GibbsChain(TINY, 1, np.random.default_rng(0))
     assert chain.sweep(np.ones(1), BETA) == pytest.approx((5 + 3 * BETA) / (1 + BETA), rel=1e-5)
 
 
 def test_a_large_corpus_is_cut_into_blocks():
-    assert Chain(TINY * 100_000, 2, np.random.default_rng(0)).n_blocks == 4
+    assert GibbsChain(TINY * 100_000, 2, np.random.default_rng(0)).n_blocks == 4
 
 
 def test_fractions_and_too_many_tokens_are_refused():
     with pytest.raises(InputError, match="too many"):
-        Chain(TINY * 2**30, 2, np.random.default_rng(0))
+        GibbsChain(TINY * 2**30, 2, np.random.default_rng(0))
     with pytest.raises(InputError, match="whole counts"):
-        Chain(TINY / 2, 2, np.random.default_rng(0))
+        GibbsChain(TINY / 2, 2, np.random.default_rng(0))

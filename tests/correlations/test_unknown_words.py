@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import topicsieve as ts
-from topicsieve.correlations.unknown import StandIns
+from topicsieve.correlations.unknown_words import StandIns
 
 PIPELINE = ts.TextPipeline(language="en").fit(["ball bat match vote"])
 
