@@ -8,15 +8,14 @@ import numpy as np
 
 from topicsieve.analysis.passages import cut_texts
 from topicsieve.arrays import Bools, Counts, Floats, Ints
-from topicsieve.corpus import Corpus, as_corpus
+from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError
 from topicsieve.matrices import row_sums
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import fingerprints, history
+from topicsieve.models.baseline import Baseline
+from topicsieve.models.counting import TermCounts
 from topicsieve.models.edits import Gather
 from topicsieve.models.shares import as_shares, main_topics
-from topicsieve.models.terms import TermCounts
-from topicsieve.tables.baseline import Baseline, baseline_of_parts
 from topicsieve.tables.profiles import Profiles, centroid_cosines, profile_topics, sum_by_topic
 
 
@@ -39,29 +38,28 @@ class Assignment:
     @classmethod
     def infer(cls, model: TopicEstimator, given: Corpus) -> Self:
         """Read documents with a fitted model."""
-        length = history(model)[0].passage_length_
+        length = model.passage_length_
         corpus, owners = (given, None) if length is None else cut_texts(given, length)
-        pipeline = model.pipeline_
-        unpruned = pipeline.unpruned(corpus)
-        counts = model._count(as_corpus(unpruned) if model._takes_counts_of(pipeline) else corpus)
-        terms = TermCounts.of(unpruned, pipeline)
-        return cls(model, given, corpus, owners, terms, counts, model._infer(counts))
+        counts, theta, terms = model.count_and_infer(corpus, with_terms=True)
+        assert terms is not None
+        return cls(model, given, corpus, owners, terms, counts, theta)
 
     @classmethod
-    def fit(cls, model: TopicEstimator, given: Corpus, length: int | None, **options: Any) -> Self:
-        """Fit a model on documents, or on their passages of so many words."""
-        if length is not None and options.get("embeddings") is not None:
-            raise InputError("Embeddings are of whole documents; leave out passage_length.")
-        corpus, owners = (given, None) if length is None else cut_texts(given, length)
-        terms: list[TermCounts] = []
-        counts, theta = model._fit_and_infer(corpus, None, terms.append, **options)
-        reading = cls(model, given, corpus, owners, terms[0], counts, theta)
-        if owners is not None:
-            model.passage_length_ = length and int(length)
-            model.baseline_ = baseline_of_parts(
-                reading.counts, reading.main, reading.n_topics, reading.terms.unknown, owners
-            )
-        return reading
+    def fit(
+        cls, model: TopicEstimator, given: Corpus, length: int | None, **fit_params: Any
+    ) -> Self:
+        """Fit a model on documents or, with a ``length`` in words, on their passages."""
+        corpus, owners, passages = given, None, None
+        if length is not None:
+            if fit_params.get("embeddings") is not None:
+                raise InputError("Embeddings are of whole documents; leave out passage_length.")
+            corpus, owners = cut_texts(given, length)
+            passages = length, owners
+        counts, theta, terms = model.fit_and_infer(
+            corpus, with_terms=True, passages=passages, **fit_params
+        )
+        assert terms is not None
+        return cls(model, given, corpus, owners, terms, counts, theta)
 
     def whole_documents(self) -> Self:
         """Add up the passages of each given document, each weighted by its known words."""
@@ -80,7 +78,7 @@ class Assignment:
 
     @cached_property
     def counts(self) -> Counts:
-        return self.model._own_counts(self.all_counts)
+        return self.model.content_counts(self.all_counts)
 
     @cached_property
     def main(self) -> Ints:
@@ -110,12 +108,7 @@ class Assignment:
 
     @cached_property
     def baseline(self) -> Baseline:
-        base = history(self.model)[0]
-        fitted = base.baseline_ or _guessed(base, slice(None))
-        if base is self.model:
-            return fitted
-        added = np.isin(fingerprints(self.model), fingerprints(base), invert=True)
-        return fitted.with_topics(_guessed(self.model, added))
+        return self.model.novelty_baseline()
 
     @cached_property
     def fits(self) -> Floats:
@@ -125,7 +118,7 @@ class Assignment:
     @cached_property
     def gathered(self) -> Bools:
         """Mark the documents of topics that were added by example, maybe on unknown words."""
-        added = (edit for edit in history(self.model)[1] if isinstance(edit, Gather))
+        added = (edit for edit in self.model.edits_ if isinstance(edit, Gather))
         return np.any([np.zeros(len(self.theta), bool), *(e.takes(self.counts) for e in added)], 0)
 
     @cached_property
@@ -134,9 +127,8 @@ class Assignment:
         rows = np.flatnonzero(self.gathered)
         if not len(rows):
             return np.zeros(self.n_topics, np.int64)
-        base, edits = history(self.model)
-        theta, counts = base._infer(self.all_counts[rows]), self.counts[rows]
-        for edit in edits:
+        theta, counts = self.model.unedited.infer(self.all_counts[rows]), self.counts[rows]
+        for edit in self.model.edits_:
             idle = replace(edit, threshold=np.inf) if isinstance(edit, Gather) else edit
             theta = idle.shares(theta, counts)
         former = main_topics(theta)
@@ -147,8 +139,3 @@ class Assignment:
         """Mark the terms that are no phrases."""
         phrases = set(self.model.pipeline_.phrases_)
         return np.array([term not in phrases for term in terms], bool)
-
-
-def _guessed(model: TopicEstimator, topics: slice | Bools) -> Baseline:
-    tokens, documents = model.topic_tokens_[topics], model.topic_documents_[topics]
-    return Baseline.guessed(model.components_[topics], tokens, documents)

@@ -1,13 +1,14 @@
 """Additive regularization of topic models."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 from topicsieve.arguments import Unsaved, check_settings
 from topicsieve.corpus import TextPipeline
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.protocols import Score
-from topicsieve.models.initial import Init
+from topicsieve.models.initialisation import Init
 from topicsieve.models.regularized import RegularizedModel
 from topicsieve.regularizers import Regularizer
 
@@ -15,23 +16,34 @@ from topicsieve.regularizers import Regularizer
 class ARTM(RegularizedModel):
     """A topic model that maximises the log-likelihood plus regularizers. With none it is pLSA.
 
-    Ctrl-C stops the fit and leaves the model as it was after its last whole pass.
-
     Parameters
     ----------
-    n_topics : the number of topics. They keep their numbers; they are not sorted by size.
-    regularizers : any from `topicsieve.regularizers`, and your own.
-    modality_weights : a dict of factors on the counts of each modality. Those not named get 1.
-    init : ``"random"``; a topics x words array; a dict of themes, each with a few of its words;
-        or ``"labels"``, to start from ``y`` in ``fit(X, y)``, where some labels may be missing.
-        Themes and classes take the first topics and name them. The others start at random.
-    max_iter : the most passes over the corpus, 200 by default.
-    doc_iter : the updates of a document's topics in each pass, 10 by default.
-    tol : stop when passes change the perplexity by less than this share, 0.001 by default.
-        With 0 it makes exactly ``max_iter`` passes.
-    batch_size : update the topics after every so many documents (online EM), not once a pass.
-    scores : a dict of functions of the fit's `State`, each of which fills a column of ``history_``.
-    verbose : show a progress bar.
+    n_topics : int, default 10
+        The number of topics. They keep their numbers; they are not sorted by size.
+    regularizers : Regularizer or list of Regularizer, optional
+        Any from `topicsieve.regularizers`, and your own. A fit works on copies.
+    modality_weights : dict of str to float, optional
+        A factor on the counts of each modality. One that is not named gets 1.
+    init : "random", "labels", dict or array of shape (n_topics, n_words), default "random"
+        Where the topics start. A dict gives names with a few words each, as `TopicModel`'s
+        ``seeds`` does. "labels" starts from the classes of ``y`` in ``fit(X, y)``, where some
+        labels may be missing. Seeds and classes take the first topics and name them, and the
+        other topics start at random.
+    max_iter : int, optional
+        The most passes over the documents. The default is 200.
+    doc_iter : int, optional
+        The updates of a document's topics in each pass. The default is 10.
+    tol : float, optional
+        Stop when two passes running change the perplexity by less than this share. The default
+        is 0.001. With 0 a fit makes exactly ``max_iter`` passes.
+    batch_size : int, optional
+        Update the topics after this many documents (online EM), not once a pass.
+    scores : dict of str to callable, optional
+        Functions from the fit's `State` to a number. Each fills a column of ``history_``.
+    pipeline, random_state, n_jobs
+        As in every model; see `TopicEstimator`.
+    verbose : bool, default False
+        Show a progress bar.
 
     Examples
     --------
@@ -81,11 +93,11 @@ class ARTM(RegularizedModel):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
+    def _regularizers(self, documents: Documents) -> list[Regularizer]:
         given = [] if self.regularizers is None else self.regularizers
         regularizers = list(given) if isinstance(given, Iterable) else [given]
         for regularizer in regularizers:
             if isinstance(regularizer, Unsaved):
                 regularizer.refuse()
             check_settings(regularizer)
-        return regularizers
+        return [deepcopy(regularizer) for regularizer in regularizers]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -22,16 +22,16 @@ from topicsieve.classification.terms import Reading
 from topicsieve.classification.topic_trials import TopicTrials
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream
 from topicsieve.corpus.languages import stop_list
-from topicsieve.corpus.tokens import Tokens
 from topicsieve.correlations.unknown import METHODS, StandIns, UnknownWords, check_method
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError
 from topicsieve.kernels.blas import one_blas_thread
 from topicsieve.kernels.rows import add
 from topicsieve.kernels.threads import thread_map
+from topicsieve.models.base import fit_method
 from topicsieve.models.class_labels import ClassWeight
+from topicsieve.models.counting import as_blocks
 from topicsieve.models.labelled import ClassTopicModel
-from topicsieve.models.large import place
 from topicsieve.models.settings import make_rng
 from topicsieve.progress import progress_bar
 from topicsieve.regularizers import QuadraticPrior
@@ -95,7 +95,6 @@ class TopicClassifier(ClassTopicModel):
             "held_out",
         ),
     )  # fmt: skip
-    _fit_options: ClassVar[tuple[str, ...]] = ()
 
     def __init__(
         self,
@@ -124,17 +123,21 @@ class TopicClassifier(ClassTopicModel):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _default_pipeline(self) -> TextPipeline:
+    def default_pipeline(self) -> TextPipeline:
         # "When" and "where" tell short requests apart, and pairs of words are counted anyway.
         return TextPipeline(stop_words=None, min_df=0, phrases=False)
 
-    def _from_tokens(self, tokens: Tokens, corpus: Corpus) -> dict[str, Any]:
-        return {"reading": read(self.pipeline_, corpus, tokens)}
-
-    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
+    @fit_method
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from documents in memory and their labels, some of which may be missing."""
+        data = self._count_training(X, keep_tokens=True)
+        corpus, counts = data.corpus, data.counts
+        if corpus is None or counts is None:
+            raise InputError(f"{type(self).__name__} needs its documents in memory; pass a Corpus.")
+        reading, data.tokens = read(self.pipeline_, corpus, data.tokens), None
         codes = self._read_labels(y, np.diff(counts.indptr))
         rows, codes = np.flatnonzero(codes >= 0), codes[codes >= 0]
-        rng, reading, labelled = make_rng(self.random_state), options["reading"], counts[rows]
+        rng, labelled = make_rng(self.random_state), counts[rows]
         folds = assign_folds(codes, whole_number("cv", self.cv, least=2), rng)
         parts = [np.flatnonzero(folds == fold) for fold in range(max(folds.max(), 0) + 1)]
         seed = int(rng.integers(2**63))
@@ -168,6 +171,8 @@ class TopicClassifier(ClassTopicModel):
             self._set_blend(voters, choice, spreads)
             logits = held_out_logits(choice, codes[held], folds[held], spreads, self.n_jobs)
         self._set_held_out(rows[held], codes[held], logits)
+        self._describe_topics(data)
+        return self
 
     @contextmanager
     def _side_by_side(self, n_tasks: int) -> Iterator[Callable[..., list[Any]]]:
@@ -204,7 +209,7 @@ class TopicClassifier(ClassTopicModel):
 
     def _topical(self, counts: Counts, corpus: Corpus) -> Counts:
         """Drop the stop words. The topics read better so, though the other parts use them."""
-        counts = self._main_counts(counts)
+        counts = self.main_counts(counts)
         if corpus.kind != "texts" or self.pipeline_.stop_words is not None:
             return counts
         stop = list(stop_list(self.pipeline_.languages_, None))
@@ -234,7 +239,7 @@ class TopicClassifier(ClassTopicModel):
         prior = QuadraticPrior(self.correlations, smoothing=plain.beta, name="correlations")
         if self.correlations is not None:
             prior.prepared(self.vocabulary_, counts.T @ np.ones(counts.shape[0]))
-        fitters, blocks = {}, place(counts)
+        fitters, blocks = {}, as_blocks(counts)
         for v in strengths:
             scaled = copy(prior)
             scaled.strength = 2 * v
@@ -258,7 +263,7 @@ class TopicClassifier(ClassTopicModel):
         # A fit folds the topics' vote into the committee, but the format lets it stand apart.
         if weight := self.topic_part_.weights.item():
             counts = reading.counts(terms.edges[0])
-            counts = self._main_counts(counts if extra is None else add(counts, extra))
+            counts = self.main_counts(counts if extra is None else add(counts, extra))
             logits += weight * self._class_topics.fit_documents(counts, self.n_jobs).scores
         return logits, known
 

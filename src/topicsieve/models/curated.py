@@ -2,7 +2,6 @@
 
 from copy import copy
 from functools import cached_property, reduce
-from hashlib import sha256
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -10,10 +9,12 @@ import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats
-from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
+from topicsieve.models.baseline import Baseline
 from topicsieve.models.edits import Edit, Label, Topics
+from topicsieve.models.fit_warnings import DEAD, TOO_SMALL, FitWarning, warning_table
+from topicsieve.models.settings import CorrelationSettings
 from topicsieve.models.shares import topic_sizes
 from topicsieve.storage.checks import require, require_texts
 from topicsieve.storage.schema import Schema
@@ -27,9 +28,12 @@ class CuratedModel(TopicEstimator):
 
     Attributes
     ----------
-    base_ : the model as it was fitted.
-    edits_ : the edits in order, each with a ``note`` that describes it.
-    topic_categories_ : each topic's category, or None.
+    base_ : TopicEstimator
+        The model as it was fitted.
+    edits_ : list of Edit
+        The edits in order, each with a ``note`` that describes it.
+    topic_categories_ : list of str or None
+        Each topic's category.
     """
 
     _schema = Schema(
@@ -42,21 +46,58 @@ class CuratedModel(TopicEstimator):
 
     @classmethod
     def of(cls, base: TopicEstimator, edits: list[Edit], counts: Counts, theta: Floats) -> Self:
-        """Return the edited model. Its sizes are those of ``theta``, the shares after the edits."""
+        """Apply edits to a fitted model, and measure the topics' sizes on some documents.
+
+        Parameters
+        ----------
+        base : TopicEstimator
+        edits : list of Edit
+        counts : sparse matrix of shape (n_documents, n_columns)
+            What ``base.count`` returns for the documents.
+        theta : ndarray of shape (n_documents, n_topics)
+            Their shares of the topics after the edits.
+
+        Returns
+        -------
+        CuratedModel
+        """
         model = cls()
         model.base_, model.edits_ = base, edits
         model._apply_edits()
-        model._set_totals(topic_sizes(counts, theta))
+        model._set_sizes(topic_sizes(counts, theta))
         return model
 
     @cached_property
     def vocabulary_(self) -> list[str]:
         return self.base_.vocabulary_
 
+    @property
+    def topic_categories_(self) -> list[str | None]:
+        return [label.category for label in self._labels]
+
+    @property
+    def warnings_(self) -> pl.DataFrame:
+        fitted = [FitWarning(*row) for row in self.base_.warnings_.iter_rows()]
+        rows = [warning for warning in fitted if warning.topic is None]
+        unchanged = set(self.base_.topic_keys())
+        for topic, (label, key) in enumerate(zip(self._labels, self.topic_keys(), strict=True)):
+            put_right = (TOO_SMALL, DEAD) if len(label.origins) > 1 else ()
+            since = "" if key in unchanged else " The topic has been merged or split since."
+            rows += [
+                FitWarning(topic, warning.label, warning.message + since)
+                for warning in fitted
+                if warning.topic in label.origins and warning.label not in put_right
+            ]
+        return warning_table(rows)
+
+    @property
+    def unedited(self) -> TopicEstimator:
+        return self.base_
+
     def __sklearn_clone__(self) -> Self:
         return self
 
-    def fit(self, X: Any, y: Any = None, **options: Any) -> NoReturn:
+    def fit(self, X: Any, y: Any = None, **fit_params: Any) -> NoReturn:
         raise InputError(
             "A curated model cannot be fitted again, since its edits refer to the topics that it "
             "has; call transform, or fit sklearn.clone(model.base_)."
@@ -77,20 +118,31 @@ class CuratedModel(TopicEstimator):
         table, given = super().topics(n_words), self.topic_categories_
         return table.insert_column(2, pl.Series("category", given)) if any(given) else table
 
-    def _own_counts(self, counts: Counts) -> Counts:
-        return self.base_._own_counts(counts)
+    def count(self, X: Any) -> Counts:
+        return self.base_.count(X)
 
-    def _undamped_components(self) -> Floats:
-        return self._edited_topics(self.base_._undamped_components()).topic_word
+    def infer(self, counts: Counts) -> Floats:
+        return self._edited(self.base_.infer(counts), self.content_counts(counts))
 
-    def _count(self, corpus: Corpus) -> Counts:
-        return self.base_._count(corpus)
+    def content_counts(self, counts: Counts) -> Counts:
+        return self.base_.content_counts(counts)
 
-    def _takes_counts_of(self, pipeline: TextPipeline) -> bool:
-        return self.base_._takes_counts_of(pipeline)
+    def word_probabilities(self) -> Floats:
+        return self._edited_topics(self.base_.word_probabilities()).topic_word
 
-    def _infer(self, counts: Counts) -> Floats:
-        return self._edited(self.base_._infer(counts), self._own_counts(counts))
+    def given_names(self) -> dict[int, str]:
+        return {topic: label.name for topic, label in enumerate(self._labels) if label.given}
+
+    def novelty_baseline(self) -> Baseline:
+        new = np.isin(self.topic_keys(), self.base_.topic_keys(), invert=True)
+        added = Baseline.estimated(
+            self.components_[new], self.topic_tokens_[new], self.topic_documents_[new]
+        )
+        return self.base_.novelty_baseline().with_topics(added)
+
+    @property
+    def _correlation_settings(self) -> CorrelationSettings:
+        return self.base_._correlation_settings
 
     def _edited(self, theta: Floats, counts: Counts) -> Floats:
         return reduce(lambda shares, edit: edit.shares(shares, counts), self.edits_, theta)
@@ -100,19 +152,15 @@ class CuratedModel(TopicEstimator):
         base = self.base_
         self.pipeline_, self.history_, self.n_jobs = base.pipeline_, base.history_, base.n_jobs
         self.pipeline, self.n_features_in_ = base.pipeline, base.n_features_in_
-        topics = self._edited_topics(base.components_)
-        self.components_ = topics.topic_word
-        self.topic_names_ = [label.name for label in topics.labels]
-        self.topic_categories_ = [label.category for label in topics.labels]
-        self._given = {t: label.name for t, label in enumerate(topics.labels) if label.given}
+        self.passage_length_ = base.passage_length_
+        self.components_, self._labels = self._edited_topics(base.components_)
+        self.topic_names_ = [label.name for label in self._labels]
 
     def _edited_topics(self, topic_word: Floats) -> Topics:
-        given, names = self.base_._given_names(), self.base_.topic_names_
-        fitted = Topics(topic_word, [Label(name, t in given) for t, name in enumerate(names)])
+        given, names = self.base_.given_names(), self.base_.topic_names_
+        labels = [Label(name, t in given, origins=(t,)) for t, name in enumerate(names)]
+        fitted = Topics(topic_word, labels)
         return reduce(lambda topics, edit: edit.topics(topics), self.edits_, fitted)
-
-    def _given_names(self) -> dict[int, str]:
-        return self._given
 
     def _check_stored(self) -> None:
         require(isinstance(self.base_, TopicEstimator), "it has no model")
@@ -130,15 +178,14 @@ class CuratedModel(TopicEstimator):
 
 def history(model: TopicEstimator) -> tuple[TopicEstimator, list[Edit]]:
     """Return the model as it was fitted, and the edits since."""
-    return (model.base_, model.edits_) if isinstance(model, CuratedModel) else (model, [])
+    return model.unedited, list(model.edits_)
 
 
 def fingerprints(model: TopicEstimator) -> list[str]:
     """Return a key for each topic that stays the same while it is only renamed or renumbered."""
-    return [sha256(words.tobytes()).hexdigest()[:16] for words in model.components_]
+    return model.topic_keys()
 
 
 def categories(model: TopicEstimator) -> list[str | None]:
     """Return each topic's category, or None."""
-    curated = isinstance(model, CuratedModel)
-    return model.topic_categories_ if curated else [None] * len(model.components_)
+    return model.topic_categories_

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, Literal
+from functools import cached_property
+from os import PathLike
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -13,25 +15,24 @@ from topicsieve.classification.class_topics import BUDGET, ClassTopics, Recipe
 from topicsieve.classification.map_learning import Fold, learn_maps
 from topicsieve.classification.terms import Reading
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream, as_corpus
-from topicsieve.correlations.unknown import UnknownWords
+from topicsieve.correlations.unknown import StandIns, UnknownWords
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.documents import Documents
 from topicsieve.errors import InputError
 from topicsieve.kernels.blas import one_blas_thread
+from topicsieve.models.base import Result, fit_method
 from topicsieve.models.class_labels import ClassWeight, read_classes
-from topicsieve.models.correlated import UsesCorrelations
-from topicsieve.models.fitted import Result
+from topicsieve.models.counting import as_blocks, open_out_of_core
 from topicsieve.models.labelled import ClassTopicModel
-from topicsieve.models.large import Counted, checkpoint_of, find_large, main_blocks, place
-from topicsieve.models.settings import em_budget, make_rng
+from topicsieve.models.settings import CorrelationSettings, checkpoint_of, em_budget, make_rng
 from topicsieve.models.shares import as_shares
 
 # Held-out documents that settle the probabilities' scale. Further folds would only take time.
 _ENOUGH_HELD_OUT = 2000
 
 
-class DiscLDA(UsesCorrelations, ClassTopicModel):
+class DiscLDA(ClassTopicModel):
     """A classifier in which a document uses its own class's topics and some shared ones.
 
     A new document gets the class under whose topics it is most likely. Documents with an empty
@@ -118,21 +119,31 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         that were refitted without it, as a new one would be.
         """
         corpus = as_corpus(X)
-        read, theta = self._fit_and_infer(corpus, y)
-        features, counts = as_shares(theta), self._main_counts(read)
+        read, theta, _ = self.fit_and_infer(corpus, y)
+        features, counts = as_shares(theta), self.main_counts(read)
         codes = read_classes(y, len(corpus))[1]
-        blocks = place(self._main_counts(self.pipeline_.transform(corpus)))
+        blocks = as_blocks(self.main_counts(self.pipeline_.transform(corpus)))
         calibration = Calibration(self._own_recipe(blocks), blocks, codes)
         for held in calibration.held_rows(len(codes)):
             topics = replace(calibration.refit(held), maps=self.class_maps_)
             features[held] = as_shares(self._represent(topics, counts[held]))
         return features
 
-    def _default_pipeline(self) -> TextPipeline:
+    def default_pipeline(self) -> TextPipeline:
         return TextPipeline(min_df=0, phrases=False)
 
-    def _fit_blocks(self, counted: Counted, y: Any, **options: Any) -> None:
-        blocks = main_blocks(counted)
+    @fit_method
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        client: Any = None,
+        checkpoint: str | PathLike[str] | None = None,
+    ) -> Self:
+        """Learn from documents and their labels. ``client`` and ``checkpoint`` are as in `LDA`."""
+        data = self._count_training(X, client)
+        blocks = data.main_blocks()
         n_words = np.concatenate(list(blocks.map(lambda block: np.diff(block.counts.indptr))))
         codes = self._read_labels(y, n_words)
         self._seed = int(make_rng(self.random_state).integers(2**63))
@@ -141,10 +152,12 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         calibration = Calibration(recipe, blocks, codes)
         n_folds = -(-_ENOUGH_HELD_OUT * N_FOLDS // self.class_documents_.sum())
         n_folds = max(n_folds, 3) if self.learn_transform else n_folds
-        with checkpoint_of(self, documents, options.get("checkpoint"), codes) as file:
+        with checkpoint_of(self, documents, checkpoint, codes) as file:
             topics, history, folds = calibration.fit(n_folds, file)
             with one_blas_thread():  # Its threads would spin beside ours.
                 self._adopt(self._tuned(topics, calibration, folds), recipe, history)
+        self._describe_topics(data)
+        return self
 
     def _tuned(
         self, topics: ClassTopics, calibration: Calibration, folds: list[Fold]
@@ -161,7 +174,7 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
     def _own_recipe(self, blocks: Blocks) -> Recipe:
         if not (non_negative("alpha", self.alpha) and non_negative("beta", self.beta)):
             raise InputError("DiscLDA needs an alpha and a beta above zero.")
-        priors = self._structure(self.beta)
+        priors = self._correlation_settings.priors(self.beta)
         for prior in priors:
             prior.prepared(self.vocabulary_, Documents.of(blocks).word_counts)
         return self._recipe(
@@ -174,28 +187,29 @@ class DiscLDA(UsesCorrelations, ClassTopicModel):
         )
 
     def _logits(self, corpus: Corpus) -> tuple[Floats, Bools]:
-        return self._count_logits(self._count(corpus))
+        return self._count_logits(self.count(corpus))
 
     def _map_logits(self, X: Any, finish: Callable[[Floats, Bools], Result]) -> Iterable[Result]:
-        if find_large(X) is None:
+        if open_out_of_core(X) is None:
             return super()._map_logits(X, finish)
-        return self._map_batches(
-            X,
-            lambda counts: finish(*self._count_logits(counts)),
-            lambda corpus: finish(*self._logits(corpus)),
-        )
+        return self._map_batches(X, lambda counts: finish(*self._count_logits(counts)), self.count)
 
     def _stream_logits(self, stream: TokenStream) -> tuple[Floats, Bools]:
         counts = Reading(stream).counts(len(self.pipeline_.vocabulary_))
-        if self._method != "ignore":
-            counts = counts + self._stand_ins.counts(stream, self._method)
+        if (method := self._correlation_settings.method) != "ignore":
+            counts = counts + self._stand_ins.counts(stream, method)
         return self._count_logits(counts)
 
     def _count_logits(self, counts: Counts) -> tuple[Floats, Bools]:
-        fit = self._class_topics.fit_documents(self._main_counts(counts), self.n_jobs)
+        fit = self._class_topics.fit_documents(self.main_counts(counts), self.n_jobs)
         return self.topic_blend_.logits(fit.scores[None]), fit.lengths > 0
 
-    def _known_words(self) -> Bools:
-        return np.pad(
-            self.seen_words_, (0, len(self.pipeline_.vocabulary_) - len(self.vocabulary_))
-        )
+    @property
+    def _correlation_settings(self) -> CorrelationSettings:
+        return CorrelationSettings.of(self)
+
+    @cached_property
+    def _stand_ins(self) -> StandIns:
+        columns = self.pipeline_.vocabulary_
+        seen = np.pad(self.seen_words_, (0, len(columns) - len(self.vocabulary_)))
+        return StandIns(columns, seen, self.correlations)

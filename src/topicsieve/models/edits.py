@@ -21,11 +21,23 @@ _SECOND_CHOICE = 1 / 3
 
 
 class Label(NamedTuple):
-    """What a topic is called. ``given`` is whether the name is the user's own."""
+    """What is known of a topic beside its words.
+
+    Attributes
+    ----------
+    name : str
+    given : bool
+        Whether the name is the user's own.
+    category : str or None
+    origins : tuple of int
+        The topics of the unedited model that it continues. A merge has several, and a topic that
+        was added or split off has none.
+    """
 
     name: str
     given: bool = False
     category: str | None = None
+    origins: tuple[int, ...] = ()
 
 
 class Topics(NamedTuple):
@@ -100,7 +112,8 @@ class Merge(Edit):
         by_size = (before.labels[self.members[i]] for i in np.argsort(-self.weights, stable=True))
         category = next((label.category for label in by_size if label.category), None)
         labels = before.labels.copy()
-        labels[self.members[0]] = Label(self.name, self.given, category)
+        origins = tuple(origin for member in self.members for origin in labels[member].origins)
+        labels[self.members[0]] = Label(self.name, self.given, category, origins)
         return _without(Topics(topic_word, labels), self.members[1:])
 
     def shares(self, theta: Floats, counts: Counts) -> Floats:
@@ -206,7 +219,7 @@ class Gather(Edit):
 
 def route(router: TopicEstimator, counts: Counts, parts: Ints) -> Ints:
     """Return each document's part, which is 0 if the router knows none of its words."""
-    return np.append(parts, 0)[main_topics(router._infer(counts))]
+    return np.append(parts, 0)[main_topics(router.infer(counts))]
 
 
 def survivors(n_topics: int, removed: list[int]) -> list[int]:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
 
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Array, Bools, Counts, Floats, Ints
@@ -18,7 +20,7 @@ from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.errors import InputError
 from topicsieve.kernels.threads import thread_map
-from topicsieve.models.base import TopicEstimator
+from topicsieve.models.base import Result, TopicEstimator
 from topicsieve.models.class_labels import (
     Classifier,
     ClassWeight,
@@ -26,7 +28,6 @@ from topicsieve.models.class_labels import (
     read_classes,
     require_classes,
 )
-from topicsieve.models.fitted import Result
 from topicsieve.models.settings import MAX_CELLS
 from topicsieve.storage.checks import require, require_array, require_number
 
@@ -36,7 +37,7 @@ _SHOWN_SHARE = 0.05
 _PART_DOCUMENTS = 4000
 
 
-class ClassTopicModel(Classifier, TopicEstimator):
+class ClassTopicModel(ClassifierMixin, TopicEstimator):
     """The common part of `DiscLDA` and `TopicClassifier`.
 
     ``transform`` gives a document's shares of all the topics, without using its label.
@@ -61,6 +62,13 @@ class ClassTopicModel(Classifier, TopicEstimator):
     n_shared_topics: int
     class_weight: ClassWeight
     topic_blend_: Blend
+
+    score = Classifier.score
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # Its test's blobs differ in length, not in words.
+        return tags
 
     def predict(self, X: Any) -> Array:
         """Return each document's most probable label."""
@@ -101,7 +109,7 @@ class ClassTopicModel(Classifier, TopicEstimator):
 
         words = word_effects(self.pipeline_.stream(corpus), margins)
         words = words.head(whole_number("n_words", n_words))
-        shares = pl.Series("share", self._infer(self._count(corpus))[0], pl.Float64)
+        shares = pl.Series("share", self.infer(self.count(corpus))[0], pl.Float64)
         topics = pl.DataFrame({"topic": range(len(shares)), "name": self.topic_names_})
         topics = topics.with_columns(self._topic_labels(), shares).filter(shares >= _SHOWN_SHARE)
         labels = self.classes_.tolist()
@@ -200,8 +208,8 @@ class ClassTopicModel(Classifier, TopicEstimator):
             self.components_, self.class_maps_, self.seen_words_, alpha, self.damped_
         )
 
-    def _infer(self, counts: Counts) -> Floats:
-        return self._represent(self._class_topics, self._main_counts(counts))
+    def infer(self, counts: Counts) -> Floats:
+        return self._represent(self._class_topics, self.main_counts(counts))
 
     def _represent(self, topics: ClassTopics, counts: Counts) -> Floats:
         fit = topics.fit_documents(counts, self.n_jobs, keep_theta=True)

@@ -2,68 +2,79 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Literal
+from os import PathLike
+from typing import Any, Literal
 
 import numpy as np
 
 from topicsieve.arguments import non_negative, whole_number
-from topicsieve.arrays import Counts, Floats
-from topicsieve.corpus import Corpus, TextPipeline
+from topicsieve.arrays import Floats
+from topicsieve.corpus import TextPipeline
 from topicsieve.correlations.unknown import UnknownWords
 from topicsieve.correlations.word_correlations import WordCorrelations
+from topicsieve.engine.blocks import LocalBlocks
 from topicsieve.engine.chain import Chain
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.em import Budget, Fit, run_em
 from topicsieve.engine.gibbs import Priors, run_gibbs
 from topicsieve.engine.protocols import Score
 from topicsieve.errors import InputError
-from topicsieve.models.correlated import UsesCorrelations
-from topicsieve.models.initial import Init, is_start, starting_phi
-from topicsieve.models.large import place
+from topicsieve.models.initialisation import Init, initial_phi, is_init
 from topicsieve.models.regularized import RegularizedModel
-from topicsieve.models.settings import check_size, em_budget, make_rng
+from topicsieve.models.settings import CorrelationSettings, em_budget, make_rng
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 
 # The default alpha adds this share of the average document's length to every document.
 ALPHA_STRENGTH = 0.05
 DEFAULT_BETA = 0.01
-# From a random start, so many passes on damped counts lower the held-out perplexity by about 1%.
+# With fewer updates a document keeps traces of all topics, and held-out perplexity suffers.
+_EM_BUDGET = Budget(doc_iter=12)
+# From a random start, these passes on damped counts lower the held-out perplexity by about 1%.
 _DAMPED_PASSES = 5
 # The sampler's own limits. Its tolerance applies to ten sweeps.
 _GIBBS_BUDGET = Budget(max_iter=500, doc_iter=6, tol=3e-3)
 # With smaller priors the sampler's float32 products could all be zero.
-_LEAST_PRIOR = 1e-8
+_MIN_PRIOR = 1e-8
 
 
-class LDA(UsesCorrelations, RegularizedModel):
+class LDA(RegularizedModel):
     """pLSA with Dirichlet priors: ``phi_wt ~ n_wt + beta_w`` and ``theta_td ~ n_td + alpha_t``.
 
     Parameters
     ----------
-    n_topics : the number of topics.
-    alpha : pseudo-counts for a document's topics, one number or one for each topic. By default
-        they total 5% of the average document's length.
-    beta : pseudo-counts for a topic's words, one number or one for each word; 0.01 by default.
-    inference : ``"em"``, or ``"gibbs"`` for the collapsed Gibbs sampler. The sampler counts
-        sweeps in ``max_iter``, and learns beta and each topic's alpha unless they are given. It
-        needs whole counts, one modality and one number for ``beta``.
-    em_passes : the passes of EM, on damped counts, that give the sampler its start. With 0 it
-        starts at random.
-    correlations : a fitted `WordCorrelations`. It adds `QuadraticPrior`, which makes RegLDA.
-    v : that prior's strength: it adds ``2 v`` times an average topic's tokens to each topic.
-    absolute_v : add just ``2 v`` tokens to each topic.
-    fixed_point_steps : that prior's ``steps``. The sampler takes them after as many sweeps.
-    unknown_words : what a new document's unknown words do. ``"sentences"``: a repeated one
-        raises the counts of the known words in its sentences. ``"neighbours"``: one that the
-        correlations hold counts as its known neighbours; this is the default with correlations.
-        ``"ignore"``: nothing.
+    n_topics : int, default 10
+    alpha : float or array of shape (n_topics,), optional
+        Pseudo-counts for a document's topics. By default they total 5% of the average
+        document's length.
+    beta : float or array of shape (n_words,), optional
+        Pseudo-counts for a topic's words. The default is 0.01.
+    inference : "em" or "gibbs", default "em"
+        "gibbs" is the collapsed Gibbs sampler. Its ``max_iter`` counts sweeps, 500 by default,
+        and it learns beta and each topic's alpha unless they are given. It needs whole counts in
+        memory, one modality, and one number for ``beta``.
+    em_passes : int, default 15
+        The passes of EM, on damped counts, that give the sampler its start. With 0 it starts at
+        random.
+    correlations : WordCorrelations, optional
+        Fitted correlations. They add `QuadraticPrior`, which makes the model RegLDA.
+    v : float, default 0.5
+        That prior's strength: it adds ``2 v`` times an average topic's tokens to each topic.
+    absolute_v : bool, default False
+        Add just ``2 v`` tokens to each topic.
+    fixed_point_steps : int, default 1
+        That prior's ``steps``. The sampler takes them after as many sweeps.
+    unknown_words : "auto", "ignore", "sentences" or "neighbours", default "auto"
+        What a new document's unknown words do. With "sentences", a repeated one raises the counts
+        of the known words in its sentences. With "neighbours", one that the correlations hold
+        counts as its known neighbours. "auto" is "neighbours" with correlations, else "ignore".
 
     The other parameters are those of `ARTM`, but ``doc_iter`` is 12 by default. From a random
     start, the first five passes of EM count a repeated word as ``1 + log(count)``.
 
     Attributes
     ----------
-    alpha_ : the pseudo-counts of each topic, as given, chosen or learned.
+    alpha_ : ndarray of shape (n_topics,)
+        The pseudo-counts of each topic, as given, chosen or learned.
 
     Examples
     --------
@@ -71,9 +82,6 @@ class LDA(UsesCorrelations, RegularizedModel):
     >>> LDA(2, random_state=0).fit(texts).components_.shape
     (2, 6)
     """
-
-    # With fewer updates a document keeps traces of all topics, and held-out perplexity suffers.
-    _budget: ClassVar[Budget] = Budget(doc_iter=12)
 
     _schema = RegularizedModel._schema.extend(
         "lda",
@@ -140,7 +148,11 @@ class LDA(UsesCorrelations, RegularizedModel):
     def _beta(self) -> Floats:
         return _pseudo_counts("beta", DEFAULT_BETA if self.beta is None else self.beta)
 
-    def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
+    @property
+    def _correlation_settings(self) -> CorrelationSettings:
+        return CorrelationSettings.of(self)
+
+    def _regularizers(self, documents: Documents) -> list[Regularizer]:
         beta, n_words = self._beta, len(self.vocabulary_)
         if beta.ndim == 1 and len(beta) not in (1, n_words):
             raise InputError(f"beta has {len(beta)} values for {n_words:,} words; give one each.")
@@ -149,34 +161,35 @@ class LDA(UsesCorrelations, RegularizedModel):
             topics = SmoothTheta(strength=ALPHA_STRENGTH, name="alpha")
         else:
             topics = SmoothTheta(_pseudo_counts("alpha", self.alpha), tau=1, name="alpha")
-        return [words, topics, *self._structure(beta)]
+        return [words, topics, *self._correlation_settings.priors(beta)]
 
-    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
-        plain = all(value is None for value in (self.batch_size, *options.values()))
-        if self.inference == "gibbs" and plain:
-            with self._keeping_last_pass(place(counts)):
-                self._adopt(self._sample(counts, y))
-        else:
-            super()._fit(counts, corpus, y, **options)
+    def _optimise(
+        self, documents: Documents, y: Any, checkpoint: str | PathLike[str] | None
+    ) -> Fit:
+        in_memory = documents.counts is not None and isinstance(documents.blocks, LocalBlocks)
+        in_one_go = self.batch_size is None and checkpoint is None
+        if self.inference == "gibbs" and in_memory and in_one_go:
+            return self._sample(documents, y)
+        return super()._optimise(documents, y, checkpoint)
 
-    def _own_budget(self) -> Budget:
+    def _em_budget(self) -> Budget:
         if self.inference == "gibbs":
             raise InputError(
                 "Gibbs sampling runs in memory, in one go and on one machine; "
                 'use inference="em" for batches, stored corpora, checkpoints and clusters.'
             )
-        budget = super()._own_budget()
-        if is_start(self.init, "random") and self.batch_size is None:
+        budget = em_budget(self.max_iter, self.doc_iter, self.tol, _EM_BUDGET, self.batch_size)
+        if is_init(self.init, "random") and self.batch_size is None:
             return replace(budget, damped_passes=min(_DAMPED_PASSES, budget.max_iter // 2))
         return budget
 
-    def _sample(self, counts: Counts, y: Any) -> Fit:
-        documents, rng = self._documents(counts), make_rng(self.random_state)
-        n_topics = check_size(self.n_topics, documents.n_documents, counts.shape[1])
+    def _sample(self, documents: Documents, y: Any) -> Fit:
+        """Run the Gibbs sampler, from the topics of a few passes of EM."""
+        n_topics, rng = int(self.n_topics), make_rng(self.random_state)
         budget = em_budget(self.max_iter, self.doc_iter, self.tol, _GIBBS_BUDGET)
-        self.regularizers_ = _, topics, *structure = list(self._regularizers(documents))
+        _, smooth_theta, *structure = self.regularizers_
         priors = Priors(
-            self._first_alpha(topics, documents, n_topics),
+            self._first_alpha(smooth_theta, documents, n_topics),
             float(self._beta.max()),
             learn_alpha=self.alpha is None,
             learn_beta=self.beta is None,
@@ -185,12 +198,14 @@ class LDA(UsesCorrelations, RegularizedModel):
         )
         if len(documents.modalities) > 1 or self._beta.ndim:
             raise InputError('Gibbs sampling takes one modality and one beta; use inference="em".')
-        if min(priors.beta, priors.alpha.min()) < _LEAST_PRIOR:
-            raise InputError(f"Gibbs sampling needs alpha and beta of at least {_LEAST_PRIOR}.")
+        if min(priors.beta, priors.alpha.min()) < _MIN_PRIOR:
+            raise InputError(f"Gibbs sampling needs alpha and beta of at least {_MIN_PRIOR}.")
         assert documents.counts is not None
         chain = Chain(documents.counts, n_topics, rng, n_jobs=self.n_jobs)
-        phi, self.start_names_ = starting_phi(self.init, y, documents, n_topics, structure, rng)
-        start = None if is_start(self.init, "random") else phi / phi.sum(0)
+        phi, self.start_names_ = initial_phi(
+            self.init, y, documents, self.pipeline_, n_topics, structure, rng
+        )
+        start = None if is_init(self.init, "random") else phi / phi.sum(0)
         if whole_number("em_passes", self.em_passes, least=0):
             warm_up = Budget(self.em_passes, budget.doc_iter, tol=0, damped_passes=self.em_passes)
             start = run_em(documents, phi, self.regularizers_, warm_up, verbose=self.verbose).phi
@@ -198,9 +213,9 @@ class LDA(UsesCorrelations, RegularizedModel):
             documents, chain, start, priors, budget, scores=self.scores, verbose=self.verbose
         )
 
-    def _first_alpha(self, topics: Regularizer, documents: Documents, n_topics: int) -> Floats:
+    def _first_alpha(self, prior: Regularizer, documents: Documents, n_topics: int) -> Floats:
         if self.alpha is not None:
-            return topics.by_topic(self.alpha, n_topics)
+            return prior.by_topic(self.alpha, n_topics)
         return np.full(n_topics, ALPHA_STRENGTH * documents.mean_length / n_topics)
 
 

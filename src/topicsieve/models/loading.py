@@ -19,7 +19,7 @@ from topicsieve.models import (  # noqa: F401
     topic_model,
     topic_svm,
 )
-from topicsieve.models.lifecycle import Estimator
+from topicsieve.models.base import TopicEstimator
 from topicsieve.storage import archive
 
 
@@ -28,10 +28,20 @@ def load(
 ) -> Any:
     """Open the model or the correlations that were saved at ``path``. No code from the file is run.
 
-    A tokenizer of your own is code, so the file has only its name: pass it again here.
+    Parameters
+    ----------
+    path : str or Path
+    tokenizer : callable, optional
+        Your own tokenizer, if the model was fitted with one. A file holds only its name.
+
+    Returns
+    -------
+    The model, `TextPipeline` or `WordCorrelations` that the file holds.
     """
     loaded = archive.read(path, {} if tokenizer is None else {"tokenizer": tokenizer})
-    if not isinstance(loaded, Estimator | TextPipeline | WordCorrelations):
+    if not isinstance(
+        loaded, TopicEstimator | topic_svm.TopicSVM | TextPipeline | WordCorrelations
+    ):
         raise InputError(f"{path} is a checkpoint or part of a stored corpus; name a saved model.")
     model = loaded.model_ if isinstance(loaded, topic_svm.TopicSVM) else loaded
     missing = getattr(getattr(model, "pipeline_", None), "tokenizer", None)

@@ -1,12 +1,12 @@
-"""Models that are nothing but the EM loop and a list of regularizers."""
+"""The base class of the models that are the EM loop with a list of regularizers."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from copy import copy, deepcopy
+from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from os import PathLike
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -20,33 +20,46 @@ from topicsieve.engine.em import Budget, Fit, Interrupted, run_em
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.engine.protocols import Score
 from topicsieve.errors import InputError, warn
-from topicsieve.models.base import TopicEstimator
-from topicsieve.models.incremental import Seen, admit_new_words, spread_rows
-from topicsieve.models.initial import Init, is_start, starting_phi
-from topicsieve.models.large import Counted, checkpoint_of, place
-from topicsieve.models.modalities import WeighsModalities
-from topicsieve.models.settings import check_scores, check_size, em_budget, make_rng
-from topicsieve.models.shares import topic_sizes
+from topicsieve.models import fit_warnings
+from topicsieve.models.base import TopicEstimator, fit_method
+from topicsieve.models.counting import as_blocks
+from topicsieve.models.fit_warnings import DEAD, FitWarning
+from topicsieve.models.initialisation import Init, initial_phi, is_init
+from topicsieve.models.modalities import ModalityWeights
+from topicsieve.models.online import OnlineTotals, admit_new_words, spread_rows
+from topicsieve.models.settings import (
+    check_scores,
+    check_size,
+    checkpoint_of,
+    em_budget,
+    make_rng,
+)
+from topicsieve.models.shares import as_shares
 from topicsieve.regularizers import Regularizer
 from topicsieve.regularizers.base import report_cut_schedule
-from topicsieve.storage.checks import require, require_number, require_texts
+from topicsieve.storage.checks import check_distributions, require, require_number, require_texts
 
-# partial_fit cuts a large batch into steps of about this many documents, unless told otherwise.
+# Documents for each update of `partial_fit`, without batch_size. Fewer learn faster, with noise.
 _PARTIAL_BATCH = 1000
 # With a larger share of a batch's words unknown, the vocabulary no longer suits the documents.
-_MANY_UNKNOWN = 0.25
+_MAX_UNKNOWN = 0.25
 
 
-class RegularizedModel(WeighsModalities):
+class RegularizedModel(TopicEstimator):
     """The common part of `ARTM` and `LDA`.
 
     Attributes
     ----------
-    modality_components_ : for each modality beside the main one, topics x its tokens.
-    dead_topics_ : the topics that lost all their words or documents. They get no share of any
-        document.
-    regularizers_ : the copies of the regularizers that made the fit.
-    n_iter_ : the passes that were made.
+    modality_components_ : dict of str to ndarray of shape (n_topics, n_tokens)
+        For each modality but the main one, the topics' distributions over its tokens.
+    modality_weights_ : dict of str to float
+        The weight of every modality.
+    dead_topics_ : list of int
+        The topics that lost all their words or documents. They get no share of any document.
+    regularizers_ : list of Regularizer
+        The copies of the regularizers that made the fit.
+    n_iter_ : int
+        The number of passes that were made.
     """
 
     _schema = TopicEstimator._schema.extend(
@@ -56,9 +69,9 @@ class RegularizedModel(WeighsModalities):
             "n_iter", "seen",
         ),
     )  # fmt: skip
-    _budget: ClassVar[Budget] = Budget()
 
     n_topics: int
+    modality_weights: Mapping[str, float] | None
     init: Init
     max_iter: int | None
     doc_iter: int | None
@@ -67,43 +80,127 @@ class RegularizedModel(WeighsModalities):
     scores: Mapping[str, Score] | None
     random_state: Any
     verbose: bool
+    modality_components_: dict[str, Floats]
+    modality_weights_: dict[str, float]
+    dead_topics_: list[int]
+    regularizers_: list[Regularizer]
     start_names_: list[str]
+    seen_: OnlineTotals
+
+    @fit_method
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        client: Any = None,
+        checkpoint: str | PathLike[str] | None = None,
+    ) -> Self:
+        """Learn the topics. Ctrl-C leaves the model as it was after its last whole pass.
+
+        Parameters
+        ----------
+        X : texts, token lists, matrix, Corpus, StoredCorpus, ClusterCorpus or Path
+        y : array-like of shape (n_documents,), optional
+            Labels, for ``init="labels"``.
+        client : distributed.Client, optional
+            Run the passes on its workers.
+        checkpoint : str or Path, optional
+            A file from which the same call resumes if it is killed.
+
+        Returns
+        -------
+        self
+        """
+        check_scores(self.scores)
+        data = self._count_training(X, client)
+        documents = self._weighted_documents(data.blocks, data.counts)
+        check_size(self.n_topics, documents.n_documents, self.n_features_in_)
+        self.regularizers_ = self._regularizers(documents)
+        try:
+            result = self._optimise(documents, y, checkpoint)
+        except Interrupted as stop:
+            if stop.fit.records:
+                self._set_topics(stop.fit)
+                self._describe_topics(data)
+            raise
+        self._set_topics(result)
+        self._describe_topics(data)
+        return self
 
     def partial_fit(self, X: Any, y: Any = None, *, grow_vocabulary: bool = False) -> Self:
         """Update the topics from one more batch of documents, by online EM.
 
-        The first batch fixes the vocabulary, unless ``grow_vocabulary`` lets this batch add its
-        words. The topics' sizes add up over the batches, each as it was placed on arrival.
+        The topics' sizes add up over the batches, each as it was assigned on arrival.
+
+        Parameters
+        ----------
+        X : texts, token lists, matrix of shape (n_documents, n_words) or Corpus
+        y : array-like of shape (n_documents,), optional
+            Labels of the first batch, for ``init="labels"``.
+        grow_vocabulary : bool, default False
+            Add this batch's new words. Otherwise the first batch fixes the vocabulary.
+
+        Returns
+        -------
+        self
         """
-        corpus, past = as_corpus(X), copy(self)
-        first = not past.__sklearn_is_fitted__()
-        self._check_fit({}, corpus)
-        if not first and whole_number("n_topics", self.n_topics) != len(self.components_):
-            raise InputError(
-                f"This model has {len(self.components_)} topics, and partial_fit cannot make "
-                f"{self.n_topics!r} of them; call fit."
-            )
-        with self._refitting():
-            self.pipeline_ = self._new_pipeline().fit(corpus) if first else copy(past.pipeline_)
-            columns = None
-            if grow_vocabulary and not first:
-                columns = self.pipeline_.grow(self.pipeline_.frequencies(corpus))
-            elif not first and (share := self.pipeline_.unknown_share(corpus)) > _MANY_UNKNOWN:
-                warn(f"{share:.0%} of this batch's words are unknown; pass grow_vocabulary=True.")
+        corpus = as_corpus(X)
+        past = copy(self) if self.__sklearn_is_fitted__() else None
+        with self._new_fit():
+            check_scores(self.scores)
+            self._correlation_settings.check_corpus(corpus)
+            if past and whole_number("n_topics", self.n_topics) != len(past.components_):
+                raise InputError(
+                    f"This model has {len(past.components_)} topics, and partial_fit cannot make "
+                    f"{self.n_topics!r} of them; call fit."
+                )
+            old_columns = self._update_pipeline(corpus, past, grow=grow_vocabulary)
             counts = self.pipeline_.transform(corpus)
             if not counts.nnz:
                 raise InputError("No document of this batch has a known word; check the input.")
             self.n_features_in_ = counts.shape[1]
-            self._adopt(self._learn_batch(counts, y, None if first else past, columns))
-            sizes = topic_sizes(counts, self._infer(self._with_stand_ins(counts, corpus)))
-            if not first:
+            self._set_topics(self._online_pass(counts, y, past, old_columns))
+            sizes = self._sizes_in(corpus, counts)
+            if past:
                 documents = past.topic_documents_
                 sizes += [documents, past.topic_shares_ * documents.sum(), past.topic_tokens_]
+                # The latest warning of each kind replaces the earlier ones.
+                labels = {label for label, _ in self.recorded_warnings_}
+                earlier = [pair for pair in past.recorded_warnings_ if pair[0] not in labels]
+                self.recorded_warnings_ = [*earlier, *self.recorded_warnings_]
             self._set_sizes(sizes)
+            self._set_names()
         return self
 
+    def predict_modality(self, X: Any, modality: str) -> Floats:
+        """Predict one modality of each document from all its others.
+
+        Parameters
+        ----------
+        X : texts, token lists, matrix or Corpus
+        modality : str
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_tokens)
+            p(token | document), for the tokens of ``modality_vocabulary(modality)``.
+        """
+        self._require_fitted()
+        counts = self._modalities.without(modality).apply(self.count(X))
+        theta = self._inference(counts, n_jobs=self.n_jobs)
+        table = self.modality_components_.get(modality, self.components_)
+        if not table.any():
+            raise InputError(f'The model has learned nothing of "{modality}"; raise its weight.')
+        return as_shares(as_shares(theta) @ table)
+
+    def modality_vocabulary(self, modality: str) -> list[str]:
+        """Return the list of a modality's tokens, in column order."""
+        self._require_fitted()
+        return self.pipeline_.vocabulary_[self._modalities.columns(modality)]
+
     def topics(self, n_words: int = 10) -> pl.DataFrame:
-        """Return a table with a row for each topic. A dead topic has no words."""
+        """Return the table of topics, as every model does. A dead topic has no words."""
         table = super().topics(n_words)
         dead = pl.col("topic").is_in(self.dead_topics_)
         return table.with_columns(
@@ -111,65 +208,90 @@ class RegularizedModel(WeighsModalities):
             for column in ("words", "frequent_words")
         )
 
-    def _regularizers(self, documents: Documents) -> Sequence[Regularizer]:
-        """Return what makes this model. Each subclass writes it."""
+    def infer(self, counts: Counts) -> Floats:
+        return self._inference(self._modalities.apply(counts), n_jobs=self.n_jobs)
+
+    def given_names(self) -> dict[int, str]:
+        return dict(enumerate(self.start_names_)) | {t: f"empty {t}" for t in self.dead_topics_}
+
+    # Hooks.
+
+    def _regularizers(self, documents: Documents) -> list[Regularizer]:
+        """Return new regularizers for one fit, which may change them."""
         raise NotImplementedError
 
-    def _check_fit(self, options: Mapping[str, Any], corpus: Corpus | None = None) -> None:
-        super()._check_fit(options, corpus)
-        check_scores(self.scores)
+    def _em_budget(self) -> Budget:
+        """Return the limits of EM."""
+        return em_budget(self.max_iter, self.doc_iter, self.tol, Budget(), self.batch_size)
 
-    def _fit(self, counts: Counts, corpus: Corpus, y: Any, **options: Any) -> None:
-        documents = self._documents(counts, options.get("client"))
-        self._run(documents, place(counts), y, options.get("checkpoint"))
-
-    def _fit_blocks(self, counted: Counted, y: Any, **options: Any) -> None:
-        self._run(self._documents(counted.blocks), counted.blocks, y, options.get("checkpoint"))
-
-    def _run(self, documents: Documents, unweighted: Blocks, y: Any, checkpoint: Any) -> None:
-        check_size(self.n_topics, documents.n_documents, len(documents.word_counts))
-        start, budget = self._start(documents, y), self._own_budget()
-        labels = y if is_start(self.init, "labels") else None
-        with (
-            self._keeping_last_pass(unweighted),
-            checkpoint_of(self, documents, checkpoint, labels) as file,
-        ):
-            fit = run_em(
+    def _optimise(
+        self, documents: Documents, y: Any, checkpoint: str | PathLike[str] | None
+    ) -> Fit:
+        """Run EM from the start that ``init`` asks for."""
+        start, budget = self._initial_phi(documents, y), self._em_budget()
+        labels = y if is_init(self.init, "labels") else None
+        with checkpoint_of(self, documents, checkpoint, labels) as file:
+            result = run_em(
                 documents, start, self.regularizers_, budget,
                 scores=self.scores, checkpoint=file, verbose=self.verbose,
             )  # fmt: skip
         for regularizer in self.regularizers_:
             report_cut_schedule(regularizer, budget.max_iter)
-        self._adopt(fit)
+        return result
 
-    @contextmanager
-    def _keeping_last_pass(self, blocks: Blocks) -> Iterator[None]:
-        """On Ctrl-C, finish the model from the last whole pass, and then stop."""
-        try:
-            yield
-        except Interrupted as stop:
-            if stop.fit.records:
-                self._adopt(stop.fit)
-                self._describe_blocks(blocks)
-            raise
+    # The steps of a fit.
 
-    def _learn_batch(self, counts: Counts, y: Any, past: Self | None, columns: Ints | None) -> Fit:
-        """Make one online pass. ``columns`` says where the past model's words now are."""
-        documents, resume = self._documents(counts), None
+    def _weighted_documents(self, blocks: Blocks, counts: Counts | None) -> Documents:
+        """Set ``modality_weights_``, and return the weighted documents for the engine."""
+        spans, vocabulary = self.pipeline_.modalities_, self.pipeline_.vocabulary_
+        weights = ModalityWeights.of(spans, self.modality_weights)
+        self.modality_weights_ = weights.weights
+        weighted = None if counts is None else weights.apply(counts)
+        blocks = weights.apply_to_blocks(blocks)
+        return Documents.of(blocks, spans, vocabulary, weighted, self.n_jobs)
+
+    def _initial_phi(self, documents: Documents, y: Any) -> Floats:
+        rng = make_rng(self.random_state)
+        phi, self.start_names_ = initial_phi(
+            self.init, y, documents, self.pipeline_, self.n_topics, self.regularizers_, rng
+        )
+        return phi
+
+    def _update_pipeline(self, corpus: Corpus, past: Self | None, *, grow: bool) -> Ints | None:
+        """Set ``pipeline_`` for a batch. If it grew, return the new column of each old word."""
+        if past is None:
+            self.pipeline_ = self._new_pipeline().fit(corpus)
+            return None
+        self.pipeline_ = copy(past.pipeline_)
+        if grow:
+            return self.pipeline_.grow(self.pipeline_.frequencies(corpus))
+        if (share := self.pipeline_.unknown_share(corpus)) > _MAX_UNKNOWN:
+            fit_warnings.warn(
+                f"{share:.0%} of this batch's words are unknown; pass grow_vocabulary=True.",
+                "many unknown words",
+            )
+        return None
+
+    def _online_pass(
+        self, counts: Counts, y: Any, past: Self | None, old_columns: Ints | None
+    ) -> Fit:
+        """Make one pass of online EM over a batch, going on from the ``past`` model if any."""
+        documents, resume = self._weighted_documents(as_blocks(counts), counts), None
         if past is None:
             check_size(self.n_topics, sys.maxsize, counts.shape[1])
-            start = self._start(documents, y)
+            self.regularizers_ = self._regularizers(documents)
+            start = self._initial_phi(documents, y)
         else:
-            start, seen = past._inference.topic_word.T.copy(), past.seen_
-            if columns is not None:
-                start = spread_rows(start, columns, counts.shape[1])
-                seen = seen.grown(columns, counts.shape[1])
-            documents, resume = seen.with_batch(documents), seen.progress
+            start, totals = past._inference.topic_word.T.copy(), past.seen_
+            if old_columns is not None:
+                start = spread_rows(start, old_columns, counts.shape[1])
+                totals = totals.grown(old_columns, counts.shape[1])
+            documents, resume = totals.with_batch(documents), totals.progress
             admit_new_words(start, documents)
-            self.regularizers_ = [deepcopy(r) for r in self._regularizers(documents)]
+            self.regularizers_ = self._regularizers(documents)
             self.start_names_ = past.start_names_
         budget = replace(
-            self._own_budget(),
+            self._em_budget(),
             max_iter=1 + (len(resume.records) if resume else 0),
             tol=0,
             damped_passes=0,
@@ -179,21 +301,11 @@ class RegularizedModel(WeighsModalities):
             documents, start, self.regularizers_, budget, scores=self.scores, resume=resume
         )
 
-    def _own_budget(self) -> Budget:
-        return em_budget(self.max_iter, self.doc_iter, self.tol, self._budget, self.batch_size)
-
-    def _start(self, documents: Documents, y: Any) -> Floats:
-        self.regularizers_ = [deepcopy(r) for r in self._regularizers(documents)]
-        start, self.start_names_ = starting_phi(
-            self.init, y, documents, self.n_topics, self.regularizers_, make_rng(self.random_state)
-        )
-        return start
-
-    def _adopt(self, fit: Fit) -> None:
-        """Take the fitted attributes from the engine's result."""
-        state, prior = fit.state, fit.prior
+    def _set_topics(self, result: Fit) -> None:
+        """Set the fitted attributes from the engine's result."""
+        state, prior = result.state, result.prior
         tables = {
-            name: np.ascontiguousarray(fit.phi[rows].T)
+            name: np.ascontiguousarray(result.phi[rows].T)
             for name, rows in state.documents.columns.items()
         }
         words = tables.pop(next(iter(tables)))
@@ -209,11 +321,18 @@ class RegularizedModel(WeighsModalities):
             words[~alive] = 1 / words.shape[1]
             prior = DocumentPrior(prior.scale * alive, prior.offset * alive, prior.rate * alive)
         self.components_, self.modality_components_ = words, tables
-        self.document_prior_, self.history_, self.n_iter_ = prior, fit.history, state.step
-        self.seen_ = Seen(state.documents.word_counts, state.documents.n_documents, fit.progress)
+        self.document_prior_, self.history_, self.n_iter_ = prior, result.history, state.step
+        self.seen_ = OnlineTotals(
+            state.documents.word_counts, state.documents.n_documents, result.progress
+        )
 
-    def _given_names(self) -> dict[int, str]:
-        return dict(enumerate(self.start_names_)) | {t: f"empty {t}" for t in self.dead_topics_}
+    def _derived_warnings(self) -> list[FitWarning]:
+        message = "It lost all its words or documents during the fit, and stays empty."
+        return [FitWarning(topic, DEAD, message) for topic in self.dead_topics_]
+
+    @cached_property
+    def _modalities(self) -> ModalityWeights:
+        return ModalityWeights(self.pipeline_.modalities_, self.modality_weights_)
 
     @cached_property
     def _inference(self) -> Inference:
@@ -225,7 +344,14 @@ class RegularizedModel(WeighsModalities):
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        n_topics = len(self.components_)
+        names, n_topics = list(self.pipeline_.modalities_), len(self.components_)
+        require(list(self.modality_weights_) == names, "its modalities do not agree")
+        require(list(self.modality_components_) == names[1:], "its modalities do not agree")
+        for weight in self.modality_weights_.values():
+            require_number(weight, "modality's weight")
+        for name, table in self.modality_components_.items():
+            shape = n_topics, len(self.modality_vocabulary(name))
+            check_distributions(table, shape, may_be_empty=True)
         require(isinstance(self.dead_topics_, list), "its dead topics are damaged")
         for topic in self.dead_topics_:
             require_number(topic, "dead topic", int, 0, n_topics - 1)

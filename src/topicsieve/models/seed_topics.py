@@ -1,7 +1,11 @@
-"""Reading the user's seed topics, and reporting how they fared."""
+"""Seed topics, which the user names and gives a few words: looking them up, and how they fared.
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+`TopicModel` takes them as ``seeds`` and holds them in place. `ARTM` and `LDA` take them as
+``init``, and only start from them.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,6 +13,7 @@ import polars as pl
 from topicsieve.arrays import Ints
 from topicsieve.corpus import TextPipeline
 from topicsieve.errors import InputError, warn
+from topicsieve.models.fit_warnings import FitWarning
 from topicsieve.themes.ladder import Ladder
 
 SEED_COLUMNS = pl.Schema(
@@ -17,61 +22,91 @@ SEED_COLUMNS = pl.Schema(
         "with_seed_words": pl.Int64(), "captured": pl.Int64(), "missing_words": pl.String(),
     }
 )  # fmt: skip
-# A seed holds when its topic has this share of the documents with its words, and the other way.
+# A seed holds if its topic has this precision and this recall on the documents with its words.
 HELD = 0.25
 
 
 class Seed(NamedTuple):
+    """A seed's name, the columns of its known words, and its words that the vocabulary lacks."""
+
     name: str
     columns: Ints
     missing: list[str]
 
 
 def read_seeds(
-    seeds: Mapping[str, str | Sequence[str]] | None,
-    pipeline: TextPipeline,
-    vocabulary: Sequence[str],
+    seeds: Mapping[Any, str | Sequence[str]] | None, pipeline: TextPipeline
 ) -> list[Seed]:
-    """Look up each seed's words, tokenised like the text, and warn of those that are unknown."""
-    numbers = {word: column for column, word in enumerate(vocabulary)}
+    """Look up each seed's words in a fitted pipeline's vocabulary, tokenised as the texts were."""
+    if not seeds:
+        return []
+    vocabulary = pipeline.vocabulary_[: pipeline.n_main_words_]
+    column_of = {word: column for column, word in enumerate(vocabulary)}
     found = []
-    for name, given in (seeds or {}).items():
+    for name, given in seeds.items():
         if not (words := [given] if isinstance(given, str) else list(given)):
             raise InputError(f'The seed "{name}" needs at least one word.')
-        columns = {word: _columns(word, pipeline, numbers) for word in words}
-        missing = [word for word in words if not columns[word]]
-        if len(missing) == len(words):
-            warn(f'The seed "{name}" gets no topic: the vocabulary lacks {", ".join(missing)}.')
-        elif missing:
-            warn(
-                f'The seed "{name}" goes without words not in the vocabulary: {", ".join(missing)}.'
-            )
+        columns = {word: _columns(word, pipeline, column_of) for word in words}
         known = np.unique([column for part in columns.values() for column in part])
-        found.append(Seed(name, known.astype(np.int64), missing))
+        missing = [word for word in words if not columns[word]]
+        found.append(Seed(str(name), known.astype(np.int64), missing))
     return found
 
 
-def _columns(word: str, pipeline: TextPipeline, numbers: Mapping[str, int]) -> list[int]:
-    if word in numbers:
-        return [numbers[word]]
+def _columns(word: str, pipeline: TextPipeline, column_of: Mapping[str, int]) -> list[int]:
+    for spelling in (word, word.casefold()):
+        if spelling in column_of:
+            return [column_of[spelling]]
     terms = pipeline.terms(word) if pipeline.kind_ == "texts" else []
-    # The parts of "credit card" mean other things on their own.
-    terms = [term for term in terms if " " in term and term in numbers] or terms
-    return [numbers[term] for term in terms if term in numbers]
+    # A known phrase stands alone: "credit" and "card" mean other things than "credit card".
+    terms = [term for term in terms if " " in term and term in column_of] or terms
+    return [column_of[term] for term in terms if term in column_of]
+
+
+def warn_of_missing_words(seeds: Iterable[Seed]) -> None:
+    """Warn of each seed that has words which the vocabulary lacks."""
+    for name, columns, missing in seeds:
+        if missing:
+            warn(_missing_words(name, ", ".join(missing), has_topic=len(columns) > 0))
 
 
 def seed_table(seeds: Iterable[tuple[str, str]], ladder: Ladder, topic: Ints) -> pl.DataFrame:
-    """Return a row for each seed, given as its name and missing words. Warn if one did not hold."""
+    """Return ``seeds_`` for a cut of the tree, and warn of each seed that did not hold.
+
+    Each seed is given as its name and its missing words. ``topic`` is each inner topic's topic.
+    """
     rows = []
     for seed, (name, missing) in enumerate(seeds):
-        number, size, n_mentions, both = ladder.seed_counts(topic, seed)
-        held = both > 0 and both >= HELD * max(size, n_mentions)
+        number, size, n_mentions, n_captured = ladder.seed_counts(topic, seed)
+        held = n_captured > 0 and n_captured >= HELD * max(size, n_mentions)
         if n_mentions and not held:
-            swamped = both >= HELD * n_mentions
-            advice = "Ask for more topics" if swamped else "Try more telling words"
-            warn(
-                f'The seed "{name}" did not hold: {n_mentions:,} documents have its words, and '
-                f"{both:,} of them are among the {size:,} of its topic. {advice}."
-            )
-        rows.append((name, number, held, size, n_mentions, both, missing))
+            warn(_did_not_hold(name, size, n_mentions, n_captured))
+        rows.append((name, number, held, size, n_mentions, n_captured, missing))
     return pl.DataFrame(rows, SEED_COLUMNS, orient="row")
+
+
+def seed_warnings(seeds: pl.DataFrame) -> Iterator[FitWarning]:
+    """Yield the warnings that follow from ``seeds_``."""
+    rows = seeds.select(*SEED_COLUMNS).iter_rows()
+    for name, topic, held, size, n_mentions, n_captured, missing in rows:
+        if n_mentions and not held:
+            message = _did_not_hold(name, size, n_mentions, n_captured)
+            yield FitWarning(topic, "seed did not hold", message)
+        if missing:
+            message = _missing_words(name, missing, has_topic=topic is not None or n_mentions > 0)
+            yield FitWarning(topic, "seed words missing", message)
+
+
+def _missing_words(name: str, missing: str, *, has_topic: bool) -> str:
+    if has_topic:
+        return f'The seed "{name}" goes without words not in the vocabulary: {missing}.'
+    return f'The seed "{name}" gets no topic: the vocabulary lacks {missing}.'
+
+
+def _did_not_hold(name: str, size: int, n_mentions: int, n_captured: int) -> str:
+    swamped = n_captured >= HELD * n_mentions
+    advice = "Ask for more topics" if swamped else "Try more telling words"
+    return (
+        f'The seed "{name}" did not hold: {n_mentions:,} documents have its words, and '
+        f"{n_captured:,} of them are among the {size:,} of its topic. {advice}."
+    )

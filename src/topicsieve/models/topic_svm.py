@@ -1,9 +1,12 @@
 """Classifying in topic space."""
 
+from os import PathLike
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from topicsieve.arguments import check_settings, non_negative
 from topicsieve.arrays import Array, Floats
@@ -20,14 +23,14 @@ from topicsieve.models.class_labels import (
 )
 from topicsieve.models.disclda import DiscLDA
 from topicsieve.models.lda import LDA
-from topicsieve.models.lifecycle import Estimator
 from topicsieve.models.settings import make_rng
 from topicsieve.models.shares import as_shares
+from topicsieve.storage import archive
 from topicsieve.storage.checks import require
-from topicsieve.storage.schema import Schema
+from topicsieve.storage.schema import Schema, Storable
 
 
-class TopicSVM(Classifier, Estimator):
+class TopicSVM(Classifier, Storable, BaseEstimator):
     """A linear SVM on the square roots of each document's topic shares.
 
     The shares are all that it sees, so it measures a topic model. `TopicClassifier` labels
@@ -54,6 +57,7 @@ class TopicSVM(Classifier, Estimator):
         arguments=("model", "features", "C", "class_weight", "random_state"),
         state=("model", "classes", "svm"),
     )
+    _takes_settings = True
 
     def __init__(
         self,
@@ -103,6 +107,11 @@ class TopicSVM(Classifier, Estimator):
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model and its text pipeline to one file, which `topicsieve.load` opens."""
+        check_is_fitted(self)
+        archive.save(self, path)
+
     @property
     def n_features_in_(self) -> int:
         return self.model_.n_features_in_
@@ -110,8 +119,13 @@ class TopicSVM(Classifier, Estimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "svm_")
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        return tags
+
     def _scores(self, X: Any) -> Floats:
-        self._require_fitted()
+        check_is_fitted(self)
         if self.features == "theta":
             return self.svm_(np.sqrt(np.asarray(self.model_.transform(X))))
         return self.svm_(np.sqrt(_project(self.model_, as_corpus(X))))
@@ -128,6 +142,6 @@ class TopicSVM(Classifier, Estimator):
 
 
 def _project(model: TopicEstimator, corpus: Corpus) -> Floats:
-    counts = model._main_counts(model._count(corpus))
+    counts = model.main_counts(model.count(corpus))
     words = np.unique(counts.indices)  # Transposing all of Phi would dwarf one document's work.
     return as_shares(counts[:, words] @ model.components_[:, words].T)

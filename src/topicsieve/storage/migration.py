@@ -74,8 +74,11 @@ _NEW_KEYS: dict[str, dict[str, str]] = {}
 _ADDED_ARGUMENTS: dict[str, dict[str, Any]] = {
     "novelty_baseline": {"n_added": 0},
 }
+_MODEL_STATE: dict[str, Any] = {"baseline": None, "passage_length": None, "recorded_warnings": []}
 _ADDED_STATE: dict[str, dict[str, Any]] = {
-    **{kind: {"baseline": None, "passage_length": None} for kind in _TOPIC_MODELS},
+    **dict.fromkeys(_TOPIC_MODELS, _MODEL_STATE),
+    # Format 1 does not say whether the words were at chance, so no warning is given.
+    "topic_model": _MODEL_STATE | {"above_chance": True},
 }
 
 # For each kind whose values have changed shape, a function that converts its record in place. The

@@ -11,7 +11,6 @@ from topicsieve.arrays import Counts, Ints
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError, silenced
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import history
 from topicsieve.models.shares import main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.progress import progress_bar
@@ -64,9 +63,9 @@ def sweep(
     >>> table["perplexity"].arg_min()
     1
     """
-    if not isinstance(model, TopicEstimator) or "n_topics" not in history(model)[0].get_params():
+    if not isinstance(model, TopicEstimator) or "n_topics" not in model.unedited.get_params():
         raise InputError(f"A sweep needs a model that takes n_topics, not {type(model).__name__}.")
-    model, corpus = history(model)[0], as_corpus(documents)
+    model, corpus = model.unedited, as_corpus(documents)
     numbers = _numbers(n_topics, len(corpus))
     n_held = min(round(_HELD_OUT * len(corpus)), _MOST_HELD_OUT)
     shuffled = np.random.default_rng(random_state).permutation(len(corpus))
@@ -76,7 +75,7 @@ def sweep(
     rows, counts = [], None
     with progress_bar("Sweeping", len(numbers), show=verbose) as advance:
         for other in _models(model, corpus, fitted, numbers, settings, fit_options):
-            counts = other._count(corpus) if counts is None else counts  # One vocabulary for all.
+            counts = other.count(corpus) if counts is None else counts  # One vocabulary for all.
             rows.append(_scores(other, counts, held))
             advance("")
     return pl.DataFrame(rows).sort("n_topics")
@@ -113,12 +112,12 @@ def _models(
 
 
 def _scores(model: TopicEstimator, counts: Counts, held: Ints) -> dict[str, Any]:
-    topic_word, main = model.components_, main_topics(model._infer(counts))
+    topic_word, main = model.components_, main_topics(model.infer(counts))
     sizes, use = np.bincount(main[main >= 0], minlength=len(topic_word)), topic_word.sum(axis=0)
     tops = (largest(row, N_WORDS) for row in topic_word)
     exclusive = [row[top] / use[top] for row, top in zip(topic_word, tops, strict=True)]
     coherence = telling_coherence(
-        topic_word, model.vocabulary_, model.topic_shares_, model._own_counts(counts)
+        topic_word, model.vocabulary_, model.topic_shares_, model.content_counts(counts)
     )
     return {
         "n_topics": len(topic_word),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from topicsieve.tables.baseline import Tally
+from topicsieve.models.baseline import Tally
 
 
 def documents(n_documents, length, seed, topics=range(6)):
@@ -26,7 +26,7 @@ def test_few_ordinary_documents_are_flagged_whatever_the_size_of_the_fit(n_docum
     assert flagged(baseline, documents(200, length, 3, topics=[6])[0]).mean() > 0.5
 
 
-def test_closeness_is_the_cosine_with_the_nearest_topics_documents():
+def test_cosines_is_the_cosine_with_the_nearest_topics_documents():
     counts, labels = documents(200, 30, 1)
     new, unknown = documents(20, 30, 2)[0].toarray(), np.arange(40).reshape(20, 2) % 3
     held = (counts.toarray() > 0).astype(float)
@@ -39,7 +39,7 @@ def test_closeness_is_the_cosine_with_the_nearest_topics_documents():
     )
     cosines = vectors @ centres.T / np.outer(lengths, np.linalg.norm(centres, axis=1))
     baseline = Tally.of(counts, labels, 6).baseline(counts[:, :0])
-    closeness = baseline._closeness(
+    closeness = baseline._cosines(
         sparse.csr_matrix(new), sparse.csr_matrix(unknown, dtype=np.float32)
     )[0]
     np.testing.assert_allclose(closeness, cosines.max(axis=1), rtol=1e-4)

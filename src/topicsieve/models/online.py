@@ -1,7 +1,8 @@
-"""The bookkeeping of ``partial_fit``: what has been seen, and room for new words."""
+"""What ``partial_fit`` carries from one batch to the next, and how it makes room for new words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from topicsieve.storage.schema import Schema, Storable
 
 
 @dataclass(frozen=True)
-class Seen(Storable):
-    """The totals of all documents that a model was fitted on, and where its fit stands."""
+class OnlineTotals(Storable):
+    """The totals of all documents that a model was fitted on, and the state of its EM loop."""
 
     word_counts: Floats
     n_documents: int
@@ -23,16 +24,17 @@ class Seen(Storable):
 
     _schema = Schema("online_totals", arguments=("word_counts", "n_documents", "progress"))
 
-    def grown(self, columns: Ints, n_columns: int) -> "Seen":
-        """Return the same for a larger vocabulary, in which the old words have these columns."""
+    def grown(self, columns: Ints, n_columns: int) -> Self:
+        """Return the totals for a larger vocabulary, in which the old words have ``columns``."""
         shares = self.progress.shares
         if shares is not None:
             shares = spread_rows(shares, columns, n_columns)
         word_counts = spread_rows(self.word_counts, columns, n_columns)
-        return Seen(word_counts, self.n_documents, replace(self.progress, shares=shares))
+        progress = replace(self.progress, shares=shares)
+        return replace(self, word_counts=word_counts, progress=progress)
 
     def with_batch(self, batch: Documents) -> Documents:
-        """Return documents with the totals of everything, of which a pass visits the batch."""
+        """Return the batch with the totals of all documents so far, its own included."""
         return replace(
             batch,
             word_counts=self.word_counts + batch.word_counts,
@@ -72,13 +74,13 @@ class Seen(Storable):
 
 
 def spread_rows(table: Floats, rows: Ints, n_rows: int) -> Floats:
-    """Put a table's rows at these places among rows of zeros."""
+    """Return a table of ``n_rows`` that has this one's rows at ``rows``, and zeros elsewhere."""
     larger = np.zeros((n_rows, *table.shape[1:]), table.dtype)
     larger[rows] = table
     return larger
 
 
 def admit_new_words(phi: Floats, documents: Documents) -> None:
-    """Give words that no topic has yet their frequency in every topic. EM then sorts them."""
+    """Start each new word at its frequency in every topic, since EM never revives a zero."""
     new = ~phi.any(axis=1)
     phi[new] = (documents.word_counts[new] / documents.n_tokens)[:, None]

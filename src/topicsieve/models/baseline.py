@@ -1,0 +1,280 @@
+"""Statistics of a model's training documents, used to flag new documents that fit no topic.
+
+A document's score is its highest cosine with a topic's tf-idf centroid. The usual score depends on
+the language, the length of the texts and the size of the collection, so no fixed threshold serves.
+Each fit finds its own by scoring a sample of its documents leave-one-out.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from topicsieve.arrays import Array, Counts, Floats, Ints, with_values
+from topicsieve.engine.block_rows import sampling_keys
+from topicsieve.engine.blocks import Blocks
+from topicsieve.engine.passes import Block
+from topicsieve.matrices import row_sums
+from topicsieve.models.shares import main_topics, topic_sizes
+from topicsieve.storage.checks import require, require_array
+from topicsieve.storage.schema import Schema, Storable
+from topicsieve.tables.baseline import FALSE_ALARMS
+from topicsieve.tables.profiles import sum_by_topic
+
+# The highest threshold. Where documents are much alike, even the worst-fitting ones fit well.
+_MAX_THRESHOLD = 0.7
+# The sample that sets the threshold has about this many distinct words, within these numbers of
+# documents. A larger one gives a steadier threshold and a slower fit.
+_SAMPLE_WORDS, _MIN_SAMPLE, _MAX_SAMPLE = 40_000, 300, 1000
+_MIN_SCORED = 10  # With fewer scored documents there is no threshold.
+_N_FOLDS = 10  # For passages, whose texts are left out a fold at a time.
+_MIN_DOCUMENTS = 2  # A word in fewer training documents counts as unknown.
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline(Storable):
+    """The words of each topic's training documents, and how well a new document usually fits.
+
+    Attributes
+    ----------
+    holders : sparse matrix of shape (n_topics, n_words)
+        The number of each topic's documents that contain each word.
+    sizes : ndarray of shape (n_topics,)
+        The number of each topic's documents.
+    usual : ndarray of shape (2, 2)
+        The ends of the regression line of log cosine (row 1) on log length (row 0).
+    poor_fit : float
+        The threshold of `fit` under which a document fits no topic. It is 0 if none was measured.
+    counts_unknown : bool
+        Whether unknown words lower a document's score. They do if the fit saw the words that it
+        pruned, since only then does the threshold allow for them.
+    n_added : int, default 0
+        The number of topics at the end that come from edits. Their documents are counted in the
+        other topics too.
+    """
+
+    holders: Counts
+    sizes: Floats
+    usual: Floats
+    poor_fit: float
+    counts_unknown: bool
+    n_added: int = 0
+
+    _schema = Schema(
+        "novelty_baseline",
+        arguments=("holders", "sizes", "usual", "poor_fit", "heeds_unknown", "n_added"),
+        names={"heeds_unknown": "counts_unknown"},
+    )
+
+    @classmethod
+    def unmeasured(cls, holders: Counts, sizes: Floats) -> Self:
+        """Return a baseline without a threshold, under which every document fits."""
+        return cls(holders, sizes, np.zeros((2, 2)), 0.0, counts_unknown=True)
+
+    @classmethod
+    def estimated(cls, topic_word: Floats, tokens: Floats, sizes: Array) -> Self:
+        """Estimate the counts from the topics, as after ``partial_fit``. There is no threshold."""
+        documents = np.maximum(sizes, 1).astype(np.float32)[:, None]
+        # The chance that a Poisson count is above zero.
+        expected = documents * -np.expm1(-topic_word * tokens[:, None] / documents)
+        kept = sparse.csr_matrix(expected * (expected >= 0.5), dtype=np.float32)
+        return cls.unmeasured(kept, documents[:, 0])
+
+    def with_topics(self, added: "Baseline") -> Self:
+        """Return a baseline under which a document may also fit the topics of ``added``."""
+        return replace(
+            self,
+            holders=sparse.vstack([self.holders, added.holders], "csr"),
+            sizes=np.append(self.sizes, added.sizes),
+            n_added=self.n_added + len(added.sizes),
+        )
+
+    def fit(self, counts: Counts, unknown: Counts | None = None) -> Floats:
+        """Return how well each document fits its nearest topic. An ordinary one has about 1.
+
+        Parameters
+        ----------
+        counts : sparse matrix of shape (n_documents, n_words)
+        unknown : sparse matrix of shape (n_documents, n_unknown_words), optional
+            The counts of the words that have no column in ``counts``.
+
+        Returns
+        -------
+        ndarray of shape (n_documents,)
+            The highest cosine with a topic, over the usual one for the document's length.
+        """
+        return self._relative(*self._cosines(counts, unknown))
+
+    @cached_property
+    def word_holders(self) -> Floats:
+        """The number of training documents that contain each word."""
+        return self.holders.T @ self._is_fitted
+
+    @property
+    def n_documents(self) -> float:
+        """The number of training documents that have a topic."""
+        return float(self.sizes @ self._is_fitted)
+
+    @property
+    def _is_fitted(self) -> Floats:
+        """1 for each topic of the fit, and 0 for each that an edit added."""
+        return (np.arange(len(self.sizes)) < len(self.sizes) - self.n_added).astype(np.float32)
+
+    def _calibrated(self, cosines: Floats, log_lengths: Floats) -> Self:
+        """Return a baseline whose line and threshold are those of these ordinary documents."""
+        # A new document that shares no word with the others is flagged for that, not as an outlier.
+        cosines, log_lengths = cosines[cosines > 1e-6], log_lengths[cosines > 1e-6]
+        if len(cosines) < _MIN_SCORED:
+            return self
+        logs, centred = np.log(cosines), log_lengths - log_lengths.mean()
+        # The 1 is a ridge penalty, for texts that hardly differ in length.
+        slope = centred @ logs / (centred @ centred + 1)
+        ends = np.array([centred.min(), centred.max()], float)
+        line = np.array([log_lengths.mean() + ends, logs.mean() + slope * ends])
+        scaled = replace(self, usual=line)
+        threshold = np.quantile(scaled._relative(cosines, log_lengths), FALSE_ALARMS)
+        return replace(scaled, poor_fit=min(float(threshold), _MAX_THRESHOLD))
+
+    def _relative(self, cosines: Floats, log_lengths: Floats) -> Floats:
+        return cosines / np.exp(np.interp(log_lengths, *self.usual))
+
+    def _cosines(
+        self, counts: Counts, unknown: Counts | None, own: Ints | None = None
+    ) -> tuple[Floats, Floats]:
+        """Return each document's highest cosine with a topic, and the log of its distinct words.
+
+        For training documents, ``own`` is the topic from which each is first left out.
+        """
+        presence = _presence(counts).data
+        if own is None:
+            idf, topic_idf = (values[counts.indices] for values in self._idf(self.word_holders))
+        else:
+            idf, topic_idf = self._idf(self.word_holders[counts.indices] - presence)
+        values = np.log2(1 + counts.data) * idf
+        squares = row_sums(counts, values**2)
+        n_words = row_sums(counts, presence)
+        if unknown is not None and self.counts_unknown:
+            unknown_idf = self._idf(np.zeros(1))[0]
+            squares += row_sums(unknown, (np.log2(1 + unknown.data) * unknown_idf) ** 2)
+            n_words += row_sums(unknown, _presence(unknown).data)
+        values *= topic_idf
+        products = with_values(counts, values) @ self.holders.T.toarray(order="C")
+        if own is not None:
+            cells, sizes = (np.arange(len(own)), own), self.sizes[own]
+            others = np.maximum(products[cells] - row_sums(counts, values * presence), 0)
+            products[cells] = others * sizes / np.maximum(sizes - 1, 1)
+        products /= self._topic_norms()
+        cosines = products.max(axis=1) / np.sqrt(np.maximum(squares, 1e-20))
+        return cosines, np.log(np.maximum(n_words, 1))
+
+    def _idf(self, frequencies: Floats) -> tuple[Floats, Floats]:
+        """Return words' idf in a document and in a topic, where an unknown word has none."""
+        known = frequencies >= _MIN_DOCUMENTS
+        idf = np.log((self.n_documents + 2) / (frequencies * known + 1)).astype(np.float32)
+        return idf, idf * known
+
+    def _topic_norms(self) -> Floats:
+        table = self.holders
+        values = table.data * self._idf(self.word_holders)[1][table.indices]
+        return np.sqrt(np.maximum(row_sums(table, values**2), 1e-20))
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "word_holders"}
+
+    def _check_stored(self) -> None:
+        table = self.holders
+        require(isinstance(table, sparse.csr_matrix), "its baseline has no counts")
+        require(table.shape[0] > 0, "its baseline has no topics")
+        require_array(table.data, "baseline counts", np.float32, (None,), 0, 1e12)
+        require_array(self.sizes, "baseline sizes", np.float32, table.shape[:1], 0, 1e12)
+        require_array(self.usual, "baseline scales", np.float64, (2, 2), -50, 50)
+        require(0 <= self.poor_fit <= 1, "its baseline's threshold is damaged")
+        require(isinstance(self.counts_unknown, bool), "its baseline is damaged")
+        require(self.n_added == 0, "its baseline has edits")
+
+
+class Tally(NamedTuple):
+    """The totals and the sample from which a `Baseline` is measured. Those of blocks add up.
+
+    ``holders`` and ``sizes`` are as in `Baseline`. The other fields are of the sample.
+    """
+
+    holders: Counts
+    sizes: Floats
+    rows: Ints
+    counts: Counts
+    topics: Ints
+
+    @classmethod
+    def of(cls, counts: Counts, main: Ints, n_topics: int, first_row: int = 0) -> Self:
+        """Tally a block of documents, whose main topics are ``main``."""
+        rows = np.flatnonzero(main >= 0)
+        holders = sum_by_topic(_presence(counts), main, n_topics).sorted_indices()
+        sizes = np.bincount(main[rows], minlength=n_topics).astype(np.float32)
+        rows = rows[_sample(first_row + rows, np.diff(counts.indptr)[rows])]
+        return cls(holders, sizes, first_row + rows, counts[rows], main[rows])
+
+    def joined(self, other: Self) -> Self:
+        """Return the tally of both blocks."""
+        rows, topics = np.append(self.rows, other.rows), np.append(self.topics, other.topics)
+        counts = sparse.vstack([self.counts, other.counts], "csr")
+        kept = _sample(rows, np.diff(counts.indptr))
+        totals = self.holders + other.holders, self.sizes + other.sizes
+        return type(self)(*totals, rows[kept], counts[kept], topics[kept])
+
+    def baseline(self, unknown: Counts | None = None) -> Baseline:
+        """Measure the threshold. ``unknown`` counts the pruned words of each sampled document."""
+        plain = Baseline.unmeasured(self.holders, self.sizes)
+        plain = replace(plain, counts_unknown=unknown is not None)
+        return plain._calibrated(*plain._cosines(self.counts, unknown, self.topics))
+
+
+def baseline_of_counts(counts: Counts, theta: Floats, pruned: Counts | None) -> Baseline:
+    """Measure documents in memory. ``pruned`` counts the words that the vocabulary left out."""
+    tally = Tally.of(counts, main_topics(theta), theta.shape[1])
+    return tally.baseline(None if pruned is None or not len(tally.rows) else pruned[tally.rows])
+
+
+def baseline_of_blocks(
+    blocks: Blocks, infer: Callable[[Counts], Floats], content_counts: Callable[[Counts], Counts]
+) -> tuple[Floats, Baseline]:
+    """Return `topic_sizes` and the baseline from one pass, given two methods of the model."""
+
+    def measure(block: Block) -> tuple[Floats, Tally]:
+        theta = infer(block.counts)
+        counts, main = content_counts(block.counts), main_topics(theta)
+        tally = Tally.of(counts, main, theta.shape[1], block.rows.start)
+        return topic_sizes(block.counts, theta), tally
+
+    sizes, tally = reduce(lambda a, b: (a[0] + b[0], a[1].joined(b[1])), blocks.map(measure))
+    return sizes, tally.baseline()
+
+
+def baseline_of_passages(counts: Counts, theta: Floats, unknown: Counts, texts: Ints) -> Baseline:
+    """Measure passages, where ``texts`` numbers the text of each, by leaving out whole texts.
+
+    A passage would otherwise be scored against the rest of its own text, as no new one is.
+    """
+    main, n_topics = main_topics(theta), theta.shape[1]
+    whole, folds = Tally.of(counts, main, n_topics), texts % _N_FOLDS
+    scored = []
+    for fold in np.unique(folds[whole.rows]):
+        rest = Tally.of(counts, np.where(folds == fold, -1, main), n_topics)
+        rows = whole.rows[folds[whole.rows] == fold]
+        others = Baseline.unmeasured(rest.holders, rest.sizes)
+        scored.append(others._cosines(counts[rows], unknown[rows]))
+    return Baseline.unmeasured(whole.holders, whole.sizes)._calibrated(*np.hstack(scored))
+
+
+def _presence(counts: Counts) -> Counts:
+    """Cap the counts at 1. A word of discounted boilerplate stays far below that."""
+    return with_values(counts, np.minimum(counts.data, 1, dtype=np.float32))
+
+
+def _sample(rows: Ints, n_words: Ints) -> Ints:
+    """Return the positions of the sampled rows, which do not depend on the size of the blocks."""
+    order = np.argsort(sampling_keys(rows))[:_MAX_SAMPLE]
+    return order[: max(_MIN_SAMPLE, int(np.searchsorted(n_words[order].cumsum(), _SAMPLE_WORDS)))]

@@ -1,0 +1,163 @@
+"""A model's input as word counts, whether it lies in memory, on disk or on a cluster."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from topicsieve.arrays import Counts, Ints
+from topicsieve.corpus import Corpus, TextPipeline
+from topicsieve.corpus.documents import BareCorpus
+from topicsieve.corpus.store import StoredCorpus, as_store
+from topicsieve.corpus.tokens import Tokens
+from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
+from topicsieve.engine.cluster import Cluster, ClusterBlocks
+from topicsieve.engine.cluster_corpus import ClusterCorpus
+from topicsieve.errors import InputError
+from topicsieve.storage.values import fingerprint
+
+# The kernels round tiny products to zero, and with them all counts far below this.
+_MIN_COUNT = 1e-9
+
+
+class TermCounts(NamedTuple):
+    """Counts of every word and phrase but the stop words, whether the model knows it or not.
+
+    Attributes
+    ----------
+    counts : sparse matrix of shape (n_documents, n_terms)
+    words : list of str
+        The term in each column.
+    columns : ndarray of shape (n_terms,)
+        Each term's column in the model's vocabulary, or -1.
+    """
+
+    counts: Counts
+    words: list[str]
+    columns: Ints
+
+    @classmethod
+    def of(cls, unpruned: BareCorpus, pipeline: TextPipeline) -> Self:
+        """Take the main modality of what `TextPipeline.unpruned` returns."""
+        bag = unpruned.tokens(pipeline.main_modality_)
+        kept = np.flatnonzero([word not in pipeline.stop_words_ for word in bag.words])
+        counts = sparse.csr_matrix((bag.weights, bag.ids, bag.offsets), (len(bag), len(bag.words)))
+        words = [bag.words[number] for number in kept]
+        return cls(counts[:, kept], words, pipeline._lookup.columns(pipeline.main_modality_, words))
+
+    @property
+    def unknown(self) -> Counts:
+        """The counts of the terms that are not in the model's vocabulary."""
+        return self.counts[:, np.flatnonzero(self.columns < 0)]
+
+
+@dataclass
+class CountedDocuments:
+    """Documents as counts over a fitted pipeline's vocabulary.
+
+    Attributes
+    ----------
+    pipeline : TextPipeline
+        The fitted pipeline that counted them.
+    blocks : Blocks
+        The counts of all modalities, in blocks of rows.
+    n_rows : int
+        The number of documents, empty ones included.
+    store : StoredCorpus or None
+        The documents, if they are on disk.
+    corpus, counts : Corpus and sparse matrix of shape (n_rows, n_columns), or None
+        The documents and their counts, if they are in memory.
+    pruned : sparse matrix of shape (n_rows, n_pruned_words), or None
+        The counts of the words that the pipeline pruned, for texts and token lists in memory.
+    terms, tokens : TermCounts and Tokens, or None
+        What `count_in_memory` was asked to keep.
+    """
+
+    pipeline: TextPipeline
+    blocks: Blocks
+    n_rows: int
+    store: StoredCorpus | None = None
+    corpus: Corpus | None = None
+    counts: Counts | None = None
+    pruned: Counts | None = None
+    terms: TermCounts | None = None
+    tokens: Tokens | None = None
+
+    def main_blocks(self) -> Blocks:
+        """Return the blocks with the main modality's columns alone."""
+        main, *others = self.pipeline.modalities_.values()
+        if not others:
+            return self.blocks
+        return self.blocks.apply(lambda b: replace(b, counts=b.counts[:, slice(*main)]))
+
+
+def count_in_memory(
+    corpus: Corpus,
+    pipeline: TextPipeline,
+    client: Any = None,
+    *,
+    keep_terms: bool = False,
+    keep_tokens: bool = False,
+) -> CountedDocuments:
+    """Fit ``pipeline`` on the documents and count them, tokenising each text once.
+
+    ``keep_terms`` keeps the unpruned counts, and ``keep_tokens`` the main modality's tokens in
+    their order. Each takes about as much memory as the counts.
+    """
+    tokens = pipeline._fit_rules(corpus)
+    counts, main = pipeline._fit_counts(tokens), tokens[pipeline.main_modality_]
+    if counts.data.max(initial=0) < _MIN_COUNT:
+        raise InputError("Every document is empty, or its counts all but 0; check the input.")
+    data = CountedDocuments(
+        pipeline, as_blocks(counts, client), counts.shape[0], corpus=corpus, counts=counts
+    )
+    if corpus.kind != "counts":
+        data.pruned = pipeline._lookup.count_unknown(main, pipeline.n_jobs)
+    if keep_terms:
+        data.terms = TermCounts.of(pipeline._bags(corpus, tokens), pipeline)
+    if keep_tokens:
+        data.tokens = main
+    return data
+
+
+def open_out_of_core(
+    X: Any, client: Any = None, pipeline: TextPipeline | None = None
+) -> CountedDocuments | None:
+    """Open a `StoredCorpus`, a `ClusterCorpus`, or files for the cluster of ``client`` to read.
+
+    Any other input is for memory, and gives None. ``pipeline`` is the model's own, if it has one.
+    """
+    if store := as_store(X):
+        X = store
+    elif isinstance(X, PathLike) and client is not None:
+        X = ClusterCorpus(client, X, pipeline=pipeline)
+    if not isinstance(X, StoredCorpus | ClusterCorpus):
+        return None
+    if pipeline is not None and _text_settings(pipeline) != _text_settings(X.pipeline):
+        raise InputError(
+            "This corpus was counted with other text settings than the model's; leave out the "
+            "model's pipeline, or give it to the corpus when you make it."
+        )
+    if isinstance(X, ClusterCorpus):
+        return CountedDocuments(X.pipeline, X.blocks, len(X))
+    blocks = LocalBlocks.stored(X) if client is None else ClusterBlocks.stored(Cluster(client), X)
+    return CountedDocuments(X.pipeline, blocks, len(X), store=X)
+
+
+def as_blocks(counts: Counts, client: Any = None) -> Blocks:
+    """Cut a matrix into blocks of rows, on a cluster's workers if there is a client."""
+    if client is None:
+        return LocalBlocks.of(whole_block(counts))
+    return ClusterBlocks.of(Cluster(client), counts)
+
+
+def count_alike(first: TextPipeline, second: TextPipeline) -> bool:
+    """Tell whether two fitted pipelines give the same counts."""
+    learned = ("vocabulary_", "modalities_", "languages_", "stop_words_", "lemmas")
+    return all(getattr(first, name) == getattr(second, name) for name in learned)
+
+
+def _text_settings(pipeline: TextPipeline) -> str:
+    return fingerprint(pipeline.get_params() | {"n_jobs": None})
