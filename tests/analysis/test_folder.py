@@ -153,7 +153,7 @@ def before_each_change(patch, action):
         patch.setattr(os, name, wrap(getattr(os, name)))
 
 
-def no_links(*_, **__):
+def not_permitted(*_, **__):
     raise PermissionError(1, "Operation not permitted")
 
 
@@ -161,7 +161,7 @@ def no_links(*_, **__):
 def noted(tmp_path, monkeypatch, request):
     """A folder of results, to one of whose tables the user has added a note."""
     if request.param == "without":
-        monkeypatch.setattr(os, "link", no_links)
+        monkeypatch.setattr(os, "link", not_permitted)
     write(folder := tmp_path / "results", ["topics.csv", "groups.csv", "documents.csv"], "old")
     (folder / "documents.csv").write_text("note")
     return folder
@@ -243,6 +243,14 @@ def test_a_note_made_between_a_kill_and_the_recovery_is_kept(noted):
     killed = killed_in_the_swap(noted)
     (killed / "topics.csv").write_text("later note")
     assert recovered(killed) == NEW | {"topics.kept-1.csv": b"later note"}
+
+
+def test_half_a_swap_that_cannot_be_finished_is_not_read(noted, monkeypatch):
+    with pytest.warns(ts.TopicSieveWarning):
+        killed = killed_in_the_swap(noted)
+    monkeypatch.setattr(FileLock, "acquire", not_permitted)
+    with pytest.raises(ts.InputError, match="halfway through a save"):
+        last_run(killed)
 
 
 def test_a_reader_does_not_wait_for_a_writer_and_leaves_its_draft(tmp_path):

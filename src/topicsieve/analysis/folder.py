@@ -22,7 +22,7 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.models.loading import load
 from topicsieve.storage.atomic import checksum, has_content, remove_abandoned_drafts, scratch_folder
 from topicsieve.storage.locks import locked
-from topicsieve.storage.swap import finish_swap, swap_in
+from topicsieve.storage.swap import finish_swap, has_unfinished_swap, swap_in
 
 MODEL, REPORT, DOCUMENTS, TOPICS = "model.topicsieve", "report.html", "documents.csv", "topics.csv"
 GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
@@ -120,10 +120,17 @@ def reading(folder: Location) -> Iterator[None]:
     folder = Path(folder)
     with ExitStack() as stack:
         if folder.is_dir() and ((folder / STATE).exists() or any(folder.glob(".topicsieve-*"))):
-            with suppress(OSError):  # A read-only folder or a full disk can still be read.
+            try:
                 stack.enter_context(locked(folder / _SWAP_LOCK))
-            finish_swap(folder)
-            remove_abandoned_drafts(folder)
+            except OSError:  # A read-only folder or a full disk can still be read.
+                if has_unfinished_swap(folder):
+                    raise InputError(
+                        f"{folder} is halfway through a save, and cannot be written to; try "
+                        "again, or open a copy of it."
+                    ) from None
+            else:
+                finish_swap(folder)
+                remove_abandoned_drafts(folder)
         yield
 
 
@@ -248,7 +255,9 @@ def _check_no_edit_is_lost(folder: Path, lineage: Lineage) -> None:
             f"{folder} has changed since this analysis was opened, and saving would lose that "
             "change; open it again, or pass force=True."
         )
-    if saved.edits if saved else n_recorded and (folder / MODEL).exists():
+    # The manifest speaks for a model that cannot be read, such as one of a newer version.
+    n_edits = len(saved.edits) if saved is not None else n_recorded
+    if n_edits and (folder / MODEL).exists():
         raise InputError(
             f"{folder} holds topics that were edited, and replacing them would lose the edits; "
             "name another folder, or pass --force (in Python, force=True)."

@@ -7,8 +7,8 @@ import secrets
 import shutil
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import Context
 from hashlib import file_digest
 from itertools import count
@@ -25,9 +25,38 @@ _POLARS_OS_ERROR = re.compile(r"\(os error (\d+)\)$")
 _STAMP_STEPS, _STAMP_STEP_NS = 1_000_000, 100
 
 
-@contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
+def atomic_write(path: str | os.PathLike[str]) -> AbstractContextManager[Path]:
     """Yield a temporary path, which replaces ``path`` only if the block ends without error."""
+    return _drafting(path, commit=Path.replace)
+
+
+def guarded_write(path: str | os.PathLike[str]) -> AbstractContextManager[Path]:
+    """Like `atomic_write`, but keep the old file under another name if someone has edited it.
+
+    A lone file has no manifest, so it carries its own checksum: the last digits of its time of
+    modification are set from its content. Any edit breaks that match. So does a copy or a disk
+    that drops those digits, and the file is then kept needlessly, which is the safe error.
+    """
+
+    def commit(draft: Path, target: Path) -> None:
+        new_checksum, backups = checksum(draft), {}
+        _stamp(draft, new_checksum)
+        if has_content(target):
+            old_checksum = checksum(target)
+            if old_checksum != new_checksum and not _is_stamped(target, old_checksum):
+                backups[Path(path)] = target.rename(backup_path(target))
+        try:
+            draft.replace(target)
+        finally:
+            warn_kept(backups)
+
+    return _drafting(path, commit)
+
+
+@contextmanager
+def _drafting(
+    path: str | os.PathLike[str], commit: Callable[[Path, Path], object]
+) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.exists() and not target.is_file():  # Renaming would destroy a device or a pipe.
         raise InputError(f"{path} is a folder or a device; name a file.")
@@ -36,30 +65,9 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield draft
         flush(draft)
         if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-
-
-@contextmanager
-def guarded_write(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Like `atomic_write`, but keep the old file under another name if someone has edited it.
-
-    A lone file has no manifest, so it carries its own checksum: the last digits of its time of
-    modification are set from its content. Any edit breaks that match. So does a copy or a disk
-    that drops those digits, and the file is then kept needlessly, which is the safe error.
-    """
-    target, kept = Path(path).resolve(), None
-    with atomic_write(path) as draft:
-        yield draft
-        new_checksum = checksum(draft)
-        _stamp(draft, new_checksum)
-        if has_content(target):
-            old_checksum = checksum(target)
-            if old_checksum != new_checksum and not _is_stamped(target, old_checksum):
+            with suppress(OSError):  # Not every file system has permissions.
                 shutil.copymode(target, draft)
-                kept = target.rename(backup_path(target))
-    if kept is not None:
-        warn_kept({Path(path): kept})
+        commit(draft, target)
 
 
 @contextmanager

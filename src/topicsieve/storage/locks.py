@@ -38,7 +38,7 @@ def locked(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[N
 def try_lock(path: Path) -> Iterator[bool]:
     """Hold the lock file ``path`` if it is free, and yield whether it was."""
     path = path.resolve()
-    lock = FileLock(path, blocking=False)
+    lock = FileLock(path, blocking=False, mode=0o666)  # Colleagues may share a folder.
     with suppress(Timeout):
         lock.acquire()
     if not lock.is_locked:

@@ -36,6 +36,11 @@ def swap_in(draft: Path, folder: Path, outgoing: Mapping[str, str | None]) -> No
     warn_kept(backups)
 
 
+def has_unfinished_swap(folder: Path) -> bool:
+    """Tell whether a folder may hold old and new files side by side."""
+    return (folder / _PENDING).exists()
+
+
 def finish_swap(folder: Path) -> None:
     """Complete the swap of a killed process, if there is one."""
     pending, backups = folder / _PENDING, {}
