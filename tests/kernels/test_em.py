@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.special import digamma
 
 import oracle
 from topicsieve.kernels import em
-from topicsieve.kernels.em import LANE_CELLS, count_main_topics, digamma_gains, update_documents
+from topicsieve.kernels.em import LANE_CELLS, count_main_topics, update_documents
 from topicsieve.kernels.simd import LANES, padded, padded_zeros
 
 # Around the width of a vector, several vectors wide, and so wide that documents of over 20 words
@@ -134,12 +133,3 @@ def test_clipping_and_rescaling_match_numpy():
     em.rescale(table, offset, factor)
     np.testing.assert_allclose(totals, clipped.sum(axis=0), rtol=1e-6)
     np.testing.assert_allclose(table, clipped * factor, rtol=1e-6)
-
-
-def test_digamma_gains_match_scipy_from_tiny_counts_and_priors_to_huge_ones():
-    prior = np.geomspace(1e-6, 1e4, 48, dtype=np.float32)
-    counts = np.append(0, np.geomspace(1e-4, 1e7, 40)).astype(np.float32)[:, None]
-    table = padded(counts * np.ones(48))
-    digamma_gains(table, prior)
-    exact = digamma(prior.astype(float) + counts) - digamma(prior.astype(float))
-    np.testing.assert_allclose(table, exact, rtol=3e-6)

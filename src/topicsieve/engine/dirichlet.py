@@ -10,8 +10,6 @@ import numpy as np
 from scipy.special import digamma
 
 from topicsieve.arrays import Counts, Floats
-from topicsieve.kernels.em import digamma_gains
-from topicsieve.kernels.simd import padded
 
 # Lower bound on a learned prior. An empty topic would drive its alpha to 0 for good.
 MIN_ALPHA = 1e-5
@@ -21,9 +19,7 @@ def digamma_sums(n_td: Floats | Counts, alpha: Floats) -> Floats:
     """Return each topic's numerator and then the denominator, for documents x topics counts."""
     alpha = np.asarray(alpha, np.float64)
     if isinstance(n_td, np.ndarray):
-        table = padded(n_td)
-        digamma_gains(table, np.resize(alpha.astype(np.float32), table.shape[1]))
-        gains = table.sum(axis=0, dtype=np.float64)[: len(alpha)]
+        gains = (digamma(n_td + alpha) - digamma(alpha)).sum(axis=0)
     else:
         topics = n_td.indices
         cells = digamma(n_td.data + alpha[topics]) - digamma(alpha)[topics]

@@ -403,31 +403,5 @@ def count_main_topics(bits: Ints, sizes: Ints) -> None:
                 break
 
 
-@kernel
-def digamma_gains(counts: Floats, prior: Floats) -> None:
-    """``counts[:] = digamma(prior + counts) - digamma(prior)``, for learning a Dirichlet prior.
-
-    ``counts`` is padded, and ``prior`` is one padded row. Each step is a difference in closed
-    form, so float32 loses nothing to cancellation.
-    """
-    width = counts.shape[1]
-    for x in range(0, counts.size, width):
-        for t in range(0, width, LANES):
-            n, a, gain = load(counts, x + t), load(prior, t), fill(0.0)
-            # digamma(a + 1) = digamma(a) + 1 / a shifts the arguments into the series' range.
-            for _ in range(4):
-                gain, a = gain + n / (a * (a + n)), a + fill(1.0)
-            near, far = fill(1.0) / a, fill(1.0) / (a + n)
-            powers = (near + far) * (fill(1 / 12) - (near * near + far * far) * fill(1 / 120))
-            gain = gain + _log1p(n * near) + n * near * far * (fill(0.5) + powers)
-            store(counts, x + t, gain)
-
-
-@helper
-def _log1p(x: Any) -> Any:
-    rounded = fill(1.0) + x
-    return log(rounded) + (x - (rounded - fill(1.0))) / rounded
-
-
 # Former names
 Rows = CsrRows
