@@ -13,6 +13,7 @@ from types import ModuleType
 # A warning is attributed to the first caller outside these modules.
 _LIBRARY_MODULES = ("topicsieve.", "sklearn.", "contextlib", "functools")
 _silenced = ContextVar("silenced", default=False)
+_recorded: ContextVar[list[tuple[str, str]] | None] = ContextVar("recorded", default=None)
 
 
 class InputError(ValueError):
@@ -23,8 +24,14 @@ class TopicSieveWarning(UserWarning):
     """The work was done, but something that was asked for had little or no effect."""
 
 
-def warn(message: str) -> None:
-    """Issue a `TopicSieveWarning` that points at the user's own line of code."""
+def warn(message: str, label: str | None = None) -> None:
+    """Issue a `TopicSieveWarning` that points at the user's own line of code.
+
+    Give a short ``label`` if the warning bears on a fit's results. It is then also collected by
+    `recorded_warnings`, which is how it reaches the model's ``warnings_``.
+    """
+    if label is not None and (recorded := _recorded.get()) is not None:
+        recorded.append((label, message))
     if not _silenced.get():
         callers = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
         depth = len(list(takewhile(lambda module: module.startswith(_LIBRARY_MODULES), callers)))
@@ -39,6 +46,17 @@ def silenced() -> Iterator[None]:
         yield
     finally:
         _silenced.reset(token)
+
+
+@contextmanager
+def recorded_warnings() -> Iterator[list[tuple[str, str]]]:
+    """Yield a list that gains (label, message) for each labelled warning of this thread."""
+    recorded: list[tuple[str, str]] = []
+    token = _recorded.set(recorded)
+    try:
+        yield recorded
+    finally:
+        _recorded.reset(token)
 
 
 def import_extra(module: str, *, extra: str, purpose: str) -> ModuleType:

@@ -230,7 +230,9 @@ class WordCorrelations(Storable, BaseEstimator):
                 "Build them from text in the same language, or leave them out."
             )
         if coverage.tokens < _POOR_COVERAGE:
-            warn(f"{coverage} Build them from text that is closer to the documents.")
+            warn(
+                f"{coverage} Build them from text that is closer to the documents.", "low coverage"
+            )
         return coverage
 
     def align(self, words: Sequence[str]) -> sparse.csr_matrix:

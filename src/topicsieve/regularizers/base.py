@@ -296,7 +296,8 @@ def report_cut_schedule(regularizer: Regularizer, max_iter: int) -> None:
     if len(set(schedule[max_iter - 1 :])) > 1:
         warn(
             f"The schedule of {regularizer.name} has {len(schedule)} passes, and max_iter cuts it "
-            f"after {max_iter}; raise max_iter, or shorten the schedule."
+            f"after {max_iter}; raise max_iter, or shorten the schedule.",
+            "schedule cut short",
         )
 
 

@@ -47,7 +47,10 @@ class SmoothPhi(Regularizer):
         if isinstance(self.beta, Mapping):
             known = {word for words in word_ranges for word in state.documents.vocabulary[words]}
             if unknown := [word for word in self.beta if word not in known]:
-                warn(f"{self.name} names words that the vocabulary lacks: {', '.join(unknown)}.")
+                warn(
+                    f"{self.name} names words that the vocabulary lacks: {', '.join(unknown)}.",
+                    "unknown words",
+                )
 
     def phi_term(self, state: State, words: slice) -> Floats:
         return self._tables[words.start]

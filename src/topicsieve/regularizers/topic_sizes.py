@@ -107,7 +107,8 @@ class TopicSizes(Regularizer):
                     for t, size in enumerate(self._targets(state))
                     if missed[t]
                 )
-                + ". Raise max_iter or tolerance, or check the sizes."
+                + ". Raise max_iter or tolerance, or check the sizes.",
+                "sizes not reached",
             )
         return super().phi_terms(state)
 

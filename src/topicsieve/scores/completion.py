@@ -67,8 +67,8 @@ def perplexity(
     4.0
     """
     model = as_topics(topics, vocabulary)
-    if hasattr(topics, "_undamped_components"):  # A TopicModel damps them, for reading.
-        model = replace(model, weights=topics._undamped_components()[:, : model.weights.shape[1]])
+    if hasattr(topics, "word_probabilities"):  # A TopicModel's components_ are of damped counts.
+        model = replace(model, weights=topics.word_probabilities()[:, : model.weights.shape[1]])
     seen, unknown = _known_counts(model, documents)
     if hidden is None:
         seen, hidden = split_tokens(seen, random_state)
