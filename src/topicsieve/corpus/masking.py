@@ -1,0 +1,300 @@
+"""Finding e-mail addresses and phone, card and account numbers in a text, and masking them.
+
+A long run of digits is private unless it has the shape of something else: a date, a price, a
+decimal, a version, a range or a row of small numbers. Check digits are not consulted, since a
+mistyped card number is still private. Names and postal addresses are not found.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from itertools import groupby, pairwise
+
+EMAIL_PLACEHOLDER = "[e-mail]"
+NUMBER_PLACEHOLDER = "[number]"
+
+# The shortest private number, such as 555-0142. Fewer would take postcodes and error codes.
+MIN_DIGITS = 7
+# With no hyphen and no word such as "phone" before it, a number needs this many digits.
+_MIN_DIGITS_UNMARKED = 8
+# From this many digits, a number is whole without the numbers that stand beside it.
+_COMPLETE_DIGITS = 10
+# A quantity such as 25000000 has at most this many digits before its zeros.
+_MAX_SIGNIFICANT_DIGITS = 3
+# Numbers this close make a range, as pages do. A wider gap would pass more phone numbers.
+_MAX_PAGE_RANGE = 60
+_YEARS = range(1500, 2101)
+# Characters before and after a number in which a currency or a word such as "phone" is sought.
+_CONTEXT = 24
+
+# Scripts that touch an address or a number with no space between: Thai, Lao, Burmese, Khmer,
+# Chinese, Japanese and Korean.
+_TOUCHING = "\u0e00-\u0eff\u1000-\u11ff\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff\uff66-\uffdc"
+_ALNUM = rf"[^\W_{_TOUCHING}]"
+_LETTER = rf"[^\W\d_{_TOUCHING}]"
+_IN_NAME = rf"(?:{_ALNUM}|[\u0300-\u036f\u0900-\u0dff_])"
+_AT = r"(?:@|%40|&\#0?64;|\ ?[\[(]at[\])]\ ?)"
+_DOT = r"(?:\.|\ ?[\[(]dot[\])]\ ?)"
+_EMAIL = re.compile(
+    rf"""(?: (?<!{_IN_NAME}) {_IN_NAME} (?:{_IN_NAME}|[+'=-]|{_DOT}){{0,63}}+
+           | [{_TOUCHING}]{{1,4}} )
+    {_AT} (?!\dx\.)  # icon@2x.png is a file.
+    (?:(?:{_ALNUM}|-){{1,63}}{_DOT}){{1,8}} {_LETTER}{{2,24}}""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_HAS_AT = re.compile(_AT, re.IGNORECASE)
+
+_IBAN = re.compile(
+    r"""(?<![A-Za-z0-9]) [A-Za-z]{2}\ ?\d\d
+    (?: [A-Za-z0-9]{11,30}
+      | (?: (?: [ .-][A-Z]{4} | [ .-][a-z]{4}(?=\ \d{4}) )?
+            [ .-](?=[A-Za-z]{0,3}\d)[A-Za-z0-9]{4} ){2,7}
+        (?: [ .-](?=[A-Z]{0,2}\d)[A-Z0-9]{1,3} )? )
+    (?![A-Za-z0-9])""",
+    re.VERBOSE,
+)
+# Four groups of four are a card whatever parts them, even the end of a line.
+_CARD = re.compile(r"(?<![\d.,+-])(?<!\d )\d{4}(?:[\s_*,.-]{1,3}\d{4}){3}(?![ .,-]?\d)")
+_GROUP = r"(?:\d++|[(\[]\+?\d{1,5}[)\]])"
+_NUMBER = re.compile(rf"(?:\+ ?)?{_GROUP}(?:(?: ?[/-] ?|\.| {{1,2}})?{_GROUP})*+")
+_ENOUGH_DIGITS = re.compile(rf"\d(?:\D{{0,6}}\d){{{MIN_DIGITS - 1}}}")
+_DIGITS = re.compile(r"\d+")
+_BETWEEN_SPACES = re.compile(r"[^ ]+")
+
+_DAY, _MONTH, _YEAR = r"(?:[012]?\d|3[01])", r"(?:0?[1-9]|1[012])", r"(?:1[5-9]|20)\d\d"
+_ONE_DATE = rf"""(?: {_YEAR}[./-]{_MONTH}[./-]{_DAY} | {_YEAR}[./-]{_MONTH} | {_MONTH}[./-]{_YEAR}
+    | (?:{_DAY}[./-]{_MONTH}|{_MONTH}[./-]{_DAY})[./-](?:{_YEAR}|\d\d)
+    | {_DAY}[./]{_MONTH} | {_MONTH}/{_DAY} | {_YEAR}(?:/\d\d)?
+    | (?:19|20)\d\d(?:0[1-9]|1[012])(?:[012]\d|3[01]) )"""
+_DATE = re.compile(rf"{_ONE_DATE}(?:[/-]{_ONE_DATE})?", re.VERBOSE)
+_DECIMALS = re.compile(r"(?:0|[1-9]\d*)\.\d+(?:[/-]\d+(?:\.\d+)?)*|\d+[/-]\d+\.\d+|\d+-\d\d?/\d\d?")
+# 10.0.19045.3803 is a version and 192.168.0.1 a host, but 1.800.555.0199 is a phone number.
+_VERSION = re.compile(
+    r"(?!\d\.\d{3}\.\d{3}\.\d{4}$|\d\d(?:\.\d\d){3,}$)(?:0|[1-9]\d{0,3})\.\d\d?(?:[.-]\d+)+"
+    r"|[1-9]\d?(?:\.\d{1,3}){2,}|(?:[12]?\d?\d\.){3}[12]?\d?\d"
+)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[ .]\d{3})+(?:\.\d\d?)?")
+_DIALLING_PREFIX = re.compile(r"\(?\+|[(\[]\d{2,5}[)\]]|0\d")
+
+_CURRENCY = r"[$¢£¥\u20a0-\u20bf]|(?<![a-z])(?:usd|eur|gbp|chf|jpy|cny|inr|rub|rp|rs|kr|zł|руб)"
+_PRICE_BEFORE = re.compile(rf"(?:{_CURRENCY})\.? ?$", re.IGNORECASE)
+_PRICE_AFTER = re.compile(
+    rf"(?:,\d\d)? ?(?:(?:{_CURRENCY}|euros?|dollars?)(?![a-z]| ?\d)|[%円元원])", re.IGNORECASE
+)
+_CODE_BEFORE = re.compile(
+    r"\b(?:0x[0-9a-f]*|cve-|(?:v|version|build) ?)$", re.IGNORECASE | re.ASCII
+)
+_CUE_BEFORE = re.compile(
+    r"(?:\b(?:t[eé]l[eé]?(?:[fp]\w+)?|phone|mobile?|m[oó]vil|cell|fax|call|dial|whatsapp|acct?"
+    r"|account|konto\w*|compte|cuenta|card|тел\w*|сч[её]т\w*)\b|电话|電話|手机|账号|口座|전화|계좌)"
+    r"(?:\W{0,3}(?:number|no|nr|is|me|us|at|on)\b){0,3}\W{0,3}$",
+    re.IGNORECASE,
+)
+
+
+def mask(text: str) -> str:
+    """Replace e-mail addresses and phone, card and account numbers with placeholders.
+
+    Short codes, years, dates, prices, versions and ranges stay. So do names.
+
+    Parameters
+    ----------
+    text : str
+
+    Returns
+    -------
+    str
+        The text with "[e-mail]" for each address and "[number]" for each number.
+
+    Examples
+    --------
+    >>> mask("E404 since 2024-03-01: write to jo@example.org or call (212) 555-0142.")
+    'E404 since 2024-03-01: write to [e-mail] or call [number].'
+    """
+    pieces, position = [], 0
+    for start, stop, placeholder in private_spans(text):
+        pieces += [text[position:start], placeholder]
+        position = stop
+    return "".join([*pieces, text[position:]])
+
+
+def private_spans(text: str) -> list[tuple[int, int, str]]:
+    """Return (start, stop, placeholder) for each ``text[start:stop]`` that `mask` replaces.
+
+    The spans are in order and do not overlap.
+    """
+    if not text.isascii():
+        text = text.translate(_ascii_forms())
+    spans = []
+    if _HAS_AT.search(text):
+        spans += [(*found.span(), EMAIL_PLACEHOLDER) for found in _EMAIL.finditer(text)]
+    if _ENOUGH_DIGITS.search(text):
+        for find in (_ibans, _cards, _other_numbers):
+            rest = _without(sorted(spans), text)
+            spans += [(start, stop, NUMBER_PLACEHOLDER) for start, stop in find(rest)]
+    return sorted(spans)
+
+
+@cache
+def _ascii_forms() -> dict[int, str]:
+    """Map every script's digits, spaces, dashes and full-width signs to one ASCII character."""
+    forms = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+    for code in range(0x80, 0x20000):
+        category = unicodedata.category(chr(code))
+        if category == "Nd":
+            forms[code] = str(unicodedata.digit(chr(code)))
+        elif category in ("Zs", "Cf", "Pd"):
+            forms[code] = "-" if category == "Pd" else " "
+    # The minus sign, and the long-vowel marks that Japanese keyboards give for a hyphen.
+    return forms | dict.fromkeys([0x2212, 0x30FC, 0xFF70], "-") | {0x2019: "'"}
+
+
+def _without(spans: list[tuple[int, int, str]], text: str) -> str:
+    """Return the text with the spans overwritten, so that no later pattern matches in them."""
+    pieces, position = [], 0
+    for start, stop, _ in spans:
+        pieces += [text[position:start], "|" * (stop - start)]
+        position = stop
+    return "".join([*pieces, text[position:]])
+
+
+def _ibans(text: str) -> Iterator[tuple[int, int]]:
+    for found in _IBAN.finditer(text):
+        groups = _DIGITS.findall(found[0])
+        long_group = max(map(len, groups)) >= (MIN_DIGITS if found[0].isalnum() else 4)
+        # "at 10 1234 5678 9012" opens with a word, not with a country.
+        country = found[0][:2].isupper() or found[0][2] != " "
+        enough = _n_digits(found[0]) >= _COMPLETE_DIGITS
+        quantities = not found[0].isalnum() and _are_quantities(groups[1:])
+        if country and long_group and enough and not quantities:
+            yield found.span()
+
+
+def _cards(text: str) -> Iterator[tuple[int, int]]:
+    for found in _CARD.finditer(text):
+        if not _are_quantities(_DIGITS.findall(found[0])):
+            yield found.span()
+
+
+def _other_numbers(text: str) -> Iterator[tuple[int, int]]:
+    for run in _NUMBER.finditer(text):
+        if len(run[0]) >= MIN_DIGITS:
+            for start, stop in _split_run(text, *run.span()):
+                before = text[max(0, start - _CONTEXT) : start]
+                if _is_private(text[start:stop], before, text[stop : stop + _CONTEXT]):
+                    yield start, stop
+
+
+def _split_run(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    """Cut a run of digits and separators, at its spaces, into what may each be one number."""
+    parts = list(_BETWEEN_SPACES.finditer(text, start, stop))
+    # The "10" of "10:30" and the "500" of "1,500" belong to their neighbours.
+    if len(parts) > 1 and re.fullmatch(r"\d[:,]", text[max(0, start - 2) : start]):
+        parts = parts[_n_digits(parts[0][0]) <= 3 :]
+    if len(parts) > 1 and re.fullmatch(r":\d", text[stop : stop + 2]):
+        parts.pop()
+    first = parts[0][0]
+    if _DIALLING_PREFIX.match(first) and not _stands_alone(first):
+        yield parts[0].start(), parts[-1].end()
+        return
+    for alone, neighbours in groupby(parts, lambda part: _stands_alone(part[0])):
+        spans = [part.span() for part in neighbours if alone or part[0] not in "/-"]
+        if alone:
+            yield from spans
+        elif spans:
+            yield spans[0][0], spans[-1][1]
+
+
+def _stands_alone(part: str) -> bool:
+    """Tell whether digits between two spaces are a whole number, not one group of a longer one."""
+    return _n_digits(part) >= _COMPLETE_DIGITS or (not part.isdigit() and _is_date_or_decimal(part))
+
+
+def _is_date_or_decimal(number: str) -> bool:
+    return any(shape.fullmatch(number) for shape in (_DATE, _DECIMALS, _VERSION))
+
+
+def _is_private(number: str, before: str, after: str) -> bool:
+    """Judge one number by its shape and by the characters before and after it."""
+    groups = _DIGITS.findall(number)
+    n_digits = sum(map(len, groups))
+    if n_digits < MIN_DIGITS or _CODE_BEFORE.search(before):
+        return False
+    if re.search(r"\d,$", before) and len(groups) == 1 and n_digits < _COMPLETE_DIGITS:
+        return False  # The decimals of 3,1415926.
+    could_be_amount = (number.isdigit() and n_digits < 13) or _THOUSANDS.fullmatch(number)
+    if could_be_amount and (_PRICE_BEFORE.search(before) or _PRICE_AFTER.match(after)):
+        return False
+    cued = bool(_CUE_BEFORE.search(before))
+    if _is_date_or_decimal(number):
+        return cued and bool(re.fullmatch(r"\d{8}|\d{3,}\.\d{4,}", number))
+    if cued:
+        return not all(map(_is_year, groups))
+    if number.lstrip("(").startswith("+"):
+        return not _is_round("".join(groups)) and not _DECIMALS.fullmatch(number[1:])
+    if _count_upwards(groups):
+        return False
+    if _THOUSANDS.fullmatch(number):
+        # 612 345 678 is how Spain and Poland write a phone number.
+        return len(groups[0]) == len(groups[-1]) == 3 and groups[-1] != "000"
+    if len(groups) == 1:
+        return n_digits >= _MIN_DIGITS_UNMARKED and not _is_round(number)
+    return _is_grouped_privately(number, groups)
+
+
+def _is_grouped_privately(number: str, groups: list[str]) -> bool:
+    """Tell groups of one phone or account number from a range or a row of numbers."""
+    lengths = list(map(len, groups))
+    if lengths[-3:] == [3, 3, 4]:  # As in North America.
+        return True
+    if _are_quantities(groups):
+        return False
+    if len(groups) == 2 and _is_range(*groups) and " " not in number.replace(" - ", "-"):
+        return False
+    if sum(lengths) < _MIN_DIGITS_UNMARKED:
+        return bool(re.fullmatch(r"\d{3}-\d{4}|\d{3}-\d\d-\d\d", number))
+    if _DIALLING_PREFIX.match(number):
+        return lengths.count(1) <= 1
+    if max(lengths) <= 2:
+        return set(lengths) == {2} and len(groups) in (4, 5)  # As in Denmark and France.
+    if re.fullmatch(r"[\d ]+", number):
+        return 1 not in lengths[1:-1] and sum(lengths) >= 2.2 * len(groups)
+    return lengths.count(1) <= 2
+
+
+def _are_quantities(groups: list[str]) -> bool:
+    """Tell whether all are years or all are round, as in "2019 2020 2021" and "100 200 500"."""
+    return all(map(_is_year, groups)) or all(
+        re.fullmatch(r"[1-9](?:0|\d{0,2}[05]0+)", group) for group in groups
+    )
+
+
+def _count_upwards(groups: list[str]) -> bool:
+    """Tell whether these are three or more consecutive numbers, as on a chart's axis."""
+    if len(groups) < 3 or max(map(len, groups)) > 4:
+        return False
+    return all(int(second) - int(first) == 1 for first, second in pairwise(groups))
+
+
+def _is_range(low: str, high: str) -> bool:
+    if "0" in (low[0], high[0]) or max(len(low), len(high)) >= _COMPLETE_DIGITS:
+        return False
+    first, last = int(low), int(high)
+    powers_of_two = first.bit_count() == 1 and 1 in (last.bit_count(), (last + 1).bit_count())
+    round_ends = (first < 10 or first % 50 <= 1) and last % 50 in (0, 49)
+    historical = first >= 500 and last < _YEARS.stop and last - first <= 500
+    near = last - first <= _MAX_PAGE_RANGE
+    return first < last and (powers_of_two or round_ends or historical or near)
+
+
+def _is_year(digits: str) -> bool:
+    return len(digits) == 4 and int(digits) in _YEARS
+
+
+def _is_round(digits: str) -> bool:
+    return digits[0] != "0" and len(digits.rstrip("0")) <= _MAX_SIGNIFICANT_DIGITS
+
+
+def _n_digits(text: str) -> int:
+    return sum(map(str.isdigit, text))
