@@ -2,6 +2,8 @@
 
 import inspect
 import re
+import subprocess
+import sys
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +14,7 @@ import pytest
 import topicsieve as ts
 from planted import plant
 from topicsieve import regularizers
-from topicsieve.arguments import _fits, check_arguments
+from topicsieve.arguments import check_arguments
 
 DATA = plant(60, n_words=40)
 MODELS = [ts.TopicModel, ts.ARTM, ts.LDA, ts.DiscLDA, ts.TopicClassifier, ts.TopicSVM]
@@ -43,6 +45,7 @@ def test_every_setting_refuses_a_table_of_text_and_takes_its_default(kind):
     [
         (ts.TextPipeline, {"lemmas": "no"}, "must be True or False, not 'no'."),
         (ts.TextPipeline, {"language": None}, "must be a string or a list of strings, not None."),
+        (ts.TextPipeline, {"drop_words": pd.DataFrame({"word": ["x"]})}, "a list of strings or"),
         (ts.LDA, {"n_jobs": True}, "must be a whole number or None, not True."),
         (ts.LDA, {"beta": [[1], []]}, "an array of numbers or None, not [[1], []]."),
         (ts.TopicModel, {"seeds": {"a": [1]}}, "each value is a string or a list of strings, not"),
@@ -82,8 +85,24 @@ def test_an_annotation_may_be_an_alias_as_newer_numpys_arrays_are():
     element = TypeVar("element")
     make_alias = pytest.importorskip("typing_extensions").TypeAliasType
     alias = make_alias("Array", np.ndarray[Any, np.dtype[element]], type_params=(element,))
-    assert _fits(np.ones(2), alias[np.float32] | None)
-    assert not _fits("12", alias[np.float32] | None)
+
+    class Stored:
+        __module__ = "topicsieve.stored"
+
+        def __init__(self, weights: alias[np.float32] | None): ...
+
+    check_arguments(Stored, {"weights": np.ones(2)})
+    with pytest.raises(ts.InputError, match="weights of Stored must be"):
+        check_arguments(Stored, {"weights": "12"})
+
+
+def test_plain_settings_are_checked_without_importing_pydantic():
+    program = (
+        "import sys, topicsieve as ts; from topicsieve.arguments import check_settings;"
+        "check_settings(ts.TopicModel(5, random_state=0, verbose=True));"
+        "check_settings(ts.TextPipeline(language='en')); sys.exit('pydantic' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_subclass_may_add_any_setting():

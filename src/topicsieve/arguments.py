@@ -1,4 +1,8 @@
-"""Checking the arguments that users pass."""
+"""Checking the arguments that users pass.
+
+A constructor's annotations say what each setting takes, and pydantic checks values against them.
+It is imported on first need, which defaults and plain numbers, strings and flags never cause.
+"""
 
 import inspect
 import math
@@ -12,23 +16,33 @@ from typing import Any, Literal, NoReturn, Union, get_args, get_origin
 
 import numpy as np
 
+from topicsieve.arrays import Floats, Ints
 from topicsieve.errors import InputError
 
-_ALSO: dict[Any, Any] = {bool: Integral | np.bool_, int: Integral, float: Real}
-_PLURALS = {str: "strings", int: "whole numbers", float: "numbers", bool: "flags"}
+# What pydantic checks in place of an annotation. It would refuse 0 for False and the reverse, and
+# it does not look inside a Collection.
+_CHECKED_AS: dict[Any, Any] = {
+    bool: bool | int,
+    float: float | bool,
+    Sequence[float]: Sequence[float | bool],
+    Collection[str]: Sequence[str] | Mapping[str, Any],
+}
+# How a message names each kind of value, and a list's items.
 _NAMES: dict[Any, str] = {
     int: "a whole number",
     float: "a number",
     str: "a string",
     NoneType: "None",
     Callable: "a function",
-    np.ndarray: "an array of numbers",
+    Floats: "an array of numbers",
+    Ints: "an array of numbers",
 }
+_PLURALS = {str: "strings", int: "whole numbers", float: "numbers", bool: "flags"}
 
 
 @dataclass(frozen=True)
 class Unsaved:
-    """The record of a user's own function or object, whose code a file does not hold."""
+    """Stands in a loaded model for a user's own function or object, which a file does not hold."""
 
     description: str
 
@@ -36,6 +50,7 @@ class Unsaved:
         self.refuse()
 
     def refuse(self) -> NoReturn:
+        """Raise the error that asks for the user's code."""
         raise InputError(
             f"{self.description} is your own code, which a saved model does not hold; "
             "pass it again with set_params."
@@ -43,7 +58,7 @@ class Unsaved:
 
 
 def whole_number(name: str, value: Any, *, least: int = 1) -> int:
-    """Return an argument that must be an integer."""
+    """Return an argument that must be an integer of at least ``least``."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
@@ -57,23 +72,23 @@ def non_negative(name: str, value: Any) -> float:
 
 
 def check_settings(owner: object) -> None:
-    """Before a fit, refuse what `check_arguments` does, and own code that a file did not hold."""
+    """Before a fit, refuse a setting of the wrong type, or one that is `Unsaved`."""
     check_arguments(type(owner), vars(owner))
-    for name in _hints(_our_class(type(owner))):
+    for name in _parameters(_our_class(type(owner))):
         if isinstance(value := getattr(owner, name, None), Unsaved):
             value.refuse()
 
 
 def check_arguments(kind: type, values: Mapping[str, Any]) -> None:
-    """Refuse a constructor's argument that is not of the kind that its annotation gives.
+    """Refuse a constructor's argument that does not match its annotation.
 
-    Otherwise ``lemmas="no"`` would mean yes. NumPy's numbers and arrays pass for Python's, and what
-    a user's subclass adds is its own affair.
+    Otherwise ``lemmas="no"`` would mean yes. The numbers and columns of NumPy, pandas and Polars
+    pass for Python's. Parameters that a user's subclass adds are not checked.
     """
     kind = _our_class(kind)
-    for name, hint in _hints(kind).items():
-        if name in values and not _fits(values[name], hint):
-            *others, last = dict.fromkeys(_describe(hint))
+    for name, parameter in _parameters(kind).items():
+        if name in values and not _is_valid(values[name], parameter):
+            *others, last = _descriptions(parameter.annotation)
             wanted = f"{', '.join(others)} or {last}" if others else last
             given = shorten(repr(values[name]), 60, placeholder=" ...")
             raise InputError(f"{name} of {kind.__name__} must be {wanted}, not {given}.")
@@ -84,60 +99,78 @@ def _our_class(kind: type) -> type:
 
 
 @cache
-def _hints(kind: type) -> dict[str, Any]:
+def _parameters(kind: type) -> dict[str, inspect.Parameter]:
     parameters = inspect.signature(kind).parameters.values()
-    return {each.name: each.annotation for each in parameters if each.kind != each.VAR_KEYWORD}
+    return {each.name: each for each in parameters if each.kind != each.VAR_KEYWORD}
 
 
-def _kind(hint: Any) -> Any:
-    kind = get_origin(hint) or hint
-    # In newer NumPy, NDArray is an alias made by the type statement, which hides its class.
-    return _kind(kind.__value__) if hasattr(kind, "__value__") else kind
+def _choices(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
 
 
-def _fits(value: Any, hint: Any) -> bool:
-    kind, parts = _kind(hint), get_args(hint)
-    if kind is Any or isinstance(value, Unsaved):
+def _is_valid(value: Any, parameter: inspect.Parameter) -> bool:
+    choices, default = _choices(parameter.annotation), parameter.default
+    is_default = type(value) is type(default) and value == default
+    if is_default or type(value) in choices or Any in choices or isinstance(value, Unsaved):
         return True
-    if kind in (Union, UnionType):
-        return any(_fits(value, part) for part in parts)
-    if kind is Literal:
-        return isinstance(value, str) and value in parts
-    if kind is Mapping:
-        return isinstance(value, Mapping) and all(
-            _fits(key, parts[0]) and _fits(item, parts[1]) for key, item in value.items()
-        )
-    if kind in (Sequence, Collection, list, np.ndarray):
-        return _holds(value, kind, parts[0])
-    return isinstance(value, _ALSO.get(kind, kind)) and not (kind is int and type(value) is bool)
-
-
-def _holds(value: Any, kind: type, hint: Any) -> bool:
-    if not isinstance(value, Collection) or isinstance(value, str) or getattr(value, "ndim", 1) < 1:
+    if Sequence[float] in choices and isinstance(value, Set):  # Such numbers need an order.
         return False
-    if kind is np.ndarray:
+    validate = _validator(choices)
+    for convert in (_as_array, _as_builtin):
         try:
-            return np.asarray(value).dtype.kind in "biuf"
-        except ValueError:  # Its rows differ in length.
-            return False
-    if hint is float and isinstance(value, Set):  # Each number belongs to a topic or a pass.
-        return False
-    by_place = kind is Collection or not isinstance(value, Mapping)
-    return by_place and all(_fits(item, hint) for item in value)
+            validate(convert(value))
+        except ValueError:
+            continue
+        return True
+    return False
 
 
-def _describe(hint: Any) -> list[str]:
-    kind, parts = _kind(hint), get_args(hint)
-    if kind in (Union, UnionType):
-        # A dict comes last, or the other choices would seem to be for its values.
-        parts = tuple(sorted(parts, key=lambda part: _kind(part) is Mapping))
-        return [text for part in parts for text in _describe(part)]
-    if kind is bool:
-        return ["True", "False"]
-    if kind is Literal:
-        return [f'"{part}"' for part in parts]
-    if kind in (Sequence, Collection, list):
-        return [f"a list of {_PLURALS.get(parts[0], parts[0].__name__ + 's')}"]
-    if kind is Mapping:
-        return [f"a dict in which each value is {' or '.join(_describe(parts[1]))}"]
-    return [_NAMES.get(kind, f"a {kind.__name__}")]
+@cache
+def _validator(choices: tuple[Any, ...]) -> Callable[[Any], Any]:
+    """Return a function that raises ValueError for a value of none of these types."""
+    from pydantic import ConfigDict, TypeAdapter
+
+    union: Any = Union[tuple(_CHECKED_AS.get(choice, choice) for choice in choices)]  # noqa: UP007
+    config = ConfigDict(strict=True, arbitrary_types_allowed=True)
+    return TypeAdapter(union, config=config).validate_python
+
+
+def _as_array(value: Any) -> Any:
+    """Return a list or a table of numbers as an array. Raise ValueError for anything else."""
+    array = np.asarray(value if isinstance(value, Collection) else None)
+    if array.ndim == 0 or array.dtype.kind not in "biuf":
+        raise ValueError("not an array of numbers")
+    return array
+
+
+def _as_builtin(value: Any) -> Any:
+    """Return a value in Python's own numbers, lists and dicts, less any `Unsaved` items."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Mapping):
+        kept = (pair for pair in value.items() if not isinstance(pair[1], Unsaved))
+        return {key: _as_builtin(item) for key, item in kept}
+    if isinstance(value, str) or not isinstance(value, Collection):
+        return value
+    if getattr(value, "ndim", 1) != 1:
+        raise ValueError("not a list")
+    return [_as_builtin(item) for item in value if not isinstance(item, Unsaved)]
+
+
+def _descriptions(annotation: Any) -> list[str]:
+    """Name each kind of value that an annotation allows, for a message."""
+    found = []
+    # A dict comes last, or the other choices would seem to be for its values.
+    for choice in sorted(_choices(annotation), key=lambda choice: get_origin(choice) is Mapping):
+        kind, parts = get_origin(choice) or choice, get_args(choice)
+        if kind is bool:
+            found += ["True", "False"]
+        elif kind is Literal:
+            found += [f'"{part}"' for part in parts]
+        elif kind in (Sequence, Collection, list):
+            found.append(f"a list of {_PLURALS.get(parts[0], parts[0].__name__ + 's')}")
+        elif kind is Mapping:
+            found.append(f"a dict in which each value is {' or '.join(_descriptions(parts[1]))}")
+        else:
+            found.append(_NAMES.get(choice) or _NAMES.get(kind, f"a {kind.__name__}"))
+    return list(dict.fromkeys(found))
