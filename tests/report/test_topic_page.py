@@ -1,7 +1,10 @@
 """The report as a reader meets it, in the Chromium that is on PATH."""
 
+import html
+import re
 import shutil
 from html.parser import HTMLParser
+from importlib.resources import files
 
 import polars as pl
 import pytest
@@ -10,6 +13,7 @@ import topicsieve as ts
 from ticket_analysis import THEMES, TICKETS, known_analysis, known_model, with_rows
 
 MARKUP = '</script><script>window.ran=1</script><img src=x onerror="window.ran=1">{{7*7}}'
+TEMPLATES = files("topicsieve.report") / "templates"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking",
          "--disable-component-update", "--disable-sync"]  # fmt: skip
 
@@ -84,7 +88,7 @@ def test_users_text_makes_no_elements(reports, name):
     parser.handle_starttag = lambda tag, attributes: tags.append(tag)
     parser.feed((reports / name).read_text(encoding="utf-8"))
     assert "img" not in tags
-    assert tags.count("script") == (2 if name == "markup.html" else 1)
+    assert tags.count("script") == 1
 
 
 @pytest.mark.parametrize("name", ["markup.html", "labels.html"])
@@ -92,7 +96,7 @@ def test_markup_is_shown_and_not_run(visit, name):
     page = visit(name)
     if name == "markup.html":
         page.fill("#search", "</script>")
-        assert "<script>window.ran=1" in page.inner_text("#status")
+        assert "“</script>”" in page.inner_text("#status")
     assert MARKUP in page.inner_text("main")
     assert page.evaluate("window.ran") is None
 
@@ -129,21 +133,43 @@ def test_small_topics_are_one_step_away(visit):
     assert listed(page)[0] == smallest
 
 
-def test_search_finds_words_too_rare_for_the_model(visit):
-    page = visit()
-    page.fill("#search", "WASP")
-    assert (listed(page), opened(page)) == ([0], ["topic-0"])
-    assert page.inner_text("#status") == "“wasp” is in 1 document."
-    page.fill("#search", "zebra")
-    assert page.inner_text("#status") == "“zébra” is in 1 document, 1 without a topic."
-    page.fill("#search", "overhea")
-    assert listed(page) == [THEMES.index("damaged item")]
-    page.fill("#search", "wasp hornet")
-    assert "“hornet” is not among the indexed words" in page.inner_text("#status")
-    page.fill("#search", "wasp invoice")
+def test_search_finds_what_the_page_shows(visit):
+    page, invoice = visit(), THEMES.index("invoice")
+    page.fill("#search", "INVOÏCE")
+    holders = known_analysis().search("invoice").filter(topic=invoice).height
+    assert (listed(page)[0], opened(page)) == (invoice, [f"topic-{invoice}"])
+    assert page.locator(".hit").first.inner_text() == f"“invoice” in {holders} documents"
+    page.fill("#search", "invoi va")
+    assert listed(page) == [invoice]
+    assert page.inner_text("#status") == "1 topic shows “invoi va”."
+    page.fill("#search", "nvoice")
     assert listed(page) == []
+
+    quote = page.locator("#topic-2 .quotes p").first.text_content()
+    page.fill("#search", quote[:40])
+    assert 2 in listed(page)
+    assert "example" in page.inner_text("#rows > li[data-topic='2'] .hit")
+
+    page.fill("#search", "invoice hornet")
+    assert listed(page) == []
+    assert "Only this page is searched" in page.inner_text("#status")
     page.locator("#tree a[href='#topic-5']").click()
     assert (len(listed(page)), opened(page)) == (len(THEMES), ["topic-5"])
+
+
+@pytest.mark.parametrize("name", ["plain.html", "labels.html"])
+def test_the_file_holds_no_word_that_the_page_hides(visit, reports, name):
+    page = visit(name, java_script_enabled=False)
+    source = html.unescape((reports / name).read_text(encoding="utf-8"))
+    in_input = words_of(" ".join(TICKETS["text"])) | {"wasp", "zébra"}
+    templates = words_of(" ".join(path.read_text("utf-8") for path in TEMPLATES.iterdir()))
+    hidden = words_of(source) - words_of(page.inner_text("body")) - templates
+    assert len(in_input - templates) > 200
+    assert not hidden & in_input
+
+
+def words_of(text):
+    return set(re.findall(r"[^\W\d]{3,}", text.lower()))
 
 
 def test_the_keyboard_alone_will_do(visit):

@@ -156,6 +156,22 @@ def test_swapped_dates_in_one_format_are_known_by_their_scatter(written):
     assert read(cells, written)[0] == date(2025, 1, 3)
 
 
+def test_a_few_half_converted_dates_over_many_years_are_swapped_back():
+    days = [date(2003, 9, 5) + timedelta(211 * n) for n in range(38)]
+    assert read_with_warning(half_converted(days), "swapped back") == days
+
+
+def test_two_short_exports_that_may_be_one_half_converted_are_refused():
+    cells = [f"{day:%d/%m/%Y}" for day in YEAR[12:31]] + ["2025-02-01", "2025-02-03"]
+    with pytest.raises(InputError, match="may have swapped day and month"):
+        read(cells)
+    assert read(cells, "%Y-%m-%d")[-2:] == [date(2025, 2, 1), date(2025, 2, 3)]
+
+
+def test_months_need_no_leading_zero():
+    assert read(["2/2025", "2025-2", "12.2025"]) == [DAYS[0], DAYS[0], date(2025, 12, 1)]
+
+
 def test_a_csv_that_a_us_spreadsheet_saved_again_needs_no_swap():
     assert read(half_converted(YEAR, "%d/%m/%y", "%m/%d/%Y")) == YEAR
 

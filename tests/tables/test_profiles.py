@@ -4,7 +4,6 @@ from scipy import sparse
 
 from topicsieve.tables.examples import choose_examples, excerpt
 from topicsieve.tables.profiles import count_holders, profile_topics
-from topicsieve.tables.search import word_index
 from topicsieve.tables.tree import topic_tree
 
 
@@ -45,15 +44,9 @@ def test_an_excerpt_shows_the_marked_words_of_a_long_text():
     assert len(shown) <= 124
 
 
-def test_the_index_counts_documents_by_topic():
-    holders = as_counts([[0, 1, 0], [0, 2, 0], [1, 1, 0]])
-    index = word_index(holders, "abc", np.array([1, 0, 0, -1]))
-    assert index.rows() == [("b", 4, [0, -1, 1], [2, 1, 1]), ("a", 1, [1], [1])]
-
-
 def test_similar_topics_are_neighbours_in_the_tree():
     tree = topic_tree(
-        np.array([[1, 0.1, 0.8, 0], [0.1, 1, 0, 0.7], [0.8, 0, 1, 0], [0, 0.7, 0, 1]])
+        1 - np.array([[1, 0.1, 0.8, 0], [0.1, 1, 0, 0.7], [0.8, 0, 1, 0], [0, 0.7, 0, 1]]), "ward"
     )
     assert tree.order.tolist() == [0, 2, 1, 3]
     assert tree.families.tolist() == [0, 1, 0, 1]

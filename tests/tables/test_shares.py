@@ -15,7 +15,7 @@ def test_intervals_are_wilsons(hits, total):
 
 
 def test_documents_without_a_topic_count_in_no_group():
-    groups = as_groups(pl.Series(["chat", "chat ", "mail", None, "", "chat"]))
+    groups, _ = as_groups(pl.Series(["chat", "chat ", "mail", None, "", "chat"]))
     table = shares_by(groups, np.array([0, 1, 1, 0, 0, -1]), ["a", "b"])
     assert table.select("group", "topic", "documents", "total", "share").rows() == [
         ("(blank)", 0, 2, 2, 1.0), ("(blank)", 1, 0, 2, 0.0),
@@ -29,7 +29,7 @@ def test_accidents_of_typing_make_no_group():
         "channel", ["Web form", "web  form", "Web form", "WEB FORM.", "Ｗｅｂ form", "Web"]
     )
     with pytest.warns(TopicSieveWarning, match='"web  form" as "Web form"'):
-        assert as_groups(cells).to_list() == ["Web form"] * 5 + ["Web"]
+        assert as_groups(cells)[0].to_list() == ["Web form"] * 5 + ["Web"]
 
 
 def test_only_a_clear_change_is_a_trend():

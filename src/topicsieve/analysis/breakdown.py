@@ -13,6 +13,7 @@ from topicsieve.corpus.columns import find_column
 from topicsieve.errors import InputError, silenced, warn
 from topicsieve.tables.dates import AmbiguousDatesError, read_dates
 from topicsieve.tables.periods import to_periods
+from topicsieve.tables.quoting import alias
 from topicsieve.tables.shares import as_groups, shares_by
 
 MOST_GROUPS = 5000
@@ -79,7 +80,9 @@ class Breakdown:
         """Read the named columns of a table. ``source`` names it in messages."""
         group_columns, date_column, date_format, period, _ = settings
         named = (_find(table, name, source) for name in group_columns)
-        groups = {cells.name: as_groups(cells) for cells in named}
+        read = {cells.name: as_groups(cells) for cells in named}
+        groups = {name: cells for name, (cells, _) in read.items()}
+        warnings = tuple(("groups", text) for _, messages in read.values() for text in messages)
         for name, cells in groups.items():
             if cells.n_unique() > MOST_GROUPS:
                 raise InputError(
@@ -88,11 +91,11 @@ class Breakdown:
                 )
         if date_column is not None:
             dates = read_dates(_find(table, date_column, source), date_format)
-            warnings = tuple(("dates", message) for message in dates.warnings)
+            warnings += tuple(("dates", message) for message in dates.warnings)
             return cls(groups, *to_periods(dates.days, period), dates.describe(), warnings)
         if date_format is not None or period != "auto":
             raise InputError("A period or date format needs a date column (--date-column).")
-        return cls(groups, None, period)
+        return cls(groups, None, period, None, warnings)
 
     def taken(self, rows: Ints | None) -> Self:
         """Return the same for these rows, which may repeat, or for all."""
@@ -101,6 +104,15 @@ class Breakdown:
         groups = {name: cells.gather(rows) for name, cells in self.groups.items()}
         periods = None if self.periods is None else self.periods.gather(rows)
         return replace(self, groups=groups, periods=periods)
+
+    def masked(self) -> Self:
+        """Return the same with an `alias` for each group whose name is private."""
+        groups = {}
+        for name, cells in self.groups.items():
+            first_rows = cells.arg_unique()
+            values = cells.gather(first_rows).to_list()
+            groups[name] = cells.replace(values, list(map(alias, values, first_rows)))
+        return replace(self, groups=groups)
 
     def date_facts(self) -> dict[str, str]:
         """Return the range of the dates and the number of documents without one, if any."""

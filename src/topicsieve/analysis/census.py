@@ -15,22 +15,35 @@ from topicsieve.tables.profiles import count_holders
 
 @dataclass(frozen=True)
 class Census:
-    """What is counted over all documents, even where the rest of a report rests on a sample."""
+    """What is counted over all documents, even where the rest of a report rests on a sample.
 
-    n_rows: int  # Of the input. All else counts passages, where the model cuts texts.
+    Attributes
+    ----------
+    n_rows : int
+        The rows of the input. If the model cuts texts, all else counts passages.
+    main_by_batch : tuple of arrays of int
+        Each document's main topic, or -1. `main` joins them.
+    share_totals : array of shape (n_topics,)
+        The sum of each topic's shares.
+    holders : sparse matrix of shape (1 + n_topics, n_words)
+        Document frequencies: among the documents without a topic, then among each topic's.
+    flags : Counter of str
+        The documents with each flag.
+    """
+
+    n_rows: int
     main_by_batch: tuple[Ints, ...]
     share_totals: Floats
-    # The documents that hold each word: first of those without a topic, then of each topic.
     holders: Counts
     flags: Counter[str]
 
     @classmethod
-    def of(cls, reading: Assignment, flags: pl.Series) -> Self:
+    def of(cls, assignment: Assignment, flags: pl.Series) -> Self:
         return cls(
-            len(reading.given),
-            (reading.main.astype(np.int32),),
-            reading.theta.sum(axis=0, dtype=np.float64),
-            count_holders(reading.counts, reading.main + 1, reading.n_topics + 1),
+            len(assignment.given),
+            (assignment.main.astype(np.int32),),
+            assignment.theta.sum(axis=0, dtype=np.float64),
+            count_holders(assignment.counts, assignment.main + 1, assignment.n_topics + 1),
             Counter(dict(flags.drop_nulls().value_counts().rows())),
         )
 

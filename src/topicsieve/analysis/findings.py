@@ -1,4 +1,4 @@
-"""Gathering the tables of a report."""
+"""Gathering the tables of a report. Whatever they quote from the input is masked here."""
 
 import polars as pl
 
@@ -7,13 +7,12 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.breakdown import Breakdown
 from topicsieve.analysis.census import Census
 from topicsieve.analysis.folder import CATEGORIES, GROUPS, PERIODS, TOPICS
-from topicsieve.models.curated import fingerprints, history
+from topicsieve.corpus.masking import mask
 from topicsieve.report.topic_page import Findings
-from topicsieve.tables.cautions import find_cautions
 from topicsieve.tables.periods import recent_trends
-from topicsieve.tables.profiles import count_holders
-from topicsieve.tables.search import word_index
+from topicsieve.tables.quoting import mask_columns, mask_list
 from topicsieve.tables.shares import category_sizes
+from topicsieve.tables.topic_warnings import find_warnings
 from topicsieve.tables.topics import N_WORDS, telling_coherence
 
 _DEFINITIONS = {
@@ -30,56 +29,77 @@ _DEFINITIONS = {
     "near-copies left out.",
     "Rising, falling": "The last quarter of the periods against those before: the shares differ "
     "by a factor of at least 1.5, and their intervals do not overlap.",
-    "Search": "Covers the words of the documents other than stop words, even those too rare for "
-    "the model, as far as the file has room. It lists up to 8 topics for a word.",
+    "Private text": "This file holds only what the page shows. E-mail addresses and phone, card "
+    "and account numbers are masked. Names are not.",
 }
 
 
 def gather_findings(
-    reading: Assignment,
+    assignment: Assignment,
     census: Census,
     breakdown: Breakdown,
     stability: dict[str, float],
     title: str,
 ) -> Findings:
-    """Work out everything that is said about the topics. ``reading`` may be of a sample."""
-    model = reading.model
-    names, words = model.topic_names_, topics.word_table(model, census)
-    periods = breakdown.by_period(census.main, names)
-    table = topics.sized_topics(model, census).with_columns(
-        telling_coherence(model.components_, model.vocabulary_, model.topic_shares_, reading.counts)
+    """Work out everything that is said about the topics.
+
+    Parameters
+    ----------
+    assignment : Assignment
+        All documents or a sample of them, for examples, coherence and similarity.
+    census : Census
+        The counts over all documents.
+    breakdown : Breakdown
+        The groups and periods of all documents.
+    stability : dict of str to float
+        The stability of each topic for which it was measured, by the topic's key.
+    title : str
+
+    Returns
+    -------
+    Findings
+    """
+    model = assignment.model
+    coherence = telling_coherence(
+        model.components_, model.vocabulary_, model.topic_shares_, assignment.counts
     )
+    table = topics.sized_topics(model, census).with_columns(coherence)
+    table = mask_columns(table, "name", "category", "words", "frequent_words")
+    names, words = table["name"].to_list(), topics.word_table(model, census)
+    periods = breakdown.by_period(census.main, names)
     if stability:
-        values = [stability.get(key) for key in fingerprints(reading.model)]
+        values = [stability.get(key) for key in model.topic_keys()]
         table = table.with_columns(pl.Series("stability", values, pl.Float64))
     if periods is not None:
-        table = table.with_columns(
-            pl.Series("trend", recent_trends(periods, len(names)), pl.String)
-        )
+        trends = recent_trends(periods, len(names))
+        table = table.with_columns(pl.Series("trend", trends, pl.String))
+    found = find_warnings(
+        table, assignment.similarity, assignment.cohesion, words, assignment.taken
+    )
     return Findings(
-        title=title,
+        title=mask(title),
         n_documents=len(census.main),
-        unit="document" if reading.owners is None else "passage",
+        unit="document" if assignment.owners is None else "passage",
         topics=table,
         categories=category_sizes(table),
-        words=words,
-        examples=topics.examples(reading),
-        cautions=find_cautions(table, reading.similarity, reading.cohesion, words, reading.taken),
-        inner=topics.inner_topics(reading.model),
-        similarity=reading.similarity,
-        groups=breakdown.by_group(census.main, names),
+        words=mask_columns(words, "word"),
+        examples=topics.examples(assignment, is_sample=len(assignment.corpus) < len(census.main)),
+        warnings=mask_columns(pl.concat([model.warnings_, found]), "message"),
+        input_warnings=[(label, mask_list(message)) for label, message in breakdown.warnings],
+        inner=mask_columns(topics.inner_topics(model), "words"),
+        similarity=assignment.similarity,
+        tree=topics.tree(model, assignment.similarity),
+        groups=breakdown.masked().by_group(census.main, names),
         periods=periods,
         period=breakdown.period,
-        index=_index(reading, census),
-        methods=_methods(reading, census, breakdown),
+        methods=_methods(assignment, census, breakdown),
     )
 
 
 def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
     """Return the tables of topics, categories, groups and periods, by the names of their files."""
-    joined = pl.col("warning").str.join(", ")
-    warnings = findings.cautions.group_by("topic").agg(warnings=joined)
     first = example_table(findings).unique("topic", keep="first").select("topic", example="passage")
+    warnings = _warnings_by_topic(findings)
     table = findings.topics.join(warnings, on="topic", how="left").join(
         first, on="topic", how="left"
     )
@@ -89,7 +109,7 @@ def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
             pl.col("topics").cast(pl.List(pl.String)).list.join(", ")
         )
     tables = {
-        TOPICS: table.sort("topic"),
+        TOPICS: table.select(pl.exclude("warning_messages"), "warning_messages").sort("topic"),
         CATEGORIES: categories,
         GROUPS: findings.groups,
         PERIODS: findings.periods,
@@ -100,38 +120,52 @@ def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
 def example_table(findings: Findings) -> pl.DataFrame:
     """Return the typical and random documents: topic, kind, document and passage."""
     rows = [
-        (row["topic"], row["kind"], row["label"], "".join(text for text, _ in row["pieces"]))
+        (row["topic"], row["kind"], row["id"], "".join(text for text, _ in row["pieces"]))
         for row in findings.examples
     ]
     schema = {"topic": pl.Int64, "kind": pl.String, "document": pl.String, "passage": pl.String}
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def _index(reading: Assignment, census: Census) -> pl.DataFrame:
-    if len(reading.corpus) < len(census.main):
-        return word_index(census.holders, reading.model.vocabulary_, census.main)
-    holders = count_holders(reading.terms.counts, reading.main + 1, reading.n_topics + 1)
-    return word_index(holders, reading.terms.words, reading.main)
+def _warnings_by_topic(findings: Findings) -> pl.DataFrame:
+    """Return the labels and the messages of all that bears on each topic, joined into two cells.
+
+    A row of a table travels alone, so it repeats the warnings about the whole model and, if it
+    shows a trend, those about the dates.
+    """
+    about_dates = [warning for warning in findings.input_warnings if warning[0] == "dates"]
+    rows = []
+    for topic in findings.topics.iter_rows(named=True):
+        bearing = findings.warnings.filter(
+            pl.col("topic").fill_null(-1).is_in([-1, topic["topic"]])
+        )
+        pairs = bearing.select("warning", "message").rows()
+        if pairs := pairs + (about_dates if topic.get("trend") else []):
+            labels, messages = zip(*pairs, strict=True)
+            rows.append((topic["topic"], ", ".join(dict.fromkeys(labels)), " ".join(messages)))
+    schema = {"topic": pl.Int64, "warnings": pl.String, "warning_messages": pl.String}
+    return pl.DataFrame(rows, schema, orient="row")
 
 
-def _methods(reading: Assignment, census: Census, breakdown: Breakdown) -> dict[str, methods.Facts]:
-    base, edits = history(reading.model)
-    read = methods.input_facts(reading.corpus.source, census.n_rows)
+def _methods(
+    assignment: Assignment, census: Census, breakdown: Breakdown
+) -> dict[str, methods.Facts]:
+    base, edits = assignment.model.unedited, assignment.model.edits_
+    read = methods.input_facts(assignment.corpus.source, census.n_rows)
     if base.passage_length_ is not None:
         read["Passages"] = (
             f"{len(census.main):,} of about {base.passage_length_:,} words. They count as the "
             "documents in every size and interval, as if they were independent."
         )
     read |= {f"Flagged “{flag}”": f"{count:,}" for flag, count in sorted(census.flags.items())}
-    if len(reading.corpus) < len(census.main):
+    if len(assignment.corpus) < len(census.main):
         read["Sample"] = (
-            f"Examples, coherence and the tree come from {len(reading.corpus):,} documents, drawn "
-            "evenly from the topics. All counts are of all documents. Search has the model's words."
+            f"Examples, coherence and similarity come from {len(assignment.corpus):,} documents, "
+            "drawn evenly from the topics. All counts are of all documents."
         )
-    read |= breakdown.date_facts()
     why = "chosen from the data" if base.get_params().get("n_topics") == "auto" else "as asked"
     record = {
-        "Input": read,
+        "Input": read | breakdown.date_facts(),
         "Text": methods.text_facts(base.pipeline_),
         "Model": {
             "Kind": type(base).__name__,
@@ -139,7 +173,7 @@ def _methods(reading: Assignment, census: Census, breakdown: Breakdown) -> dict[
             **methods.theme_facts(base),
             "Settings": methods.settings(base),
         },
-        "Edits": {f"Edit {number}": edit.note for number, edit in enumerate(edits, 1)},
+        "Edits": {f"Edit {number}": mask_list(edit.note) for number, edit in enumerate(edits, 1)},
         "Definitions": _DEFINITIONS,
         "Software": methods.software_facts(),
     }

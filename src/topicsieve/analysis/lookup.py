@@ -25,11 +25,11 @@ def searched_words(query: str, pipeline: TextPipeline) -> list[str]:
     return [term for term in dict.fromkeys(pipeline.terms(query)) if term not in phrases]
 
 
-def holding(reading: Assignment, query: str) -> Ints:
+def holding(assignment: Assignment, query: str) -> Ints:
     """Return the rows that hold every word of the query, which is read as the documents are."""
-    terms, pipeline = reading.terms, reading.model.pipeline_
+    terms, pipeline = assignment.terms, assignment.model.pipeline_
     spelled = bare = pl.Series(terms.words, dtype=pl.String)
-    if reading.corpus.kind == "texts":
+    if assignment.corpus.kind == "texts":
         words = searched_words(query, pipeline)
         bare = spelled.str.normalize("NFD").str.replace_all(_ACCENT, "").str.normalize("NFC")
     else:
@@ -40,24 +40,24 @@ def holding(reading: Assignment, query: str) -> Ints:
     return np.flatnonzero(np.all([terms.counts[:, own].getnnz(axis=1) for own in columns], axis=0))
 
 
-def alike(reading: Assignment, ids: Sequence[Any], n_documents: int | None) -> Likeness:
-    """Learn what the documents with these ids have in common."""
+def alike(assignment: Assignment, ids: Sequence[Any], n_documents: int | None) -> Likeness:
+    """Learn a linear score for what the documents with these ids share."""
     if isinstance(ids, str) or not len(ids):
         raise InputError("Give a list with the ids of one or more documents; three work well.")
     if n_documents is not None:
         whole_number("The number of documents", n_documents)
-    rows = find_rows(reading.corpus, ids)
-    if len(blank := rows[np.diff(reading.counts.indptr)[rows] == 0]):
-        name = document_ids(reading.corpus)[int(blank[0])]
+    rows = find_rows(assignment.corpus, ids)
+    if len(blank := rows[np.diff(assignment.counts.indptr)[rows] == 0]):
+        name = document_ids(assignment.corpus)[int(blank[0])]
         raise InputError(f'The document "{name}" has no word that the model knows; choose another.')
-    likeness = learn_likeness(reading.profiles.vectors, rows, n_documents)
+    likeness = learn_likeness(assignment.profiles.vectors, rows, n_documents)
     if likeness.scores.max() < likeness.threshold:
         raise InputError("No word sets these documents apart from the others; choose others.")
     return likeness
 
 
-def listed(reading: Assignment, rows: Ints, *extra: pl.Series) -> pl.DataFrame:
+def listed(assignment: Assignment, rows: Ints, *extra: pl.Series) -> pl.DataFrame:
     """Return some rows of the input, each with its topic and, as ``document``, its id."""
-    inputs, ids = input_columns(reading.corpus), document_ids(reading.corpus)
-    results = [*topic_columns(reading)[rows], *extra]
+    inputs, ids = input_columns(assignment.corpus), document_ids(assignment.corpus)
+    results = [*topic_columns(assignment)[rows], *extra]
     return beside(inputs[rows], pl.DataFrame([ids[rows].alias("document"), *results]))

@@ -1,32 +1,49 @@
-"""The methods record: what was read, how it was cleaned, and how the model was made."""
+"""The methods record: what was read, how it was cleaned, and how the model was made.
 
+The record is part of the report, so it has no folder, address, private number or rare word.
+"""
+
+import os
 import platform
+import re
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator
 
 from topicsieve import __version__
 from topicsieve.corpus import TextPipeline
+from topicsieve.corpus.masking import mask
 from topicsieve.corpus.source import Source
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
+from topicsieve.tables.quoting import mask_list
 from topicsieve.themes.search import MAX_AUTO_TOPICS
 
 Facts = dict[str, str]
 
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "polars")
-_LONGEST_SETTING = 200
-_PASSAGES, _PASSAGE_WORDS = 3, 10
+_LONGEST_SETTING = 200  # In characters.
+_PASSAGES, _PASSAGE_WORDS = 3, 10  # Repeated passages that are listed, and the words of each.
+_REMOVED_WORDS = 15  # Listed for each reason.
+# A removed word is listed only if this many documents hold it. Those of fewer, even after a reply
+# has quoted a message, are often names and passwords.
+_LEAST_DOCUMENTS_LISTED = 5
+# Settings that list words which the user wants out of sight, such as names.
+_HIDDEN_WORD_LISTS = ("drop_words", "stop_words")
+_PATH = re.compile(r"[/\\~]|\.\.?[/\\]|[A-Za-z]:[/\\]|.*[/\\].*[/\\]")
 
 
 def title_of(source: Source | None) -> str:
     """Name a corpus by its file, without the folders, which a report should not pass on."""
     if source is None:
         return "The corpus"
-    return "Standard input" if source.path == "-" else Path(source.path).name
+    return "Standard input" if source.path == "-" else mask(Path(source.path).name)
 
 
 def input_facts(source: Source | None, n_documents: int) -> Facts:
@@ -41,7 +58,7 @@ def input_facts(source: Source | None, n_documents: int) -> Facts:
             "Text column": source.text_column,
             "Id column": source.id_column,
         }
-        facts |= {name: value for name, value in found.items() if value}
+        facts |= {name: mask(value) for name, value in found.items() if value}
     return facts
 
 
@@ -53,15 +70,20 @@ def text_facts(pipeline: TextPipeline) -> Facts:
         "Vocabulary": f"{len(pipeline.vocabulary_) - n_phrases:,} words"
         + (f" and {n_phrases:,} phrase{'s' * (n_phrases > 1)}" if n_phrases else ""),
     }
-    facts |= {f"Removed ({why})": words for why, words in removed_words(pipeline, 15).items()}
+    removed = removed_words(pipeline, _REMOVED_WORDS)
+    if pipeline.drop_words or not isinstance(pipeline.stop_words, str | None):
+        removed.pop("stop word", None)  # The user's own are among them.
+    facts |= {f"Removed ({why})": words for why, words in removed.items()}
     facts["Settings"] = settings(pipeline)
     return {name: value for name, value in facts.items() if value}
 
 
 def removed_words(pipeline: TextPipeline, n_words: int) -> Facts:
-    """Return the most frequent removed words for each reason."""
+    """Return, for each reason, the most frequent removed words that several documents hold."""
+    common = pipeline.removed_words_.filter(pl.col("documents") >= _LEAST_DOCUMENTS_LISTED)
     listed = pl.col("word").head(n_words).str.join(", ")
-    return dict(pipeline.removed_words_.group_by("reason", maintain_order=True).agg(listed).rows())
+    by_reason = common.group_by("reason", maintain_order=True).agg(listed)
+    return {reason: mask_list(words) for reason, words in by_reason.rows()}
 
 
 def theme_facts(model: TopicEstimator) -> Facts:
@@ -93,14 +115,14 @@ def theme_facts(model: TopicEstimator) -> Facts:
             f"{seed['with_seed_words']:,} documents that have its words, in a topic of "
             f"{seed['documents']:,}{missing}"
         )
-    return facts
+    return {mask(name): mask_list(fact) for name, fact in facts.items()}
 
 
 def settings(estimator: BaseEstimator) -> str:
     """List an estimator's arguments, but for those that cannot change a result."""
     arguments = estimator.get_params(deep=False)
     return ", ".join(
-        f"{name}={_short(value)}"
+        f"{name}={_shortened(_describe(value, name))}"
         for name, value in arguments.items()
         if name not in ("pipeline", "n_jobs", "verbose")
     )
@@ -112,8 +134,33 @@ def software_facts() -> Facts:
     return {"topicsieve": __version__, "Python": platform.python_version(), "Libraries": libraries}
 
 
-def _short(value: Any) -> str:
-    if callable(value) and hasattr(value, "__qualname__"):
-        return str(value.__qualname__)
-    text = " ".join(repr(sorted(value) if isinstance(value, set | frozenset) else value).split())
+def _describe(value: Any, name: str = "") -> str:
+    """Write a setting as ``repr`` does, but with its texts masked and its paths cut to a name.
+
+    Of an object that is neither an estimator nor a data class, only the class is given.
+    """
+    if value is None or isinstance(value, bool | int | float | np.number | range):
+        return str(value)
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and _PATH.match(value)):
+        return repr(mask(PureWindowsPath(os.fspath(value)).name))  # It knows both separators.
+    is_list = isinstance(value, list | tuple | set | frozenset)
+    if name == "drop_words" or (name in _HIDDEN_WORD_LISTS and is_list):
+        return f"<{len(value) if is_list else 1} not shown>" if len(value) else "()"
+    if isinstance(value, str):
+        return repr(mask(value))
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_describe(k)}: {_describe(v)}" for k, v in value.items()) + "}"
+    if is_list:
+        items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
+        listed = ", ".join(map(_describe, items[:_LONGEST_SETTING]))
+        return f"({listed})" if isinstance(value, tuple) else f"[{listed}]"
+    if isinstance(value, BaseEstimator):
+        return f"{type(value).__name__}({settings(value)})"
+    if is_dataclass(value):
+        given = ((field.name, getattr(value, field.name)) for field in fields(value) if field.repr)
+        return f"{type(value).__name__}({', '.join(f'{k}={_describe(v, k)}' for k, v in given)})"
+    return str(getattr(value, "__qualname__", type(value).__name__))
+
+
+def _shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_SETTING else text[:_LONGEST_SETTING] + "…"

@@ -12,28 +12,30 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.rows import beginnings
 from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
 from topicsieve.arrays import Bools, Floats, Ints
+from topicsieve.corpus.masking import mask
 from topicsieve.tables.profiles import count_holders, profile_topics
 from topicsieve.tables.topics import N_WORDS, distinct_name, telling_columns, top_words
 
 _SEARCHED = 10_000  # The most documents that are searched: those that fit worst.
+# The search is asked for one theme for this many documents, within these bounds.
 _DOCUMENTS_PER_THEME, _FEWEST_THEMES, _MOST_THEMES = 15, 4, 50
-_ALWAYS_DIVIDED = 30  # So many are divided even if they show no structure as a whole.
+_ALWAYS_DIVIDED = 30  # From this many documents, they are divided even if they show no structure.
 _SMALLEST_THEME = 5  # In documents, which must also have one word in common.
-# The fit accounts for less than this share of the use of a new theme's words. Higher values also
-# report the week's stories within the old topics.
-_ACCOUNTED_FOR = 0.5
-_UNHEARD_OF = 0.2  # Under this, one word is enough.
-# The chance that one of its words rose so much by luck is either slight, and its documents fit
-# nearly as poorly as those that are flagged, or it is next to none.
-_SLIGHT_CHANCE, _NO_CHANCE = 0.025, 1e-6
-_NEARLY_POOR = 0.25  # Of the way from a poor fit to an ordinary one.
+# A theme is new if the fitted model explains less than this share of its words' frequency. Higher
+# values also report the week's stories within the old topics.
+_EXPLAINED = 0.5
+_UNEXPLAINED_WORD = 0.2  # One word that is explained less than this makes a theme by itself.
+# Bounds on the p-value of a word's rise: the first for a theme whose documents fit nearly as
+# poorly as outliers, the second for any other.
+_P_VALUE_POOR_FIT, _P_VALUE = 0.025, 1e-6
+_NEARLY_POOR = 0.25  # "Nearly as poorly": this part of the way from an outlier's fit to the usual.
 _SCHEMA = {"name": pl.String, "documents": pl.Int64, "words": pl.String, "example": pl.String}
 
 
-def new_themes(reading: Assignment) -> tuple[pl.DataFrame, Ints]:
+def new_themes(assignment: Assignment) -> tuple[pl.DataFrame, Ints]:
     """Return the new themes, and each document's place among them or -1."""
-    terms, fits, members = reading.terms, reading.fits, np.full(len(reading.corpus), -1)
-    rows = np.flatnonzero((np.diff(terms.counts.indptr) > 0) & (fits < 1) & ~reading.gathered)
+    terms, fits, members = assignment.terms, assignment.fits, np.full(len(assignment.corpus), -1)
+    rows = np.flatnonzero((np.diff(terms.counts.indptr) > 0) & (fits < 1) & ~assignment.gathered)
     rows = np.sort(rows[np.argsort(fits[rows], kind="stable")[:_SEARCHED]])
     columns = shared_columns(terms.counts[rows])
     counts, words = terms.counts[rows][:, columns], [terms.words[column] for column in columns]
@@ -42,13 +44,13 @@ def new_themes(reading: Assignment) -> tuple[pl.DataFrame, Ints]:
         return pl.DataFrame(schema=_SCHEMA), members
     wanted = int(np.clip(n_usable // _DOCUMENTS_PER_THEME, _FEWEST_THEMES, _MOST_THEMES))
     fewest = wanted if n_usable >= _ALWAYS_DIVIDED else 1
-    fresh, found = search_themes(reading, counts, words, fewest=fewest, most=wanted)
+    fresh, found = search_themes(assignment, counts, words, fewest=fewest, most=wanted)
 
-    telling = telling_columns(fresh.components_, words, fresh.topic_shares_, N_WORDS)
-    for topic, top in enumerate(telling):
+    top_columns = telling_columns(fresh.components_, words, fresh.topic_shares_, N_WORDS)
+    for topic, top in enumerate(top_columns):
         own = np.flatnonzero(found == topic)
         held = counts[own][:, top].toarray() > 0
-        found[own[~_new_among(reading, columns[top], held, fits[rows[own]])]] = -1
+        found[own[~_new_among(assignment, columns[top], held, fits[rows[own]])]] = -1
     if found.max() < 0:
         return pl.DataFrame(schema=_SCHEMA), members
 
@@ -60,42 +62,42 @@ def new_themes(reading: Assignment) -> tuple[pl.DataFrame, Ints]:
     totals = holders.sum(axis=1)
     listed = top_words(holders / np.maximum(totals, 1)[:, None], words, totals / totals.sum())
     themes: list[tuple[str, int, str, str]] = []
-    for theme, own_words in enumerate(listed[1:]):
-        own = np.flatnonzero(members[rows] == theme)
-        [example] = beginnings(reading.corpus, [rows[own[profiles.centrality[own].argmax()]]])
+    for theme, top_of_theme in enumerate(listed[1:]):
+        own, own_words = np.flatnonzero(members[rows] == theme), list(map(mask, top_of_theme))
+        [example] = beginnings(assignment.corpus, [rows[own[profiles.centrality[own].argmax()]]])
         name = distinct_name(own_words, taken=[earlier[0] for earlier in themes])
         themes.append((name, len(own), ", ".join(own_words), example))
     return pl.DataFrame(themes, _SCHEMA, orient="row"), members
 
 
-def _new_among(reading: Assignment, words: Ints, held: Bools, fits: Floats) -> Bools:
+def _new_among(assignment: Assignment, words: Ints, held: Bools, fits: Floats) -> Bools:
     """Mark a theme's documents if it is new, or else those of them that a new word sets apart.
 
-    ``held`` is its documents x its telling words. A word is accounted for if a fitted topic uses it
+    ``held`` is its documents x its top words. A word is explained if a fitted topic uses it
     as much as the theme does, or if it is no commoner in this file than it was in the fit.
     """
     holders = held.sum(axis=0)
     if holders.max(initial=0) < _SMALLEST_THEME:
         return np.zeros(len(fits), bool)
-    baseline, columns = reading.baseline, reading.terms.columns[words]
+    baseline, columns = assignment.baseline, assignment.terms.columns[words]
     by_topic = baseline.holders[:, columns].toarray() * (columns >= 0)
     # An unknown word may have been in one document of the fit, and pruned.
     then, n_then = (
         np.maximum(baseline.word_holders[columns] * (columns >= 0), 0.5),
         baseline.n_documents,
     )
-    now, n_now = reading.terms.counts[:, words].getnnz(axis=0), len(reading.corpus)
-    # The 3 keeps a topic of a document or two from accounting for all their words.
+    now, n_now = assignment.terms.counts[:, words].getnnz(axis=0), len(assignment.corpus)
+    # The 3 keeps a topic of a document or two from explaining all their words.
     highest = (by_topic / (baseline.sizes[:, None] + 3)).max(axis=0)
     in_a_topic = highest * len(fits) / np.maximum(holders, 1e-9)
-    accounted = np.clip(then * n_now / (now * n_then), np.minimum(in_a_topic, 1), 1)
-    # The binomial chance that so many of a word's documents would fall in this file.
-    chances = betainc(now, np.ceil(then) + 1, n_now / (n_now + n_then))
+    explained = np.clip(then * n_now / (now * n_then), np.minimum(in_a_topic, 1), 1)
+    # A binomial test: the chance that at least `now` of a word's documents fall in this file.
+    p_values = betainc(now, np.ceil(then) + 1, n_now / (n_now + n_then))
 
     fits_poorly = fits.mean() <= baseline.poor_fit + _NEARLY_POOR * (1 - baseline.poor_fit)
-    rose = chances[in_a_topic < _ACCOUNTED_FOR] < (_SLIGHT_CHANCE if fits_poorly else _NO_CHANCE)
-    if rose.any() and accounted @ holders < _ACCOUNTED_FOR * holders.sum():
+    rose = p_values[in_a_topic < _EXPLAINED] < (_P_VALUE_POOR_FIT if fits_poorly else _P_VALUE)
+    if rose.any() and explained @ holders < _EXPLAINED * holders.sum():
         return np.ones(len(fits), bool)
     # A new month's name is new too, but is spread over all themes.
     gathered_here = holders >= np.maximum(now / 2, _SMALLEST_THEME)
-    return held @ (gathered_here & (accounted < _UNHEARD_OF) & (chances < _NO_CHANCE))
+    return held @ (gathered_here & (explained < _UNEXPLAINED_WORD) & (p_values < _P_VALUE))

@@ -1,4 +1,4 @@
-"""What a new file holds that the model has not seen: unknown words, misfits and new themes."""
+"""What a new file holds that the model has not seen: unknown words, outliers and new themes."""
 
 from typing import NamedTuple
 
@@ -13,8 +13,9 @@ from topicsieve.errors import warn
 from topicsieve.matrices import document_frequencies
 from topicsieve.models.base import TopicEstimator
 from topicsieve.scores.topics import largest
+from topicsieve.tables.quoting import mask_columns
 
-_UNKNOWN_WORDS = 100
+_UNKNOWN_WORDS = 100  # How many are listed.
 
 
 class News(NamedTuple):
@@ -22,11 +23,16 @@ class News(NamedTuple):
 
     Attributes
     ----------
-    documents : the table of `Analysis.documents`, with ``new_theme`` after the flag.
-    topics : topic, name, any category, documents, and their share ``now`` and ``in_fit``.
-    themes : name, documents, words and example of each new theme, the largest first.
-    unknown_share : the share of the words, stop words aside, that the model does not know.
-    unknown_words : word and documents, for the 100 most widespread of them.
+    documents : polars.DataFrame
+        The table of `Analysis.documents`, with ``new_theme`` after the flag.
+    topics : polars.DataFrame
+        The topic, name, any category, documents, and their share ``now`` and ``in_fit``.
+    themes : polars.DataFrame
+        The name, documents, words and example of each new theme, the largest first.
+    unknown_share : float
+        The share of the words, stop words aside, that the model does not know.
+    unknown_words : polars.DataFrame
+        The word and its documents, for the 100 unknown words that most documents hold.
     """
 
     documents: pl.DataFrame
@@ -36,38 +42,41 @@ class News(NamedTuple):
     unknown_words: pl.DataFrame
 
 
-def find_news(reading: Assignment) -> News:
+def find_news(assignment: Assignment) -> News:
     """Compare documents with the model that read them."""
-    model, terms = reading.model, reading.terms
-    if not reading.baseline.poor_fit:
+    model, terms = assignment.model, assignment.terms
+    if not assignment.baseline.poor_fit:
         warn(
             "This model was fitted on too few documents, or by partial_fit, to know what ordinary "
             'ones are like, so none is flagged "fits no topic".'
         )
-    themes, members = new_themes(reading)
+    themes, members = new_themes(assignment)
     marks = pl.Series("new_theme", [*themes["name"], None], pl.String).gather(members)
-    flags = documents.document_flags(reading)
-    uses = np.asarray(terms.counts.sum(axis=0, dtype=float))[0] * reading.single_words(terms.words)
-    holders = document_frequencies(terms.counts) * (terms.columns < 0)
-    widespread = largest(holders.astype(float), _UNKNOWN_WORDS)
+    flags = documents.document_flags(assignment)
+    occurrences = np.asarray(terms.counts.sum(axis=0, dtype=float))[0] * assignment.single_words(
+        terms.words
+    )
+    frequencies = document_frequencies(terms.counts) * (terms.columns < 0)
+    widespread = largest(frequencies.astype(float), _UNKNOWN_WORDS)
+    unknown = pl.DataFrame(
+        {
+            "word": pl.Series(terms.words, dtype=pl.String)[widespread],
+            "documents": frequencies[widespread],
+        }
+    )
     return News(
-        documents=documents.document_table(reading, flags, marks),
-        topics=compare_sizes(model, reading.sizes),
+        documents=documents.document_table(assignment, flags, marks),
+        topics=compare_sizes(model, assignment.sizes),
         themes=themes,
-        unknown_share=float(uses[terms.columns < 0].sum() / max(uses.sum(), 1)),
-        unknown_words=pl.DataFrame(
-            {
-                "word": pl.Series(terms.words, dtype=pl.String)[widespread],
-                "documents": holders[widespread],
-            }
-        ),
+        unknown_share=float(occurrences[terms.columns < 0].sum() / max(occurrences.sum(), 1)),
+        unknown_words=mask_columns(unknown, "word"),
     )
 
 
 def compare_sizes(model: TopicEstimator, sizes: Ints) -> pl.DataFrame:
     """Return the topics' shares of some documents beside their shares in the fit."""
     return (
-        model.topics()
+        mask_columns(model.topics(), "name", "category")
         .select("topic", "name", pl.col("^category$"))
         .with_columns(
             documents=sizes,

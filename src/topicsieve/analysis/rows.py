@@ -1,5 +1,6 @@
 """The rows of the input: their columns, ids and first words."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,9 +11,10 @@ from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError
 from topicsieve.tables.examples import excerpt
+from topicsieve.tables.quoting import id_alias, masked_start
 
-_LONGEST_ID = 64
-_BEGINNING = 130
+_LONGEST_ID = 64  # In characters. A first column with longer cells is not taken for ids.
+_BEGINNING = 130  # Characters shown of a document: about two lines of a terminal's table.
 
 
 def input_columns(corpus: Corpus) -> pl.DataFrame:
@@ -35,20 +37,25 @@ def document_ids(corpus: Corpus) -> pl.Series:
 
 
 def find_rows(corpus: Corpus, wanted: Sequence[Any]) -> Ints:
-    """Return the positions of the documents with these ids."""
+    """Return the positions of the documents with these ids, or with these aliases of ids."""
     ids, rows = document_ids(corpus), set()
     for name in map(str, wanted):
         found = (ids == name).arg_true()
+        if not len(found) and (alias := re.search(r" of row ([1-9]\d*)$", name)):
+            row = int(alias[1]) - 1
+            if row < len(ids) and id_alias(ids[row] or "", row) == name:
+                found = pl.Series([row])
         if len(found) != 1:
             raise InputError(
                 f'{len(found) or "No"} documents have the id "{name}"; give ids that name one, '
-                f'written like "{ids[0]}".'
+                f'written like "{id_alias(str(ids[0]), 0)}".'
             )
         rows.add(found[0])
     return np.array(sorted(rows), np.int64)
 
 
 def beginnings(corpus: Corpus, rows: Iterable[int]) -> list[str]:
-    """Return the first words of some documents, where there is text."""
+    """Return the first words of some documents, masked. Without text they are empty."""
     texts = ["" if corpus.texts is None else corpus.texts[int(row)] or "" for row in rows]
-    return ["".join(piece for piece, _ in excerpt(text, (), _BEGINNING)) for text in texts]
+    starts = (masked_start(text, 2 * _BEGINNING) for text in texts)
+    return ["".join(piece for piece, _ in excerpt(start, (), _BEGINNING)) for start in starts]

@@ -1,4 +1,4 @@
-"""What is said of each topic: its size, words, examples and coherence."""
+"""What is said of each topic: its size, words, examples and place in the tree."""
 
 from typing import Any
 
@@ -9,16 +9,18 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.census import Census
 from topicsieve.analysis.rows import document_ids
 from topicsieve.arrays import Floats
+from topicsieve.corpus.masking import mask
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import fingerprints, history
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.scores.topics import largest
 from topicsieve.tables.examples import Excerpt, choose_examples, excerpt
+from topicsieve.tables.quoting import alias, id_alias, masked_start
 from topicsieve.tables.topics import N_WORDS, default_names, telling_columns, top_words
+from topicsieve.tables.tree import Tree, topic_tree
 
-_MARKED_WORDS = 15
-_SEARCHED_LENGTH = 2000  # Of a long text, this much is searched for a passage to show.
-_TYPICAL, _RANDOM, _STRANDS = 5, 3, 6
+_MARKED_WORDS = 15  # Top words of a topic that are highlighted in its examples.
+_SEARCHED_LENGTH = 2000  # Characters of a long text that are searched for a passage to show.
+_TYPICAL, _RANDOM, _INNER_TOPICS = 5, 3, 6  # How many of each are shown for a topic.
 _MOST_EXAMPLES = 2400  # In all; with hundreds of topics each gets fewer, to keep a report small.
 
 
@@ -29,7 +31,7 @@ def sized_topics(model: TopicEstimator, census: Census) -> pl.DataFrame:
 
 
 def word_table(model: TopicEstimator, census: Census) -> pl.DataFrame:
-    """Return each topic's telling words, with the documents that hold them, in it and elsewhere."""
+    """Return each topic's top words, with the documents that hold them, in it and elsewhere."""
     ranked = telling_columns(model.components_, model.vocabulary_, model.topic_shares_, N_WORDS)
     topics = np.repeat(np.arange(len(ranked)), [len(columns) for columns in ranked])
     columns = np.concatenate(ranked).astype(np.int64)
@@ -47,60 +49,87 @@ def word_table(model: TopicEstimator, census: Census) -> pl.DataFrame:
 
 
 def inner_topics(model: TopicEstimator) -> pl.DataFrame:
-    """Return the strands of each unedited topic that has several, by what sets each apart."""
-    base, rows = history(model)[0], []
+    """Return topic, words and share for the inner topics of unedited topics that have several."""
+    base, rows = model.unedited, []
     if isinstance(base, TopicModel):
-        fitted = {key: topic for topic, key in enumerate(fingerprints(base))}
-        for topic, key in enumerate(fingerprints(model)):
+        fitted = {key: topic for topic, key in enumerate(base.topic_keys())}
+        for topic, key in enumerate(model.topic_keys()):
             own = np.flatnonzero(base.inner_.topic == fitted.get(key, -1))
             if len(own) > 1:
                 shares = base.inner_.tokens[own] / base.inner_.tokens[own].sum()
                 names = default_names(base.inner_.components[own], model.vocabulary_, shares)
-                shown = _strands_shown(base.inner_.components[own], shares)
-                rows += [(topic, names[strand], shares[strand]) for strand in shown]
+                shown = _inner_topics_shown(base.inner_.components[own], shares)
+                rows += [(topic, names[inner], shares[inner]) for inner in shown]
     schema = {"topic": pl.Int64, "words": pl.String, "share": pl.Float64}
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def _strands_shown(strand_word: Floats, shares: Floats) -> list[int]:
-    """Pick the largest strands, and those least like the whole, among which a theme may hide."""
-    likeness = np.sqrt(strand_word * (shares.astype(np.float32) @ strand_word)).sum(axis=1)
+def _inner_topics_shown(topic_word: Floats, shares: Floats) -> list[int]:
+    """Pick the largest, and those least like their topic, among which a theme may hide."""
+    overlap = np.sqrt(topic_word * (shares.astype(np.float32) @ topic_word)).sum(axis=1)
     by_size = np.argsort(-shares, stable=True).tolist()
-    chosen = list(dict.fromkeys([*np.argsort(likeness, stable=True)[: _STRANDS // 2], *by_size]))
-    return [strand for strand in by_size if strand in chosen[:_STRANDS]]
+    chosen = list(
+        dict.fromkeys([*np.argsort(overlap, stable=True)[: _INNER_TOPICS // 2], *by_size])
+    )
+    return [inner for inner in by_size if inner in chosen[:_INNER_TOPICS]]
 
 
-def examples(reading: Assignment) -> list[dict[str, Any]]:
-    """Return typical and random documents of each topic, with its telling words marked."""
-    model, ids = reading.model, document_ids(reading.corpus)
+def tree(model: TopicEstimator, similarity: Floats) -> Tree:
+    """Return the model's own tree of its topics or, if it has none, one from their ``similarity``.
+
+    A topic that an edit made hangs beside the fitted topic whose words it shares most.
+    """
+    base = model.unedited
+    if not isinstance(base, TopicModel):
+        return topic_tree(np.sqrt(1.0 - similarity), "ward")  # Ward's method gives even branches.
+    fitted = np.arange(base.n_topics_)
+    if model is not base:
+        fitted = (np.sqrt(model.components_) @ np.sqrt(base.components_).T).argmax(axis=1)
+    leaves = np.unique(base.inner_.topic, return_index=True)[1][fitted]
+    cuts = (base.ladder_.topics(n_topics)[leaves] for n_topics in range(1, base.n_topics_ + 1))
+    # Two topics are as far apart as the number of cuts that separate them. Single linkage on
+    # these distances gives the model's merges back, in their order.
+    return topic_tree(np.asarray(sum(cut[:, None] != cut for cut in cuts), float), "single")
+
+
+def examples(assignment: Assignment, *, is_sample: bool) -> list[dict[str, Any]]:
+    """Return typical and random documents of each topic, with its top words marked.
+
+    Each has its topic, kind, the ``pieces`` of its passage, a ``label`` for the report, and an
+    ``id`` for the analyst. The rows of a sample are not the input's, so its aliases name none.
+    """
+    model, ids = assignment.model, document_ids(assignment.corpus)
     marked = top_words(model.components_, model.vocabulary_, model.topic_shares_, _MARKED_WORDS)
-    room = max(2, _MOST_EXAMPLES // reading.n_topics)
+    room = max(2, _MOST_EXAMPLES // assignment.n_topics)
     n_random = min(_RANDOM, (room + 1) // 3)
     found = []
     for topic, words in enumerate(marked):
-        rows = np.flatnonzero(reading.main == topic)
-        chosen = choose_examples(reading.profiles, rows, min(_TYPICAL, room - n_random), n_random)
+        rows = np.flatnonzero(assignment.main == topic)
+        chosen = choose_examples(
+            assignment.profiles, rows, min(_TYPICAL, room - n_random), n_random
+        )
         found += [
             {
                 "topic": topic,
                 "kind": kind,
-                "label": ids[row] or "",
-                "pieces": passage(reading, row, set(words)),
+                "id": id_alias(name, row) if not is_sample else mask(name),
+                "label": alias(name, row) if not is_sample else mask(name),
+                "pieces": passage(assignment, row, set(words)),
             }
             for kind, picked in zip(("typical", "random"), chosen, strict=True)
-            for row in picked
+            for row, name in zip(picked, ids.gather(picked).fill_null(""), strict=True)
         ]
     return found
 
 
-def passage(reading: Assignment, row: int, words: set[str]) -> Excerpt:
-    """Return a passage of a document with these words marked or, without text, its top words."""
-    texts, model = reading.corpus.texts, reading.model
+def passage(assignment: Assignment, row: int, words: set[str]) -> Excerpt:
+    """Return a masked passage of a document with ``words`` marked or, lacking text, its words."""
+    texts, model = assignment.corpus.texts, assignment.model
     if texts is None:
-        weights = reading.profiles.vectors[row]
+        weights = assignment.profiles.vectors[row]
         listed = [model.vocabulary_[c] for c in weights.indices[largest(weights.data, 25)]]
-        return [piece for word in listed for piece in ((word, word in words), (" ", False))]
-    text = (texts[row] or "")[:_SEARCHED_LENGTH]
+        return [piece for word in listed for piece in ((mask(word), word in words), (" ", False))]
+    text = masked_start(texts[row] or "", _SEARCHED_LENGTH)
     marks: list[tuple[int, int]] = []
     for start, stop, term in model.pipeline_.spans(text):
         if term in words and marks and not text[marks[-1][1] : start].strip():

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from topicsieve import Analysis, TextPipeline
+    from topicsieve.analysis.breakdown import Breakdown
 
 _DOCUMENTS_SHOWN = 10
 
@@ -25,19 +26,22 @@ def say_read(corpus: Any, n_documents: int | None = None) -> None:
     say(f"{opening} ({'; '.join(f'{name.lower()}: {value}' for name, value in facts.items())}).")
 
 
+def say_dates(breakdown: "Breakdown") -> None:
+    """Give the range of the dates, if there are any, so that a wrong reading is seen."""
+    if facts := breakdown.date_facts():
+        missing = facts.get("Without a date")
+        say(f"Dates: {facts['Dates']}{f'; {missing} without a date' if missing else ''}.")
+
+
 def say_passages(model: Any, n_passages: int) -> None:
     """Say that the texts were cut, if they were."""
-    from topicsieve.models.curated import history
-
-    if (length := history(model)[0].passage_length_) is not None:
+    if (length := model.passage_length_) is not None:
         say(f"Cut them into {n_passages:,} passages of about {length} words; sizes count those.")
 
 
 def out_of(analysis: "Analysis", found: "pl.DataFrame") -> str:
     """Return words such as "12 of 300 documents"."""
-    from topicsieve.models.curated import history
-
-    unit = "documents" if history(analysis.model)[0].passage_length_ is None else "passages"
+    unit = "documents" if analysis.model.passage_length_ is None else "passages"
     return f"{len(found):,} of {len(analysis.corpus):,} {unit}"
 
 
@@ -86,12 +90,14 @@ def say_written(folder: Path) -> None:
 def show_documents(analysis: "Analysis", found: "pl.DataFrame") -> None:
     """Print the first and last few of a table of documents, and how they divide among topics."""
     from topicsieve.analysis.rows import beginnings, document_ids
+    from topicsieve.tables.quoting import id_alias, mask_list
 
     half = _DOCUMENTS_SHOWN // 2
     shown = found if len(found) <= _DOCUMENTS_SHOWN else found.head(half).vstack(found.tail(half))
     ids = document_ids(analysis.corpus)
-    texts = beginnings(analysis.corpus, [ids.index_of(name) or 0 for name in shown["document"]])
-    rows = list(zip(shown["document"], shown["topic"], texts, strict=True))
+    positions = [ids.index_of(name) or 0 for name in shown["document"]]
+    names = map(id_alias, shown["document"].fill_null(""), positions)
+    rows = list(zip(names, shown["topic"], beginnings(analysis.corpus, positions), strict=True))
     if len(found) > len(shown):
         rows.insert(half, ("...", None, ""))
     show_table(("id", "topic", "text"), rows)
@@ -99,7 +105,7 @@ def show_documents(analysis: "Analysis", found: "pl.DataFrame") -> None:
         found.group_by("topic", "topic_name").len().sort("len", "topic", descending=[True, False])
     )
     listed = [
-        f'{n:,} in {topic} "{name}"' if topic >= 0 else f"{n:,} in none"
+        f'{n:,} in {topic} "{mask_list(name)}"' if topic >= 0 else f"{n:,} in none"
         for topic, name, n in counts.rows()
     ]
     say(f"By topic: {'; '.join(listed[:5])}{'; and others' if len(listed) > 5 else ''}.")

@@ -14,7 +14,6 @@ from matplotlib.ticker import PercentFormatter
 
 from topicsieve.errors import InputError
 from topicsieve.report.topic_page import Findings
-from topicsieve.tables.tree import topic_tree
 
 _COLOURS = ("#2f6fd0", "#d9731a", "#12917c", "#c8467e", "#7b5bd1", "#6e9420", "#1f93b8", "#a9822a")
 _STYLE: Any = {
@@ -37,7 +36,7 @@ class Plots:
 
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
-        self._tree = topic_tree(findings.similarity)
+        self._tree = findings.tree
         self._sizes = findings.topics["documents"].to_numpy()
         self._labels = [f"{t}  {name[:40]}" for t, name in enumerate(findings.topics["name"])]
         self._colours = np.array(_COLOURS)[self._tree.families]
@@ -63,7 +62,7 @@ class Plots:
 
     @rc_context(_STYLE)
     def tree(self) -> Figure:
-        """The topics joined by the likeness of their documents."""
+        """The topics as the report's tree joins them."""
         order = self._tree.order
         figure, axes = self._rows(order)
         for first, first_height, second, second_height, height in self._tree.joins:

@@ -50,7 +50,6 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.filters.update(
         number="{:,}".format, css="{:.1%}".format, percent=percent, interval=_interval, score=_score
     )

@@ -12,20 +12,19 @@ from topicsieve.report import charts
 from topicsieve.report.rendering import render
 from topicsieve.scores.topics import largest
 from topicsieve.tables.shares import wilson_interval
-from topicsieve.tables.tree import topic_tree
+from topicsieve.tables.tree import Tree
 
 # A topic is rare with at most this share of the documents, and at most half of an even share.
 _RARE_SHARE = 0.02
-_FEATURED = 4
-_GROUPS_IN_TABLE, _GROUPS_IN_TOPIC = 12, 6
-_INDEX_BYTES = 2_000_000  # The search index is cut here, so that the file can go by e-mail.
+_FEATURED = 4  # Topics under "Easy to miss": one row of cards.
+_GROUPS_IN_TABLE, _GROUPS_IN_TOPIC = 12, 6  # The most groups that fit each place.
 
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Findings:
-    """The tables that a report shows. All but ``categories`` and ``index`` are by ``topic``."""
+    """The tables that a report shows, already masked. All but ``categories`` are by ``topic``."""
 
     title: str
     n_documents: int
@@ -33,20 +32,23 @@ class Findings:
     topics: pl.DataFrame  # name, documents, coherence, and perhaps category, trend and stability.
     categories: pl.DataFrame | None
     words: pl.DataFrame  # word, documents, elsewhere.
-    examples: list[Row]  # kind, label, pieces.
-    cautions: pl.DataFrame  # warning, reason.
+    examples: list[Row]  # kind, id, label, pieces.
+    warnings: pl.DataFrame  # warning, message. The topic is null for the whole model.
+    input_warnings: list[tuple[str, str]]  # Label and message.
     inner: pl.DataFrame  # words, share.
     similarity: Floats
+    tree: Tree
     groups: pl.DataFrame | None
     periods: pl.DataFrame | None
     period: str
-    index: pl.DataFrame
     methods: dict[str, dict[str, str]]
 
 
 def topic_page(findings: Findings) -> str:
     """Return the report as HTML."""
-    tree = topic_tree(findings.similarity)
+    tree = findings.tree
+    of_model = findings.warnings.filter(pl.col("topic").is_null()).drop("topic").rows()
+    arbitrary = any("arbitrary" in label for label, _ in of_model)
     n_assigned = int(findings.topics["documents"].sum())
     rare_share = min(_RARE_SHARE, 0.5 / len(findings.topics))
     groupings = _groupings(findings.groups)
@@ -70,12 +72,13 @@ def topic_page(findings: Findings) -> str:
         topics_by_number=topics,
         largest=max(by_size[0]["documents"], 1),
         rare_share=rare_share,
-        featured=_featured(topics),
+        featured=[] if arbitrary else _featured(topics),
         leaves=[topics[number] for number in tree.order],
         branches=charts.branches(tree),
         groupings=groupings,
         timeline=charts.timeline(periods, findings.period) if periods is not None and timed else {},
-        index=_packed_index(findings.index),
+        model_warnings=of_model,
+        input_warnings=findings.input_warnings,
         methods=findings.methods,
     )
 
@@ -85,8 +88,8 @@ def _topic_rows(findings: Findings, n_assigned: int) -> list[Row]:
     documents = findings.topics["documents"].to_numpy()
     low, high = wilson_interval(documents, np.array(n_assigned))
     topics = findings.topics.with_columns(size=documents / n_assigned, low=low, high=high)
-    words, cautions, inner = (
-        _by_topic(table.to_dicts()) for table in (findings.words, findings.cautions, findings.inner)
+    words, warnings, inner = (
+        _by_topic(table.to_dicts()) for table in (findings.words, findings.warnings, findings.inner)
     )
     examples = _by_topic(findings.examples)
     to_others = findings.similarity * (1 - np.eye(len(topics)))
@@ -96,7 +99,7 @@ def _topic_rows(findings: Findings, n_assigned: int) -> list[Row]:
             "category": None,
             **topic,
             "word_rows": words[number],
-            "cautions": cautions[number],
+            "warnings": warnings[number],
             "inner": inner[number],
             "typical": [row for row in examples[number] if row["kind"] == "typical"],
             "random": [row for row in examples[number] if row["kind"] == "random"],
@@ -117,10 +120,10 @@ def _featured(topics: list[Row]) -> list[Row]:
     """Pick rare topics with no warning: rising ones, then those least like any other."""
 
     def rank(topic: Row) -> tuple[bool, float]:
-        likeness = topic["nearest"][0][1] if topic["nearest"] else 0
-        return topic["trend"] != "rising", likeness - (topic["coherence"] or 0)
+        similarity = topic["nearest"][0][1] if topic["nearest"] else 0
+        return topic["trend"] != "rising", similarity - (topic["coherence"] or 0)
 
-    sound = [topic for topic in topics if topic["rare"] and not topic["cautions"]]
+    sound = [topic for topic in topics if topic["rare"] and not topic["warnings"]]
     return sorted(sound, key=rank)[:_FEATURED]
 
 
@@ -142,14 +145,7 @@ def _groupings(groups: pl.DataFrame | None) -> list[Row]:
 
 
 def _within_topic(grouping: Row, topic: int) -> Row:
-    """Return the groups in which a topic is most surely large."""
+    """Return the groups in which the interval of a topic's share has the highest lower bound."""
     cells = sorted(grouping["cells"][topic], key=lambda cell: -cell["low"])[:_GROUPS_IN_TOPIC]
     cells.sort(key=lambda cell: -cell["share"])
     return {"column": grouping["column"], "cells": cells, "top": max(c["high"] for c in cells)}
-
-
-def _packed_index(index: pl.DataFrame) -> list[str]:
-    """Return entries such as "3;0,4;2,1;wasp": documents, topics, their holders, and the word."""
-    lists = (pl.col(name).cast(pl.List(pl.String)).list.join(",") for name in ("topics", "holders"))
-    entries = index.select(pl.concat_str("documents", *lists, "word", separator=";")).to_series()
-    return entries.filter((entries.str.len_bytes() + 3).cum_sum() <= _INDEX_BYTES).to_list()

@@ -14,6 +14,7 @@ import polars as pl
 
 from topicsieve.errors import InputError, warn
 from topicsieve.tables.months import with_english_months
+from topicsieve.tables.quoting import masked_start
 
 # The orders of day, month and year, by the formats that name them in messages.
 _DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = "%d/%m/%Y", "%m/%d/%Y", "%y/%m/%d"
@@ -167,12 +168,14 @@ def _as_text(cells: pl.Series) -> pl.Series:
 
 
 def _hyphenated(text: pl.Series) -> pl.Series:
-    return text.str.replace_all(r"[\s,./'’\p{Pd}]+", "-").str.strip_chars("-")
+    plain = text.str.replace_all(r"[\s,./'’\p{Pd}]+", "-").str.strip_chars("-")
+    # Without a day, Polars reads only a month of two digits.
+    return plain.str.replace(r"^(\d-\d{4})$", "0$1").str.replace(r"^(\d{4})-(\d)$", "${1}-0$2")
 
 
 def _example(text: pl.Series, rows: pl.Series) -> str:
     cells = text.filter(rows)
-    return f', such as "{cells[0][:40]}"' if len(cells) else ""
+    return f', such as "{masked_start(cells[0], 40)}"' if len(cells) else ""
 
 
 def _no_dates(like: pl.Series) -> pl.Series:
@@ -334,7 +337,7 @@ def _are_placeholders(days: pl.Series, *, trusted: bool) -> pl.Series:
         at_epoch = any(start <= first and last <= end for start, end in _NEAR_EPOCHS)
         believed = alone and trusted and first != last
         new_year = first == last and f"{first:%m-%d}" in ("01-01", "12-31") and not whole_years
-        tiny = cluster["count"].sum() <= _STRAY_SHARE * tally["count"].sum()
+        tiny = cluster["count"].sum() <= _STRAY_SHARE * int(tally["count"].sum())
         if (at_epoch and not believed) or (new_year and not alone) or tiny:
             marked |= days.is_between(first, last)
     return marked.fill_null(False)
@@ -362,7 +365,7 @@ def _are_swapped(
         return nothing
 
     def rare(rows: pl.Series, among: pl.Series) -> bool:
-        return bool((rows & among).sum() <= _SWAP_EXCEPTIONS * among.sum())
+        return bool((rows & among).sum() <= _SWAP_EXCEPTIONS * int(among.sum()))
 
     def n_distinct(rows: pl.Series) -> int:
         return days.filter(rows).n_unique()
@@ -372,17 +375,21 @@ def _are_swapped(
     outside, outside_if_swapped = (
         ~reading.to_physical().is_between(first - 31, last + 31) for reading in (days, _swap(days))
     )
-    if not rare(outside_if_swapped & ~outside, suspects):
+    if (outside_if_swapped & ~outside & suspects).sum() > suspects.sum() / 2:
         return nothing
-    fits_only_swapped = not rare(outside & ~outside_if_swapped, suspects)
+    fits_only_swapped = (outside & suspects).sum() > 2 * (outside_if_swapped & suspects).sum()
 
     numeric = numeric.fill_null(False) & days.is_not_null()
     converted = ~numeric & days.is_not_null()
     if (suspects & converted).any() and (numeric & late).any() and rare(early, numeric):
-        if rare(late, converted):
-            enough = fits_only_swapped or n_distinct(early | late) >= _SWAP_EVIDENCE
-            return suspects & converted if enough else nothing
-        if date_format is None and n_distinct(numeric) >= 3 * _SWAP_EVIDENCE:
+        if not (fits_only_swapped or n_distinct(early | late) >= _SWAP_EVIDENCE):
+            return nothing
+        # Two exports that meet at the end of a month look the same, but only if one is that short.
+        several_months = days.filter(late).dt.month_start().n_unique() > 1
+        if rare(late, converted) and (fits_only_swapped or several_months or date_format):
+            return suspects & converted
+        doubtful = rare(late, converted) or n_distinct(numeric) >= 3 * _SWAP_EVIDENCE
+        if doubtful and date_format is None:
             raise AmbiguousDatesError(
                 f"A spreadsheet may have swapped day and month in part of {column}: its cells "
                 'such as "25/03/2025" have no day up to the 12th. Export the dates again or, to '
@@ -390,5 +397,5 @@ def _are_swapped(
                 "%Y-%m-%d",
             )
     enough = min(n_distinct(suspects & outside), n_distinct(late)) >= _SWAP_EVIDENCE
-    scattered = fits_only_swapped and rare(outside_if_swapped, suspects)
+    scattered = rare(outside_if_swapped, suspects)
     return suspects if enough and scattered and late.sum() >= early.sum() else nothing

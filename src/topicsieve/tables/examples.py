@@ -11,8 +11,8 @@ from topicsieve.tables.profiles import Profiles
 # Documents with a higher cosine are near-copies of each other. Lower values give more varied
 # examples, which are less central.
 _NEAR_COPY = 0.7
-_CANDIDATES = 300
-EXCERPT_LENGTH = 320
+_CANDIDATES = 300  # The most central documents, among which typical ones are sought.
+EXCERPT_LENGTH = 320  # In characters: about three lines of the report.
 _LEAD_IN = 50  # Characters shown before the first marked word of a passage.
 
 # Pieces of text, each with whether it is marked.

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Floats, Ints
+from topicsieve.corpus.masking import mask
 from topicsieve.errors import warn
 
 BLANK_GROUP = "(blank)"
@@ -17,11 +18,12 @@ def wilson_interval(hits: Ints, totals: Ints) -> tuple[Floats, Floats]:
     return np.where(hits > 0, centre - reach, 0.0), np.where(hits < totals, centre + reach, 1.0)
 
 
-def as_groups(cells: pl.Series) -> pl.Series:
-    """Return cells as names of groups, of which the blank ones form one."""
+def as_groups(cells: pl.Series) -> tuple[pl.Series, list[str]]:
+    """Return cells as names of groups, of which the blank ones form one, and any warning given."""
     if cells.dtype.is_nested():
         cells = pl.Series([None if cell is None else str(cell) for cell in cells.to_list()])
-    return as_categories(cells).fill_null(BLANK_GROUP)
+    groups, messages = _in_one_spelling(cells)
+    return groups.fill_null(BLANK_GROUP), messages
 
 
 def as_categories(cells: pl.Series) -> pl.Series:
@@ -29,16 +31,23 @@ def as_categories(cells: pl.Series) -> pl.Series:
 
     Case, spacing, letters' width and a closing full stop are taken for accidents of typing.
     """
+    return _in_one_spelling(cells)[0]
+
+
+def _in_one_spelling(cells: pl.Series) -> tuple[pl.Series, list[str]]:
     text = cells.alias("cell").cast(pl.String)  # Polars takes a name such as "*" for a pattern.
     text = text.str.strip_chars().replace("", None)
     key = pl.col("cell").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
     spellings = text.drop_nulls().value_counts().sort("count", "cell", descending=[True, False])
     usual = pl.col("cell").first().over(key.str.strip_suffix("."))
     others = spellings.select("cell", usual=usual).filter(pl.col("cell") != pl.col("usual"))
+    messages = []
     if len(others):
-        listed = ", ".join(f'"{cell}" as "{usual}"' for cell, usual in others.head(3).rows())
-        warn(f'The column "{cells.name}" spells a value in several ways; counting {listed}.')
-    return text.replace(others["cell"], others["usual"])
+        pairs = others.head(3).rows()
+        listed = ", ".join(f'"{mask(cell)}" as "{mask(usual)}"' for cell, usual in pairs)
+        messages = [f'The column "{cells.name}" spells a value in several ways; counting {listed}.']
+        warn(messages[0])
+    return text.replace(others["cell"], others["usual"]), messages
 
 
 def shares_by(groups: pl.Series, main_topics: Ints, names: list[str]) -> pl.DataFrame:

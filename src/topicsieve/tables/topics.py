@@ -1,4 +1,4 @@
-"""Each topic's telling words, its default name, and the table that lists them."""
+"""Each topic's top words by relevance, its default name, and the table that lists them."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -14,14 +14,15 @@ from topicsieve.scores.topics import largest
 # Relevance (Sievert and Shirley, 2014) is log p(w|t) - LIFT_WEIGHT log p(w). At 0 the words that
 # are frequent everywhere lead each topic; at 1 the words of a single document do.
 LIFT_WEIGHT = 0.4
-_BOUND_SHARE = 0.7  # A word gives way to a phrase that holds this share of its uses in the topic.
-# Where most words share a topic's least probability, a word needs this many times that to be
-# listed. Higher values also hide words of which the topic has a small part of one token.
+# A word is left out if a listed phrase accounts for this share of its occurrences in the topic.
+_PHRASE_SHARE = 0.7
+# In a smoothed topic, a word needs this many times the least probability to be listed. Higher
+# values also hide words of which the topic has a small part of one token.
 _SMOOTHED = 1.5
-N_WORDS = 10  # The telling words that are shown and scored.
-NAME_WORDS = 3
-_NAME_CANDIDATES = 15
-_NAME_LIFT = 0.5
+N_WORDS = 10  # The top words that are shown and scored.
+NAME_WORDS = 3  # The words of a name, unless it needs more to differ from another.
+_NAME_CANDIDATES = 15  # The top words from which a name is made.
+_NAME_LIFT = 0.5  # LIFT_WEIGHT for names, which should set topics apart more than lists do.
 # A word that a topic uses under this many times as much as the others do, such as "said", comes
 # last for a name. Higher values would also cost neighbouring topics the subject that they share.
 _NAME_CONTRAST = 3.5
@@ -37,18 +38,33 @@ def telling_columns(
     """Return each topic's most relevant columns, best first.
 
     Words that it never uses are left out, and so are those that it uses mainly within a phrase.
+
+    Parameters
+    ----------
+    topic_word : array of shape (n_topics, n_words)
+    vocabulary : sequence of str
+    shares : array of shape (n_topics,)
+        The topics' shares of the collection, from which p(w) is computed.
+    n_words : int
+        The most columns to return for a topic.
+    lift : float, default=0.4
+        The weight of lift against probability.
+
+    Returns
+    -------
+    list of list of int
     """
     # The floor keeps p(w) above zero for the words of a topic that has no documents.
     weights = np.maximum(shares, 1e-9).astype(topic_word.dtype)
     discount = np.maximum(np.einsum("t,tw->w", weights, topic_word), 1e-30) ** -lift
     ranked = []
     for row in topic_word:
-        columns = largest(_used(row) * discount, 3 * n_words + 10).tolist()
+        columns = largest(_without_smoothing(row) * discount, 3 * n_words + 10).tolist()
         in_phrase: dict[str, float] = {}
         for column in columns:
             for word in vocabulary[column].split(" ") if " " in vocabulary[column] else ():
                 in_phrase[word] = max(in_phrase.get(word, 0), row[column])
-        free = [c for c in columns if in_phrase.get(vocabulary[c], 0) < _BOUND_SHARE * row[c]]
+        free = [c for c in columns if in_phrase.get(vocabulary[c], 0) < _PHRASE_SHARE * row[c]]
         ranked.append(free[:n_words])
     return ranked
 
@@ -64,7 +80,7 @@ def top_words(
 def telling_coherence(
     topic_word: Floats, vocabulary: Sequence[str], shares: Floats, counts: Counts
 ) -> pl.Series:
-    """Return the NPMI of each topic's telling words, counted by document, or null."""
+    """Return the NPMI of each topic's top words, counted by document, or null."""
     lists = telling_columns(topic_word, vocabulary, shares, N_WORDS)
     used = sorted({column for columns in lists for column in columns})
     words = [[vocabulary[column] for column in columns] for columns in (used, *lists)]
@@ -81,9 +97,21 @@ def default_names(
     taken: Sequence[str] = (),
     undamped: Floats | None = None,
 ) -> list[str]:
-    """Name each topic by a few telling words that do not repeat each other. No two are alike.
+    """Name each topic by a few top words that do not repeat each other. No two names are alike.
 
-    Fillers are known by their use in the topics, which is ``undamped`` if ``topic_word`` is damped.
+    Parameters
+    ----------
+    topic_word, vocabulary, shares
+        As in `telling_columns`.
+    taken : sequence of str, default=()
+        Names that other topics have.
+    undamped : array of shape (n_topics, n_words), optional
+        The plain word frequencies, if ``topic_word`` is reweighted. They show which words all
+        topics use, such as "said".
+
+    Returns
+    -------
+    list of str
     """
     use = topic_word if undamped is None else undamped
     weights = np.asarray(shares, np.float64)
@@ -130,7 +158,8 @@ def topic_table(
     by commas, so that the table can be written as CSV; `top_words` gives lists.
     """
     frequent = [
-        [vocabulary[column] for column in largest(_used(row), n_words)] for row in topic_word
+        [vocabulary[column] for column in largest(_without_smoothing(row), n_words)]
+        for row in topic_word
     ]
     return pl.DataFrame(
         {
@@ -144,7 +173,7 @@ def topic_table(
     )
 
 
-def _used(row: Floats) -> Floats:
+def _without_smoothing(row: Floats) -> Floats:
     """Return a topic's probabilities, with zeros for the words that only smoothing gives it."""
     least = row.min()
     if not least or np.count_nonzero(row <= 1.01 * least) <= len(row) / 2:
@@ -159,21 +188,21 @@ def _words_of(name: str) -> frozenset[str]:
 
 
 def _without_repeats(words: Sequence[str], length: int) -> list[str]:
-    """Return the first words that no earlier one says; a phrase takes the place of its parts."""
+    """Return the first words that no earlier one contains. A phrase replaces its parts."""
     kept: list[str] = []
     for word in words:
         if len(kept) == length:
             break
-        if any(_says(earlier, word) for earlier in kept):
+        if any(_contains(earlier, word) for earlier in kept):
             continue
-        covered = [earlier for earlier in kept if _says(word, earlier)]
+        covered = [earlier for earlier in kept if _contains(word, earlier)]
         place = kept.index(covered[0]) if covered else len(kept)
         kept = [earlier for earlier in kept if earlier not in covered]
         kept.insert(place, word)
     return kept
 
 
-def _says(phrase: str, other: str) -> bool:
+def _contains(phrase: str, other: str) -> bool:
     """Tell whether every word of ``other`` is in ``phrase``, in one form or another."""
     if other[:3] not in phrase:
         return False

@@ -1,4 +1,4 @@
-"""The tree that joins topics by the likeness of their documents."""
+"""The dendrogram of the topics, laid out for drawing."""
 
 from typing import NamedTuple
 
@@ -18,14 +18,21 @@ class Tree(NamedTuple):
     joins: Floats  # Rows of: place and height of a branch, the same of another, the join's height.
 
 
-def topic_tree(similarity: Floats) -> Tree:
-    """Join the most similar branches first, by Ward's method, which keeps the tree bushy."""
-    n_topics = len(similarity)
+def topic_tree(distances: Floats, method: str) -> Tree:
+    """Cluster the topics hierarchically.
+
+    Parameters
+    ----------
+    distances : array of shape (n_topics, n_topics)
+    method : str
+        A method of ``scipy.cluster.hierarchy.linkage``.
+    """
+    n_topics = len(distances)
     if n_topics < 2:
         return Tree(np.arange(n_topics), np.zeros(n_topics, int), np.empty((0, 5)))
-    links = hierarchy.linkage(np.sqrt(1.0 - similarity[np.triu_indices(n_topics, 1)]), "ward")
+    links = hierarchy.linkage(distances[np.triu_indices(n_topics, 1)], method)
     order = hierarchy.leaves_list(links)
-    # Joins are spaced by rank: their distances crowd near 1, where no branch could be followed.
+    # Joins are spaced by rank: their distances may lie too close to follow the branches.
     heights = np.concatenate([np.zeros(n_topics), np.arange(1, n_topics) / (n_topics - 1)])
     places = np.argsort(order).astype(float).tolist()
     joins = []

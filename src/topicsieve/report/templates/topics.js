@@ -8,7 +8,6 @@ const rows = [...list.children].map((item) => ({
   topic: Number(item.dataset.topic),
   size: Number(item.dataset.size),
   link: item.querySelector("a"),
-  name: fold(item.querySelector("bdi").textContent),
   note: item.querySelector(".hit"),
   article: document.getElementById("topic-" + item.dataset.topic),
 }));
@@ -19,7 +18,6 @@ const ORDERS = {
   number: (a, b) => a.topic - b.topic,
 };
 let current = null;
-let index = null;
 
 function fold(text) {
   return text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "")
@@ -56,55 +54,59 @@ function reveal(hash) {
   row.article.focus({ preventScroll: true });
 }
 
-// Returns the words that are the term or, failing that, begin with it or contain it.
-function lookUp(term) {
-  index ??= JSON.parse(document.getElementById("index").textContent).map((entry) => {
-    const [total, topics, holders, ...rest] = entry.split(";");
-    const word = rest.join(";");
-    return { word, key: fold(word), total: Number(total), topics, holders };
+// What a topic shows, ready for searching. The file holds no other words.
+function shownText(row) {
+  const all = (selector) => [...row.article.querySelectorAll(selector)];
+  const folded = (selector) => all(selector).map((element) => fold(element.textContent));
+  return (row.shown ??= {
+    names: folded("h3 bdi, .inner bdi"),
+    quotes: folded(".quotes p"),
+    words: all(".words tbody tr").map(({ cells }) => ({
+      word: cells[0].textContent,
+      key: fold(cells[0].textContent),
+      count: Number(cells[2].textContent.replaceAll(",", "")),
+    })),
   });
-  const starting = index.filter(({ key }) => key.startsWith(term));
-  const exact = starting.filter(({ key }) => key === term);
-  if (exact.length) return exact;
-  return starting.length ? starting : index.filter(({ key }) => key.includes(term));
 }
 
-// Returns, by topic, the matching word that most of its documents hold.
-function bestByTopic(entries) {
-  const best = new Map();
-  for (const { word, topics, holders } of entries) {
-    const counts = holders.split(",").map(Number);
-    topics.split(",").map(Number).forEach((topic, i) => {
-      if (counts[i] > (best.get(topic)?.count ?? 0)) best.set(topic, { word, count: counts[i] });
-    });
-  }
-  return best;
+// Tells whether a word of the text begins with the term. Some scripts put no space between words.
+function mentions(text, term) {
+  if (!/^[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\d]/u.test(term)) return text.includes(term);
+  const before = text.split(term).slice(0, -1);
+  return before.some((part) => !/[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\d]$/u.test(part));
 }
 
-function describe(term, entries) {
-  if (!entries.length) return `“${term}” is not among the indexed words.`;
-  const [{ word, total }] = entries;
-  const stray = bestByTopic([entries[0]]).get(-1);
-  return `“${word}” is in ${documents(total)}${stray ? `, ${stray.count} without a topic` : ""}.`;
+// Returns where a topic shows a term, with a number of documents to rank by, or else null.
+function find(row, term) {
+  const { names, quotes, words } = shownText(row);
+  const best =
+    words.find(({ key }) => key === term) ?? words.find(({ key }) => mentions(key, term));
+  if (best) return { count: best.count, note: `“${best.word}” in ${documents(best.count)}` };
+  const count = quotes.filter((quote) => mentions(quote, term)).length;
+  if (count) return { count, note: `“${term}” in ${count} example${count === 1 ? "" : "s"}` };
+  return names.some((name) => mentions(name, term)) ? { count: 0, note: "" } : null;
+}
+
+function describe(query, count) {
+  if (!query) return "";
+  if (count) return `${count} topic${count === 1 ? " shows" : "s show"} “${query}”.`;
+  return `No topic shows “${query}”. Only this page is searched, so other documents may hold it.`;
 }
 
 function update() {
   const query = fold(search.value).trim().replace(/\s+/g, " ");
-  const terms = !query ? [] : lookUp(query).length ? [query] : query.split(" ");
-  const found = terms.map(lookUp);
-  const holders = found.filter((entries) => entries.length).map(bestByTopic);
+  const terms = !query ? [] : rows.some((row) => find(row, query)) ? [query] : query.split(" ");
   for (const row of rows) {
-    const hits = holders.map((best) => best.get(row.topic));
-    const held = hits.length > 0 && hits.every(Boolean);
-    row.matches = held ? Math.min(...hits.map(({ count }) => count)) : 0;
-    row.item.hidden = !held && !row.name.includes(query);
-    row.note.textContent =
-      held ? hits.map(({ word, count }) => `“${word}” in ${documents(count)}`).join("; ") : "";
+    const hits = terms.map((term) => find(row, term));
+    row.item.hidden = !hits.every(Boolean);
+    const found = row.item.hidden ? [] : hits;
+    row.matches = found.length ? Math.min(...found.map(({ count }) => count)) : 0;
+    row.note.textContent = found.map(({ note }) => note).filter(Boolean).join("; ");
   }
   rows.sort((a, b) => b.matches - a.matches || ORDERS[order.value](a, b));
   list.append(...rows.map(({ item }) => item));
   list.scrollTop = 0;
-  statusLine.textContent = terms.map((term, i) => describe(term, found[i])).join(" ");
+  statusLine.textContent = describe(query, rows.filter(({ item }) => !item.hidden).length);
   if (!narrow.matches) openTopic(rows.find(({ item }) => !item.hidden));
 }
 
