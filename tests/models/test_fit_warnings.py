@@ -1,6 +1,7 @@
 """A fit's warnings stay with the model, beside the topic that they are about."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import topicsieve as ts
 from planted import plant
 from themed import as_texts, themed
-from topicsieve.regularizers import SelectTopics, SmoothPhi
+from topicsieve.regularizers import SelectTopics, SmoothPhi, TopicSizes
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicsieve.TopicSieveWarning")
 
@@ -105,3 +106,33 @@ def test_batches_keep_the_latest_warning_of_each_kind():
     strange = [f"{text} {'gnu ' * 200}" for text in PLANTED]
     model.partial_fit(strange).partial_fit(strange[:50]).partial_fit(PLANTED)
     assert labels(model) == [(None, "many unknown words")]
+
+
+@pytest.mark.parametrize("kind", [ts.TopicModel, ts.LDA, ts.DiscLDA, ts.TopicClassifier])
+def test_correlations_that_cover_little_are_reported_once(kind):
+    data = plant()
+    few = sorted(set(" ".join(data.texts).split()))[:8]
+    correlations = ts.WordCorrelations().fit([" ".join(few[:4]), " ".join(few[4:])] * 20)
+    model = kind(correlations=correlations, random_state=0).fit(data.texts, data.labels)
+    assert labels(model).count((None, "low coverage")) == 1
+
+
+@pytest.mark.parametrize(
+    ("regularizer", "label"),
+    [
+        (SmoothPhi(schedule=[0.1, 0.2, 0.3, 0.4]), "schedule cut short"),
+        (SmoothPhi({PLANTED[0].split()[0]: 1, "gnu": 1}), "unknown words"),
+        (TopicSizes([97, 1, 1, 1]), "sizes not reached"),
+    ],
+)
+def test_a_regularizers_own_warning_is_kept(regularizer, label):
+    model = ts.ARTM(4, regularizer, max_iter=2, random_state=0).fit(PLANTED)
+    assert (None, label) in labels(model)
+
+
+def test_a_format_1_model_has_the_warnings_that_follow_from_its_attributes():
+    model = ts.load(Path(__file__).parents[1] / "storage" / "format1" / "seeded.topicsieve")
+    assert labels(model) == [
+        (model.topic_names_.index("polite"), "seed did not hold"),
+        (model.topic_names_.index("polite"), "seed words missing"),
+    ]

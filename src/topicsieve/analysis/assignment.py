@@ -1,4 +1,4 @@
-"""A model's reading of some documents, from which every table is built."""
+"""Documents with their shares of a model's topics, from which every table is built."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +14,7 @@ from topicsieve.matrices import row_sums
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.baseline import Baseline
 from topicsieve.models.counting import TermCounts
-from topicsieve.models.edits import Gather
+from topicsieve.models.edits import AddTopic
 from topicsieve.models.shares import as_shares, main_topics
 from topicsieve.tables.profiles import Profiles, centroid_cosines, profile_topics, sum_by_topic
 
@@ -23,8 +23,21 @@ from topicsieve.tables.profiles import Profiles, centroid_cosines, profile_topic
 class Assignment:
     """Documents with their shares of a model's topics. All else is worked out on first use.
 
-    Where the model cuts texts into passages, those are the documents, and ``owners`` gives each
-    one's row in ``given``.
+    Attributes
+    ----------
+    model : TopicEstimator
+    given : Corpus
+        The documents as the user gave them.
+    corpus : Corpus
+        What the model reads: ``given`` or, if it has a ``passage_length_``, their passages.
+    owners : ndarray of shape (n_documents,), or None
+        For passages, the row of ``given`` from which each comes.
+    terms : TermCounts
+        The counts of all terms, those outside the vocabulary too.
+    all_counts : sparse matrix of shape (n_documents, n_columns)
+        What the model's ``count`` returns, for every modality.
+    theta : ndarray of shape (n_documents, n_topics)
+        A document without a topic has a row of zeros.
     """
 
     model: TopicEstimator
@@ -32,12 +45,12 @@ class Assignment:
     corpus: Corpus
     owners: Ints | None
     terms: TermCounts
-    all_counts: Counts  # Of every modality.
-    theta: Floats  # A document without a topic has a row of zeros.
+    all_counts: Counts
+    theta: Floats
 
     @classmethod
     def infer(cls, model: TopicEstimator, given: Corpus) -> Self:
-        """Read documents with a fitted model."""
+        """Infer the topics of documents with a fitted model."""
         length = model.passage_length_
         corpus, owners = (given, None) if length is None else cut_texts(given, length)
         counts, theta, terms = model.count_and_infer(corpus, with_terms=True)
@@ -78,26 +91,32 @@ class Assignment:
 
     @cached_property
     def counts(self) -> Counts:
+        """Documents x words of the model's vocabulary, less boilerplate."""
         return self.model.content_counts(self.all_counts)
 
     @cached_property
     def main(self) -> Ints:
+        """Each document's main topic, or -1."""
         return main_topics(self.theta)
 
     @cached_property
     def sizes(self) -> Ints:
+        """The number of documents that have each topic as their main one."""
         return np.bincount(self.main[self.main >= 0], minlength=self.n_topics)
 
     @property
     def shares(self) -> Floats:
+        """What the model's ``transform`` gives."""
         return as_shares(self.theta)
 
     @cached_property
     def profiles(self) -> Profiles:
+        """The tf-idf vectors of the documents, and the topics' centroids."""
         return profile_topics(self.counts, self.main, self.n_topics)
 
     @cached_property
     def similarity(self) -> Floats:
+        """Topics x topics: the cosines between the centroids."""
         return centroid_cosines(self.profiles)
 
     @property
@@ -112,30 +131,33 @@ class Assignment:
 
     @cached_property
     def fits(self) -> Floats:
-        """How close each document comes to a topic. An ordinary one has about 1."""
+        """How well each document fits its nearest topic. An ordinary one has about 1."""
         return self.baseline.fit(self.counts, self.terms.unknown)
 
     @cached_property
     def gathered(self) -> Bools:
-        """Mark the documents of topics that were added by example, maybe on unknown words."""
-        added = (edit for edit in self.model.edits_ if isinstance(edit, Gather))
-        return np.any([np.zeros(len(self.theta), bool), *(e.takes(self.counts) for e in added)], 0)
+        """Whether each document belongs to a topic that was added by example."""
+        added = (edit for edit in self.model.edits_ if isinstance(edit, AddTopic))
+        return np.any(
+            [np.zeros(len(self.theta), bool), *(e.selects(self.counts) for e in added)], 0
+        )
 
     @cached_property
     def taken(self) -> Ints:
-        """Count, for each topic, the documents that it has lost to topics added by example."""
+        """The number of documents that each topic has lost to topics added by example."""
         rows = np.flatnonzero(self.gathered)
         if not len(rows):
             return np.zeros(self.n_topics, np.int64)
         theta, counts = self.model.unedited.infer(self.all_counts[rows]), self.counts[rows]
         for edit in self.model.edits_:
-            idle = replace(edit, threshold=np.inf) if isinstance(edit, Gather) else edit
+            # An infinite threshold selects no document, and keeps the topics' numbers.
+            idle = replace(edit, threshold=np.inf) if isinstance(edit, AddTopic) else edit
             theta = idle.shares(theta, counts)
         former = main_topics(theta)
         lost = former[(former >= 0) & (former != self.main[rows])]
         return np.bincount(lost, minlength=self.n_topics)
 
     def single_words(self, terms: list[str]) -> Bools:
-        """Mark the terms that are no phrases."""
+        """Return whether each term is a single word, not a phrase."""
         phrases = set(self.model.pipeline_.phrases_)
         return np.array([term not in phrases for term in terms], bool)

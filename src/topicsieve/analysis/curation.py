@@ -13,8 +13,8 @@ from topicsieve.arrays import Floats
 from topicsieve.errors import InputError
 from topicsieve.matrices import row_sums
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import CuratedModel, categories, history
-from topicsieve.models.edits import Categorise, Drop, Edit, Gather, Merge, Rename
+from topicsieve.models.curated import CuratedModel
+from topicsieve.models.edits import AddTopic, Categorise, Drop, Edit, Merge, Rename
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import inverse_frequencies
 from topicsieve.tables.topics import default_names
@@ -25,7 +25,7 @@ Topic = int | str
 
 def edited(reading: Assignment, edit: Edit) -> Assignment:
     """Return the same documents under the edited model."""
-    base, edits = history(reading.model)
+    base, edits = reading.model.unedited, reading.model.edits_
     theta = edit.shares(reading.theta, reading.counts)
     model = CuratedModel.of(base, [*edits, edit], reading.all_counts, theta)
     return replace(reading, model=model, theta=theta)
@@ -33,22 +33,22 @@ def edited(reading: Assignment, edit: Edit) -> Assignment:
 
 def undone(reading: Assignment) -> Assignment:
     """Return the same documents under the model as it was before its last edit."""
-    base, edits = history(reading.model)
+    base, edits = reading.model.unedited, reading.model.edits_
     if not edits:
         raise InputError("There is nothing to undo: the model is as it was fitted.")
     return reduce(
-        edited, edits[:-1], replace(reading, model=base, theta=base._infer(reading.all_counts))
+        edited, edits[:-1], replace(reading, model=base, theta=base.infer(reading.all_counts))
     )
 
 
 def resized(reading: Assignment, n_topics: int) -> Assignment:
     """Return the same documents under the model's tree, cut into another number of topics."""
-    if isinstance(reading.model, CuratedModel):
+    if reading.model.edits_:
         raise InputError("Resizing would lose the edits; undo them first, or merge and split.")
     if not isinstance(reading.model, TopicModel):
         raise InputError("Only the default model can be resized; fit this one again.")
     model = reading.model.resize(n_topics)
-    return replace(reading, model=model, theta=model._infer(reading.all_counts))
+    return replace(reading, model=model, theta=model.infer(reading.all_counts))
 
 
 def find_topic(model: TopicEstimator, topic: Topic) -> int:
@@ -81,7 +81,7 @@ def merge(reading: Assignment, topics: Sequence[Topic], name: str | None) -> Mer
     weights = (tokens / tokens.sum()).astype(np.float32)
     if name is None:
         by_size = (members[i] for i in np.argsort(-weights, kind="stable"))
-        name = next(filter(None, map(model._given_names().get, by_size)), None)
+        name = next(filter(None, map(model.given_names().get, by_size)), None)
     given = name is not None
     if name is None:
         name = name_for(model, weights @ model.components_[members], members)
@@ -96,7 +96,8 @@ def categorise(reading: Assignment, topics: Sequence[Topic], name: str | None) -
         raise InputError("A category needs at least one topic.")
     if not (name := " ".join(str(name or "").split())):
         return Categorise(f"Left {_labels(model, members)} in no category.", members, None)
-    name = next((old for old in categories(model) if old and _plain(old) == _plain(name)), name)
+    existing = model.topic_categories_
+    name = next((old for old in existing if old and _plain(old) == _plain(name)), name)
     return Categorise(f'Put {_labels(model, members)} in the category "{name}".', members, name)
 
 
@@ -108,7 +109,7 @@ def drop(reading: Assignment, topics: Sequence[Topic]) -> Drop:
     return Drop(f"Dropped {_labels(model, members)}.", members)
 
 
-def gather(reading: Assignment, likeness: Likeness, examples: str, name: str | None) -> Gather:
+def gather(reading: Assignment, likeness: Likeness, examples: str, name: str | None) -> AddTopic:
     model = reading.model
     rows = np.flatnonzero(likeness.scores >= likeness.threshold)
     # Each document counts alike, so that a long one does not speak for the topic.
@@ -116,7 +117,7 @@ def gather(reading: Assignment, likeness: Likeness, examples: str, name: str | N
     words = (counts.T @ (1 / row_sums(counts)) / len(rows)).astype(np.float32)
     given = name is not None
     name = _free_name(model, name_for(model, words, []) if name is None else name, [])
-    return Gather(
+    return AddTopic(
         f'Added "{name}": the {len(rows):,} documents most like {examples}.',
         inverse_frequencies(reading.counts),
         likeness.weights,

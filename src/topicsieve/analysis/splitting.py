@@ -13,7 +13,6 @@ from topicsieve.arguments import whole_number
 from topicsieve.arrays import Floats, Ints
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import history
 from topicsieve.models.edits import Split
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.topics import default_names
@@ -69,7 +68,7 @@ def _n_strands(reading: Assignment, rows: Ints) -> int:
 
     A few hundred short texts may show no structure by themselves, where the whole collection did.
     """
-    base = history(reading.model)[0]
+    base = reading.model.unedited
     if not isinstance(base, TopicModel):
         return 1
     strands = base.inner_.inner_shares(reading.counts[rows], base.n_jobs).argmax(axis=1)
@@ -78,7 +77,7 @@ def _n_strands(reading: Assignment, rows: Ints) -> int:
 
 def _names(model: TopicEstimator, topic: int, topic_word: Floats, shares: Floats) -> list[str]:
     """Name the smaller parts by what sets them apart from the rest of the topic."""
-    keeps_name = topic in model._given_names() or shares[0] >= _MOST_OF_IT
+    keeps_name = topic in model.given_names() or shares[0] >= _MOST_OF_IT
     first = model.topic_names_[topic] if keeps_name else name_for(model, topic_word[0], [topic])
     taken = [*model.topic_names_, first]
     return [first, *default_names(topic_word, model.vocabulary_, shares, taken=taken)[1:]]

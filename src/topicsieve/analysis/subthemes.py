@@ -8,7 +8,6 @@ from topicsieve.arrays import Counts, Ints, ranks
 from topicsieve.corpus import Corpus
 from topicsieve.errors import silenced
 from topicsieve.matrices import document_frequencies
-from topicsieve.models.curated import history
 from topicsieve.models.shares import main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import sum_by_topic
@@ -31,7 +30,7 @@ def search_themes(
     It is `TopicModel`'s own search, with any word correlations that the reading's model has. It
     gives ``most`` topics as far as it can, or only ``fewest`` if the words show no structure.
     """
-    base = history(reading.model)[0]
+    base = reading.model.unedited
     correlations = getattr(base, "correlations", None) if base.pipeline_.has_words_ else None
     model = TopicModel(
         most if fewest == most else "auto",
@@ -44,9 +43,7 @@ def search_themes(
         wanted = min(most if model.n_topics_ > 1 else fewest, len(model.inner_.topic))
         if wanted != model.n_topics_:
             model = model.resize(wanted)
-    # Inference needs neither, and a split would save them with the model.
-    model.correlations = model.baseline_ = None
-    return model, main_topics(model._infer(counts))
+    return model.stripped(), main_topics(model.infer(counts))
 
 
 def join_twins(vectors: Counts, topics: Ints, n_topics: int, *, overlap: float, least: int) -> Ints:

@@ -37,7 +37,7 @@ from topicsieve.corpus.store import StoredCorpus
 from topicsieve.correlations.unknown import StandIns
 from topicsieve.engine.cluster_corpus import ClusterCorpus
 from topicsieve.engine.inference import DocumentPrior
-from topicsieve.errors import InputError
+from topicsieve.errors import InputError, recorded_warnings
 from topicsieve.models.baseline import (
     Baseline,
     baseline_of_blocks,
@@ -54,7 +54,6 @@ from topicsieve.models.counting import (
 from topicsieve.models.fit_warnings import (
     FitWarning,
     ineffective_regularizers,
-    recorded_warnings,
     warning_table,
 )
 from topicsieve.models.settings import CorrelationSettings
@@ -653,17 +652,5 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
     def _count(self, corpus: Corpus) -> Counts:
         return self.count(corpus)
 
-    def _infer(self, counts: Counts) -> Floats:
-        return self.infer(counts)
-
-    def _own_counts(self, counts: Counts) -> Counts:
-        return self.content_counts(counts)
-
-    def _given_names(self) -> dict[int, str]:
-        return self.given_names()
-
     def _default_pipeline(self) -> TextPipeline:
         return self.default_pipeline()
-
-    def _undamped_components(self) -> Floats:
-        return self.word_probabilities()

@@ -12,7 +12,7 @@ from topicsieve.arrays import Counts, Floats
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.baseline import Baseline
-from topicsieve.models.edits import Edit, Label, Topics
+from topicsieve.models.edits import Edit, TopicLabel, Topics
 from topicsieve.models.fit_warnings import DEAD, TOO_SMALL, FitWarning, warning_table
 from topicsieve.models.settings import CorrelationSettings
 from topicsieve.models.shares import topic_sizes
@@ -158,7 +158,7 @@ class CuratedModel(TopicEstimator):
 
     def _edited_topics(self, topic_word: Floats) -> Topics:
         given, names = self.base_.given_names(), self.base_.topic_names_
-        labels = [Label(name, t in given, origins=(t,)) for t, name in enumerate(names)]
+        labels = [TopicLabel(name, t in given, origins=(t,)) for t, name in enumerate(names)]
         fitted = Topics(topic_word, labels)
         return reduce(lambda topics, edit: edit.topics(topics), self.edits_, fitted)
 

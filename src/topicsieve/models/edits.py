@@ -15,12 +15,12 @@ from topicsieve.models.shares import main_topics
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes.weights import weighted_rows
 
-# A document of a dropped topic moves to its next one if that has this share of it. At 0, every
-# automatic reply of a dropped topic would be counted under some topic that it barely touches.
+# The share that its second topic must have for a dropped topic's document to move there. At 0,
+# junk such as automatic replies would be counted under topics that it barely touches.
 _SECOND_CHOICE = 1 / 3
 
 
-class Label(NamedTuple):
+class TopicLabel(NamedTuple):
     """What is known of a topic beside its words.
 
     Attributes
@@ -41,10 +41,10 @@ class Label(NamedTuple):
 
 
 class Topics(NamedTuple):
-    """A model's topics between two edits."""
+    """A model's topics before or after an edit: topics x words, and a label for each topic."""
 
     topic_word: Floats
-    labels: list[Label]
+    labels: list[TopicLabel]
 
 
 @dataclass(eq=False)
@@ -94,9 +94,18 @@ class Categorise(Edit):
 
 @dataclass(eq=False)
 class Merge(Edit):
-    """Add up some topics under the first one's number. ``weights`` mix their words.
+    """Make one topic of several, under the first one's number.
 
-    The result is in the category of the largest member that has one.
+    It is in the category of the largest member that has one.
+
+    Attributes
+    ----------
+    members : list of int
+    weights : ndarray of shape (n_members,)
+        Each member's share of the tokens, by which their words are mixed.
+    name : str
+    given : bool, default True
+        Whether the name is the user's own.
     """
 
     members: list[int]
@@ -113,14 +122,14 @@ class Merge(Edit):
         category = next((label.category for label in by_size if label.category), None)
         labels = before.labels.copy()
         origins = tuple(origin for member in self.members for origin in labels[member].origins)
-        labels[self.members[0]] = Label(self.name, self.given, category, origins)
+        labels[self.members[0]] = TopicLabel(self.name, self.given, category, origins)
         return _without(Topics(topic_word, labels), self.members[1:])
 
     def shares(self, theta: Floats, counts: Counts) -> Floats:
         merged = theta.copy()
         for member in self.members[1:]:
             merged[:, self.members[0]] += theta[:, member]
-        return merged.take(survivors(theta.shape[1], self.members[1:]), axis=1)
+        return merged.take(_remaining(theta.shape[1], self.members[1:]), axis=1)
 
 
 @dataclass(eq=False)
@@ -135,7 +144,7 @@ class Drop(Edit):
         return _without(before, self.members)
 
     def shares(self, theta: Floats, counts: Counts) -> Floats:
-        kept = theta.take(survivors(theta.shape[1], self.members), axis=1)
+        kept = theta.take(_remaining(theta.shape[1], self.members), axis=1)
         orphans = np.isin(main_topics(theta), self.members)
         kept[orphans & (kept.max(axis=1) < _SECOND_CHOICE)] = 0
         return kept / np.maximum(kept.sum(axis=1, keepdims=True), 1e-30)
@@ -145,9 +154,19 @@ class Drop(Edit):
 class Split(Edit):
     """Divide a topic into parts. Part 0 keeps its number, and the others come last.
 
-    ``router`` is a model of the topic's own documents, over the words in ``columns``, and
-    ``parts`` gives the part for each of its topics. A document's whole share goes to one part, so
-    no document of another topic moves.
+    A document's whole share of the topic goes to one part, so no document of another topic moves.
+
+    Attributes
+    ----------
+    topic : int
+    router : TopicEstimator
+        A model of the topic's own documents, which assigns a document to a part.
+    columns : ndarray of int
+        The words that ``router`` reads, as columns of the edited model's vocabulary.
+    parts : ndarray of int
+        The part for each topic of ``router``.
+    topic_word : ndarray of shape (n_parts, n_words)
+    names : list of str
     """
 
     topic: int
@@ -166,7 +185,9 @@ class Split(Edit):
         topic_word = np.vstack([before.topic_word, self.topic_word[1:]])
         topic_word[self.topic] = self.topic_word[0]
         whole = before.labels[self.topic]
-        labels = before.labels + [Label(name, category=whole.category) for name in self.names[1:]]
+        labels = before.labels + [
+            TopicLabel(name, category=whole.category) for name in self.names[1:]
+        ]
         labels[self.topic] = whole._replace(name=self.names[0])
         return Topics(topic_word, labels)
 
@@ -174,7 +195,8 @@ class Split(Edit):
         divided = _widened(theta, len(self.names) - 1)
         rows = np.flatnonzero(theta[:, self.topic])
         if len(rows):
-            parts = route(self.router, counts[rows][:, self.columns], self.parts)
+            main = main_topics(self.router.infer(counts[rows][:, self.columns]))
+            parts = np.where(main >= 0, self.parts[main], 0)
             moved = rows[parts > 0]
             divided[moved, theta.shape[1] + parts[parts > 0] - 1] = theta[moved, self.topic]
             divided[moved, self.topic] = 0
@@ -182,10 +204,22 @@ class Split(Edit):
 
 
 @dataclass(eq=False)
-class Gather(Edit):
-    """Add a topic for the documents whose tf-idf vectors score ``threshold`` with ``weights``.
+class AddTopic(Edit):
+    """Add a topic for the documents that a linear classifier on tf-idf vectors selects.
 
     Each of them hands the share of its former main topic to the new one.
+
+    Attributes
+    ----------
+    idf, weights : ndarray of shape (n_words,)
+        Each word's inverse document frequency, and its coefficient in the classifier.
+    threshold : float
+        The least score of a selected document.
+    words : ndarray of shape (n_words,)
+        The new topic's distribution over the words.
+    name : str
+    given : bool, default True
+        Whether the name is the user's own.
     """
 
     idf: Floats
@@ -200,29 +234,24 @@ class Gather(Edit):
         arguments=("idf", "weights", "threshold", "words", "name", "given"),
     )
 
-    def takes(self, counts: Counts) -> Bools:
+    def selects(self, counts: Counts) -> Bools:
         """Mark the documents that belong to the new topic."""
         return weighted_rows(counts, self.idf) @ self.weights >= self.threshold
 
     def topics(self, before: Topics) -> Topics:
-        labels = [*before.labels, Label(self.name, self.given)]
+        labels = [*before.labels, TopicLabel(self.name, self.given)]
         return Topics(np.vstack([before.topic_word, self.words]), labels)
 
     def shares(self, theta: Floats, counts: Counts) -> Floats:
-        rows = np.flatnonzero(self.takes(counts))
-        gathered, former = _widened(theta, 1), theta[rows].argmax(axis=1)
+        rows = np.flatnonzero(self.selects(counts))
+        shares, former = _widened(theta, 1), theta[rows].argmax(axis=1)
         share = theta[rows, former]
-        gathered[rows, former] = 0
-        gathered[rows, -1] = np.where(share > 0, share, 1)  # Its topic may have been dropped.
-        return gathered
+        shares[rows, former] = 0
+        shares[rows, -1] = np.where(share > 0, share, 1)  # Its topic may have been dropped.
+        return shares
 
 
-def route(router: TopicEstimator, counts: Counts, parts: Ints) -> Ints:
-    """Return each document's part, which is 0 if the router knows none of its words."""
-    return np.append(parts, 0)[main_topics(router.infer(counts))]
-
-
-def survivors(n_topics: int, removed: list[int]) -> list[int]:
+def _remaining(n_topics: int, removed: list[int]) -> list[int]:
     """Return the former number of each topic that remains, in the new order."""
     n_left = n_topics - len(removed)
     movers = (topic for topic in range(n_left, n_topics) if topic not in removed)
@@ -230,7 +259,7 @@ def survivors(n_topics: int, removed: list[int]) -> list[int]:
 
 
 def _without(topics: Topics, removed: list[int]) -> Topics:
-    kept = survivors(len(topics.labels), removed)
+    kept = _remaining(len(topics.labels), removed)
     return Topics(topics.topic_word[kept], [topics.labels[topic] for topic in kept])
 
 

@@ -1,23 +1,20 @@
 """The warnings of a fit that bear on its findings, as the rows of ``model.warnings_``.
 
 A warning that follows from the fitted attributes, such as a dead topic, is worked out on demand,
-so it stays true after ``resize``. Any other is recorded during the fit, and stored with the model.
+so it stays true after ``resize``. Any other is raised during the fit by
+``errors.warn(message, label)``, and stored with the model.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import NamedTuple
 
 import polars as pl
 
-from topicsieve import errors
 from topicsieve.engine.em import NO_EFFECT
 
 # The labels of warnings about a topic's size, which a merge with another topic puts right.
 TOO_SMALL, DEAD = "too small", "dead"
 _COLUMNS = pl.Schema({"topic": pl.Int64(), "warning": pl.String(), "message": pl.String()})
-_recording: ContextVar[list[tuple[str, str]] | None] = ContextVar("recording", default=None)
 
 
 class FitWarning(NamedTuple):
@@ -41,21 +38,3 @@ def ineffective_regularizers(history: pl.DataFrame) -> Iterator[FitWarning]:
             name = effects.name.removeprefix("effect:")
             message = f"{name} had no effect, so the topics are as they would be without it."
             yield FitWarning(None, "no effect", message)
-
-
-def warn(message: str, label: str) -> None:
-    """Warn the user, and add the warning to those that are being recorded."""
-    if (recorded := _recording.get()) is not None:
-        recorded.append((label, message))
-    errors.warn(message)
-
-
-@contextmanager
-def recorded_warnings() -> Iterator[list[tuple[str, str]]]:
-    """Yield a list that gains the label and the message of each labelled warning of this thread."""
-    recorded: list[tuple[str, str]] = []
-    token = _recording.set(recorded)
-    try:
-        yield recorded
-    finally:
-        _recording.reset(token)

@@ -9,8 +9,7 @@ from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import TextPipeline
 from topicsieve.engine.documents import Documents
 from topicsieve.engine.starts import random_start, start_from_documents
-from topicsieve.errors import InputError
-from topicsieve.models import fit_warnings
+from topicsieve.errors import InputError, warn
 from topicsieve.models.labels import encode_labels
 from topicsieve.models.seed_topics import Seed, read_seeds
 from topicsieve.regularizers import Regularizer
@@ -74,7 +73,7 @@ def _seed_weights(seed: Seed, counts: Counts) -> Ints:
     if not len(seed.columns):
         raise InputError(f'No word of the theme "{seed.name}" is in the vocabulary; give others.')
     if seed.missing:
-        fit_warnings.warn(
+        warn(
             f'The theme "{seed.name}" has words that the vocabulary lacks: '
             f"{', '.join(seed.missing)}.",
             "seed words missing",

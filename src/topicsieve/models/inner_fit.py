@@ -8,13 +8,14 @@ from topicsieve.engine.starts import random_start
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 from topicsieve.themes.search import Themes, Wishes, with_mixed_topics
 
-# Inner topics are of much the same size, so free passes fit the words better and move few
-# documents. Many more would let the small themes drift.
+# A few passes fit the words better and move few documents. Many more let small themes drift.
 MAX_PASSES = 5
-# A short text is moved by a single word, so there is one pass for this many words of a text.
+# Words of the average document for each pass. Short texts get fewer, as one word can move them.
 WORDS_PER_PASS = 10
+# For documents that are mixtures of a few topics, EM runs until it converges.
 MIXED_BUDGET = Budget(max_iter=100, doc_iter=10, tol=1e-4)
-# A random start must fit this much better: losing a rare topic costs it next to nothing.
+# The share by which a random start must lower the perplexity to be preferred. A margin is needed
+# because losing a rare topic hardly raises the perplexity.
 FREE_MARGIN = 0.005
 # Pseudo-counts for each word of an inner topic, and a document's as a share of its length.
 WORD_SMOOTHING = 0.01
@@ -31,7 +32,7 @@ def fit_inner_topics(
     *,
     verbose: bool = False,
 ) -> tuple[Fit, Themes]:
-    """Return the fit, and the themes as they stand after it."""
+    """Run EM from the groups' word counts. Return its result, and the themes after it."""
     # EM never revives a zero.
     start = themes.start + np.float32(1e-3 * themes.start.mean(dtype=float))
     if not themes.mixed:
@@ -39,9 +40,9 @@ def fit_inner_topics(
         n_passes = int(documents.mean_length / WORDS_PER_PASS)
         budget = Budget(max_iter=min(max(n_passes, 1), MAX_PASSES), doc_iter=6, tol=0)
         return run_em(documents, start, priors, budget, verbose=verbose), themes
-    # Likelihood loses small themes because real themes have parts, and it gains more by splitting
-    # a large one. Here there are no such parts, so it is the best guide. A start from the groups
-    # keeps rare topics, and one from noise suits even mixtures.
+    # On real text the likelihood gains more by splitting a large theme than by keeping a small
+    # one. True mixtures have no such parts, so here it can choose between two starts: the groups,
+    # which keep rare topics, and a random one, which suits even mixtures.
     grouped, free = (
         run_em(documents, phi, _priors(documents, themes, wishes), MIXED_BUDGET, verbose=verbose)
         for phi in (start, random_start(documents, start.shape[1], rng))

@@ -1,4 +1,4 @@
-"""Knowledge from outside the collection, as vectors of its documents."""
+"""Document vectors from outside the collection: the user's embeddings, and word correlations."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,8 @@ from topicsieve.errors import InputError
 from topicsieve.themes.geometry import Outside
 from topicsieve.themes.weights import rarity, weighted_rows
 
-# Weights beside the collection's own vectors, at 1. Correlations from another field can mislead.
+# Their weights, where the collection's own vectors have 1. That of correlations is low because
+# correlations from another field can mislead.
 EMBEDDING_WEIGHT = 3.0
 CORRELATION_WEIGHT = 0.8
 
@@ -41,7 +42,7 @@ def outside_vectors(
     embeddings: Floats | None,
     correlations: WordCorrelations | None,
 ) -> list[Outside]:
-    """Return what each source says of these documents."""
+    """Return the documents' vectors from each source that is given, with its weight."""
     found = [] if embeddings is None else [Outside(embeddings, EMBEDDING_WEIGHT)]
     if correlations is None:
         return found

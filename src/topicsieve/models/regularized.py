@@ -20,7 +20,6 @@ from topicsieve.engine.em import Budget, Fit, Interrupted, run_em
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.engine.protocols import Score
 from topicsieve.errors import InputError, warn
-from topicsieve.models import fit_warnings
 from topicsieve.models.base import TopicEstimator, fit_method
 from topicsieve.models.counting import as_blocks
 from topicsieve.models.fit_warnings import DEAD, FitWarning
@@ -266,7 +265,7 @@ class RegularizedModel(TopicEstimator):
         if grow:
             return self.pipeline_.grow(self.pipeline_.frequencies(corpus))
         if (share := self.pipeline_.unknown_share(corpus)) > _MAX_UNKNOWN:
-            fit_warnings.warn(
+            warn(
                 f"{share:.0%} of this batch's words are unknown; pass grow_vocabulary=True.",
                 "many unknown words",
             )

@@ -20,7 +20,10 @@ def main_topics(theta: Floats) -> Ints:
 
 
 def topic_sizes(counts: Counts, theta: Floats) -> Floats:
-    """Return three rows that add up over documents: main documents, shares and tokens."""
+    """Return 3 x topics: each topic's main documents, summed shares and tokens.
+
+    The tables of several batches add up to that of all their documents.
+    """
     main = main_topics(theta)
     lengths = counts @ np.ones(counts.shape[1], np.float32)
     return np.array(

@@ -253,6 +253,12 @@ class TopicModel(TopicEstimator):
             words=pl.Series([", ".join(row) for row in words]),
         )
 
+    def stripped(self) -> Self:
+        """Return a copy that infers the same but saves smaller: no correlations, no baseline."""
+        stripped = copy(self)
+        stripped.correlations = stripped.baseline_ = None
+        return stripped
+
     def infer(self, counts: Counts) -> Floats:
         return self.inner_.shares(self.main_counts(counts), self.n_jobs)
 

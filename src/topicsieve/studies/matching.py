@@ -1,4 +1,4 @@
-"""Which topic of one model is which topic of another."""
+"""Comparing and pairing the topics of two models."""
 
 from collections.abc import Iterable
 from typing import Any, TypeAlias
@@ -13,10 +13,10 @@ from topicsieve.scores.topics import Topics, as_topics, word_columns
 
 Vocabularies: TypeAlias = tuple[Iterable[str] | None, Iterable[str] | None]
 
-# Below this share of a model's probability on shared words, a comparison sees little of it.
+# A comparison warns if the words that both models know hold less than this share of either.
 _LOW_COVERAGE = 0.5
-# The weight of a word that a topic uses no more than the others. It lets a lone topic match itself.
-_PLAIN_WORD = 0.05
+# Added to each word's log lift. Without it a model's only topic would not match itself.
+_LOG_LIFT_OFFSET = 0.05
 
 
 def topic_similarity(
@@ -31,10 +31,15 @@ def topic_similarity(
 
     Parameters
     ----------
-    first, second : fitted models, or without ``documents`` also topics x words matrices
+    first, second : fitted model, or array of shape (n_topics, n_words)
+        Arrays can be compared only without ``documents``.
     documents : anything that both models' ``transform`` takes, optional
-    vocabularies : a pair of word lists
-        The word in each column, for matrices. Either may be None.
+    vocabularies : pair of list of str, default (None, None)
+        The word in each column of the two arrays. Give None for a model.
+
+    Returns
+    -------
+    ndarray of shape (n_first_topics, n_second_topics)
     """
     if documents is None:
         return _word_similarity(*map(as_topics, (first, second), vocabularies))
@@ -53,9 +58,19 @@ def match_topics(
 ) -> pl.DataFrame:
     """Pair the topics of two models one to one, so that their total similarity is greatest.
 
-    The table has ``topic``, ``name``, ``match``, ``match_name`` and ``similarity``: a row for
-    each topic of ``first``, then one for each topic of ``second`` that is left over. A topic
-    with no partner of at least ``min_similarity`` has nulls. See `topic_similarity` for the rest.
+    Parameters
+    ----------
+    first, second, documents, vocabularies
+        As in `topic_similarity`.
+    min_similarity : float, default 0.3
+        The least similarity of a pair.
+
+    Returns
+    -------
+    polars.DataFrame
+        ``topic``, ``name``, ``match``, ``match_name`` and ``similarity``: a row for each topic of
+        ``first``, then one for each topic of ``second`` that is left over. A topic without a
+        partner has nulls.
 
     Examples
     --------
@@ -94,7 +109,7 @@ def share_correlations(first: Floats, second: Floats) -> Floats:
     first, second = np.asarray(first), np.asarray(second)  # set_output may have made them frames.
     if first.shape[1] == second.shape[1] == 1:
         return np.ones((1, 1))
-    # Equal shares mark a document that a model could not read.
+    # A document with no known word has equal shares, and is left out.
     read = (np.ptp(first, axis=1) > 0) & (np.ptp(second, axis=1) > 0)
     if not read.any():
         return np.zeros((first.shape[1], second.shape[1]))
@@ -119,7 +134,10 @@ def _word_similarity(first: Topics, second: Topics) -> Floats:
         )
     usual = np.maximum(tables[0].mean(axis=0) + tables[1].mean(axis=0), 1e-30) / 2
     lifts = [table / usual for table in tables]
-    return _cosines(*(np.sqrt(usual) * r * (np.log(np.maximum(r, 1)) + _PLAIN_WORD) for r in lifts))
+    weights = (
+        np.sqrt(usual) * lift * (np.log(np.maximum(lift, 1)) + _LOG_LIFT_OFFSET) for lift in lifts
+    )
+    return _cosines(*weights)
 
 
 def _cosines(first: Floats, second: Floats) -> Floats:

@@ -1,19 +1,21 @@
-"""How well each topic of a model recurs when the model is fitted again on part of the data."""
+"""Fitting a model again on samples of its documents, to see how well each topic recurs."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
+from sklearn.base import clone
 
 from topicsieve.arguments import whole_number
-from topicsieve.corpus import as_corpus
-from topicsieve.errors import InputError
+from topicsieve.arrays import Ints
+from topicsieve.corpus import Corpus, as_corpus
+from topicsieve.errors import InputError, silenced
 from topicsieve.models.base import TopicEstimator
 from topicsieve.progress import progress_bar
 from topicsieve.studies.matching import share_correlations
-from topicsieve.studies.refitting import refitted
 
-# A topic counts as found again from this correlation up. A clean half of it scores just under.
+# The least correlation at which a topic counts as found again. Half of a topic scores just under.
 RECURS = 0.7
 
 
@@ -26,7 +28,7 @@ def stability(
     fraction: float = 0.8,
     random_state: int = 0,
     verbose: bool = False,
-    **fit_options: Any,
+    **fit_params: Any,
 ) -> pl.DataFrame:
     """Refit a model on random parts of its documents, and look for each of its topics again.
 
@@ -35,15 +37,22 @@ def stability(
 
     Parameters
     ----------
-    model : a fitted model, which is left as it is
-    documents, y, **fit_options : what the model was fitted on
-        An array among the options, such as ``embeddings``, is resampled with the documents.
+    model : fitted topic model
+        It is left as it is.
+    documents : texts, token lists, matrix of shape (n_documents, n_words) or Corpus
+        What the model was fitted on.
+    y : array-like of shape (n_documents,), optional
+        The labels with which it was fitted.
     n_resamples : int, default 5
     fraction : float, default 0.8
         The share of the documents in each refit, drawn without replacement. With 1, only the
         seed changes.
-    random_state : the seed of the draws and of the refits.
-    verbose : show a progress bar.
+    random_state : int, default 0
+        The seed of the samples and of the refits.
+    verbose : bool, default False
+        Show a progress bar.
+    **fit_params
+        Passed to ``fit``. An array such as ``embeddings`` is sampled with the documents.
 
     Returns
     -------
@@ -64,7 +73,7 @@ def stability(
         for _ in range(n_resamples):
             rows = np.sort(rng.permutation(len(corpus))[: max(1, round(fraction * len(corpus)))])
             settings = {"random_state": int(rng.integers(2**31))}
-            refit = refitted(model, corpus, rows, settings, {"y": y, **fit_options})
+            refit = refitted(model, corpus, rows, settings, {"y": y, **fit_params})
             similarities.append(share_correlations(shares, refit.transform(corpus)).max(axis=1))
             advance("")
     table = np.array(similarities)
@@ -77,3 +86,37 @@ def stability(
             "recurs": (table >= RECURS).mean(axis=0),
         }
     )
+
+
+def refitted(
+    model: TopicEstimator,
+    corpus: Corpus,
+    rows: Ints,
+    settings: Mapping[str, Any],
+    fit_params: Mapping[str, Any],
+) -> TopicEstimator:
+    """Return a clone with other ``settings``, fitted on some rows of the corpus.
+
+    Of each array in ``fit_params`` that has a row for each document, it takes the same rows.
+    """
+    changes, known = {"verbose": False, "scores": None, **settings}, model.get_params(deep=False)
+    other = clone(model).set_params(**{name: changes[name] for name in changes if name in known})
+    taken = {
+        name: _take(value, rows) if _has_rows(value, len(corpus)) else value
+        for name, value in fit_params.items()
+    }
+    with silenced():  # Its warnings would speak of topics that the user never sees.
+        return other.fit(corpus[rows], **taken)
+
+
+def _has_rows(value: Any, n_rows: int) -> bool:
+    if isinstance(value, list | tuple):
+        return len(value) == n_rows
+    return hasattr(value, "shape") and np.shape(value)[:1] == (n_rows,)
+
+
+def _take(values: Any, rows: Ints) -> Any:
+    """Take rows by position, whatever a pandas index says, and without changing their types."""
+    if isinstance(values, list | tuple):
+        return [values[row] for row in rows]
+    return getattr(values, "iloc", values)[rows]
