@@ -161,7 +161,7 @@ class Regularizer(Storable):
         self.modality_names(state)
 
     def settled(self, state: State) -> bool:
-        """Return whether the schedule has reached its last value. EM does not converge before."""
+        """Return whether the schedule is at its last value. Until then EM will not stop early."""
         steps = range(state.step, state.max_steps)
         return self.schedule is None or len(set(map(self._scheduled, steps))) <= 1
 
