@@ -18,7 +18,7 @@ import pytest
 import topicsieve as ts
 from fuzzing import damage, every_change, fuzz, written
 from planted import plant
-from topicsieve.corpus.readers import trial
+from topicsieve.readers import sandbox
 from topicsieve.regularizers import LearnedAlpha, SparsePhi
 from topicsieve.storage.values import Decoder
 from workbooks import WORKBOOKS
@@ -139,32 +139,35 @@ def test_packed_input_that_is_cut_short_is_refused(name, tmp_path):
             ts.Corpus.read(tmp_path / name)
 
 
-def test_a_workbook_whose_sectors_run_in_a_circle_reaches_no_parser(tmp_path, monkeypatch):
-    monkeypatch.setattr("fastexcel.read_excel", (parsed := []).append)
+def test_a_workbook_whose_sectors_run_in_a_circle_is_refused(tmp_path):
     numbers = np.frombuffer(FILES["a.xls"](), "<i4").copy()
     directory, table = numbers[12], 128 * (1 + numbers[19])
     numbers[table + directory] = directory
     numbers.tofile(tmp_path / "a.xls")
     with pytest.raises(ts.InputError, match="damaged"):
         ts.Corpus.read(tmp_path / "a.xls")
-    assert not parsed
 
 
-@pytest.mark.parametrize(
-    ("record", "start"),
-    [
-        (b"\x00\x02\x0e\x00", struct.pack("<II", 60, 7)),  # The first row is below the last.
-        (b"\x00\x02\x0e\x00", struct.pack("<II", 0, 2**31)),
-        (b"\xfd\x00\x0a\x00", struct.pack("<HH", 65535, 65535)),  # A text's row and column.
-    ],
-)
-def test_an_xls_of_impossible_extent_reaches_no_parser(record, start, tmp_path, monkeypatch):
-    monkeypatch.setattr("fastexcel.read_excel", (parsed := []).append)
-    before, _, after = FILES["a.xls"]().partition(record)
-    (tmp_path / "a.xls").write_bytes(before + record + start + after[len(start) :])
+@pytest.mark.parametrize("rows", [(60, 7), (0, 2**31)])
+def test_an_xls_that_states_an_impossible_extent_is_read_by_its_cells(rows, tmp_path):
+    before, record, after = FILES["a.xls"]().partition(b"\x00\x02\x0e\x00")
+    (tmp_path / "a.xls").write_bytes(before + record + struct.pack("<II", *rows) + after[8:])
+    assert ts.Corpus.read(tmp_path / "a.xls").texts.equals(TABLE["text"])
+
+
+def test_an_xls_with_a_cell_at_an_impossible_place_is_refused(tmp_path):
+    before, record, after = FILES["a.xls"]().partition(b"\xfd\x00\x0a\x00")
+    (tmp_path / "a.xls").write_bytes(before + record + b"\xff" * 4 + after[4:])
     with pytest.raises(ts.InputError, match="damaged"):
         ts.Corpus.read(tmp_path / "a.xls")
-    assert not parsed
+
+
+def test_an_ods_cell_of_billions_of_spaces_is_blank(tmp_path):
+    spaces = b'<text:s text:c="2000000000"/>' * 9
+    with ZipFile(io.BytesIO(FILES["a.ods"]())) as book, ZipFile(tmp_path / "a.ods", "w") as copy:
+        for member in book.namelist():
+            copy.writestr(member, book.read(member).replace(b"pie", spaces))
+    assert ts.Corpus.read(tmp_path / "a.ods").texts.null_count() == 3
 
 
 @pytest.mark.parametrize(
@@ -174,19 +177,16 @@ def test_an_xls_of_impossible_extent_reaches_no_parser(record, start, tmp_path, 
         ("a.xlsx", b'<c r="C7"', b'<c s="0" r="XFD1048576"'),
         ("a.xlsb", b"\x06\x12\x01\0\0\0", b"\x06\x12\x01\0\0\x7f"),  # A text's column.
         ("a.ods", b"<table:table-row><table:table-cell", REPEATED_ROW + REPEATED_CELL),
-        ("a.ods", b"pie", b'<text:s text:c="2000000000"/>' * 9),
         ("a.ods", b"</table:table>", b""),
     ],
 )
-def test_a_workbook_without_bounds_reaches_no_parser(name, sound, absurd, tmp_path, monkeypatch):
-    monkeypatch.setattr("fastexcel.read_excel", (parsed := []).append)
-    monkeypatch.setattr(trial, "_SECONDS", 1)
+def test_a_workbook_without_bounds_is_refused(name, sound, absurd, tmp_path, monkeypatch):
+    monkeypatch.setattr(sandbox, "_SECONDS", 1)
     with ZipFile(io.BytesIO(FILES[name]())) as book, ZipFile(tmp_path / name, "w") as copy:
         for member in book.namelist():
             copy.writestr(member, book.read(member).replace(sound, absurd))
     with pytest.raises(ts.InputError, match="damaged"):
         ts.Corpus.read(tmp_path / name)
-    assert not parsed
 
 
 def test_a_key_may_hold_half_a_surrogate_pair(tmp_path):

@@ -25,7 +25,7 @@ LAYERS = [
     ["correlations", "encoders"],
     ["engine"],
     ["corpus"],
-    ["storage", "kernels"],
+    ["readers", "storage", "kernels"],
     ["arguments", "matrices"],
     ["arrays", "errors", "progress", "__init__"],
 ]
@@ -150,6 +150,8 @@ def test_imports_run_down_the_layers():
 
 def test_no_modules_import_each_other():
     modules = imports_by_module()
+    # The one exception: Corpus.write makes a default pipeline, which it imports when it is called.
+    modules["corpus.documents"].remove("corpus.pipeline")
     assert set(TopologicalSorter(modules).static_order()) == set(modules)
 
 

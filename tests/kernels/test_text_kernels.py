@@ -8,7 +8,6 @@ import pytest
 from scipy import sparse
 
 from topicsieve.corpus.phrases import _known, _pairs
-from topicsieve.corpus.readers.fields import Fields
 from topicsieve.corpus.scanning import PADDING, number_ranges, scan_texts, token_spans
 from topicsieve.corpus.spelling import _unusual_types, _usual_characters, fold
 from topicsieve.corpus.tokens import Tokens
@@ -131,21 +130,3 @@ def test_no_rule_respells_a_word_of_usual_characters(random):
     for word in ("".join(usual), "".join(random.permutation(usual))):
         assert word.isalnum()
         assert fold(word) == word
-
-
-def test_fields_and_numbers_agree_with_split_and_float(random):
-    lines = strings(random, [*"0123.e-+: \té"], 3000, 12)
-    fields = Fields.split("", 1, "\n".join(lines))
-    written = [fields.spelling(field) for field in range(len(fields.starts))]
-    assert [written[a:b] for a, b in pairwise(fields.offsets)] == [line.split() for line in lines]
-    before_colon = [len(field.split(":")[0].encode()) for field in written]
-    assert (fields.colons - fields.starts).tolist() == before_colon
-
-    def number(field):
-        try:
-            return float(field)
-        except ValueError:
-            return np.nan
-
-    expected = list(map(number, written))
-    np.testing.assert_allclose(fields.numbers(fields.starts, fields.ends), expected, rtol=1e-12)

@@ -1,6 +1,6 @@
-"""Readers, the text pipeline, vocabulary and counts."""
+"""Documents, the text pipeline, counts, and the corpus on disk."""
 
-from topicsieve.corpus.collection import Corpus, as_corpus
+from topicsieve.corpus.documents import Corpus, as_corpus
 from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.corpus.tokens import TokenStream
 

@@ -8,8 +8,7 @@ from itertools import chain
 
 import polars as pl
 
-from topicsieve.corpus.collection import Corpus
-from topicsieve.corpus.documents import BareCorpus
+from topicsieve.corpus.documents import Corpus
 from topicsieve.corpus.pipeline import TextPipeline
 
 # Documents read at a time: more save a little time, and take more memory when they are long.
@@ -38,7 +37,7 @@ def learn_rules(pipeline: TextPipeline, batches: Iterator[Corpus]) -> Iterator[C
     return chain(taken, batches)
 
 
-def size_of(bag: BareCorpus) -> tuple[int, int]:
+def size_of(bag: Corpus) -> tuple[int, int]:
     """Return the documents and the entries of a batch that has been counted."""
     return len(bag), sum(len(bag.tokens(name).ids) for name in bag.modalities)
 

@@ -1,28 +1,71 @@
-"""Documents together with their ids and other columns: what readers give and pipelines take."""
+"""The `Corpus`: documents with their ids and other columns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from functools import cached_property, lru_cache
-from typing import Any, Literal, Self
+from dataclasses import fields
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import polars as pl
+from sklearn.base import clone
 
+from topicsieve.arguments import whole_number
 from topicsieve.arrays import Counts, Ints
-from topicsieve.corpus.columns import as_column, as_table, find_text_column, match_column
 from topicsieve.corpus.kinds import Texts, as_token_lists, sort_documents
-from topicsieve.corpus.source import Source
 from topicsieve.corpus.tokens import Tokens
+from topicsieve.corpus.writers import choose_format, write_counts
 from topicsieve.errors import InputError
+from topicsieve.readers.columns import as_column, as_table, find_id_column, find_text_column, listed
+from topicsieve.readers.counts import MAIN_MODALITY as MAIN_MODALITY
+from topicsieve.readers.counts import Bags
+from topicsieve.readers.counts import column_names as column_names
+from topicsieve.readers.reading import read_batches, read_files
+from topicsieve.readers.source import Paths, ReadOptions, Source
+from topicsieve.readers.tables import TableDocuments
+
+if TYPE_CHECKING:
+    from topicsieve.corpus.pipeline import TextPipeline
 
 Kind = Literal["texts", "tokens", "counts"]
 
-MAIN_MODALITY = "words"
 COLUMN_WORDS = "_topicsieve_words"  # The attribute in which a pipeline's counts name their columns.
 
 
-class BareCorpus:
-    """What a ``Corpus`` holds, and all of it but reading and writing."""
+class Corpus:
+    """Documents, with their ids and any other columns.
+
+    Parameters
+    ----------
+    documents : texts, token lists, count matrix or data frame
+        One for each row. None and NaN are empty documents. A frame of numbers is a count matrix
+        whose column names are the words; any other frame needs an obvious text column.
+    ids : sequence of length n_documents, default None
+        A name for each document. None means a frame's column "id", or else row numbers from 0.
+    columns : data frame or dict of columns, default None
+        Anything else that is known about the documents. None means a frame's own columns.
+    vocabulary : sequence of str of length n_words, default None
+        The word in each column of a count matrix.
+    modalities : dict of str to token lists, default None
+        Further tokens by name, such as ``{"tags": [["billing"], [], ...]}``.
+
+    Attributes
+    ----------
+    kind : {"texts", "tokens", "counts"}
+        What the documents are.
+    table : polars.DataFrame of shape (n_documents, n_columns)
+        The input's own columns in their order. It has none if there were none.
+    source : Source or None
+        What `Corpus.read` found: path, format, encoding, and the text and id columns.
+
+    Examples
+    --------
+    >>> corpus = Corpus(["card not working", None], columns={"channel": ["chat", "phone"]})
+    >>> len(corpus), corpus.kind, corpus[1:].table["channel"].to_list()
+    (2, 'texts', ['phone'])
+    """
 
     def __init__(
         self,
@@ -41,8 +84,10 @@ class BareCorpus:
                 documents = frame.to_numpy()
             else:
                 columns = frame if columns is None else columns
-                own_ids = match_column(frame.columns, "id")
-                ids = frame[own_ids] if ids is None and own_ids else ids
+                own_ids = (
+                    None if ids is not None else find_id_column(frame, "the data frame", "ids")
+                )
+                ids = frame[own_ids] if own_ids else ids
                 advice = "Pass the column of texts alone, or Corpus(frame[name], columns=frame)."
                 documents = frame[find_text_column(frame, "the data frame", [own_ids], advice)]
 
@@ -76,15 +121,166 @@ class BareCorpus:
         if self.given_ids is not None:
             self._check_length("ids", self.given_ids)
         self.first_row = 0
-        self.table = _NO_COLUMNS.clone() if columns is None else as_table(columns)
+        self.table = pl.DataFrame() if columns is None else as_table(columns)
         if columns is not None and self.table.width:
             self._check_length("columns", self.table)
 
     @classmethod
+    def read(
+        cls,
+        path: Paths,
+        text_column: str | Sequence[str] | None = None,
+        id_column: str | None = None,
+        *,
+        encoding: str | None = None,
+        format: str | None = None,
+        sheet: str | int | None = None,
+        header_row: int | None = None,
+        modalities: Sequence[str] | Mapping[str, str | None] = (),
+        vocabulary: str | PathLike[str] | None = None,
+    ) -> Self:
+        """Read documents from files.
+
+        An option that is None is found from the file, and recorded in ``source``.
+
+        Parameters
+        ----------
+        path : str, path or list of these
+            A file, a folder, a pattern such as "mail/*.csv", or "-" for standard input.
+        text_column : str or list of str, default None
+            The column of texts. Case does not matter, and "subject+body" joins two columns into one
+            text. A list names several questions: each answer is then a document, with the columns
+            ``respondent``, ``question`` and ``answer``.
+        id_column : str, default None
+            The column that names each document.
+        encoding : str, default None
+            A name that Python knows, such as "utf-8" or "cp1252".
+        format : str, default None
+            Such as "csv", "excel", "jsonl", "lines", "ris" or "mbox". docs/input.md lists them all.
+        sheet : str or int, default None
+            A workbook's sheet, by name or by position from 1.
+        header_row : int, default None
+            The row that names the columns, from 1; 0 if there is none.
+        modalities : list of str or dict, default ()
+            For a table, columns of tags to add as modalities. Their cells are split at commas,
+            semicolons and bars, or at a dict's characters (None for not at all). For Vowpal
+            Wabbit and UCI, the modalities to keep, the main one first.
+        vocabulary : str or path, default None
+            The word list of a UCI, Matrix Market or LDA-C file, if it does not lie beside it.
+
+        Returns
+        -------
+        Corpus
+            A document for each row, record or file.
+        """
+        options = (encoding, format, sheet, header_row, modalities, vocabulary)
+        return cls._from_files(read_files(path, ReadOptions(text_column, id_column, *options)))
+
+    @classmethod
+    def batches(cls, path: Paths, size: int = 10_000, **options: Any) -> Iterator[Self]:
+        """Read as `read` does, but a part at a time, in bounded memory.
+
+        Workbooks, single JSON values, references, chats and standard input are held whole while
+        they are read.
+
+        Parameters
+        ----------
+        path : str, path or list of these
+            As for `read`.
+        size : int, default 10000
+            The most rows in a batch.
+        **options
+            The options of `read`.
+
+        Returns
+        -------
+        iterator of Corpus
+            The documents in order. Row numbers that serve as ids run on from batch to batch.
+        """
+        known = [field.name for field in fields(ReadOptions) if field.name != "size"]
+        if unknown := sorted(options.keys() - known):
+            raise InputError(f'There is no option "{unknown[0]}"; there are {listed(known)}.')
+        parts = read_batches(path, ReadOptions(**options, size=whole_number("size", size)))
+
+        def numbered() -> Iterator[Self]:
+            first_row = 0
+            for batch in map(cls._from_files, parts):
+                batch.first_row = first_row
+                first_row += len(batch)
+                yield batch
+
+        return numbered()
+
+    def write(
+        self,
+        path: str | PathLike[str],
+        format: str | None = None,
+        *,
+        pipeline: "TextPipeline | None" = None,
+    ) -> None:
+        """Write the counts as Vowpal Wabbit, or as UCI with its vocabulary beside it.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. A name that ends in ".gz" is packed.
+        format : {"vw", "uci"}, default None
+            None means UCI for a name that holds "docword" or ends in ".uci", and else "vw".
+        pipeline : TextPipeline, default None
+            What turns the documents into counts. Unless it is fitted, a copy is fitted on them.
+            None means ``TextPipeline()``.
+        """
+        # A pipeline takes a corpus, so its module can be imported only after this one.
+        from topicsieve.corpus.pipeline import TextPipeline
+
+        format = choose_format(Path(path), format)
+        if pipeline is not None and hasattr(pipeline, "vocabulary_"):
+            counts = pipeline.transform(self)
+        else:
+            pipeline = TextPipeline() if pipeline is None else clone(pipeline)
+            counts = pipeline.fit_transform(self)
+        words = pipeline.vocabulary_
+        write_counts(Path(path), format, self.ids, counts, words, pipeline.modalities_)
+
+    @classmethod
     def of_tokens(cls, content: Mapping[str, Tokens], kind: Kind, *, ids: Any = None) -> Self:
-        """Return the corpus of these numbered modalities, the main one first."""
+        """Make a corpus from tokens that are already numbered.
+
+        Parameters
+        ----------
+        content : dict of str to Tokens
+            Each modality by name, the main one first.
+        kind : {"tokens", "counts"}
+            Whether the tokens are in the order in which they were written.
+        ids : sequence of length n_documents, default None
+            A name for each document. None means row numbers from 0.
+
+        Returns
+        -------
+        Corpus
+        """
         corpus = cls(next(iter(content.values())), ids=ids)
         corpus.kind, corpus.content = kind, dict(content)
+        return corpus
+
+    @classmethod
+    def _from_files(cls, found: TableDocuments | tuple[list[Bags], Source]) -> Self:
+        if isinstance(found, TableDocuments):
+            corpus = cls(found.texts, ids=found.ids, columns=found.table, modalities=found.tags)
+            corpus.source = found.source
+            return corpus
+        blocks, source = found
+        first, content = blocks[0], {}
+        for name in first.modalities:
+            parts = [Tokens.from_ids(*block.modalities[name]) for block in blocks]
+            content[name] = parts[0] if len(parts) == 1 else Tokens.concatenate(parts)
+        ids = [block.ids for block in blocks if block.ids is not None]
+        corpus = cls.of_tokens(
+            content,
+            "tokens" if first.in_order else "counts",
+            ids=pl.concat(ids) if len(ids) == len(blocks) else None,
+        )
+        corpus.has_words, corpus.source = first.has_words, source
         return corpus
 
     @property
@@ -93,7 +289,18 @@ class BareCorpus:
         return list(self.content)
 
     def tokens(self, modality: str) -> Tokens:
-        """Return a modality that is already in tokens, or empty documents if there is none."""
+        """Return one modality as numbered tokens.
+
+        Parameters
+        ----------
+        modality : str
+            A name in ``modalities``.
+
+        Returns
+        -------
+        Tokens
+            Its tokens, or empty documents if it is raw text or is not there.
+        """
         content = self.content.get(modality)
         return content if isinstance(content, Tokens) else Tokens.empty(len(self))
 
@@ -104,13 +311,13 @@ class BareCorpus:
 
     @cached_property
     def texts(self) -> pl.Series | None:
-        """The raw texts, or None for tokens and counts."""
+        """The raw texts as a Polars series of strings, or None for tokens and counts."""
         main = self._main
         return None if isinstance(main, Tokens) else as_column("text", main)
 
     @property
     def ids(self) -> pl.Series:
-        """The documents' ids: as given, or else the row numbers from 0."""
+        """The documents' ids as a Polars series: as given, or else the row numbers from 0."""
         if self.given_ids is None:
             return pl.Series("id", self.first_row + np.arange(len(self)))
         return self.given_ids
@@ -132,7 +339,18 @@ class BareCorpus:
         return next(iter(self.content.values()))
 
     def with_counts(self, counts: Mapping[str, Tokens]) -> Self:
-        """Return the same rows, ids and columns, with these weighted tokens as the documents."""
+        """Replace the documents by counts of their terms.
+
+        Parameters
+        ----------
+        counts : dict of str to Tokens
+            The weighted tokens of each modality, the main one first.
+
+        Returns
+        -------
+        Corpus
+            A copy with the same rows, ids and columns.
+        """
         other = copy(self)
         vars(other).pop("texts", None)
         other.kind, other.content, other.holds_terms = "counts", dict(counts), True
@@ -171,13 +389,14 @@ class BareCorpus:
             )
 
 
-_NO_COLUMNS = pl.DataFrame()
+BareCorpus = Corpus
 
 
-@lru_cache(maxsize=4)
-def column_names(n_columns: int) -> list[str]:
-    """Return the names that stand in for the words of a matrix without a vocabulary."""
-    return [f"word{column}" for column in range(n_columns)]
+def as_corpus(documents: Any) -> Corpus:
+    """Return anything that ``fit`` takes as a `Corpus`. A ``pathlib.Path`` is read."""
+    if isinstance(documents, Corpus):
+        return documents
+    return Corpus.read(documents) if isinstance(documents, PathLike) else Corpus(documents)
 
 
 def _matrix_tokens(counts: Counts, vocabulary: Iterable[str] | None) -> Tokens:

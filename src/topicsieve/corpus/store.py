@@ -21,20 +21,21 @@ from sklearn.base import clone
 
 from topicsieve.arrays import Counts
 from topicsieve.corpus.batchwise import BATCH_DOCUMENTS, group_batches, learn_rules, size_of
-from topicsieve.corpus.collection import Corpus, Paths
+from topicsieve.corpus.documents import Corpus
 from topicsieve.corpus.pipeline import TextPipeline
-from topicsieve.corpus.source import Source
 from topicsieve.corpus.terms import Tokenizer
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.corpus.vocabulary import Frequencies
 from topicsieve.errors import InputError
 from topicsieve.progress import progress_bar
+from topicsieve.readers.paths import STORE_CONTENTS
+from topicsieve.readers.paths import is_stored_corpus as is_stored_corpus
+from topicsieve.readers.source import Paths, Source
 from topicsieve.storage import archive
 from topicsieve.storage.atomic import atomic_folder
 from topicsieve.storage.checks import checked_matrix, require, require_array
 from topicsieve.storage.schema import Schema, Storable
 
-_CONTENTS = "contents.topicsieve"
 _ARRAYS = {"data": np.float32, "indices": np.int32, "indptr": np.int32}
 # Columns of our own in a batch's table.
 _ID, _TEXT = "topicsieve:id", "topicsieve:text"
@@ -82,7 +83,7 @@ class StoredCorpus:
         if not is_stored_corpus(path):
             raise InputError(f"{path} is no stored corpus; make one with StoredCorpus.create.")
         contents = archive.read(
-            self.path / _CONTENTS, {"tokenizer": tokenizer} if tokenizer else {}
+            self.path / STORE_CONTENTS, {"tokenizer": tokenizer} if tokenizer else {}
         )
         if not isinstance(contents, StoreContents):
             raise InputError(f"{path} is not a whole stored corpus; create it again.")
@@ -113,7 +114,7 @@ class StoredCorpus:
             for number, group in enumerate(groups):
                 _write_block(folder, number, group, pipeline)
             blocks = [[sizes[batch][0] for batch in group] for group in groups]
-            archive.save(StoreContents(pipeline, blocks, asdict(source)), folder / _CONTENTS)
+            archive.save(StoreContents(pipeline, blocks, asdict(source)), folder / STORE_CONTENTS)
         return cls(path, tokenizer=pipeline.tokenizer)
 
     @property
@@ -178,11 +179,6 @@ class StoredCorpus:
 
     def _damaged(self, error: BaseException) -> InputError:
         return InputError(f"{self.path} is not a whole stored corpus ({error}); create it again.")
-
-
-def is_stored_corpus(path: str | PathLike[str]) -> bool:
-    """Tell whether a path is the folder of a stored corpus."""
-    return (Path(path) / _CONTENTS).is_file()
 
 
 def as_store(X: Any) -> StoredCorpus | None:

@@ -1,4 +1,4 @@
-"""Writing a corpus as Vowpal Wabbit or UCI."""
+"""Writing counts as Vowpal Wabbit or UCI."""
 
 import gzip
 import re
@@ -9,13 +9,11 @@ from typing import IO, cast
 
 import numpy as np
 import polars as pl
-from sklearn.base import clone
 
 from topicsieve.arrays import Counts
-from topicsieve.corpus.documents import MAIN_MODALITY, BareCorpus
-from topicsieve.corpus.pipeline import TextPipeline
-from topicsieve.corpus.readers.vowpal import DEFAULT_CLASS
 from topicsieve.errors import InputError
+from topicsieve.readers.counts import MAIN_MODALITY
+from topicsieve.readers.vocabularies import DEFAULT_CLASS
 from topicsieve.storage.atomic import atomic_write
 
 # What ends a field, starts a weight or opens a modality cannot stand in a token.
@@ -23,31 +21,36 @@ _BLANKS = re.compile(r"\s|^$")
 _VOWPAL_SIGNS = re.compile(r"[\s:]|^\||^$")
 
 
-def write_corpus(
-    corpus: BareCorpus, path: Path, form: str | None, pipeline: TextPipeline | None
-) -> None:
-    """Write the corpus's counts; see ``Corpus.write``."""
+def choose_format(path: Path, form: str | None) -> str:
+    """Return "vw" or "uci": the format that was named, or else the one that the name suggests."""
     form = form or ("uci" if "docword" in path.name or ".uci" in path.suffixes else "vw")
     if form not in ("vw", "uci"):
         raise InputError(f'A corpus is written as "vw" or "uci", not as "{form}".')
-    if pipeline is not None and hasattr(pipeline, "vocabulary_"):
-        counts = pipeline.transform(corpus)
-    else:
-        pipeline = TextPipeline() if pipeline is None else clone(pipeline)
-        counts = pipeline.fit_transform(corpus)
+    return form
+
+
+def write_counts(
+    path: Path,
+    form: str,
+    ids: pl.Series,
+    counts: Counts,
+    vocabulary: list[str],
+    modalities: dict[str, tuple[int, int]],
+) -> None:
+    """Write a documents x words matrix. ``modalities`` has each one's range of columns."""
     modalities = {
         DEFAULT_CLASS if name == MAIN_MODALITY else _BLANKS.sub("_", name): columns
-        for name, columns in pipeline.modalities_.items()
+        for name, columns in modalities.items()
     }
     signs = _VOWPAL_SIGNS if form == "vw" else _BLANKS
     words = [
         word
         for columns in modalities.values()
-        for word in _spell_safely(pipeline.vocabulary_[slice(*columns)], signs)
+        for word in _spell_safely(vocabulary[slice(*columns)], signs)
     ]
     try:
         if form == "vw":
-            _write_vowpal(path, corpus.ids, counts, words, modalities)
+            _write_vowpal(path, ids, counts, words, modalities)
         else:
             _write_uci(path, counts, words, modalities)
     except OSError as error:

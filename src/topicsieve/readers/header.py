@@ -2,22 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-from topicsieve.corpus.columns import match_column, unique_names
-from topicsieve.corpus.readers.request import Request
 from topicsieve.errors import InputError, warn
+from topicsieve.readers.columns import plain_name, unique_names
+from topicsieve.readers.source import ReadOptions
 
 # The number of a row's first line, from 1, and its cells. An empty cell is "".
 Row = tuple[int, list[str]]
 
 NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d\s.,:/T%-]*")
 
-_HEAD_ROWS = 100
-# Of rows with long texts, fewer are looked at.
-_HEAD_CHARACTERS = 100_000
+# The header is sought in this many rows or, where they hold long texts, characters.
+_HEAD_ROWS, _HEAD_CHARACTERS = 100, 100_000
 _MOST_TITLE_ROWS = 30
 _LONGEST_NAME = 200
 # From this many words on, a cell is more likely a text than a column's name.
@@ -36,6 +35,13 @@ _NAMES = frozenset(word + ending for word in _NAME_WORDS.split() for ending in (
 _IDENTIFIER = re.compile(r"\w+_\w+|[a-z]+[A-Z][a-z]{2,}|(?i:q|v|x|var|col|column|field) ?\d+\w?")
 _HOW_TO_STATE = "with header_row (--header-row)"
 
+# What survey tools call a question: Q7, Q7_1_TEXT, V3, TE01_02.
+_QUESTION_CODE = re.compile(r"[A-Za-z]{1,4}_?\d\S*")
+# Qualtrics' third header row.
+_IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
+# What SurveyMonkey writes below a question that has one column.
+_PLACEHOLDERS = ("Open-Ended Response", "Response")
+
 
 class Header(NamedTuple):
     """A table's column names, how many of them the file gives, and the lines above its data."""
@@ -45,44 +51,138 @@ class Header(NamedTuple):
     last_line: int
 
 
-def find_header(rows: Iterable[Row], name: str, request: Request) -> Header:
-    """Find the header among the first rows, below any titles, or make names up."""
+def take_head(rows: Iterator[Row], options: ReadOptions) -> list[Row]:
+    """Take the first rows from an iterator: enough for `find_header`."""
     head, size = [], 0
     for row in rows:
         head.append(row)
         size += sum(map(len, row[1]))
         enough = len(head) >= _HEAD_ROWS or size > _HEAD_CHARACTERS
-        if enough and len(head) > max(_MOST_TITLE_ROWS, request.header_row or 0):
+        if enough and len(head) > max(_MOST_TITLE_ROWS, (options.header_row or 0) + 2):
             break
-    filled = [row for row in head if _filled(row[1])]
-    if not filled:
+    return head
+
+
+def find_header(head: list[Row], name: str, options: ReadOptions) -> Header:
+    """Find the header among the first rows, below any titles, or make names up."""
+    rows = [(number, [cell.strip() for cell in cells]) for number, cells in head if _filled(cells)]
+    if not rows:
         raise InputError(f"{name} is empty.")
-    found = _header_row(filled, name, request)
+    found = _survey_header(rows, name, options) or _header_row(rows, name, options)
     if found is None:
-        names = _names_without_header([cells for _, cells in filled])
-        return Header(names, len(names), filled[0][0] - 1)
-    below = [number for number, _ in head if number > found[0]]
+        names = _names_without_header([cells for _, cells in rows])
+        return Header(names, len(names), rows[0][0] - 1)
+    last_row, names = found
+    below = [number for number, _ in head if number > last_row]
     if not below:
         raise InputError(f"{name} has a header but no rows.")
-    cells = [cell.strip() for cell in found[1]]
-    n_named = max(position for position, cell in enumerate(cells, 1) if cell)
-    return Header(unique_names(cells), n_named, below[0] - 1)
+    n_named = max(position for position, cell in enumerate(names, 1) if cell)
+    return Header(unique_names(names), n_named, below[0] - 1)
+
+
+def _survey_header(rows: list[Row], name: str, options: ReadOptions) -> Row | None:
+    """Return the last row of a header of two or three rows, and the names that they give."""
+    numeric, typical = _numeric_columns(rows), _typical_width(rows)
+    for position, (number, upper) in enumerate(rows[:_MOST_TITLE_ROWS][:-1]):
+        if options.header_row not in (None, number):
+            continue
+        (last_row, lower), *later = rows[position + 1 :]
+        pairs = list(zip_longest(upper, lower, fillvalue=""))
+        if _holds_import_ids(lower):
+            return last_row, upper
+        if later and _holds_import_ids(later[0][1]):
+            return later[0][0], [_coded_name(*pair) for pair in pairs]
+        if _filled(upper) > 1 and _lists_choices(pairs, later):
+            return last_row, _names_with_choices(pairs)
+        if options.header_row is None and _labels_codes(pairs, later, numeric):
+            warn(
+                f"Row {last_row} of {name} was taken for the questions, which name the columns. "
+                f"If it is a respondent, give {number} {_HOW_TO_STATE}."
+            )
+            return last_row, [_coded_name(*pair) for pair in pairs]
+        if _filled(upper) >= min(typical, 3) and _filled(upper) > 1:  # It is no title.
+            break
+    return None
+
+
+def _holds_import_ids(cells: list[str]) -> bool:
+    return 2 * sum(bool(_IMPORT_ID.match(cell)) for cell in cells) > _filled(cells)
+
+
+def _coded_name(code: str, question: str) -> str:
+    """Return "Q2: Why?", which `match_column` finds by either part."""
+    question = " ".join(question.split())
+    if not code or plain_name(code) == plain_name(question):
+        return question
+    return f"{code}: {question}" if question else code
+
+
+def _labels_codes(pairs: list[tuple[str, str]], later: list[Row], numeric: list[int]) -> bool:
+    """Tell whether a row of codes has its questions below it, and not a first respondent."""
+    labels = [label for code, label in pairs if code]
+    if not all(labels) or any(map(NUMBER_OR_DATE.fullmatch, labels)) or len(later) < 2:
+        return False
+    has_codes, n_signs = False, 0
+    for n, (code, label) in enumerate(pairs):
+        below = [_cell(row, n) for row in later]
+        if not code or label in below:
+            continue
+        is_code = bool(_QUESTION_CODE.fullmatch(code))
+        respelled = plain_name(code) == plain_name(label)
+        asks = is_code and "?" in label and 4 * sum("?" in cell for cell in below) < len(below)
+        # A respondent may ask a question or give words for a number, but has an id and a date.
+        is_key = n in numeric and all(below) and len(set(below)) == len(below)
+        has_codes |= is_code or respelled
+        n_signs += respelled + asks + (n in numeric) + is_key
+    return has_codes and n_signs >= 2
+
+
+def _lists_choices(pairs: list[tuple[str, str]], later: list[Row]) -> bool:
+    """Tell whether a row of questions has their choices below it, as SurveyMonkey writes them."""
+    if any(lower == _PLACEHOLDERS[0] for _, lower in pairs):
+        return not any(_PLACEHOLDERS[0] in cells for _, cells in later)
+    # The respondent's id and dates come first, and have nothing in the second row.
+    starts_with_ids = all(upper and not lower for upper, lower in pairs[:2]) and all(
+        _cell(row, 0) for row in later
+    )
+    has_choice = any(lower and (not upper or lower in _PLACEHOLDERS) for upper, lower in pairs)
+    named = not any(NUMBER_OR_DATE.fullmatch(upper) for upper, _ in pairs[:2])
+    return starts_with_ids and has_choice and named and not pairs[0][0].endswith(":")
+
+
+def _names_with_choices(pairs: list[tuple[str, str]]) -> list[str]:
+    """Name each column "Question - choice". A question stands over its first choice only."""
+    names, question = [], ""
+    for upper, choice in pairs:
+        question = " ".join(upper.split()) or question
+        plain = not choice or choice in _PLACEHOLDERS
+        names.append((question if upper or choice else "") if plain else f"{question} - {choice}")
+    return names
+
+
+def _cell(row: Row, column: int) -> str:
+    return row[1][column] if column < len(row[1]) else ""
 
 
 def _filled(cells: Sequence[str]) -> int:
     return sum(map(bool, map(str.strip, cells)))
 
 
-def _header_row(rows: list[Row], name: str, request: Request) -> Row | None:
+def _typical_width(rows: list[Row]) -> int:
+    """Return the most common number of filled cells."""
+    widths = Counter(_filled(cells) for _, cells in rows)
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _header_row(rows: list[Row], name: str, options: ReadOptions) -> Row | None:
     """Return the row that names the columns, or None if the data start at once."""
-    if request.header_row is not None:
-        stated = next((row for row in rows if row[0] == request.header_row), None)
-        if stated is None and request.header_row != 0:
-            raise InputError(f"Row {request.header_row} of {name} is empty, so it is no header.")
+    if options.header_row is not None:
+        stated = next((row for row in rows if row[0] == options.header_row), None)
+        if stated is None and options.header_row != 0:
+            raise InputError(f"Row {options.header_row} of {name} is empty, so it is no header.")
         return stated
 
-    sizes = Counter(_filled(cells) for _, cells in rows)
-    typical = max(sizes, key=lambda size: (sizes[size], size))
+    typical = _typical_width(rows)
     top = rows[:_MOST_TITLE_ROWS]
     candidates = [row for row in top if 2 * _filled(row[1]) > typical or _lacks_index_name(row)]
     candidates = candidates or top
@@ -92,17 +192,17 @@ def _header_row(rows: list[Row], name: str, request: Request) -> Row | None:
         candidates[position], candidates[position + 1], numeric
     ):
         position += 1
-    if request.text_column is not None or typical == 1:
-        wanted = (request.text_column or "text").split("+")[0]
+    if options.text is not None or typical == 1:
+        wanted = plain_name(options.first_text_column or "text")
         # Further down, the name counts only after a blank row: elsewhere it may be a value.
         after_blank = [row for above, row in pairwise(top[:4]) if row[0] > above[0] + 1]
         for row in [*top[: top.index(candidates[position]) + 1][::-1], *after_blank]:
-            if match_column([cell.strip() for cell in row[1]], wanted):
+            if wanted in map(plain_name, row[1]):
                 return row
     first = candidates[position]
-    cells = [cell.strip() for cell in first[1]]
+    cells = first[1]
     later = [cells for number, cells in rows if number > first[0]]
-    if max(sizes) == 1:
+    if all(_filled(cells) == 1 for _, cells in rows):
         return first if _heads_lone_column("".join(cells), later, name) else None
     if not _looks_like_data(cells, later, numeric):
         if any(map(_is_sentence, cells)) and not any(map(_is_name, cells)):
@@ -144,7 +244,7 @@ def _is_sentence(cell: str) -> bool:
 
 def _gives_way(upper: Row, lower: Row, numeric: list[int]) -> bool:
     """Tell whether a row holds export details or group names, above the real header."""
-    above, below = ([cell.strip() for cell in row[1] if cell.strip()] for row in (upper, lower))
+    above, below = (list(filter(None, row[1])) for row in (upper, lower))
     if len(set(below)) < len(below) or max(map(len, below)) > _LONGEST_NAME:
         return False
     if any(map(NUMBER_OR_DATE.fullmatch, below)) or NUMBER_OR_DATE.fullmatch(above[0]):
@@ -153,7 +253,7 @@ def _gives_way(upper: Row, lower: Row, numeric: list[int]) -> bool:
     if labelled or any(map(NUMBER_OR_DATE.fullmatch, above)):
         return len(above) <= min(2, len(below))
     # A header with a gap must not give way to its first row of data, so a fuller row is not enough.
-    heads_numbers = any("".join(lower[1][column : column + 1]).strip() for column in numeric)
+    heads_numbers = any(_cell(lower, column) for column in numeric)
     sparser = len(set(above)) < len(below) if heads_numbers else 2 * len(above) <= len(below)
     return sparser and not _lacks_index_name(upper)
 
@@ -161,7 +261,7 @@ def _gives_way(upper: Row, lower: Row, numeric: list[int]) -> bool:
 def _numeric_columns(rows: list[Row]) -> list[int]:
     """Return the columns that hold only numbers or dates in the later half of the rows."""
     columns = zip_longest(*(cells for _, cells in rows[(len(rows) + 1) // 2 :]), fillvalue="")
-    values = ([cell.strip() for cell in column if cell.strip()] for column in columns)
+    values = (list(filter(None, column)) for column in columns)
     return [
         n for n, cells in enumerate(values) if cells and all(map(NUMBER_OR_DATE.fullmatch, cells))
     ]
@@ -195,10 +295,6 @@ def _names_without_header(rows: list[list[str]]) -> list[str]:
     if width == 3 and all(len(row) == 3 for row in rows):
         ids, labels, texts = zip(*rows, strict=True)
         longest = sum(map(len, texts)) > max(sum(map(len, ids)), sum(map(len, labels)))
-        if (
-            longest
-            and len(set(ids)) >= len(set(labels))
-            and not any(" " in cell.strip() for cell in ids)
-        ):
+        if longest and len(set(ids)) >= len(set(labels)) and not any(" " in cell for cell in ids):
             return ["id", "label", "text"]
     return ["text"] if width == 1 else unique_names([""] * width)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from topicsieve.corpus.readers.files import InputFile
-from topicsieve.corpus.readers.request import Request
-from topicsieve.corpus.readers.vowpal import DEFAULT_CLASS
 from topicsieve.errors import InputError
+from topicsieve.readers.files import InputFile
+
+# BigARTM's name for the modality of tokens that name none.
+DEFAULT_CLASS = "@default_class"
 
 _DICTIONARY_LINE = re.compile(r"([0-9]+)\t([^\t]+)\t[0-9]+")
 
@@ -30,18 +31,18 @@ class Vocabulary(NamedTuple):
         return Vocabulary(self.name, self.words[:n_words], modalities)
 
 
-def find_vocabulary(file: InputFile, request: Request, form: str) -> Vocabulary | None:
+def find_vocabulary(file: InputFile, form: str) -> Vocabulary | None:
     """Return the stated vocabulary, or the one under a usual name beside the file, or None."""
-    if request.vocabulary is not None:
-        path = Path(request.vocabulary)
-        return _parse(path.name, _lines(path, request), form)
+    if file.options.vocabulary is not None:
+        path = Path(file.options.vocabulary)
+        return _parse(path.name, _lines(path, file), form)
     for path, sure in _neighbours(file.path):
         if path != file.path and path.is_file():
             if not sure:
                 with path.open("rb") as stream:
                     if not re.match(rb"(\d+\r?\n)?\d+\t", stream.read(50)):
                         continue
-            return _parse(path.name, _lines(path, request), form)
+            return _parse(path.name, _lines(path, file), form)
     return None
 
 
@@ -60,11 +61,10 @@ def _neighbours(path: Path) -> Iterator[tuple[Path, bool]]:
     yield path.with_name("vocab.txt"), True
 
 
-def _lines(path: Path, request: Request) -> list[str]:
-    file = InputFile(path, request.encoding)
+def _lines(path: Path, counts: InputFile) -> list[str]:
+    file = InputFile(path, counts.options, counts.sandbox)
     file.report_guess()
-    with file.text() as stream:
-        return [line.strip() for line in stream.read().rstrip().split("\n")]
+    return [line.strip() for line in file.whole_text().rstrip().split("\n")]
 
 
 def _parse(name: str, lines: list[str], form: str) -> Vocabulary:

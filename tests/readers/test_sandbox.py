@@ -1,4 +1,4 @@
-"""The trial process stops what would end ours, and never stands in the way of a sound workbook."""
+"""The sandbox stops what would end ours, and never stands in the way of a sound workbook."""
 
 import io
 import logging
@@ -82,15 +82,14 @@ def test_chart_sheet_of_an_xls_file_with_padded_numbers_is_passed_over(path):
 
 
 @pytest.mark.parametrize("trouble", ["no such program", "no program", "frozen", "no import"])
-def test_sound_workbook_opens_where_no_trial_can_begin(book, path, monkeypatch, trouble):
+def test_sound_workbook_opens_where_no_sandbox_can_start(book, path, monkeypatch, trouble):
     book.save(path)
-    texts(path)  # This process now has every module that it needs.
     if trouble == "no import":
-        (path.parent / "fastexcel.py").write_text("raise ImportError")
+        (path.parent / "pickle.py").write_text("raise ImportError")
         monkeypatch.syspath_prepend(path.parent)
     elif trouble == "frozen":
         monkeypatch.setattr(sys, "frozen", True, raising=False)
-        monkeypatch.delattr("subprocess.run")
+        monkeypatch.delattr("subprocess.Popen")
     else:
         absent = str(path.parent / "python") if trouble == "no such program" else None
         monkeypatch.setattr(sys, "executable", absent)

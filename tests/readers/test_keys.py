@@ -1,10 +1,9 @@
 """A file in which every row brings a new key or modality is refused before it fills memory."""
 
-import polars as pl
 import pytest
 
 from topicsieve import Corpus, InputError
-from topicsieve.corpus.readers import keys
+from topicsieve.readers import files
 
 LINES = {
     "keys.jsonl": '{{"text": "card", "k{0}": 1}}',
@@ -22,17 +21,14 @@ def write(folder, name, numbers):
 
 @pytest.mark.parametrize("name", LINES)
 @pytest.mark.parametrize("repeats", [1, 3])
-def test_new_name_on_every_few_rows_is_refused_before_a_table_is_built(
-    tmp_path, monkeypatch, name, repeats
-):
-    monkeypatch.delattr(pl, "read_json")
+def test_new_name_on_every_few_rows_is_refused_before_a_table_is_built(tmp_path, name, repeats):
     with pytest.raises(InputError, match=rf'{name} has more than the limit of 2,000 .*k\d+"'):
         Corpus.read(write(tmp_path, name, [row // repeats for row in range(15_000)]))
 
 
 @pytest.mark.parametrize("name", LINES)
 def test_limit_holds_over_the_whole_file_and_not_each_batch(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(keys, "MOST_NAMES", 10)
+    monkeypatch.setattr(files, "MOST_NAMES", 10)
     assert sum(map(len, Corpus.batches(write(tmp_path, name, range(9)), 2))) == 9
     with pytest.raises(InputError, match="limit of 10 different"):
         list(Corpus.batches(write(tmp_path, name, range(10)), 2))

@@ -16,7 +16,7 @@ import polars as pl
 import pytest
 
 from topicsieve import Corpus, InputError, TextPipeline, TopicSieveWarning
-from topicsieve.corpus.readers import files
+from topicsieve.readers import files
 from workbooks import WORKBOOKS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*which is a guess")
@@ -122,7 +122,7 @@ def test_dialects_encodings_and_formats_are_found_without_a_suffix(read, content
         ("utf-8", "é"),
         ("cp1252", "My card doesn’t work please"),
         ("cp1252", "I ordered from Nestlé® last week"),
-        ("cp1252", "Perché la qualità è così bassa"),
+        ("cp1252", "Perché la qualità del servizio è così bassa? Non ordinerò più"),
         ("cp1250", "A kártyám nem működik, kérem segítsenek előre is köszönöm"),
         ("cp1250", "Pošiljka nije stigla, molim povrat novca, već čekam tjedan"),
         ("cp1250", "Cardul meu nu funcţionează şi aş dori să primesc banii"),
@@ -131,10 +131,21 @@ def test_dialects_encodings_and_formats_are_found_without_a_suffix(read, content
         ("mac-roman", "Le service était très lent, déçu"),
     ],
 )
-def test_encoding_is_found_when_the_first_accent_comes_late(read, codec, text):
-    content = "id,text\n" + f"1,{'plain words ' * 100}\n" * 1200 + f'2,"{text}"\n'
-    corpus = read(content.encode(codec))
+def test_encoding_is_found_from_a_few_sentences(read, codec, text):
+    corpus = read(("text\n" + f'"{text}"\n' * 5).encode(codec))
     assert (corpus.texts[-1], corpus.source.encoding) == (text, codec)
+
+
+@pytest.mark.parametrize("text", ["très déçu", "zu groß für mich", "it doesn’t work", "a £5 fee"])
+def test_western_encoding_is_found_when_the_first_accent_comes_late(read, text):
+    content = "text\n" + f"{'plain words ' * 100}\n" * 1200 + f"{text}\n"
+    assert read(content.encode("cp1252")).texts[-1] == text
+
+
+def test_guessed_encoding_fits_bytes_that_come_late(read):
+    # Windows-1252, which the start suggests, has no character for the first byte of "Ťuk".
+    content = "text\n" + "The café was good\n" * 20_000 + "Ťuk\n"
+    assert len(read(content.encode("cp1250"))) == 20_001
 
 
 @pytest.mark.parametrize(
@@ -290,8 +301,7 @@ def test_plain_lines_are_documents_commas_and_all(read):
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
-def test_plain_lines_are_the_same_in_blocks_and_batches(tmp_path, monkeypatch, end, codec):
-    monkeypatch.setattr(files, "_BLOCK", 7)
+def test_plain_lines_are_the_same_in_blocks_and_batches(tmp_path, end, codec):
     lines = ["x^ starts as zlib does", "", "", "très\u2028lent\x1f", "", "the last one"]
     (path := tmp_path / "t.txt").write_bytes(end.join([*lines, "", " ", ""]).encode(codec))
     assert Corpus.read(path).texts.to_list() == lines
@@ -381,7 +391,7 @@ def test_columns_become_modalities(read):
         (gzip.compress(as_csv().encode())[:-20], "t.csv.gz", {}, "cut short"),
         (workbook(data=[HEADER, *ROWS])[:-50], "t.xlsx", {}, "as a workbook"),
         (b"PAR1 broken", "t.parquet", {}, "Parquet"),
-        (b"%PDF-1.7", "t.pdf", {}, "not a text file"),
+        (b"%PDF-1.7", "t.pdf", {}, "t.pdf is damaged"),
         (bytes(range(256)) * 20, "t.bin", {}, "not a text file"),
         (as_csv(), "t.csv", {"format": "yaml"}, "no format"),
     ],

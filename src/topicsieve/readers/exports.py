@@ -1,0 +1,94 @@
+"""Files of records that other programs export: references, mail and chats; and single documents."""
+
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from topicsieve.errors import InputError
+from topicsieve.readers.files import LONGEST_CELL, InputFile, too_long
+from topicsieve.readers.parsers import Record, chats, documents, mail, references
+from topicsieve.readers.records import record_tables
+
+# Bytes of a mailbox that go to the sandbox at a time, under one allowance of time and memory.
+_MAIL_BLOCK = 2**22
+# The limit in docs/input.md. Mail servers take 25 to 150 MB.
+_LARGEST_MESSAGE = 200 * 2**20
+# The line that starts a message in a mailbox: the sender, and a date with its time.
+_FROM_LINE = re.compile(rb"From \S+ .*\d:\d\d")
+
+
+def read_references(file: InputFile, form: str) -> Iterator[pl.DataFrame]:
+    """Read a row for each reference in a file of the format "ris", "wos", "pubmed" or "bibtex"."""
+    if form == "bibtex":
+        records = file.parse(references.bibtex_records, file.whole_text(), file.name)
+    else:
+        records = file.parse(references.tagged_records, file.whole_text(), form, file.name)
+    if not any(record["id"] for record in records):  # Most RIS files have no ids.
+        for record in records:
+            del record["id"]
+    return record_tables(records, file)
+
+
+def read_chat(file: InputFile, form: str) -> Iterator[pl.DataFrame]:
+    """Read a row for each message in a chat."""
+    # A Slack export has a folder for each channel, and the list of its users above them.
+    folder = file.path.absolute().parent
+    context = {"channel": folder.name}
+    if form == "slack" and (users := folder.parent / "users.json").is_file():
+        context[users.name] = InputFile(users, file.options, file.sandbox).whole_text()
+    records = file.parse(chats.chat_records, file.whole_text(), form, file.name, context)
+    return record_tables(records, file)
+
+
+def read_mailbox(file: InputFile) -> Iterator[pl.DataFrame]:
+    """Read a row for each message in an mbox file, a few megabytes at a time."""
+    block: list[bytes] = []
+    size = 0
+    for message in _messages(file):
+        block.append(message)
+        size += len(message)
+        if size > _MAIL_BLOCK or len(block) == file.options.block_rows:
+            yield from record_tables(file.parse(mail.mail_records, block), file)
+            block, size = [], 0
+    yield from record_tables(file.parse(mail.mail_records, block), file)
+
+
+def read_one(file: InputFile, form: str) -> Iterator[pl.DataFrame]:
+    """Read a file that is one document as a table of one row."""
+    return record_tables([read_document(file, form)], file)
+
+
+def read_document(file: InputFile, form: str) -> Record:
+    """Return the text of a file that is one document, with a message's further columns."""
+    if form == "eml":
+        return file.parse(mail.mail_records, [file.whole_bytes()])[0]
+    if form == "word":
+        text = file.parse(documents.office_text, file.whole_bytes())
+    elif form == "pdf":
+        text = file.parse(documents.pdf_text, file.whole_bytes(), file.name)
+    elif form == "html":
+        text = file.parse(documents.html_text, file.whole_text())
+    else:
+        text = file.whole_text()
+    if len(text) > LONGEST_CELL:
+        raise too_long(file.name)
+    return {"text": text}
+
+
+def _messages(file: InputFile) -> Iterator[bytes]:
+    """Split a mailbox. The standard ``mailbox`` opens neither a packed file nor a stream."""
+    message = bytearray()
+    with file.binary() as stream:
+        while line := stream.readline(_LARGEST_MESSAGE):
+            if message and _FROM_LINE.match(line, 0, 1000):
+                yield bytes(message)
+                message.clear()
+            message += line
+            if len(message) >= _LARGEST_MESSAGE:
+                raise InputError(
+                    f"A message in {file.name} is larger than the limit of "
+                    f"{_LARGEST_MESSAGE >> 20} MB. Export the mailbox without it."
+                )
+    if message:
+        yield bytes(message)

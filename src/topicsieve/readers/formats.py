@@ -1,0 +1,184 @@
+"""Telling a file's format from its name and its start, and refusing by name what is not read."""
+
+import json
+import re
+import zipfile
+from contextlib import suppress
+from itertools import islice
+
+from topicsieve.errors import InputError
+from topicsieve.readers.delimited import is_delimited
+from topicsieve.readers.files import InputFile, suffixes
+from topicsieve.readers.parsers.chats import WHATSAPP_STAMP, ZOOM_STAMP
+
+REFERENCES = ("ris", "wos", "pubmed", "bibtex")
+CHATS = ("whatsapp", "zoom", "slack", "telegram", "discord", "messenger")
+# Formats whose bytes are not text in one encoding.
+BINARY = ("excel", "parquet", "word", "pdf", "eml", "mbox")
+
+_BY_SUFFIX = {
+    ".csv": "csv", ".tsv": "csv", ".tab": "csv", ".psv": "csv", ".mallet": "mallet", ".vw": "vw",
+    ".uci": "uci", ".mm": "mm", ".mtx": "mm", ".blei": "ldac", ".ldac": "ldac", ".lda-c": "ldac",
+    ".ris": "ris", ".ciw": "wos", ".nbib": "pubmed", ".bib": "bibtex", ".bibtex": "bibtex",
+    ".html": "html", ".htm": "html", ".xhtml": "html",
+}  # fmt: skip
+_BINARY_BY_SUFFIX = {".eml": "eml", ".mbox": "mbox", ".docx": "word", ".odt": "word", ".pdf": "pdf"}
+_BINARY_SIGNATURES = {
+    "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1",
+    "pdf": rb"%PDF-",
+    "mbox": rb"From \S+ .*\d:\d\d.*\n[\w-]+:",
+}
+# A block of header lines that has a sender, and a date, a subject or an id.
+_HEADER_LINES = rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?"
+_MAIL = re.compile(
+    rb"(?i)(?=%bFrom:.*@)(?=%b(?:Date|Subject|Message-ID):)" % (_HEADER_LINES, _HEADER_LINES)
+)
+# These are sought at the start of the text. A provider may put a few lines above RIS records.
+_TEXT_SIGNATURES = {
+    "html": r"(?is)(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype html|html|head|meta|table)\b",
+    "ris": r"(?:.*\n){0,10}?TY  - .*\n+[A-Z][A-Z0-9]  -",
+    "wos": r"FN .*\nVR |PT [A-Z]\n[A-Z][A-Z0-9] ",
+    "pubmed": r"PMID- \d",
+    "bibtex": r"(?:.*\n){0,10}?@[A-Za-z]+\s*\{[^,\n]*,\s*[\w-]+\s*=",
+    "mm": r"(?i)%%matrixmarket",
+}
+# Keys near the start of a JSON file that mark a chat app's export.
+_CHAT_KEYS = {
+    "slack": (r'"type":\s*"message"', r'"ts":\s*"', r"\A\["),
+    "telegram": (r'"messages":', r'"(?:from_id|actor_id|date_unixtime)":|"personal_information":'),
+    "discord": (r'"guild":', r'"channel":', r'"messages":'),
+    "messenger": (r'"participants":', r'"sender_name":', r'"timestamp_ms":'),
+}
+
+# What is not read: its name, its suffixes, its first bytes, and the way out.
+_NOT_READ = [
+    ("an old Word file", ".doc .dot", None, "Save it as docx."),
+    ("an RTF file", ".rtf", rb"\{\\rtf", "Save it as docx."),
+    ("a presentation", ".ppt .pptx .odp .key", None, "Save it as PDF."),
+    ("an Apple or e-book document", ".pages .numbers .epub", None, "Export it as docx or xlsx."),
+    ("an Outlook file", ".msg .pst .ost .olm", rb"!BDN", "Export the mail as mbox, eml or CSV."),
+    ("an SPSS file", ".sav .zsav .por", rb"\$FL[23]@", "Save it as CSV."),
+    ("a Stata, SAS or R file", ".dta .sas7bdat .xpt .rds .rdata .rda", None, "Save it as CSV."),
+    ("a database", ".db .sqlite .mdb .accdb .dbf .sql", rb"SQLite format", "Export it as CSV."),
+    ("an Arrow or pickle file", ".arrow .feather .pkl .pickle", rb"ARROW1", "Save it as Parquet."),
+    ("an archive", ".tar .tgz .7z .rar .zst", rb"(?s)\x28\xb5\x2f\xfd|.{257}ustar", "Unpack it."),
+    ("a picture", ".png .jpg .jpeg .gif .webp .tif .tiff .heic", rb"\x89PNG|\xff\xd8\xff", ""),
+    ("a recording", ".mp3 .mp4 .m4a .wav .opus .ogg .mov", None, ""),
+    ("a file of subtitles", ".vtt .srt", rb"WEBVTT|1\s+\d\d:\d\d:\d\d,\d+ -->", "Save it as text."),
+    ("a calendar or address book", ".ics .vcf", rb"BEGIN:V(?:CAL|CARD)", "Export it as CSV."),
+    ("an EndNote or RefWorks export", ".enw", rb"%0 \w|RT .*\n[A-Z][A-Z\d] ", "Export it as RIS."),
+    ("Scopus's plain text", "", rb"Scopus\s+EXPORT DATE:.*\s++(?!@)", "Export it as RIS or CSV."),
+    ("PubMed's abstract text", "", rb"1\. [^\n]+\. \d{4}[^\n]*\sdoi:", "Export it as PubMed."),
+    ("a LINE chat", "", rb"\[LINE\]", "Save the messages as CSV."),
+    ("a web archive", ".mht .mhtml", rb"MIME-Version.*\nX-Document-Type", "Save it as xlsx."),
+    ("an XML file", ".xml .fods", rb"(?si)<\?xml(?!.*<html)", "Save the table as xlsx or CSV."),
+    ("a YAML or ARFF file", ".yaml .yml .arff", None, "Save it as CSV or JSON."),
+]
+
+# The bytes or characters in which a signature is sought, and the lines that tell count formats.
+_START_SIZE = 2**16
+_SNIFFED_LINES = 20
+_UCI = re.compile(r"(\s*\d+\s*\n){3}\s*\d+\s+\d+\s+\S+\s*")
+_LDAC = re.compile(r"\d+( \d+:\S+)*")
+_WEIGHTED = re.compile(r"\S+( [^\s:]+:[\d.]+)+")
+_MODALITY = re.compile(r"[^\s|,;]+\s(?:[^|]*\s)?\|+[@\w]")
+_JSON = re.compile(r'\[\s*(\{|$)|\{\s*("|$)')
+
+
+class NotRead(InputError):
+    """The file is of a kind that is known, and is not read."""
+
+
+def detect_format(file: InputFile) -> str:
+    """Return the file's format, or raise `NotRead`."""
+    return marked_format(file) or _format_by_lines(file)
+
+
+def marked_format(file: InputFile) -> str | None:
+    """Return the format that the file's suffix or signature shows, or None if neither does."""
+    suffix = next((one for one in reversed(suffixes(file.path)) if one != ".txt"), "")
+    magic = file.head(_START_SIZE)
+    _refuse_by_name(file, magic.removeprefix(b"\xef\xbb\xbf"))
+    if suffix in _BINARY_BY_SUFFIX and suffixes(file.path)[-1] == suffix:
+        return _BINARY_BY_SUFFIX[suffix]
+    for form, signature in _BINARY_SIGNATURES.items():
+        if re.match(signature, magic):
+            return "word" if form == "excel" and _is_word_file(file) else form
+    if _MAIL.match(magic):
+        return "eml"
+    with file.text() as stream:
+        start = stream.read(_START_SIZE).lstrip()
+    for form, pattern in _TEXT_SIGNATURES.items():
+        # Only HTML is passed off as a table, and a table's cell may well hold a reference.
+        if (form == "html" or suffix not in _BY_SUFFIX) and re.match(pattern, start):
+            return form
+    if suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
+    if suffix in (".xls", ".xlsx") and start.startswith("<"):
+        return "html"
+    if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(start.partition("\n")[0]):
+        return _json_format(file, start, by_line=suffix in (".jsonl", ".ndjson"))
+    for form, stamp in (("whatsapp", WHATSAPP_STAMP), ("zoom", ZOOM_STAMP)):
+        messages = [start[found.end() :][:80] for found in islice(stamp.finditer(start), 50)]
+        n_signed = sum(bool(re.match(r"[^\n:]+:\s", message)) for message in messages)
+        if stamp.match(start) and 3 * n_signed > len(messages):
+            return form
+    return None
+
+
+def _refuse_by_name(file: InputFile, magic: bytes) -> None:
+    suffix = "".join(suffixes(file.path)[-1:])
+    for kind, known_suffixes, signature, way_out in _NOT_READ:
+        if suffix in known_suffixes.split() or (signature and re.match(signature, magic)):
+            advice = way_out or "docs/input.md lists the formats."
+            raise NotRead(f"{file.name} is {kind}, which is not read. {advice}")
+
+
+def _is_word_file(file: InputFile) -> bool:
+    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError), file.binary() as stream:
+        return stream.seekable() and "word/document.xml" in zipfile.ZipFile(stream).namelist()
+    return False
+
+
+def _json_format(file: InputFile, start: str, *, by_line: bool) -> str:
+    """Tell one value from a value on each line, and a chat from any other value."""
+    with file.text() as stream:
+        lines = list(islice(filter(str.strip, stream), 2))
+    if not lines:
+        raise InputError(f"{file.name} is empty.")
+    first = lines[0].strip()
+    if len(lines) == 1:
+        is_one_value = not by_line or re.match(r"\[\s*\{", first) is not None
+    else:
+        try:
+            json.loads(first, strict=False)
+            is_one_value = False
+        except (ValueError, RecursionError):
+            is_one_value = first.startswith("[") or first == "{" or not by_line
+    if not is_one_value:
+        return "jsonl"
+    chats = (form for form, keys in _CHAT_KEYS.items() if all(re.search(k, start) for k in keys))
+    return next(chats, "json")
+
+
+def _format_by_lines(file: InputFile) -> str:
+    with file.text() as stream:
+        lines = list(islice(filter(str.strip, stream), _SNIFFED_LINES))
+    if not lines:
+        raise InputError(f"{file.name} is empty.")
+    data = [line for line in lines if not line.startswith("%")]
+    if file.path.name.startswith("docword") or _UCI.fullmatch("".join(data[:4])):
+        return "uci"
+    # Most lines decide, or a malformed one would change the format and never be reported.
+    starts = [" ".join(line.split(None, 50)[:50]) for line in lines]
+    half = len(lines) / 2
+    if sum(map(bool, map(_LDAC.fullmatch, starts))) >= half and any(":" in one for one in lines):
+        return "ldac"
+    n_weighted = sum(map(bool, map(_WEIGHTED.fullmatch, starts)))
+    if max(n_weighted, sum(map(bool, map(_MODALITY.match, lines)))) >= half:
+        return "vw"
+    options = file.options
+    names_columns = options.text not in (None, "text") or options.id_column is not None
+    is_table = names_columns or options.header_row is not None or is_delimited(file)
+    return "csv" if is_table else "lines"

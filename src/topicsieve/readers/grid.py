@@ -1,0 +1,96 @@
+"""From rows of cells, as CSV files and worksheets hold them, to a tidy table."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import polars as pl
+
+from topicsieve.errors import InputError, warn
+from topicsieve.readers.header import NUMBER_OR_DATE, Header, Row, find_header, take_head
+from topicsieve.readers.source import ReadOptions
+
+_UNIT = re.compile(r"[-%$€£¥]|[(\[].{1,15}[)\]]")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?|gesamt|итого|合计|合計", re.IGNORECASE)
+
+
+def read_grid(rows: Iterator[Row], name: str, options: ReadOptions) -> Iterator[pl.DataFrame]:
+    """Find the header, and yield the rows below it in blocks of string columns."""
+    head = take_head(rows, options)
+    header = find_header(head, name, options)
+    body = chain((row for row in head if row[0] > header.last_line), rows)
+    tables = _tables(_even_rows(body, header, name), header.names, options.block_rows)
+    yield from tidy_blocks(tables, name, options.size)
+
+
+def tidy_blocks(
+    tables: Iterable[pl.DataFrame], name: str, size: int | None
+) -> Iterator[pl.DataFrame]:
+    """Yield the rows that hold documents, ``size`` at a time, or with None all at once.
+
+    Blank cells become null. Rows of units and of totals are dropped, and so are blank rows,
+    except between the rows of a single column, where they are empty documents.
+    """
+    held, end, started = pl.DataFrame(), 0, False
+    for table in tables:
+        table = table.select(pl.when(pl.all().str.contains(r"\S")).then(pl.all()))
+        if table.width > 1:
+            table = table.filter(pl.any_horizontal(pl.all().is_not_null()))
+        if not started and len(table):
+            started, table = True, _without_units(table, name)
+        if len(table):
+            held = pl.concat([held, table]) if held.width else table
+            end = len(held) if held.width > 1 else _end_of_values(held.to_series())
+        while size and end > size:
+            yield held[:size]
+            held, end = held[size:], end - size
+    if end:
+        yield _without_totals(held[:end], name)
+
+
+def _tables(rows: Iterator[list[str]], names: list[str], size: int) -> Iterator[pl.DataFrame]:
+    while block := list(islice(rows, size)):
+        yield pl.DataFrame(block, dict.fromkeys(names, pl.String), orient="row")
+
+
+def _even_rows(rows: Iterator[Row], header: Header, name: str) -> Iterator[list[str]]:
+    """Yield rows of the header's width, and refuse those that have lost or gained a text."""
+    width, n_named = len(header.names), header.n_named
+    last_short_row = (0, 0)
+    for number, cells in rows:
+        if len(cells) > width and any(map(str.strip, cells[width:])):
+            raise InputError(
+                f"Line {number} of {name} has {len(cells)} cells, but the header has {width}. "
+                "Put a text that holds the separator in double quotes."
+            )
+        # Some programs leave out the empty cells at the end of a row, which is harmless. The two
+        # halves of a text with an unquoted line break have one cell more than a row should.
+        if len(cells) < n_named and any(map(str.strip, cells)):
+            if len(cells) == 1 or last_short_row == (number - 1, n_named + 1 - len(cells)):
+                raise InputError(
+                    f"Line {number} of {name} has {len(cells)} of {n_named} cells. Put a text with "
+                    "line breaks in double quotes, and remove any note below the table."
+                )
+            last_short_row = (number, len(cells))
+        yield cells if len(cells) == width else (cells + [""] * width)[:width]
+
+
+def _end_of_values(column: pl.Series) -> int:
+    filled = column.is_not_null().arg_true()
+    return filled[-1] + 1 if len(filled) else 0
+
+
+def _without_units(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    cells = [cell for cell in table.row(0) if cell]
+    if not 0 < len(cells) < table.width or not all(map(_UNIT.fullmatch, cells)):
+        return table
+    warn(f"The row of units below the header of {name} was left out.")
+    return table[1:]
+
+
+def _without_totals(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    label, *figures = [cell.strip() for cell in table.row(-1) if cell]
+    if not (figures and _TOTAL.fullmatch(label) and all(map(NUMBER_OR_DATE.fullmatch, figures))):
+        return table
+    warn(f"The row of totals at the end of {name} was left out.")
+    return table[:-1]

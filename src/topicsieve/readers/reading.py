@@ -1,0 +1,189 @@
+"""Reading files, whole or in batches.
+
+Each format's reader yields blocks: tables, or bags of words. This module finds the files, picks
+each one's reader, and turns the blocks into documents.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from topicsieve.errors import InputError
+from topicsieve.readers import counts, exports, records
+from topicsieve.readers.columns import listed
+from topicsieve.readers.counts import Bag, Bags
+from topicsieve.readers.delimited import read_delimited
+from topicsieve.readers.files import InputFile
+from topicsieve.readers.folders import Folder
+from topicsieve.readers.formats import BINARY, CHATS, REFERENCES, detect_format
+from topicsieve.readers.paths import expand_paths
+from topicsieve.readers.sandbox import Sandbox
+from topicsieve.readers.source import Paths, ReadOptions, Source, file_name
+from topicsieve.readers.spreadsheets import read_html, read_workbook
+from topicsieve.readers.tables import (
+    TableDocuments,
+    choose_columns,
+    join_tables,
+    table_documents,
+    text_columns,
+)
+
+Block = pl.DataFrame | Bags
+
+# Workbooks are not here, since their reader also returns the sheet that it chose.
+_READERS: dict[str, Callable[[InputFile], Iterable[Block]]] = {
+    "csv": read_delimited,
+    "html": read_html,
+    "jsonl": records.read_json_lines,
+    "json": records.read_json,
+    "parquet": records.read_parquet,
+    "lines": records.read_lines,
+    "mallet": records.read_mallet,
+    "vw": counts.read_vowpal,
+    "uci": partial(counts.read_triples, form="uci"),
+    "mm": partial(counts.read_triples, form="mm"),
+    "ldac": counts.read_ldac,
+    "mbox": exports.read_mailbox,
+    **{form: partial(exports.read_one, form=form) for form in ("eml", "word", "pdf")},
+    **{form: partial(exports.read_references, form=form) for form in REFERENCES},
+    **{form: partial(exports.read_chat, form=form) for form in CHATS},
+}
+_ALIASES = {"tsv": "csv", "xlsx": "excel", "xls": "excel", "ndjson": "jsonl", "txt": "lines"}
+_ALIASES |= {"docx": "word", "bib": "bibtex", "nbib": "pubmed", "medline": "pubmed"}
+# The text of a format that has several columns of words.
+_USUAL_TEXT = dict.fromkeys(REFERENCES, "title+abstract") | dict.fromkeys(
+    ("eml", "mbox"), "subject+text"
+)
+
+
+def read_files(paths: Paths, options: ReadOptions) -> TableDocuments | tuple[list[Bags], Source]:
+    """Return the documents of all the files: one table's, or blocks of bags to lay end to end."""
+    sources, blocks = zip(*_blocks(paths, options), strict=True)
+    source = sources[0]
+    if isinstance(paths, str | PathLike) and Path(source.path) != Path(paths).expanduser():
+        is_one_match = sources[-1].path == source.path and not Path(paths).is_dir()
+        source = source if is_one_match else replace(source, path=str(paths))
+    tables = [block for block in blocks if isinstance(block, pl.DataFrame)]
+    bags = [block for block in blocks if isinstance(block, Bags)]
+    if tables and bags:
+        raise InputError("These files mix tables with count formats; read each kind on its own.")
+    if bags:
+        return _select_modalities(bags, source, options)
+
+    table = join_tables(tables, file_name(source.path))
+    source = choose_columns(table, source, options)
+    # The rows of a file that lacks the text column would pass for empty documents.
+    columns: dict[str, dict[str, None]] = {}
+    for own, block in zip(sources, tables, strict=True):
+        columns.setdefault(own.path, {}).update(dict.fromkeys(block.columns))
+    for path, names in columns.items():
+        text_columns(list(names), str(source.text_column), file_name(path))
+    return table_documents(table, source, options)
+
+
+def read_batches(
+    paths: Paths, options: ReadOptions
+) -> Iterator[TableDocuments | tuple[list[Bags], Source]]:
+    """Yield each block as `read_files` would return it. The first settles the text and the ids."""
+    first: Source | None = None
+    columns: list[str] = []
+    last_path, n_rows = "", 0
+    for source, block in _blocks(paths, options):
+        if isinstance(block, Bags):
+            yield _select_modalities([block], source, options, check=not last_path)
+        else:
+            if source.path == last_path and source.format in ("jsonl", "json"):
+                absent = [name for name in columns if name not in block.columns]
+                block = block.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
+            table = join_tables([block], file_name(source.path))
+            if first is None:
+                first, columns = choose_columns(table, source, options), table.columns
+            source = replace(source, text_column=first.text_column, id_column=first.id_column)
+            yield table_documents(table, source, options, n_rows)
+            n_rows += len(table)
+        last_path = source.path
+
+
+def _blocks(paths: Paths, options: ReadOptions) -> Iterator[tuple[Source, Block]]:
+    """Yield each block of each file, with how that file is read."""
+    form = options.format and _ALIASES.get(options.format.lower(), options.format.lower())
+    if form and form not in (formats := sorted([*_READERS, "excel"])):
+        raise InputError(f'There is no format "{options.format}"; there are {listed(formats, 99)}.')
+    with closing(Sandbox()) as sandbox:
+        for path in expand_paths(paths):
+            if path.is_dir():
+                blocks = _folder_blocks(Folder(path, options, sandbox), options, sandbox)
+            else:
+                file = InputFile(path, options, sandbox)
+                blocks = _file_blocks(file, form or detect_format(file))
+            empty = True
+            for source, block in blocks:
+                if len(block):
+                    empty = False
+                    yield source, block
+            if empty:
+                raise InputError(f"{file_name(path)} holds no documents.")
+
+
+def _file_blocks(file: InputFile, form: str) -> Iterator[tuple[Source, Block]]:
+    source = Source(str(file.path), form, text_column=_USUAL_TEXT.get(form))
+    if form not in BINARY:
+        file.report_guess()
+        source = replace(source, encoding=file.encoding)
+    blocks: Iterable[Block]
+    if form == "excel":
+        sheet, blocks = read_workbook(file)
+        source = replace(source, sheet=sheet)
+    else:
+        blocks = _READERS[form](file)
+    return ((source, block) for block in blocks)
+
+
+def _folder_blocks(
+    folder: Folder, options: ReadOptions, sandbox: Sandbox
+) -> Iterator[tuple[Source, Block]]:
+    if folder.holds_documents:
+        text = _USUAL_TEXT["eml"] if folder.has_mail else None
+        source = Source(str(folder.path), "folder", options.encoding, text)
+        yield from ((source, table) for table in folder.documents())
+    else:
+        for path, form in folder.formats.items():
+            values = folder.partition_values(path) if form == "parquet" else {}
+            for source, block in _file_blocks(InputFile(path, options, sandbox), form):
+                assert isinstance(block, pl.DataFrame)  # A folder's parts are never count formats.
+                added = {n: pl.lit(v, pl.String) for n, v in values.items() if n not in block}
+                yield source, block.with_columns(**added)
+    folder.left_out.report(str(folder.path))
+
+
+def _select_modalities(
+    blocks: list[Bags], source: Source, options: ReadOptions, *, check: bool = True
+) -> tuple[list[Bags], Source]:
+    """Give every block the modalities that were asked for, or else all that any of them has."""
+    name = file_name(source.path)
+    if options.text is not None or options.id_column is not None:
+        raise InputError(
+            f"{name} is in {source.format} format, which has no columns. Leave out the column "
+            "options, or name another format with format (--format)."
+        )
+    if len({(block.in_order, block.has_words) for block in blocks}) > 1:
+        raise InputError("Some of these files have words and others only numbers; read them apart.")
+    present = list(dict.fromkeys(modality for block in blocks for modality in block.modalities))
+    wanted = [options.modalities] if isinstance(options.modalities, str) else options.modalities
+    if check and (absent := [modality for modality in wanted if modality not in present]):
+        raise InputError(f'{name} has no modality "{absent[0]}"; it has {listed(present)}.')
+    selected = [
+        replace(
+            block,
+            modalities={
+                m: block.modalities.get(m) or Bag.empty(len(block)) for m in wanted or present
+            },
+        )
+        for block in blocks
+    ]
+    return selected, replace(source, vocabulary=blocks[0].vocabulary_file)
