@@ -230,6 +230,13 @@ def test_placeholders_are_set_aside(placeholder, count, given):
     assert read_with_warning(cells, "hold a placeholder", given) == YEAR + [None] * count
 
 
+@pytest.mark.parametrize(
+    ("cell", "shown"), [("0000-01-01", "0000-01-01"), ("jo@example.org", r"\[e-mail\]")]
+)
+def test_a_warning_quotes_a_placeholder_but_nothing_private(cell, shown):
+    read_with_warning([*map(str, YEAR), cell], f'such as "{shown}"')
+
+
 def test_typed_dates_are_checked_too():
     cells = pl.Series([*YEAR, date(1900, 1, 1), date(2052, 3, 1), date(1, 1, 1)])
     assert read_with_warning(cells, "3 of 368 cells") == [*YEAR, None, None, None]

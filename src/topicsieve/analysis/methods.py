@@ -34,8 +34,7 @@ _REMOVED_WORDS = 15  # Listed for each reason.
 # A removed word is listed only if this many documents hold it. Those of fewer, even after a reply
 # has quoted a message, are often names and passwords.
 _LEAST_DOCUMENTS_LISTED = 5
-# Settings that list words which the user wants out of sight, such as names.
-_HIDDEN_WORD_LISTS = ("drop_words", "stop_words")
+# A path is absolute, starts with a dot or has two separators. One alone may be a model's name.
 _PATH = re.compile(r"[/\\~]|\.\.?[/\\]|[A-Za-z]:[/\\]|.*[/\\].*[/\\]")
 
 
@@ -71,7 +70,8 @@ def text_facts(pipeline: TextPipeline) -> Facts:
         + (f" and {n_phrases:,} phrase{'s' * (n_phrases > 1)}" if n_phrases else ""),
     }
     removed = removed_words(pipeline, _REMOVED_WORDS)
-    if pipeline.drop_words or not isinstance(pipeline.stop_words, str | None):
+    drops_words = pipeline.drop_words is not None and len(pipeline.drop_words) > 0
+    if drops_words or not isinstance(pipeline.stop_words, str | None):
         removed.pop("stop word", None)  # The user's own are among them.
     facts |= {f"Removed ({why})": words for why, words in removed.items()}
     facts["Settings"] = settings(pipeline)
@@ -143,8 +143,10 @@ def _describe(value: Any, name: str = "") -> str:
         return str(value)
     if isinstance(value, os.PathLike) or (isinstance(value, str) and _PATH.match(value)):
         return repr(mask(PureWindowsPath(os.fspath(value)).name))  # It knows both separators.
+    if isinstance(value, np.ndarray | pl.Series):
+        return f"<array of shape {value.shape}>"
     is_list = isinstance(value, list | tuple | set | frozenset)
-    if name == "drop_words" or (name in _HIDDEN_WORD_LISTS and is_list):
+    if name == "drop_words" or (name == "stop_words" and is_list):  # Often people's names.
         return f"<{len(value) if is_list else 1} not shown>" if len(value) else "()"
     if isinstance(value, str):
         return repr(mask(value))

@@ -48,6 +48,7 @@ _SERIAL_NUMBERS = {
     r"^[12]\d{15}$": (0, 86_400e6),
     r"^[12]\d{18}$": (0, 86_400e9),
 }
+_DATE_SHAPE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?![-/.]?\d)"
 _TIME = r"(?i)(?:T|,?\s+(?:(?:at|um|à)\s+)?)\d{1,2}:\d{2}.*$"
 _TIME_BEFORE_YEAR = r"^(\pL+ \pL+ +\d{1,2}) \d{1,2}:\d{2}.* (\d{4})$"  # Wed Oct 10 20:19:24 2018
 
@@ -174,8 +175,11 @@ def _hyphenated(text: pl.Series) -> pl.Series:
 
 
 def _example(text: pl.Series, rows: pl.Series) -> str:
-    cells = text.filter(rows)
-    return f', such as "{masked_start(cells[0], 40)}"' if len(cells) else ""
+    if not rows.any():
+        return ""
+    cell = text.filter(rows)[0]
+    shaped = re.match(_DATE_SHAPE, cell)  # Masking would take 0000-01-01 for an account number.
+    return f', such as "{shaped[0] if shaped else masked_start(cell, 40)}"'
 
 
 def _no_dates(like: pl.Series) -> pl.Series:
