@@ -104,6 +104,14 @@ def test_a_classifiers_fit_counts_its_flags_and_its_topics_show_their_labels(run
     assert "--in-memory" not in error
 
 
+def test_a_classifier_that_runs_out_of_memory_gets_advice_that_applies(run, monkeypatch):
+    def exhaust(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(ts.Labelling, "__init__", exhaust)
+    assert "merge rare labels" in run("fit tickets.csv -o r --label-column team", fails=True).err
+
+
 def test_usage_shows_a_repeated_argument_with_one_set_of_dots(run):
     assert run("merge --help").out.splitlines()[0].count("...") <= 1
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from topicsieve.cli.options import Cleaning, Reading
+from topicsieve.cli.options import ReadOptions, TextOptions
 from topicsieve.cli.program import app
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "commands.md"
 HEADING = "## Reference\n"
-SHARED = {"Reading options": Reading, "Cleaning options": Cleaning}
+SHARED = {"Reading options": ReadOptions, "Cleaning options": TextOptions}
 COMMANDS = get_command(app).commands
 
 

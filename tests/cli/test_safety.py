@@ -84,6 +84,20 @@ def test_notes_in_a_table_outlast_an_edit(run):
     assert not run("rename results 1 More").err
 
 
+def test_an_export_does_not_replace_a_table_of_other_results(run):
+    run(FIT)
+    run("fit tickets.csv --out other --topics 2 --model lda")
+    before = snapshot()
+    error = run("apply results tickets.csv --out other/documents.csv", fails=True).err
+    assert ("would be overwritten" in error, snapshot()) == (True, before)
+
+
+def test_applying_in_batches_can_be_repeated(run):
+    run(FIT)
+    for way in ("--out-of-core", "--in-memory", "--out-of-core"):
+        assert not run(f"apply results tickets.csv --out out.csv {way}").err
+
+
 def add_column(path):
     pl.read_csv(path, infer_schema=False).with_columns(note=1).write_csv(path)
 

@@ -130,8 +130,9 @@ class Analysis:
             folder.check_has_analysis(path)
             corpus, state = read_state(Path(path) / folder.STATE)
             model = load(Path(path) / folder.MODEL, tokenizer=tokenizer)
+        settings = Settings(**state["settings"]).for_reopening(corpus.table)
         with silenced():  # The warnings about the input were given at the fit.
-            analysis = cls(model, corpus, **state["settings"])
+            analysis = cls(model, corpus, **settings._asdict())
         analysis._stability = state["stability"]
         analysis._lineage = Lineage((analysis._revision(),), origin=Path(path).resolve())
         return analysis

@@ -6,7 +6,7 @@ reader never sees half a swap, and never waits for a long fit.
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import takewhile
@@ -14,7 +14,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from topicsieve.analysis.lineage import Lineage, Revision
-from topicsieve.analysis.outputs import Location, check_not_input, input_paths, is_report, not_ours
+from topicsieve.analysis.outputs import (
+    Location,
+    check_not_input,
+    input_paths,
+    is_report,
+    not_ours,
+    prepare_file,
+)
 from topicsieve.analysis.state import read_stability
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError, silenced
@@ -23,6 +30,7 @@ from topicsieve.models.loading import load
 from topicsieve.storage.atomic import checksum, has_content, remove_abandoned_drafts, scratch_folder
 from topicsieve.storage.locks import locked
 from topicsieve.storage.swap import finish_swap, has_unfinished_swap, swap_in
+from topicsieve.tables.export import check_format, written_columns
 
 MODEL, REPORT, DOCUMENTS, TOPICS = "model.topicsieve", "report.html", "documents.csv", "topics.csv"
 GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
@@ -72,10 +80,25 @@ def last_run(folder: Location) -> Manifest:
             return Manifest(files, None, 0, [], {})
 
 
-def protected_files(folder: Location) -> list[Location]:
-    """Return the last run's files and its input, over which no export should be written."""
-    run = last_run(folder)
-    return [*run.inputs, *(Path(folder) / name for name in run.files)]
+def prepare_export(
+    path: Location,
+    columns: Collection[str],
+    inputs: Iterable[Location] = (),
+    folders: Iterable[Location] = (),
+) -> None:
+    """Check that a table can be written, before the work of making it, and make its folder.
+
+    It may replace only an earlier table that has ``columns``. It never replaces one of ``inputs``,
+    nor a result or an input of one of ``folders`` or of the folder in which it lies.
+    """
+    check_format(path)
+    protected = list(inputs)
+    for folder in (*folders, Path(path).parent):
+        run = last_run(folder)
+        protected += [*run.inputs, *(Path(folder) / name for name in run.files)]
+    prepare_file(path, protected)
+    if has_content(path) and not set(columns) <= set(written_columns(path)):
+        raise not_ours(path)
 
 
 def model_path(path: Location) -> Path:

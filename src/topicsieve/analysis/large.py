@@ -17,7 +17,6 @@ from topicsieve.analysis.outputs import (
     ASSIGNED_COLUMNS,
     Location,
     input_paths,
-    prepare_table,
     write_page,
 )
 from topicsieve.analysis.sample import Sample
@@ -151,7 +150,7 @@ class LargeAnalysis:
         """
         _require_fitted(model)
         first, batches = self._peek()
-        prepare_table(path, input_paths(first), ASSIGNED_COLUMNS)
+        folder.prepare_export(path, ASSIGNED_COLUMNS, input_paths(first))
         write_batches(self._tables(model, batches, by_topic=False), path)
         news = find_news(Assignment.infer(model, self.sample))
         return news._replace(topics=compare_sizes(model, self.census.sizes))

@@ -2,13 +2,12 @@
 
 import glob
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError
 from topicsieve.storage.atomic import guarded_write, has_content
-from topicsieve.tables.export import check_format, written_columns
 
 Location = str | os.PathLike[str]
 # The columns by which an earlier table of each kind is told from a file of the user's.
@@ -40,14 +39,6 @@ def prepare_file(output: Location, inputs: Iterable[Location]) -> None:
     if Path(output).is_dir():
         raise InputError(f"{output} is a folder; name a file.")
     Path(output).parent.mkdir(parents=True, exist_ok=True)
-
-
-def prepare_table(output: Location, inputs: Iterable[Location], ours: Collection[str]) -> None:
-    """Do as `prepare_file`, and replace only an earlier table that has the columns ``ours``."""
-    check_format(output)
-    prepare_file(output, inputs)
-    if has_content(output) and not set(ours) <= set(written_columns(output)):
-        raise not_ours(output)
 
 
 def write_page(page: str, output: Location, corpus: Corpus) -> None:

@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from topicsieve.cli.options import Inputs, Model, Reading, option
-from topicsieve.cli.scale import OutOfCore, Scaling, stored
+from topicsieve.cli.options import Inputs, Model, ReadOptions, option
+from topicsieve.cli.scale import OutOfCore, ScaleOptions, stored
 from topicsieve.cli.summaries import say_flags, say_passages, say_read
 from topicsieve.cli.terminal import say, show_table, working
 from topicsieve.errors import InputError
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from topicsieve import Corpus
     from topicsieve.analysis.novelty import News
 
+_UNKNOWN_WORDS_SHOWN = 12
+
 
 def apply(
     model: Model,
@@ -24,7 +26,7 @@ def apply(
     out: Annotated[
         Path, option("FILE", "The table to write: .csv .tsv .xlsx .parquet .jsonl", "--out", "-o")
     ],
-    reading: Reading,
+    reading: ReadOptions,
     out_of_core: OutOfCore = None,
 ) -> None:
     """Give new documents a saved model's topics or labels.
@@ -32,16 +34,15 @@ def apply(
     Also says which documents fit no topic, which words are unknown, and what new themes there are.
     """
     with working("Reading"):
-        from topicsieve.analysis.folder import model_path, open_model, protected_files
-        from topicsieve.analysis.outputs import ASSIGNED_COLUMNS, LABELLED_COLUMNS, prepare_table
+        from topicsieve.analysis.folder import model_path, open_model, prepare_export
+        from topicsieve.analysis.outputs import ASSIGNED_COLUMNS, LABELLED_COLUMNS
         from topicsieve.models.labelled import ClassTopicModel
 
         loaded = open_model(model)
-        in_batches = Scaling(out_of_core).in_batches(inputs, possible=True)
+        in_batches = ScaleOptions(out_of_core).in_batches(inputs, possible=True)
         is_classifier = isinstance(loaded, ClassTopicModel)
-        protected = [*inputs, model_path(model), *protected_files(model_path(model).parent)]
         columns = LABELLED_COLUMNS if is_classifier else ASSIGNED_COLUMNS
-        prepare_table(out, protected, columns)
+        prepare_export(out, columns, [*inputs, model_path(model)], [model_path(model).parent])
         first, rest = _start_reading(reading, inputs, model_path(model), in_batches=in_batches)
     if is_classifier:
         _label(loaded, first, rest, out)
@@ -53,13 +54,13 @@ def apply(
 
 
 def _start_reading(
-    reading: Reading, inputs: list[str], model: Path, *, in_batches: bool
+    reading: ReadOptions, inputs: list[str], model: Path, *, in_batches: bool
 ) -> tuple["Corpus", Iterator["Corpus"]]:
     """Return the first batch and the rest, from the fit's text column if the input has it."""
     from topicsieve.analysis.folder import MODEL, last_run
 
-    def start(how: Reading) -> tuple["Corpus", Iterator["Corpus"]]:
-        batches = how.batches(inputs) if in_batches else iter([how.read(inputs)])
+    def start(options: ReadOptions) -> tuple["Corpus", Iterator["Corpus"]]:
+        batches = options.batches(inputs) if in_batches else iter([options.read(inputs)])
         return next(batches), batches
 
     if (corpus := stored(inputs, reading)) is not None:
@@ -139,7 +140,7 @@ def _show_sizes(news: "News") -> None:
 
 
 def _show_news(news: "News", heading: str) -> None:
-    listed = ", ".join(news.unknown_words["word"].head(12))
+    listed = ", ".join(news.unknown_words["word"].head(_UNKNOWN_WORDS_SHOWN))
     say(f"{news.unknown_share:.1%} of the words are unknown" + (f": {listed}" if listed else "."))
     if news.themes.is_empty():
         say("No new theme stands out.")

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument
 
 from topicsieve.cli.models import load_correlations
-from topicsieve.cli.options import Cleaning, Inputs, Reading, Threads, option
-from topicsieve.cli.scale import OutOfCore, Scaling, stored
+from topicsieve.cli.options import Inputs, ReadOptions, TextOptions, Threads, option
+from topicsieve.cli.scale import OutOfCore, ScaleOptions, stored
 from topicsieve.cli.summaries import say_read
 from topicsieve.cli.terminal import say, show_table, working
 from topicsieve.errors import InputError
@@ -17,8 +17,8 @@ from topicsieve.errors import InputError
 def correlations(
     inputs: Inputs,
     out: Annotated[Path, option("FILE", "The file to write.", "--out", "-o")],
-    reading: Reading,
-    cleaning: Cleaning,
+    reading: ReadOptions,
+    cleaning: TextOptions,
     window: Annotated[
         int | None, option("N", "Count pairs within N words. [default: whole documents]", min=2)
     ] = None,
@@ -51,7 +51,7 @@ def correlations(
             links.set_params(max_words=cleaning.max_words)
         if settings and stored(inputs):
             raise InputError("A stored corpus has its own text settings; give them to store.")
-        scaling = Scaling(out_of_core)
+        scaling = ScaleOptions(out_of_core)
         with ExitStack() as stack:
             corpus: Corpus | StoredCorpus
             if scaling.in_batches(inputs, possible=True):

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from topicsieve.cli.folders import (
-    FOUND,
+    FOUND_COLUMNS,
+    check_export,
     export,
     opened_for_editing,
-    prepare_export,
     rewrite,
     say_rewritten,
 )
-from topicsieve.cli.options import Export, Results, option
+from topicsieve.cli.options import Export, ResultsFolder, option
 from topicsieve.cli.summaries import out_of, show_documents
 from topicsieve.cli.terminal import say, show_table, show_topics, working
 
@@ -27,7 +27,7 @@ Topics = Annotated[list[str], Argument(metavar="TOPIC", help="Numbers or names."
 
 
 def rename(
-    results: Results,
+    results: ResultsFolder,
     topic: Topic,
     name: Annotated[str, Argument(metavar="NAME", help="The new name.")],
 ) -> None:
@@ -36,7 +36,7 @@ def rename(
 
 
 def merge(
-    results: Results,
+    results: ResultsFolder,
     topics: Topics,
     name: Annotated[str | None, option("TEXT", "The merged topic's name.")] = None,
 ) -> None:
@@ -45,7 +45,7 @@ def merge(
 
 
 def split(
-    results: Results,
+    results: ResultsFolder,
     topic: Topic,
     into: Annotated[int | None, option("N", "The number of parts. [default: auto]", min=2)] = None,
 ) -> None:
@@ -53,13 +53,13 @@ def split(
     _edit(results, lambda analysis: analysis.split(topic, into))
 
 
-def drop(results: Results, topics: Topics) -> None:
+def drop(results: ResultsFolder, topics: Topics) -> None:
     """Remove topics, such as one of automatic replies."""
     _edit(results, lambda analysis: analysis.drop(topics))
 
 
 def categorise(
-    results: Results,
+    results: ResultsFolder,
     category: Annotated[
         str, Argument(metavar="NAME", help='A new or old category, or "" for none.')
     ],
@@ -70,7 +70,7 @@ def categorise(
 
 
 def resize(
-    results: Results,
+    results: ResultsFolder,
     n_topics: Annotated[int, Argument(metavar="N", min=1, help="The number of topics.")],
 ) -> None:
     """Take fewer or more topics without fitting again."""
@@ -82,13 +82,13 @@ def resize(
     say_rewritten(results)
 
 
-def undo(results: Results) -> None:
+def undo(results: ResultsFolder) -> None:
     """Take back the last edit."""
     _edit(results, lambda analysis: analysis.undo())
 
 
 def similar(
-    results: Results,
+    results: ResultsFolder,
     ids: Annotated[list[str], Argument(metavar="ID", help="Three examples work well.")],
     top: Annotated[int | None, option("N", "How many to take. [default: auto]", min=1)] = None,
     out: Export = None,
@@ -99,7 +99,7 @@ def similar(
         from topicsieve import Analysis
         from topicsieve.analysis.rows import beginnings, find_rows
 
-        prepare_export(out, FOUND, results)
+        check_export(out, FOUND_COLUMNS, results)
         opened = (
             opened_for_editing(results) if keep is not None else nullcontext(Analysis.open(results))
         )

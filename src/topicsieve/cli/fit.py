@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from topicsieve.cli.folders import reserved
-from topicsieve.cli.models import Kind, Modelling
-from topicsieve.cli.options import Cleaning, Force, Inputs, Reading, option
-from topicsieve.cli.scale import Scaling
+from topicsieve.cli.models import ModelKind, ModelOptions
+from topicsieve.cli.options import Force, Inputs, ReadOptions, TextOptions, option
+from topicsieve.cli.scale import ScaleOptions
 from topicsieve.cli.summaries import (
     say_cleaned,
     say_flags,
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Reporting:
+class ReportOptions:
     """What the report compares."""
 
     group_columns: Annotated[
@@ -48,11 +48,11 @@ class Reporting:
 def fit(
     inputs: Inputs,
     out: Annotated[Path, option("DIR", "The folder for the results.", "--out", "-o")],
-    modelling: Modelling,
-    reading: Reading,
-    reporting: Reporting,
-    cleaning: Cleaning,
-    scaling: Scaling,
+    modelling: ModelOptions,
+    reading: ReadOptions,
+    reporting: ReportOptions,
+    cleaning: TextOptions,
+    scaling: ScaleOptions,
     label_column: Annotated[
         str | None, option("NAME", "Learn this column's labels, and fill in its blank cells.")
     ] = None,
@@ -71,9 +71,11 @@ def fit(
 
         model = modelling.topic_model() if label_column is None else modelling.classifier()
         if settings := cleaning.settings():
-            model.set_params(pipeline=model._default_pipeline().set_params(**settings))
+            model.set_params(pipeline=model.default_pipeline().set_params(**settings))
         _check_options(inputs, modelling, reporting, scaling, label_column, passage_length)
-        can_batch = label_column is None and passage_length is None and modelling.kind != Kind.gibbs
+        can_batch = (
+            label_column is None and passage_length is None and modelling.kind != ModelKind.gibbs
+        )
         in_batches = scaling.in_batches(inputs, possible=can_batch)
 
         step("Reading")
@@ -88,7 +90,10 @@ def fit(
         step("Finding topics" if label_column is None else "Learning the labels")
         results: Analysis | LargeAnalysis | Labelling
         if label_column is not None:
-            results = Labelling(model, corpus, label_column, title=reporting.title)
+            try:
+                results = Labelling(model, corpus, label_column, title=reporting.title)
+            except MemoryError:
+                raise InputError("Out of memory; merge rare labels, or set --max-words.") from None
         elif in_batches:
             results = LargeAnalysis(batches, **reporting.options())
             model.fit(corpus, **fit_options)
@@ -122,9 +127,9 @@ def fit(
 
 def _check_options(
     inputs: list[str],
-    modelling: Modelling,
-    reporting: Reporting,
-    scaling: Scaling,
+    modelling: ModelOptions,
+    reporting: ReportOptions,
+    scaling: ScaleOptions,
     label_column: str | None,
     passage_length: int | None,
 ) -> None:
@@ -132,12 +137,12 @@ def _check_options(
     from topicsieve.analysis.outputs import prepare_file
 
     if scaling.checkpoint is not None:
-        if label_column is not None or modelling.kind not in (Kind.lda, Kind.plsa):
+        if label_column is not None or modelling.kind not in (ModelKind.lda, ModelKind.plsa):
             raise InputError("Only --model lda and plsa can resume; leave out --checkpoint.")
         prepare_file(scaling.checkpoint, inputs)
     if label_column is not None and passage_length is not None:
         raise InputError("A classifier labels whole documents; leave out --passage-length.")
-    if label_column is not None and reporting != Reporting(title=reporting.title):
+    if label_column is not None and reporting != ReportOptions(title=reporting.title):
         warn("A classifier's report has no groups or dates, so those options are ignored.")
 
 

@@ -1,6 +1,6 @@
 """What the commands on a folder of results share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from topicsieve import Analysis
 
-FOUND = ("document", "topic", "topic_name")  # The columns of every table of found documents.
+FOUND_COLUMNS = ("document", "topic", "topic_name")  # In every table of found documents.
 
 
 @contextmanager
@@ -55,14 +55,12 @@ def say_rewritten(results: Path) -> None:
     say(f"Rewrote the model, tables and report in {results}")
 
 
-def prepare_export(out: Path | None, columns: Iterable[str], *folders: Path) -> None:
+def check_export(out: Path | None, columns: Collection[str], *folders: Path) -> None:
     """Check that a table with these columns can be written, if one is asked for."""
-    from topicsieve.analysis.folder import protected_files
-    from topicsieve.analysis.outputs import prepare_table
+    from topicsieve.analysis.folder import prepare_export
 
     if out is not None:
-        kept = [file for folder in folders for file in protected_files(folder)]
-        prepare_table(out, kept, list(columns))
+        prepare_export(out, columns, folders=folders)
 
 
 def export(table: "pl.DataFrame", out: Path | None) -> None:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from topicsieve.cli.folders import FOUND, export, prepare_export
-from topicsieve.cli.options import Export, Model, Results
+from topicsieve.cli.folders import FOUND_COLUMNS, check_export, export
+from topicsieve.cli.options import Export, Model, ResultsFolder
 from topicsieve.cli.summaries import out_of, show_documents
 from topicsieve.cli.terminal import say, show_topics, working
 
@@ -22,7 +22,7 @@ def topics(model: Model) -> None:
 
 
 def search(
-    results: Results,
+    results: ResultsFolder,
     words: Annotated[
         list[str], Argument(metavar="WORD", help="Whole words; a document must hold them all.")
     ],
@@ -33,7 +33,7 @@ def search(
         from topicsieve import Analysis
         from topicsieve.analysis.lookup import searched_words
 
-        prepare_export(out, FOUND, results)
+        check_export(out, FOUND_COLUMNS, results)
         analysis = Analysis.open(results)
         found = analysis.search(" ".join(words))
     if analysis.corpus.kind == "texts":

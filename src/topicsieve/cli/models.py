@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from topicsieve import WordCorrelations
 
 
-class Kind(StrEnum):
+class ModelKind(StrEnum):
     themes = "themes"
     lda = "lda"
     gibbs = "gibbs"
@@ -20,7 +20,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Modelling:
+class ModelOptions:
     """The model's settings."""
 
     topics: Annotated[str, option("N", 'The number of topics, or "auto".')] = "auto"
@@ -35,11 +35,11 @@ class Modelling:
         Path | None, option("FILE", "Word correlations, from the command of that name.")
     ] = None
     kind: Annotated[
-        Kind,
+        ModelKind,
         option(
             "KIND", "themes (of any size), lda (by EM), gibbs (LDA by sampling) or plsa.", "--model"
         ),
-    ] = Kind.themes
+    ] = ModelKind.themes
     batch_size: Annotated[
         int | None, option("N", "For lda and plsa: update the topics every N documents.", min=1)
     ] = None
@@ -55,27 +55,31 @@ class Modelling:
         n_topics: Any = self.topics if self.topics == "auto" else int(self.topics)
         settings = self._common()
         if self.batch_size is not None:
-            if self.kind not in (Kind.lda, Kind.plsa):
+            if self.kind not in (ModelKind.lda, ModelKind.plsa):
                 raise InputError("--batch-size needs --model lda or --model plsa.")
             settings["batch_size"] = self.batch_size
-        if self.kind == Kind.themes:
+        if self.kind == ModelKind.themes:
             settings |= {"seeds": self._seeds(), "min_topic_size": self.min_topic_size}
             return ts.TopicModel(n_topics, **settings)
         if self.seed_topics or self.min_topic_size:
             raise InputError("--seed-topic and --min-topic-size need --model themes, the default.")
         if n_topics == "auto":
             raise InputError(f"--model {self.kind} needs a number of --topics, such as 20.")
-        if self.kind == Kind.plsa and self.correlations is None:
+        if self.kind == ModelKind.plsa and self.correlations is None:
             return ts.ARTM(n_topics, **settings)
-        if self.kind == Kind.plsa:
+        if self.kind == ModelKind.plsa:
             raise InputError("--model plsa takes no --correlations; choose --model lda.")
-        return ts.LDA(n_topics, inference="gibbs" if self.kind == Kind.gibbs else "em", **settings)
+        return ts.LDA(
+            n_topics, inference="gibbs" if self.kind == ModelKind.gibbs else "em", **settings
+        )
 
     def classifier(self) -> Any:
         """Return the classifier, not yet fitted."""
         from topicsieve import TopicClassifier
 
-        if self != Modelling(correlations=self.correlations, seed=self.seed, threads=self.threads):
+        if self != ModelOptions(
+            correlations=self.correlations, seed=self.seed, threads=self.threads
+        ):
             warn("A classifier's topics follow its labels, so the options on topics are ignored.")
         return TopicClassifier(**self._common())
 

@@ -18,7 +18,7 @@ Inputs = Annotated[
     list[str],
     Argument(metavar="INPUT", help='Files, a folder of text files, or "-" for standard input.'),
 ]
-Results = Annotated[Path, Argument(metavar="DIR", help="The folder that fit wrote.")]
+ResultsFolder = Annotated[Path, Argument(metavar="DIR", help="The folder that fit wrote.")]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, or its folder.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same results.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="Threads. [default: all cores]")]
@@ -54,7 +54,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How the input is read. What is left out is found from the file."""
 
     text_column: Annotated[
@@ -91,7 +91,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Cleaning:
+class TextOptions:
     """The settings of the text pipeline."""
 
     language: Annotated[str, option("CODES", 'Such as "de", or "en,fr" for a mixed file.')] = "auto"
@@ -124,7 +124,7 @@ class Cleaning:
             "min_df": int(self.min_df) if self.min_df and self.min_df >= 1 else self.min_df,
             "max_df": int(self.max_df) if self.max_df > 1 else self.max_df,
         }
-        defaults = asdict(Cleaning())
+        defaults = asdict(TextOptions())
         given = {name: value for name, value in asdict(self).items() if value != defaults[name]}
         return {name: settings.get(name, value) for name, value in given.items()}
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from topicsieve.cli.options import Cleaning, Inputs, Reading, option
+from topicsieve.cli.options import Inputs, ReadOptions, TextOptions, option
 from topicsieve.cli.summaries import say_cleaned, say_read
 from topicsieve.cli.terminal import say, working
 from topicsieve.errors import InputError, import_extra
@@ -25,7 +25,7 @@ _CONNECT_SECONDS = 15
 
 
 @dataclass(frozen=True)
-class Scaling:
+class ScaleOptions:
     """Where a fit runs."""
 
     out_of_core: OutOfCore = None
@@ -51,7 +51,7 @@ class Scaling:
 
     @contextmanager
     def opened(
-        self, inputs: list[str], reading: Reading, pipeline: "TextPipeline | None", near: Path
+        self, inputs: list[str], reading: ReadOptions, pipeline: "TextPipeline | None", near: Path
     ) -> Iterator[tuple[Any, Any, dict[str, Any]]]:
         """Yield what to fit on, what to read batches from, and the options of ``fit``."""
         import topicsieve as ts
@@ -81,13 +81,13 @@ class Scaling:
         return {} if self.checkpoint is None else {"checkpoint": self.checkpoint}
 
 
-def stored(inputs: list[str], reading: Reading | None = None) -> "StoredCorpus | None":
+def stored(inputs: list[str], reading: ReadOptions | None = None) -> "StoredCorpus | None":
     """Open the input if it is a stored corpus."""
     from topicsieve.corpus.store import StoredCorpus, is_stored_corpus
 
     if not any(map(is_stored_corpus, inputs)):
         return None
-    if len(inputs) > 1 or reading not in (None, Reading()):
+    if len(inputs) > 1 or reading not in (None, ReadOptions()):
         raise InputError("A stored corpus is already read; give it alone, with no reading options.")
     return StoredCorpus(inputs[0])
 
@@ -95,8 +95,8 @@ def stored(inputs: list[str], reading: Reading | None = None) -> "StoredCorpus |
 def store(
     inputs: Inputs,
     out: Annotated[Path, option("DIR", "A new folder for the corpus.", "--out", "-o")],
-    reading: Reading,
-    cleaning: Cleaning,
+    reading: ReadOptions,
+    cleaning: TextOptions,
 ) -> None:
     """Read and count large files once, for any number of fits.
 

@@ -6,18 +6,18 @@ from typing import Annotated
 from typer import Argument, Option
 
 from topicsieve.cli.folders import (
+    check_export,
     export,
     opened_for_editing,
-    prepare_export,
     rewrite,
     say_rewritten,
 )
-from topicsieve.cli.options import Export, Model, Results, Seed, option
+from topicsieve.cli.options import Export, Model, ResultsFolder, Seed, option
 from topicsieve.cli.terminal import say, show_table, working
 
 
 def sweep(
-    results: Results,
+    results: ResultsFolder,
     numbers: Annotated[
         list[int] | None,
         Argument(metavar="N", min=1, help="The numbers of topics. [default: from 5 to 50]"),
@@ -29,7 +29,7 @@ def sweep(
     with working("Refitting"):
         import topicsieve as ts
 
-        prepare_export(out, ("n_topics", "exclusivity"), results)
+        check_export(out, ("n_topics", "exclusivity"), results)
         analysis = ts.Analysis.open(results)
         table = ts.sweep(analysis.model, analysis.corpus, numbers or None, random_state=seed)
     rows = [(n, round(perplexity), *rest) for n, perplexity, *rest in table.rows()]
@@ -40,7 +40,7 @@ def sweep(
 
 
 def stability(
-    results: Results,
+    results: ResultsFolder,
     refits: Annotated[int, option("N", "Each takes about as long as the fit.", min=1)] = 5,
     seed: Seed = 0,
 ) -> None:
@@ -73,7 +73,7 @@ def match(
         from topicsieve.analysis.folder import model_path, open_model
 
         folders = [model_path(path).parent for path in (first, second)]
-        prepare_export(out, ("match", "match_name"), *folders)
+        check_export(out, ("match", "match_name"), *folders)
         models = open_model(first), open_model(second)
         documents = ts.Analysis.open(folders[0]).corpus if by_documents else None
         table = ts.match_topics(*models, documents)
