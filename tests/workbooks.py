@@ -53,7 +53,7 @@ def ods_with_formats(rows):
     return stream.getvalue()
 
 
-def xlsb_with_formats(rows):
+def xlsb_with_formats(rows, chart=False):
     """Numbers take turns at the three kinds of record that hold one, where they fit."""
 
     def record(kind, body=b""):
@@ -86,13 +86,17 @@ def xlsb_with_formats(rows):
         sheet.append(record(0, struct.pack("<I13x", row)))
         sheet += [cell(row, column, *parts) for column, parts in enumerate(cells)]
     entry = record(156, struct.pack("<II", 0, 1) + text("rId1") + text("data"))
-    link = '<Relationships><Relationship Id="rId1" Type="{}" Target="{}"/></Relationships>'.format
+    link = '<Relationship Id="{}" Type="{}{}" Target="{}"/>'.format
     kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/"
+    main = link("rId1", kinds, "officeDocument", "xl/workbook.bin")
+    sheets = link("rId1", kinds, "worksheet", "worksheets/sheet1.bin")
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as book:
-        book.writestr("_rels/.rels", link(kinds + "officeDocument", "xl/workbook.bin"))
-        book.writestr(
-            "xl/_rels/workbook.bin.rels", link(kinds + "worksheet", "worksheets/sheet1.bin")
-        )
+        if chart:
+            entry = record(156, struct.pack("<II", 0, 2) + text("rId2") + text("chart")) + entry
+            sheets += link("rId2", kinds, "chartsheet", "chartsheets/sheet1.bin")
+            book.writestr("xl/chartsheets/sheet1.bin", record(129) + record(130))
+        book.writestr("_rels/.rels", f"<Relationships>{main}</Relationships>")
+        book.writestr("xl/_rels/workbook.bin.rels", f"<Relationships>{sheets}</Relationships>")
         book.writestr("xl/workbook.bin", record(131) + entry + record(144) + record(132))
         book.writestr("xl/styles.bin", b"".join([*styles, record(618)]))
         book.writestr("xl/worksheets/sheet1.bin", b"".join([*sheet, record(146), record(130)]))

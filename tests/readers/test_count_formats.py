@@ -69,6 +69,11 @@ def test_entries_in_any_order_are_read_whole_but_not_in_batches(tmp_path, monkey
         list(Corpus.batches(path, 1))
 
 
+def test_matrix_market_pattern_counts_each_entry_once(tmp_path):
+    path = write(tmp_path, {"a.mtx": MARKET.replace("real", "pattern") + "2 3 2\n1 3\n2 1\n"})
+    assert TextPipeline().fit_transform(path).toarray().tolist() == [[0, 0, 1], [1, 0, 0]]
+
+
 def test_uci_vocabulary_can_name_modalities(tmp_path):
     files = {"docword.a.txt": "1\n3\n2\n1 1 2\n1 2 3\n", "vocab.a.txt": "x tag\nx\ny tag"}
     assert bags_of(Corpus.read(write(tmp_path, files))) == [
@@ -140,6 +145,9 @@ def test_mallet_lines_have_an_id_a_label_and_a_text(tmp_path, name, content):
         ({"a.uci": "1\n2\n1\n1 2 1\n", "a.vocab": WORDS}, "2 words, but a.vocab lists 3"),
         ({"a.uci": "1\n2\n1\n1 2 1\n", "a.vocab": "x\nx\n"}, 'Line 2 of a.vocab repeats "x"'),
         ({"a.mm": MARKET.replace("general", "symmetric") + "1 1 0\n"}, "general"),
+        ({"a.mm": MARKET.replace("coordinate", "array") + "1 1\n1\n"}, "sparse matrix"),
+        ({"a.mm": MARKET.replace("real", "complex") + "1 1 0\n"}, '"pattern" entries'),
+        ({"a.mm": MARKET + "1 1 1\n1 1 1,5\n"}, 'Line 4 .* "1,5": a count'),
         ({"a.dat": "1 0:1\n1 0:1\n3 0:1 1:1\n"}, "Line 3 .* number of entries"),
         ({"a.dat": "1 0:1\n1 0:1\n1 7\n"}, "Line 3 .* word:count"),
         ({"a.dat": "1 3:1\n", "vocab.txt": WORDS}, "Line 1 .* from 0 to 2"),

@@ -4,6 +4,7 @@ import bz2
 import csv
 import datetime
 import gzip
+import html
 import io
 import json
 import lzma
@@ -38,15 +39,6 @@ def as_csv(rows=(HEADER, *ROWS), **dialect):
 
 def as_json_lines(rows=ROWS):
     return "".join(json.dumps(dict(zip(HEADER, row, strict=True))) + "\n" for row in rows)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, name="t.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return Corpus.read(tmp_path / name, **options)
-
-    return write_and_read
 
 
 def workbook(**sheets):
@@ -407,6 +399,12 @@ def test_missing_file_is_named(tmp_path):
         Corpus.read(tmp_path / "gone.csv")
 
 
+@pytest.mark.parametrize("row", ['7,"a "b" c"', '7,"a" b', "7,a,b", "late"])
+def test_late_fault_is_named(read, row):
+    with pytest.raises(InputError, match=r"ine 1002 of t\.csv"):
+        read("id,text\n" + '1,"two\nlines"\n' * 500 + row + "\n8,fine\n")
+
+
 def test_huge_cell_is_read(read):
     text = "many, many words\n" * 100_000
     assert read(as_csv([["id", "text"], ["1", text], ["2", "few"]])).texts[0] == text
@@ -464,6 +462,33 @@ def test_number_shown_with_leading_zeros_keeps_them(read, write):
     corpus = read(write(rows), "export")
     assert corpus.ids.to_list() == [shown for *_, shown in ids]
     assert corpus.table["amount"].to_list() == ["5", "1200", "2.5", "8"]
+
+
+def test_times_and_durations_are_no_dates(read):
+    row = ["card", datetime.time(9, 30), datetime.timedelta(hours=26), True]
+    row += [datetime.datetime(2024, 1, 2, 9, 30), 0.1 + 0.2]
+    table = read(workbook(data=[["text", *"abcde"], row])).table
+    assert table.row(0)[1:] == ("09:30:00", "26:00:00", "true", "2024-01-02 09:30:00", "0.3")
+
+
+@pytest.mark.parametrize("name", ["t.xls", "t.html", "t.csv"])
+@pytest.mark.parametrize("start", ["", "\ufeff<html><style>td {}</style><body><h1>May</h1>"])
+def test_html_table_is_read_whatever_its_name(read, name, start):
+    cells = [[html.escape(cell).replace("\n", "<br>") for cell in row] for row in (HEADER, *ROWS)]
+    rows = "".join("<tr>\n<td>" + "</td>\n<td>".join(row) for row in cells)
+    assert_clean(read(f'{start}<TABLE><tr><td colspan="4">Tickets{rows}</table>', name))
+
+
+def test_merged_html_cells_keep_the_columns_in_place(read):
+    page = "<table><tr><th>by<th>text<tr><td rowspan=2>chat<td>card<tr><td>fee</table>"
+    assert read(page, "t.xls").table.rows() == [("chat", "card"), (None, "fee")]
+
+
+def test_html_page_of_prose_is_one_document(read):
+    page = "<!DOCTYPE html><p>The card\nis late</p><p>again</p>"
+    assert read(page, "t.html").texts.to_list() == ["The card is late\nagain"]
+    with pytest.raises(InputError, match="HTML page without a table"):
+        read(page, "t.xls")
 
 
 def test_sheet_is_found_when_obvious_and_asked_for_when_not(read):

@@ -1,6 +1,5 @@
 """Files of records that other programs export: references, mail and chats; and single documents."""
 
-import re
 from collections.abc import Iterator
 
 import polars as pl
@@ -14,8 +13,7 @@ from topicsieve.readers.records import record_tables
 _MAIL_BLOCK = 2**22
 # The limit in docs/input.md. Mail servers take 25 to 150 MB.
 _LARGEST_MESSAGE = 200 * 2**20
-# The line that starts a message in a mailbox: the sender, and a date with its time.
-_FROM_LINE = re.compile(rb"From \S+ .*\d:\d\d")
+_LONGEST_MAIL_LINE = 1000  # By RFC 5322.
 
 
 def read_references(file: InputFile, form: str) -> Iterator[pl.DataFrame]:
@@ -81,9 +79,12 @@ def _messages(file: InputFile) -> Iterator[bytes]:
     message = bytearray()
     with file.binary() as stream:
         while line := stream.readline(_LARGEST_MESSAGE):
-            if message and _FROM_LINE.match(line, 0, 1000):
-                yield bytes(message)
+            if mail.FROM_LINE.match(line, 0, _LONGEST_MAIL_LINE):
+                if message:
+                    yield bytes(message)
                 message.clear()
+            elif not message:
+                raise InputError(f'{file.name} is no mailbox: it must start with a "From " line.')
             message += line
             if len(message) >= _LARGEST_MESSAGE:
                 raise InputError(

@@ -40,8 +40,8 @@ _ENCODINGS = """
     ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
     cp1255 cp1256 cp1257 cp1258 cp874 cp932 cp949 gb18030 big5 euc-jp koi8-r cp866 mac-roman
 """
-# Bytes that chardet sees of a file that is read in batches, and so must not be held whole.
-_EXAMINED_IN_BATCHES = 32 * 2**20
+# chardet's answer decodes all the bytes that it examines. More would take more memory.
+_EXAMINED = 64 * 2**20
 # The number of words that a warning quotes to show how a file was decoded.
 _QUOTED_WORDS = 5
 _NON_ASCII_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}")
@@ -92,6 +92,14 @@ class InputFile:
         """Return the first ``size`` unpacked bytes, or with -1 all of them."""
         with self.binary() as stream:
             return stream.read(size)
+
+    def first_lines(self, n_lines: int) -> list[str]:
+        """Return the first lines that are not blank, and refuse a file that has none."""
+        with self.text() as stream:
+            lines = iter(lambda: stream.readline(LONGEST_CELL), "")
+            if found := list(islice(filter(str.strip, lines), n_lines)):
+                return found
+        raise InputError(f"{self.name} is empty.")
 
     def line_blocks(self, size: int, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
         """Yield the number of a line, from 1, with the ``size`` lines that start there."""
@@ -172,11 +180,10 @@ class InputFile:
     def _detect_encoding(self) -> str:
         import chardet
 
-        # Its answer decodes all that it has examined, so it is shown the whole file.
-        content = self.head(_EXAMINED_IN_BATCHES + 1 if self.options.size else -1)
+        content = self.head(_EXAMINED + 1)  # One more byte tells it that the file goes on.
         found = chardet.detect(
             content,
-            max_bytes=_EXAMINED_IN_BATCHES if self.options.size else len(content) + 1,
+            max_bytes=_EXAMINED,
             include_encodings=_ENCODINGS.split(),
             no_match_encoding=None,
         )["encoding"]

@@ -8,8 +8,9 @@ from itertools import islice
 
 from topicsieve.errors import InputError
 from topicsieve.readers.delimited import is_delimited
-from topicsieve.readers.files import InputFile, suffixes
+from topicsieve.readers.files import LONGEST_CELL, InputFile, suffixes
 from topicsieve.readers.parsers.chats import WHATSAPP_STAMP, ZOOM_STAMP
+from topicsieve.readers.parsers.mail import FROM_LINE
 
 REFERENCES = ("ris", "wos", "pubmed", "bibtex")
 CHATS = ("whatsapp", "zoom", "slack", "telegram", "discord", "messenger")
@@ -27,7 +28,7 @@ _BINARY_SIGNATURES = {
     "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "parquet": rb"PAR1",
     "pdf": rb"%PDF-",
-    "mbox": rb"From \S+ .*\d:\d\d.*\n[\w-]+:",
+    "mbox": FROM_LINE.pattern + rb"[\w-]+:",
 }
 # A block of header lines that has a sender, and a date, a subject or an id.
 _HEADER_LINES = rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?"
@@ -51,6 +52,8 @@ _CHAT_KEYS = {
     "messenger": (r'"participants":', r'"sender_name":', r'"timestamp_ms":'),
 }
 
+# A declaration, or an element that opens on a line of its own, unless the file is HTML.
+_XML = rb"(?si)(?!.*<(?:html|td|p|div)\b)(?:<\?xml|<\w[^<>]*>\s*\n\s*<\w)"
 # What is not read: its name, its suffixes, its first bytes, and the way out.
 _NOT_READ = [
     ("an old Word file", ".doc .dot", None, "Save it as docx."),
@@ -67,12 +70,17 @@ _NOT_READ = [
     ("a recording", ".mp3 .mp4 .m4a .wav .opus .ogg .mov", None, ""),
     ("a file of subtitles", ".vtt .srt", rb"WEBVTT|1\s+\d\d:\d\d:\d\d,\d+ -->", "Save it as text."),
     ("a calendar or address book", ".ics .vcf", rb"BEGIN:V(?:CAL|CARD)", "Export it as CSV."),
-    ("an EndNote or RefWorks export", ".enw", rb"%0 \w|RT .*\n[A-Z][A-Z\d] ", "Export it as RIS."),
+    (
+        "an EndNote or RefWorks export",
+        ".enw",
+        rb"%0 \w|RT [A-Z].*\n(?:SR|ID|A1|T1) ",
+        "Export it as RIS.",
+    ),
     ("Scopus's plain text", "", rb"Scopus\s+EXPORT DATE:.*\s++(?!@)", "Export it as RIS or CSV."),
     ("PubMed's abstract text", "", rb"1\. [^\n]+\. \d{4}[^\n]*\sdoi:", "Export it as PubMed."),
     ("a LINE chat", "", rb"\[LINE\]", "Save the messages as CSV."),
     ("a web archive", ".mht .mhtml", rb"MIME-Version.*\nX-Document-Type", "Save it as xlsx."),
-    ("an XML file", ".xml .fods", rb"(?si)<\?xml(?!.*<html)", "Save the table as xlsx or CSV."),
+    ("an XML file", ".xml .fods", _XML, "Save the table as xlsx or CSV."),
     ("a YAML or ARFF file", ".yaml .yml .arff", None, "Save it as CSV or JSON."),
 ]
 
@@ -143,12 +151,9 @@ def _is_word_file(file: InputFile) -> bool:
 
 def _json_format(file: InputFile, start: str, *, by_line: bool) -> str:
     """Tell one value from a value on each line, and a chat from any other value."""
-    with file.text() as stream:
-        lines = list(islice(filter(str.strip, stream), 2))
-    if not lines:
-        raise InputError(f"{file.name} is empty.")
+    lines = file.first_lines(2)
     first = lines[0].strip()
-    if len(lines) == 1:
+    if len(lines) == 1 or len(lines[0]) == LONGEST_CELL:
         is_one_value = not by_line or re.match(r"\[\s*\{", first) is not None
     else:
         try:
@@ -163,10 +168,7 @@ def _json_format(file: InputFile, start: str, *, by_line: bool) -> str:
 
 
 def _format_by_lines(file: InputFile) -> str:
-    with file.text() as stream:
-        lines = list(islice(filter(str.strip, stream), _SNIFFED_LINES))
-    if not lines:
-        raise InputError(f"{file.name} is empty.")
+    lines = file.first_lines(_SNIFFED_LINES)
     data = [line for line in lines if not line.startswith("%")]
     if file.path.name.startswith("docword") or _UCI.fullmatch("".join(data[:4])):
         return "uci"

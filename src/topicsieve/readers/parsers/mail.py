@@ -11,6 +11,10 @@ from topicsieve.readers.parsers import Record
 from topicsieve.readers.parsers.documents import html_text
 
 COLUMNS = ("date", "author", "to", "subject", "text")
+# The line that starts a message in a mailbox. It has a sender and a date, or only a placeholder.
+FROM_LINE = re.compile(
+    rb"From (?:\S.* (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{6,12} \d?\d:\d\d.*|-?|\S+@\S+)\r?\n"
+)
 
 # The languages in which mail-parser-reply knows "On Monday, Ann wrote:" and Outlook's headers.
 _LANGUAGES = ("en", "cs", "da", "de", "es", "fr", "it", "ja", "ko", "nl", "pl", "sv", "zh")

@@ -1,16 +1,19 @@
-"""The sandbox stops what would end ours, and never stands in the way of a sound workbook."""
+"""A faulty sheet is refused alone, and nothing stands in the way of a sound one."""
 
 import io
 import logging
+import struct
 import sys
 import zipfile
 
 import openpyxl
 import pytest
+import xlrd
 import xlwt
 from openpyxl.chart import BarChart, Reference
 
 from topicsieve import Corpus, InputError
+from workbooks import xls_with_formats, xlsb_with_formats
 
 TEXTS = ["My card is not working", "Where is my parcel"]
 
@@ -79,6 +82,23 @@ def test_chart_sheet_of_an_xls_file_with_padded_numbers_is_passed_over(path):
     assert stream.getvalue().count(entry) == 1
     path.write_bytes(stream.getvalue().replace(entry, b"\2" + entry[1:]))
     assert texts(path) == TEXTS
+
+
+def test_chart_sheet_of_an_xlsb_file_is_passed_over(path):
+    path.write_bytes(xlsb_with_formats([[(t, "000", t)] for t in ["text", *TEXTS]], chart=True))
+    assert texts(path) == TEXTS
+
+
+def test_xls_whose_sectors_have_two_owners_is_read_as_phpexcel_writes_it(path):
+    rows = [[(cell, "000", cell) for cell in row] for row in [("id", "text"), *enumerate(TEXTS)]]
+    content = bytearray(xls_with_formats(rows))
+    # The root entry's stream of short sectors is made to start where the workbook's stream does.
+    root = content.index("Root Entry".encode("utf-16-le"))
+    struct.pack_into("<iI", content, root + 116, 0, 4096)
+    with pytest.raises(xlrd.compdoc.CompDocError, match="corruption"):
+        xlrd.open_workbook(file_contents=bytes(content), logfile=io.StringIO())
+    path.write_bytes(content)
+    assert Corpus.read(path).table.rows() == [("000", TEXTS[0]), ("001", TEXTS[1])]
 
 
 @pytest.mark.parametrize("trouble", ["no such program", "no program", "frozen", "no import"])

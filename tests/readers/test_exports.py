@@ -1,0 +1,308 @@
+"""References, mail and chats give a row for each record. What is not read is refused by name."""
+
+import gzip
+import json
+import warnings
+
+import pytest
+
+from office_files import eml, mbox
+from topicsieve import Corpus, InputError, TopicSieveWarning
+
+RIS = """Provider: A library
+
+TY  - JOUR
+T1  - Finding rare topics
+AU  - Müller, A
+AU  - Lee, B
+PY  - 2021/03/05/
+AB  - They are 50% smaller
+than the others.
+KW  - topics
+text mining
+DO  - https://doi.org/10.1000/x1
+ZZ  - unknown
+ER  - 
+
+TY  - BOOK
+TI  - No abstract
+ER  -
+"""  # noqa: W291
+WEB_OF_SCIENCE = """FN Clarivate Analytics Web of Science
+VR 1.0
+PT J
+AU Müller, A
+   Lee, B
+TI Finding rare
+   topics
+DE topics; text
+   mining
+AB They are 50% smaller than the others.
+CR Other A, 1999, J THINGS
+   Other B, 2000, J THINGS
+PY 2021
+DI 10.1000/x1
+UT WOS:1
+ER
+
+PT B
+TI No abstract
+UT WOS:2
+ER
+
+EF"""
+PUBMED = """PMID- 1
+DP  - 2021 Mar 5
+TI  - Finding rare
+      topics
+AID - S01 [pii]
+AID - 10.1000/x1 [doi]
+AB  - They are 50% smaller
+      than the others.
+FAU - Müller, A
+AU  - Müller A
+FAU - Lee, B
+OT  - topics
+OT  - text mining
+
+PMID- 2
+TI  - No abstract
+"""
+BIBTEX = r"""% Encoding: UTF-8
+@string{j = "A Journal"}
+@Article{a,
+  Title = {Finding {r}are \emph{topics}},
+  author = {M{\"u}ller, A and
+     Lee, B},
+  abstract = {They are 50\% smaller
+     than the others.},
+  journal = j, year = 2021, doi = {10.1000/x1}, keywords = {topics; text mining},
+}
+@book{b, title = "No abstract", note = {x}, note = {y}}
+"""
+REFERENCES = {"ris": RIS, "wos": WEB_OF_SCIENCE, "pubmed": PUBMED, "bibtex": BIBTEX}
+
+
+@pytest.mark.parametrize("form", REFERENCES)
+@pytest.mark.parametrize(
+    ("codec", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")]
+)
+def test_reference_is_a_document_of_its_title_and_abstract(read, form, codec, end):
+    with warnings.catch_warnings(action="error"):
+        corpus = read(REFERENCES[form].replace("\n", end).encode(codec), "savedrecs.txt")
+    assert corpus.source.format == form
+    assert corpus.texts.to_list() == [
+        "Finding rare topics\n\nThey are 50% smaller than the others.",
+        "No abstract",
+    ]
+    assert corpus.table["authors", "year", "keywords", "doi"].row(0) == (
+        "Müller, A; Lee, B",
+        "2021",
+        "topics; text mining",
+        "10.1000/x1",
+    )
+
+
+@pytest.mark.parametrize("form", REFERENCES)
+def test_exports_in_several_parts_are_joined(read, write, form):
+    with warnings.catch_warnings(action="ignore"):
+        assert len(read(("\ufeff" + REFERENCES[form] + "\n") * 2, "a.txt")) == 4
+        assert len(Corpus.read(write({"b.txt": REFERENCES[form]}))) == 6
+
+
+@pytest.mark.parametrize("form", ["ris", "wos", "bibtex"])
+def test_references_that_are_cut_short_are_refused(read, form):
+    with pytest.raises(InputError, match=r"a\.txt.* cut short"):
+        read(REFERENCES[form].partition("abstract\n" if form != "bibtex" else "note")[0], "a.txt")
+
+
+def test_cited_works_are_not_the_text_of_a_table_of_references(read):
+    cited = "Other A, 1999, The journal of many other things; " * 9
+    content = f'PT\tTI\tAB\tCR\nJ\t"Rare" topics\tThey are small\t{cited}\t\n'
+    assert read(content, "savedrecs.txt").texts.to_list() == ['"Rare" topics\n\nThey are small']
+
+
+OWN = "It came today.\n- the box was wet\n- the lid was off"
+QUOTED = "Has the parcel come?"
+REPLIES = [
+    OWN,
+    f"{OWN}\n-- \nA Müller, head of things",
+    f"{OWN}\n\nOn Mon, 4 Mar 2024 at 10:00, Help <help@example.org>\nwrote:\n\n> {QUOTED}",
+    f"{OWN}\n\nAm 04.03.24 um 10:00 schrieb Help:\n> {QUOTED}",
+    f"{OWN}\n\n4 Mar 2024 tarihinde Help şunu yazdı:\n\n> {QUOTED}\n>\n>> Before",
+    f"{OWN}\n\n-----Original Message-----\nFrom: Help\nSent: Monday\nSubject: x\n\n{QUOTED}",
+    f"{OWN}\n\n{'_' * 32}\nVon: Help\nGesendet: Montag\nAn: A\nBetreff: x\n\n{QUOTED}",
+    f"On Monday, Help wrote:\n> {QUOTED}\n\n{OWN}",
+    OWN.replace("\n", f"\n\nOn Monday, Help wrote:\n> {QUOTED}\n", 1),
+]
+
+
+def test_mailbox_gives_each_message_without_what_it_quotes(read):
+    corpus = read(mbox(eml(body, "RE: AW: Päckchen") for body in REPLIES), "Inbox")
+    assert corpus.table["text"].to_list() == [OWN] * len(REPLIES)
+    assert corpus.texts[0] == f"Päckchen\n\n{OWN}"
+    assert corpus.table.row(0)[:3] == ("2024-03-05 23:30:00", "Müller, A", "help@example.org")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        eml("Très cher", charset="cp1252", cte="base64"),
+        eml("Très cher", attachment="an attached log"),
+        eml(
+            f'<style>p {{}}</style><p>Tr&egrave;s cher<blockquote type="cite"><b>{QUOTED}</b><br>x',
+            subtype="html",
+        ),
+        b'From: <"@>\nTo: a:;;<\nDate: never\nSubject: \xff\n'
+        b"Content-Type: text/plain; charset=x\n\n" + "Très cher".encode(),
+    ],
+    ids=["base64", "attachment", "html", "bad headers"],
+)
+def test_message_is_decoded(read, message):
+    assert read(message, "a.eml").table["text"].to_list() == ["Très cher"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [b"From ", b"From - Tue Mar 05 23:30:00 2024", b"From 17@xxx Tue Mar 05 23:30:00 +0000 2024"],
+)
+def test_mailboxes_of_several_programs_are_split(read, line):
+    assert len(read(b"%b\r\n%b\r\n" % (line, eml("card")) * 3, "Inbox")) == 3
+    with pytest.raises(InputError, match="no mailbox"):
+        read("a line\nanother", "a.mbox")
+
+
+def test_packed_mailbox_is_read_in_batches(write):
+    content = mbox([eml("One\n\nFrom here on\n>From there")] * 5)
+    batches = list(Corpus.batches(write({"a.gz": gzip.compress(content)}) / "a.gz", 2))
+    assert list(map(len, batches)) == [2, 2, 1]
+    assert batches[0].table["text"][0] == "One\n\nFrom here on\nFrom there"
+
+
+@pytest.mark.parametrize(
+    ("stamp", "date"),
+    [
+        ("31/12/2023, 21:05 - ", "31/12/2023"),
+        ("12/31/23, 9:05\u202fPM - ", "12/31/23"),
+        ("31/12/23 9:05 p.\xa0m. - ", "31/12/23"),
+        ("31.12.2023 klo 21.05 - ", "31.12.2023"),
+        ("2023/12/31 下午9:05 - ", "2023/12/31"),
+        ("[31.12.23, 21:05:59] ", "31.12.23"),
+        ("\u200e[2023-12-31, 9:05:59 PM] ", "2023-12-31"),
+    ],
+)
+def test_whatsapp_messages_have_dates_and_authors(read, stamp, date):
+    lines = ["A created group", "A: Note: it is\nlate, again", "B: <Media omitted>"]
+    lines += ["B: \u200eimage omitted", "+44 7: ok <This message was edited>"]
+    with pytest.warns(TopicSieveWarning, match="3 of the 5 messages"):
+        corpus = read("".join(f"{stamp}{line}\n" for line in lines), "_chat.txt")
+    assert corpus.table["date", "author", "text"].rows() == [
+        (date, "A", "Note: it is\nlate, again"),
+        (date, "+44 7", "ok"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "line", ["10:01:02 From A to Everyone:\n\t", "10:01:02\t From  A : ", "10:01:02\tA:\t"]
+)
+def test_zoom_messages_have_authors(read, line):
+    table = read(f"{line}Is it on?\n" * 2, "chat.txt").table
+    assert table["time", "author", "text"].rows() == [("10:01:02", "A", "Is it on?")] * 2
+
+
+TELEGRAM = {
+    "name": "help",
+    "messages": [
+        {"type": "service", "date": "2024-03-05T09:00:00", "actor_id": "user1", "text": ""},
+        {"date": "2024-03-05T10:00:00", "from": "A", "text": ["Très ", {"text": "cher"}]},
+    ],
+}
+CHATS = [
+    TELEGRAM,
+    {"about": "Here is the data you requested.", "chats": {"list": [TELEGRAM]}},
+    {
+        "guild": {},
+        "channel": {"name": "help"},
+        "messages": [
+            {"type": kind, "timestamp": "2024-03-05T10:00:00.5+00:00", "author": {"name": "A"}}
+            | {"content": "Très cher"}
+            for kind in ("GuildMemberJoin", "Default")
+        ],
+    },
+    {
+        "participants": [{"name": "A"}],
+        "messages": [
+            {"sender_name": "A", "timestamp_ms": 1709632800000, "content": "TrÃ¨s cher"},
+            {"sender_name": "A", "timestamp_ms": 1709632700000, "photos": []},
+        ],
+        "title": "help",
+    },
+]
+
+
+@pytest.mark.parametrize("export", CHATS, ids=["telegram", "account", "discord", "messenger"])
+@pytest.mark.parametrize("indent", [None, 1])
+def test_chat_in_json_gives_its_written_messages(read, export, indent):
+    with pytest.warns(TopicSieveWarning, match="1 of the 2 messages"):
+        corpus = read(json.dumps(export, indent=indent), "result.json")
+    assert corpus.table.rows() == [("2024-03-05 10:00:00", "A", "help", "Très cher")]
+
+
+def test_slack_export_is_one_table(write):
+    message = {"type": "message", "user": "U1", "ts": "1709632800.000100"}
+    day = [
+        message | {"subtype": "channel_join", "text": "<@U1> has joined the channel"},
+        message | {"text": "<@U2> see <https://example.org|the page> &amp; more"},
+    ]
+    files = {f"{channel}/2024-03-05.json": json.dumps(day) for channel in ("help", "sales")}
+    files["help/2024-03-06.json"] = json.dumps(day[:1])
+    files["users.json"] = json.dumps([{"id": "U1", "name": "a", "real_name": "A B"}])
+    with pytest.warns(TopicSieveWarning, match=r"users\.json"):
+        table = Corpus.read(write(files)).table
+    assert table.drop("thread").rows() == [
+        ("2024-03-05 10:00:00", "A B", channel, "see the page & more")
+        for channel in ("help", "sales")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [
+        ("a.txt", r"{\rtf1\ansi card}", "an RTF file"),
+        ("a.doc", b"\xd0\xcf\x11\xe0", "an old Word file"),
+        ("a.msg", b"\xd0\xcf\x11\xe0", "an Outlook file"),
+        ("a.pptx", b"PK\3\4", "a presentation"),
+        ("a", b"$FL2@(#) SPSS DATA FILE", "an SPSS file"),
+        ("a.txt", "WEBVTT\n\n00:01.000 --> 00:02.000\nhello", "a file of subtitles"),
+        ("a.txt", "1\r\n00:00:01,000 --> 00:00:02,000\r\nhello", "a file of subtitles"),
+        ("a.txt", "%0 Journal Article\n%T Rare topics", "an EndNote or RefWorks export"),
+        ("a.txt", "RT Journal Article\nSR Print\nA1 Lee", "an EndNote or RefWorks export"),
+        ("a.txt", "\ufeffScopus\nEXPORT DATE: 1 May 2024\n\nLee B.\n", "Scopus's plain text"),
+        ("a.txt", "1. J Things. 2020 Mar;5(3):1-9. doi: 10.1/x.\n\nTitle", "PubMed's abstract"),
+        ("a.xls", '<?xml version="1.0"?>\n<Workbook><Table><Row/></Table></Workbook>', "an XML"),
+        ("a.txt", "<PubmedArticleSet>\n<PubmedArticle>\n<PMID>1</PMID>\n", "an XML"),
+        ("a.yaml", "- text: card\n", "a YAML"),
+    ],
+)
+def test_what_is_not_read_is_refused_by_name(read, name, content, kind):
+    with pytest.raises(InputError, match=f"{name} is {kind}.*not read"):
+        read(content, name)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["RT @a: the river is rising", "RT @b: so is the sea"],
+        ["RT if you agree", "RT this one too"],
+        ["From the start it was late at 10:30", "Note: it came"],
+        ["<b>Late</b> again", "It came"],
+        ["12/03/2024 10:00 - the card was lost", "13/03/2024 11:00 - it was found"],
+        ["1. The card was lost. 2024 was bad", "2. It was found"],
+    ],
+)
+def test_lines_that_resemble_an_export_stay_lines(read, lines):
+    assert read("\n".join(lines), "a.txt").texts.to_list() == lines
+
+
+def test_stated_format_overrides_a_refusal(read):
+    assert len(read("WEBVTT\nhello", "a.vtt", format="lines")) == 2
