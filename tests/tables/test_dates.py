@@ -135,7 +135,9 @@ def half_converted(days, text="%d/%m/%Y", converted="%Y-%m-%d"):
     return [cell(day) for day in days]
 
 
-@pytest.mark.parametrize("days", [YEAR, SPRING, SPRING[:31]], ids=["year", "spring", "month"])
+@pytest.mark.parametrize(
+    "days", [YEAR, SPRING, SPRING[:31], SPRING[9:16] * 5], ids=["year", "spring", "month", "week"]
+)
 @pytest.mark.parametrize(
     ("text", "converted", "given"),
     [
@@ -166,6 +168,12 @@ def test_two_short_exports_that_may_be_one_half_converted_are_refused():
     with pytest.raises(InputError, match="may have swapped day and month"):
         read(cells)
     assert read(cells, "%Y-%m-%d")[-2:] == [date(2025, 2, 1), date(2025, 2, 3)]
+
+
+def test_a_few_cells_in_another_format_swap_nothing():
+    assert read(["25/12/2025", "2025-05-12"]) == [DAYS[1], date(2025, 5, 12)]
+    firsts = [date(2025, month, 1) for month in range(1, 13)] * 5
+    assert read([*map(str, firsts), "15/01/2025", "25/12/2025"])[:-2] == firsts
 
 
 def test_months_need_no_leading_zero():

@@ -62,7 +62,7 @@ _ISOLATING_DAYS, _ISOLATING_GAPS = 10 * 365, 10
 _STRAY_SHARE = 0.01  # Dates that are cut off are believed if they are a larger share than this.
 _YEARS_AHEAD = 20  # Two-digit years that run further into the future are of the last century.
 _SHORTER_SPAN = 3  # A year-first reading is ruled out if its span is this many times as long.
-_SWAP_EVIDENCE = 10  # Distinct dates needed to conclude that days and months were swapped.
+_SWAP_EVIDENCE = 10  # Fewest dates from which to conclude that days and months were swapped.
 _SWAP_EXCEPTIONS = 0.02  # Share of the cells that may break the pattern, having been typed later.
 
 
@@ -386,7 +386,8 @@ def _are_swapped(
     numeric = numeric.fill_null(False) & days.is_not_null()
     converted = ~numeric & days.is_not_null()
     if (suspects & converted).any() and (numeric & late).any() and rare(early, numeric):
-        if not (fits_only_swapped or n_distinct(early | late) >= _SWAP_EVIDENCE):
+        # Three days in five are late ones, so a few typed among many early ones are no sign.
+        if (early | late).sum() < _SWAP_EVIDENCE or late.sum() < early.sum() / 4:
             return nothing
         # Two exports that meet at the end of a month look the same, but only if one is that short.
         several_months = days.filter(late).dt.month_start().n_unique() > 1
