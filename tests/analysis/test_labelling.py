@@ -63,5 +63,34 @@ def test_the_text_column_is_no_label_column():
 
 def test_a_label_is_described_only_by_words_of_its_own_documents():
     extra = pl.DataFrame({"text": ["zebra stripes"] * 6, "team": ["zoo"] * 6})
-    topics = label(pl.concat([ROWS, extra], how="diagonal")).model.topics().filter(label="zoo")
+    with pytest.warns(ts.TopicSieveWarning, match="no held-out score"):
+        model = label(pl.concat([ROWS, extra], how="diagonal")).model
+    topics = model.topics().filter(label="zoo")
     assert set(", ".join(topics["words"]).split(", ")) == {"zebra", "stripes"}
+
+
+def test_placeholders_in_the_column_are_filled_in_and_the_report_says_so(tmp_path):
+    spellings = pl.Series(["N/A", "-", "null", "NA"] * 75)
+    with pytest.warns(ts.TopicSieveWarning, match="count as not labelled"):
+        labelling = label(ROWS.with_columns(pl.col("team").fill_null(spellings)))
+    plain = label(ROWS)
+    assert labelling.scores().equals(plain.scores())
+    assert labelling.documents().drop("team").equals(plain.documents().drop("team"))
+    assert labelling.documents()["team"].null_count() == 0
+    labelling.write_report(tmp_path / "report.html")
+    assert "count as not labelled" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_report_masks_private_labels_ids_and_quotes(tmp_path):
+    teams = ROWS["team"].clone().scatter(range(12), "billing")
+    table = ROWS.with_columns(
+        id=pl.format("user{}@example.com", pl.int_range(pl.len())),
+        text="Card 4111 1111 1111 1111. " + pl.col("text"),
+        team=teams + "@example.com",
+    )
+    label(table).write_report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "Labels to check" in page
+    assert "example.com" not in page
+    assert "4111" not in page
+    assert len(set(re.findall(r'<b dir="auto">(\[e-mail\] of row \d+)', page))) == 3

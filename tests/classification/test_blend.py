@@ -4,12 +4,11 @@ from scipy.special import softmax
 
 from topicsieve.classification import blend
 from topicsieve.classification.blend import Blend
-from topicsieve.classification.folds import assign_folds
 
 
 @pytest.mark.parametrize("most_cells", [400_000, 20_000])
 def test_fit_recovers_the_weights_and_biases_that_made_the_labels(most_cells, monkeypatch):
-    monkeypatch.setattr(blend, "_MOST_CELLS", most_cells)
+    monkeypatch.setattr(blend, "_MAX_CELLS", most_cells)
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(3, 20_000, 3)) * [[[1]], [[10]], [[1]]]
     truth = Blend(np.array([2, 0.05, 0]), np.array([1.5, 0, -1.5]))
@@ -28,11 +27,3 @@ def test_without_held_out_documents_the_parts_weigh_alike():
     found = Blend.fit(np.empty((2, 0, 3)), np.empty(0, int), np.array([1, 4]))
     assert found.weights[0] == pytest.approx(4 * found.weights[1])
     assert found.weights.min() > 0
-
-
-def test_folds_share_out_each_class_and_spare_a_lone_document():
-    codes = np.repeat([0, 1, 2], [10, 1, 2])
-    folds = assign_folds(codes, 5, np.random.default_rng(0))
-    assert np.bincount(folds[:10]).tolist() == [2] * 5
-    assert folds[10] == -1
-    assert folds[11] != folds[12]

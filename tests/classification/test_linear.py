@@ -7,19 +7,24 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from planted import plant
-from topicsieve.classification.linear import balanced_costs, feature_use, fit_bayes, fit_svm
+from topicsieve.classification.linear import balanced_weights, fit_naive_bayes, fit_svm
+from topicsieve.classification.terms import term_statistics
 
 DATA = plant(alpha=[0.2, 0.5, 1, 1], length=15)
 CODES = DATA.theta.argmax(axis=1)
 
 
 def test_svm_finds_the_optimum_that_liblinear_does():
-    features, costs = normalize(DATA.counts), balanced_costs(CODES)
-    ours = fit_svm(features, CODES, costs, np.random.default_rng(0), cost=0.7, tol=1e-5)
+    features, costs = normalize(DATA.counts), balanced_weights(CODES)
+    ours = fit_svm(features, CODES, costs, np.random.default_rng(0), C=0.7, tol=1e-5)
     theirs = LinearSVC(C=0.7, class_weight="balanced", intercept_scaling=0.3, dual=True, tol=1e-7)
     theirs.fit(features, CODES)
-    np.testing.assert_allclose(ours(features), theirs.decision_function(features), atol=1e-3)
-    np.testing.assert_allclose(ours(features.toarray()), ours(features), atol=1e-5)
+    np.testing.assert_allclose(
+        ours.decision_function(features), theirs.decision_function(features), atol=1e-3
+    )
+    np.testing.assert_allclose(
+        ours.decision_function(features.toarray()), ours.decision_function(features), atol=1e-5
+    )
 
 
 @pytest.mark.parametrize(
@@ -27,9 +32,9 @@ def test_svm_finds_the_optimum_that_liblinear_does():
 )
 def test_naive_bayes_matches_scikit_learn_on_evened_classes(part, peer):
     features = sparse.csr_matrix(DATA.counts[:, DATA.counts.getnnz(axis=0) > 0])
-    weights = balanced_costs(CODES)[CODES]  # All documents are equally long.
+    weights = balanced_weights(CODES)[CODES]  # All documents are equally long.
     expected = peer.fit(features, CODES, sample_weight=weights).feature_log_prob_.T
-    found = fit_bayes(features, CODES)[part].weights
+    found = fit_naive_bayes(features, CODES)[part].weights
     assert np.ptp(found - expected) < 1e-4
 
 
@@ -37,19 +42,19 @@ def test_naive_bayes_matches_scikit_learn_on_evened_classes(part, peer):
 def test_use_of_features_matches_numpy(n_classes):
     codes = np.random.default_rng(0).integers(n_classes, size=len(CODES))
     holders = np.eye(n_classes)[codes].T @ (DATA.counts.toarray() > 0)
-    evenness = entropy(holders * balanced_costs(codes)[:, None] + 0.1, base=n_classes)
+    evenness = entropy(holders * balanced_weights(codes)[:, None] + 0.1, base=n_classes)
     np.testing.assert_allclose(
-        feature_use(DATA.counts, codes), [holders.sum(axis=0), evenness], rtol=1e-5
+        term_statistics(DATA.counts, codes), [holders.sum(axis=0), evenness], rtol=1e-5
     )
 
 
 def test_documents_with_the_code_minus_one_change_no_fit():
     def fits(features, codes):
-        rng, costs = np.random.default_rng(0), balanced_costs(codes)
-        svm = fit_svm(features, codes, costs, rng, cost=0.7, tol=0.1)
+        rng, costs = np.random.default_rng(0), balanced_weights(codes)
+        svm = fit_svm(features, codes, costs, rng, C=0.7, tol=0.1)
         return [
-            feature_use(features, codes),
-            *(p.weights for p in (svm, *fit_bayes(features, codes))),
+            term_statistics(features, codes),
+            *(p.weights for p in (svm, *fit_naive_bayes(features, codes))),
         ]
 
     features, kept = normalize(DATA.counts), np.arange(len(CODES)) % 3 > 0
@@ -60,6 +65,8 @@ def test_documents_with_the_code_minus_one_change_no_fit():
 
 def test_svms_of_many_classes_are_each_at_their_optimum():
     features, codes = normalize(DATA.counts), np.arange(len(CODES)) % 5 * 4 + CODES
-    ours = fit_svm(features, codes, np.ones(20), np.random.default_rng(0), cost=0.7, tol=1e-5)
+    ours = fit_svm(features, codes, np.ones(20), np.random.default_rng(0), C=0.7, tol=1e-5)
     theirs = LinearSVC(C=0.7, intercept_scaling=0.3, dual=True, tol=1e-7).fit(features, codes)
-    np.testing.assert_allclose(ours(features), theirs.decision_function(features), atol=1e-3)
+    np.testing.assert_allclose(
+        ours.decision_function(features), theirs.decision_function(features), atol=1e-3
+    )

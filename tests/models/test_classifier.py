@@ -3,7 +3,7 @@ import pytest
 
 import synonyms
 import topicsieve as ts
-from topicsieve.classification.selection import Setting, choose
+from topicsieve.classification.cross_validation import Setting, choose_setting
 
 FEW, FEW_THEMES = synonyms.draw(8, 4, seed=0)
 NEW_TEXTS, NEW_THEMES = synonyms.draw(300, 4, seed=1)
@@ -76,7 +76,7 @@ def test_plainest_setting_stands_unless_clearly_beaten(signal, chosen):
     noise, truth = rng.normal(size=(300, 3)), np.eye(3)[codes]
     other = noise + 0.05 * rng.normal(size=(300, 3)) + signal * truth
     fold = {Setting(0, "ignore"): [noise + truth], Setting(0.5, "ignore"): [other]}
-    assert choose([fold], codes, np.ones(1)).setting.v == chosen
+    assert choose_setting([fold], codes, np.ones(1)).setting.v == chosen
 
 
 def test_held_out_scores_foretell_those_of_new_documents():
@@ -107,7 +107,8 @@ def test_stop_words_and_their_order_can_decide():
         "b",
         "a",
     ]
-    pairs = classifier().fit(["x dog bites man", "x man bites dog"] * 6, list("ab" * 6))
+    with pytest.warns(ts.TopicSieveWarning, match="no held-out score"):
+        pairs = classifier().fit(["x dog bites man", "x man bites dog"] * 6, list("ab" * 6))
     assert pairs.predict(["man bites dog", "dog bites man"]).tolist() == ["b", "a"]
 
 

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import sparse
 
+import near_copies
 import synonyms
 import topicsieve as ts
 
@@ -36,6 +38,7 @@ def test_random_labels_give_no_confidence(kind):
     assert kind().fit(TEXTS, shuffled).predict_proba(NEW_TEXTS).max(axis=1).mean() < 0.45
 
 
+@pytest.mark.filterwarnings("ignore:There is no held-out score")
 @pytest.mark.parametrize("copies", [1, 2])
 def test_classes_with_the_same_text_are_equally_likely(kind, copies):
     model = kind().fit(["hello world"] * 3 * copies, list("abc") * copies)
@@ -96,6 +99,7 @@ def test_empty_labels_are_no_class(kind, labels):
     assert model.class_documents_.tolist() == [2, 2]
 
 
+@pytest.mark.filterwarnings("ignore:There is no held-out score")
 def test_tags_are_read_beside_the_words():
     corpus = ts.Corpus(["same text"] * 8, modalities={"tags": [["x"], ["y"]] * 4})
     model = ts.TopicClassifier(random_state=0).fit(corpus, list("ab" * 4))
@@ -144,3 +148,79 @@ def test_topics_carry_their_class(model):
 def test_bad_input_is_explained(kind, labels, settings, message):
     with pytest.raises(ts.InputError, match=message):
         kind(**settings).fit(["apple pie", "fast car", ""], labels)
+
+
+def copied_at_random(how, n_words=12):
+    """Return texts that each have a copy, and labels that nothing but the copy can tell."""
+    originals, rng = near_copies.texts(200, n_words), np.random.default_rng(1)
+    copies = [near_copies.COPIES[how](text, rng) for text in originals]
+    return originals + copies, np.tile(rng.integers(4, size=200), 2)
+
+
+@pytest.mark.parametrize("how", near_copies.COPIES)
+def test_copies_raise_no_held_out_score(how):
+    held_out = ts.TopicClassifier(random_state=0).fit(*copied_at_random(how)).held_out_
+    assert len(held_out.rows) == 400
+    assert held_out.accuracy < 0.35
+    assert held_out.n_duplicates == pytest.approx(200, abs=5)
+
+
+@pytest.mark.parametrize("how", ["forwarded", "edited", "quoted"])
+def test_copies_give_no_confidence(kind, how):
+    model = kind().fit(*copied_at_random(how))
+    assert model.predict_proba(near_copies.texts(200, 12, seed=5)).max(axis=1).mean() < 0.36
+
+
+@pytest.mark.parametrize("how", ["forwarded", "edited", "quoted"])
+def test_copies_leak_no_label_into_cross_fitted_features(how):
+    texts, labels = copied_at_random(how)
+    svm = ts.TopicSVM(ts.DiscLDA(), random_state=0).fit(texts, labels)
+    shares = svm.model_.cross_fit_transform(texts, labels)
+    by_class = [shares[:, svm.model_.topic_classes_ == c].sum(axis=1) for c in range(4)]
+    assert (np.argmax(by_class, axis=0) == labels).mean() < 0.35
+    # An SVM that had been shown the labels would be sure of them on the same documents.
+    assert svm.decision_function(texts).max(axis=1).mean() < 0
+
+
+def test_footer_of_one_class_costs_no_held_out_document():
+    footer = near_copies.texts(1, 60)[0]
+    texts, themes = synonyms.draw(60, 12, seed=3)
+    texts = [
+        f"{t} {footer}" if theme == "food" else t for t, theme in zip(texts, themes, strict=True)
+    ]
+    held_out = ts.TopicClassifier(random_state=0).fit(texts, themes).held_out_
+    assert len(held_out.rows) == len(texts)
+    assert held_out.accuracy > 0.95
+
+
+def test_class_of_one_repeated_text_is_learned_but_not_scored():
+    with pytest.warns(ts.TopicSieveWarning, match="no held-out score for 'zoo'"):
+        model = ts.TopicClassifier().fit([*TEXTS, *["zebra stripes"] * 5], [*THEMES, *["zoo"] * 5])
+    assert model.predict(["zebra"]).tolist() == ["zoo"]
+    assert model.held_out_.by_class().row(-1)[:2] == ("zoo", 0)
+    assert model.warnings_["warning"].to_list() == ["no held-out score"]
+
+
+def test_placeholders_are_no_class_and_the_model_remembers_them(kind):
+    labels = ["N/A", "-", *THEMES[2:]]
+    with pytest.warns(ts.TopicSieveWarning, match='not labelled: "N/A"'):
+        model = kind().fit(TEXTS, labels)
+    assert model.classes_.tolist() == synonyms.THEMES
+    assert model.score(TEXTS, labels) == model.score(TEXTS[2:], THEMES[2:])
+    assert model.warnings_["warning"].to_list() == ["missing labels"]
+
+
+def test_model_too_large_for_memory_is_refused_before_it_is_fitted(kind, monkeypatch):
+    monkeypatch.setattr("topicsieve.classification.class_topics.run_em", None)
+    counts = sparse.eye(2000, 300_000, format="csr")
+    with pytest.raises(ts.InputError, match=r"1,000 labels .* GB.*merge the rare labels"):
+        kind().fit(counts, np.arange(2000) // 2)
+
+
+def test_running_out_of_memory_gives_advice_on_labels(kind, monkeypatch):
+    def full(*arguments, **keywords):
+        raise MemoryError
+
+    monkeypatch.setattr("topicsieve.classification.class_topics.run_em", full)
+    with pytest.raises(ts.InputError, match="merge the rare labels"):
+        kind().fit(TEXTS, THEMES)

@@ -58,5 +58,5 @@ def test_many_documents_are_labelled_in_parts_with_the_same_result(monkeypatch):
     texts = ["apple pie", "pear pie", "fast car", "slow car", None]
     model = ts.DiscLDA(random_state=0, n_jobs=2).fit(texts[:4], [0, 0, 1, 1])
     whole = model.predict_proba(texts * 3)
-    monkeypatch.setattr("topicsieve.models.labelled._PART_DOCUMENTS", 4)
+    monkeypatch.setattr("topicsieve.models.class_topic_model._BATCH_DOCUMENTS", 4)
     np.testing.assert_array_equal(model.predict_proba(texts * 3), whole)

@@ -21,7 +21,7 @@ def test_any_model_classifies_and_is_saved(model, features, tmp_path):
 def test_projection_is_the_counts_times_the_topics():
     svm = ts.TopicSVM(features="projection", random_state=0).fit(DATA.counts, DATA.labels)
     projected = DATA.counts @ svm.model_.components_.T
-    expected = svm.svm_(np.sqrt(projected / projected.sum(axis=1, keepdims=True)))
+    expected = svm.svm_.decision_function(np.sqrt(projected / projected.sum(axis=1, keepdims=True)))
     np.testing.assert_allclose(svm.decision_function(DATA.counts), expected, atol=1e-5)
 
 

@@ -14,20 +14,24 @@ from topicsieve.analysis.documents import UNKNOWN
 from topicsieve.analysis.outputs import Location, check_not_input, input_paths
 from topicsieve.analysis.rows import beginnings, document_ids, input_columns
 from topicsieve.corpus import Corpus, as_corpus
+from topicsieve.corpus.masking import mask
 from topicsieve.errors import InputError
+from topicsieve.models.class_topic_model import ClassTopicModel
 from topicsieve.models.classifier import TopicClassifier
-from topicsieve.models.labelled import ClassTopicModel
 from topicsieve.report.label_page import label_page
 from topicsieve.storage.atomic import atomic_write
 from topicsieve.tables.documents import beside
 from topicsieve.tables.export import write_batches, write_tables
+from topicsieve.tables.quoting import alias, mask_columns
 from topicsieve.tables.shares import as_categories
 
 DISPUTED = "prediction differs"
+# The most confident mistakes that the report quotes.
 _MISTAKES_SHOWN = 12
 _DEFINITIONS = {
     "Held out": "Every score is from cross-validation: a document is predicted by a model that "
-    "did not see its label. The settings were chosen on the same folds.",
+    "saw neither it nor its duplicates and near-duplicates. The settings were chosen on the same "
+    "folds.",
     "Precision": "Of the documents predicted to have a label, the share that have it.",
     "Recall": "Of the documents that have a label, the share predicted to have it.",
     "F1": "The harmonic mean of the two. Macro F1 is its mean over the labels, so that a rare "
@@ -40,12 +44,20 @@ class Labelling:
 
     Parameters
     ----------
-    model : a `TopicClassifier`, which is fitted here
-    corpus : `Corpus` or data frame
+    model : TopicClassifier
+        It is fitted here.
+    corpus : Corpus or data frame
     label_column : str
-        Blank cells have no label. Case and spacing do not set labels apart.
+        Blank cells and placeholders such as "N/A" have no label. Case and spacing do not set
+        labels apart.
     title : str, optional
         The report's heading. The default is the input file's name.
+
+    Attributes
+    ----------
+    model : TopicClassifier
+        The fitted classifier. Its ``held_out_`` has the cross-validated predictions.
+    corpus : Corpus
 
     Examples
     --------
@@ -62,11 +74,20 @@ class Labelling:
             raise InputError(f"A Labelling takes a TopicClassifier, not {type(model).__name__}.")
         self.corpus = as_corpus(corpus)
         self._title = title or methods.title_of(self.corpus.source)
-        self._given = _read_labels(self.corpus, label_column)
-        self.model = model.fit(self.corpus, self._given.to_list())
+        cells = _read_labels(self.corpus, label_column)
+        self.model = model.fit(self.corpus, cells.to_list())
+        # Placeholders such as "N/A" are no class of the model, and count as blank from here on.
+        classes = pl.Series(self.model.classes_.tolist()).cast(cells.dtype)
+        self._given = cells.set(~cells.is_in(classes.implode()).fill_null(False), None)
 
     def scores(self) -> pl.DataFrame:
-        """Return each label's held-out precision, recall and F1, and the blank rows that got it."""
+        """Return each label's held-out scores.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns of `HeldOut.by_class`, and ``newly_labelled``: the blank rows that got it.
+        """
         filled = self._results.filter(self._given.is_null()).group_by(label="final_label").len()
         table = self.model.held_out_.by_class().join(
             filled, on="label", how="left", maintain_order="left"
@@ -74,10 +95,14 @@ class Labelling:
         return table.with_columns(pl.col("len").fill_null(0)).rename({"len": "newly_labelled"})
 
     def documents(self) -> pl.DataFrame:
-        """Return the input's rows and columns, then predicted_label, confidence and final_label.
+        """Return a row for each document, with its predicted label.
 
-        The last is the given label, or else the prediction. The prediction for a labelled row is
-        the held-out one, and ``flag`` says where it differs.
+        Returns
+        -------
+        polars.DataFrame
+            The input's columns, then ``predicted_label``, ``confidence``, ``final_label`` (the
+            given label, or else the prediction) and ``flag``. The prediction for a labelled row is
+            the held-out one, and ``flag`` says where it differs.
         """
         return beside(input_columns(self.corpus), self._results)
 
@@ -87,32 +112,42 @@ class Labelling:
         return self._results["flag"]
 
     def write_report(self, path: Location) -> None:
-        """Write the report: one HTML file that opens offline."""
+        """Write the report: one HTML file that opens offline, with private numbers masked."""
         check_not_input(path, input_paths(self.corpus))
         held_out = self.model.held_out_
         mistakes = held_out.mistakes().head(_MISTAKES_SHOWN)
-        rows = mistakes["row"].to_list()
+        rows, ids = mistakes["row"].to_list(), document_ids(self.corpus)
+        mistakes = mistakes.with_columns(
+            document=pl.Series([alias(str(ids[row]), row) for row in rows], dtype=pl.String),
+            text=pl.Series(beginnings(self.corpus, rows), dtype=pl.String),
+        )
         page = label_page(
-            self._title,
+            mask(self._title),
             n_documents=len(self.corpus),
             held_out=held_out,
-            scores=self.scores(),
-            topics=self.model.topics(),
-            mistakes=mistakes.with_columns(
-                document=document_ids(self.corpus).gather(rows),
-                text=pl.Series(beginnings(self.corpus, rows), dtype=pl.String),
-            ),
+            scores=self._with_aliases(self.scores(), "label", "mistaken_for"),
+            topics=self._with_aliases(self._topics(), "label"),
+            mistakes=self._with_aliases(mistakes, "label", "predicted"),
+            warnings=mask_columns(self.model.warnings_, "message"),
             methods=self._methods(),
         )
         with atomic_write(path) as draft:
             draft.write_bytes(page.encode())
 
     def save(self, path: Location, *, excel: bool = False) -> None:
-        """Write the model, the tables and the report to a folder, all together or not at all."""
+        """Write the model, the tables and the report to a folder, all together or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+            The folder. It is made if it does not exist.
+        excel : bool, default False
+            Write the tables as a workbook too.
+        """
         tables = {
             folder.SCORES: self.scores(),
             folder.DOCUMENTS: self.documents(),
-            folder.TOPICS: self.model.topics(),
+            folder.TOPICS: self._topics(),
         }
         with folder.replacing(path, self.corpus) as draft:
             self.model.save(draft / folder.MODEL)
@@ -141,9 +176,22 @@ class Labelling:
             flag=flag.when(predicted != given).then(pl.lit(DISPUTED)),
         )
 
+    def _topics(self) -> pl.DataFrame:
+        return mask_columns(self.model.topics(), "name", "words", "frequent_words")
+
+    def _with_aliases(self, table: pl.DataFrame, *names: str) -> pl.DataFrame:
+        """Replace private labels, such as e-mail addresses, in these columns by their `alias`."""
+        first_rows = self._given.is_first_distinct() & self._given.is_not_null()
+        labels = zip(self._given.filter(first_rows), first_rows.arg_true(), strict=True)
+        aliases = {label: alias(str(label), row) for label, row in labels}
+        return table.with_columns(
+            pl.Series(name, [aliases.get(label) for label in table[name]], pl.String)
+            for name in names
+        )
+
     def _methods(self) -> dict[str, methods.Facts]:
         model = self.model
-        labelled = {"Label column": self._given.name, "Labelled": f"{self._given.count():,}"}
+        labelled = {"Label column": mask(self._given.name), "Labelled": f"{self._given.count():,}"}
         return {
             "Input": methods.input_facts(self.corpus.source, len(self.corpus)) | labelled,
             "Text": methods.text_facts(model.pipeline_),

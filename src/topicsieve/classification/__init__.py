@@ -1,1 +1,1 @@
-"""The mathematics of the classifiers: what they read, how each part scores, and the blend."""
+"""The mathematics of the classifiers: labels, features, the ensemble, and its calibration."""

@@ -14,16 +14,16 @@ from topicsieve.arrays import Floats, Ints
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.schema import Schema, Storable
 
-# What the weights add up to, in units of each part's spread, when no document can be held out.
+# The sum of the weights, in units of each part's `score_scale`, if no document can be held out.
 _PRIOR_TOTAL = 3.0
-# How firmly the weights are held to equal shares of that, and the biases to 0. These matter
+# Ridge penalties that pull the weights to equal shares of that, and the biases to 0. They matter
 # with a few dozen examples, where free values would follow chance.
 _WEIGHT_RIDGE = 1.0
 _BIAS_RIDGE = 5.0
-# A part that spreads the classes less has learned nothing, and its noise must not be magnified.
-_LEAST_SPREAD = 0.1
+# A part whose scores differ less has learned nothing, and its noise must not be magnified.
+_MIN_SCALE = 0.1
 # Documents x classes that a fit reads. A few hundred documents a class settle these few numbers.
-_MOST_CELLS = 400_000
+_MAX_CELLS = 400_000
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,16 @@ class Blend(Storable):
     _schema = Schema("blend", arguments=("weights", "bias"))
 
     @classmethod
-    def fit(cls, scores: Floats, codes: Ints, spreads: Floats, start: Self | None = None) -> Self:
-        """Fit to held-out scores, parts x documents x classes. ``spreads`` are their scales."""
+    def fit(cls, scores: Floats, codes: Ints, scales: Floats, start: Self | None = None) -> Self:
+        """Fit to held-out scores, parts x documents x classes. ``scales``: see `score_scale`."""
         from scipy.optimize import minimize
 
         n_parts, _, n_classes = scores.shape
-        rows, importance = _thin(codes, max(_MOST_CELLS // n_classes**2, 10))
+        rows, sample_weight = _subsample(codes, max(_MAX_CELLS // n_classes**2, 10))
         # NumPy is several times as fast in single precision, and along rows of all the documents.
         scaled = np.array(scores[:, rows].swapaxes(1, 2), np.float32, order="C").swapaxes(1, 2)
         scaled -= scaled.mean(axis=2, keepdims=True)
-        scaled /= spreads[:, None, None]
+        scaled /= scales[:, None, None]
         truth = np.arange(len(rows)), codes[rows]
         centre = np.append(np.full(n_parts, _PRIOR_TOTAL / n_parts), np.zeros(n_classes))
         ridge = np.append(np.full(n_parts, _WEIGHT_RIDGE), np.full(n_classes, _BIAS_RIDGE))
@@ -61,17 +61,17 @@ class Blend(Storable):
             errors[truth] -= 1
             by_part = np.einsum("mdc,dc->md", scaled, errors)
             gradient = np.append(
-                *(np.einsum("xd,d->x", x, importance) for x in (by_part, errors.T))
+                *(np.einsum("xd,d->x", x, sample_weight) for x in (by_part, errors.T))
             )
             pull = ridge * (values - centre)
-            total = (pull * (values - centre)).sum() / 2 - (log_p[truth] * importance).sum()
+            total = (pull * (values - centre)).sum() / 2 - (log_p[truth] * sample_weight).sum()
             return total, (gradient + pull) * unit
 
-        first = centre if start is None else np.append(start.weights * spreads, start.bias)
+        first = centre if start is None else np.append(start.weights * scales, start.bias)
         bounds = [(0, None)] * n_parts + [(None, None)] * n_classes
         found = minimize(loss, first / unit, jac=True, bounds=bounds, options={"ftol": 1e-6})
         values = found.x * unit
-        return cls(values[:n_parts] / spreads, values[n_parts:])
+        return cls(values[:n_parts] / scales, values[n_parts:])
 
     def logits(self, scores: Floats) -> Floats:
         """Return documents x classes, from parts x documents x classes."""
@@ -82,13 +82,13 @@ class Blend(Storable):
         require_array(self.bias, "blend's biases", np.floating, (None,))
 
 
-def spread(scores: Floats) -> float:
-    """Return how far apart a part's scores for the classes of one document typically lie."""
-    return max(float(np.sqrt(scores.var(axis=1, dtype=np.float64).mean())), _LEAST_SPREAD)
+def score_scale(scores: Floats) -> float:
+    """Return the standard deviation of a part's scores over the classes of a typical document."""
+    return max(float(np.sqrt(scores.var(axis=1, dtype=np.float64).mean())), _MIN_SCALE)
 
 
-def spread_rows(n_documents: int) -> Ints:
-    """Return enough evenly spaced rows to measure a `spread` on."""
+def scale_sample(n_documents: int) -> Ints:
+    """Return enough evenly spaced rows to measure a `score_scale` on."""
     return np.arange(0, n_documents, 1 + n_documents // 200)
 
 
@@ -98,10 +98,10 @@ def log_probabilities(logits: Floats) -> Floats:
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
 
-def _thin(codes: Ints, most: int) -> tuple[Ints, Floats]:
-    """Take at most so many evenly spaced rows of each class; say how many each stands for."""
+def _subsample(codes: Ints, per_class: int) -> tuple[Ints, Floats]:
+    """Return at most ``per_class`` evenly spaced rows of each class, and their sample weights."""
     sizes = np.bincount(codes)
     order = np.argsort(codes, kind="stable")
-    steps = np.ceil(sizes / most).astype(int)[codes[order]]
+    steps = np.ceil(sizes / per_class).astype(int)[codes[order]]
     rows = order[(np.arange(len(codes)) - (sizes.cumsum() - sizes)[codes[order]]) % steps == 0]
     return rows, sizes[codes[rows]] / np.bincount(codes[rows])[codes[rows]]

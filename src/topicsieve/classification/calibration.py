@@ -1,83 +1,89 @@
-"""Turning the scores of `ClassTopics` into probabilities, by documents that they have not seen."""
+"""Turning the scores of `ClassTopics` into probabilities, on documents that they have not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from topicsieve.arrays import Floats, Ints
-from topicsieve.classification.blend import Blend, spread, spread_rows
-from topicsieve.classification.class_topics import ClassTopics, Recipe
-from topicsieve.classification.folds import assign_folds
-from topicsieve.classification.map_learning import Fold
-from topicsieve.engine.block_rows import take_rows
-from topicsieve.engine.blocks import Blocks, LocalBlocks
-from topicsieve.engine.resuming import Checkpoint
-from topicsieve.kernels.threads import thread_count, thread_map
+from topicsieve.arrays import Counts, Floats, Ints, document_frequencies
+from topicsieve.classification.blend import Blend, scale_sample, score_scale
+from topicsieve.classification.class_topics import ClassTopics, ClassTopicTrainer
+from topicsieve.classification.duplicates import duplicate_groups
+from topicsieve.classification.folds import assign_folds, fold_rows
+from topicsieve.engine.blocks import Blocks, sampling_keys, take_rows
+from topicsieve.kernels.threads import thread_map
 
 # Three folds would take half the time, and raise the log loss by about 1%.
-N_FOLDS = 5
-# The most documents of a fold that are brought into memory.
-_MOST_HELD_OUT = 10_000
+_N_FOLDS = 5
+# Held-out documents that settle the probabilities' scale. Further folds would only take time.
+_ENOUGH_HELD_OUT = 2000
+# The most documents, and the most of their non-zero counts, that calibration brings into memory.
+_MAX_DOCUMENTS, _MAX_CELLS = 50_000, 10_000_000
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """Documents, their classes' codes or -1, and how to fit topics to them."""
+class TopicFold(NamedTuple):
+    """Held-out documents and their classes, with topics that were fitted without them."""
 
-    recipe: Recipe
-    blocks: Blocks
+    topics: ClassTopics
+    counts: Counts
     codes: Ints
 
-    def held_rows(self, most: int) -> list[Ints]:
-        """Return at most so many rows of each fold."""
-        rng, rows = np.random.default_rng(self.recipe.seed), np.flatnonzero(self.codes >= 0)
-        folds = assign_folds(self.codes[rows], N_FOLDS, rng)
-        return [np.sort(rng.permutation(rows[folds == k])[:most]) for k in range(folds.max() + 1)]
+    def compact(self) -> "TopicFold":
+        """Drop the words that the documents lack, which would be most of the memory and work."""
+        words = np.flatnonzero(document_frequencies(self.counts))
+        table, seen = self.topics.topic_word.T[words].T, self.topics.seen[words]
+        topics = replace(self.topics, topic_word=table, seen=seen)
+        return TopicFold(topics, self.counts[:, words], self.codes)
 
-    def among(self, n_fits: int) -> Self:
-        """Return one with its share of the threads, for so many fits side by side."""
-        n_jobs = -(-thread_count(self.recipe.n_jobs) // n_fits)
-        return replace(self, recipe=replace(self.recipe, n_jobs=n_jobs))
 
-    def refit(self, held: Ints) -> ClassTopics:
-        """Fit the topics without some documents."""
-        others = self.codes.copy()
-        others[held] = -1
-        return self.recipe.fit(self.blocks, others)[0]
+class LabelledCounts(NamedTuple):
+    """Documents in memory, all of which have a class."""
 
-    def fold(self, topics: ClassTopics, rows: Ints) -> Fold:
-        """Return some documents, with what they need of the topics."""
-        counts = take_rows(self.blocks, lambda numbers: np.isin(numbers, rows))
-        return Fold(topics, counts, self.codes[rows]).compact()
+    counts: Counts
+    codes: Ints
 
-    def fit(
-        self, n_folds: int, checkpoint: Checkpoint | None
-    ) -> tuple[ClassTopics, pl.DataFrame, list[Fold]]:
-        """Return the topics of all the documents, their history, and the first folds."""
-        # Documents from a disk or a cluster are there to save memory, so their fits take turns.
-        at_hand = isinstance(self.blocks, LocalBlocks) and self.blocks.in_memory
-        tasks = [None, *self.held_rows(_MOST_HELD_OUT)[:n_folds]]
-        each = self.among(len(tasks) if at_hand else 1)
+    @classmethod
+    def sample(cls, blocks: Blocks, codes: Ints, n_words: Ints) -> "LabelledCounts":
+        """Take the labelled documents, or an even sample of very many, with every class in it.
 
-        def work(held: Ints | None) -> Any:
-            if held is None:
-                return each.recipe.fit(self.blocks, self.codes, checkpoint)
-            return self.fold(each.refit(held), held)
+        ``n_words`` has each document's number of distinct words.
+        """
+        labelled = codes >= 0
+        share = min(_MAX_DOCUMENTS / labelled.sum(), _MAX_CELLS / n_words[labelled].sum())
+        wanted = sampling_keys(np.arange(len(codes))) < share
+        wanted[np.unique(codes, return_index=True)[1]] = True
+        wanted &= labelled
+        return cls(take_rows(blocks, lambda rows: wanted[rows]), codes[wanted])
 
-        (topics, history), *folds = thread_map(work, tasks, self.recipe.n_jobs if at_hand else 1)
-        return topics, history, folds
+    def held_out_rows(self, vocabulary: Sequence[str], seed: int) -> list[Ints]:
+        """Return the rows of each fold. Duplicates and near-duplicates share one."""
+        groups = duplicate_groups(self.counts, vocabulary)
+        return fold_rows(assign_folds(self.codes, groups, _N_FOLDS, np.random.default_rng(seed)))
 
-    def blend(self, topics: ClassTopics, folds: Sequence[Fold]) -> Blend:
-        """Fit the scale and the biases of the scores, under the maps of these ``topics``."""
-        n_jobs, rows = self.recipe.n_jobs, np.flatnonzero(self.codes >= 0)
+    def fit_folds(self, trainer: ClassTopicTrainer, min_folds: int, n_jobs: int) -> list[TopicFold]:
+        """Fit as many folds as calibration needs, and at least ``min_folds`` if there are any."""
+        n_folds = max(min_folds, -(-_ENOUGH_HELD_OUT * _N_FOLDS // len(self.codes)))
+        held_by_fold = self.held_out_rows(trainer.vocabulary, trainer.seed)[:n_folds]
+        return thread_map(lambda held: self.fit_fold(trainer, held).compact(), held_by_fold, n_jobs)
 
-        def score(fold: Fold) -> Floats:
-            return replace(fold.topics, maps=topics.maps).fit_documents(fold.counts, n_jobs).scores
+    def fit_fold(self, trainer: ClassTopicTrainer, held: Ints) -> TopicFold:
+        """Fit topics without the ``held`` rows, and return them with those rows."""
+        codes = self.codes.copy()
+        codes[held] = -1
+        return TopicFold(trainer.fit(self.counts, codes)[0], self.counts[held], self.codes[held])
 
-        sample = self.fold(topics, rows[spread_rows(len(rows))])
-        own, *held = thread_map(score, [sample, *folds], n_jobs)
-        codes = np.concatenate([np.empty(0, int), *(fold.codes for fold in folds)])
-        return Blend.fit(np.concatenate([own[:0], *held])[None], codes, np.array([spread(own)]))
+
+def calibrate(
+    topics: ClassTopics, training: LabelledCounts, folds: Sequence[TopicFold], n_jobs: int | None
+) -> Blend:
+    """Fit the scale and the biases of the scores on the folds, under the maps of ``topics``."""
+
+    def score(fold: TopicFold) -> Floats:
+        return replace(fold.topics, maps=topics.maps).infer(fold.counts, n_jobs).scores
+
+    rows = scale_sample(len(training.codes))
+    sample = TopicFold(topics, training.counts[rows], training.codes[rows]).compact()
+    own, *held = thread_map(score, [sample, *folds], n_jobs)
+    codes = np.concatenate([np.empty(0, int), *(fold.codes for fold in folds)])
+    return Blend.fit(np.concatenate([own[:0], *held])[None], codes, np.array([score_scale(own)]))

@@ -8,11 +8,10 @@ import numpy as np
 from topicsieve.arrays import Counts, Floats, Ints, sparse_rows, with_values
 from topicsieve.corpus.tokens import offsets_of
 from topicsieve.engine.blocks import Blocks
+from topicsieve.engine.e_step import Block, EStepPlan, EStepTotals
 from topicsieve.engine.inference import DocumentPrior, improve_theta, rows_of, task_spans
-from topicsieve.engine.passes import Block, Plan, Totals
-from topicsieve.engine.starts import damped
+from topicsieve.engine.initialisation import damped
 from topicsieve.kernels.classes import count_cells, move_slots
-from topicsieve.kernels.rows import parts_of
 from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.threads import thread_map
 
@@ -28,11 +27,11 @@ class ClassBlock(Block):
     codes: Ints = field(kw_only=True)
     slots: Ints = field(kw_only=True)
 
-    def run(self, phi: Floats, plan: Plan, n_wt: Floats, n_jobs: int | None) -> Totals:
+    def run(self, phi: Floats, plan: EStepPlan, n_wt: Floats, n_jobs: int | None) -> EStepTotals:
         (counts, words, classes), n_slots = self._narrow, self.slots.shape[1]
         narrow, expected = padded_zeros(len(words), n_slots), padded_zeros(len(words), n_slots)
         move_slots(words, classes, self.slots, phi, narrow, False)
-        theta, chances = padded_zeros(len(self.rows), n_slots), np.empty_like(counts.data)
+        theta, p_word = padded_zeros(len(self.rows), n_slots), np.empty_like(counts.data)
         theta[:, :n_slots] = 1 / n_slots
         # All topics have the same alpha, and no other regularizer of this fit acts on theta.
         prior = DocumentPrior(offset=float(np.max(plan.prior.offset))).table(n_slots)
@@ -41,11 +40,11 @@ class ClassBlock(Block):
             improve_theta(rows_of(counts, *span), narrow, theta[slice(*span)], prior, plan.doc_iter)
 
         thread_map(improve, task_spans(counts, narrow.shape[1]), n_jobs)
-        count_cells(parts_of(counts), narrow, theta, expected, chances)
+        count_cells((counts.indptr, counts.indices, counts.data), narrow, theta, expected, p_word)
         move_slots(words, classes, self.slots, n_wt, expected, True)
-        logs = np.log(chances, out=chances)
+        logs = np.log(p_word, out=p_word)
         logs *= counts.data
-        return Totals(
+        return EStepTotals(
             float(counts.data.sum()),
             float(logs.sum()),
             topic_documents=np.zeros(plan.n_topics, int),

@@ -1,15 +1,15 @@
 """DiscLDA (Lacoste-Julien, Sha and Jordan, 2008): topics that belong to classes.
 
-There are L topics. A document of class c mixes only K slots, and that class's L x K *map* says
-which topics each slot stands for. In the fixed block map a slot is one of the class's own topics
-or one of the shared ones.
+There are L topics. A document of class c has a theta of only K entries, called *slots* here. The
+class's L x K *map*, which the paper calls its transform T, says which topics each slot stands for.
+In the fixed block map a slot is one of the class's own topics or one of the shared ones.
 """
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -17,15 +17,14 @@ from scipy import sparse
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints, with_values
 from topicsieve.classification.class_blocks import training_blocks
-from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
-from topicsieve.engine.documents import Documents
+from topicsieve.engine.blocks import Blocks, LocalBlocks, TrainingDocuments, whole_block
+from topicsieve.engine.checkpoints import Checkpoint
 from topicsieve.engine.em import Budget, run_em
-from topicsieve.engine.resuming import Checkpoint
-from topicsieve.engine.starts import damped, random_start
-from topicsieve.kernels.classes import fit_classes
+from topicsieve.engine.initialisation import damped, random_start
+from topicsieve.kernels.classes import infer_classes
 from topicsieve.kernels.em import TINY
 from topicsieve.kernels.simd import LANES
-from topicsieve.kernels.threads import row_ranges, thread_map
+from topicsieve.kernels.threads import row_ranges, thread_count, thread_map
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 
 # Topics that are held to classes settle at once, and further passes classify worse.
@@ -39,8 +38,8 @@ _FEW_CLASSES = 16
 _TASK_ENTRIES = 30_000
 
 
-class ClassFit(NamedTuple):
-    """Some documents, fitted under every class."""
+class ClassInference(NamedTuple):
+    """The result of inferring some documents' theta under every class."""
 
     likelihoods: Floats  # Documents x classes: log p(words, theta | class), up to a constant.
     theta: Floats  # Documents x slots x classes.
@@ -49,14 +48,26 @@ class ClassFit(NamedTuple):
 
     @property
     def scores(self) -> Floats:
-        """The evidence for each class. Words repeat each other, so it grows as a square root."""
+        """Documents x classes. Words are not independent, so these grow as the length's root."""
         relative = self.likelihoods - self.likelihoods.mean(axis=1, keepdims=True)
         return relative / np.sqrt(np.maximum(self.lengths, 1))[:, None]
 
 
 @dataclass(frozen=True)
 class ClassTopics:
-    """Topics x words, and classes x topics x slots. ``seen`` marks the words that were learned."""
+    """Fitted topics, and each class's map onto them.
+
+    Attributes
+    ----------
+    topic_word : ndarray of shape (n_topics, n_words)
+    maps : ndarray of shape (n_classes, n_topics, n_slots)
+    seen : ndarray of shape (n_words,)
+        Whether a training document had the word. Others are ignored.
+    alpha : float
+        The Dirichlet prior on theta.
+    damp : bool
+        Whether a count is read as ``1 + log(count)``.
+    """
 
     topic_word: Floats
     maps: Floats
@@ -64,10 +75,10 @@ class ClassTopics:
     alpha: float
     damp: bool
 
-    def fit_documents(
+    def infer(
         self, counts: Counts, n_jobs: int | None, *, keep_theta: bool = False
-    ) -> ClassFit:
-        """Fit each document as if it were of each class. Theta is large, and empty unless kept."""
+    ) -> ClassInference:
+        """Infer each document as if it were of each class. Theta is large: empty unless kept."""
         n_documents, (n_classes, _, n_slots) = counts.shape[0], self.maps.shape
         values = (damped(counts.data) if self.damp else counts.data) * self.seen[counts.indices]
         counts = with_values(counts, values)
@@ -81,13 +92,13 @@ class ClassTopics:
             rows, ratios = slice(*span), np.empty(n_slots * LANES, np.float32)
             cells = counts.indptr[span[0] : span[1] + 1], counts.indices, counts.data
             own = theta[rows] if keep_theta else np.empty((1, *psi.shape[1:]), np.float32)
-            fit_classes(*cells, psi, float(self.alpha), n_iter, own, likelihoods[rows], ratios)
+            infer_classes(*cells, psi, float(self.alpha), n_iter, own, likelihoods[rows], ratios)
 
         thread_map(work, row_ranges(counts.indptr, _TASK_ENTRIES), n_jobs)
         lengths = counts @ self._ones
-        return ClassFit(likelihoods[:, :n_classes], theta[:, :, :n_classes], counts, lengths)
+        return ClassInference(likelihoods[:, :n_classes], theta[:, :, :n_classes], counts, lengths)
 
-    def represent(self, fit: ClassFit, probabilities: Floats) -> Floats:
+    def topic_shares(self, fit: ClassInference, probabilities: Floats) -> Floats:
         """Return ``sum_c p(c|d) map_c theta_dc``, documents x topics; zeros for an empty one."""
         weights = (probabilities * (fit.lengths > 0)[:, None]).astype(np.float32)
         flat = (fit.theta * weights[:, None, :]).reshape(len(weights), self._gather.shape[1])
@@ -122,8 +133,8 @@ class ClassTopics:
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """How to fit `ClassTopics` with the block map.
+class ClassTopicTrainer:
+    """The settings with which `ClassTopics` are fitted, under the fixed block map.
 
     Every fit starts from the same noise, so that on overlapping documents a topic keeps its
     number. A start from an earlier fit would do that too, but would remember its labels.
@@ -142,7 +153,7 @@ class Recipe:
     n_jobs: int | None = None
 
     @cached_property
-    def owners(self) -> Ints:
+    def topic_classes(self) -> Ints:
         """The class of each topic, or -1 for a shared one."""
         own = np.repeat(np.arange(self.n_classes), self.n_class_topics)
         return np.append(own, np.full(self.n_shared_topics, -1))
@@ -150,8 +161,22 @@ class Recipe:
     @cached_property
     def slots(self) -> Ints:
         """Classes x slots: the topics that each class may use, its own first."""
-        usable = (self.owners == np.arange(self.n_classes)[:, None]) | (self.owners < 0)
+        usable = (self.topic_classes == np.arange(self.n_classes)[:, None]) | (
+            self.topic_classes < 0
+        )
         return usable.nonzero()[1].reshape(self.n_classes, -1).copy()
+
+    @property
+    def n_cells(self) -> int:
+        """About how many float32 numbers a fit and its inference hold at their peak."""
+        n_topics, n_words = len(self.topic_classes), len(self.vocabulary)
+        n_slots = self.n_classes * (self.n_class_topics + self.n_shared_topics)
+        # EM holds three tables of topics x words. Inference has slots x words, and the maps.
+        return 3 * n_topics * n_words + n_slots * (n_words + 3 * n_topics)
+
+    def sharing_threads(self, n_fits: int) -> Self:
+        """Return a trainer with its share of the threads, for several fits side by side."""
+        return replace(self, n_jobs=-(-thread_count(self.n_jobs) // n_fits))
 
     def fit(
         self, counts: Counts | Blocks, codes: Ints, checkpoint: Checkpoint | None = None
@@ -162,8 +187,8 @@ class Recipe:
         """
         blocks = counts if isinstance(counts, Blocks) else LocalBlocks.of(whole_block(counts))
         training = training_blocks(blocks, codes, self.slots, self.damp)
-        documents = Documents.of(training, vocabulary=self.vocabulary, n_jobs=self.n_jobs)
-        n_topics, seen = len(self.owners), documents.word_counts > 0
+        documents = TrainingDocuments.of(training, vocabulary=self.vocabulary, n_jobs=self.n_jobs)
+        n_topics, seen = len(self.topic_classes), documents.word_counts > 0
         maps = (np.arange(n_topics)[:, None] == self.slots[:, None]).astype(np.float32)
         if not seen.any():  # A fold of very few documents may have no word.
             even = np.full((n_topics, len(seen)), 1 / len(seen), np.float32)

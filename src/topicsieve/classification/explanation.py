@@ -12,20 +12,26 @@ from topicsieve.corpus import TokenStream
 
 # The most tokens in all the copies of a document together. Beyond it only its most frequent
 # words are tried.
-_MOST_TOKENS = 5_000_000
+_MAX_TOKENS = 5_000_000
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """A decision and its grounds.
+    """The label of one document, and the words and topics behind it.
 
     Attributes
     ----------
-    label, probability : the decision. The label is None if the document has no known word.
-    runner_up : the next most probable label.
-    words : ``word`` and ``effect``, the largest in size first. The effect is how far the log
-        odds of the label against the runner-up fall when that word is deleted.
-    topics : ``topic``, ``name``, ``label`` (null for a shared topic) and ``share``.
+    label : str, int or None
+        The most probable label, or None if the document has no known word.
+    probability : float
+        The probability of that label.
+    runner_up : str, int or None
+        The next most probable label.
+    words : polars.DataFrame
+        ``word`` and ``effect``, the largest in size first. The effect is how far the log odds of
+        the label against the runner-up fall when that word is deleted.
+    topics : polars.DataFrame
+        ``topic``, ``name``, ``label`` (null for a shared topic) and ``share``.
     """
 
     label: Any
@@ -50,7 +56,7 @@ def word_effects(stream: TokenStream, margins: Callable[[TokenStream], Floats]) 
     """Delete each word of one document in turn, and return by how much its margin falls."""
     tokens = stream.tokens
     words, repeats = np.unique(tokens, return_counts=True)
-    words = words[np.argsort(-repeats, stable=True)[: 1 + _MOST_TOKENS // max(len(tokens), 1)]]
+    words = words[np.argsort(-repeats, stable=True)[: 1 + _MAX_TOKENS // max(len(tokens), 1)]]
     kept = tokens != np.append(-1, words)[:, None]
     before = np.append(0, kept.cumsum())
     starts = np.arange(len(kept) + 1) * len(tokens)

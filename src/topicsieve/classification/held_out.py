@@ -14,14 +14,22 @@ from topicsieve.storage.schema import Schema, Storable
 class HeldOut(Storable):
     """Cross-validated predictions for the training documents.
 
-    A document without a label, or alone in its class, is never held out and has no entry.
+    Duplicates and near-duplicates are held out together. A document has no entry if it has no
+    label, or if its class has no document but it and its duplicates.
 
     Attributes
     ----------
-    classes : the labels, in the order of the tables.
-    rows : the held-out documents' row numbers in the training data.
-    truth, predicted : their labels and predictions, as places in ``classes``.
-    confidence : the probability of each prediction.
+    classes : ndarray of shape (n_classes,)
+        The labels, in the order of the tables.
+    rows : ndarray of shape (n_held_out,)
+        The held-out documents' row numbers in the training data.
+    truth, predicted : ndarray of shape (n_held_out,)
+        Their labels and predictions, as indices into ``classes``.
+    confidence : ndarray of shape (n_held_out,)
+        The probability of each prediction.
+    groups : ndarray of shape (n_held_out,) or None
+        For each document, the first row among it and its duplicates. It is None for a model from
+        a file of format 1, whose folds were drawn without regard to duplicates.
     """
 
     classes: Array
@@ -29,10 +37,16 @@ class HeldOut(Storable):
     truth: Ints
     predicted: Ints
     confidence: Floats
+    groups: Ints | None = None
+
+    @property
+    def n_duplicates(self) -> int:
+        """The held-out documents that are a duplicate or near-duplicate of an earlier one."""
+        return 0 if self.groups is None else int(np.count_nonzero(self.groups != self.rows))
 
     _schema = Schema(
         "held_out_predictions",
-        arguments=("classes", "rows", "truth", "predicted", "confidence"),
+        arguments=("classes", "rows", "truth", "predicted", "confidence", "groups"),
     )
 
     @property
@@ -42,22 +56,29 @@ class HeldOut(Storable):
 
     @property
     def macro_f1(self) -> float:
-        """The mean F1 of the classes that were held out."""
-        return (
-            float(self.by_class()["f1"].drop_nulls().to_numpy().mean())
-            if len(self.rows)
-            else np.nan
-        )
+        """The mean F1 of the classes that were held out; NaN if none was."""
+        scores = self.by_class()["f1"].drop_nulls().to_numpy()
+        return float(scores.mean()) if len(scores) else np.nan
 
     def confusion(self) -> Ints:
-        """Return the counts with a row for each true class and a column for each predicted one."""
+        """Return the confusion matrix.
+
+        Returns
+        -------
+        ndarray of shape (n_classes, n_classes)
+            Counts of documents, with a row for each true class and a column for each predicted one.
+        """
         n = len(self.classes)
         return np.bincount(self.truth * n + self.predicted, minlength=n * n).reshape(n, n)
 
     def by_class(self) -> pl.DataFrame:
-        """Return ``label``, ``documents``, ``precision``, ``recall``, ``f1``, ``mistaken_for``.
+        """Return the scores of each class.
 
-        A score is null where it has no documents to rest on.
+        Returns
+        -------
+        polars.DataFrame
+            ``label``, ``documents``, ``precision``, ``recall``, ``f1``, and ``mistaken_for``, the
+            commonest wrong prediction. A score is null where it has no documents to rest on.
         """
         table = self.confusion()
         right, true, named = table.diagonal(), table.sum(axis=1), table.sum(axis=0)
@@ -75,9 +96,12 @@ class HeldOut(Storable):
         )
 
     def mistakes(self) -> pl.DataFrame:
-        """Return ``row``, ``label``, ``predicted`` and ``confidence`` of the wrong predictions.
+        """Return the wrong predictions, the most confident first: often the label is at fault.
 
-        The most confident come first. Those are often faults in the labels.
+        Returns
+        -------
+        polars.DataFrame
+            ``row``, ``label``, ``predicted`` and ``confidence``.
         """
         labels = pl.Series(self.classes.tolist())
         columns = {
@@ -99,3 +123,5 @@ class HeldOut(Storable):
         require_array(self.confidence, "held-out scores", np.floating, shape, 0, 1)
         for codes in (self.truth, self.predicted):
             require_array(codes, "held-out labels", np.integer, shape, 0, last)
+        if self.groups is not None:
+            require_array(self.groups, "groups of duplicates", np.integer, shape, least=0)

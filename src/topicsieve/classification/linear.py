@@ -1,62 +1,37 @@
-"""Classifiers that score each class by a weighted sum of the features.
+"""Linear classifiers: an SVM and two kinds of naive Bayes.
 
-A document whose code is -1 is left out of a fit.
+``codes`` are the documents' class numbers. A document whose code is -1 is left out of a fit, which
+spares each fold a copy of the features.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
 
 import numpy as np
+from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.kernels.linear import (
-    BIAS_FEATURE,
-    add_by_class,
-    add_scores,
-    bayes_logs,
-    class_entropy,
-    svm_epoch,
-)
-from topicsieve.kernels.rows import Parts
-from topicsieve.kernels.simd import padded, padded_zeros
+from topicsieve.arrays import Counts, Floats, Ints, membership, row_sums, scale_rows
+from topicsieve.kernels.simd import padded_zeros
+from topicsieve.kernels.svm import BIAS_FEATURE, svm_epoch
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.schema import Schema, Storable
 
-# Naive Bayes's smoothing, in weighted counts, for a class and for all the others together.
-_SMOOTHING = np.array([0.02, 0.1], np.float32)
-# The documents that each class is given for every feature, so that a rare one seems less telling.
-_ENTROPY_SMOOTHING = 0.1
+# Naive Bayes's additive smoothing, in weighted counts. More of it trusts a rare term less.
+_MULTINOMIAL_ALPHA, _COMPLEMENT_ALPHA = 0.02, 0.1
 
 
 @dataclass(frozen=True)
-class Linear(Storable):
-    """Weights, features x classes, and a bias for each class."""
+class LinearModel(Storable):
+    """Float32 ``weights`` of shape (n_features, n_classes), and a ``bias`` for each class."""
+
+    _schema = Schema("linear_model", arguments=("weights", "bias"))
 
     weights: Floats
     bias: Floats
 
-    _schema = Schema("linear_model", arguments=("weights", "bias"))
-
-    @classmethod
-    def of_padded(cls, table: Floats, bias: Floats) -> Self:
-        """Take weights that are in the layout of ``padded_zeros``, without copying them."""
-        linear = cls(table[:, : len(bias)], bias)
-        vars(linear)["table"] = table
-        return linear
-
-    def __call__(self, features: Counts | Floats) -> Floats:
-        scores = np.zeros((features.shape[0], self.table.shape[1]), np.float32)
-        add_scores(_cells(features), self.table, scores)
-        return scores[:, : len(self.bias)] + self.bias
-
-    @cached_property
-    def table(self) -> Floats:
-        """The weights in the layout of the kernels."""
-        return padded(self.weights)
-
-    def __getstate__(self) -> dict[str, Floats]:
-        return {"weights": self.weights, "bias": self.bias}
+    def decision_function(self, features: Counts | Floats) -> Floats:
+        """Return the scores, of shape (n_documents, n_classes)."""
+        # Unlike BLAS, the sparse product gives a row the same bits in any batch.
+        return _as_sparse(features) @ self.weights + self.bias
 
     def _check_stored(self) -> None:
         require_array(self.bias, "biases", np.float32, (None,))
@@ -66,74 +41,58 @@ class Linear(Storable):
 def fit_svm(
     features: Counts | Floats,
     codes: Ints,
-    class_costs: Floats,
+    class_weights: Floats,
     rng: np.random.Generator,
     *,
-    cost: float,
+    C: float,
     tol: float = 0.1,
-    most_epochs: int = 200,
-) -> Linear:
-    """Fit each class against the rest. Missing a document costs ``cost`` times its class's own.
+    max_iter: int = 200,
+) -> LinearModel:
+    """Fit one-against-the-rest SVMs with the squared hinge loss, as ``LinearSVC`` does.
 
-    It stops once no margin is further than ``tol`` from its optimum.
+    It is here because it trains all the classes in one sweep of the documents, which is several
+    times as fast, and because liblinear's random state is shared by all threads.
     """
-    cells, rows, n = _cells(features), np.flatnonzero(codes >= 0), len(class_costs)
-    weights, duals = padded_zeros(features.shape[1] + 1, n), padded_zeros(len(codes), n)
-    problem = codes, cost * class_costs, float(cost)
-    for _ in range(most_epochs):
-        work = padded_zeros(2, n)
-        svm_epoch(cells, rng.permutation(rows), *problem, duals, weights, work)
-        if work[1, :n].max() < tol:
+    table, n_classes = _as_sparse(features), len(class_weights)
+    labelled = np.flatnonzero(codes >= 0)
+    weights = padded_zeros(table.shape[1] + 1, n_classes)
+    duals = padded_zeros(len(codes), n_classes)
+    rows, costs = (table.indptr, table.indices, table.data), C * class_weights
+    for _ in range(max_iter):
+        work = padded_zeros(2, n_classes)
+        svm_epoch(rows, rng.permutation(labelled), codes, costs, float(C), duals, weights, work)
+        if work[1, :n_classes].max() < tol:
             break
-    return Linear.of_padded(weights[:-1], weights[-1, :n] * BIAS_FEATURE)
+    return LinearModel(weights[:-1, :n_classes].copy(), weights[-1, :n_classes] * BIAS_FEATURE)
 
 
-def balanced_costs(codes: Ints) -> Floats:
-    """Return the costs with which every class weighs the same in all."""
+def balanced_weights(codes: Ints) -> Floats:
+    """Return the class weights with which every class weighs the same in all."""
     sizes = np.bincount(codes[codes >= 0])
     return sizes.mean() / sizes
 
 
-def fit_bayes(features: Counts, codes: Ints) -> tuple[Linear, Linear]:
+def fit_naive_bayes(features: Counts, codes: Ints) -> tuple[LinearModel, LinearModel]:
     """Fit multinomial and complement naive Bayes, as if all classes had equally much text.
 
-    Each class's shares then have the same denominator, which is left out of the weights.
+    The classes' probabilities then have the same denominator, which is left out of the weights.
+    scikit-learn's estimators give the same scores, but take the logarithm of every empty cell.
     """
-    masses = np.bincount(codes + 1, features @ np.ones(features.shape[1], np.float32))[1:]
-    own, bias = (
-        _class_totals(_cells(features), features.shape[1], codes),
-        np.zeros(len(masses), np.float32),
-    )
-    others, factors = padded_zeros(*own.shape), masses.mean() / np.maximum(masses, 1e-20)
-    bayes_logs(own, others, padded(factors[None])[0], _SMOOTHING)
-    return Linear.of_padded(own, bias), Linear.of_padded(others, bias)
+    totals = membership(codes) @ features
+    sizes = row_sums(totals)
+    totals = scale_rows(totals, sizes.mean() / np.maximum(sizes, 1e-20)).tocoo()
+    overall = np.bincount(totals.col, totals.data, features.shape[1]).astype(np.float32)
+    in_other_classes = np.maximum(overall[totals.col] - totals.data, 0)
+
+    multinomial = np.zeros(totals.shape[::-1], np.float32)
+    multinomial[totals.col, totals.row] = np.log1p(totals.data / _MULTINOMIAL_ALPHA)
+    complement = np.repeat(-np.log1p(overall / _COMPLEMENT_ALPHA)[:, None], len(sizes), axis=1)
+    complement[totals.col, totals.row] = -np.log1p(in_other_classes / _COMPLEMENT_ALPHA)
+    bias = np.zeros(len(sizes), np.float32)
+    return LinearModel(multinomial, bias), LinearModel(complement, bias)
 
 
-def feature_use(features: Counts, codes: Ints) -> Floats:
-    """Return two rows: the documents with each feature, and how evenly classes use it, up to 1."""
-    cells, factors = (
-        (features.indptr, features.indices, np.empty(0, np.float32)),
-        balanced_costs(codes),
-    )
-    totals, use = (
-        _class_totals(cells, features.shape[1], codes),
-        np.empty((2, features.shape[1]), np.float32),
-    )
-    class_entropy(totals, padded(factors[None])[0], _ENTROPY_SMOOTHING, use)
-    use[1] /= np.log(len(factors))
-    return use
-
-
-def _class_totals(cells: Parts, n_features: int, codes: Ints) -> Floats:
-    totals = padded_zeros(n_features, codes.max() + 1)
-    add_by_class(cells, codes, totals)
-    return totals
-
-
-def _cells(features: Counts | Floats) -> Parts:
-    if not isinstance(features, np.ndarray):
-        return features.indptr, features.indices, features.data.astype(np.float32, copy=False)
-    n_rows, width = features.shape
-    columns = np.arange(width, dtype=np.int32)[None].repeat(n_rows, axis=0).ravel()
-    offsets = np.arange(n_rows + 1, dtype=np.int32 if features.size < 2**31 else np.int64) * width
-    return offsets, columns, features.astype(np.float32, copy=False).ravel()
+def _as_sparse(features: Counts | Floats) -> Counts:
+    if isinstance(features, np.ndarray):
+        return sparse.csr_matrix(features, dtype=np.float32)
+    return features.astype(np.float32, copy=False)

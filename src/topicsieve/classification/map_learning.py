@@ -1,83 +1,67 @@
 """Learning DiscLDA's maps from the conditional likelihood ``sum_d log p(class_d | words_d)``.
 
 On documents that the topics were fitted to, p(class | words) is near 1 and the gradient
-vanishes. So each step is taken on folds, each judged by topics that were fitted without it.
+vanishes. So each step is taken on folds, each scored by topics that were fitted without it.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
-from topicsieve.arrays import Counts, Floats, Ints, with_values
+from topicsieve.arrays import Floats, with_values
 from topicsieve.classification.blend import Blend, log_probabilities
-from topicsieve.classification.class_topics import ClassTopics
-from topicsieve.matrices import document_frequencies
+from topicsieve.classification.calibration import TopicFold
 
 # The share of each slot that starts spread over all topics. An exact zero could never grow.
 _SMOOTHING = 0.02
 # The size of Adam's steps on the logits, the most steps, and how many may pass without a gain.
 _STEP = 0.3
-_MOST_STEPS = 40
+_MAX_STEPS = 40
 _PATIENCE = 5
 
 
-class Fold(NamedTuple):
-    """Labelled documents, and topics that were fitted without them."""
-
-    topics: ClassTopics
-    counts: Counts
-    codes: Ints
-
-    def compact(self) -> "Fold":
-        """Drop the words that the documents lack, which would be most of each step's work."""
-        words = np.flatnonzero(document_frequencies(self.counts))
-        table, seen = self.topics.topic_word.T[words].T, self.topics.seen[words]
-        return Fold(
-            replace(self.topics, topic_word=table, seen=seen), self.counts[:, words], self.codes
-        )
-
-
-def learn_maps(folds: Sequence[Fold], blend: Blend, n_jobs: int | None) -> Floats:
-    """Climb on all folds but the first, and return the maps that did best on the first.
+def learn_maps(folds: Sequence[TopicFold], blend: Blend, n_jobs: int | None) -> Floats:
+    """Run Adam on all folds but the first, and return the maps that did best on the first.
 
     If no step beats the fixed block maps there, they are returned.
     """
-    check, *training = (fold.compact() for fold in folds)
-    best_maps = check.topics.maps
-    best, best_step = conditional_likelihood(check, best_maps, blend, n_jobs), 0
+    validation, *training = folds
+    best_maps = validation.topics.maps
+    best, best_step = conditional_likelihood(validation, best_maps, blend, n_jobs), 0
     logits = np.log((1 - _SMOOTHING) * best_maps + _SMOOTHING / best_maps.shape[1])
     maps = softmax(logits, axis=1)
     mean, square = np.zeros_like(logits), np.zeros_like(logits)
-    for step in range(1, _MOST_STEPS + 1):
+    for step in range(1, _MAX_STEPS + 1):
         slope = sum(gradient(fold, maps, blend, n_jobs) for fold in training)
         mean, square = 0.8 * mean + 0.2 * slope, 0.99 * square + 0.01 * slope**2
         size = np.sqrt(square / (1 - 0.99**step)) + 1e-12
         logits += _STEP * mean / (1 - 0.8**step) / size
         maps = softmax(logits, axis=1)
-        if (reached := conditional_likelihood(check, maps, blend, n_jobs)) > best:
+        if (reached := conditional_likelihood(validation, maps, blend, n_jobs)) > best:
             best, best_step, best_maps = reached, step, maps
         if step - best_step >= _PATIENCE:
             break
     return best_maps
 
 
-def conditional_likelihood(fold: Fold, maps: Floats, blend: Blend, n_jobs: int | None) -> float:
+def conditional_likelihood(
+    fold: TopicFold, maps: Floats, blend: Blend, n_jobs: int | None
+) -> float:
     """Return ``sum_d log p(class_d | words_d)`` under these maps."""
-    fit = replace(fold.topics, maps=maps).fit_documents(fold.counts, n_jobs)
+    fit = replace(fold.topics, maps=maps).infer(fold.counts, n_jobs)
     log_p = log_probabilities(blend.logits(fit.scores[None]))
     return float(log_p[np.arange(len(log_p)), fold.codes].sum())
 
 
-def gradient(fold: Fold, maps: Floats, blend: Blend, n_jobs: int | None) -> Floats:
+def gradient(fold: TopicFold, maps: Floats, blend: Blend, n_jobs: int | None) -> Floats:
     """Return the gradient of `conditional_likelihood` for the logits of each slot's topics.
 
     Theta is at its optimum for each class, so its own change adds nothing.
     """
     topics = replace(fold.topics, maps=maps)
-    fit = topics.fit_documents(fold.counts, n_jobs, keep_theta=True)
+    fit = topics.infer(fold.counts, n_jobs, keep_theta=True)
     errors = -np.exp(log_probabilities(blend.logits(fit.scores[None])))
     errors[np.arange(len(errors)), fold.codes] += 1
     errors *= blend.weights[0] / np.sqrt(np.maximum(fit.lengths, 1))[:, None]

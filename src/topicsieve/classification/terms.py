@@ -1,4 +1,4 @@
-"""What `TopicClassifier` reads in a document: its words, their stems, and pairs of words."""
+"""The sparse features of `TopicClassifier`: a document's words, their stems, and its bigrams."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,138 +6,214 @@ from itertools import repeat
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
+from scipy.special import entr
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, with_values
-from topicsieve.classification.linear import feature_use
+from topicsieve.arrays import Counts, Floats, Ints, membership, presence, sparse_rows, with_values
+from topicsieve.classification.linear import balanced_weights
 from topicsieve.corpus import TokenStream
-from topicsieve.corpus.tokens import joined_ranges, offsets_of
-from topicsieve.kernels import rows
-from topicsieve.kernels.terms import add_words, list_terms, tally, unit_parts
+from topicsieve.corpus.tokens import joined_ranges, offsets_of, translate
+from topicsieve.engine.initialisation import damped
 from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes.weights import idf
 
 # A word's stem is its first letters. That joins "refund" with "refunded", in many languages.
 STEM_LETTERS = 5
-# The most pairs to keep. It bounds the model's size.
-_MOST_PAIRS = 200_000
-# Pairs are learned from so many first words of each document. Those further on classify no better.
-_PAIR_WORDS = 200
-# Titles and opening lines name the subject: a term that starts a document counts as three, and
-# the bonus fades over some fifteen words.
-_OPENING_BONUS = (2 * np.exp(-np.arange(120) / 15)).astype(np.float32)
-# The lengths to which a document's words, stems and pairs are scaled. Together they make 1.
-_PART_LENGTHS = np.array([0.65, 0.65, 0.4])
+# The most bigrams to keep. It bounds the model's size.
+MAX_BIGRAMS = 200_000
+# Bigrams are learned from this many first words of each document. Later ones classify no better.
+_BIGRAM_WORDS = 200
+# Titles and opening lines name the subject. This is added to a term's damped count, by the position
+# of its first occurrence: the first word counts as three, and the bonus fades over some 15 words.
+_OPENING_BONUS = np.append(2 * np.exp(-np.arange(120) / 15), 0).astype(np.float32)
+# The Euclidean norms of a document's words, stems and bigrams. Together they make about 1.
+_NORMS = np.array([0.65, 0.65, 0.4], np.float32)
+# Added to a term's documents in every class, so that a rare term seems less specific to one.
+_ENTROPY_SMOOTHING = 0.1
 
 
-class Reading(NamedTuple):
-    """Documents as terms in order, and as counts of whatever has no order, if anything."""
+class TokenisedDocuments(NamedTuple):
+    """Documents' words in order, and the counts of any that have no order, such as tags."""
 
     stream: TokenStream
-    bag: Counts | None = None
-
-    def counts(self, n_words: int) -> Counts:
-        """Return the plain counts of the first ``n_words`` words."""
-        tokens, offsets = self.stream.tokens, self.stream.document_offsets
-        counts = tally(np.where(tokens < n_words, tokens, -1), offsets, n_words)
-        return counts if self.bag is None else rows.add(counts, self.bag)
+    unordered: Counts | None = None
 
 
 @dataclass(frozen=True)
-class Terms(Storable):
-    """The columns of a table of terms: the vocabulary's words, then stems, then pairs.
+class TermFeatures(Storable):
+    """The columns of a table of terms: the vocabulary's words, then stems, then bigrams.
 
-    Stems are in falling order of frequency. A pair of the words i and j is ``i * n_words + j``.
+    Attributes
+    ----------
+    stems : list of str
+        In falling order of frequency.
+    word_stems : ndarray of shape (n_words,)
+        Each word's index in ``stems``.
+    bigrams : ndarray of shape (n_bigrams,)
+        Sorted keys. That of the words i and j is ``i * n_words + j``.
+    ordered : bool
+        Whether the training documents had a word order, as texts do and counts do not.
     """
+
+    _schema = Schema("term_features", arguments=("stems", "word_stems", "bigrams", "ordered"))
 
     stems: list[str]
     word_stems: Ints
-    pairs: Ints
+    bigrams: Ints
     ordered: bool
 
-    _schema = Schema("term_features", arguments=("stems", "word_stems", "pairs", "ordered"))
-
     @classmethod
-    def learn(cls, stems: list[str], counts: Counts, stream: TokenStream) -> Self:
-        """Number the stem given for each word, and the pairs that two documents have."""
+    def fit(cls, stems: list[str], counts: Counts, stream: TokenStream) -> Self:
+        """Number the stem given for each word, and the bigrams that two documents have."""
         numbers: dict[str, int] = {}
         word_stems = np.array([numbers.setdefault(stem, len(numbers)) for stem in stems])
-        order = np.argsort(
-            -np.bincount(word_stems[counts.indices], minlength=len(numbers)), stable=True
-        )
-        names = list(numbers)
+        frequencies = np.bincount(word_stems[counts.indices], minlength=len(numbers))
+        order, names = np.argsort(-frequencies, stable=True), list(numbers)
         ranks = np.argsort(order).astype(np.int32)
-        pairs, ordered = _common_pairs(stream, len(stems)), len(stream.tokens) > 0
-        return cls([names[i] for i in order], ranks[word_stems], pairs, ordered)
+        bigrams, ordered = _common_bigrams(stream, len(stems)), len(stream.tokens) > 0
+        return cls([names[i] for i in order], ranks[word_stems], bigrams, ordered)
 
-    @cached_property
-    def edges(self) -> Ints:
-        """Where the stems and the pairs begin, and where the pairs end."""
-        return np.cumsum([len(self.word_stems), len(self.stems), len(self.pairs)])
+    @property
+    def first_stem(self) -> int:
+        """The column at which the stems begin, which is also the number of words."""
+        return len(self.word_stems)
 
-    def table(self, reading: Reading) -> Counts:
+    @property
+    def first_bigram(self) -> int:
+        """The column at which the bigrams begin."""
+        return self.first_stem + len(self.stems)
+
+    @property
+    def n_terms(self) -> int:
+        """The number of columns."""
+        return self.first_bigram + len(self.bigrams)
+
+    def transform(self, documents: TokenisedDocuments) -> Counts:
         """Return documents x terms: damped counts, with a bonus for opening the document."""
-        stream, (_, first_pair, width) = reading.stream, self.edges
-        unknown = [word[:STEM_LETTERS] for word in stream.unknown]
-        found = np.fromiter(map(self._stem_numbers.get, unknown, repeat(-1)), np.int32)
-        terms, offsets = np.empty(3 * len(stream.tokens), np.int32), stream.document_offsets
-        pairs = self.pairs, self._pair_starts, first_pair
-        list_terms(stream.tokens, offsets, self.word_stems, found, *pairs, terms)
-        table = tally(terms, 3 * offsets, width, self._bonuses)
-        return table if reading.bag is None else self.add(table, reading.bag)
+        stream, n_words = documents.stream, self.first_stem
+        words = np.where(stream.tokens < n_words, stream.tokens, -1)
+        # An unknown word still counts through its stem.
+        unknown = (word[:STEM_LETTERS] for word in stream.unknown)
+        unknown_stems = np.fromiter(map(self._stem_numbers.get, unknown, repeat(-1)), np.int32)
+        stems = translate(stream.tokens, self.word_stems, unknown_stems)
+        bigrams = self._find_bigrams(words, stream.document_offsets)
+        widths = n_words, len(self.stems), len(self.bigrams)
+        tables = [
+            count_terms(terms, stream.document_offsets, width, opening_bonus=self.ordered)
+            for terms, width in zip((words, stems, bigrams), widths, strict=True)
+        ]
+        table = sparse.hstack(tables, format="csr")
+        return table if documents.unordered is None else self.add_words(table, documents.unordered)
 
-    def add(self, table: Counts, counts: Counts) -> Counts:
-        """Return the table with further counts of words added to those words and their stems."""
-        cells = rows.parts_of(table), rows.parts_of(counts)
-        width = table.shape[1]
-        return rows.matrix_of(add_words(*cells, self.word_stems, rows.blank(width)), width)
+    def add_words(self, table: Counts, counts: Counts) -> Counts:
+        """Return the table with further counts of words, damped, added to the words and stems."""
+        stems = sparse_rows(
+            counts.data,
+            self.first_stem + self.word_stems[counts.indices],
+            counts.indptr,
+            self.n_terms,
+        )
+        added = sparse_rows(counts.data, counts.indices, counts.indptr, self.n_terms) + stems
+        added.sum_duplicates()
+        return table + with_values(added, damped(added.data))
 
-    def scales(self, table: Counts, codes: Ints) -> Floats:
-        """Weigh each term by how rare it is, and a word or stem also by how few classes use it.
+    def fit_scales(self, table: Counts, codes: Ints) -> Floats:
+        """Return each term's idf, lowered for a word or stem that the classes use evenly.
 
-        A term that these documents lack gets 0, and so does a pair that only one has.
+        Only documents whose code is not -1 count. A term that they lack gets 0, and so does a
+        bigram that only one has.
         """
-        (documents, evenness), first_pair = feature_use(table, codes), self.edges[1]
-        scales = idf(documents, int((codes >= 0).sum())) * (documents > 0)
-        scales[first_pair:] *= documents[first_pair:] > 1
-        scales[:first_pair] *= np.sqrt(np.maximum(1 - evenness[:first_pair], 1e-3))
+        frequencies, entropy = term_statistics(table, codes)
+        scales = idf(frequencies, int((codes >= 0).sum())) * (frequencies > 0)
+        single, bigrams = slice(self.first_bigram), slice(self.first_bigram, None)
+        scales[single] *= np.sqrt(np.maximum(1 - entropy[single], 1e-3))
+        scales[bigrams] *= frequencies[bigrams] > 1
         return scales
 
-    def weigh(self, table: Counts, scales: Floats) -> tuple[Counts, Bools]:
-        """Apply the scales, and bring documents to about unit length; say which have any left."""
-        values, known = np.empty_like(table.data), np.empty(len(table.indptr) - 1, bool)
-        unit_parts(rows.parts_of(table), scales, self.edges, _PART_LENGTHS, values, known)
-        return with_values(table, values), known
+    def scale(self, table: Counts, scales: Floats) -> Counts:
+        """Multiply each term by its scale, and normalise words, stems and bigrams separately."""
+        table.sort_indices()
+        values = table.data * scales[table.indices]
+        # Each row's cells are now three runs: its words, its stems and its bigrams.
+        run_lengths = (presence(table) @ self._kinds).astype(np.intp)
+        norms = np.sqrt(with_values(table, values**2) @ self._kinds)
+        values *= np.repeat((_NORMS / np.maximum(norms, 1e-30)).ravel(), run_lengths.ravel())
+        return with_values(table, values)
+
+    def _find_bigrams(self, words: Ints, offsets: Ints) -> Ints:
+        """Return the index in ``bigrams`` of the bigram that each token ends, or -1."""
+        found = np.full(len(words), -1)
+        if len(self.bigrams):
+            previous = np.roll(words, 1).astype(np.int64)
+            previous[offsets[offsets < len(words)]] = -1
+            keys = np.where((previous >= 0) & (words >= 0), previous * self.first_stem + words, -1)
+            nearest = self.bigrams.searchsorted(keys)
+            np.copyto(found, nearest, where=self.bigrams.take(nearest, mode="clip") == keys)
+        return found
 
     @cached_property
     def _stem_numbers(self) -> dict[str, int]:
         return {stem: number for number, stem in enumerate(self.stems)}
 
     @cached_property
-    def _pair_starts(self) -> Ints:
-        n_words = len(self.word_stems)
-        return self.pairs.searchsorted(np.arange(n_words + 1) * n_words)
-
-    @cached_property
-    def _bonuses(self) -> Floats:
-        return _OPENING_BONUS.repeat(3) * np.float32(self.ordered)
+    def _kinds(self) -> Floats:
+        """Terms x 3, one-hot: whether a term is a word, a stem or a bigram."""
+        widths = [self.first_stem, len(self.stems), len(self.bigrams)]
+        return np.repeat(np.eye(3, dtype=np.float32), widths, axis=0)
 
     def _check_stored(self) -> None:
         require_array(self.word_stems, "stems", np.int32, (None,), 0, len(self.stems) - 1)
-        require_array(self.pairs, "pairs of words", np.int64, (None,), least=0)
+        require_array(self.bigrams, "pairs of words", np.int64, (None,), least=0)
         require(isinstance(self.ordered, bool), "its terms are damaged")
 
 
-def _common_pairs(stream: TokenStream, n_words: int) -> Ints:
-    """Return the sorted keys of the pairs that are in the most documents, and in two at least."""
+def count_terms(terms: Ints, offsets: Ints, n_terms: int, *, opening_bonus: bool = False) -> Counts:
+    """Return documents x terms, with ``1 + log(count)`` in each cell.
+
+    Document d is ``terms[offsets[d]:offsets[d + 1]]``, in which -1 stands for no term.
+    """
+    lengths = np.diff(offsets)
+    row_starts = np.arange(len(offsets)) * n_terms
+    positions = np.arange(len(terms)) - np.repeat(offsets[:-1], lengths)
+    # One sort brings each cell's tokens together, its first occurrence in front: the position
+    # rides in the last 7 bits.
+    keys = (np.repeat(row_starts[:-1], lengths) + terms) << 7
+    keys |= np.minimum(positions, len(_OPENING_BONUS) - 1)
+    keys = np.sort(keys[terms >= 0])
+    firsts = np.flatnonzero(np.diff(keys >> 7, prepend=-1))
+    values = 1 + np.log(np.diff(firsts, append=len(keys)).astype(np.float32))
+    if opening_bonus:
+        values += _OPENING_BONUS[keys[firsts] & 127]
+    cells = keys[firsts] >> 7
+    row_offsets = cells.searchsorted(row_starts)
+    columns = cells - np.repeat(row_starts[:-1], np.diff(row_offsets))
+    return sparse_rows(values, columns.astype(np.int32), row_offsets, n_terms)
+
+
+def term_statistics(table: Counts, codes: Ints) -> tuple[Floats, Floats]:
+    """Return each term's document frequency, and its entropy over the classes, from 0 to 1."""
+    holders = (membership(codes) @ presence(table)).tocoo()
+    n_classes, n_terms = holders.shape
+    evened, smoothing = holders.data * balanced_weights(codes)[holders.row], _ENTROPY_SMOOTHING
+    # The classes that lack a term all add the same, so only the stored cells need a logarithm.
+    totals = n_classes * smoothing + np.bincount(holders.col, evened, n_terms)
+    surplus = np.bincount(holders.col, entr(evened + smoothing) - entr(smoothing), n_terms)
+    entropy = np.log(totals) + (n_classes * entr(smoothing) + surplus) / totals
+    frequencies = np.bincount(holders.col, holders.data, n_terms).astype(float)
+    return frequencies, entropy / np.log(n_classes)
+
+
+def _common_bigrams(stream: TokenStream, n_words: int) -> Ints:
+    """Return the sorted keys of the bigrams that are in the most documents, and in two at least."""
     starts = stream.document_offsets
-    lengths = np.clip(np.diff(starts), 1, _PAIR_WORDS) - 1
-    places = joined_ranges(starts[:-1], offsets_of(lengths))
-    first, second = stream.tokens[places].astype(np.int64), stream.tokens[places + 1]
-    # The last bits of a document's number are enough to tell its own repeats from others' uses.
+    lengths = np.clip(np.diff(starts), 1, _BIGRAM_WORDS) - 1
+    positions = joined_ranges(starts[:-1], offsets_of(lengths))
+    first, second = stream.tokens[positions].astype(np.int64), stream.tokens[positions + 1]
+    # The last 12 bits of a document's number are enough to tell its own repeats from others' uses.
     documents = np.repeat(np.arange(len(lengths)) & 0xFFF, lengths)
     uses = ((first * n_words + second) << 12 | documents)[np.maximum(first, second) < n_words]
     uses.sort()
     keys = uses[np.diff(uses, prepend=-1) > 0] >> 12
     keys, repeats = np.unique(keys[1:][keys[1:] == keys[:-1]], return_counts=True)
-    return np.sort(keys[np.argsort(-repeats, stable=True)[:_MOST_PAIRS]])
+    return np.sort(keys[np.argsort(-repeats, stable=True)[:MAX_BIGRAMS]])

@@ -1,4 +1,4 @@
-"""Fitting a document under every class's topics at once, with a class in each vector lane.
+"""Inferring a document's theta under every class at once, with a class in each vector lane.
 
 For one class, with topics ``psi`` (words x K), this repeats
 
@@ -14,9 +14,8 @@ import numpy as np
 from topicsieve.arrays import Floats, Ints
 from topicsieve.kernels.em import TINY
 from topicsieve.kernels.jit import helper, kernel
-from topicsieve.kernels.linear import read_cell
-from topicsieve.kernels.rows import Parts
 from topicsieve.kernels.simd import LANES, fill, lane, load, log, store, sums
+from topicsieve.kernels.svm import CsrArrays, read_cell
 
 
 @helper
@@ -26,7 +25,7 @@ def _add_lanes(scores: Floats, row: int, first: int, vector: Any) -> None:
 
 
 @kernel
-def fit_classes(
+def infer_classes(
     offsets: Ints,
     words: Ints,
     counts: Floats,
@@ -105,7 +104,7 @@ def move_slots(
 
 
 @kernel
-def count_cells(rows: Parts, phi: Floats, theta: Floats, n_wt: Floats, chances: Floats) -> None:
+def count_cells(rows: CsrArrays, phi: Floats, theta: Floats, n_wt: Floats, p_word: Floats) -> None:
     """Add the documents' expected counts to ``n_wt``, and note p(w|d) for each cell.
 
     Most words of a class are in one or two documents, too few for `em.count_words` to pay.
@@ -117,7 +116,7 @@ def count_cells(rows: Parts, phi: Floats, theta: Floats, n_wt: Floats, chances: 
             for t in range(0, width, LANES):
                 p = p + load(phi, at + t) * load(theta, d * width + t)
             p = sums((p,))
-            chances[cell], ratio = lane(p, 0), fill(counts[cell]) / p
+            p_word[cell], ratio = lane(p, 0), fill(counts[cell]) / p
             for t in range(0, width, LANES):
                 share = load(phi, at + t) * load(theta, d * width + t)
                 store(n_wt, at + t, load(n_wt, at + t) + ratio * share)

@@ -4,23 +4,23 @@ from os import PathLike
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from topicsieve.arguments import check_settings, non_negative
 from topicsieve.arrays import Array, Floats
+from topicsieve.classification.labels import (
+    ClassWeight,
+    accuracy,
+    class_log_weights,
+    read_classes,
+    require_classes,
+)
 from topicsieve.classification.linear import fit_svm
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.class_labels import (
-    Classifier,
-    ClassWeight,
-    class_offsets,
-    read_classes,
-    require_classes,
-)
 from topicsieve.models.disclda import DiscLDA
 from topicsieve.models.lda import LDA
 from topicsieve.models.settings import make_rng
@@ -30,7 +30,7 @@ from topicsieve.storage.checks import require
 from topicsieve.storage.schema import Schema, Storable
 
 
-class TopicSVM(Classifier, Storable, BaseEstimator):
+class TopicSVM(ClassifierMixin, Storable, BaseEstimator):
     """A linear SVM on the square roots of each document's topic shares.
 
     The shares are all that it sees, so it measures a topic model. `TopicClassifier` labels
@@ -38,18 +38,26 @@ class TopicSVM(Classifier, Storable, BaseEstimator):
 
     Parameters
     ----------
-    model : an unfitted topic model; `LDA` by default. It also learns from unlabelled documents.
-    features : ``"theta"`` for the model's ``transform``, or ``"projection"`` for the word counts
-        times ``components_``, scaled to sum to 1.
-    C : the cost of a mistake.
-    class_weight : ``"balanced"``, or a dict from label to the factor on ``C`` for missing it.
-    random_state : a seed, also for a ``model`` that has none of its own.
+    model : topic model, optional
+        It is cloned and fitted, to the unlabelled documents too. The default is ``LDA()``.
+    features : {"theta", "projection"}, default "theta"
+        The model's ``transform``, or the word counts times ``components_``, scaled to sum to 1.
+        A `DiscLDA` gives its training documents' theta by ``cross_fit_transform``.
+    C : float, default 1.0
+        The cost of a mistake, as in scikit-learn's ``LinearSVC``.
+    class_weight : "balanced" or dict, optional
+        A factor on ``C`` for the documents of each class, by label.
+    random_state : int, numpy Generator or RandomState, optional
+        It also serves a ``model`` that has none of its own.
 
     Attributes
     ----------
-    model_ : the fitted topic model.
-    classes_ : the labels, sorted.
-    n_features_in_ : the columns of the topic model's counts.
+    model_ : topic model
+        The fitted clone of ``model``.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    n_features_in_ : int
+        The number of columns of the topic model's counts.
     """
 
     _schema = Schema(
@@ -75,14 +83,28 @@ class TopicSVM(Classifier, Storable, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Fit the topic model, and then the SVM."""
+        """Fit the topic model, and then the SVM.
+
+        Parameters
+        ----------
+        X : texts, token lists, matrix of shape (n_documents, n_words), Corpus or Path
+        y : array-like of shape (n_documents,)
+            Text or whole numbers. None, NaN, blank text and placeholders such as "N/A" mean no
+            label.
+
+        Returns
+        -------
+        self
+        """
         check_settings(self)
         if not non_negative("C", self.C):
             raise InputError("C must be above zero.")
         corpus = as_corpus(X)
         classes, codes = read_classes(y, len(corpus))
         rows = np.flatnonzero(codes >= 0)
-        costs = np.exp(class_offsets(self.class_weight, classes, np.bincount(codes[rows])))
+        class_weights = np.exp(
+            class_log_weights(self.class_weight, classes, np.bincount(codes[rows]))
+        )
         model = LDA() if self.model is None else clone(self.model)
         if model.random_state is None:
             model.set_params(random_state=self.random_state)
@@ -93,19 +115,29 @@ class TopicSVM(Classifier, Storable, BaseEstimator):
         else:
             shares = np.asarray(model.fit_transform(corpus, y))
         features, rng = np.sqrt(shares[rows]), make_rng(self.random_state)
-        self.svm_ = fit_svm(features, codes[rows], costs, rng, cost=self.C, tol=0.01)
+        self.svm_ = fit_svm(features, codes[rows], class_weights, rng, C=self.C, tol=0.01)
         self.model_, self.classes_ = model, classes
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """Return documents x classes; for two classes, one number that favours the second."""
+        """Return each document's score for each class.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_classes), or (n_documents,) for two classes
+            For two classes, a score above zero favours the second.
+        """
         scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> Array:
-        """Return each document's label."""
+        """Return each document's label, in an array of shape (n_documents,)."""
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return the accuracy on the documents that have a label, as `TopicClassifier` does."""
+        return accuracy(self.predict(X), y, self.classes_, sample_weight)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model and its text pipeline to one file, which `topicsieve.load` opens."""
@@ -122,13 +154,14 @@ class TopicSVM(Classifier, Storable, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = True
+        tags.classifier_tags.poor_score = True  # Its test's blobs differ in length, not in words.
         return tags
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
         if self.features == "theta":
-            return self.svm_(np.sqrt(np.asarray(self.model_.transform(X))))
-        return self.svm_(np.sqrt(_project(self.model_, as_corpus(X))))
+            return self.svm_.decision_function(np.sqrt(np.asarray(self.model_.transform(X))))
+        return self.svm_.decision_function(np.sqrt(_project(self.model_, as_corpus(X))))
 
     def _check_stored(self) -> None:
         require(isinstance(self.model_, TopicEstimator), "it has no topic model")

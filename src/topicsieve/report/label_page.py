@@ -8,7 +8,7 @@ from topicsieve.report.rendering import render
 from topicsieve.tables.shares import wilson_interval
 
 _MATRIX_LABELS = 30  # With more labels than this, the matrix shows the most confused ones.
-_WORDS_PER_TOPIC = 4
+_WORDS_PER_TOPIC = 4  # A label is described by the first words of each of its topics.
 
 
 def label_page(
@@ -19,6 +19,7 @@ def label_page(
     scores: pl.DataFrame,
     topics: pl.DataFrame,
     mistakes: pl.DataFrame,
+    warnings: pl.DataFrame,
     methods: dict[str, dict[str, str]],
 ) -> str:
     """Return the report as HTML. ``scores`` has a row for each class, in the classes' order."""
@@ -41,5 +42,6 @@ def label_page(
         classes=sorted(rows, key=lambda row: -row["documents"]),
         matrix=[{**rows[i], "cells": confusion[i, shown].tolist()} for i in shown],
         mistakes=mistakes.to_dicts(),
+        warnings=warnings["warning", "message"].rows(),
         methods=methods,
     )

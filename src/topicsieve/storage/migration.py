@@ -67,11 +67,23 @@ _CLASS_NAMES = {kind: name for name, kind in _KINDS.items()}
 _TOPIC_MODELS = ("artm", "lda", "topic_model", "disclda", "topic_classifier")
 
 # For each kind, the new key of an old argument or attribute. Other attributes lose their last "_".
-_NEW_KEYS: dict[str, dict[str, str]] = {}
+_NEW_KEYS: dict[str, dict[str, str]] = {
+    "disclda": {"class_offsets_": "class_log_weights"},
+    "ensemble": {"on_terms": "term_models", "on_places": "vector_models"},
+    "feature_extractor": {"positions": "external_columns"},
+    "term_features": {"pairs": "bigrams"},
+    "topic_classifier": {
+        "class_offsets_": "class_log_weights",
+        "committee_": "ensemble",
+        "reader_": "extractor",
+    },
+    "vector_features": {"first": "first_column"},
+}
 
 # For each kind, the values that format 1 implied where it has none. State is added only to a model
 # that is fitted.
 _ADDED_ARGUMENTS: dict[str, dict[str, Any]] = {
+    "held_out_predictions": {"groups": None},
     "novelty_baseline": {"n_added": 0},
 }
 _MODEL_STATE: dict[str, Any] = {"baseline": None, "passage_length": None, "recorded_warnings": []}
@@ -81,9 +93,40 @@ _ADDED_STATE: dict[str, dict[str, Any]] = {
     "topic_model": _MODEL_STATE | {"above_chance": True},
 }
 
+
+def _name_vector_blocks(extractor: Record) -> None:
+    """Format 1 had one list: the text's own word vectors, if any, and then the correlations'."""
+    arguments = extractor.arguments
+    blocks = list(arguments.pop("meanings"))
+    arguments["external_vectors"] = None if arguments["correlations"] is None else blocks.pop()
+    (arguments["own_vectors"],) = blocks or [None]
+
+
+def _merge_blend_into_ensemble(classifier: Record) -> None:
+    """Add the blend's biases, which format 1 kept apart, to those of the first linear model.
+
+    The same record could give the topics' likelihood a weight of its own. No release wrote one
+    above 0; in an older file that part is dropped, and the others are scaled up to fill its share.
+    """
+    if classifier.state:
+        blend = classifier.state.pop("topic_part").arguments
+        ensemble = classifier.state["ensemble"].arguments
+        models = [one.arguments for one in ensemble["term_models"] + ensemble["vector_models"]]
+        if blend["weights"].any():
+            shares = classifier.state["part_weights"]
+            rest = 1 - shares.pop("topics")
+            shares.update({name: share / rest for name, share in shares.items()})
+            for model in models:
+                model.update(weights=model["weights"] / rest, bias=model["bias"] / rest)
+        models[0]["bias"] = models[0]["bias"] + blend["bias"].astype("float32")
+
+
 # For each kind whose values have changed shape, a function that converts its record in place. The
 # records inside it are up to date by then.
-_CONVERSIONS: dict[str, Callable[[Record], None]] = {}
+_CONVERSIONS: dict[str, Callable[[Record], None]] = {
+    "feature_extractor": _name_vector_blocks,
+    "topic_classifier": _merge_blend_into_ensemble,
+}
 
 
 def read_format1(root: Any, read_array: Callable[[int], Array]) -> Any:
