@@ -4,11 +4,12 @@ It prints the tables of docs/semantics-paper.md, and draws its figure.
 Every setting is fixed beforehand: the paper's where it gives one, else Newman's.
 """
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from sklearn.svm import SVC
+from sklearn.preprocessing import normalize
+from sklearn.svm import SVC, LinearSVC
 
 import topicsieve as ts
 from benchmarks import arxiv
@@ -25,6 +26,11 @@ STRENGTHS = (0, 0.1, 0.25, 0.5, 0.75, 1)
 PAPER = {
     "inference": "gibbs", "em_passes": 0, "max_iter": 200, "tol": 0, "alpha": 50 / N_TOPICS,
     "beta": 0.01, "fixed_point_steps": 10, "unknown_words": "ignore",
+}  # fmt: skip
+# The same 20 topics and priors for DiscLDA, on raw counts: eight topics a class, and four shared.
+PAPER_DISCLDA = {
+    "n_class_topics": 8, "n_shared_topics": 4, "alpha": PAPER["alpha"], "beta": PAPER["beta"],
+    "damp": False,
 }  # fmt: skip
 
 
@@ -47,7 +53,9 @@ def _paper_svm(task, seed, v, absolute=False):
     return ts.TopicSVM(lda, features="projection", random_state=0).fit(*_data(task, seed)[:2])
 
 
-def _paper(v, absolute=False, unknown_words="ignore"):
+def _square_roots(v, absolute=False, unknown_words="ignore"):
+    """TopicSVM on the projections: it takes their square roots."""
+
     def accuracy(task, seed):
         svm = _paper_svm(task, seed, v, absolute)
         svm.model_.set_params(unknown_words=unknown_words)
@@ -58,16 +66,35 @@ def _paper(v, absolute=False, unknown_words="ignore"):
     return accuracy
 
 
-def _two_spaces(v, unknown_words="ignore"):
+def _projection(model, texts, unknown_words="ignore"):
+    """The word counts times Phi, unscaled."""
+    counts = model.set_params(unknown_words=unknown_words).count(texts)
+    model.set_params(unknown_words="ignore")
+    return counts @ model.components_.T
+
+
+def _as_written(v, absolute=False, unknown_words="ignore"):
     """The paper to the letter: libsvm, trained on theta and tested on unscaled projections."""
 
     def accuracy(task, seed):
         training, labels, test, truth = _data(task, seed)
-        model = _paper_svm(task, seed, v).model_
+        model = _paper_svm(task, seed, v, absolute).model_
         svm = SVC(kernel="linear").fit(model.transform(training), labels)
-        counts = model.set_params(unknown_words=unknown_words)._count(ts.Corpus(test))
-        model.set_params(unknown_words="ignore")
-        return svm.score(counts @ model.components_.T, truth)
+        return svm.score(_projection(model, test, unknown_words), truth)
+
+    return accuracy
+
+
+def _one_space(v, svm):
+    """Projections scaled to sum to 1, for training and test alike, with no square root."""
+
+    def accuracy(task, seed):
+        training, labels, test, truth = _data(task, seed)
+        model = _paper_svm(task, seed, v).model_
+        train_shares, test_shares = (
+            normalize(_projection(model, texts), "l1") for texts in (training, test)
+        )
+        return svm.fit(train_shares, labels).score(test_shares, truth)
 
     return accuracy
 
@@ -108,46 +135,58 @@ def _table(title, rows, base=None):
 
 
 def table_1():
+    libsvm, liblinear = SVC(kernel="linear"), LinearSVC(random_state=0)
     rows = {
-        "LDA": _paper(0),
-        "RegLDA": _paper(V),
-        "RegLDA, literal v": _paper(V, absolute=True),
-        "LDA, two spaces": _two_spaces(0),
-        "RegLDA, two spaces": _two_spaces(V),
+        "LDA, as written": _as_written(0),
+        "RegLDA, as written": _as_written(V),
+        "RegLDA, as written, literal v": _as_written(V, absolute=True),
+        "LDA, one space": _one_space(0, libsvm),
+        "RegLDA, one space": _one_space(V, libsvm),
+        "LDA, one space, liblinear": _one_space(0, liblinear),
+        "RegLDA, one space, liblinear": _one_space(V, liblinear),
+        "LDA, square roots": _square_roots(0),
+        "RegLDA, square roots": _square_roots(V),
+        "RegLDA, square roots, literal v": _square_roots(V, absolute=True),
         "LDA, our defaults": _defaults(False),
         "RegLDA, our defaults": _defaults(True),
     }
-    base = {name: name.removeprefix("Reg") for name in rows if name.startswith("Reg")}
-    _table("LDA and RegLDA, with an SVM", rows, base | {"RegLDA, literal v": "LDA"})
+    base = {name: name[3:].removesuffix(", literal v") for name in rows if name.startswith("Reg")}
+    _table("LDA and RegLDA, with an SVM", rows, base)
 
 
 def table_2():
-    rows = {
-        "DiscLDA": _disclda(v=0),
-        "RegDiscLDA": _disclda(v=V, fixed_point_steps=10),
-        "RegDiscLDA, default prior": _disclda(),
-        "DiscLDA, learned transform": _disclda(v=0, learn_transform=True),
-    }
-    _table("DiscLDA and RegDiscLDA", rows, dict.fromkeys(list(rows)[1:], "DiscLDA"))
+    for title, settings in {"The paper's priors": PAPER_DISCLDA, "Our defaults": {}}.items():
+        rows, base = {}, {}
+        for transform, learn in {"learned": True, "fixed": False}.items():
+            model = partial(_disclda, learn_transform=learn, **settings)
+            rows[f"DiscLDA, {transform}"] = model(v=0)
+            regularized = {
+                f"RegDiscLDA, {transform}": model(v=V, fixed_point_steps=10),
+                f"RegDiscLDA, {transform}, weak prior": model(v=0.1, fixed_point_steps=1),
+            }
+            rows |= regularized
+            base |= dict.fromkeys(regularized, f"DiscLDA, {transform}")
+        _table(f"DiscLDA and RegDiscLDA. {title}", rows, base)
 
 
 def table_3():
     rows = {
-        "Ignored": _paper(V),
-        "Sentences": _paper(V, unknown_words="sentences"),
-        "Neighbours": _paper(V, unknown_words="neighbours"),
-        "Ignored, two spaces": _two_spaces(V),
-        "Sentences, two spaces": _two_spaces(V, "sentences"),
+        "Ignored, as written": _as_written(V),
+        "Sentences, as written": _as_written(V, unknown_words="sentences"),
+        "Ignored, square roots": _square_roots(V),
+        "Sentences, square roots": _square_roots(V, unknown_words="sentences"),
+        "Neighbours, square roots": _square_roots(V, unknown_words="neighbours"),
     }
-    base = {"Sentences": "Ignored", "Neighbours": "Ignored"}
-    _table("Unknown words", rows, base | {"Sentences, two spaces": "Ignored, two spaces"})
+    base = {name: "Ignored," + name.partition(",")[2] for name in rows if "Ignored" not in name}
+    _table("Unknown words", rows, base)
 
 
 def curves():
     from matplotlib.figure import Figure
 
-    rows = {f"v = {v}": _paper(v) for v in STRENGTHS}
-    found = _table("RegLDA over v", rows, dict.fromkeys(list(rows)[1:], "v = 0"))
+    for title, accuracy in {"as written": _as_written, "square roots": _square_roots}.items():
+        rows = {f"v = {v}": accuracy(v) for v in STRENGTHS}
+        found = _table(f"RegLDA over v, {title}", rows, dict.fromkeys(list(rows)[1:], "v = 0"))
     figure = Figure(figsize=(6.4, 3.2), layout="constrained")
     axes = figure.subplots()
     axes.plot(STRENGTHS, np.mean(list(found.values()), axis=2), marker="o", label=list(TASKS))
