@@ -40,7 +40,7 @@ def bags_of(corpus):
     ],
 )
 def test_numbered_formats_open_with_the_vocabulary_beside_them(tmp_path, files, monkeypatch):
-    monkeypatch.setattr(count_formats, "_BLOCK_LINES", 2)
+    monkeypatch.setattr(count_formats, "_BLOCK_SIZE", 2)
     path = write(tmp_path, files)
     corpus, pipeline = Corpus.read(path), TextPipeline()
     assert pipeline.fit_transform(corpus).toarray().tolist() == COUNTS
@@ -62,7 +62,7 @@ def test_without_a_vocabulary_words_are_numbers(tmp_path):
 
 
 def test_entries_in_any_order_are_read_whole_but_not_in_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(count_formats, "_BLOCK_LINES", 1)
+    monkeypatch.setattr(count_formats, "_BLOCK_SIZE", 1)
     path = write(tmp_path, {"a.mtx": MARKET + "2 2 2\n2 1 5\n1 2 7\n"})
     assert TextPipeline().fit_transform(path).toarray().tolist() == [[0, 7], [5, 0]]
     with pytest.raises(InputError, match="sorted by document"):

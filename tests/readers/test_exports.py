@@ -172,6 +172,16 @@ def test_mailboxes_of_several_programs_are_split(read, line):
         read("a line\nanother", "a.mbox")
 
 
+def test_long_paragraph_that_starts_like_a_reply_is_kept(read):
+    body = "On the whole " + "it was fine and " * 20_000 + "done"
+    assert read(eml(body), "a.eml").table["text"].to_list() == [body]
+
+
+def test_forwarded_message_without_a_comment_keeps_its_text(read):
+    body = f"From: Help\nSent: Monday\nSubject: x\n\n{QUOTED}"
+    assert read(eml(body), "a.eml").table["text"].to_list() == [QUOTED]
+
+
 def test_packed_mailbox_is_read_in_batches(write):
     content = mbox([eml("One\n\nFrom here on\n>From there")] * 5)
     batches = list(Corpus.batches(write({"a.gz": gzip.compress(content)}) / "a.gz", 2))

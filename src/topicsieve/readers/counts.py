@@ -24,8 +24,8 @@ _MOST_WORDS = 20_000_000
 _MOST_UNUSED = 5_000_000
 # A vocabulary may list this many times the words of its matrix.
 _MOST_LISTED = 1.1
-# Lines of one entry each that are parsed at a time. More are little faster, and take more memory.
-_BLOCK_LINES = 200_000
+# Characters of a matrix that are parsed at a time. More are no faster, and take more memory.
+_BLOCK_SIZE = 2**20
 
 
 class Bag(NamedTuple):
@@ -152,9 +152,10 @@ def read_vowpal(file: InputFile) -> Iterator[Bags]:
         yield Bags(modalities, titles, in_order=True)
 
 
-def _field_blocks(file: InputFile, size: int = 0, skipped: int = 0) -> Iterator[Fields]:
-    for first, lines in file.line_blocks(size or file.options.block_rows, skipped):
-        if len((fields := Fields(file.name, first, lines)).values):
+def _field_blocks(file: InputFile) -> Iterator[Fields]:
+    """Yield the fields of a file that has a document on each line."""
+    for first, lines in file.line_blocks(file.options.block_rows):
+        if len((fields := Fields(file.name, first, "".join(lines))).values):
             yield fields
 
 
@@ -265,7 +266,9 @@ def _cells(file: InputFile, shape: _Shape) -> Iterator[_Cells]:
     n_entries = last_document = last_word = 0
     width = 3 if shape.has_counts else 2
     parts = "a document, a word and a count" if shape.has_counts else "a document and a word"
-    for fields in _field_blocks(file, _BLOCK_LINES, shape.last_line):
+    for first, lines in file.text_blocks(_BLOCK_SIZE, shape.last_line):
+        if not len((fields := Fields(file.name, first, lines)).values):
+            continue
         heads = fields.offsets
         fields.refuse(np.diff(heads) != width, heads, f"a line must hold {parts}")
         documents, words, *values = as_numbers(fields.values).reshape(-1, width).T

@@ -10,7 +10,7 @@ from topicsieve.readers.parsers import Record, chats, documents, mail, reference
 from topicsieve.readers.records import record_tables
 
 # Bytes of a mailbox that go to the sandbox at a time, under one allowance of time and memory.
-_MAIL_BLOCK = 2**22
+_MAIL_BLOCK = 2**18
 # The limit in docs/input.md. Mail servers take 25 to 150 MB.
 _LARGEST_MESSAGE = 200 * 2**20
 _LONGEST_MAIL_LINE = 1000  # By RFC 5322.
@@ -40,7 +40,7 @@ def read_chat(file: InputFile, form: str) -> Iterator[pl.DataFrame]:
 
 
 def read_mailbox(file: InputFile) -> Iterator[pl.DataFrame]:
-    """Read a row for each message in an mbox file, a few megabytes at a time."""
+    """Read a row for each message in an mbox file."""
     block: list[bytes] = []
     size = 0
     for message in _messages(file):

@@ -20,8 +20,8 @@ class Fields:
         Where each line that is not blank starts in ``values``, and where the last one ends.
     """
 
-    def __init__(self, source: str, first_line: int, lines: list[str]) -> None:
-        split = pl.Series(lines).str.replace_many(["\t", "\n"], [" ", ""]).str.split(" ")
+    def __init__(self, source: str, first_line: int, lines: str) -> None:
+        split = pl.Series([lines.replace("\t", " ")]).str.split("\n")[0].str.split(" ")
         table = split.to_frame("field").with_row_index("line").explode("field")
         table = table.filter(pl.col("field") != "")
         self._source, self._first_line, self._lines = source, first_line, table["line"].to_numpy()

@@ -101,16 +101,25 @@ class InputFile:
                 return found
         raise InputError(f"{self.name} is empty.")
 
-    def line_blocks(self, size: int, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
+    def line_blocks(self, size: int) -> Iterator[tuple[int, list[str]]]:
         """Yield the number of a line, from 1, with the ``size`` lines that start there."""
         with self.text() as stream:
-            number, rest = skipped + 1, islice(stream, skipped, None)
-            while lines := list(islice(rest, size)):
+            number = 1
+            while lines := list(islice(stream, size)):
                 if max(map(len, lines)) > LONGEST_CELL:
                     longest = lines.index(max(lines, key=len))
                     raise too_long(f"Line {number + longest} of {self.name}")
                 yield number, lines
                 number += len(lines)
+
+    def text_blocks(self, size: int, skipped: int) -> Iterator[tuple[int, str]]:
+        """Yield the number of a line, from 1, with whole lines of about ``size`` characters."""
+        with self.text() as stream:
+            number = 1 + len(list(islice(stream, skipped)))
+            while block := stream.read(size):
+                block += stream.readline(LONGEST_CELL)
+                yield number, block
+                number += block.count("\n")
 
     def whole_bytes(self) -> bytes:
         """Return all the bytes, for a parser that needs them at once."""

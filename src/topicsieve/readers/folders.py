@@ -33,17 +33,18 @@ class Folder:
 
     Attributes
     ----------
-    formats : dict of Path to str
+    formats : dict of InputFile to str
         The format of each file to read.
     holds_documents : bool
         True if each file is a document, and False if the files are parts of one table.
     """
 
     def __init__(self, path: Path, options: ReadOptions, sandbox: Sandbox) -> None:
-        self.path, self._options, self._sandbox = path, options, sandbox
+        self.path, self._options = path, options
         self.left_out = LeftOut()
         _refuse_special_folder(path)
-        formats = {file: self._format(file) for file in files_below(path, self.left_out)}
+        files = (InputFile(one, options, sandbox) for one in files_below(path, self.left_out))
+        formats = {file: self._format(file) for file in files}
         if any(file.name.startswith("vocab.") for file in formats):
             raise InputError(f"{path} holds a vocabulary. Name the file of counts in it to read.")
 
@@ -55,14 +56,14 @@ class Folder:
         wanted: tuple[str, ...] = (max(tables, key=counts.__getitem__),) if tables else _DOCUMENTS
         if wanted[0] in REFERENCES:  # Their columns are the same.
             wanted = REFERENCES
-        self.formats: dict[Path, str] = {}
+        self.formats: dict[InputFile, str] = {}
         for file, form in formats.items():
             if form and form in wanted and not (tables and _ABOUT.fullmatch(file.name)):
                 self.formats[file] = form
             elif form and not (tables and file.name.startswith("_")):
                 main = "documents" if self.holds_documents else f"in {wanted[0]} format"
                 reason = f"is in {form} format, where the others are {main}; read it on its own."
-                self.left_out.add(self._name(file), reason)
+                self.left_out.add(self._name(file.path), reason)
         if not self.formats:
             raise self._nothing_read()
 
@@ -78,8 +79,8 @@ class Folder:
         files, size, n_read = list(self.formats.items()), self._options.block_rows, 0
         for start in range(0, len(files), size):
             rows = []
-            for path, form in files[start : start + size]:
-                file = InputFile(path, self._options, self._sandbox)
+            for file, form in files[start : start + size]:
+                path = file.path
                 try:
                     record = read_document(file, form)
                 except InputError as error:
@@ -103,11 +104,11 @@ class Folder:
         )
         return {name: None if value == _HIVE_NULL else unquote(value) for name, value in pairs}
 
-    def _format(self, path: Path) -> str | None:
+    def _format(self, file: InputFile) -> str | None:
         """Return a file's format, or None if it is left out."""
-        suffix = "".join(suffixes(path)[-1:])
+        path, suffix = file.path, "".join(suffixes(file.path)[-1:])
         try:
-            form = marked_format(InputFile(path, self._options, self._sandbox))
+            form = marked_format(file)
         except InputError as error:
             if isinstance(error, NotRead) or suffix != ".parquet":
                 self._leave_out(path, error)

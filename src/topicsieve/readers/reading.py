@@ -117,7 +117,7 @@ def _blocks(paths: Paths, options: ReadOptions) -> Iterator[tuple[Source, Block]
     with closing(Sandbox()) as sandbox:
         for path in expand_paths(paths):
             if path.is_dir():
-                blocks = _folder_blocks(Folder(path, options, sandbox), options, sandbox)
+                blocks = _folder_blocks(Folder(path, options, sandbox), options)
             else:
                 file = InputFile(path, options, sandbox)
                 blocks = _file_blocks(file, form or detect_format(file))
@@ -144,17 +144,15 @@ def _file_blocks(file: InputFile, form: str) -> Iterator[tuple[Source, Block]]:
     return ((source, block) for block in blocks)
 
 
-def _folder_blocks(
-    folder: Folder, options: ReadOptions, sandbox: Sandbox
-) -> Iterator[tuple[Source, Block]]:
+def _folder_blocks(folder: Folder, options: ReadOptions) -> Iterator[tuple[Source, Block]]:
     if folder.holds_documents:
         text = _USUAL_TEXT["eml"] if folder.has_mail else None
         source = Source(str(folder.path), "folder", options.encoding, text)
         yield from ((source, table) for table in folder.documents())
     else:
-        for path, form in folder.formats.items():
-            values = folder.partition_values(path) if form == "parquet" else {}
-            for source, block in _file_blocks(InputFile(path, options, sandbox), form):
+        for file, form in folder.formats.items():
+            values = folder.partition_values(file.path) if form == "parquet" else {}
+            for source, block in _file_blocks(file, form):
                 assert isinstance(block, pl.DataFrame)  # A folder's parts are never count formats.
                 added = {n: pl.lit(v, pl.String) for n, v in values.items() if n not in block}
                 yield source, block.with_columns(**added)

@@ -5,6 +5,8 @@ from contextlib import suppress
 from email import message_from_bytes, policy
 from email.message import EmailMessage
 from email.utils import getaddresses, parsedate_to_datetime
+from functools import cache
+from itertools import chain, takewhile
 from typing import cast
 
 from topicsieve.readers.parsers import Record
@@ -18,10 +20,12 @@ FROM_LINE = re.compile(
 
 # The languages in which mail-parser-reply knows "On Monday, Ann wrote:" and Outlook's headers.
 _LANGUAGES = ("en", "cs", "da", "de", "es", "fr", "it", "ja", "ko", "nl", "pl", "sv", "zh")
+# No such header is this long, and the library's pattern takes quadratic time in a line's length.
+_LONG_LINE = re.compile(r"^.{400,}", re.MULTILINE)
 _REPLY_PREFIXES = re.compile(r"\A(?:(?:re|fwd?|aw|wg|sv|tr|rv) ?:\s*)+", re.IGNORECASE)
 # Lines that start with ">", with the line ending in a colon that introduces them. A mailbox also
 # puts a ">" before a line that starts with "From ", which is no quotation.
-_QUOTATION = re.compile(r"^(?:.*:\n\s*?)?(?:^>(?!From ).*\n?)+", re.MULTILINE)
+_QUOTATION = re.compile(r"^(?:.*:\n{1,3})?(?:^>(?!From ).*\n?)+", re.MULTILINE)
 # Mail programs write these labels for their supersets.
 _SUPERSETS = {"us-ascii": "cp1252", "iso-8859-1": "cp1252", "gb2312": "gb18030"}
 _SIGNATURE = re.compile(r"\n-- ?\n.*", re.DOTALL)
@@ -38,17 +42,27 @@ def own_text(body: str) -> str:
     >>> own_text("Thanks, it came.\n\nOn Monday, Ann wrote:\n> Has the parcel come?")
     'Thanks, it came.'
     """
-    from mailparser_reply import EmailReplyParser
-
-    first, *others = EmailReplyParser(languages=list(_LANGUAGES)).read(body).replies
+    text = "\n".join(line.strip() for line in body.splitlines())
+    masked = _LONG_LINE.sub(lambda line: "#" * len(line[0]), text)
+    edges = [0, *chain.from_iterable(m.span() for m in _reply_header().finditer(masked)), len(text)]
+    parts = [text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    # A message that is only forwarded starts with a header, and stands for the forwarded one.
+    first, *others = list(filter(None, parts)) or [""]
     # Where quoted lines are marked, answers may stand between or below them. Outlook marks none.
-    parts = [first.full_body]
-    for reply in others:
-        if not reply.full_body.startswith(">"):
-            break
-        parts.append(reply.full_body)
-    own = (_SIGNATURE.sub("", _QUOTATION.sub("", part)) for part in parts)
-    return re.sub(r"(?m)^>(?=From )", "", "\n".join(own)).strip().rstrip("_").strip()
+    marked = takewhile(lambda part: part.startswith(">"), others)
+    own = (_SIGNATURE.sub("", _QUOTATION.sub("", part)) for part in (first, *marked))
+    return re.sub(r"(?m)^>(?=From )", "", "\n".join(own)).rstrip("_\n").strip()
+
+
+@cache
+def _reply_header() -> re.Pattern[str]:
+    """Return the library's pattern for what introduces a quoted message.
+
+    Its own splitting is not used, as it takes a list with dashes for a signature.
+    """
+    from mailparser_reply.parser import EmailMessage as Reply
+
+    return Reply("", languages=list(_LANGUAGES)).HEADER_REGEX
 
 
 def _record(message: EmailMessage) -> Record:
