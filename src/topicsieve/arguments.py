@@ -161,7 +161,7 @@ def _descriptions(annotation: Any) -> list[str]:
     """Name each kind of value that an annotation allows, for a message."""
     found = []
     # A dict comes last, or the other choices would seem to be for its values.
-    for choice in sorted(_choices(annotation), key=lambda choice: get_origin(choice) is Mapping):
+    for choice in sorted(_choices(annotation), key=_is_dict):
         kind, parts = get_origin(choice) or choice, get_args(choice)
         if kind is bool:
             found += ["True", "False"]
@@ -174,3 +174,8 @@ def _descriptions(annotation: Any) -> list[str]:
         else:
             found.append(_NAMES.get(choice) or _NAMES.get(kind, f"a {kind.__name__}"))
     return list(dict.fromkeys(found))
+
+
+def _is_dict(annotation: Any) -> bool:
+    origin: object = get_origin(annotation)
+    return origin is Mapping

@@ -28,7 +28,9 @@ class Continued(ts.LDA):
         return super().fit(X, y).partial_fit(TEXTS[:20])
 
 
-@pytest.mark.parametrize("name", ["TopicModel", "ARTM", "LDA", "DiscLDA", "TopicClassifier"])
+@pytest.mark.parametrize(
+    "name", ["TopicModel", "ARTM", "LDA", "DiscLDA", "TopicClassifier", "TopicSVM", "CuratedModel"]
+)
 def test_no_model_is_more_than_four_of_our_classes_deep(name):
     bases = getattr(ts, name).__mro__
     assert sum(base.__module__.startswith("topicsieve.") for base in bases) <= 4

@@ -45,7 +45,7 @@ from topicsieve.models.baseline import (
     baseline_of_passages,
 )
 from topicsieve.models.counting import (
-    CountedDocuments,
+    ModelInput,
     TermCounts,
     count_alike,
     count_in_memory,
@@ -115,7 +115,9 @@ def fit_method(fit: FitMethod) -> FitMethod:
     def checked_fit(self: "TopicEstimator", /, *arguments: Any, **keywords: Any) -> Any:
         for name in [name for name in keywords if name not in accepted]:
             if keywords.pop(name) is not None:
-                raise InputError(f"{type(self).__name__}.fit takes no {name}; leave it out.")
+                raise InputError(
+                    f"{type(self).__name__}.fit takes no {name}; leave out the {name}."
+                )
         with self._new_fit():
             return fit(self, *arguments, **keywords)
 
@@ -485,7 +487,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
 
     def _count_training(
         self, X: Any, client: Any = None, *, keep_tokens: bool = False
-    ) -> CountedDocuments:
+    ) -> ModelInput:
         """Count the training documents, and set ``pipeline_`` and ``n_features_in_``."""
         if data := open_out_of_core(X, client, self.pipeline):
             self.pipeline_ = self._with_threads(data.pipeline)
@@ -501,7 +503,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         self.n_features_in_ = len(self.pipeline_.vocabulary_)
         return data
 
-    def _describe_topics(self, data: CountedDocuments) -> None:
+    def _describe_topics(self, data: ModelInput) -> None:
         """Infer the training documents' topics, and set the sizes, the names and ``baseline_``."""
         if data.corpus is None or data.counts is None:
             sizes, self.baseline_ = baseline_of_blocks(data.blocks, self.infer, self.content_counts)

@@ -54,8 +54,8 @@ class TermCounts(NamedTuple):
 
 
 @dataclass
-class CountedDocuments:
-    """Documents as counts over a fitted pipeline's vocabulary.
+class ModelInput:
+    """A model's documents, as counts over a fitted pipeline's vocabulary.
 
     Attributes
     ----------
@@ -100,7 +100,7 @@ def count_in_memory(
     *,
     keep_terms: bool = False,
     keep_tokens: bool = False,
-) -> CountedDocuments:
+) -> ModelInput:
     """Fit ``pipeline`` on the documents and count them, tokenising each text once.
 
     ``keep_terms`` keeps the unpruned counts, and ``keep_tokens`` the main modality's tokens in
@@ -110,7 +110,7 @@ def count_in_memory(
     counts, main = pipeline._fit_counts(tokens), tokens[pipeline.main_modality_]
     if counts.data.max(initial=0) < _MIN_COUNT:
         raise InputError("Every document is empty, or its counts all but 0; check the input.")
-    data = CountedDocuments(
+    data = ModelInput(
         pipeline, as_blocks(counts, client), counts.shape[0], corpus=corpus, counts=counts
     )
     if corpus.kind != "counts":
@@ -124,7 +124,7 @@ def count_in_memory(
 
 def open_out_of_core(
     X: Any, client: Any = None, pipeline: TextPipeline | None = None
-) -> CountedDocuments | None:
+) -> ModelInput | None:
     """Open a `StoredCorpus`, a `ClusterCorpus`, or files for the cluster of ``client`` to read.
 
     Any other input is for memory, and gives None. ``pipeline`` is the model's own, if it has one.
@@ -141,9 +141,9 @@ def open_out_of_core(
             "model's pipeline, or give it to the corpus when you make it."
         )
     if isinstance(X, ClusterCorpus):
-        return CountedDocuments(X.pipeline, X.blocks, len(X))
+        return ModelInput(X.pipeline, X.blocks, len(X))
     blocks = LocalBlocks.stored(X) if client is None else ClusterBlocks.stored(Cluster(client), X)
-    return CountedDocuments(X.pipeline, blocks, len(X), store=X)
+    return ModelInput(X.pipeline, blocks, len(X), store=X)
 
 
 def as_blocks(counts: Counts, client: Any = None) -> Blocks:

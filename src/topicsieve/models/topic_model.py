@@ -18,7 +18,7 @@ from topicsieve.engine.documents import Documents
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.errors import InputError, warn
 from topicsieve.models.base import TopicEstimator, fit_method
-from topicsieve.models.counting import CountedDocuments
+from topicsieve.models.counting import ModelInput
 from topicsieve.models.fit_warnings import TOO_SMALL, FitWarning
 from topicsieve.models.inner_fit import fit_inner_topics
 from topicsieve.models.outside import outside_vectors, read_embeddings
@@ -289,7 +289,7 @@ class TopicModel(TopicEstimator):
         forms = word_forms(self.vocabulary_) if self.pipeline_.kind_ == "texts" else None
         return Wishes(n_topics, size, [seed.columns for seed in seeds], forms=forms)
 
-    def _character_ngrams(self, data: CountedDocuments) -> Wording | None:
+    def _character_ngrams(self, data: ModelInput) -> Wording | None:
         """Return the character n-grams of texts in memory, if they are short enough to need any."""
         corpus = data.corpus
         if corpus is None or data.counts is None or corpus.kind != "texts":
