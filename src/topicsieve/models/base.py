@@ -648,11 +648,3 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         theta = self.infer(counts)
         require(theta.shape == (1, len(self.components_)), "its parts do not agree")
         require(np.isfinite(theta).all(), "its inference is damaged")
-
-    # Former names, for the callers that have not yet moved to the public ones.
-
-    def _count(self, corpus: Corpus) -> Counts:
-        return self.count(corpus)
-
-    def _default_pipeline(self) -> TextPipeline:
-        return self.default_pipeline()

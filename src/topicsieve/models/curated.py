@@ -184,8 +184,3 @@ def history(model: TopicEstimator) -> tuple[TopicEstimator, list[Edit]]:
 def fingerprints(model: TopicEstimator) -> list[str]:
     """Return a key for each topic that stays the same while it is only renamed or renumbered."""
     return model.topic_keys()
-
-
-def categories(model: TopicEstimator) -> list[str | None]:
-    """Return each topic's category, or None."""
-    return model.topic_categories_
