@@ -1,7 +1,9 @@
 import random
+import zipfile
 
 import pytest
 
+import topicsieve as ts
 from topicsieve.corpus.masking import mask, private_spans
 
 ADDRESSES = [
@@ -107,3 +109,51 @@ def test_long_repetitive_text_is_read_and_masking_twice_changes_nothing(unit):
     masked = mask(unit * 20_000 + " jo@example.org")
     assert masked.endswith("[e-mail]")
     assert mask(masked) == masked
+
+
+@pytest.mark.parametrize("settings", [{}, {"stop_words": None}, {"tokenizer": str.split}])
+@pytest.mark.parametrize(("before", "after"), SURROUNDINGS)
+def test_neither_they_nor_their_pieces_become_words(settings, before, after):
+    texts = [f"card {before}{private}{after} lost" for private in ADDRESSES + NUMBERS]
+    expected = ts.TextPipeline(language="en", **settings).fit([f"card {before} {after} lost"])
+    pipeline = ts.TextPipeline(language="en", **settings).fit(texts)
+    assert pipeline.vocabulary_ == expected.vocabulary_
+    assert pipeline.stream(texts).unknown == []
+
+
+def test_the_pipeline_drops_exactly_what_is_masked():
+    choose = random.Random(0).choice
+    parts = ADDRESSES + NUMBERS + HARMLESS + ["phone", "é" * 30, "5550142", "信用"] * 9
+    texts = [
+        "".join(choose(parts) + choose([" and ", "; ", "\n\n", " or "]) for _ in range(8))
+        for _ in range(300)
+    ]
+    blanked = [mask(text).replace("[e-mail]", "|").replace("[number]", "|") for text in texts]
+    masking = ts.TextPipeline(language="en").fit(texts)
+    plain = ts.TextPipeline(language="en", mask_private=False).fit(blanked)
+    assert list(map(masking.terms, texts)) == list(map(plain.terms, blanked))
+
+
+def test_spans_after_a_masked_number_are_right():
+    text = "café ４１１１ １１１１ １１１１ １１１１ refund jörg@example.org E404"
+    spans = ts.TextPipeline().fit([text]).spans(text)
+    assert [text[start:stop] for start, stop, _ in spans] == ["café", "refund", "E404"]
+
+
+def test_long_numbers_can_be_kept_as_words():
+    pipeline = ts.TextPipeline(mask_private=False).fit(["part 31926819"])
+    assert pipeline.vocabulary_ == ["31926819", "part"]
+
+
+@pytest.mark.parametrize("model", [ts.LDA(2), ts.TopicClassifier()])
+def test_a_saved_model_holds_no_number_and_no_address(model, tmp_path):
+    tickets = ts.datasets.support_tickets(150)
+    texts = [
+        f"{text} Card 4111 5309 8675 {7000 + row % 20}, zbigniew_k@example.org"
+        for row, text in enumerate(tickets["text"])
+    ]
+    model.fit(texts, tickets["team"]).save(tmp_path / "model")
+    with zipfile.ZipFile(tmp_path / "model") as archive:
+        stored = archive.read(next(name for name in archive.namelist() if name.endswith(".json")))
+    assert b'"card"' in stored
+    assert not [piece for piece in (b'"4111', b'"5309', b'"7001', b"zbign") if piece in stored]

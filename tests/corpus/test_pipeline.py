@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import train_test_split
 
 import topicsieve as ts
 from topicsieve import Corpus, InputError, TextPipeline
@@ -72,13 +73,13 @@ def test_default_vocabulary_is_capped(monkeypatch):
 
 
 def test_removed_words_are_listed_by_count_with_the_reason():
-    texts = ["the card the fee", "the card fee", "card odd"]
-    pipeline = TextPipeline(min_df=0.5, max_df=2).fit(texts)
+    texts = ["the card the fee", "the card fee odd", "card odd fee", "card hunter2 hunter2"]
+    pipeline = TextPipeline(min_df=0.6, max_df=3).fit(texts)
     assert pipeline.vocabulary_ == ["fee"]
     assert pipeline.removed_words_.rows() == [
-        ("card", 3, 3, "common"),
+        ("card", 4, 4, "common"),
         ("the", 2, 3, "stop word"),
-        ("odd", 1, 1, "rare"),
+        ("odd", 2, 2, "rare"),
     ]
 
 
@@ -237,6 +238,41 @@ def test_a_model_behind_it_in_a_scikit_learn_pipeline_knows_the_words():
     assert steps[1].vocabulary_ == steps[0].vocabulary_
     counts = steps[0].transform(texts)
     assert (steps[1].transform(counts.toarray()) == steps.transform(texts)).all()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda X: X.copy(),
+        lambda X: X[:10],
+        lambda X: X[np.arange(20) % 3 > 0, :],
+        lambda X: X.astype(np.float64),
+        lambda X: pickle.loads(pickle.dumps(X)),
+        lambda X: train_test_split(X, random_state=0)[0],
+    ],
+)
+def test_copies_and_rows_of_the_counts_keep_the_words(change):
+    pipeline = TextPipeline()
+    counts = pipeline.fit_transform(["late parcel courier", "refund money bank"] * 10)
+    assert ts.LDA(2, random_state=0).fit(change(counts)).vocabulary_ == pipeline.vocabulary_
+
+
+def test_reordered_columns_do_not_keep_the_words():
+    counts = TextPipeline().fit_transform(["late parcel", "refund"])
+    assert not Corpus(counts[:, [2, 1, 0]]).has_words
+    assert not Corpus(counts[:, ::-1]).has_words
+
+
+def test_one_reading_gives_the_counts_and_what_they_leave_out():
+    texts = ["The card fee", "card zebra zebra"]
+    pipeline = TextPipeline(min_df=2, drop_words=["fee"])
+    counted = pipeline.fit_count(texts)
+    assert counted.counts.toarray().tolist() == [[1], [1]]
+    assert counted.pruned_counts().toarray().tolist() == [[0], [2]]
+    assert counted.stream().words == ["card", "zebra"]
+    assert same(pipeline.transform(counted.unpruned()), counted.counts)
+    assert pipeline.columns(["zebra", "card"]).tolist() == [-1, 0]
+    assert pipeline.normalise(texts).to_list() == ["the card ", "card zebra zebra "]
 
 
 @pytest.mark.parametrize("odd", ["plain", "", "two\nlines", "é " * 40])

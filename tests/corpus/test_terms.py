@@ -59,7 +59,7 @@ def test_text_gives_its_words(text, expected):
     ],
 )
 def test_other_languages_keep_their_subjects_and_negations(language, text, expected):
-    assert terms(text, language) == expected.split()
+    assert terms(text, language, segment=False) == expected.split()
 
 
 ENGLISH = "The war began when a man said that his hat would die, and they were not in it with us."
@@ -202,7 +202,7 @@ def test_spans_point_at_the_characters_of_each_term(tickets):
 @pytest.mark.parametrize(
     ("text", "settings", "expected"),
     [
-        ("丢失，信用卡", {}, [(0, 2, "丢失"), (3, 5, "信用"), (4, 6, "用卡")]),
+        ("丢失，信用卡", {"segment": False}, [(0, 2, "丢失"), (3, 5, "信用"), (4, 6, "用卡")]),
         ("The Mice", {"lemmas": True}, [(4, 8, "mouse")]),
         ("Ab cd Ab", {"tokenizer": str.split}, [(0, 2, "Ab"), (3, 5, "cd"), (6, 8, "Ab")]),
     ],

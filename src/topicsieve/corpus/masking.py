@@ -226,11 +226,14 @@ def _is_private(number: str, before: str, after: str) -> bool:
     could_be_amount = (number.isdigit() and n_digits < 13) or _THOUSANDS.fullmatch(number)
     if could_be_amount and (_PRICE_BEFORE.search(before) or _PRICE_AFTER.match(after)):
         return False
-    cued = bool(_CUE_BEFORE.search(before))
     if _is_date_or_decimal(number):
-        return cued and bool(re.fullmatch(r"\d{8}|\d{3,}\.\d{4,}", number))
-    if cued:
-        return not all(map(_is_year, groups))
+        return bool(re.fullmatch(r"\d{8}|\d{3,}\.\d{4,}", number) and _CUE_BEFORE.search(before))
+    if _has_private_shape(number, groups):
+        return True
+    return bool(_CUE_BEFORE.search(before)) and not all(map(_is_year, groups))
+
+
+def _has_private_shape(number: str, groups: list[str]) -> bool:
     if number.lstrip("(").startswith("+"):
         return not _is_round("".join(groups)) and not _DECIMALS.fullmatch(number[1:])
     if _count_upwards(groups):
@@ -239,7 +242,7 @@ def _is_private(number: str, before: str, after: str) -> bool:
         # 612 345 678 is how Spain and Poland write a phone number.
         return len(groups[0]) == len(groups[-1]) == 3 and groups[-1] != "000"
     if len(groups) == 1:
-        return n_digits >= _MIN_DIGITS_UNMARKED and not _is_round(number)
+        return len(number) >= _MIN_DIGITS_UNMARKED and not _is_round(number)
     return _is_grouped_privately(number, groups)
 
 

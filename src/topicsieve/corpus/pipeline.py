@@ -1,56 +1,76 @@
-"""The ``TextPipeline``: from any documents to counts over one vocabulary."""
+"""The `TextPipeline`: from any documents to counts over one vocabulary."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import polars as pl
-from sklearn.base import TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
 
 from topicsieve.arguments import check_settings
-from topicsieve.arrays import Array, Counts
-from topicsieve.corpus.documents import BareCorpus
-from topicsieve.corpus.fitted import FittedPipeline
-from topicsieve.corpus.languages import detect_languages, language_codes, negations
+from topicsieve.arrays import Array, Counts, Ints
+from topicsieve.corpus.detection import Detected, detect_languages, named_languages
+from topicsieve.corpus.documents import BareCorpus, Kind, column_names
+from topicsieve.corpus.korean import learn_nouns
+from topicsieve.corpus.languages import language_codes, negations
+from topicsieve.corpus.lemmas import dictionaries_for
+from topicsieve.corpus.lookup import Lookup
 from topicsieve.corpus.phrases import learn_phrases
 from topicsieve.corpus.readers import as_documents
-from topicsieve.corpus.terms import TermRules, Tokenizer, split_texts
-from topicsieve.corpus.tokens import Tokens
-from topicsieve.corpus.vocabulary import Frequencies, Pruning, choose_words
+from topicsieve.corpus.rules import WordRules
+from topicsieve.corpus.scanning import Texts
+from topicsieve.corpus.segmenters import has_segmenters
+from topicsieve.corpus.terms import Analyser, Span, Tokenizer
+from topicsieve.corpus.tokens import Tokens, TokenStream
+from topicsieve.corpus.variants import learn_dotted_words, learn_spellings
+from topicsieve.corpus.vocabulary import Frequencies, Pruning, choose_words, default_min_df
+from topicsieve.corpus.word_counts import WordCounts
 from topicsieve.corpus.wordlists import WordLists
-from topicsieve.errors import InputError
+from topicsieve.errors import InputError, warn
+from topicsieve.storage.checks import require, require_number, require_table, require_texts
+from topicsieve.storage.schema import Schema, Storable
 
 _REMOVED_WORDS_SHOWN = 500
 
 
 # The counts are sparse, so set_output and set_config must not try to make a data frame of them.
-class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None):
+class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_keys=None):
     """Turn texts, token lists or count matrices into counts over one vocabulary.
 
-    "auto" cleans texts, and takes token lists and matrices as they stand.
+    Wherever a method takes documents ``X``, they may be texts, token lists, a matrix of shape
+    (n_documents, n_words), a data frame or a `Corpus`. The "auto" settings clean texts, and take
+    token lists and matrices as they stand.
 
     Parameters
     ----------
     language : str or list of str, default "auto"
-        Codes or names such as "de" or "German". By default they are found from the texts.
-    stop_words : "auto", a language, a list of words or None, default "auto"
+        Codes or names such as "de" or "German", the main one first. By default they are found
+        from the texts.
+    stop_words : "auto", a language, a list of str or None, default "auto"
         "auto" is the languages' function words. Negations are not among them.
-    drop_words, keep_words : list of str
-        Words or phrases to remove as well, and those to keep whatever else is set.
+    drop_words, keep_words : list of str, default ()
+        Words or phrases to remove as well, and those to keep in spite of stop words and pruning.
     phrases : bool or "auto", default "auto"
         Count pairs beside their words: "auto" negated words such as "not working", and True
         also fixed pairs such as "credit card". Those read well but can blur small themes.
     lemmas : bool, default False
         Bring the words of texts to their dictionary form. Needs the "lemmas" extra.
+    segment : bool or "auto", default "auto"
+        Cut Chinese, Japanese, Thai, Lao, Khmer and Burmese into whole words, in place of character
+        n-grams. Needs the "segmenter" extra; "auto" does so if that is installed.
+    mask_private : bool, default True
+        Make no words of the e-mail addresses and phone, card and account numbers in texts.
     min_df, max_df : int or float, default "auto" and 1.0
         The least and most documents (an int), or share of them (a float), that a word may be in.
         "auto" is 2, or 1 for fewer than 100 texts.
     max_words : int, None or "auto", default "auto"
         Keep the words that are in the most documents. "auto" is 100,000.
     tokenizer : callable, optional
-        Your own function from a text to its words. It is not saved with a model.
+        Your own function from a text to a list of its words. It is not saved with a model.
     n_jobs : int, optional
         Threads; all cores by default. The result does not depend on it.
 
@@ -60,10 +80,17 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         The word in each column.
     modalities_ : dict
         Each modality's (start, stop) columns, the main one first.
-    languages_, phrases_ : list of str
+    languages_ : list of str
+        The languages' codes, the main one first.
+    phrases_ : list of str
+        The pairs that are counted, each spelled with a space.
     stop_words_ : frozenset of str
+        Every term that is removed by name, ``drop_words`` included.
     removed_words_ : polars.DataFrame
-        The 500 most frequent removed words: word, documents, count, reason.
+        The 500 most frequent removed words that at least two documents had: word, documents,
+        count, reason.
+    rules_ : WordRules
+        How words are read. It is saved, so later versions count a model's texts in the same way.
 
     Examples
     --------
@@ -74,13 +101,31 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
     array([[3., 0., 0.]], dtype=float32)
     """
 
-    _schema = FittedPipeline._schema.extend(
+    _takes_settings = True
+    _schema = Schema(
         "text_pipeline",
         arguments=(
-            "language", "stop_words", "drop_words", "keep_words", "phrases", "lemmas", "min_df",
-            "max_df", "max_words", "tokenizer", "n_jobs",
+            "language", "stop_words", "drop_words", "keep_words", "phrases", "lemmas", "segment",
+            "mask_private", "min_df", "max_df", "max_words", "tokenizer", "n_jobs",
+        ),
+        state=(
+            "kind", "has_words", "n_input_words", "main_modality", "languages", "rules",
+            "stop_words", "phrases", "vocabulary", "modalities", "removed_words",
         ),
     )  # fmt: skip
+    _caches = ("_analyser", "_lookup")
+
+    kind_: Kind
+    has_words_: bool
+    n_input_words_: int
+    main_modality_: str
+    languages_: list[str]
+    rules_: WordRules
+    stop_words_: frozenset[str]
+    phrases_: list[str]
+    vocabulary_: list[str]
+    modalities_: dict[str, tuple[int, int]]
+    removed_words_: pl.DataFrame
 
     def __init__(
         self,
@@ -91,6 +136,8 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         keep_words: str | Collection[str] | None = (),
         phrases: bool | Literal["auto"] = "auto",
         lemmas: bool = False,
+        segment: bool | Literal["auto"] = "auto",
+        mask_private: bool = True,
         min_df: int | float | Literal["auto"] = "auto",
         max_df: int | float = 1.0,
         max_words: int | Literal["auto"] | None = "auto",
@@ -103,6 +150,8 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         self.keep_words = keep_words
         self.phrases = phrases
         self.lemmas = lemmas
+        self.segment = segment
+        self.mask_private = mask_private
         self.min_df = min_df
         self.max_df = max_df
         self.max_words = max_words
@@ -110,43 +159,266 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the language, the phrases and the vocabulary."""
+        """Learn the languages, the rules, the phrases and the vocabulary.
+
+        Parameters
+        ----------
+        X : documents
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         return self.fit_vocabulary(Frequencies.of(self._fit_rules(as_documents(X))))
 
     def fit_transform(self, X: Any, y: Any = None) -> Counts:
-        """Fit, and return the documents x words counts."""
-        return self._fit_counts(self._fit_rules(as_documents(X)))
+        """Fit, and count the same documents, which are read only once.
+
+        Parameters
+        ----------
+        X : documents
+        y : ignored
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of shape (n_documents, n_words), float32
+        """
+        return self._named(self.fit_count(X).counts)
+
+    def fit_count(self, X: Any) -> "CountedDocuments":
+        """Fit, and return the documents' counts together with what the vocabulary left out.
+
+        Parameters
+        ----------
+        X : documents
+
+        Returns
+        -------
+        CountedDocuments
+        """
+        corpus = as_documents(X)
+        terms = self._fit_rules(corpus)
+        counts = self._fit_counts(terms)
+        return CountedDocuments(counts, terms, corpus, self._lookup, self.n_jobs)
+
+    def transform(self, X: Any) -> Counts:
+        """Count the known words of each document.
+
+        Parameters
+        ----------
+        X : documents
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of shape (n_documents, n_words), float32
+            A model that is given this matrix, a copy or some of its rows also knows the words.
+        """
+        return self._named(self._counts(self._terms(as_documents(X))))
+
+    def stream(self, X: Any) -> TokenStream:
+        """Return the main modality's terms in order, with those that the vocabulary lacks.
+
+        Parameters
+        ----------
+        X : documents
+
+        Returns
+        -------
+        TokenStream
+        """
+        return self._lookup.stream(self._terms(as_documents(X))[self.main_modality_])
+
+    def transform_and_stream(self, X: Any) -> tuple[Counts, TokenStream]:
+        """Return both `transform` and `stream`, with the texts read once.
+
+        Parameters
+        ----------
+        X : documents
+
+        Returns
+        -------
+        counts : scipy.sparse.csr_matrix of shape (n_documents, n_words)
+        stream : TokenStream
+        """
+        terms = self._terms(as_documents(X))
+        return self._named(self._counts(terms)), self._lookup.stream(terms[self.main_modality_])
+
+    def unknown_share(self, X: Any) -> float:
+        """Measure how much of some documents the vocabulary lacks.
+
+        Parameters
+        ----------
+        X : documents
+
+        Returns
+        -------
+        float
+            The share of the main modality's tokens, stop words aside, that are unknown.
+        """
+        return self._lookup.unknown_share(self._terms(as_documents(X))[self.main_modality_])
+
+    def terms(self, text: str) -> list[str]:
+        """List the words and phrases of one text, known or not, less stop words.
+
+        Parameters
+        ----------
+        text : str
+
+        Returns
+        -------
+        list of str
+        """
+        return [term for _, _, term in self._analyser.spans(text) if term not in self.stop_words_]
+
+    def spans(self, text: str | None) -> list[Span]:
+        """Find the characters behind each known term of one text.
+
+        Parameters
+        ----------
+        text : str or None
+
+        Returns
+        -------
+        list of (start, stop, term)
+            ``text[start:stop]`` gives the term. They are in order of ``start``, and a phrase
+            overlaps its words.
+        """
+        self._require("vocabulary_")
+        spans = self._analyser.spans(text or "")
+        columns = self.columns(term for _, _, term in spans).tolist()
+        return [
+            (start, stop, self.vocabulary_[column])
+            for (start, stop, _), column in zip(spans, columns, strict=True)
+            if column >= 0 and stop > start
+        ]
+
+    def normalise(self, X: Any) -> pl.Series:
+        """Rewrite each document as its words, for a model of character n-grams.
+
+        Parameters
+        ----------
+        X : documents
+
+        Returns
+        -------
+        polars.Series of str, of length n_documents
+            Each word is followed by a space. Function words stay, but not the words that you
+            listed in ``stop_words`` or ``drop_words``.
+        """
+        tokens = self._words(as_documents(X))
+        listed = self._lists(self._analyser).stop(Detected([]), None)
+        spelled = np.array([f"{word} " * (word not in listed) for word in tokens.words], object)
+        parts = spelled[tokens.ids].tolist()
+        return pl.Series(["".join(parts[a:b]) for a, b in pairwise(tokens.offsets.tolist())])
+
+    def columns(self, words: Iterable[str]) -> Ints:
+        """Look up terms of the main modality.
+
+        Parameters
+        ----------
+        words : iterable of str
+            Spelled as in ``vocabulary_``.
+
+        Returns
+        -------
+        ndarray of int32, of shape (n_given,)
+            Each term's column, or -1 if the vocabulary lacks it.
+        """
+        return self._lookup.columns(self.main_modality_, list(words))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the vocabulary, as an array of shape (n_words,)."""
+        return np.array(self._lookup.vocabulary, dtype=object)
+
+    @property
+    def n_main_words_(self) -> int:
+        """The number of the main modality's words, which are the first columns."""
+        return self.modalities_[self.main_modality_][1]
 
     def fit_rules(self, X: Any) -> Self:
-        """Learn all but the vocabulary, from a sample. The first step of fitting in batches."""
+        """Learn all but the vocabulary. This is the first step of fitting in batches.
+
+        Parameters
+        ----------
+        X : documents
+            A sample of the collection.
+
+        Returns
+        -------
+        self
+        """
         self._fit_rules(as_documents(X))
         return self
 
     def unpruned(self, X: Any) -> BareCorpus:
-        """Return a batch as counts of all its terms, for ``frequencies`` and ``transform``."""
+        """Count all the terms of a batch, so that its texts need be read only once.
+
+        Parameters
+        ----------
+        X : documents
+
+        Returns
+        -------
+        Corpus
+            `frequencies` and `transform` take it in place of the batch.
+        """
         corpus = as_documents(X)
         return self._bags(corpus, self._terms(corpus))
 
     def frequencies(self, X: Any) -> Frequencies:
-        """Return the frequencies of a batch's terms. Those of several batches add up with ``+``."""
+        """Tally the terms of a batch.
+
+        Parameters
+        ----------
+        X : documents
+
+        Returns
+        -------
+        Frequencies
+            Those of several batches add up with ``+``.
+        """
         return Frequencies.of(self._terms(as_documents(X)))
 
     def fit_vocabulary(self, frequencies: Frequencies) -> Self:
-        """Choose the vocabulary from the frequencies of all batches."""
+        """Choose the vocabulary. This is the last step of fitting in batches.
+
+        Parameters
+        ----------
+        frequencies : Frequencies
+            The sum of all batches' `frequencies`.
+
+        Returns
+        -------
+        self
+        """
         words, removed = self._choose(frequencies)
         if not words[self.main_modality_]:
             raise InputError(_nothing_left(removed))
-        self._lists(self._rules).report_absent(frequencies.tables[self.main_modality_]["word"])
-        self.removed_words_ = removed.top_k(
-            _REMOVED_WORDS_SHOWN, by=["count", "word"], reverse=[False, True]
-        ).sort("count", "word", descending=[True, False])
+        self._lists(self._analyser).report_absent(frequencies.tables[self.main_modality_]["word"])
+        # A word that only one document had may be a name or a password.
+        self.removed_words_ = (
+            removed.filter(pl.col("documents") > 1)
+            .top_k(_REMOVED_WORDS_SHOWN, by=["count", "word"], reverse=[False, True])
+            .sort("count", "word", descending=[True, False])
+        )
         self._set_vocabulary(words)
         return self
 
     def grow(self, frequencies: Frequencies) -> Array:
-        """Add the new words that pass the pruning; return the new column of each old one.
+        """Add the new words that pass the pruning.
 
         They follow the old words of their modality, so with one modality no column moves.
+
+        Parameters
+        ----------
+        frequencies : Frequencies
+            Those of the new documents.
+
+        Returns
+        -------
+        ndarray of int, of shape (n_old_words,)
+            The new column of each old one.
         """
         check_settings(self)
         chosen, old = self._choose(frequencies)[0], self._lookup.words
@@ -155,21 +427,13 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
         starts = (self.modalities_[name][0] + np.arange(len(old[name])) for name in old)
         return np.concatenate(list(starts))
 
-    def _spelled(self, corpus: BareCorpus) -> pl.Series:
-        """Return each text's words, each with a space: stop words too, but not the user's own."""
-        tokens = self._words(corpus)
-        named = self._lists(self._rules).stop([], None)
-        spelled = np.array([f"{word} " * (word not in named) for word in tokens.words], object)
-        parts = spelled[tokens.ids].tolist()
-        return pl.Series(["".join(parts[a:b]) for a, b in pairwise(tokens.offsets.tolist())])
-
-    def _fit_counts(self, terms: dict[str, Tokens]) -> Counts:
-        return self.fit_vocabulary(Frequencies.of(terms))._counts(terms)
-
-    def _bags(self, corpus: BareCorpus, terms: dict[str, Tokens]) -> BareCorpus:
-        return corpus.with_counts({name: part.as_bag(self.n_jobs) for name, part in terms.items()})
+    def set_params(self, **params: Any) -> Self:
+        """Change settings. But for ``tokenizer`` and ``n_jobs``, they act from the next fit."""
+        self.__dict__.pop("_analyser", None)
+        return super().set_params(**params)
 
     def _fit_rules(self, corpus: BareCorpus) -> dict[str, Tokens]:
+        """Learn all but the vocabulary, and return the corpus's terms by modality."""
         if not len(corpus):
             raise InputError("There are no documents; give at least one.")
         check_settings(self)
@@ -177,39 +441,100 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
             self.__dict__.pop(name, None)
         self.kind_, self.has_words_ = corpus.kind, corpus.has_words
         self.main_modality_ = corpus.modalities[0]
-        main, texts = corpus.content[self.main_modality_], corpus.kind == "texts"
-        tokens = (
-            main if isinstance(main, Tokens) else split_texts(main, self.tokenizer, self.n_jobs)
-        )
+        main = corpus.content[self.main_modality_]
+        words = self._fit_tokens(main) if isinstance(main, Tokens) else self._fit_texts(main)
+        self.phrases_ = self._find_phrases(words)
+        terms = self._analyser.with_phrases(words)
+        return {self.main_modality_: terms} | corpus.further_modalities
+
+    def _fit_tokens(self, tokens: Tokens) -> Tokens:
+        """Set the rules for token lists or counts, which lose stop words only if asked to."""
         self.n_input_words_ = len(tokens.words)
-        named = not (isinstance(self.language, str) and self.language == "auto")
-        self.languages_ = language_codes(self.language) if named else []
-        if not self.languages_ and (texts or self.phrases is True):
-            self.languages_ = detect_languages(tokens)
-
-        rules = TermRules(self.languages_, self.tokenizer, self.lemmas)
-        lists = self._lists(rules)
-        cleaned = self.languages_ if texts or named else []
-        self.stop_words_ = lists.stop(
-            cleaned, tokens.words if self.tokenizer or not texts else None
+        named = self._named_languages()
+        detect = named is None and self.phrases is True
+        self.languages_ = (detect_languages(tokens) if detect else named or Detected([])).languages
+        self.rules_ = WordRules(
+            lemma_dictionaries=dictionaries_for(self.languages_) if self.lemmas else None,
+            negations=negations(self.languages_),
         )
-        rules = replace(rules, stop=self.stop_words_)
-        tokens = rules.words(tokens) if texts else tokens
+        self.stop_words_ = self._lists(None).stop(named or Detected([]), tokens.words)
+        return tokens
 
-        phrases = lists.kept_phrases()
-        if (texts if self.phrases == "auto" else self.phrases) and not len(tokens.weights):
-            negating, only_negated = negations(self.languages_), self.phrases == "auto"
-            phrases.update(learn_phrases(tokens, rules.stop, negating, only_negated=only_negated))
-        self.phrases_ = sorted(phrases - rules.stop)
-        return {self.main_modality_: self._rules.with_phrases(tokens)} | corpus.further_modalities
+    def _fit_texts(self, texts: Texts) -> Tokens:
+        """Learn the rules and the stop words from texts, and return their words."""
+        first = WordRules(mask_private=self.mask_private, join_codes=self.tokenizer is None)
+        raw = Analyser(first, tokenizer=self.tokenizer).tokenise(texts, self.n_jobs)
+        self.n_input_words_ = len(raw.words)
+        detected = self._named_languages() or detect_languages(raw)
+        self.languages_ = detected.languages
+        rules, min_df = self._rules_for(detected, first, len(raw)), default_min_df(len(raw))
+        if rules.scan_options != first.scan_options:
+            raw = Analyser(rules).tokenise(texts, self.n_jobs)
 
-    def _lists(self, rules: TermRules) -> WordLists:
-        spelling = rules if self.kind_ == "texts" else None
-        return WordLists(self.stop_words, self.drop_words, self.keep_words, spelling)
+        def analyser_for(rules: WordRules) -> Analyser:
+            analyser = Analyser(rules, self.languages_, self.tokenizer)
+            stop = self._lists(analyser).stop(detected, raw.words if self.tokenizer else None)
+            return replace(analyser, stop=stop)
+
+        if rules.turkish_case:
+            rules = replace(rules, dotted_words=learn_dotted_words(raw, min_df))
+        words = analyser_for(rules).spell(raw)
+        if self.tokenizer is None:
+            rules = replace(rules, merge_variants=True, spellings=learn_spellings(words, min_df))
+        if rules.strip_particles:
+            rules = replace(rules, korean_nouns=learn_nouns(words, min_df))
+        analyser = analyser_for(rules)
+        self.rules_, self.stop_words_ = rules, analyser.stop
+        return analyser.standardise(words)
+
+    def _named_languages(self) -> Detected | None:
+        automatic = isinstance(self.language, str) and self.language == "auto"
+        return None if automatic or not len(self.language) else named_languages(self.language)
+
+    def _rules_for(self, detected: Detected, rules: WordRules, n_texts: int) -> WordRules:
+        """Add the rules that follow from the languages."""
+        languages = detected.languages
+        rules = replace(
+            rules,
+            lemma_dictionaries=dictionaries_for(languages) if self.lemmas else None,
+            negations=negations(languages),
+        )
+        if self.tokenizer is not None:
+            return rules
+        segment = self.segment is True
+        if self.segment == "auto" and detected.unspaced:
+            segment = has_segmenters()
+            if not segment and default_min_df(n_texts) > 1:
+                warn(
+                    "These texts have no spaces between words, so top words will be runs of two "
+                    'or three characters. For whole words, install the "segmenter" extra.'
+                )
+        return replace(
+            rules,
+            segment=segment,
+            turkish_case=languages[:1] == ["tr"],
+            german_nouns=self.lemmas and languages[:1] == ["de"],
+            strip_particles="ko" in languages,
+        )
+
+    def _find_phrases(self, words: Tokens) -> list[str]:
+        analyser = Analyser(self.rules_, self.languages_, self.tokenizer, self.stop_words_)
+        phrases, only_negated = self._lists(analyser).kept_phrases(), self.phrases == "auto"
+        wanted = self.kind_ == "texts" if only_negated else self.phrases
+        if wanted and not len(words.weights):
+            negating = self.rules_.negations
+            phrases.update(
+                learn_phrases(words, self.stop_words_, negating, only_negated=only_negated)
+            )
+        return sorted(phrases - self.stop_words_)
+
+    def _lists(self, analyser: Analyser | None) -> WordLists:
+        analyser = analyser if self.kind_ == "texts" else None
+        return WordLists(self.stop_words, self.drop_words, self.keep_words, analyser)
 
     def _choose(self, frequencies: Frequencies) -> tuple[dict[str, list[str]], pl.DataFrame]:
         pruning = Pruning(self.min_df, self.max_df, self.max_words)
-        keep = self._lists(self._rules).keep()
+        keep = self._lists(self._analyser).keep()
         return choose_words(frequencies, pruning, self.kind_, self.stop_words_, keep)
 
     def _set_vocabulary(self, words: dict[str, list[str]]) -> None:
@@ -219,11 +544,150 @@ class TextPipeline(TransformerMixin, FittedPipeline, auto_wrap_output_keys=None)
             self.modalities_[name] = (len(self.vocabulary_), len(self.vocabulary_) + len(own))
             self.vocabulary_ += own
 
+    def _spelled(self, corpus: BareCorpus) -> pl.Series:
+        return self.normalise(corpus)
+
+    def _fit_counts(self, terms: dict[str, Tokens]) -> Counts:
+        return self.fit_vocabulary(Frequencies.of(terms))._counts(terms)
+
+    def _bags(self, corpus: BareCorpus, terms: dict[str, Tokens]) -> BareCorpus:
+        return _as_bags(corpus, terms, self.n_jobs)
+
+    def _counts(self, terms: dict[str, Tokens]) -> Counts:
+        return self._lookup.count(terms, self.n_jobs)
+
+    def _named(self, counts: Counts) -> Counts:
+        one_list = self.has_words_ and len(self.modalities_) == 1
+        return WordCounts.of(counts, self.vocabulary_) if one_list else counts
+
+    def _words(self, corpus: BareCorpus) -> Tokens:
+        """Return the words of the corpus's main modality, stop words included."""
+        content, analyser = next(iter(corpus.content.values())), self._analyser
+        if isinstance(content, Tokens):
+            return content
+        return analyser.standardise(analyser.spell(analyser.tokenise(content, self.n_jobs)))
+
+    def _terms(self, corpus: BareCorpus) -> dict[str, Tokens]:
+        """Return the corpus's terms under the fitted modalities' names, the main one first."""
+        analyser, main = self._analyser, self.main_modality_
+        name, content = next(iter(corpus.content)), self._words(corpus)
+        if not (corpus.has_words and self.has_words_):
+            content = self._by_position(content, corpus)
+        parts = corpus.further_modalities
+        # The corpus's main modality is ours under any name, unless the names say otherwise.
+        parts[name if main in parts or name in getattr(self, "modalities_", ()) else main] = content
+        content = parts.pop(main) if main in parts else Tokens.empty(len(corpus))
+        # Text is folded to lower case, which token lists and vocabularies need not be.
+        crossed = (self.kind_ == "texts") != (corpus.kind == "texts") and not corpus.holds_terms
+        if crossed and corpus.has_words and hasattr(self, "vocabulary_"):
+            content = self._lookup.reconcile(content)
+        return {main: analyser.with_phrases(content)} | parts
+
+    def _by_position(self, matrix: Tokens, corpus: BareCorpus) -> Tokens:
+        """Match columns where the fitted or the new documents came without words."""
+        if corpus.kind != "counts":
+            raise InputError(
+                f"This was fitted on a matrix without a vocabulary, so it cannot read "
+                f"{corpus.kind}. Fit it on Corpus(matrix, vocabulary=words)."
+            )
+        unpruned = self.n_input_words_ == len(getattr(self, "vocabulary_", ()))
+        whole = self.has_words_ or (unpruned and len(self.modalities_) == 1)
+        width = len(self._lookup.vocabulary) if whole else self.n_input_words_
+        if len(matrix.words) != width:
+            raise InputError(
+                f"X has {len(matrix.words)} features, but topicsieve is expecting {width} "
+                "features as input. Give the same columns as in fit, or a Corpus with a vocabulary."
+            )
+        return replace(matrix, words=self._lookup.vocabulary if whole else column_names(width))
+
+    @cached_property
+    def _analyser(self) -> Analyser:
+        self._require("phrases_")
+        return Analyser(
+            self.rules_, self.languages_, self.tokenizer, self.stop_words_, self.phrases_
+        )
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        self._require("vocabulary_")
+        return Lookup(self.vocabulary_, self.modalities_, self.stop_words_)
+
+    def _require(self, attribute: str) -> None:
+        if not hasattr(self, attribute):
+            raise NotFittedError("This TextPipeline is not fitted yet; call fit first.")
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.sparse = tags.input_tags.positive_only = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in super().__getstate__().items()
+            if name not in self._caches
+        }
+
+    def _check_stored(self) -> None:
+        require(self.kind_ in get_args(Kind), "its pipeline is of no known kind")
+        require_number(self.n_input_words_, "number of columns", int, most=2**31)
+        require(isinstance(self.rules_, WordRules), "its pipeline has no rules")
+        require(self.has_words_ in (True, False), "its pipeline is damaged")
+        for words in (self.vocabulary_, self.phrases_, self.stop_words_, list(self.modalities_)):
+            require_texts(words, "words")
+        require(isinstance(self.stop_words_, frozenset), "its stop words are damaged")
+        require_table(
+            self.removed_words_, "removed words", dict.fromkeys(["word", "reason"], pl.String)
+        )
+        require(all(" " in phrase for phrase in self.phrases_), "a phrase has one word")
+        require(language_codes(self.languages_) == self.languages_, "a language is unknown")
+        edges = [0, *(edge for span in self.modalities_.values() for edge in span)]
+        edges.append(len(self.vocabulary_))
+        require(
+            edges[::2] == edges[1::2] and edges == sorted(edges) and set(map(type, edges)) == {int},
+            "the modalities do not cover the vocabulary",
+        )
+        require(next(iter(self.modalities_), None) == self.main_modality_, "no main modality")
+
+
+@dataclass(frozen=True)
+class CountedDocuments:
+    """What `TextPipeline.fit_count` found in the documents. It is as large again as the counts.
+
+    Attributes
+    ----------
+    counts : scipy.sparse.csr_matrix of shape (n_documents, n_words)
+    terms : dict of Tokens
+        Each modality's terms in order, the main one first, with stop words and pruned words.
+    """
+
+    counts: Counts
+    terms: dict[str, Tokens]
+    _corpus: BareCorpus
+    _lookup: Lookup
+    _n_jobs: int | None
+
+    @property
+    def tokens(self) -> Tokens:
+        """The main modality's terms."""
+        return next(iter(self.terms.values()))
+
+    def pruned_counts(self) -> Counts:
+        """Return the counts of the main modality's pruned words, in columns of their own."""
+        return self._lookup.count_unknown(self.tokens, self._n_jobs)
+
+    def stream(self) -> TokenStream:
+        """Return what `TextPipeline.stream` gives for the documents."""
+        return self._lookup.stream(self.tokens)
+
+    def unpruned(self) -> BareCorpus:
+        """Return what `TextPipeline.unpruned` gives for the documents."""
+        return _as_bags(self._corpus, self.terms, self._n_jobs)
+
+
+def _as_bags(corpus: BareCorpus, terms: dict[str, Tokens], n_jobs: int | None) -> BareCorpus:
+    return corpus.with_counts({name: part.as_bag(n_jobs) for name, part in terms.items()})
 
 
 def _nothing_left(removed: pl.DataFrame) -> str:

@@ -10,12 +10,15 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Array, Ints
+from topicsieve.corpus.masking import MIN_DIGITS, private_spans
 from topicsieve.corpus.tokens import Tokens, join_offsets, offsets_of
 from topicsieve.corpus.unspaced import BLOCKS
 from topicsieve.errors import InputError
 from topicsieve.kernels import scan
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.kernels.tokens import number_types
+
+Texts = Sequence[str | None] | pl.Series
 
 # Text scanned by one task. Larger blocks repeat fewer types; smaller ones stay in the cache.
 _BLOCK_SIZE = 2_000_000
@@ -25,10 +28,24 @@ _FIRST_TABLE = 1 << 18
 _MOST_OVERLAP = 3
 # The hash reads eight bytes at a time, past the end of the last token.
 PADDING = bytes(8)
+# Bytes on each side of a long number, and of an "@", that are read to tell if it is private.
+_NUMBER_CONTEXT, _ADDRESS_CONTEXT = 48, 128
 
 _FULL_STOPS = ".!?…。！？｡؟۔।॥։።"
 # The soft hyphen and the joiners, which are invisible and stand inside words.
 _JOINERS = "\u00ad\u200c\u200d\u2060"
+
+
+class ScanOptions(NamedTuple):
+    """How the scanner cuts a text into tokens."""
+
+    mask_private: bool = False  # Pass over what `masking.mask` would replace.
+    join_codes: bool = False  # "E-7" is one token.
+    keep_case: bool = False  # ASCII letters are not lowered.
+    whole_runs: bool = False  # A run of an unspaced script is one token, not n-grams.
+
+
+_PLAIN = ScanOptions()
 
 
 class Types(NamedTuple):
@@ -51,8 +68,11 @@ class _Scanned(NamedTuple):
 
 
 @cache
-def character_kinds() -> Array:
+def character_kinds(whole_runs: bool = False) -> Array:
     """Return the kind (see ``kernels.scan``) of every code point."""
+    if whole_runs:  # The scanner keeps a run of katakana whole, so all are given that kind.
+        kinds = character_kinds(False)
+        return np.where((kinds >= scan.HAN) & (kinds < scan.KATAKANA), scan.KATAKANA, kinds)
     by_category = {"Nd": scan.DIGIT, "Zs": scan.SPACE}
     by_category |= dict.fromkeys(["Lu", "Ll", "Lt", "Lm", "Lo", "Nl"], scan.LETTER)
     by_category |= dict.fromkeys(["Mn", "Mc"], scan.MARK)
@@ -72,12 +92,12 @@ def character_kinds() -> Array:
     return kinds
 
 
-def scan_texts(texts: Sequence[str | None] | pl.Series, n_jobs: int | None) -> Tokens:
+def scan_texts(texts: Texts, n_jobs: int | None, options: ScanOptions = _PLAIN) -> Tokens:
     """Split texts into tokens as they are written, but for the case of ASCII letters."""
-    character_kinds()  # Built once, before the threads ask for it.
+    character_kinds(options.whole_runs)  # Built once, before the threads ask for it.
 
     def scan_block(rows: tuple[int, int]) -> tuple[Types, Ints, Ints]:
-        found = _scan(texts[rows[0] : rows[1]])
+        found = _scan(texts[rows[0] : rows[1]], options)
         return number_ranges(found.text, found.starts, found.ends), found.gaps, found.offsets
 
     if len(texts) <= 1:
@@ -116,10 +136,11 @@ def scan_lists(documents: Sequence[Sequence[str]]) -> Tokens:
     return Tokens.from_ids(list(numbers), np.array(ids, np.int32), offsets)
 
 
-def token_spans(text: str) -> list[tuple[int, int]]:
+def token_spans(text: str, options: ScanOptions = _PLAIN) -> list[tuple[int, int]]:
     """Return the range of characters of each token that ``scan_texts`` finds in a text."""
-    found = _scan([text])
-    characters = offsets_of(found.text & 0xC0 != 0x80)
+    found = _scan([text], options)
+    written = np.frombuffer(text.encode("utf-8", "replace"), np.uint8)
+    characters = offsets_of(written & 0xC0 != 0x80)
     return list(
         zip(characters[found.starts].tolist(), characters[found.ends].tolist(), strict=True)
     )
@@ -156,7 +177,7 @@ def merge_types(blocks: Sequence[Types]) -> Types:
     return merged._replace(ids=ids)
 
 
-def _blocks(texts: Sequence[str | None] | pl.Series) -> list[tuple[int, int]]:
+def _blocks(texts: Texts) -> list[tuple[int, int]]:
     if isinstance(texts, pl.Series):
         sizes = texts.str.len_bytes().fill_null(0).to_numpy()
     else:
@@ -164,14 +185,41 @@ def _blocks(texts: Sequence[str | None] | pl.Series) -> list[tuple[int, int]]:
     return row_ranges(offsets_of(sizes), _BLOCK_SIZE)
 
 
-def _scan(texts: Sequence[str | None] | pl.Series) -> _Scanned:
+def _scan(texts: Texts, options: ScanOptions) -> _Scanned:
     if isinstance(texts, pl.Series):
         encoded = texts.fill_null("").cast(pl.Binary).to_list()
     else:
         encoded = [(text or "").encode("utf-8", "replace") for text in texts]
-    text = np.frombuffer(bytearray([scan.END]).join([*encoded, PADDING]), np.uint8)
+    joined = bytearray([scan.END]).join([*encoded, PADDING])
+    text, kinds = np.frombuffer(joined, np.uint8), character_kinds(options.whole_runs)
+    if options.mask_private:
+        _blank_private(joined)
     capacity = len(text) // 2 + 1
     starts, ends = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
     gaps, offsets = np.empty(capacity, np.uint8), np.empty(len(texts) + 1, np.int64)
-    size = scan.scan_words(text, character_kinds(), starts, ends, gaps, offsets)
+    rules = options.join_codes, options.keep_case
+    size = scan.scan_words(text, kinds, *rules, starts, ends, gaps, offsets)
     return _Scanned(text, starts[:size], ends[:size], gaps[:size].copy(), offsets)
+
+
+def _blank_private(joined: bytearray) -> None:
+    """Overwrite private addresses and numbers with as many bytes of punctuation.
+
+    A kernel finds the few places that need a look, so that Python does not read the whole text.
+    """
+    text, end_mark = np.frombuffer(joined, np.uint8), bytes([scan.END])
+    starts, ends = np.empty(len(text), np.int64), np.empty(len(text), np.int64)
+    size = len(text) - len(PADDING)
+    n_found = scan.find_suspects(text, character_kinds(False), size, MIN_DIGITS, starts, ends)
+    for start, end in zip(starts[:n_found].tolist(), ends[:n_found].tolist(), strict=True):
+        context = _NUMBER_CONTEXT if end > start else _ADDRESS_CONTEXT
+        before = joined[max(0, start - context) : start].rpartition(end_mark)[2]
+        after = joined[end : end + context].partition(end_mark)[0]
+        # The window's edges may cut a character in two. Surrogate escapes keep those bytes.
+        window = (before + joined[start:end] + after).decode(errors="surrogateescape")
+        last, read = start - len(before), 0
+        for opens, closes, _ in private_spans(window):
+            first = last + len(window[read:opens].encode(errors="surrogateescape"))
+            last, read = first + len(window[opens:closes].encode(errors="surrogateescape")), closes
+            if first < end and last > start:  # Others are cut short here, and have their own turn.
+                text[first:last] = ord("|")

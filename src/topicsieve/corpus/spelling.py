@@ -6,17 +6,17 @@ This runs once for each distinct token, however often the token occurs.
 import html
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import chain, compress, count
 
 import numpy as np
 
 from topicsieve.arrays import Bools
-from topicsieve.corpus.scanning import token_spans
+from topicsieve.corpus.scanning import ScanOptions, token_spans
+from topicsieve.corpus.segmenters import Segment, segment
 from topicsieve.corpus.tokens import Tokens, among
-from topicsieve.corpus.unspaced import GRAMMAR, PARTICLES, without_grammar
-from topicsieve.errors import InputError, import_extra
+from topicsieve.corpus.unspaced import GRAMMAR, PARTICLES, UNSPACED, without_grammar
 from topicsieve.kernels.tokens import list_unusual
 
 Changes = dict[int, list[str]]
@@ -48,6 +48,8 @@ _PLAIN = re.compile(rf"(?![a-z]\.)[a-z0-9_.,+#-]{{1,{_LONGEST_WORD}}}")
 _ALPHABETS, _UNCHANGING = range(0x30, 0x1100), (slice(0x4E00, 0xA000), slice(0xAC00, 0xD7A4))
 _CLITIC = re.compile(r"(?:'(?:s|re|ve|ll|d|m))+$")
 _ELISION = re.compile(r"^(?:[cdjlmnst]|\w*qu|un|(?:[ad]|d[ae]|ne|que|su)ll)'(?=\w\w|[ay]$)")
+_CODE = re.compile(r"([^\W\d]+)[-\u2010-\u2013](\d[\w.,]{0,32})")
+_SHORTEST_SERIES = 3
 _INITIALS = re.compile(r"(?:[a-z]\.)+[a-z]")
 
 
@@ -65,23 +67,37 @@ def fold(text: str) -> str:
     return text.lower()
 
 
-def spell_types(types: list[str], languages: Sequence[str]) -> Changes:
+def spell_types(types: list[str], languages: Sequence[str], options: ScanOptions) -> Changes:
     """Return, by position, the words of those distinct tokens that are not words as they stand."""
     known = _ENGLISH if "en" in languages else {}
     changes = {n: [known[types[n]]] for n in among(known.keys(), types)}
+    if options.whole_runs:
+        for position, token in enumerate(types):
+            if UNSPACED.match(token):
+                changes[position] = [word for _, word in segments_of(token, languages)]
     unusual = [position for position in _unusual_types(types) if position not in changes]
     if not unusual:
         return changes
     joined = fold("\n".join([types[position] for position in unusual]))
     grammar = not joined.isascii() and GRAMMAR.search(joined)
+    rescan = ScanOptions(join_codes=options.join_codes)
     for position, word in zip(unusual, joined.split("\n"), strict=False):
         raw = types[position]
         if word.isalnum() and len(word) <= _LONGEST_WORD and not (grammar and GRAMMAR.search(word)):
             if word != raw:
                 changes[position] = [known.get(word, word)]
+        elif options.join_codes and (code := _CODE.fullmatch(word)):
+            # "GPT-4" still has to do with "GPT", but the letter of "E-7" means nothing alone.
+            series = [code[1]] * (len(code[1]) >= _SHORTEST_SERIES)
+            changes[position] = [*series, f"{code[1]}-{code[2]}"]
         elif not _PLAIN.fullmatch(raw):
-            changes[position] = _spell_unusual(raw, word)
+            changes[position] = _spell_unusual(raw, word, rescan)
     return changes
+
+
+def segments_of(token: str, languages: Sequence[str]) -> list[Segment]:
+    """Return the words of a token that is a whole run of an unspaced script."""
+    return [found for found in segment(fold(token), languages) if len(found.word) <= _LONGEST_WORD]
 
 
 def _unusual_types(types: list[str]) -> list[int]:
@@ -125,28 +141,12 @@ def respell(tokens: Tokens, changes: Changes) -> Tokens:
     return tokens.rewrite([*compress(words, stays.tobytes()), *new], parts, lengths)
 
 
-def lemmatiser(languages: Sequence[str]) -> Callable[[str], str]:
-    """Return the function that gives a word's dictionary form in the first language to know it."""
-    simplemma = import_extra("simplemma", extra="lemmas", purpose="Finding lemmas")
-    lemmatize = simplemma.Lemmatizer().lemmatize
-    covered = tuple(
-        code
-        for code in languages
-        if code in simplemma.strategies.dictionaries.dictionary_factory.SUPPORTED_LANGUAGES
-    )
-    if not covered:
-        raise InputError(
-            "There are no lemmas for these texts' language; set language, or leave lemmas off."
-        )
-    return lambda word: fold(lemmatize(word, covered)) if word == word.lower() else word
-
-
-def _spell_unusual(raw: str, word: str) -> list[str]:
+def _spell_unusual(raw: str, word: str, options: ScanOptions) -> list[str]:
     pieces = [word]
     if ";" in raw or not (word.isalnum() or raw.replace("\u2019", "'").lower() == word):
         # An entity or a compatibility character can stand for a space, a sign or a tag.
         text = fold(html.unescape(html.unescape(raw))).replace(";", " ") if ";" in raw else word
-        pieces = [text[start:stop] for start, stop in token_spans(text)]
+        pieces = [text[start:stop] for start, stop in token_spans(text, options)]
     return [word for word in map(_bare, pieces) if 0 < len(word) <= _LONGEST_WORD]
 
 

@@ -1,61 +1,78 @@
-"""The steps between a text and its terms, for one set of settings."""
+"""From a text to its terms, under one set of rules.
 
+There are four steps: `Analyser.tokenise` gives raw tokens, `spell` makes words of them,
+`standardise` joins the variants of a word, and `with_phrases` adds pairs. The middle two work on
+each distinct token once, however often it occurs.
+"""
+
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from topicsieve.arguments import Unsaved
-from topicsieve.corpus.kinds import Texts
-from topicsieve.corpus.languages import negations
+from topicsieve.corpus.korean import without_particle
+from topicsieve.corpus.lemmas import german_noun, lemmatiser
+from topicsieve.corpus.masking import private_spans
 from topicsieve.corpus.phrases import PhraseFinder
-from topicsieve.corpus.scanning import scan_lists, scan_texts, token_spans
-from topicsieve.corpus.spelling import Changes, fold, lemmatiser, respell, spell_types
+from topicsieve.corpus.rules import WordRules
+from topicsieve.corpus.scanning import Texts, scan_lists, scan_texts, token_spans
+from topicsieve.corpus.spelling import Changes, fold, respell, segments_of, spell_types
 from topicsieve.corpus.tokens import Tokens
+from topicsieve.corpus.unspaced import UNSPACED
+from topicsieve.corpus.variants import turkish_letters, variant_keys
 from topicsieve.errors import InputError
 
 Tokenizer = Callable[[str], Iterable[str]]
 Span = tuple[int, int, str]
 
-# Stands for the words of a dropped passage, such as "sent from my phone". It is a stop word.
+# Stands for the words of a dropped expression, such as "sent from my phone". It is a stop word.
 BLANK = ""
-
-
-def split_texts(texts: Texts, tokenizer: Tokenizer | None, n_jobs: int | None) -> Tokens:
-    """Split texts into raw tokens, with our scanner or the user's tokenizer."""
-    if tokenizer is None:
-        return scan_texts(texts, n_jobs)
-    if isinstance(tokenizer, Unsaved):
-        raise InputError(
-            f"This model was fitted with your own tokenizer ({tokenizer.description}), which is "
-            "not saved. Hand it back with topicsieve.load(path, tokenizer=...)."
-        )
-    lists = []
-    for text in texts.to_list() if isinstance(texts, pl.Series) else texts:
-        tokens = tokenizer(text) if text else []
-        if isinstance(tokens, str) or not isinstance(tokens, Iterable):
-            raise InputError(
-                f"The tokenizer returned a {type(tokens).__name__}; it must return a list of words."
-            )
-        lists.append(list(tokens))
-    return scan_lists(lists)
+# Finding a word in text that folding has lengthened takes the square of the text's length.
+_LONGEST_REFOLDED = 500
 
 
 @dataclass(frozen=True)
-class TermRules:
+class Analyser:
     """Everything that decides which terms a text has. Stop words stay among the tokens."""
 
-    languages: Sequence[str]
-    tokenizer: Tokenizer | None
-    lemmas: bool
+    rules: WordRules
+    languages: Sequence[str] = ()
+    tokenizer: Tokenizer | None = None
     stop: frozenset[str] = frozenset()
     phrases: Sequence[str] = ()
 
-    def words(self, raw: Tokens) -> Tokens:
-        """Turn the raw tokens of texts into words."""
-        return self._blank_passages(respell(raw, self._spell(raw.words)))
+    def tokenise(self, texts: Texts, n_jobs: int | None) -> Tokens:
+        """Split texts into raw tokens, with our scanner or the user's tokenizer."""
+        if self.tokenizer is None:
+            return scan_texts(texts, n_jobs, self.rules.scan_options)
+        if isinstance(self.tokenizer, Unsaved):
+            raise InputError(
+                f"This model was fitted with your own tokenizer ({self.tokenizer.description}), "
+                "which is not saved. Hand it back with topicsieve.load(path, tokenizer=...)."
+            )
+        lists = []
+        for text in texts.to_list() if isinstance(texts, pl.Series) else texts:
+            tokens = self.tokenizer(self._masked(text)) if text else []
+            if isinstance(tokens, str) or not isinstance(tokens, Iterable):
+                raise InputError(
+                    f"The tokenizer returned a {type(tokens).__name__}; it must return a list of "
+                    "words."
+                )
+            lists.append(list(tokens))
+        return scan_lists(lists)
+
+    def spell(self, raw: Tokens) -> Tokens:
+        """Turn raw tokens into words: folded, split where need be, and perhaps lemmatised."""
+        return respell(raw, self._lemmatised(raw.words, self._pieces(raw.words)))
+
+    def standardise(self, words: Tokens) -> Tokens:
+        """Give each word its one spelling, and blank the expressions that are to be dropped."""
+        return self._blank_expressions(respell(words, self._variants(words.words)))
 
     def with_phrases(self, words: Tokens) -> Tokens:
         """Add the phrases that these words form."""
@@ -63,83 +80,156 @@ class TermRules:
 
     def spans(self, text: str) -> list[Span]:
         """Return the characters that give each word and phrase of a text, stop words included."""
-        raw = split_texts([text], self.tokenizer, 1)
-        ids = raw.ids.tolist()
-        spelled = self._spell(raw.words)
+        raw = self.tokenise([text], 1)
+        ids, pieces = raw.ids.tolist(), self._pieces(raw.words)
         if self.tokenizer is None:
-            ranges = token_spans(text)
+            wholes = token_spans(text, self.rules.scan_options)
         else:
-            ranges = _locate([raw.words[number] for number in ids], text, (0, len(text)))
-        spans = []
-        for number, whole in zip(ids, ranges, strict=True):
-            parts = spelled.get(number, [raw.words[number]])
-            inner = [whole] if len(parts) == 1 else _locate(parts, text, whole)
-            spans += [(*characters, part) for characters, part in zip(inner, parts, strict=True)]
-        words = self._blank_passages(respell(raw, spelled))
-        spans = [(a, b, words.words[n]) for (a, b, _), n in zip(spans, words.ids, strict=True)]
+            tokens = [raw.words[number] for number in ids]
+            wholes = _locate(tokens, self._masked(text), (0, len(text)))
+        ranges = []
+        for number, whole in zip(ids, wholes, strict=True):
+            parts = pieces.get(number, [raw.words[number]])
+            if self.rules.segment and UNSPACED.match(raw.words[number]):
+                parts = [written for written, _ in segments_of(raw.words[number], self.languages)]
+                ranges += _locate(parts, text, whole)
+            else:
+                ranges += [whole] if len(parts) == 1 else _locate(parts, text, whole)
+        words = self.standardise(respell(raw, self._lemmatised(raw.words, pieces)))
+        spans = [(*found, words.words[n]) for found, n in zip(ranges, words.ids, strict=True)]
         if self.phrases:
-            found = zip(*self._finder.find(words), strict=True)
-            spans += [(spans[a][0], spans[b][1], self._finder.phrases[n]) for a, b, n in found]
+            pairs = zip(*self._finder.find(words), strict=True)
+            spans += [(spans[a][0], spans[b][1], self._finder.phrases[n]) for a, b, n in pairs]
         return sorted(spans, key=lambda span: span[0])
 
-    def spellings(self, entries: Iterable[str]) -> set[str]:
+    def terms_for(self, entries: Iterable[str]) -> set[str]:
         """Return the terms that a user's list of words stands for, one for each entry."""
-        raw = split_texts([entry for entry in entries if entry], self.tokenizer, 1)
-        words = respell(raw, self._spell(raw.words))
+        words = self.spell(self.tokenise([entry for entry in entries if entry], 1))
+        words = respell(words, self._variants(words.words))
         listed = [words.words[number] for number in words.ids.tolist()]
+        return {self._entry(listed[start:stop]) for start, stop in pairwise(words.offsets)}
+
+    def standard_spellings(self, words: Iterable[str]) -> frozenset[str]:
+        """Return the spellings under which these lower-case words are counted."""
+        listed = list(words)
+        changes = self._merged(listed)
+        return frozenset(changes.get(position, word) for position, word in enumerate(listed))
+
+    def _entry(self, words: list[str]) -> str:
+        """Join the words of a list's entry. "GPT-4" gives "gpt" too, but means only itself."""
+        is_code = len(words) == 2 and words[1].startswith(f"{words[0]}-")
+        return words[1] if is_code and self.rules.join_codes else " ".join(words)
+
+    def _masked(self, text: str) -> str:
+        """Return the text with spaces in place of what is private, for a user's tokenizer."""
+        pieces, position = [], 0
+        for start, stop, _ in private_spans(text) if self.rules.mask_private else ():
+            pieces += [text[position:start], " " * (stop - start)]
+            position = stop
+        return "".join([*pieces, text[position:]])
+
+    def _pieces(self, types: list[str]) -> Changes:
+        if self.tokenizer is not None:
+            return {}
+        options = self.rules.scan_options
+        if not self.rules.turkish_case:
+            return spell_types(types, self.languages, options)
+        turkish = [turkish_letters(token, self.rules.dotted_words) for token in types]
+        changes = {n: [token] for n, token in enumerate(turkish) if token != types[n]}
+        return changes | spell_types(turkish, self.languages, options)
+
+    def _lemmatised(self, types: list[str], pieces: Changes) -> Changes:
+        if self.rules.lemma_dictionaries is None:
+            return pieces
         return {
-            " ".join(listed[a:b]) for a, b in zip(words.offsets, words.offsets[1:], strict=False)
+            position: [self._lemma(word, token) for word in pieces.get(position, [token])]
+            for position, token in enumerate(types)
         }
 
-    def _spell(self, types: list[str]) -> Changes:
-        changes = {} if self.tokenizer is not None else spell_types(types, self.languages)
-        if not self.lemmas:
-            return changes
-        return {n: list(map(self._lemma, changes.get(n, [word]))) for n, word in enumerate(types)}
+    def _lemma(self, word: str, token: str) -> str:
+        # "Waren" is a noun though "waren" is a stop word, but "WAREN" may be either.
+        if self.rules.german_nouns and (token.istitle() or word not in self.stop):
+            noun = german_noun(word, capitalised=token[:1].isupper())
+            if noun is not None:
+                return fold(noun)
+        if word in self.stop:
+            return word
+        lemmatise = self._lemmatiser
+        return fold(lemmatise(word)) if word == word.lower() else word
 
-    def _blank_passages(self, tokens: Tokens) -> Tokens:
+    def _variants(self, words: list[str]) -> Changes:
+        changes = self._merged(words)
+        if self.rules.strip_particles:
+            for position, word in enumerate(words):
+                word = changes.get(position, word)
+                stem = without_particle(word, self.rules.korean_nouns)
+                if stem != word and word not in self.stop:
+                    changes[position] = stem
+        return {position: [word] for position, word in changes.items() if word}
+
+    def _merged(self, words: list[str]) -> dict[int, str]:
+        """Return, by position, the standard spelling of each word that is a variant of it."""
+        if not self.rules.merge_variants:
+            return {}
+        keys, spellings = variant_keys(words), self.rules.spellings
+        if not spellings:
+            return keys
+        standard = (spellings.get(key := keys.get(n, word), key) for n, word in enumerate(words))
+        return {n: word for n, word in enumerate(standard) if word != words[n]}
+
+    def _blank_expressions(self, tokens: Tokens) -> Tokens:
         """Where a stop entry of several words occurs, replace those words by the empty word."""
-        if not self._passages:
+        if not self._expressions:
             return tokens
         numbers = {word: number for number, word in enumerate(tokens.words)}
         ids = tokens.ids.copy()
-        for passage in self._passages:
-            if all(word in numbers for word in passage):
-                starts = np.flatnonzero(tokens.ids == numbers[passage[0]])
+        for expression in self._expressions:
+            if all(word in numbers for word in expression):
+                starts = np.flatnonzero(tokens.ids == numbers[expression[0]])
                 ends = tokens.offsets[tokens.offsets.searchsorted(starts, side="right")]
-                starts = starts[starts + len(passage) <= ends]
-                for step, word in enumerate(passage):
+                starts = starts[starts + len(expression) <= ends]
+                for step, word in enumerate(expression):
                     starts = starts[tokens.ids[starts + step] == numbers[word]]
-                ids[starts[:, None] + np.arange(len(passage))] = len(tokens.words)
+                ids[starts[:, None] + np.arange(len(expression))] = len(tokens.words)
         return replace(tokens, words=[*tokens.words, BLANK], ids=ids)
 
     @cached_property
-    def _passages(self) -> list[list[str]]:
+    def _expressions(self) -> list[list[str]]:
         return [entry.split(" ") for entry in self.stop if " " in entry]
-
-    def _lemma(self, word: str) -> str:
-        return word if word in self.stop else self._lemmatiser(word)
 
     @cached_property
     def _lemmatiser(self) -> Callable[[str], str]:
-        return lemmatiser(self.languages)
+        return lemmatiser(self.rules.lemma_dictionaries or ())
 
     @cached_property
     def _finder(self) -> PhraseFinder:
-        return PhraseFinder(self.phrases, self.stop, negations(self.languages))
+        return PhraseFinder(self.phrases, self.stop, self.rules.negations)
 
 
 def _locate(words: Sequence[str], text: str, within: tuple[int, int]) -> list[tuple[int, int]]:
     """Find each word in turn in a part of the text. One that is not there gets an empty range."""
     start, stop = within
     part = text[start:stop]
-    part = folded if len(folded := fold(part)) == len(part) else part
-    ranges, position = [], 0
+    folded = fold(part)
+    same_length = len(folded) == len(part)
+    searched = folded if same_length or len(part) <= _LONGEST_REFOLDED else part
+
+    def written_at(position: int) -> int:
+        if same_length or searched is not folded:
+            return start + position
+        lengths = range(len(part) + 1)
+        return start + bisect_left(lengths, position + 1, key=lambda n: len(fold(part[:n]))) - 1
+
+    ranges: list[tuple[int, int]] = []
+    position, previous = 0, ""
     for word in words:
-        found = part.find(fold(word) if part is folded else word, position)
-        if found < 0:
-            ranges.append((start + position, start + position))
-        else:
-            ranges.append((start + found, start + found + len(word)))
+        found = searched.find(fold(word) if searched is folded else word, position)
+        if found >= 0:
             position = found + len(word)
+            ranges.append((written_at(found), written_at(position)))
+        elif len(words) == 2 and previous and word.startswith(f"{previous}-"):
+            ranges.append(within)  # The code "gpt-4" follows its own first part.
+        else:
+            ranges.append((written_at(position), written_at(position)))
+        previous = word
     return ranges

@@ -71,7 +71,7 @@ def choose_words(
         0 if min_df == "auto" else min_df, 1.0, None if max_words == "auto" else max_words
     )
     if kind == "texts":
-        min_df = 1 + (n_documents >= _FEW_DOCUMENTS) if min_df == "auto" else min_df
+        min_df = default_min_df(n_documents) if min_df == "auto" else min_df
         pruning = Pruning(min_df, max_df, _MOST_WORDS if max_words == "auto" else max_words)
     else:
         pruning = plain._replace(max_df=max_df)
@@ -88,6 +88,11 @@ def choose_words(
     return words, judged[main].drop_nulls("reason").filter(
         pl.col("documents") > 0, pl.col("word") != ""
     )
+
+
+def default_min_df(n_texts: int) -> int:
+    """Return the number of texts that must hold a word for a model to keep it."""
+    return 1 if n_texts < _FEW_DOCUMENTS else 2
 
 
 def _judge(

@@ -5,30 +5,39 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from topicsieve.corpus.languages import language_codes, stop_list
-from topicsieve.corpus.terms import BLANK, TermRules
+from topicsieve.corpus.detection import Detected, named_languages
+from topicsieve.corpus.languages import negations, stop_list
+from topicsieve.corpus.terms import BLANK, Analyser
 from topicsieve.errors import warn
 
 
 @dataclass(frozen=True)
 class WordLists:
-    """The pipeline's settings of the same names, and for texts the rules that spell them."""
+    """The pipeline's settings of the same names, and for texts the analyser that spells them."""
 
     stop_words: str | Collection[str] | None
     drop_words: str | Collection[str] | None
     keep_words: str | Collection[str] | None
-    spelling: TermRules | None
+    analyser: Analyser | None
 
-    def stop(self, languages: list[str], as_written: Iterable[str] | None) -> frozenset[str]:
-        """Return every term to remove. "auto" stands for ``languages``; see ``stop_list``."""
+    def stop(self, detected: Detected, as_written: Iterable[str] | None) -> frozenset[str]:
+        """Return every term to remove. "auto" stands for the detected languages' stop words.
+
+        ``as_written`` is as in `languages.stop_list`.
+        """
         drop = self._terms(self.drop_words)
         if isinstance(self.stop_words, str):
-            named = languages if self.stop_words == "auto" else language_codes(self.stop_words)
-            drop |= stop_list(named, as_written)
+            if self.stop_words != "auto":
+                detected = named_languages(self.stop_words)
+            built_in = stop_list(detected.languages, as_written) - detected.homographs
+            if self.analyser is not None:
+                spell = self.analyser.standard_spellings
+                built_in = set(spell(built_in) - spell(negations(detected.languages)))
+            drop |= built_in
         else:
             drop |= self._terms(self.stop_words)
-        has_passages = any(" " in entry for entry in drop)
-        return frozenset(drop - self.keep() | ({BLANK} if has_passages else set()))
+        has_expressions = any(" " in entry for entry in drop)
+        return frozenset(drop - self.keep() | ({BLANK} if has_expressions else set()))
 
     def keep(self) -> set[str]:
         """Return the terms to keep. An entry too long for a phrase keeps each of its words."""
@@ -37,7 +46,7 @@ class WordLists:
 
     def kept_phrases(self) -> set[str]:
         """Return the entries to keep that are two words of a text."""
-        return {term for term in self.keep() if self.spelling and term.count(" ") == 1}
+        return {term for term in self.keep() if self.analyser and term.count(" ") == 1}
 
     def report_absent(self, present: pl.Series) -> None:
         """Warn of the entries that have a word which is not present."""
@@ -50,4 +59,4 @@ class WordLists:
 
     def _terms(self, entries: Iterable[str] | None) -> set[str]:
         words = [] if entries is None else [entries] if isinstance(entries, str) else list(entries)
-        return self.spelling.spellings(words) - {BLANK} if words and self.spelling else set(words)
+        return self.analyser.terms_for(words) - {BLANK} if words and self.analyser else set(words)

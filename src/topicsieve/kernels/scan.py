@@ -29,6 +29,15 @@ _CURLY_APOSTROPHE, _ACUTE = 0x2019, 0xB4
 _LONGEST_ENTITY = 10
 _LONGEST_ACRONYM = 3
 _LONGEST_DOMAIN_LABEL = 64
+# Bytes before the hyphen of a code such as E-7 or COVID-19. More would join "chapter-7".
+_LONGEST_CODE_PREFIX = 5
+_FIRST_DASH, _LAST_DASH = 0x2010, 0x2013
+_ALEF, _TAV, _GERESH, _GERSHAYIM = 0x5D0, 0x5EA, 0x5F3, 0x5F4
+
+_PERCENT, _PARENTHESIS = b"%("
+_LONG_VOWEL, _HALF_WIDTH_LONG_VOWEL, _FULL_WIDTH_AT = 0x30FC, 0xFF70, 0xFF20
+# The most characters between two groups of one number, as in ") - (".
+_LONGEST_SEPARATOR = 5
 
 
 @helper
@@ -99,7 +108,9 @@ def _address_end(text: Array, start: int, end: int) -> int:
     if byte == _COLON:
         found = text[end + 1] == _SLASH and text[end + 2] == _SLASH
     elif byte == _DOT:
-        found = end - start == 3 and text[start] == text[start + 1] == text[start + 2] == _W
+        found = end - start == 3 and (
+            text[start] | 32 == text[start + 1] | 32 == text[start + 2] | 32 == _W
+        )
     elif byte == _AT:
         dot = end + 1
         while dot - end < _LONGEST_DOMAIN_LABEL and (
@@ -122,7 +133,8 @@ def _joined_end(text: Array, kinds: Array, start: int, at: int) -> int:
     code, after = _decode(text, at)
     following, later = _decode(text, after)
     kind = kinds[following]
-    lone_letter = text[at - 1] >= 97 and (at - start == 1 or text[at - 2] == _DOT)
+    letter = text[at - 1] >= 97 or 65 <= text[at - 1] <= 90
+    lone_letter = letter and (at - start == 1 or text[at - 2] == _DOT)
     if code == _AMPERSAND:
         entity = _entity_end(text, at)
         joins = kind >= LETTER and at - start <= 2  # AT&T
@@ -144,15 +156,35 @@ def _joined_end(text: Array, kinds: Array, start: int, at: int) -> int:
     return after * joins
 
 
+@helper
+def _code_end(text: Array, kinds: Array, start: int, at: int) -> int:
+    """Return the position after the sign at ``at`` if it is inside a code or acronym, or 0."""
+    code, after = _decode(text, at)
+    following = _decode(text, after)[0]
+    if code == _HYPHEN or _FIRST_DASH <= code <= _LAST_DASH:  # E-7
+        letters = text[start] > 57 and text[at - 1] > 57 and at - start <= _LONGEST_CODE_PREFIX
+        return after * (letters and kinds[following] == DIGIT)
+    if code == _QUOTE or code == _GERESH or code == _GERSHAYIM:  # Hebrew's acronyms.
+        return after * (_ALEF <= following <= _TAV and at - start >= 2 and text[at - 2] == 0xD7)
+    return 0
+
+
 @kernel
 def scan_words(
-    text: Array, kinds: Array, starts: Array, ends: Array, gaps: Array, offsets: Array
+    text: Array,
+    kinds: Array,
+    join_codes: bool,
+    keep_case: bool,
+    starts: Array,
+    ends: Array,
+    gaps: Array,
+    offsets: Array,
 ) -> int:
     """Write each word's byte range and gap, and each document's first token; return the count.
 
     Kana gives its runs, and other unspaced scripts overlapping n-grams.
-    Tags, URLs and e-mail addresses are passed over. ASCII letters are lowered in place, except
-    in a short acronym among lower-case words, so that "IT" can be told from "it".
+    Tags, URLs and e-mail addresses are passed over. Without ``keep_case``, ASCII letters are
+    lowered in place, except in a short acronym among lower-case words: "IT" is not "it".
     """
     offsets[0] = 0
     at = offsets[0]  # From a literal 0, Numba would compile every helper twice.
@@ -212,10 +244,12 @@ def scan_words(
                 break
             code, after = _decode(text, at)
             if 65 <= code <= 90:
-                text[at] += 32
-                capitals += 1
+                text[at] += 0 if keep_case else 32
+                capitals += not keep_case
             elif kinds[code] < MARK:
                 after = 0 if code <= _BLANK else _joined_end(text, kinds, start, at)
+                if not after and join_codes and code > _BLANK:
+                    after = _code_end(text, kinds, start, at)
                 if not after:
                     break
             at = after
@@ -238,3 +272,88 @@ def scan_words(
         n_tokens += 1
         gap, newlines, after_lower = ADJACENT, 0, capitals < at - start
     return n_tokens
+
+
+@helper
+def _digits_end(text: Array, at: int) -> int:
+    while 48 <= text[at] <= 57:
+        at += 1
+    return at
+
+
+@helper
+def _is_year(text: Array, start: int, end: int) -> bool:
+    return end - start == 4 and 19 <= 10 * (text[start] - 48) + text[start + 1] - 48 <= 20
+
+
+@helper
+def _date_end(text: Array, start: int) -> int:
+    """Return the position after the date such as 2024-03-01 or 1/3/2024 that starts here, or 0."""
+    first = _digits_end(text, start)
+    if not _HYPHEN <= text[first] <= _SLASH:
+        return 0
+    second = _digits_end(text, first + 1)
+    if text[second] != text[first] or second - first > 3:
+        return 0
+    end = _digits_end(text, second + 1)
+    year_first = _is_year(text, start, first) and end - second <= 3
+    year_last = _is_year(text, second + 1, end) and first - start <= 2
+    goes_on = _HYPHEN <= text[end] <= _SLASH and 48 <= text[end + 1] <= 57
+    return end if (year_first or year_last) and not goes_on else 0
+
+
+@helper
+def _is_at_sign(text: Array, at: int, code: int) -> bool:
+    """Tell whether an address's "@" starts here, perhaps as "%40", "&#64;" or "[at]"."""
+    if code == _AT or code == _FULL_WIDTH_AT:
+        return at > 0 and text[at - 1] > _BLANK and text[at - 1] != END
+    if code == _PERCENT:
+        return text[at + 1] == 52 and text[at + 2] == 48
+    if code == _AMPERSAND:
+        end = _entity_end(text, at)
+        return end > 0 and text[end - 3] == 54 and text[end - 2] == 52
+    opens = code == _PARENTHESIS or code == _BRACKET
+    spelled = opens and text[at + 1] | 32 == 97 and text[at + 2] | 32 == 116
+    return spelled and text[at + 3] > _BLANK and not _is_alphanumeric(text[at + 3])
+
+
+@kernel
+def find_suspects(
+    text: Array, kinds: Array, size: int, min_digits: int, starts: Array, ends: Array
+) -> int:
+    """Write the byte ranges in ``text[:size]`` that may be private; return their number.
+
+    They are runs of at least ``min_digits`` digits with only separators between them, and an empty
+    range at each "@". This is a filter: `corpus.masking` judges what it lets through.
+    """
+    starts[0] = 0
+    at = starts[0]  # From a literal 0, Numba would compile every helper twice.
+    n_found, start, end, digits, group, separators = 0, at, at, 0, 0, 0
+    while at < size:
+        if not digits:
+            while 97 <= text[at] <= 122 or text[at] == _BLANK:
+                at += 1
+        code, after = _decode(text, at)
+        kind = kinds[code]
+        if kind == DIGIT:
+            date = 0 if digits else _date_end(text, at)
+            if date:
+                at = date
+                continue
+            start = start if digits else at
+            group = 1 if separators or not digits else group + 1
+            end, digits, separators = after, digits + 1, 0
+        else:
+            separators += 1
+            in_word = kind >= HAN and code != _LONG_VOWEL and code != _HALF_WIDTH_LONG_VOWEL
+            in_sum = code == _COMMA and group != 4
+            if in_word or in_sum or text[at] == END or separators > _LONGEST_SEPARATOR:
+                if digits >= min_digits:
+                    starts[n_found], ends[n_found] = start, end
+                    n_found += 1
+                digits = 0
+            if kind == OTHER and _is_at_sign(text, at, code):
+                starts[n_found], ends[n_found] = at, at
+                n_found += 1
+        at = after
+    return n_found

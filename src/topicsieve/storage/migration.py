@@ -9,6 +9,7 @@ shape is converted by a function.
 from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
+from unicodedata import normalize
 
 from topicsieve.arrays import Array
 from topicsieve.storage.schema import Record
@@ -84,10 +85,12 @@ _NEW_KEYS: dict[str, dict[str, str]] = {
 # that is fitted.
 _ADDED_ARGUMENTS: dict[str, dict[str, Any]] = {
     "held_out_predictions": {"groups": None},
+    "text_pipeline": {"segment": "auto", "mask_private": True},  # They act from the next fit.
     "novelty_baseline": {"n_added": 0},
 }
 _MODEL_STATE: dict[str, Any] = {"baseline": None, "passage_length": None, "recorded_warnings": []}
 _ADDED_STATE: dict[str, dict[str, Any]] = {
+    "text_pipeline": {"rules": None},
     **dict.fromkeys(_TOPIC_MODELS, _MODEL_STATE),
     # Format 1 does not say whether the words were at chance, so no warning is given.
     "topic_model": _MODEL_STATE | {"above_chance": True},
@@ -121,11 +124,49 @@ def _merge_blend_into_ensemble(classifier: Record) -> None:
         models[0]["bias"] = models[0]["bias"] + blend["bias"].astype("float32")
 
 
+# Each language's words of negation in format 1, which did not store them.
+_NEGATIONS = {
+    "af": "nie geen nooit", "ar": "لا لم لن ليس", "bg": "не няма без", "bn": "না নয় নেই",
+    "ca": "no mai sense", "cs": "ne není nikdy bez", "da": "ikke ingen aldrig uden",
+    "de": "nicht kein keine keinen keinem nie ohne", "el": "δεν μην όχι χωρίς",
+    "en": "not no never without", "es": "no nunca sin", "et": "ei pole mitte", "eu": "ez",
+    "fa": "نه نیست بدون", "fi": "ei en eivät ilman", "fr": "pas jamais aucun aucune sans",
+    "ga": "ní níl gan", "gl": "non nunca sen", "gu": "નથી નહીં", "he": "לא אין בלי",
+    "hi": "नहीं बिना", "hr": "ne nije nikad bez", "hu": "nem nincs soha", "hy": "ոչ չի",
+    "id": "tidak bukan belum tanpa", "it": "non mai senza", "ja": "ない", "ko": "안 못",
+    "lt": "ne nėra be", "lv": "ne nav bez", "mr": "नाही", "ms": "tidak bukan belum tanpa",
+    "nb": "ikke ingen aldri uten", "nl": "niet geen nooit zonder", "pl": "nie nigdy bez",
+    "pt": "não nunca sem", "ro": "nu niciodată fără", "ru": "не нет никогда без",
+    "sk": "nie nikdy bez", "sl": "ne ni nikoli brez", "sv": "inte ingen aldrig utan",
+    "sw": "si hakuna bila", "tl": "hindi wala", "tr": "değil yok", "uk": "не немає ніколи без",
+    "ur": "نہیں", "vi": "không chưa", "zh": "不 没 没有 无法 不能 不是 不会",
+}  # fmt: skip
+
+
+def _add_word_rules(pipeline: Record) -> None:
+    """Spell out how format 1 read words: with none of the rules that came after it."""
+    if not pipeline.state:
+        return
+    languages = pipeline.state["languages"]
+    negations = " ".join(_NEGATIONS.get(code, "") for code in languages)
+    off = ("mask_private", "join_codes", "segment", "turkish_case", "german_nouns",
+           "strip_particles", "merge_variants")  # fmt: skip
+    rules = dict.fromkeys(off, False) | {
+        "dotted_words": frozenset(),
+        "korean_nouns": frozenset(),
+        "spellings": {},
+        "lemma_dictionaries": list(languages) if pipeline.arguments["lemmas"] else None,
+        "negations": frozenset(normalize("NFKC", negations).split()),
+    }
+    pipeline.state["rules"] = Record("word_rules", rules)
+
+
 # For each kind whose values have changed shape, a function that converts its record in place. The
 # records inside it are up to date by then.
 _CONVERSIONS: dict[str, Callable[[Record], None]] = {
     "feature_extractor": _name_vector_blocks,
     "topic_classifier": _merge_blend_into_ensemble,
+    "text_pipeline": _add_word_rules,
 }
 
 
