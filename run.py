@@ -22,7 +22,11 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # For each task: its extras, its dependency group, and the modules that it runs.
 TASKS = {
     "demo": ([], None, [["topicsieve", "demo"]]),
-    "test": (["dask", "lemmas"], "test", [["pytest", "-n", "2", "--dist", "loadfile"]]),
+    "test": (
+        ["dask", "lemmas", "segmenter"],
+        "test",
+        [["pytest", "-n", "2", "--dist", "loadfile"]],
+    ),
     "lint": ([], "lint", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
     "benchmark": (["dask"], "peers", [["benchmarks"]]),
     "reference": ([], None, [["docs.make_api"]]),
