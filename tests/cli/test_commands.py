@@ -112,6 +112,13 @@ def test_a_classifier_that_runs_out_of_memory_gets_advice_that_applies(run, monk
     assert "merge rare labels" in run("fit tickets.csv -o r --label-column team", fails=True).err
 
 
+@pytest.mark.parametrize("way", ["--in-memory", "--out-of-core"])
+def test_fit_prints_the_range_of_the_dates(run, way):
+    printed = run(f"{FIT} --model plsa --date-column opened {way}").out
+    opened = TICKETS["opened"].head(400)
+    assert re.search(rf"\nDates: .*{opened.min():%Y}.*{opened.max():%Y}", printed)
+
+
 def test_usage_shows_a_repeated_argument_with_one_set_of_dots(run):
     assert run("merge --help").out.splitlines()[0].count("...") <= 1
 

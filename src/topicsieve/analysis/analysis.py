@@ -104,7 +104,7 @@ class Analysis:
             raise InputError(f"The model is fitted already, so {unused} has no use.")
         else:
             self._assignment = Assignment.infer(model, corpus)
-        self._breakdown = breakdown.taken(self._assignment.owners)
+        self.breakdown = breakdown.taken(self._assignment.owners)
         self._stability: dict[str, float] = {}
         self._lineage = Lineage((self._revision(),))
 
@@ -221,7 +221,7 @@ class Analysis:
             A row for each column, group and topic, with its documents, its share and the 95%
             interval from low to high.
         """
-        table = self._breakdown.by_group(self._assignment.main, self.model.topic_names_)
+        table = self.breakdown.by_group(self._assignment.main, self.model.topic_names_)
         return _required(table, "group_columns")
 
     def by_period(self) -> pl.DataFrame:
@@ -233,7 +233,7 @@ class Analysis:
             A row for each period and topic, with its documents, its share and the 95% interval
             from low to high. A period is named by its first day.
         """
-        table = self._breakdown.by_period(self._assignment.main, self.model.topic_names_)
+        table = self.breakdown.by_period(self._assignment.main, self.model.topic_names_)
         return _required(table, "date_column")
 
     def methods(self) -> dict[str, dict[str, str]]:
@@ -540,7 +540,7 @@ class Analysis:
     def _findings(self) -> Findings:
         assignment = self._assignment
         census = Census.of(assignment, self.flags)
-        return gather_findings(assignment, census, self._breakdown, self._stability, self._title)
+        return gather_findings(assignment, census, self.breakdown, self._stability, self._title)
 
     def _revision(self) -> Revision:
         return Revision.of(self.model, self._stability)

@@ -97,7 +97,7 @@ class LargeAnalysis:
             for batch in (self._batches() if names else ())
         ]
         table = pl.concat(parts, how="diagonal_relaxed") if parts else pl.DataFrame()
-        self._breakdown = Breakdown.of(table, "The input", settings)
+        self.breakdown = Breakdown.of(table, "The input", settings)
 
     def save(self, model: TopicEstimator, path: Location, *, force: bool = False) -> pl.DataFrame:
         """Write a fitted model, its tables and its report to a folder, as `Analysis.save` does.
@@ -124,7 +124,7 @@ class LargeAnalysis:
             write_batches(self._tables(model, batches, by_topic=True), draft / folder.DOCUMENTS)
             assignment = Assignment.infer(model, self.sample)
             title = self._title or methods.title_of(first.source)
-            findings = gather_findings(assignment, self.census, self._breakdown, {}, title)
+            findings = gather_findings(assignment, self.census, self.breakdown, {}, title)
             tables = summary_tables(findings)
             write_tables(tables, draft, workbook=None)
             model.save(draft / folder.MODEL)

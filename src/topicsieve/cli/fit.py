@@ -13,6 +13,7 @@ from topicsieve.cli.options import Force, Inputs, ReadOptions, TextOptions, opti
 from topicsieve.cli.scale import ScaleOptions
 from topicsieve.cli.summaries import (
     say_cleaned,
+    say_dates,
     say_flags,
     say_passages,
     say_read,
@@ -108,6 +109,8 @@ def fit(
             results.save(out, excel=excel)
 
     say_read(corpus)
+    if not isinstance(results, Labelling):
+        say_dates(results.breakdown)
     if isinstance(results, Analysis):
         say_passages(model, len(results.corpus))
     say_cleaned(model.pipeline_)
