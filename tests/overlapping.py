@@ -39,6 +39,7 @@ def start(work, *arguments):
     status = 0
     try:
         signal.alarm(600)  # A deadlock fails the run.
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
         work(*arguments)
     except SystemExit as stop:
         status = stop.code
