@@ -110,6 +110,16 @@ def test_exports_in_several_parts_are_joined(read, write, form):
         assert len(Corpus.read(write({"b.txt": REFERENCES[form]}))) == 6
 
 
+@pytest.mark.parametrize(("usual", "other"), [("  -", " -"), ("AB  -", "AB\xa0\xa0\u2013")])
+def test_ris_with_other_spaces_or_dashes_loses_no_field(read, usual, other):
+    assert read(RIS.replace(usual, other), "a.txt").table.equals(read(RIS, "a.txt").table)
+
+
+def test_export_details_above_a_table_are_no_mail(read):
+    content = "From: a@example.org\nDate: 5 March\n\nn,text\n1,card lost\n2,too late\n3,fine\n"
+    assert len(read(content)) == 3
+
+
 @pytest.mark.parametrize("form", ["ris", "wos", "bibtex"])
 def test_references_that_are_cut_short_are_refused(read, form):
     with pytest.raises(InputError, match=r"a\.txt.* cut short"):
@@ -195,6 +205,7 @@ def test_packed_mailbox_is_read_in_batches(write):
         ("31/12/2023, 21:05 - ", "31/12/2023"),
         ("12/31/23, 9:05\u202fPM - ", "12/31/23"),
         ("31/12/23 9:05 p.\xa0m. - ", "31/12/23"),
+        ("31.12.23, 21:05\xa0\u2013 ", "31.12.23"),
         ("31.12.2023 klo 21.05 - ", "31.12.2023"),
         ("2023/12/31 下午9:05 - ", "2023/12/31"),
         ("[31.12.23, 21:05:59] ", "31.12.23"),
@@ -306,6 +317,7 @@ def test_what_is_not_read_is_refused_by_name(read, name, content, kind):
         ["RT if you agree", "RT this one too"],
         ["From the start it was late at 10:30", "Note: it came"],
         ["<b>Late</b> again", "It came"],
+        ["<html>Late again</html>", "<html>It came</html>"],
         ["12/03/2024 10:00 - the card was lost", "13/03/2024 11:00 - it was found"],
         ["1. The card was lost. 2024 was bad", "2. It was found"],
     ],

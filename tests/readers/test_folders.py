@@ -47,6 +47,7 @@ def test_results_in_the_input_folder_are_no_documents(write, results, place, man
     assert corpus.ids.to_list() == list(NOTES)
     assert "written by topicsieve" in warning
     assert "format" not in warning
+    assert corpus.source.left_out is None
 
 
 @pytest.mark.parametrize("pattern", ["*", "**/*", "**/*.csv", "*.csv", "as a shell does"])
@@ -131,7 +132,8 @@ def test_each_file_that_is_left_out_is_named_with_its_reason(write):
     contents = {"cut.docx": docx("x")[:-30], "scan.pdf": pdf(), "program": bytes(range(256))}
     corpus, warning = read_and_warning(write(NOTES | dict.fromkeys(others, "a,b") | contents))
     assert len(corpus) == 8
-    assert "Left out 7 " in warning
+    assert corpus.source.left_out == "7 files"
+    assert "7 files or folders were left out" in warning
     for name, reason in others.items():
         assert reason in warning.partition(name)[2][:40]
 

@@ -63,6 +63,7 @@ def test_import_ids_are_no_respondent_under_a_stated_header(read, row):
     "head",
     [
         [["V8", "V1", "Q1", "Q2"], ["StartDate", "ResponseID", "Your office", "Tell us more"]],
+        [CODES, ["Start Date", "", "Which office?", "Why?"]],
         [["STARTED", "CASE", "SD01", "TE01_01"], ["Beginn", "Fall", "Büro", "Ihre Meinung"]],
     ],
 )

@@ -1,6 +1,7 @@
 """The steps by which files too large for memory become blocks of counts.
 
-The text's rules come from the first documents, and the vocabulary from all of them.
+A batch is what is read at a time, and a block is the batches that one step of EM takes. The
+language and the phrases come from the first documents, and the vocabulary from all of them.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,12 +17,12 @@ BATCH_DOCUMENTS = 5_000
 # A block's theta should stay in the CPU's cache while its words are counted, and its counts
 # should take little memory. Smaller blocks walk through Phi more often.
 BLOCK_DOCUMENTS, BLOCK_ENTRIES = 32_768, 3_000_000
-# The language and the phrases are learned from about this much text.
+# Bytes of text from which the language and the phrases are learned. More take more memory.
 RULE_BYTES = 40_000_000
 
 
 def learn_rules(pipeline: TextPipeline, batches: Iterator[Corpus]) -> Iterator[Corpus]:
-    """Fit all of a pipeline but its vocabulary. Return the batches, with those it took."""
+    """Fit all of a pipeline but its vocabulary, and return all the batches, the used ones too."""
     first = next(batches)
     if first.texts is None:
         pipeline.fit_rules(first)
@@ -38,14 +39,14 @@ def learn_rules(pipeline: TextPipeline, batches: Iterator[Corpus]) -> Iterator[C
 
 
 def size_of(bag: Corpus) -> tuple[int, int]:
-    """Return the documents and the entries of a batch that has been counted."""
+    """Return the numbers of documents and of non-zero counts in a counted batch."""
     return len(bag), sum(len(bag.tokens(name).ids) for name in bag.modalities)
 
 
 def group_batches(
     sizes: Iterable[tuple[int, int]], most_entries: float = BLOCK_ENTRIES
 ) -> Sequence[list[int]]:
-    """Return which consecutive batches, of these `size_of`, make up each block."""
+    """Return the consecutive batches that make up each block, given each one's `size_of`."""
     groups: list[list[int]] = []
     documents = entries = 0
     for number, (own_documents, own_entries) in enumerate(sizes):

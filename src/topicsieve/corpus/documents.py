@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Counts, Ints
-from topicsieve.corpus.kinds import Texts, as_token_lists, sort_documents
+from topicsieve.corpus.kinds import Texts, as_token_lists, check_documents
 from topicsieve.corpus.tokens import Tokens
 from topicsieve.corpus.writers import choose_format, write_counts
 from topicsieve.errors import InputError
@@ -99,7 +99,7 @@ class Corpus:
         self.holds_terms = False
         # Each modality by name, the main one first.
         self.content: dict[str, Texts | Tokens]
-        main = documents if isinstance(documents, Tokens) else sort_documents(documents)
+        main = documents if isinstance(documents, Tokens) else check_documents(documents)
         if isinstance(main, list | pl.Series | Tokens):
             if vocabulary is not None:
                 raise InputError("Only a count matrix takes a vocabulary; these are not counts.")

@@ -18,10 +18,10 @@ Texts: TypeAlias = list[str | None] | pl.Series
 _KINDS = "Pass a list of texts, a list of token lists, a count matrix or a Corpus."
 
 
-def sort_documents(documents: Any) -> Texts | Tokens | Counts:
+def check_documents(documents: Any) -> Texts | Tokens | Counts:
     """Return checked texts, tokens or counts, whichever the documents are."""
     if type(documents) is list:
-        return _sort_rows(documents)
+        return _check_rows(documents)
     if isinstance(documents, str | bytes):
         raise InputError(
             "Expected several documents but got one string. Put a single text in a list, or "
@@ -35,19 +35,19 @@ def sort_documents(documents: Any) -> Texts | Tokens | Counts:
     if isinstance(documents, pl.Series):
         if documents.dtype in (pl.String, pl.Categorical, pl.Enum):
             return documents if documents.dtype == pl.String else documents.cast(pl.String)
-        return _sort_rows(documents.to_list())
+        return _check_rows(documents.to_list())
     if hasattr(documents, "__array__"):
         array = np.asarray(documents)
         if array.ndim == 2 and array.shape[1] == 1 and _holds_strings(array):
-            return _sort_rows(array[:, 0].tolist())
+            return _check_rows(array[:, 0].tolist())
         if array.dtype.kind in "OUST" and (array.ndim == 1 or _holds_strings(array)):
-            return _sort_rows(array.tolist())
+            return _check_rows(array.tolist())
         if array.ndim == 1 and array.dtype.kind == "f" and np.isnan(array).all():
             return [None] * len(array)  # pandas reads a column of blank cells as numbers.
         return _check_counts(array)
     if not isinstance(documents, Iterable):
         raise InputError(f"Expected documents but got {type(documents).__name__}. {_KINDS}")
-    return _sort_rows(list(documents))
+    return _check_rows(list(documents))
 
 
 def as_token_lists(rows: Iterable[Any]) -> Tokens:
@@ -75,7 +75,7 @@ def _is_missing(row: Any) -> bool:
     return row is None or type(row).__name__ in ("NAType", "NaTType")
 
 
-def _sort_rows(rows: list[Any]) -> Texts | Tokens | Counts:
+def _check_rows(rows: list[Any]) -> Texts | Tokens | Counts:
     if set(map(type, rows)) <= {str}:
         return rows.copy()
     rows = [None if _is_missing(row) else row for row in rows]

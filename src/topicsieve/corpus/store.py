@@ -43,7 +43,7 @@ _ID, _TEXT = "topicsieve:id", "topicsieve:text"
 
 @dataclass(frozen=True)
 class StoreContents(Storable):
-    """``blocks`` has, for each block, the number of documents in each of its batches."""
+    """A stored corpus's index. ``blocks`` lists the sizes of each block's batches."""
 
     pipeline: TextPipeline
     blocks: list[list[int]]
@@ -68,14 +68,17 @@ class StoredCorpus:
 
     Parameters
     ----------
-    path : its folder.
-    tokenizer : your own tokenizer again, if its pipeline had one.
+    path : str or path
+        The folder that `create` wrote.
+    tokenizer : callable, default None
+        Your own tokenizer again, if the pipeline had one. A file holds no code.
 
     Attributes
     ----------
-    n_blocks : the number of blocks.
-    pipeline : the fitted `TextPipeline`, which every model that is fitted on it takes over.
-    source : how the first of its files was read.
+    pipeline : TextPipeline
+        The fitted pipeline, which every model that is fitted on this corpus takes over.
+    source : Source
+        How the first of its files was read.
     """
 
     def __init__(self, path: str | PathLike[str], *, tokenizer: Tokenizer | None = None) -> None:
@@ -103,8 +106,23 @@ class StoredCorpus:
     ) -> Self:
         """Read files once, in bounded memory, into the new folder ``path``.
 
-        ``files`` and the further options are those of `Corpus.read`. The folder appears only
-        when it is whole.
+        Parameters
+        ----------
+        files : str, path or list of these
+            What to read, as for `Corpus.read`.
+        path : str or path
+            The folder to make. It appears only when it is whole.
+        pipeline : TextPipeline, default None
+            The settings by which texts become counts. None means ``TextPipeline()``.
+        verbose : bool, default False
+            Whether to show a progress bar.
+        **reading
+            The options of `Corpus.read`.
+
+        Returns
+        -------
+        StoredCorpus
+            The new corpus, opened.
         """
         pipeline = TextPipeline() if pipeline is None else clone(pipeline)
         batches = Corpus.batches(files, **{"size": BATCH_DOCUMENTS, **reading})
@@ -119,6 +137,7 @@ class StoredCorpus:
 
     @property
     def n_blocks(self) -> int:
+        """The number of blocks, each of which is in memory on its own."""
         return len(self._blocks)
 
     def __len__(self) -> int:
@@ -129,11 +148,32 @@ class StoredCorpus:
         return f"StoredCorpus({str(self.path)!r}, {len(self):,} documents, {words:,} words)"
 
     def rows(self, block: int) -> range:
-        """Return the row numbers of a block's documents."""
+        """Return the row numbers of a block's documents.
+
+        Parameters
+        ----------
+        block : int
+            From 0 to ``n_blocks - 1``.
+
+        Returns
+        -------
+        range
+        """
         return range(self._starts[block], self._starts[block + 1])
 
     def counts(self, block: int) -> Counts:
-        """Return a block's documents x words matrix, mapped from disk."""
+        """Return a block's counts, mapped from disk.
+
+        Parameters
+        ----------
+        block : int
+            From 0 to ``n_blocks - 1``.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of float32, of shape (n_documents_in_block, n_words)
+            The columns are the words of ``pipeline.vocabulary_``.
+        """
         shape = len(self.rows(block)), len(self.pipeline.vocabulary_)
         try:
             # Copy-on-write makes them writable, as the compiled kernels expect.
@@ -146,7 +186,13 @@ class StoredCorpus:
         return matrix
 
     def batches(self) -> Iterator[Corpus]:
-        """Yield the documents in order, a few thousand at a time, with their ids and columns."""
+        """Read the documents back in order, a few thousand at a time.
+
+        Yields
+        ------
+        Corpus
+            A batch of documents, with their ids and columns.
+        """
         number = 0
         for block, sizes in enumerate(self._blocks):
             counts, start = self.counts(block), 0
@@ -191,30 +237,34 @@ def as_store(X: Any) -> StoredCorpus | None:
 def _read_batches(
     batches: Iterator[Corpus], pipeline: TextPipeline, folder: Path, verbose: bool
 ) -> tuple[list[tuple[int, int]], Source]:
-    """Set each batch aside with all its terms counted, and then fit the vocabulary."""
+    """Write each batch with all its terms counted, and then fit the vocabulary."""
     sizes: list[tuple[int, int]] = []
-    tallies: list[Frequencies] = []
+    frequencies: list[Frequencies] = []
     source = None
     with progress_bar("Reading", None, show=verbose) as advance:
         for number, batch in enumerate(batches):
             source = source or batch.source
-            _own_columns(batch, source).write_parquet(folder / f"batch-{number}.parquet")
+            _batch_table(batch, source).write_parquet(folder / f"batch-{number}.parquet")
             bag = pipeline.unpruned(batch)
             bag.table = pl.DataFrame()
             # Scratch that this call alone reads back, and that is gone before the folder appears.
             (folder / f"{number}.bag").write_bytes(pickle.dumps(bag))
-            tallies.append(pipeline.frequencies(bag))
-            # Adding tallies of like size keeps the largest from being gone through for each batch.
-            while len(tallies) > 1 and tallies[-2].n_documents < 2 * tallies[-1].n_documents:
-                tallies[-2:] = [tallies[-2] + tallies[-1]]
+            frequencies.append(pipeline.frequencies(bag))
+            # Merging parts of like size, as merge sort does, keeps the total time near linear.
+            while (
+                len(frequencies) > 1
+                and frequencies[-2].n_documents < 2 * frequencies[-1].n_documents
+            ):
+                frequencies[-2:] = [frequencies[-2] + frequencies[-1]]
             sizes.append(size_of(bag))
-            advance(f"{sum(tally.n_documents for tally in tallies):,} documents")
+            advance(f"{sum(part.n_documents for part in frequencies):,} documents")
     assert source is not None  # The readers refuse files without a document.
-    pipeline.fit_vocabulary(reduce(add, tallies))
+    pipeline.fit_vocabulary(reduce(add, frequencies))
     return sizes, source
 
 
-def _own_columns(batch: Corpus, source: Source | None) -> pl.DataFrame:
+def _batch_table(batch: Corpus, source: Source | None) -> pl.DataFrame:
+    """Return a batch's columns, with its ids, and its texts unless a column holds them."""
     columns = batch.table.get_columns()
     if batch.given_ids is not None:
         columns.append(batch.ids.alias(_ID))

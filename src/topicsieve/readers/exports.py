@@ -54,7 +54,8 @@ def read_mailbox(file: InputFile) -> Iterator[pl.DataFrame]:
 
 def read_one(file: InputFile, form: str) -> Iterator[pl.DataFrame]:
     """Read a file that is one document as a table of one row."""
-    return record_tables([read_document(file, form)], file)
+    record = read_document(file, form)
+    return record_tables([record] if any(record.values()) else [], file)
 
 
 def read_document(file: InputFile, form: str) -> Record:

@@ -38,7 +38,7 @@ _MAIL = re.compile(
 # These are sought at the start of the text. A provider may put a few lines above RIS records.
 _TEXT_SIGNATURES = {
     "html": r"(?is)(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype html|html|head|meta|table)\b",
-    "ris": r"(?:.*\n){0,10}?TY  - .*\n+[A-Z][A-Z0-9]  -",
+    "ris": r"(?:.*\n){0,10}?TY  ?- .*\n+[A-Z][A-Z0-9]  ?-",
     "wos": r"FN .*\nVR |PT [A-Z]\n[A-Z][A-Z0-9] ",
     "pubmed": r"PMID- \d",
     "bibtex": r"(?:.*\n){0,10}?@[A-Za-z]+\s*\{[^,\n]*,\s*[\w-]+\s*=",
@@ -113,13 +113,14 @@ def marked_format(file: InputFile) -> str | None:
     for form, signature in _BINARY_SIGNATURES.items():
         if re.match(signature, magic):
             return "word" if form == "excel" and _is_word_file(file) else form
-    if _MAIL.match(magic):
+    if suffix not in _BY_SUFFIX and _MAIL.match(magic):
         return "eml"
     with file.text() as stream:
         start = stream.read(_START_SIZE).lstrip()
     for form, pattern in _TEXT_SIGNATURES.items():
-        # Only HTML is passed off as a table, and a table's cell may well hold a reference.
-        if (form == "html" or suffix not in _BY_SUFFIX) and re.match(pattern, start):
+        # Only HTML is passed off as a table. Several pages in one file are its cells or lines.
+        possible = start.count("<html") < 2 if form == "html" else suffix not in _BY_SUFFIX
+        if possible and re.match(pattern, start):
             return form
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]

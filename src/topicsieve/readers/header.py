@@ -120,12 +120,13 @@ def _coded_name(code: str, question: str) -> str:
 def _labels_codes(pairs: list[tuple[str, str]], later: list[Row], numeric: list[int]) -> bool:
     """Tell whether a row of codes has its questions below it, and not a first respondent."""
     labels = [label for code, label in pairs if code]
-    if not all(labels) or any(map(NUMBER_OR_DATE.fullmatch, labels)) or len(later) < 2:
+    has_numbers = any(map(NUMBER_OR_DATE.fullmatch, labels))
+    if 2 * _filled(labels) <= len(labels) or has_numbers or len(later) < 2:
         return False
     has_codes, n_signs = False, 0
     for n, (code, label) in enumerate(pairs):
         below = [_cell(row, n) for row in later]
-        if not code or label in below:
+        if not code or not label or label in below:
             continue
         is_code = bool(_QUESTION_CODE.fullmatch(code))
         respelled = plain_name(code) == plain_name(label)

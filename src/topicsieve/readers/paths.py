@@ -28,6 +28,7 @@ class LeftOut:
 
     # The number of reasons that the warning spells out, and of names with each.
     _MOST_REASONS, _MOST_NAMES = 10, 3
+    _OURS = "was written by topicsieve."
 
     def __init__(self) -> None:
         self._names: dict[str, list[str]] = defaultdict(list)
@@ -38,7 +39,12 @@ class LeftOut:
 
     def add_results(self, name: str) -> None:
         """Record a file or a folder that topicsieve wrote."""
-        self.add(name, "was written by topicsieve.")
+        self.add(name, self._OURS)
+
+    def summary(self) -> str | None:
+        """Count the user's own files, without their names, for a report that others may see."""
+        n_files = len(self) - len(self._names.get(self._OURS, ()))
+        return f"{n_files:,} file{'s' * (n_files > 1)}" if n_files else None
 
     def __len__(self) -> int:
         return sum(map(len, self._names.values()))
@@ -55,7 +61,8 @@ class LeftOut:
     def report(self, place: str) -> None:
         """Warn of what was left out, if anything was."""
         if self:
-            warn(f"Left out {len(self):,} of the entries of {place}. {self}")
+            what = "files or folders were" if len(self) > 1 else "file or folder was"
+            warn(f"In {place}, {len(self):,} {what} left out. {self}")
 
 
 def expand_paths(paths: Paths) -> list[Path]:

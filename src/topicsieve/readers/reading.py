@@ -64,10 +64,11 @@ _USUAL_TEXT = dict.fromkeys(REFERENCES, "title+abstract") | dict.fromkeys(
 def read_files(paths: Paths, options: ReadOptions) -> TableDocuments | tuple[list[Bags], Source]:
     """Return the documents of all the files: one table's, or blocks of bags to lay end to end."""
     sources, blocks = zip(*_blocks(paths, options), strict=True)
-    source = sources[0]
-    if isinstance(paths, str | PathLike) and Path(source.path) != Path(paths).expanduser():
-        is_one_match = sources[-1].path == source.path and not Path(paths).is_dir()
-        source = source if is_one_match else replace(source, path=str(paths))
+    source = replace(sources[0], left_out=sources[-1].left_out)
+    if isinstance(paths, str | PathLike) and Path(paths).is_dir():
+        source = replace(source, path=str(Path(paths)))
+    elif isinstance(paths, str | PathLike) and sources[-1].path != source.path:
+        source = replace(source, path=str(paths))
     tables = [block for block in blocks if isinstance(block, pl.DataFrame)]
     bags = [block for block in blocks if isinstance(block, Bags)]
     if tables and bags:
@@ -148,14 +149,18 @@ def _folder_blocks(folder: Folder, options: ReadOptions) -> Iterator[tuple[Sourc
     if folder.holds_documents:
         text = _USUAL_TEXT["eml"] if folder.has_mail else None
         source = Source(str(folder.path), "folder", options.encoding, text)
-        yield from ((source, table) for table in folder.documents())
+        for table in folder.documents():
+            yield replace(source, left_out=folder.left_out.summary()), table
     else:
         for file, form in folder.formats.items():
             values = folder.partition_values(file.path) if form == "parquet" else {}
             for source, block in _file_blocks(file, form):
                 assert isinstance(block, pl.DataFrame)  # A folder's parts are never count formats.
                 added = {n: pl.lit(v, pl.String) for n, v in values.items() if n not in block}
-                yield source, block.with_columns(**added)
+                yield (
+                    replace(source, left_out=folder.left_out.summary()),
+                    block.with_columns(**added),
+                )
     folder.left_out.report(str(folder.path))
 
 

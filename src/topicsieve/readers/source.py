@@ -63,6 +63,8 @@ class Source:
         The name of the workbook's sheet.
     vocabulary : str or None
         The name of the file that lists the words of a count matrix.
+    left_out : str or None
+        How many of a folder's files could not be read, such as "3 files". A warning names them.
     """
 
     path: str
@@ -72,6 +74,7 @@ class Source:
     id_column: str | None = None
     sheet: str | None = None
     vocabulary: str | None = None
+    left_out: str | None = None
 
 
 def file_name(path: str | Path) -> str:

@@ -13,9 +13,9 @@ from topicsieve.readers.parsers import Record
 # The start of a WhatsApp message: "31/12/2024, 23:59 - " on Android, "[31.12.24, 23:59:01] " on
 # iOS. The order and the spelling are those of the phone's region.
 WHATSAPP_STAMP = re.compile(
-    r"^[\u200e\u200f]*(?P<bracket>\[)?(?P<date>\d{1,4}[./-] ?\d{1,2}[./-] ?\d{1,4})\.?[,،]? "
-    r"(?:à |um |klo )?(?P<time>(?:[^\W\d]{1,4} ?)?\d{1,2}[:.]\d\d(?:[:.]\d\d)?[^\]\n:-]{0,16}?)"
-    r"(?(bracket)\]| -) ",
+    r"^[\u200e\u200f]*(?P<bracket>\[)?(?P<date>\d{1,4}[./-] ?\d{1,2}[./-] ?\d{1,4})\.?[,،]?\s"
+    r"(?:à |um |klo )?(?P<time>(?:[^\W\d]{1,4} ?)?\d{1,2}[:.]\d\d(?:[:.]\d\d)?"
+    r"[^\]\n:\u2013-]{0,16}?)(?(bracket)\]|\s[-\u2013])\s",
     re.MULTILINE,
 )
 # The start of a message in a Zoom meeting's chat.

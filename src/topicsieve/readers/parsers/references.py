@@ -49,7 +49,11 @@ def tagged_records(text: str, form: str, name: str) -> list[Record]:
                 (line[:4].strip(), line[5:].strip()) if line[4:5] == "-" else (None, line.strip())
             )
 
-    text = text.replace("\ufeff", "")  # Exports that were joined have several byte-order marks.
+    # Joined exports have several byte-order marks, and a word processor changes spaces and dashes.
+    text = text.replace("\ufeff", "").replace("\xa0", " ")
+    text = re.sub(r"(?m)^([A-Z][A-Z\d ]{3})\u2013", r"\1-", text)
+    if re.search(r"(?m)^TY - ", text):  # Some sites write one space for the standard's two.
+        text = re.sub(r"(?m)^([A-Z][A-Z\d]) -", r"\1  -", text)
     if form == "pubmed":  # Its records have no closing tag, and long values are wrapped.
         text = re.sub(r"\n(?=PMID-)|\Z", "\nEND -\n", text).replace("\n      ", " ")
     tags = " ".join(_FIELDS[form].values()).split()
