@@ -1,12 +1,15 @@
 """The base class: how the rest of the package fits and uses any model."""
 
 import pickle
+from copy import copy
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import topicsieve as ts
 from planted import plant
+from topicsieve.models.counting import count_alike
 
 TEXTS = plant().texts
 
@@ -96,3 +99,12 @@ def test_init_reads_its_words_as_seeds_does():
     model = ts.LDA(2, init={"cars": "Fast car!", "food": ["PIE"]}).fit(texts)
     assert model.assign(["an apple", "my car"]).tolist() == [1, 0]
     assert model.warnings_.is_empty()
+
+
+def test_counts_made_by_other_rules_are_not_reused():
+    pipeline = ts.TextPipeline().fit(TEXTS)
+    assert count_alike(pipeline, ts.TextPipeline().fit(TEXTS))
+    former = ts.load(Path(__file__).parents[1] / "storage" / "format1" / "seeded.topicsieve")
+    other = copy(pipeline)
+    other.rules_ = former.pipeline_.rules_
+    assert not count_alike(pipeline, other)

@@ -45,7 +45,7 @@ class TermCounts(NamedTuple):
         kept = np.flatnonzero([word not in pipeline.stop_words_ for word in bag.words])
         counts = sparse.csr_matrix((bag.weights, bag.ids, bag.offsets), (len(bag), len(bag.words)))
         words = [bag.words[number] for number in kept]
-        return cls(counts[:, kept], words, pipeline._lookup.columns(pipeline.main_modality_, words))
+        return cls(counts[:, kept], words, pipeline.columns(words))
 
     @property
     def unknown(self) -> Counts:
@@ -106,19 +106,19 @@ def count_in_memory(
     ``keep_terms`` keeps the unpruned counts, and ``keep_tokens`` the main modality's tokens in
     their order. Each takes about as much memory as the counts.
     """
-    tokens = pipeline._fit_rules(corpus)
-    counts, main = pipeline._fit_counts(tokens), tokens[pipeline.main_modality_]
+    counted = pipeline.fit_count(corpus)
+    counts = counted.counts
     if counts.data.max(initial=0) < _MIN_COUNT:
         raise InputError("Every document is empty, or its counts all but 0; check the input.")
     data = ModelInput(
         pipeline, as_blocks(counts, client), counts.shape[0], corpus=corpus, counts=counts
     )
     if corpus.kind != "counts":
-        data.pruned = pipeline._lookup.count_unknown(main, pipeline.n_jobs)
+        data.pruned = counted.pruned_counts()
     if keep_terms:
-        data.terms = TermCounts.of(pipeline._bags(corpus, tokens), pipeline)
+        data.terms = TermCounts.of(counted.unpruned(), pipeline)
     if keep_tokens:
-        data.tokens = main
+        data.tokens = counted.tokens
     return data
 
 
@@ -155,7 +155,7 @@ def as_blocks(counts: Counts, client: Any = None) -> Blocks:
 
 def count_alike(first: TextPipeline, second: TextPipeline) -> bool:
     """Tell whether two fitted pipelines give the same counts."""
-    learned = ("vocabulary_", "modalities_", "languages_", "stop_words_", "lemmas")
+    learned = ("vocabulary_", "modalities_", "languages_", "rules_", "stop_words_", "lemmas")
     return all(getattr(first, name) == getattr(second, name) for name in learned)
 
 

@@ -54,10 +54,9 @@ def read_seeds(
 
 
 def _columns(word: str, pipeline: TextPipeline, column_of: Mapping[str, int]) -> list[int]:
-    for spelling in (word, word.casefold()):
-        if spelling in column_of:
-            return [column_of[spelling]]
-    terms = pipeline.terms(word) if pipeline.kind_ == "texts" else []
+    if word in column_of:
+        return [column_of[word]]
+    terms = pipeline.terms(word) if pipeline.kind_ == "texts" else [word.casefold()]
     # A known phrase stands alone: "credit" and "card" mean other things than "credit card".
     terms = [term for term in terms if " " in term and term in column_of] or terms
     return [column_of[term] for term in terms if term in column_of]

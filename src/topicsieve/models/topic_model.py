@@ -295,7 +295,7 @@ class TopicModel(TopicEstimator):
         if corpus is None or data.counts is None or corpus.kind != "texts":
             return None
         words = self.main_counts(data.counts)
-        return read_wording(words, lambda: self.pipeline_._spelled(corpus)) if words.nnz else None
+        return read_wording(words, lambda: self.pipeline_.normalise(corpus)) if words.nnz else None
 
     def _search(
         self,
