@@ -269,6 +269,11 @@ def test_chat_in_json_gives_its_written_messages(read, export, indent):
     assert corpus.table.rows() == [("2024-03-05 10:00:00", "A", "help", "Très cher")]
 
 
+def test_other_json_with_messages_keeps_its_own_columns(read):
+    corpus = read('{"messages": [{"from_id": 7, "date": 1709632800, "text": "card"}]}', "a.json")
+    assert corpus.table.columns == ["from_id", "date", "text"]
+
+
 def test_slack_export_is_one_table(write):
     message = {"type": "message", "user": "U1", "ts": "1709632800.000100"}
     day = [

@@ -47,8 +47,8 @@ def test_sandbox_stops_a_parser_and_goes_on(monkeypatch, parser, argument, failu
         ("a.docx", docx("card", "<w:p>" * 9999 + "</w:p>" * 9999)),
         ("a.docx", docx("&e10;", prolog=f'<!DOCTYPE a [<!ENTITY e0 "card">{ENTITIES}]>')),
         ("a.pdf", pdf("card")[:90]),
-        ("a.json", '{"messages": [{"from_id": "user1", "date": "2024'),
-        ("a.json", '{"messages": [{"from_id": "user1", "text": 3}]}'),
+        ("a.json", '{"messages": [{"from_id": "user1", "date": "2024-03-05T1'),
+        ("a.json", '{"messages": [{"from_id": "user1", "date": "2024-03-05T10:00", "text": 3}]}'),
     ],
     ids=lambda _: "",
 )

@@ -47,7 +47,11 @@ _TEXT_SIGNATURES = {
 # Keys near the start of a JSON file that mark a chat app's export.
 _CHAT_KEYS = {
     "slack": (r'"type":\s*"message"', r'"ts":\s*"', r"\A\["),
-    "telegram": (r'"messages":', r'"(?:from_id|actor_id|date_unixtime)":|"personal_information":'),
+    "telegram": (
+        r'"(?:messages|personal_information)":',
+        r'"(?:from_id|actor_id|date_unixtime)":',
+        r'"date":\s*"[\d-]{10}T',
+    ),
     "discord": (r'"guild":', r'"channel":', r'"messages":'),
     "messenger": (r'"participants":', r'"sender_name":', r'"timestamp_ms":'),
 }
