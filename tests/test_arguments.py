@@ -100,6 +100,7 @@ def test_plain_settings_are_checked_without_importing_pydantic():
     program = (
         "import sys, topicsieve as ts; from topicsieve.arguments import check_settings;"
         "check_settings(ts.TopicModel(5, random_state=0, verbose=True));"
+        "check_settings(ts.TopicSVM(ts.LDA()));"
         "check_settings(ts.TextPipeline(language='en')); sys.exit('pydantic' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

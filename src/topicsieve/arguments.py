@@ -1,7 +1,7 @@
 """Checking the arguments that users pass.
 
 A constructor's annotations say what each setting takes, and pydantic checks values against them.
-It is imported on first need, which defaults and plain numbers, strings and flags never cause.
+It is imported on first need, which a default or an instance of a plain class never causes.
 """
 
 import inspect
@@ -111,7 +111,10 @@ def _choices(annotation: Any) -> tuple[Any, ...]:
 def _is_valid(value: Any, parameter: inspect.Parameter) -> bool:
     choices, default = _choices(parameter.annotation), parameter.default
     is_default = type(value) is type(default) and value == default
-    if is_default or type(value) in choices or Any in choices or isinstance(value, Unsaved):
+    if is_default or Any in choices or isinstance(value, Unsaved):
+        return True
+    classes = tuple(choice for choice in choices if isinstance(choice, type))
+    if type(value) in classes or (isinstance(value, classes) and not isinstance(value, bool)):
         return True
     if Sequence[float] in choices and isinstance(value, Set):  # Such numbers need an order.
         return False
