@@ -1,8 +1,10 @@
 """The default classifier."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
+from operator import call
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -30,7 +32,7 @@ from topicsieve.corpus.languages import stop_list
 from topicsieve.correlations.unknown_words import METHODS, StandIns, UnknownWords, check_method
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError, warn
-from topicsieve.kernels.threads import one_blas_thread
+from topicsieve.kernels.threads import one_blas_thread, thread_map
 from topicsieve.models.base import fit_method
 from topicsieve.models.class_topic_model import ClassTopicModel
 from topicsieve.models.settings import make_rng
@@ -169,15 +171,9 @@ class TopicClassifier(ClassTopicModel):
         rows = np.flatnonzero(codes >= 0)
         codes, labelled = codes[rows], counts[rows]
 
-        # Draw the folds.
-        rng, n_folds = make_rng(self.random_state), whole_number("cv", self.cv, least=2)
-        groups = duplicate_groups(labelled, self.pipeline_.vocabulary_)
-        folds = assign_folds(codes, groups, n_folds, rng)
-        seed = int(rng.integers(2**63))
-        held_by_fold = fold_rows(folds) or [np.empty(0, int)]
-        held = np.concatenate(held_by_fold)
-
         # List the settings to try.
+        rng, n_folds = make_rng(self.random_state), whole_number("cv", self.cv, least=2)
+        seed = int(rng.integers(2**63))
         scarce = float(labelled.data.sum()) < _SCARCE_WORDS * len(self.classes_)
         for_topics = LabelledCounts(self._topic_counts(labelled, corpus), codes)
         trainers = self._topic_trainers(for_topics.counts, seed, scarce)
@@ -185,10 +181,22 @@ class TopicClassifier(ClassTopicModel):
         n_parallel = self._check_memory(trainers, len(methods), counts)
 
         # BLAS's threads would compete with ours, and change the last bits.
-        bar = progress_bar("Training", len(held_by_fold) + 1, show=self.verbose)
+        bar = progress_bar("Training", n_folds + 1, show=self.verbose)
         with one_blas_thread(), bar as advance:
-            # Extract the features, and cross-validate every setting.
-            self.extractor_, features = self._fit_extractor(counts, documents)
+            # Side by side: extract the features, find the duplicates, and fit the simplest topics.
+            simplest = trainers[min(trainers)]
+            tasks: list[Callable[[], Any]] = [
+                partial(self._fit_extractor, counts, documents),
+                partial(duplicate_groups, labelled, self.pipeline_.vocabulary_),
+                partial(simplest.fit, for_topics.counts, codes),
+            ]
+            extracted, groups, (topics, history) = thread_map(call, tasks, n_parallel)
+            self.extractor_, features = extracted
+
+            # Draw the folds, and cross-validate every setting.
+            folds = assign_folds(codes, groups, n_folds, rng)
+            held_by_fold = fold_rows(folds) or [np.empty(0, int)]
+            held = np.concatenate(held_by_fold)
             cv = CrossValidation(
                 extractor=self.extractor_,
                 features=features.take(rows),
@@ -202,8 +210,6 @@ class TopicClassifier(ClassTopicModel):
             results, ensemble = cv.run(held_by_fold, n_parallel, partial(advance, ""))
 
             # Choose a setting, and blend the parts that were fitted to all the documents.
-            simplest = trainers[min(trainers)]
-            topics, history = simplest.fit(for_topics.counts, codes)
             scales = cv.score_scales(cv.add_topics(ensemble, topics))
             best = choose_setting([fold.scores for fold in results], codes[held], scales)
             (self.v_, self.unknown_words_), self.cv_results_ = best.setting, best.table

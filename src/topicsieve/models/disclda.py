@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property, partial
+from operator import call
 from os import PathLike
 from typing import Any, Literal, Self
 
@@ -180,7 +181,7 @@ class DiscLDA(ClassTopicModel):
                 partial(trainer.fit, blocks, codes, file),
                 partial(sample.fit_folds, trainer, min_folds, n_parallel),
             ]
-            (topics, history), folds = thread_map(lambda task: task(), tasks, n_parallel)
+            (topics, history), folds = thread_map(call, tasks, n_parallel)
 
             # Calibrate the probabilities on the folds, and learn the transform there if asked.
             with one_blas_thread():  # Its threads would spin beside ours.
