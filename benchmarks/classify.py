@@ -1,9 +1,11 @@
 """The classifiers beside a tf-idf SVM and topica's DiscLDA, and the cost of correlations."""
 
+import warnings
 from collections import Counter
 from functools import partial
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
@@ -12,6 +14,8 @@ from sklearn.svm import LinearSVC
 import topicsieve as ts
 from benchmarks import arxiv
 from benchmarks.harness import THREADS, in_own_process, report_speed, texts, timed, yardstick
+from topicsieve.classification.features import tokenise
+from topicsieve.classification.linear import balanced_weights, fit_svm
 
 FIELDS = ("cs.CV", "cs.CL", "cs.IT", "cs.GT", "cs.GR", "cs.CE")
 OURS = {"random_state": 0, "n_jobs": THREADS}
@@ -117,6 +121,34 @@ def disclda():
     print(f"Accuracy: {ours:.3f}; topica: {theirs:.3f}")
 
 
+def svm():
+    """Our one-against-the-rest SVM beside liblinear's: four epochs on the classifier's terms.
+
+    A fit of `TopicClassifier` trains six of them.
+    """
+    _compile()
+    for corpus in ("20ng", "clinc150"):
+        training, labels, test, truth = _split(corpus)
+        model = ts.TopicClassifier(**OURS).fit(training, labels)
+        codes, true_codes = model.classes_.searchsorted(labels), model.classes_.searchsorted(truth)
+        terms, scales = model.extractor_.terms, model.ensemble_.scales
+        features, test_features = (
+            terms.scale(terms.transform(tokenise(model.pipeline_, ts.Corpus(part))), scales)
+            for part in (training, test)
+        )
+        rng, weights = np.random.default_rng(0), balanced_weights(codes)
+        our_time, ours = timed(partial(fit_svm, features, codes, weights, rng, C=1.2, max_iter=4))
+        theirs = LinearSVC(C=1.2, max_iter=4, tol=0.1, class_weight="balanced", dual=True)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            their_time, _ = timed(partial(theirs.fit, features, codes))
+        report_speed(f"One SVM on {corpus}", our_time, "LinearSVC", their_time)
+        ours, theirs = (
+            np.mean(one.decision_function(test_features).argmax(axis=1) == true_codes)
+            for one in (ours, theirs)
+        )
+        print(f"Accuracy: {ours:.3f}; LinearSVC: {theirs:.3f}")
+
+
 def _build_correlations(window):
     ts.WordCorrelations(window=window).fit(texts("arxiv_cs")[:100])
     links = ts.WordCorrelations(window=window, n_jobs=THREADS)
@@ -133,4 +165,4 @@ def correlations():
         )
 
 
-COMPARISONS = [accuracy, few_examples, disclda, correlations]
+COMPARISONS = [accuracy, few_examples, disclda, svm, correlations]

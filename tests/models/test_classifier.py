@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -136,3 +139,12 @@ def test_settings_that_could_have_no_effect_are_refused():
         classifier(v=0.5).fit(FEW, FEW_THEMES)
     with pytest.raises(ts.InputError, match="no checkpoint"):
         classifier().fit(FEW, FEW_THEMES, checkpoint="file")
+
+
+def test_old_file_whose_topics_had_a_weight_of_their_own_keeps_its_confidence():
+    folder = Path(__file__).parents[1] / "storage" / "format1"
+    model = ts.load(folder / "classifier.topicsieve")
+    texts = json.loads((folder / "expected.json").read_text("utf-8"))["texts"]
+    doubt = 1 - model.predict_proba(texts).max(axis=1)
+    np.testing.assert_allclose(doubt, [6.2e-5, 9.0e-5, 1.0e-4], rtol=0.35)
+    assert sum(model.part_weights_.values()) == pytest.approx(1)
