@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,6 @@ from topicsieve.corpus.languages import (
     negations,
     script_of,
 )
-from topicsieve.corpus.spelling import fold
 from topicsieve.corpus.tokens import Tokens
 
 # A language is present when this share of all tokens are its stop words and no earlier language's.
@@ -87,8 +87,8 @@ class _StopWordUses:
 
     def __init__(self, tokens: Tokens) -> None:
         self.words, numbers, self.members = _stop_word_table()
-        lowered = (word.lower() if word.isascii() else fold(word) for word in tokens.words)
-        columns = np.fromiter((numbers.get(word, -1) for word in lowered), np.int32)
+        lowered = map(str.lower, tokens.words)
+        columns = np.fromiter(map(numbers.get, lowered, repeat(-1)), np.int32, len(tokens.words))
         self.counts: Counts = tokens.count(columns, len(self.words), 1)
         self.totals = np.asarray(self.counts.sum(axis=0, dtype=np.float64)).ravel()
         self.lengths = np.diff(tokens.offsets)
@@ -154,7 +154,10 @@ class _StopWordUses:
         return (rows @ self.counts) / max(1, self.lengths[rows].sum())
 
     def _members_of(self, languages: list[str]) -> Bools:
-        return np.any([np.zeros(len(self.words), bool), *map(self.members.get, languages)], axis=0)
+        members = np.zeros(len(self.words), bool)
+        for code in languages:
+            members |= self.members[code]
+        return members
 
     def _unexplained(self, languages: list[str]) -> Bools:
         left, numbers = ~self._members_of(languages), _stop_word_table()[1]

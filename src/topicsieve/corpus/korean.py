@@ -33,6 +33,7 @@ _ENDINGS = _CERTAIN | frozenset(_AMBIGUOUS_ENDINGS.split())
 _AFTER_CONSONANT, _AFTER_VOWEL = frozenset("이은을과으"), frozenset("가는를와라랑예")
 # The only particles that come off a word of one syllable. Others, as in 수도, would cut nouns.
 _AFTER_ONE_SYLLABLE = frozenset(["이", "은", "는", "을", "를", "에", "에서", "에는", "으로"])
+_LAST_SYLLABLES = frozenset(ending[-1] for ending in _ENDINGS)
 _LONGEST_ENDING = max(map(len, _ENDINGS))
 # Unicode orders the syllables so that each 28th has no final consonant.
 _SYLLABLES, _N_FINALS, _FINAL_L = range(0xAC00, 0xD7A4), 28, 8
@@ -61,7 +62,7 @@ def learn_nouns(tokens: Tokens, min_df: int) -> frozenset[str]:
 
 def without_particle(word: str, nouns: Set[str]) -> str:
     """Return the word less its particle, if it has one."""
-    if word in nouns:
+    if word[-1:] not in _LAST_SYLLABLES or word in nouns:
         return word
     for stem, ending in _splits(word):
         foreign = ord(stem[-1]) not in _SYLLABLES and not stem[-1].isdigit()
@@ -72,7 +73,7 @@ def without_particle(word: str, nouns: Set[str]) -> str:
 
 def _splits(word: str) -> Iterator[tuple[str, str]]:
     """Yield each way to read a word as a stem and an ending, the longest ending first."""
-    if not word or ord(word[-1]) not in _SYLLABLES:
+    if word[-1:] not in _LAST_SYLLABLES:
         return
     for cut in range(max(1, len(word) - _LONGEST_ENDING), len(word)):
         stem, ending = word[:cut], word[cut:]

@@ -43,7 +43,7 @@ _EMAIL = re.compile(
     (?:(?:{_ALNUM}|-){{1,63}}{_DOT}){{1,8}} {_LETTER}{{2,24}}""",
     re.VERBOSE | re.IGNORECASE,
 )
-_HAS_AT = re.compile(_AT, re.IGNORECASE)
+_AT_SIGNS = ("@", "%40", "64;", "at]", "at)")
 
 _IBAN = re.compile(
     r"""(?<![A-Za-z0-9]) [A-Za-z]{2}\ ?\d\d
@@ -58,6 +58,7 @@ _IBAN = re.compile(
 _CARD = re.compile(r"(?<![\d.,+-])(?<!\d )\d{4}(?:[\s_*,.-]{1,3}\d{4}){3}(?![ .,-]?\d)")
 _GROUP = r"(?:\d++|[(\[]\+?\d{1,5}[)\]])"
 _NUMBER = re.compile(rf"(?:\+ ?)?{_GROUP}(?:(?: ?[/-] ?|\.| {{1,2}})?{_GROUP})*+")
+_PLAINLY_PHONE = re.compile(r"(?:\+?1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}")
 _ENOUGH_DIGITS = re.compile(rf"\d(?:\D{{0,6}}\d){{{MIN_DIGITS - 1}}}")
 _DIGITS = re.compile(r"\d+")
 _BETWEEN_SPACES = re.compile(r"[^ ]+")
@@ -119,21 +120,30 @@ def mask(text: str) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def private_spans(text: str) -> list[tuple[int, int, str]]:
+def private_spans(text: str, digits: tuple[int, int] | None = None) -> list[tuple[int, int, str]]:
     """Return (start, stop, placeholder) for each ``text[start:stop]`` that `mask` replaces.
 
-    The spans are in order and do not overlap.
+    The spans are in order and do not overlap. A caller that has found a run of digits can give its
+    (start, stop) as ``digits``, and numbers are then sought only there.
     """
     if not text.isascii():
         text = text.translate(_ascii_forms())
     spans = []
-    if _HAS_AT.search(text):
+    lowered = text.lower()
+    if any(sign in lowered for sign in _AT_SIGNS):
         spans += [(*found.span(), EMAIL_PLACEHOLDER) for found in _EMAIL.finditer(text)]
-    if _ENOUGH_DIGITS.search(text):
-        for find in (_ibans, _cards, _other_numbers):
-            rest = _without(sorted(spans), text)
-            spans += [(start, stop, NUMBER_PLACEHOLDER) for start, stop in find(rest)]
+    first, last = digits or (0, len(text))
+    if _ENOUGH_DIGITS.search(text, first, last):
+        for find, lead, tail in _NUMBER_FINDERS:
+            rest = _overwritten(text, sorted(spans), "|") if spans else text
+            found_here = find(rest, max(0, first - lead), last + tail)
+            spans += [(start, stop, NUMBER_PLACEHOLDER) for start, stop in found_here]
     return sorted(spans)
+
+
+def blank_private(text: str) -> str:
+    """Return the text with spaces for what `mask` replaces, so that no character moves."""
+    return _overwritten(text, private_spans(text), " ")
 
 
 @cache
@@ -150,17 +160,16 @@ def _ascii_forms() -> dict[int, str]:
     return forms | dict.fromkeys([0x2212, 0x30FC, 0xFF70], "-") | {0x2019: "'"}
 
 
-def _without(spans: list[tuple[int, int, str]], text: str) -> str:
-    """Return the text with the spans overwritten, so that no later pattern matches in them."""
+def _overwritten(text: str, spans: list[tuple[int, int, str]], filler: str) -> str:
     pieces, position = [], 0
     for start, stop, _ in spans:
-        pieces += [text[position:start], "|" * (stop - start)]
+        pieces += [text[position:start], filler * (stop - start)]
         position = stop
     return "".join([*pieces, text[position:]])
 
 
-def _ibans(text: str) -> Iterator[tuple[int, int]]:
-    for found in _IBAN.finditer(text):
+def _ibans(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    for found in _IBAN.finditer(text, start, stop):
         groups = _DIGITS.findall(found[0])
         long_group = max(map(len, groups)) >= (MIN_DIGITS if found[0].isalnum() else 4)
         # "at 10 1234 5678 9012" opens with a word, not with a country.
@@ -171,19 +180,25 @@ def _ibans(text: str) -> Iterator[tuple[int, int]]:
             yield found.span()
 
 
-def _cards(text: str) -> Iterator[tuple[int, int]]:
-    for found in _CARD.finditer(text):
+def _cards(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    for found in _CARD.finditer(text, start, stop):
         if not _are_quantities(_DIGITS.findall(found[0])):
             yield found.span()
 
 
-def _other_numbers(text: str) -> Iterator[tuple[int, int]]:
-    for run in _NUMBER.finditer(text):
-        if len(run[0]) >= MIN_DIGITS:
+def _other_numbers(text: str, first: int, last: int) -> Iterator[tuple[int, int]]:
+    for run in _NUMBER.finditer(text, first, last):
+        if _PLAINLY_PHONE.fullmatch(run[0]):
+            yield run.span()
+        elif len(run[0]) >= MIN_DIGITS:
             for start, stop in _split_run(text, *run.span()):
                 before = text[max(0, start - _CONTEXT) : start]
                 if _is_private(text[start:stop], before, text[stop : stop + _CONTEXT]):
                     yield start, stop
+
+
+# Each finder, in order, with the most characters that its numbers have around their digits.
+_NUMBER_FINDERS = ((_ibans, 16, 36), (_cards, 0, 3), (_other_numbers, 3, 1))
 
 
 def _split_run(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:

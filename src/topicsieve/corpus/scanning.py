@@ -216,9 +216,11 @@ def _blank_private(joined: bytearray) -> None:
         before = joined[max(0, start - context) : start].rpartition(end_mark)[2]
         after = joined[end : end + context].partition(end_mark)[0]
         # The window's edges may cut a character in two. Surrogate escapes keep those bytes.
-        window = (before + joined[start:end] + after).decode(errors="surrogateescape")
-        last, read = start - len(before), 0
-        for opens, closes, _ in private_spans(window):
+        lead, run, rest = (
+            part.decode(errors="surrogateescape") for part in (before, joined[start:end], after)
+        )
+        window, last, read = lead + run + rest, start - len(before), 0
+        for opens, closes, _ in private_spans(window, (len(lead), len(lead) + len(run))):
             first = last + len(window[read:opens].encode(errors="surrogateescape"))
             last, read = first + len(window[opens:closes].encode(errors="surrogateescape")), closes
             if first < end and last > start:  # Others are cut short here, and have their own turn.

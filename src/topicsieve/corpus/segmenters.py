@@ -6,8 +6,9 @@ but it breaks Chinese names into characters and Japanese verbs into stems and en
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from importlib.util import find_spec
+from threading import get_ident
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -69,7 +70,7 @@ def _compounds(run: str) -> Iterator[tuple[str, str, str]]:
     but take several hundred megabytes.
     """
     noun, numeral, prefix = "", False, False
-    for morpheme in _japanese_dictionary().tokenizer().tokenize(run):
+    for morpheme in _sudachi(get_ident()).tokenize(run):
         written, (kind, detail) = morpheme.surface(), morpheme.part_of_speech()[:2]
         if kind == _NOUN or detail == _NOUN_LIKE:
             loan = _KATAKANA.fullmatch(noun[-1:] + written)
@@ -89,10 +90,11 @@ def _compounds(run: str) -> Iterator[tuple[str, str, str]]:
         yield noun, noun, _NOUN
 
 
-@cache
-def _japanese_dictionary() -> Any:
+@lru_cache(maxsize=16)
+def _sudachi(thread: int) -> Any:
+    """Return a thread's tokenizer. Threads cannot share one."""
     _library("sudachidict_small")
-    return _library("sudachipy").Dictionary(dict="small")
+    return _library("sudachipy").Dictionary(dict="small").tokenizer()
 
 
 def _library(module: str) -> ModuleType:

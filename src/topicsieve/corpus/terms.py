@@ -17,12 +17,12 @@ import polars as pl
 from topicsieve.arguments import Unsaved
 from topicsieve.corpus.korean import without_particle
 from topicsieve.corpus.lemmas import german_noun, lemmatiser
-from topicsieve.corpus.masking import private_spans
+from topicsieve.corpus.masking import blank_private
 from topicsieve.corpus.phrases import PhraseFinder
 from topicsieve.corpus.rules import WordRules
 from topicsieve.corpus.scanning import Texts, scan_lists, scan_texts, token_spans
 from topicsieve.corpus.spelling import Changes, fold, respell, segments_of, spell_types
-from topicsieve.corpus.tokens import Tokens
+from topicsieve.corpus.tokens import Tokens, among
 from topicsieve.corpus.unspaced import UNSPACED
 from topicsieve.corpus.variants import turkish_letters, variant_keys
 from topicsieve.errors import InputError
@@ -121,12 +121,7 @@ class Analyser:
         return words[1] if is_code and self.rules.join_codes else " ".join(words)
 
     def _masked(self, text: str) -> str:
-        """Return the text with spaces in place of what is private, for a user's tokenizer."""
-        pieces, position = [], 0
-        for start, stop, _ in private_spans(text) if self.rules.mask_private else ():
-            pieces += [text[position:start], " " * (stop - start)]
-            position = stop
-        return "".join([*pieces, text[position:]])
+        return blank_private(text) if self.rules.mask_private else text
 
     def _pieces(self, types: list[str]) -> Changes:
         if self.tokenizer is not None:
@@ -172,10 +167,9 @@ class Analyser:
         if not self.rules.merge_variants:
             return {}
         keys, spellings = variant_keys(words), self.rules.spellings
-        if not spellings:
-            return keys
-        standard = (spellings.get(key := keys.get(n, word), key) for n, word in enumerate(words))
-        return {n: word for n, word in enumerate(standard) if word != words[n]}
+        keys |= {position: words[position] for position in among(spellings.keys(), words)}
+        standard = ((position, spellings.get(key, key)) for position, key in keys.items())
+        return {position: word for position, word in standard if word != words[position]}
 
     def _blank_expressions(self, tokens: Tokens) -> Tokens:
         """Where a stop entry of several words occurs, replace those words by the empty word."""

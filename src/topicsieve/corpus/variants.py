@@ -38,6 +38,7 @@ _LATE_TONE = re.compile(r"(?:o[àáảãạèéẻẽẹ]|(?<!q)u[ỳýỷỹỵ
 _FOREIGN = re.compile(r"[qwxeiQWXE]|^I(?![lrszLRSZ].)")
 # Turkish sets an apostrophe between a name and its endings: İzmir'de.
 _TURKISH_ENDING = re.compile(r"(?<=\w\w)['\u2019](?!t$)\w+$")
+_TURKISH_SIGNS = re.compile("[I'\u2019âîûÂÎÛ]")
 _CIRCUMFLEXES = str.maketrans("âîûÂÎÛ", "aiuAİU")
 
 
@@ -71,6 +72,8 @@ def turkish_letters(token: str, dotted: Set[str]) -> str:
 
     ``dotted`` holds the words, such as "pin", in which an I stands for i.
     """
+    if not _TURKISH_SIGNS.search(token):
+        return token
     token = _TURKISH_ENDING.sub("", token).translate(_CIRCUMFLEXES)
     if "I" not in token or token.lower() in dotted or (token.isascii() and _FOREIGN.search(token)):
         return token
@@ -106,5 +109,5 @@ def _changing() -> re.Pattern[str]:
 
 
 def _move_tone(found: re.Match[str]) -> str:
-    first, second, tone = unicodedata.normalize("NFD", found[0])
+    first, second, tone = list(unicodedata.normalize("NFD", found[0]))
     return unicodedata.normalize("NFC", first + tone + second)

@@ -287,12 +287,15 @@ def _is_year(text: Array, start: int, end: int) -> bool:
 
 
 @helper
-def _date_end(text: Array, start: int) -> int:
-    """Return the position after the date such as 2024-03-01 or 1/3/2024 that starts here, or 0."""
+def _harmless_end(text: Array, start: int) -> int:
+    """Return the position after the full date or short decimal that starts here, or 0."""
     first = _digits_end(text, start)
     if not _HYPHEN <= text[first] <= _SLASH:
         return 0
     second = _digits_end(text, first + 1)
+    if text[first] == _DOT and text[second] == _BLANK and text[start] != 48:
+        after_plus = start > 0 and text[start - 1] == _PLUS
+        return second if first + 1 < second <= start + 7 and not after_plus else 0
     if text[second] != text[first] or second - first > 3:
         return 0
     end = _digits_end(text, second + 1)
@@ -303,10 +306,38 @@ def _date_end(text: Array, start: int) -> int:
 
 
 @helper
+def _starts_domain(text: Array, at: int) -> bool:
+    """Tell whether a name follows with a dot and a letter in it, or with "[dot]" after it."""
+    for position in range(at, at + 2 * _LONGEST_DOMAIN_LABEL):
+        byte = text[position]
+        if byte == END:
+            return False
+        if byte >= 0x80:
+            return True
+        if byte == _DOT:
+            first = text[position + 1]
+            if first != END and (first >= 0x80 or 97 <= first | 32 <= 122):
+                return True
+        elif not (_is_alphanumeric(byte) or byte == _HYPHEN):
+            sign = position + (byte == _BLANK)
+            opens = text[sign] == _PARENTHESIS or text[sign] == _BRACKET
+            return opens and text[sign + 1] | 32 == 100 and text[sign + 2] | 32 == 111
+    return False
+
+
+@helper
+def _parts_groups(byte: int) -> bool:
+    """Tell whether a character that starts with this byte can stand inside a phone number."""
+    bracket = byte == _PARENTHESIS or byte == _PARENTHESIS + 1 or byte == _BRACKET or byte == 93
+    return bracket or byte == _BLANK or _HYPHEN <= byte <= _SLASH or byte >= 0x80
+
+
+@helper
 def _is_at_sign(text: Array, at: int, code: int) -> bool:
     """Tell whether an address's "@" starts here, perhaps as "%40", "&#64;" or "[at]"."""
     if code == _AT or code == _FULL_WIDTH_AT:
-        return at > 0 and text[at - 1] > _BLANK and text[at - 1] != END
+        after_name = at > 0 and text[at - 1] > _BLANK and text[at - 1] != END
+        return after_name and _starts_domain(text, _decode(text, at)[1])
     if code == _PERCENT:
         return text[at + 1] == 52 and text[at + 2] == 48
     if code == _AMPERSAND:
@@ -336,9 +367,9 @@ def find_suspects(
         code, after = _decode(text, at)
         kind = kinds[code]
         if kind == DIGIT:
-            date = 0 if digits else _date_end(text, at)
-            if date:
-                at = date
+            harmless = 0 if digits else _harmless_end(text, at)
+            if harmless:
+                at = harmless
                 continue
             start = start if digits else at
             group = 1 if separators or not digits else group + 1
@@ -346,8 +377,10 @@ def find_suspects(
         else:
             separators += 1
             in_word = kind >= HAN and code != _LONG_VOWEL and code != _HALF_WIDTH_LONG_VOWEL
-            in_sum = code == _COMMA and group != 4
-            if in_word or in_sum or text[at] == END or separators > _LONGEST_SEPARATOR:
+            # Any sign can part a card's groups of four.
+            wide = separators > 2 and text[at] == text[at - 1] == text[at - 2] == _BLANK
+            apart = group != 4 and (wide or not _parts_groups(text[at]))
+            if in_word or apart or text[at] == END or separators > _LONGEST_SEPARATOR:
                 if digits >= min_digits:
                     starts[n_found], ends[n_found] = start, end
                     n_found += 1
