@@ -151,7 +151,8 @@ def _add_word_rules(pipeline: Record) -> None:
     negations = " ".join(_NEGATIONS.get(code, "") for code in languages)
     off = ("mask_private", "join_codes", "segment", "turkish_case", "german_nouns",
            "strip_particles", "merge_variants")  # fmt: skip
-    rules = dict.fromkeys(off, False) | {
+    rules: dict[str, Any] = dict.fromkeys(off, False)
+    rules |= {
         "dotted_words": frozenset(),
         "korean_nouns": frozenset(),
         "spellings": {},
