@@ -10,6 +10,7 @@ import pytest
 import topicsieve as ts
 from office_files import docx, eml, odt, pdf
 from topicsieve import Corpus, InputError, TopicSieveWarning
+from topicsieve.analysis import folder as results_folder
 
 NOTES = {f"{n}.txt": f"{text} {text}" for n, text in enumerate(["card lost", "parcel late"] * 4)}
 
@@ -58,6 +59,14 @@ def test_patterns_pass_over_results(write, results, pattern):
     shutil.copy(results / "documents.csv", folder / "documents.kept-2.csv")
     paths = sorted(folder.glob("[!.]*")) if pattern == "as a shell does" else str(folder / pattern)
     assert read_and_warning(paths)[0].texts.to_list() == ["card lost"]
+
+
+@pytest.mark.parametrize("name", results_folder._ALL)
+def test_every_file_that_a_fit_can_write_is_known(write, results, name):
+    folder = write({"a.csv": "text\ncard lost\n", ".topicsieve-run.json": "{}", name: "x"})
+    if name == "report.html":
+        shutil.copy(results / name, folder)
+    assert f"{name} was written by topicsieve" in read_and_warning(folder)[1]
 
 
 def test_our_table_of_documents_is_read_when_it_is_named(write, results):

@@ -69,7 +69,7 @@ def _start_reading(
     fitted_on = last_run(model.parent).text_column if model.name == MODEL else None
     if reading.text_column is None and fitted_on is not None:
         try:
-            return start(replace(reading, text_column=fitted_on))
+            return start(replace(reading, text_column=[fitted_on]))
         except InputError:
             if not all(map(_can_be_reread, inputs)):
                 raise

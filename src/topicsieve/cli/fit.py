@@ -1,7 +1,8 @@
 """``topicsieve fit``."""
 
+import re
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,10 +22,13 @@ from topicsieve.cli.summaries import (
     say_written,
 )
 from topicsieve.cli.terminal import say, show_table, show_topics, working
-from topicsieve.errors import InputError, warn
+from topicsieve.errors import InputError, silenced, warn
 
 if TYPE_CHECKING:
     from topicsieve import Labelling
+
+# The characters of a question that name its folder. Windows limits a whole path to 260.
+_SLUG_LENGTH = 40
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,9 @@ def fit(
     passage_length: Annotated[
         int | None, option("N", "Cut long texts into passages of about N words.", min=10)
     ] = None,
+    each_question: Annotated[
+        bool, Option("--each-question", help="Analyse each --text-column in a folder of its own.")
+    ] = False,
     excel: Annotated[bool, Option("--excel", help="Also write the tables as a workbook.")] = False,
     force: Force = False,
 ) -> None:
@@ -67,6 +74,16 @@ def fit(
 
     Writes model.topicsieve, topics.csv, documents.csv and report.html.
     """
+    if each_question:
+        for folder, question in _question_folders(inputs, out, reading, scaling):
+            one = replace(reading, text_column=[question])
+            groups = (modelling, one, reporting, cleaning, scaling)
+            fit(inputs, folder, *groups, label_column, passage_length, excel=excel, force=force)
+        return
+    given = reporting.group_columns or []
+    if len(reading.text_column or ()) > 1 and label_column is None and "question" not in given:
+        reporting = replace(reporting, group_columns=["question", *given])
+
     with working("Starting") as step, reserved(out, inputs, force=force), ExitStack() as stack:
         from topicsieve import Analysis, Labelling, LargeAnalysis
 
@@ -126,6 +143,21 @@ def fit(
         say_themes(model)
         say(f"Worked in batches; the examples come from {len(results.sample):,} documents.")
     say_written(out)
+
+
+def _question_folders(
+    inputs: list[str], out: Path, reading: ReadOptions, scaling: ScaleOptions
+) -> list[tuple[Path, str]]:
+    """Return a folder such as ``out/2-Why-not`` for each question, once all are known to exist."""
+    questions = reading.text_column or []
+    if len(questions) < 2:
+        raise InputError("--each-question needs a --text-column for each of several questions.")
+    if "-" in inputs or scaling.checkpoint is not None:
+        raise InputError("--each-question fits several times: give it files, and no --checkpoint.")
+    with silenced():
+        next(reading.batches(inputs))
+    slugs = ["-".join(re.findall(r"\w+", question[:_SLUG_LENGTH])) for question in questions]
+    return [(out / f"{n}-{slugs[n - 1]}", question) for n, question in enumerate(questions, 1)]
 
 
 def _check_options(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Inputs = Annotated[
     list[str],
-    Argument(metavar="INPUT", help='Files, a folder of text files, or "-" for standard input.'),
+    Argument(metavar="INPUT", help='Files, a folder, or "-" for standard input.'),
 ]
 ResultsFolder = Annotated[Path, Argument(metavar="DIR", help="The folder that fit wrote.")]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, or its folder.")]
@@ -58,13 +58,16 @@ class ReadOptions:
     """How the input is read. What is left out is found from the file."""
 
     text_column: Annotated[
-        str | None, option("NAME", 'The column of texts; "subject+body" joins two.')
+        list[str] | None,
+        option(
+            "NAME", 'The column of texts; "subject+body" joins two. Repeat it for each question.'
+        ),
     ] = None
     id_column: Annotated[str | None, option("NAME", "The column that names each document.")] = None
     encoding: Annotated[str | None, option("NAME", "Such as utf-8 or cp1252.")] = None
     format: Annotated[
         str | None,
-        option("NAME", "csv, excel, jsonl, json, parquet, lines, mallet, vw, uci, mm or ldac."),
+        option("NAME", "Such as csv, excel, jsonl, lines, ris, mbox, whatsapp or vw."),
     ] = None
     sheet: Annotated[str | None, option("NAME", "A workbook's sheet.")] = None
     header_row: Annotated[

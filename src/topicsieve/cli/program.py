@@ -1,7 +1,5 @@
 """The list of commands. They import the library when they run, so that --help is instant."""
 
-import atexit
-import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -72,10 +70,6 @@ def _describe(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Whatever the user can put right ends in one sentence, not a traceback."""
-    # Importing the libraries makes millions of objects and no garbage. Searching them for cycles,
-    # on the way and at exit, would take a tenth of a short run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.simplefilter("default", TopicSieveWarning)
         warnings.showwarning = show_warning
