@@ -3,7 +3,7 @@
 import numpy as np
 
 from planted import plant
-from topicsieve.engine.documents import Documents
+from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.protocols import State
 
 
@@ -11,7 +11,7 @@ def small_state(n_topics=3, n_words=7, modalities=None, seed=0):
     """A state in mid-fit, in which n_wt, n_t and Phi agree."""
     counts = plant(20, 2, n_words, seed=seed).counts
     vocabulary = [f"w{column}" for column in range(n_words)]
-    documents = Documents.in_memory(counts, modalities=modalities, vocabulary=vocabulary)
+    documents = TrainingDocuments.in_memory(counts, modalities=modalities, vocabulary=vocabulary)
     n_wt = np.random.default_rng(seed).uniform(1, 5, (n_words, n_topics)) * np.arange(
         1, n_topics + 1
     )

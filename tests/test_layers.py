@@ -26,7 +26,7 @@ LAYERS = [
     ["engine"],
     ["corpus"],
     ["readers", "storage", "kernels"],
-    ["arguments", "matrices"],
+    ["arguments"],
     ["arrays", "errors", "progress", "__init__"],
 ]
 LAYER = {folder: number for number, folders in enumerate(LAYERS) for folder in folders}

@@ -19,7 +19,7 @@ from benchmarks.harness import THREADS, timed
 from benchmarks.samplers import token_lists, tomotopy_model
 from benchmarks.sweep.inputs import COUNT_FILES, OURS, matrix, race, table, texts
 from topicsieve import regularizers as terms
-from topicsieve.engine.chain import Chain
+from topicsieve.engine.gibbs import GibbsChain
 
 PASSES = 6
 
@@ -73,7 +73,7 @@ def gibbs():
         counts = matrix("kos")[::8] if name == "small kos" else matrix(name)
         corpus = topica.Corpus.from_documents(token_lists(counts))
         for n_topics in sizes:
-            chain = Chain(counts, n_topics, np.random.default_rng(0), n_jobs=THREADS)
+            chain = GibbsChain(counts, n_topics, np.random.default_rng(0), n_jobs=THREADS)
             sweep = partial(chain.sweep, np.full(n_topics, 5 / n_topics), 0.01)
             tomotopy = tomotopy_model(counts, k=n_topics, alpha=5 / n_topics)
             tomotopy.optim_interval = 0

@@ -8,7 +8,7 @@ from .corpus import Corpus as Corpus
 from .corpus import TextPipeline as TextPipeline
 from .corpus.store import StoredCorpus as StoredCorpus
 from .correlations.word_correlations import WordCorrelations as WordCorrelations
-from .engine.cluster_corpus import ClusterCorpus as ClusterCorpus
+from .engine.cluster import ClusterCorpus as ClusterCorpus
 from .errors import InputError as InputError
 from .errors import TopicSieveWarning as TopicSieveWarning
 from .models.artm import ARTM as ARTM

@@ -5,7 +5,7 @@ import pytest
 
 import topicsieve as ts
 from ticket_analysis import TICKETS
-from topicsieve.datasets.ticket_themes import THEMES
+from topicsieve.datasets.tickets import THEMES
 
 ROWS = TICKETS.head(300)
 

@@ -1,12 +1,12 @@
 import numpy as np
 from scipy import sparse
 
-from topicsieve.engine.inference import rows_of
+from topicsieve.engine.inference import csr_rows
 from topicsieve.kernels import themes as kernels
 
 RNG = np.random.default_rng(0)
 MATRIX = sparse.random(30, 20, density=0.3, format="csr", dtype=np.float32, random_state=0)
-ROWS = rows_of(MATRIX, 0, 30)
+ROWS = csr_rows(MATRIX, 0, 30)
 WORDS = RNG.standard_normal((20, 9), np.float32)
 
 

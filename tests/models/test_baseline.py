@@ -52,7 +52,7 @@ def test_blocks_give_the_baseline_of_the_whole():
         Tally.of(counts[1300:], labels[1300:], 6, first_row=1300),
     )
     joined, whole = first.joined(second).baseline(), Tally.of(counts, labels, 6).baseline()
-    assert (joined.holders != whole.holders).nnz == 0
+    assert (joined.word_documents != whole.word_documents).nnz == 0
     assert joined.poor_fit == whole.poor_fit > 0
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from topicsieve.tables.examples import choose_examples, excerpt
-from topicsieve.tables.profiles import count_holders, profile_topics
+from topicsieve.tables.profiles import document_frequencies_by_topic, profile_topics
 from topicsieve.tables.tree import topic_tree
 
 
@@ -21,7 +21,7 @@ def test_profiles_agree_with_dense_arithmetic():
     others = own[1:].sum(axis=0)
     assert profiles.centrality[2] == pytest.approx(own[0] @ others / np.linalg.norm(others), 1e-4)
     assert (
-        count_holders(as_counts(counts), main, 4)[1].toarray()[0]
+        document_frequencies_by_topic(as_counts(counts), main, 4)[1].toarray()[0]
         == (counts[main == 1] > 0).sum(axis=0)
     ).all()
 

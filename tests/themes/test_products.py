@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from topicsieve.matrices import membership
+from topicsieve.arrays import membership
 from topicsieve.themes.products import group_sums, times
 
 RNG = np.random.default_rng(0)

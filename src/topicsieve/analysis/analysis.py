@@ -25,7 +25,6 @@ from topicsieve.arguments import check_arguments
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError, silenced
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import fingerprints, history
 from topicsieve.models.edits import Edit
 from topicsieve.models.loading import load
 from topicsieve.report.notebook import topics_html
@@ -99,7 +98,7 @@ class Analysis:
         breakdown = Breakdown.of(corpus.table, source, self._settings)
         if not model.__sklearn_is_fitted__():
             self._assignment = Assignment.fit(model, corpus, passage_length, **fit_options)
-        elif fit_options or passage_length not in (None, history(model)[0].passage_length_):
+        elif fit_options or passage_length not in (None, model.passage_length_):
             unused = next(iter(fit_options), "passage_length")
             raise InputError(f"The model is fitted already, so {unused} has no use.")
         else:
@@ -448,9 +447,9 @@ class Analysis:
         Analysis
             A copy with the scores. A topic keeps its score until an edit changes its words.
         """
-        base = history(self.model)[0]
+        base = self.model.unedited
         table = stability(base, self.corpus, n_resamples=n_resamples, random_state=random_state)
-        scores = dict(zip(fingerprints(base), table["stability"], strict=True))
+        scores = dict(zip(base.topic_keys(), table["stability"], strict=True))
         return self._revised(self._assignment, scores)
 
     # Showing and saving

@@ -7,10 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from topicsieve.analysis.passages import cut_texts
-from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints, row_sums
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError
-from topicsieve.matrices import row_sums
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.baseline import Baseline
 from topicsieve.models.counting import TermCounts

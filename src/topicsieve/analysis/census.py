@@ -10,7 +10,7 @@ import polars as pl
 
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.tables.profiles import count_holders
+from topicsieve.tables.profiles import document_frequencies_by_topic
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,9 @@ class Census:
             len(assignment.given),
             (assignment.main.astype(np.int32),),
             assignment.theta.sum(axis=0, dtype=np.float64),
-            count_holders(assignment.counts, assignment.main + 1, assignment.n_topics + 1),
+            document_frequencies_by_topic(
+                assignment.counts, assignment.main + 1, assignment.n_topics + 1
+            ),
             Counter(dict(flags.drop_nulls().value_counts().rows())),
         )
 

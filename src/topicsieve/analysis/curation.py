@@ -9,9 +9,8 @@ import numpy as np
 
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.similar import Likeness
-from topicsieve.arrays import Floats
+from topicsieve.arrays import Floats, row_sums
 from topicsieve.errors import InputError
-from topicsieve.matrices import row_sums
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.curated import CuratedModel
 from topicsieve.models.edits import AddTopic, Categorise, Drop, Edit, Merge, Rename

@@ -13,7 +13,7 @@ from topicsieve.tables.periods import recent_trends
 from topicsieve.tables.quoting import mask_columns, mask_list
 from topicsieve.tables.shares import category_sizes
 from topicsieve.tables.topic_warnings import find_warnings
-from topicsieve.tables.topics import N_WORDS, telling_coherence
+from topicsieve.tables.topics import N_WORDS, top_word_coherence
 
 _DEFINITIONS = {
     "Size": "The documents whose main topic it is. In topics.csv this is documents; share is "
@@ -60,7 +60,7 @@ def gather_findings(
     Findings
     """
     model = assignment.model
-    coherence = telling_coherence(
+    coherence = top_word_coherence(
         model.components_, model.vocabulary_, model.topic_shares_, assignment.counts
     )
     table = topics.sized_topics(model, census).with_columns(coherence)

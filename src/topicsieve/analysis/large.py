@@ -25,7 +25,6 @@ from topicsieve.corpus.readers import Paths, expand_paths
 from topicsieve.corpus.store import StoredCorpus, is_stored_corpus
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import history
 from topicsieve.report.topic_page import topic_page
 from topicsieve.tables.export import write_batches, write_tables
 
@@ -116,7 +115,7 @@ class LargeAnalysis:
         polars.DataFrame
             The table of topics, as in topics.csv.
         """
-        if history(_require_fitted(model))[0].passage_length_ is not None:
+        if _require_fitted(model).passage_length_ is not None:
             raise InputError("A report on passages needs them in memory; use an Analysis.")
         first, batches = self._peek()
         lineage = Lineage((Revision.of(model, {}),))

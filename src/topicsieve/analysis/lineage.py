@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import fingerprints, history
 
 
 class Revision(NamedTuple):
@@ -18,8 +17,8 @@ class Revision(NamedTuple):
 
     @classmethod
     def of(cls, model: TopicEstimator, stability: Mapping[str, float]) -> Self:
-        base, edits = history(model)
-        return cls(fingerprints(base), [edit.note for edit in edits], json.dumps(stability))
+        base, edits = model.unedited, model.edits_
+        return cls(base.topic_keys(), [edit.note for edit in edits], json.dumps(stability))
 
     def has_edits_of(self, other: "Revision") -> bool:
         """Tell whether this has the other's fit, and its edits begin with all of the other's."""

@@ -13,8 +13,8 @@ from topicsieve.analysis.rows import beginnings
 from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
 from topicsieve.arrays import Bools, Floats, Ints
 from topicsieve.corpus.masking import mask
-from topicsieve.tables.profiles import count_holders, profile_topics
-from topicsieve.tables.topics import N_WORDS, distinct_name, telling_columns, top_words
+from topicsieve.tables.profiles import document_frequencies_by_topic, profile_topics
+from topicsieve.tables.topics import N_WORDS, distinct_name, top_word_indices, top_words
 
 _SEARCHED = 10_000  # The most documents that are searched: those that fit worst.
 # The search is asked for one theme for this many documents, within these bounds.
@@ -46,7 +46,7 @@ def new_themes(assignment: Assignment) -> tuple[pl.DataFrame, Ints]:
     fewest = wanted if n_usable >= _ALWAYS_DIVIDED else 1
     fresh, found = search_themes(assignment, counts, words, fewest=fewest, most=wanted)
 
-    top_columns = telling_columns(fresh.components_, words, fresh.topic_shares_, N_WORDS)
+    top_columns = top_word_indices(fresh.components_, words, fresh.topic_shares_, N_WORDS)
     for topic, top in enumerate(top_columns):
         own = np.flatnonzero(found == topic)
         held = counts[own][:, top].toarray() > 0
@@ -58,7 +58,7 @@ def new_themes(assignment: Assignment) -> tuple[pl.DataFrame, Ints]:
     parts = join_twins(profiles.vectors, found, fresh.n_topics_, overlap=0, least=0)
     members[rows[found >= 0]] = np.unique(parts[found[found >= 0]], return_inverse=True)[1]
     # Row 0 holds the other documents, against which the themes' words are ranked.
-    holders = count_holders(counts, members[rows] + 1, members.max() + 2).toarray()
+    holders = document_frequencies_by_topic(counts, members[rows] + 1, members.max() + 2).toarray()
     totals = holders.sum(axis=1)
     listed = top_words(holders / np.maximum(totals, 1)[:, None], words, totals / totals.sum())
     themes: list[tuple[str, int, str, str]] = []
@@ -80,10 +80,10 @@ def _new_among(assignment: Assignment, words: Ints, held: Bools, fits: Floats) -
     if holders.max(initial=0) < _SMALLEST_THEME:
         return np.zeros(len(fits), bool)
     baseline, columns = assignment.baseline, assignment.terms.columns[words]
-    by_topic = baseline.holders[:, columns].toarray() * (columns >= 0)
+    by_topic = baseline.word_documents[:, columns].toarray() * (columns >= 0)
     # An unknown word may have been in one document of the fit, and pruned.
     then, n_then = (
-        np.maximum(baseline.word_holders[columns] * (columns >= 0), 0.5),
+        np.maximum(baseline.document_frequencies[columns] * (columns >= 0), 0.5),
         baseline.n_documents,
     )
     now, n_now = assignment.terms.counts[:, words].getnnz(axis=0), len(assignment.corpus)

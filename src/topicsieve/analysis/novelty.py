@@ -8,11 +8,9 @@ import polars as pl
 from topicsieve.analysis import documents
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.new_themes import new_themes
-from topicsieve.arrays import Ints
+from topicsieve.arrays import Ints, document_frequencies, largest
 from topicsieve.errors import warn
-from topicsieve.matrices import document_frequencies
 from topicsieve.models.base import TopicEstimator
-from topicsieve.scores.topics import largest
 from topicsieve.tables.quoting import mask_columns
 
 _UNKNOWN_WORDS = 100  # How many are listed.

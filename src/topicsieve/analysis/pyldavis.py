@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from topicsieve.analysis.assignment import Assignment
-from topicsieve.matrices import row_sums
+from topicsieve.arrays import row_sums
 
 
 def arguments(reading: Assignment) -> dict[str, Any]:

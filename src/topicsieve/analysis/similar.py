@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.matrices import row_sums
-from topicsieve.scores.topics import largest
+from topicsieve.arrays import Counts, Floats, Ints, largest, row_sums
 
 # The first round adds so many documents. Then the set at most doubles, until it stops by itself.
 _FIRST_ADDED, _ROUNDS = 7, 12

@@ -4,10 +4,9 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from topicsieve.analysis.assignment import Assignment
-from topicsieve.arrays import Counts, Ints, ranks
+from topicsieve.arrays import Counts, Ints, document_frequencies, ranks
 from topicsieve.corpus import Corpus
 from topicsieve.errors import silenced
-from topicsieve.matrices import document_frequencies
 from topicsieve.models.shares import main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import sum_by_topic

@@ -8,14 +8,13 @@ import polars as pl
 from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.census import Census
 from topicsieve.analysis.rows import document_ids
-from topicsieve.arrays import Floats
+from topicsieve.arrays import Floats, largest
 from topicsieve.corpus.masking import mask
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
-from topicsieve.scores.topics import largest
 from topicsieve.tables.examples import Excerpt, choose_examples, excerpt
 from topicsieve.tables.quoting import alias, id_alias, masked_start
-from topicsieve.tables.topics import N_WORDS, default_names, telling_columns, top_words
+from topicsieve.tables.topics import N_WORDS, default_names, top_word_indices, top_words
 from topicsieve.tables.tree import Tree, topic_tree
 
 _MARKED_WORDS = 15  # Top words of a topic that are highlighted in its examples.
@@ -32,7 +31,7 @@ def sized_topics(model: TopicEstimator, census: Census) -> pl.DataFrame:
 
 def word_table(model: TopicEstimator, census: Census) -> pl.DataFrame:
     """Return each topic's top words, with the documents that hold them, in it and elsewhere."""
-    ranked = telling_columns(model.components_, model.vocabulary_, model.topic_shares_, N_WORDS)
+    ranked = top_word_indices(model.components_, model.vocabulary_, model.topic_shares_, N_WORDS)
     topics = np.repeat(np.arange(len(ranked)), [len(columns) for columns in ranked])
     columns = np.concatenate(ranked).astype(np.int64)
     holders = np.asarray(census.holders[topics + 1, columns], np.int64).ravel()

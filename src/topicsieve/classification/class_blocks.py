@@ -9,7 +9,7 @@ from topicsieve.arrays import Counts, Floats, Ints, sparse_rows, with_values
 from topicsieve.corpus.tokens import offsets_of
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.e_step import Block, EStepPlan, EStepTotals
-from topicsieve.engine.inference import DocumentPrior, improve_theta, rows_of, task_spans
+from topicsieve.engine.inference import DocumentPrior, csr_rows, task_spans, update_theta
 from topicsieve.engine.initialisation import damped
 from topicsieve.kernels.classes import count_cells, move_slots
 from topicsieve.kernels.simd import padded_zeros
@@ -37,7 +37,7 @@ class ClassBlock(Block):
         prior = DocumentPrior(offset=float(np.max(plan.prior.offset))).table(n_slots)
 
         def improve(span: tuple[int, int]) -> None:
-            improve_theta(rows_of(counts, *span), narrow, theta[slice(*span)], prior, plan.doc_iter)
+            update_theta(csr_rows(counts, *span), narrow, theta[slice(*span)], prior, plan.doc_iter)
 
         thread_map(improve, task_spans(counts, narrow.shape[1]), n_jobs)
         count_cells((counts.indptr, counts.indices, counts.data), narrow, theta, expected, p_word)

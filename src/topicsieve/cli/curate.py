@@ -128,9 +128,8 @@ def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:
 
 def _say_changes(results: Path, before: "Analysis", after: "Analysis") -> None:
     """Describe an edit, and say which topics are new or have another size or number."""
-    from topicsieve.models.curated import history
 
-    earlier, later = history(before.model)[1], history(after.model)[1]
+    earlier, later = before.model.edits_, after.model.edits_
     say(later[-1].note if len(later) > len(earlier) else f"Took back: {earlier[-1].note}")
     old = {name: number for number, name in enumerate(before.model.topic_names_)}
     sizes = before.model.topic_documents_

@@ -13,11 +13,10 @@ from topicsieve.cli.terminal import say, show_topics, working
 def topics(model: Model) -> None:
     """List a saved model's topics, and the edits made to it."""
     from topicsieve.analysis.folder import open_model
-    from topicsieve.models.curated import history
 
     loaded = open_model(model)
     show_topics(loaded.topics())
-    for number, edit in enumerate(history(loaded)[1], 1):
+    for number, edit in enumerate(loaded.edits_, 1):
         say(f"Edit {number}: {edit.note}")
 
 

@@ -59,8 +59,8 @@ def say_cleaned(pipeline: "TextPipeline") -> None:
 def say_flags(flags: Iterable[str | None] | Counter[str], total: int) -> None:
     """Count the flagged documents among so many, from each one's flag or from their counts."""
     from topicsieve.analysis.documents import MISFIT
+    from topicsieve.models.baseline import FALSE_ALARMS
     from topicsieve.report.rendering import percent
-    from topicsieve.tables.baseline import FALSE_ALARMS
 
     usual = {MISFIT: f"; up to about {FALSE_ALARMS:.0%} is usual"}
     counts = [

@@ -172,7 +172,3 @@ def _symmetric(parts: list[sparse.csr_matrix]) -> sparse.csr_matrix:
 def pair_significance(pmi: Floats, counts: Floats) -> Floats:
     """Return PMI over its standard error. PMI alone favours chance meetings of rare words."""
     return pmi * np.sqrt(counts, dtype=np.float32)
-
-
-# Former names
-attestation = pair_significance

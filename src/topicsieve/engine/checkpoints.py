@@ -30,7 +30,7 @@ class ResumeState(Storable):
         The rows of the history, one for each pass.
     n_t, topic_documents, document_sums
         As in `State`.
-    memories : dict
+    regularizer_states : dict
         By regularizer's name: its `learned_attributes`.
     tokens, shares
         As in online EM's `RunningAverage`.
@@ -40,7 +40,7 @@ class ResumeState(Storable):
     n_t: Floats
     topic_documents: Ints
     document_sums: Mapping[str, Floats] = field(default_factory=dict)
-    memories: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    regularizer_states: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     tokens: float = 0.0
     shares: Floats | None = None
 
@@ -49,6 +49,7 @@ class ResumeState(Storable):
         arguments=(
             "records", "n_t", "topic_documents", "document_sums", "memories", "tokens", "shares",
         ),
+        names={"memories": "regularizer_states"},
     )  # fmt: skip
 
     @classmethod

@@ -77,7 +77,7 @@ class FitResult:
         The prior of the last pass, which ``transform`` uses too.
     records : list of dict
         One row of `history` for each pass.
-    memories : dict
+    regularizer_states : dict
         By regularizer: the attributes that it has learned, for resuming the fit.
     average : RunningAverage or None
         The state of online EM.
@@ -86,7 +86,7 @@ class FitResult:
     state: State
     prior: DocumentPrior = field(default_factory=DocumentPrior)
     records: Sequence[Mapping[str, float]] = ()
-    memories: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    regularizer_states: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     average: "RunningAverage | None" = None
 
     @property
@@ -108,7 +108,7 @@ class FitResult:
             state.n_t,
             state.topic_documents,
             state.document_sums,
-            self.memories,
+            self.regularizer_states,
             average.tokens if average else state.documents.n_tokens,
             average.shares[:, : state.n_topics] if average else None,
         )
@@ -202,7 +202,7 @@ class _EMLoop:
         self.average = RunningAverage.resume(state, previous) if budget.batch_size else None
         for name, regularizer in regularizers.items():
             regularizer.start(state)
-            vars(regularizer).update(previous.memories.get(name, {}))
+            vars(regularizer).update(previous.regularizer_states.get(name, {}))
 
     def finished(self) -> bool:
         state = self.fit.state
@@ -241,8 +241,10 @@ class _EMLoop:
             **{f"effect:{name}": mass / self.documents.n_tokens for name, mass in masses.items()},
             **{name: float(score(state)) for name, score in self.scores.items()},
         }
-        memories = {name: learned_attributes(r) for name, r in self.regularizers.items()}
-        self.fit = FitResult(state, plan.prior, [*self.fit.records, record], memories, self.average)
+        regularizer_states = {name: learned_attributes(r) for name, r in self.regularizers.items()}
+        self.fit = FitResult(
+            state, plan.prior, [*self.fit.records, record], regularizer_states, self.average
+        )
 
     def _blocks(self) -> Blocks:
         if self.fit.state.step >= self.budget.damped_passes:
@@ -389,7 +391,3 @@ class RunningAverage:
         weight = batch / self.tokens
         blend(self.shares, n_wt, 1 - weight, weight / batch, documents.n_tokens)
         return totals * (documents.n_tokens / batch)
-
-
-# Former names
-Fit = FitResult

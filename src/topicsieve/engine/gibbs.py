@@ -392,7 +392,3 @@ class _DenseSampler:
         arguments = self._tokens, self._cells[cell], self._cells[cell + 1], self._table
         priors, scratch = padded(alpha[None]), dense_scratch(self._n_topics)
         return resample_dense(*arguments, priors, by_word, totals, key, sums, scratch)
-
-
-# Former names
-Priors = GibbsPriors

@@ -161,8 +161,3 @@ class Inference:
 
         thread_map(work, task_spans(counts, phi.shape[1]), n_jobs)
         return theta[:, :n_topics]
-
-
-# Former names
-rows_of = csr_rows
-improve_theta = update_theta

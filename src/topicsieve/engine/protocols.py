@@ -101,7 +101,3 @@ class RegularizerProtocol(Protocol):
 
 # A value of ``scores=``. It is called after each pass, and fills a column of the history.
 ScoreFunction = Callable[[State], float]
-
-
-# Former names
-Score = ScoreFunction

@@ -200,8 +200,3 @@ def _count_pairs(
             size += row_counts[other] >= min_count
             row_counts[other] = 0
         offsets[word - start + 1] = size
-
-
-# Former names
-Runs = WordRanges
-room_offsets = row_capacity_offsets

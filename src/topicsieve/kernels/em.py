@@ -401,7 +401,3 @@ def count_main_topics(bits: Ints, sizes: Ints) -> None:
             if found < LANES:
                 sizes[t + found] += peak > 0
                 break
-
-
-# Former names
-Rows = CsrRows

@@ -388,12 +388,3 @@ def resample_dense(
         for slot in range(0, ROUND_SIZE, LANES):
             log_sum += lane(sums((log(load(masses, slot)),)), 0)
     return log_sum
-
-
-# Former names
-Holdings = DocumentCounts
-WordSide = WordFactor
-tally = count_topics
-draw = draw_topics
-resample = resample_sparse
-scratch_for = sparse_scratch

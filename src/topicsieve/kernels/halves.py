@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topicsieve.arrays import Floats, Ints
-from topicsieve.kernels.em import Rows
+from topicsieve.kernels.em import CsrRows
 from topicsieve.kernels.jit import helper, kernel
 from topicsieve.kernels.simd import LANES, fill, load, store
 
@@ -49,7 +49,7 @@ def scratch_for(longest_row: int, size: int, width: int) -> Scratch:
 
 @kernel
 def find_slopes(
-    by_document: Rows,
+    by_document: CsrRows,
     order: Ints,
     deal: Deal,
     words: Floats,
@@ -90,7 +90,7 @@ def find_slopes(
 
 @kernel
 def step_words(
-    by_word: Rows,
+    by_word: CsrRows,
     span: tuple[int, int],
     deal: Deal,
     slopes: Floats,
@@ -120,7 +120,7 @@ def step_words(
 
 
 @helper
-def _pick(rows: Rows, row: int, deal: Deal, by_word: bool, picks: Ints) -> int:
+def _pick(rows: CsrRows, row: int, deal: Deal, by_word: bool, picks: Ints) -> int:
     """List a row's entries that fall in a half, as ``2 * entry + side``, and return how many.
 
     Piles are drawn by a hash, so that both sweeps find the same ones. Listing them first lets the

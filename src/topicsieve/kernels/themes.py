@@ -3,7 +3,7 @@
 import numpy as np
 
 from topicsieve.arrays import Array, Floats, Ints
-from topicsieve.kernels.em import Rows
+from topicsieve.kernels.em import CsrRows
 from topicsieve.kernels.jit import kernel
 
 
@@ -37,7 +37,7 @@ def keep_nearest(
 
 @kernel
 def candidate_products(
-    rows: Rows,
+    rows: CsrRows,
     vectors: Floats,
     centres: tuple[Floats, Floats],
     candidates: Ints,
@@ -65,7 +65,7 @@ def candidate_products(
 
 
 @kernel
-def least_codes(rows: Rows, codes: Array, least: Array) -> None:
+def least_codes(rows: CsrRows, codes: Array, least: Array) -> None:
     """MinHash: ``least[i] = codes[the columns of row i].min(axis=0)``."""
     offsets, columns, _ = rows
     for i in range(len(least)):

@@ -6,8 +6,8 @@ from typing import Any
 
 from topicsieve.arguments import Unsaved, check_settings
 from topicsieve.corpus import TextPipeline
-from topicsieve.engine.documents import Documents
-from topicsieve.engine.protocols import Score
+from topicsieve.engine.blocks import TrainingDocuments
+from topicsieve.engine.protocols import ScoreFunction
 from topicsieve.models.initialisation import Init
 from topicsieve.models.regularized import RegularizedModel
 from topicsieve.regularizers import Regularizer
@@ -73,7 +73,7 @@ class ARTM(RegularizedModel):
         doc_iter: int | None = None,
         tol: float | None = None,
         batch_size: int | None = None,
-        scores: Mapping[str, Score] | None = None,
+        scores: Mapping[str, ScoreFunction] | None = None,
         pipeline: TextPipeline | None = None,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -93,7 +93,7 @@ class ARTM(RegularizedModel):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _regularizers(self, documents: Documents) -> list[Regularizer]:
+    def _regularizers(self, documents: TrainingDocuments) -> list[Regularizer]:
         given = [] if self.regularizers is None else self.regularizers
         regularizers = list(given) if isinstance(given, Iterable) else [given]
         for regularizer in regularizers:

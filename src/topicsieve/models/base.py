@@ -34,8 +34,8 @@ from topicsieve.arguments import check_settings, whole_number
 from topicsieve.arrays import Array, Counts, Floats, Ints
 from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.corpus.store import StoredCorpus
-from topicsieve.correlations.unknown import StandIns
-from topicsieve.engine.cluster_corpus import ClusterCorpus
+from topicsieve.correlations.unknown_words import StandIns
+from topicsieve.engine.cluster import ClusterCorpus
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.errors import InputError, recorded_warnings
 from topicsieve.models.baseline import (
@@ -486,7 +486,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
             raise
 
     def _count_training(
-        self, X: Any, client: Any = None, *, keep_tokens: bool = False
+        self, X: Any, client: Any = None, *, keep_stream: bool = False
     ) -> ModelInput:
         """Count the training documents, and set ``pipeline_`` and ``n_features_in_``."""
         if data := open_out_of_core(X, client, self.pipeline):
@@ -498,7 +498,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
                 self._handover.corpus, keep_terms = corpus, self._handover.with_terms
             self.pipeline_ = self._new_pipeline()
             data = count_in_memory(
-                corpus, self.pipeline_, client, keep_terms=keep_terms, keep_tokens=keep_tokens
+                corpus, self.pipeline_, client, keep_terms=keep_terms, keep_stream=keep_stream
             )
         self.n_features_in_ = len(self.pipeline_.vocabulary_)
         return data
@@ -638,7 +638,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         for label_and_message in self.recorded_warnings_:
             require_texts(list(label_and_message), "warnings", 2)
         if self.baseline_ is not None:
-            n_words = self.baseline_.holders.shape[1]
+            n_words = self.baseline_.word_documents.shape[1]
             require(n_words == len(self.vocabulary_), "its baseline does not fit its words")
         if self.passage_length_ is not None:
             whole_number("its passage length", self.passage_length_)

@@ -13,17 +13,16 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Array, Counts, Floats, Ints, with_values
-from topicsieve.engine.block_rows import sampling_keys
-from topicsieve.engine.blocks import Blocks
-from topicsieve.engine.passes import Block
-from topicsieve.matrices import row_sums
+from topicsieve.arrays import Array, Counts, Floats, Ints, row_sums, with_values
+from topicsieve.engine.blocks import Blocks, sampling_keys
+from topicsieve.engine.e_step import Block
 from topicsieve.models.shares import main_topics, topic_sizes
 from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
-from topicsieve.tables.baseline import FALSE_ALARMS
 from topicsieve.tables.profiles import sum_by_topic
 
+# The share of ordinary new documents that are flagged. A higher one also catches more outliers.
+FALSE_ALARMS = 0.03
 # The highest threshold. Where documents are much alike, even the worst-fitting ones fit well.
 _MAX_THRESHOLD = 0.7
 # The sample that sets the threshold has about this many distinct words, within these numbers of
@@ -40,7 +39,7 @@ class Baseline(Storable):
 
     Attributes
     ----------
-    holders : sparse matrix of shape (n_topics, n_words)
+    word_documents : sparse matrix of shape (n_topics, n_words)
         The number of each topic's documents that contain each word.
     sizes : ndarray of shape (n_topics,)
         The number of each topic's documents.
@@ -56,7 +55,7 @@ class Baseline(Storable):
         other topics too.
     """
 
-    holders: Counts
+    word_documents: Counts
     sizes: Floats
     usual: Floats
     poor_fit: float
@@ -66,13 +65,13 @@ class Baseline(Storable):
     _schema = Schema(
         "novelty_baseline",
         arguments=("holders", "sizes", "usual", "poor_fit", "heeds_unknown", "n_added"),
-        names={"heeds_unknown": "counts_unknown"},
+        names={"holders": "word_documents", "heeds_unknown": "counts_unknown"},
     )
 
     @classmethod
-    def unmeasured(cls, holders: Counts, sizes: Floats) -> Self:
+    def unmeasured(cls, word_documents: Counts, sizes: Floats) -> Self:
         """Return a baseline without a threshold, under which every document fits."""
-        return cls(holders, sizes, np.zeros((2, 2)), 0.0, counts_unknown=True)
+        return cls(word_documents, sizes, np.zeros((2, 2)), 0.0, counts_unknown=True)
 
     @classmethod
     def estimated(cls, topic_word: Floats, tokens: Floats, sizes: Array) -> Self:
@@ -87,7 +86,7 @@ class Baseline(Storable):
         """Return a baseline under which a document may also fit the topics of ``added``."""
         return replace(
             self,
-            holders=sparse.vstack([self.holders, added.holders], "csr"),
+            word_documents=sparse.vstack([self.word_documents, added.word_documents], "csr"),
             sizes=np.append(self.sizes, added.sizes),
             n_added=self.n_added + len(added.sizes),
         )
@@ -109,9 +108,9 @@ class Baseline(Storable):
         return self._relative(*self._cosines(counts, unknown))
 
     @cached_property
-    def word_holders(self) -> Floats:
+    def document_frequencies(self) -> Floats:
         """The number of training documents that contain each word."""
-        return self.holders.T @ self._is_fitted
+        return self.word_documents.T @ self._is_fitted
 
     @property
     def n_documents(self) -> float:
@@ -150,9 +149,11 @@ class Baseline(Storable):
         """
         presence = _presence(counts).data
         if own is None:
-            idf, topic_idf = (values[counts.indices] for values in self._idf(self.word_holders))
+            idf, topic_idf = (
+                values[counts.indices] for values in self._idf(self.document_frequencies)
+            )
         else:
-            idf, topic_idf = self._idf(self.word_holders[counts.indices] - presence)
+            idf, topic_idf = self._idf(self.document_frequencies[counts.indices] - presence)
         values = np.log2(1 + counts.data) * idf
         squares = row_sums(counts, values**2)
         n_words = row_sums(counts, presence)
@@ -161,7 +162,7 @@ class Baseline(Storable):
             squares += row_sums(unknown, (np.log2(1 + unknown.data) * unknown_idf) ** 2)
             n_words += row_sums(unknown, _presence(unknown).data)
         values *= topic_idf
-        products = with_values(counts, values) @ self.holders.T.toarray(order="C")
+        products = with_values(counts, values) @ self.word_documents.T.toarray(order="C")
         if own is not None:
             cells, sizes = (np.arange(len(own)), own), self.sizes[own]
             others = np.maximum(products[cells] - row_sums(counts, values * presence), 0)
@@ -177,15 +178,15 @@ class Baseline(Storable):
         return idf, idf * known
 
     def _topic_norms(self) -> Floats:
-        table = self.holders
-        values = table.data * self._idf(self.word_holders)[1][table.indices]
+        table = self.word_documents
+        values = table.data * self._idf(self.document_frequencies)[1][table.indices]
         return np.sqrt(np.maximum(row_sums(table, values**2), 1e-20))
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "word_holders"}
+        return {name: value for name, value in vars(self).items() if name != "document_frequencies"}
 
     def _check_stored(self) -> None:
-        table = self.holders
+        table = self.word_documents
         require(isinstance(table, sparse.csr_matrix), "its baseline has no counts")
         require(table.shape[0] > 0, "its baseline has no topics")
         require_array(table.data, "baseline counts", np.float32, (None,), 0, 1e12)
@@ -199,10 +200,10 @@ class Baseline(Storable):
 class Tally(NamedTuple):
     """The totals and the sample from which a `Baseline` is measured. Those of blocks add up.
 
-    ``holders`` and ``sizes`` are as in `Baseline`. The other fields are of the sample.
+    ``word_documents`` and ``sizes`` are as in `Baseline`. The other fields are of the sample.
     """
 
-    holders: Counts
+    word_documents: Counts
     sizes: Floats
     rows: Ints
     counts: Counts
@@ -212,22 +213,22 @@ class Tally(NamedTuple):
     def of(cls, counts: Counts, main: Ints, n_topics: int, first_row: int = 0) -> Self:
         """Tally a block of documents, whose main topics are ``main``."""
         rows = np.flatnonzero(main >= 0)
-        holders = sum_by_topic(_presence(counts), main, n_topics).sorted_indices()
+        word_documents = sum_by_topic(_presence(counts), main, n_topics).sorted_indices()
         sizes = np.bincount(main[rows], minlength=n_topics).astype(np.float32)
         rows = rows[_sample(first_row + rows, np.diff(counts.indptr)[rows])]
-        return cls(holders, sizes, first_row + rows, counts[rows], main[rows])
+        return cls(word_documents, sizes, first_row + rows, counts[rows], main[rows])
 
     def joined(self, other: Self) -> Self:
         """Return the tally of both blocks."""
         rows, topics = np.append(self.rows, other.rows), np.append(self.topics, other.topics)
         counts = sparse.vstack([self.counts, other.counts], "csr")
         kept = _sample(rows, np.diff(counts.indptr))
-        totals = self.holders + other.holders, self.sizes + other.sizes
+        totals = self.word_documents + other.word_documents, self.sizes + other.sizes
         return type(self)(*totals, rows[kept], counts[kept], topics[kept])
 
     def baseline(self, unknown: Counts | None = None) -> Baseline:
         """Measure the threshold. ``unknown`` counts the pruned words of each sampled document."""
-        plain = Baseline.unmeasured(self.holders, self.sizes)
+        plain = Baseline.unmeasured(self.word_documents, self.sizes)
         plain = replace(plain, counts_unknown=unknown is not None)
         return plain._calibrated(*plain._cosines(self.counts, unknown, self.topics))
 
@@ -264,9 +265,9 @@ def baseline_of_passages(counts: Counts, theta: Floats, unknown: Counts, texts: 
     for fold in np.unique(folds[whole.rows]):
         rest = Tally.of(counts, np.where(folds == fold, -1, main), n_topics)
         rows = whole.rows[folds[whole.rows] == fold]
-        others = Baseline.unmeasured(rest.holders, rest.sizes)
+        others = Baseline.unmeasured(rest.word_documents, rest.sizes)
         scored.append(others._cosines(counts[rows], unknown[rows]))
-    return Baseline.unmeasured(whole.holders, whole.sizes)._calibrated(*np.hstack(scored))
+    return Baseline.unmeasured(whole.word_documents, whole.sizes)._calibrated(*np.hstack(scored))
 
 
 def _presence(counts: Counts) -> Counts:

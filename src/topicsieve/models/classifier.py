@@ -161,12 +161,11 @@ class TopicClassifier(ClassTopicModel):
         self
         """
         # Tokenise the documents, and pick out those with a label.
-        data = self._count_training(X, keep_tokens=True)
+        data = self._count_training(X, keep_stream=True)
         corpus, counts = data.corpus, data.counts
-        if corpus is None or counts is None or data.tokens is None:
+        if corpus is None or counts is None:
             raise InputError(f"{type(self).__name__} needs its documents in memory; pass a Corpus.")
-        stream = None if corpus.kind == "counts" else self.pipeline_._lookup.stream(data.tokens)
-        documents, data.tokens = tokenise(self.pipeline_, corpus, stream), None
+        documents, data.stream = tokenise(self.pipeline_, corpus, data.stream), None
         codes = self._learn_classes(y, np.diff(counts.indptr))
         rows = np.flatnonzero(codes >= 0)
         codes, labelled = codes[rows], counts[rows]

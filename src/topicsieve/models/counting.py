@@ -11,10 +11,9 @@ from topicsieve.arrays import Counts, Ints
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.corpus.documents import BareCorpus
 from topicsieve.corpus.store import StoredCorpus, as_store
-from topicsieve.corpus.tokens import Tokens
+from topicsieve.corpus.tokens import TokenStream
 from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
-from topicsieve.engine.cluster import Cluster, ClusterBlocks
-from topicsieve.engine.cluster_corpus import ClusterCorpus
+from topicsieve.engine.cluster import Cluster, ClusterBlocks, ClusterCorpus
 from topicsieve.errors import InputError
 from topicsieve.storage.values import fingerprint
 
@@ -71,7 +70,7 @@ class ModelInput:
         The documents and their counts, if they are in memory.
     pruned : sparse matrix of shape (n_rows, n_pruned_words), or None
         The counts of the words that the pipeline pruned, for texts and token lists in memory.
-    terms, tokens : TermCounts and Tokens, or None
+    terms, stream : TermCounts and TokenStream, or None
         What `count_in_memory` was asked to keep.
     """
 
@@ -83,7 +82,7 @@ class ModelInput:
     counts: Counts | None = None
     pruned: Counts | None = None
     terms: TermCounts | None = None
-    tokens: Tokens | None = None
+    stream: TokenStream | None = None
 
     def main_blocks(self) -> Blocks:
         """Return the blocks with the main modality's columns alone."""
@@ -99,11 +98,11 @@ def count_in_memory(
     client: Any = None,
     *,
     keep_terms: bool = False,
-    keep_tokens: bool = False,
+    keep_stream: bool = False,
 ) -> ModelInput:
     """Fit ``pipeline`` on the documents and count them, tokenising each text once.
 
-    ``keep_terms`` keeps the unpruned counts, and ``keep_tokens`` the main modality's tokens in
+    ``keep_terms`` keeps the unpruned counts, and ``keep_stream`` the main modality's tokens in
     their order. Each takes about as much memory as the counts.
     """
     counted = pipeline.fit_count(corpus)
@@ -117,8 +116,8 @@ def count_in_memory(
         data.pruned = counted.pruned_counts()
     if keep_terms:
         data.terms = TermCounts.of(counted.unpruned(), pipeline)
-    if keep_tokens:
-        data.tokens = counted.tokens
+    if keep_stream and corpus.kind != "counts":
+        data.stream = counted.stream()
     return data
 
 

@@ -174,13 +174,3 @@ class CuratedModel(TopicEstimator):
         counts = sparse.csr_matrix(np.ones((1, len(self.vocabulary_)), np.float32))
         n_topics = self._edited(theta, counts).shape[1]
         require(n_topics == len(self.components_), "its edits do not fit its topics")
-
-
-def history(model: TopicEstimator) -> tuple[TopicEstimator, list[Edit]]:
-    """Return the model as it was fitted, and the edits since."""
-    return model.unedited, list(model.edits_)
-
-
-def fingerprints(model: TopicEstimator) -> list[str]:
-    """Return a key for each topic that stays the same while it is only renamed or renumbered."""
-    return model.topic_keys()

@@ -7,8 +7,8 @@ import numpy as np
 
 from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import TextPipeline
-from topicsieve.engine.documents import Documents
-from topicsieve.engine.starts import random_start, start_from_documents
+from topicsieve.engine.blocks import TrainingDocuments
+from topicsieve.engine.initialisation import random_start, start_from_documents
 from topicsieve.errors import InputError, warn
 from topicsieve.models.labels import encode_labels
 from topicsieve.models.seed_topics import Seed, read_seeds
@@ -25,7 +25,7 @@ def is_init(init: Init, name: str) -> bool:
 def initial_phi(
     init: Init,
     y: Any,
-    documents: Documents,
+    documents: TrainingDocuments,
     pipeline: TextPipeline,
     n_topics: int,
     regularizers: Sequence[Regularizer],
@@ -57,7 +57,7 @@ def initial_phi(
     return phi, list(map(str, names))
 
 
-def _checked_table(init: Any, documents: Documents, n_topics: int) -> Floats:
+def _checked_table(init: Any, documents: TrainingDocuments, n_topics: int) -> Floats:
     """Return the user's table as words x topics, for the main modality or for all."""
     table = np.asarray(init, np.float32)
     shapes = [(n_topics, documents.main.stop), (n_topics, len(documents.word_counts))]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from topicsieve.engine.documents import Documents
-from topicsieve.engine.em import Budget, Fit, run_em
-from topicsieve.engine.starts import random_start
+from topicsieve.engine.blocks import TrainingDocuments
+from topicsieve.engine.em import Budget, FitResult, run_em
+from topicsieve.engine.initialisation import random_start
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 from topicsieve.themes.search import Themes, Wishes, with_mixed_topics
 
@@ -25,13 +25,13 @@ SEED_STRENGTH = 0.05
 
 
 def fit_inner_topics(
-    documents: Documents,
+    documents: TrainingDocuments,
     themes: Themes,
     wishes: Wishes,
     rng: np.random.Generator,
     *,
     verbose: bool = False,
-) -> tuple[Fit, Themes]:
+) -> tuple[FitResult, Themes]:
     """Run EM from the groups' word counts. Return its result, and the themes after it."""
     # EM never revives a zero.
     start = themes.start + np.float32(1e-3 * themes.start.mean(dtype=float))
@@ -54,7 +54,7 @@ def fit_inner_topics(
     )
 
 
-def _priors(documents: Documents, themes: Themes, wishes: Wishes) -> list[Regularizer]:
+def _priors(documents: TrainingDocuments, themes: Themes, wishes: Wishes) -> list[Regularizer]:
     # Counts that are small fractions would drown in pseudo-counts meant for whole ones.
     scale = min(1, documents.mean_length / 10)
     priors = [

@@ -10,14 +10,12 @@ import numpy as np
 from topicsieve.arguments import non_negative, whole_number
 from topicsieve.arrays import Floats
 from topicsieve.corpus import TextPipeline
-from topicsieve.correlations.unknown import UnknownWords
+from topicsieve.correlations.unknown_words import UnknownWords
 from topicsieve.correlations.word_correlations import WordCorrelations
-from topicsieve.engine.blocks import LocalBlocks
-from topicsieve.engine.chain import Chain
-from topicsieve.engine.documents import Documents
-from topicsieve.engine.em import Budget, Fit, run_em
-from topicsieve.engine.gibbs import Priors, run_gibbs
-from topicsieve.engine.protocols import Score
+from topicsieve.engine.blocks import LocalBlocks, TrainingDocuments
+from topicsieve.engine.em import Budget, FitResult, run_em
+from topicsieve.engine.gibbs import GibbsChain, GibbsPriors, run_gibbs
+from topicsieve.engine.protocols import ScoreFunction
 from topicsieve.errors import InputError
 from topicsieve.models.initialisation import Init, initial_phi, is_init
 from topicsieve.models.regularized import RegularizedModel
@@ -112,7 +110,7 @@ class LDA(RegularizedModel):
         doc_iter: int | None = None,
         tol: float | None = None,
         batch_size: int | None = None,
-        scores: Mapping[str, Score] | None = None,
+        scores: Mapping[str, ScoreFunction] | None = None,
         pipeline: TextPipeline | None = None,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -152,7 +150,7 @@ class LDA(RegularizedModel):
     def _correlation_settings(self) -> CorrelationSettings:
         return CorrelationSettings.of(self)
 
-    def _regularizers(self, documents: Documents) -> list[Regularizer]:
+    def _regularizers(self, documents: TrainingDocuments) -> list[Regularizer]:
         beta, n_words = self._beta, len(self.vocabulary_)
         if beta.ndim == 1 and len(beta) not in (1, n_words):
             raise InputError(f"beta has {len(beta)} values for {n_words:,} words; give one each.")
@@ -164,8 +162,8 @@ class LDA(RegularizedModel):
         return [words, topics, *self._correlation_settings.priors(beta)]
 
     def _optimise(
-        self, documents: Documents, y: Any, checkpoint: str | PathLike[str] | None
-    ) -> Fit:
+        self, documents: TrainingDocuments, y: Any, checkpoint: str | PathLike[str] | None
+    ) -> FitResult:
         in_memory = documents.counts is not None and isinstance(documents.blocks, LocalBlocks)
         in_one_go = self.batch_size is None and checkpoint is None
         if self.inference == "gibbs" and in_memory and in_one_go:
@@ -183,12 +181,12 @@ class LDA(RegularizedModel):
             return replace(budget, damped_passes=min(_DAMPED_PASSES, budget.max_iter // 2))
         return budget
 
-    def _sample(self, documents: Documents, y: Any) -> Fit:
+    def _sample(self, documents: TrainingDocuments, y: Any) -> FitResult:
         """Run the Gibbs sampler, from the topics of a few passes of EM."""
         n_topics, rng = int(self.n_topics), make_rng(self.random_state)
         budget = em_budget(self.max_iter, self.doc_iter, self.tol, _GIBBS_BUDGET)
         _, smooth_theta, *structure = self.regularizers_
-        priors = Priors(
+        priors = GibbsPriors(
             self._first_alpha(smooth_theta, documents, n_topics),
             float(self._beta.max()),
             learn_alpha=self.alpha is None,
@@ -201,7 +199,7 @@ class LDA(RegularizedModel):
         if min(priors.beta, priors.alpha.min()) < _MIN_PRIOR:
             raise InputError(f"Gibbs sampling needs alpha and beta of at least {_MIN_PRIOR}.")
         assert documents.counts is not None
-        chain = Chain(documents.counts, n_topics, rng, n_jobs=self.n_jobs)
+        chain = GibbsChain(documents.counts, n_topics, rng, n_jobs=self.n_jobs)
         phi, self.start_names_ = initial_phi(
             self.init, y, documents, self.pipeline_, n_topics, structure, rng
         )
@@ -213,7 +211,9 @@ class LDA(RegularizedModel):
             documents, chain, start, priors, budget, scores=self.scores, verbose=self.verbose
         )
 
-    def _first_alpha(self, prior: Regularizer, documents: Documents, n_topics: int) -> Floats:
+    def _first_alpha(
+        self, prior: Regularizer, documents: TrainingDocuments, n_topics: int
+    ) -> Floats:
         if self.alpha is not None:
             return prior.by_topic(self.alpha, n_topics)
         return np.full(n_topics, ALPHA_STRENGTH * documents.mean_length / n_topics)

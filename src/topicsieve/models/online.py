@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from topicsieve.arrays import Floats, Ints
-from topicsieve.engine.documents import Documents
-from topicsieve.engine.resuming import Progress
+from topicsieve.engine.blocks import TrainingDocuments
+from topicsieve.engine.checkpoints import ResumeState
 from topicsieve.regularizers import Regularizer
 from topicsieve.storage.checks import require, require_array, require_number, require_texts
 from topicsieve.storage.schema import Schema, Storable
@@ -20,7 +20,7 @@ class OnlineTotals(Storable):
 
     word_counts: Floats
     n_documents: int
-    progress: Progress
+    progress: ResumeState
 
     _schema = Schema("online_totals", arguments=("word_counts", "n_documents", "progress"))
 
@@ -33,7 +33,7 @@ class OnlineTotals(Storable):
         progress = replace(self.progress, shares=shares)
         return replace(self, word_counts=word_counts, progress=progress)
 
-    def with_batch(self, batch: Documents) -> Documents:
+    def with_batch(self, batch: TrainingDocuments) -> TrainingDocuments:
         """Return the batch with the totals of all documents so far, its own included."""
         return replace(
             batch,
@@ -56,14 +56,14 @@ class OnlineTotals(Storable):
         for record in progress.records:
             require_texts(list(record.keys()), "scores")
             require(set(map(type, record.values())) <= {int, float}, "its history is damaged")
-        for memory in progress.memories.values():
+        for memory in progress.regularizer_states.values():
             require_texts(list(memory.keys()), "regularizers")
         sums = dict(progress.document_sums.items())
         # Our own regularizers keep numbers by topic. A user's may keep anything.
         own = {r.name: r for r in regularizers if isinstance(r, Regularizer) and r.name}
         for name, regularizer in own.items():
             stored = regularizer._schema.attributes.values()
-            for attribute, table in progress.memories.get(name, {}).items():
+            for attribute, table in progress.regularizer_states.get(name, {}).items():
                 if table is None and attribute not in stored:
                     continue
                 by_word = np.ndim(table) == 2 and attribute not in stored
@@ -80,7 +80,7 @@ def spread_rows(table: Floats, rows: Ints, n_rows: int) -> Floats:
     return larger
 
 
-def admit_new_words(phi: Floats, documents: Documents) -> None:
+def admit_new_words(phi: Floats, documents: TrainingDocuments) -> None:
     """Start each new word at its frequency in every topic, since EM never revives a zero."""
     new = ~phi.any(axis=1)
     phi[new] = (documents.word_counts[new] / documents.n_tokens)[:, None]

@@ -14,11 +14,10 @@ import polars as pl
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import Corpus, as_corpus
-from topicsieve.engine.blocks import Blocks
-from topicsieve.engine.documents import Documents
-from topicsieve.engine.em import Budget, Fit, Interrupted, run_em
+from topicsieve.engine.blocks import Blocks, TrainingDocuments
+from topicsieve.engine.em import Budget, FitResult, Interrupted, run_em
 from topicsieve.engine.inference import DocumentPrior, Inference
-from topicsieve.engine.protocols import Score
+from topicsieve.engine.protocols import ScoreFunction
 from topicsieve.errors import InputError, warn
 from topicsieve.models.base import TopicEstimator, fit_method
 from topicsieve.models.counting import as_blocks
@@ -67,6 +66,7 @@ class RegularizedModel(TopicEstimator):
             "modality_components", "modality_weights", "dead_topics", "regularizers", "start_names",
             "n_iter", "seen",
         ),
+        names={"seen": "online_totals_"},
     )  # fmt: skip
 
     n_topics: int
@@ -76,7 +76,7 @@ class RegularizedModel(TopicEstimator):
     doc_iter: int | None
     tol: float | None
     batch_size: int | None
-    scores: Mapping[str, Score] | None
+    scores: Mapping[str, ScoreFunction] | None
     random_state: Any
     verbose: bool
     modality_components_: dict[str, Floats]
@@ -84,7 +84,7 @@ class RegularizedModel(TopicEstimator):
     dead_topics_: list[int]
     regularizers_: list[Regularizer]
     start_names_: list[str]
-    seen_: OnlineTotals
+    online_totals_: OnlineTotals
 
     @fit_method
     def fit(
@@ -215,7 +215,7 @@ class RegularizedModel(TopicEstimator):
 
     # Hooks.
 
-    def _regularizers(self, documents: Documents) -> list[Regularizer]:
+    def _regularizers(self, documents: TrainingDocuments) -> list[Regularizer]:
         """Return new regularizers for one fit, which may change them."""
         raise NotImplementedError
 
@@ -224,8 +224,8 @@ class RegularizedModel(TopicEstimator):
         return em_budget(self.max_iter, self.doc_iter, self.tol, Budget(), self.batch_size)
 
     def _optimise(
-        self, documents: Documents, y: Any, checkpoint: str | PathLike[str] | None
-    ) -> Fit:
+        self, documents: TrainingDocuments, y: Any, checkpoint: str | PathLike[str] | None
+    ) -> FitResult:
         """Run EM from the start that ``init`` asks for."""
         start, budget = self._initial_phi(documents, y), self._em_budget()
         labels = y if is_init(self.init, "labels") else None
@@ -240,16 +240,16 @@ class RegularizedModel(TopicEstimator):
 
     # The steps of a fit.
 
-    def _weighted_documents(self, blocks: Blocks, counts: Counts | None) -> Documents:
+    def _weighted_documents(self, blocks: Blocks, counts: Counts | None) -> TrainingDocuments:
         """Set ``modality_weights_``, and return the weighted documents for the engine."""
         spans, vocabulary = self.pipeline_.modalities_, self.pipeline_.vocabulary_
         weights = ModalityWeights.of(spans, self.modality_weights)
         self.modality_weights_ = weights.weights
         weighted = None if counts is None else weights.apply(counts)
         blocks = weights.apply_to_blocks(blocks)
-        return Documents.of(blocks, spans, vocabulary, weighted, self.n_jobs)
+        return TrainingDocuments.of(blocks, spans, vocabulary, weighted, self.n_jobs)
 
-    def _initial_phi(self, documents: Documents, y: Any) -> Floats:
+    def _initial_phi(self, documents: TrainingDocuments, y: Any) -> Floats:
         rng = make_rng(self.random_state)
         phi, self.start_names_ = initial_phi(
             self.init, y, documents, self.pipeline_, self.n_topics, self.regularizers_, rng
@@ -273,7 +273,7 @@ class RegularizedModel(TopicEstimator):
 
     def _online_pass(
         self, counts: Counts, y: Any, past: Self | None, old_columns: Ints | None
-    ) -> Fit:
+    ) -> FitResult:
         """Make one pass of online EM over a batch, going on from the ``past`` model if any."""
         documents, resume = self._weighted_documents(as_blocks(counts), counts), None
         if past is None:
@@ -281,7 +281,7 @@ class RegularizedModel(TopicEstimator):
             self.regularizers_ = self._regularizers(documents)
             start = self._initial_phi(documents, y)
         else:
-            start, totals = past._inference.topic_word.T.copy(), past.seen_
+            start, totals = past._inference.topic_word.T.copy(), past.online_totals_
             if old_columns is not None:
                 start = spread_rows(start, old_columns, counts.shape[1])
                 totals = totals.grown(old_columns, counts.shape[1])
@@ -300,7 +300,7 @@ class RegularizedModel(TopicEstimator):
             documents, start, self.regularizers_, budget, scores=self.scores, resume=resume
         )
 
-    def _set_topics(self, result: Fit) -> None:
+    def _set_topics(self, result: FitResult) -> None:
         """Set the fitted attributes from the engine's result."""
         state, prior = result.state, result.prior
         tables = {
@@ -321,7 +321,7 @@ class RegularizedModel(TopicEstimator):
             prior = DocumentPrior(prior.scale * alive, prior.offset * alive, prior.rate * alive)
         self.components_, self.modality_components_ = words, tables
         self.document_prior_, self.history_, self.n_iter_ = prior, result.history, state.step
-        self.seen_ = OnlineTotals(
+        self.online_totals_ = OnlineTotals(
             state.documents.word_counts, state.documents.n_documents, result.progress
         )
 
@@ -355,4 +355,4 @@ class RegularizedModel(TopicEstimator):
         for topic in self.dead_topics_:
             require_number(topic, "dead topic", int, 0, n_topics - 1)
         require_texts(self.start_names_, "names")
-        self.seen_.check(len(self.pipeline_.vocabulary_), n_topics, self.regularizers_)
+        self.online_totals_.check(len(self.pipeline_.vocabulary_), n_topics, self.regularizers_)

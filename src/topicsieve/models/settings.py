@@ -12,11 +12,11 @@ import numpy as np
 from topicsieve.arguments import non_negative, whole_number
 from topicsieve.arrays import Counts, Floats
 from topicsieve.corpus import Corpus, TokenStream
-from topicsieve.correlations.unknown import StandIns, UnknownWords, check_method
+from topicsieve.correlations.unknown_words import StandIns, UnknownWords, check_method
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
-from topicsieve.engine.documents import Documents
+from topicsieve.engine.blocks import TrainingDocuments
+from topicsieve.engine.checkpoints import Checkpoint
 from topicsieve.engine.em import Budget
-from topicsieve.engine.resuming import Checkpoint
 from topicsieve.errors import InputError
 from topicsieve.kernels.rows import add
 from topicsieve.regularizers import QuadraticPrior
@@ -133,7 +133,7 @@ def make_rng(random_state: Any) -> np.random.Generator:
 
 @contextmanager
 def checkpoint_of(
-    model: Any, documents: Documents, path: str | PathLike[str] | None, *labels: Any
+    model: Any, documents: TrainingDocuments, path: str | PathLike[str] | None, *labels: Any
 ) -> Iterator[Checkpoint | None]:
     """Yield the checkpoint of a model's fit, or None without a path. A finished fit removes it."""
     if path is None:

@@ -13,8 +13,7 @@ from topicsieve.arguments import whole_number
 from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.corpus import TextPipeline
 from topicsieve.correlations.word_correlations import WordCorrelations
-from topicsieve.engine.blocks import Blocks
-from topicsieve.engine.documents import Documents
+from topicsieve.engine.blocks import Blocks, TrainingDocuments
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.errors import InputError, warn
 from topicsieve.models.base import TopicEstimator, fit_method
@@ -161,7 +160,7 @@ class TopicModel(TopicEstimator):
         found = self._search(blocks, wishes, self._character_ngrams(data), vectors, rng)
 
         # Turn each group into an inner topic by a few passes of EM.
-        documents = Documents.of(found.training, n_jobs=self.n_jobs)
+        documents = TrainingDocuments.of(found.training, n_jobs=self.n_jobs)
         result, themes = fit_inner_topics(
             documents, found.themes, wishes, rng, verbose=self.verbose
         )

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Floats
+from topicsieve.arrays import Floats, largest
 from topicsieve.report import charts
 from topicsieve.report.rendering import render
-from topicsieve.scores.topics import largest
 from topicsieve.tables.shares import wilson_interval
 from topicsieve.tables.tree import Tree
 

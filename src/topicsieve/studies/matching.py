@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from topicsieve.arrays import Floats
 from topicsieve.errors import InputError, warn
-from topicsieve.scores.topics import Topics, as_topics, word_columns
+from topicsieve.scores.base import ScoredTopics, as_topics, word_columns
 
 Vocabularies: TypeAlias = tuple[Iterable[str] | None, Iterable[str] | None]
 
@@ -117,7 +117,7 @@ def share_correlations(first: Floats, second: Floats) -> Floats:
     return _cosines((first - first.mean(axis=0)).T, (second - second.mean(axis=0)).T)
 
 
-def _word_similarity(first: Topics, second: Topics) -> Floats:
+def _word_similarity(first: ScoredTopics, second: ScoredTopics) -> Floats:
     tables = [first.probabilities(), second.probabilities()]
     if first.vocabulary is not None and second.vocabulary is not None:
         columns = word_columns(first.vocabulary, second.vocabulary)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arguments import whole_number
-from topicsieve.arrays import Counts, Ints
+from topicsieve.arrays import Counts, Ints, largest
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError, silenced
 from topicsieve.models.base import TopicEstimator
@@ -15,9 +15,8 @@ from topicsieve.models.shares import main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.progress import progress_bar
 from topicsieve.scores.completion import perplexity
-from topicsieve.scores.topics import largest
 from topicsieve.studies.resampling import refitted
-from topicsieve.tables.topics import N_WORDS, telling_coherence
+from topicsieve.tables.topics import N_WORDS, top_word_coherence
 
 _DEFAULT_NUMBERS = (5, 10, 15, 20, 30, 40, 50)
 _DOCUMENTS_PER_TOPIC = 10  # The default numbers stop where the average topic would be smaller.
@@ -127,7 +126,7 @@ def _scores(model: TopicEstimator, counts: Counts, held: Ints) -> dict[str, Any]
     sizes, use = np.bincount(main[main >= 0], minlength=len(topic_word)), topic_word.sum(axis=0)
     tops = (largest(row, N_WORDS) for row in topic_word)
     exclusive = [row[top] / use[top] for row, top in zip(topic_word, tops, strict=True)]
-    coherence = telling_coherence(
+    coherence = top_word_coherence(
         topic_word, model.vocabulary_, model.topic_shares_, model.content_counts(counts)
     )
     return {

@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints, row_sums
 from topicsieve.errors import warn
-from topicsieve.matrices import row_sums
 
 _SOLE_EVIDENCE = 0.85  # Share of a document's evidence from one word at which it is flagged.
 

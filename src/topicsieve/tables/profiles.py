@@ -4,8 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.matrices import document_frequencies, membership, presence, row_sums, unit_length
+from topicsieve.arrays import (
+    Counts,
+    Floats,
+    Ints,
+    document_frequencies,
+    membership,
+    presence,
+    row_sums,
+    unit_length,
+)
 from topicsieve.themes.weights import idf, weighted_rows
 
 
@@ -30,7 +38,7 @@ def sum_by_topic(matrix: Counts, main_topics: Ints, n_topics: int) -> Counts:
     return membership(main_topics, n_topics) @ matrix
 
 
-def count_holders(counts: Counts, main_topics: Ints, n_topics: int) -> Counts:
+def document_frequencies_by_topic(counts: Counts, main_topics: Ints, n_topics: int) -> Counts:
     """Return how many documents of each topic hold each word."""
     return sum_by_topic(presence(counts), main_topics, n_topics)
 

@@ -6,10 +6,9 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, largest
 from topicsieve.errors import silenced
 from topicsieve.scores.coherence import npmi
-from topicsieve.scores.topics import largest
 
 # Relevance (Sievert and Shirley, 2014) is log p(w|t) - LIFT_WEIGHT log p(w). At 0 the words that
 # are frequent everywhere lead each topic; at 1 the words of a single document do.
@@ -28,7 +27,7 @@ _NAME_LIFT = 0.5  # LIFT_WEIGHT for names, which should set topics apart more th
 _NAME_CONTRAST = 3.5
 
 
-def telling_columns(
+def top_word_indices(
     topic_word: Floats,
     vocabulary: Sequence[str],
     shares: Floats,
@@ -73,15 +72,15 @@ def top_words(
     topic_word: Floats, vocabulary: Sequence[str], shares: Floats, n_words: int = 10
 ) -> list[list[str]]:
     """Return each topic's most relevant words, best first."""
-    ranked = telling_columns(topic_word, vocabulary, shares, n_words)
+    ranked = top_word_indices(topic_word, vocabulary, shares, n_words)
     return [[vocabulary[column] for column in columns] for columns in ranked]
 
 
-def telling_coherence(
+def top_word_coherence(
     topic_word: Floats, vocabulary: Sequence[str], shares: Floats, counts: Counts
 ) -> pl.Series:
     """Return the NPMI of each topic's top words, counted by document, or null."""
-    lists = telling_columns(topic_word, vocabulary, shares, N_WORDS)
+    lists = top_word_indices(topic_word, vocabulary, shares, N_WORDS)
     used = sorted({column for columns in lists for column in columns})
     words = [[vocabulary[column] for column in columns] for columns in (used, *lists)]
     with silenced():  # Words may be absent from a few documents without fault.
@@ -102,7 +101,7 @@ def default_names(
     Parameters
     ----------
     topic_word, vocabulary, shares
-        As in `telling_columns`.
+        As in `top_word_indices`.
     taken : sequence of str, default=()
         Names that other topics have.
     undamped : array of shape (n_topics, n_words), optional
@@ -117,7 +116,7 @@ def default_names(
     weights = np.asarray(shares, np.float64)
     overall, rest = np.einsum("t,tw->w", weights, use), np.maximum(weights.sum() - weights, 1e-30)
     names, used = [], set(map(_words_of, taken))
-    candidates = telling_columns(topic_word, vocabulary, shares, _NAME_CANDIDATES, _NAME_LIFT)
+    candidates = top_word_indices(topic_word, vocabulary, shares, _NAME_CANDIDATES, _NAME_LIFT)
     for topic, columns in enumerate(candidates):
         elsewhere = (overall[columns] - weights[topic] * use[topic, columns]) / rest[topic]
         is_filler = use[topic, columns] < _NAME_CONTRAST * elsewhere

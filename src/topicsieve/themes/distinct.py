@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Ints
-from topicsieve.matrices import row_sums, scale_rows
+from topicsieve.arrays import Counts, Ints, row_sums, scale_rows
 from topicsieve.themes.repeats import Passages, content_order, find_passages, originals
 
 # No document weighs more than this many median ones, so that none can take over a topic's words.

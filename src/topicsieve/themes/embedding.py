@@ -8,7 +8,7 @@ vectors learn which words keep company, and texts with no word in common can sti
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats
-from topicsieve.engine.inference import rows_of
+from topicsieve.engine.inference import csr_rows
 from topicsieve.kernels.halves import Deal, find_slopes, scratch_for, step_words
 from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.threads import row_ranges, thread_count, thread_map
@@ -58,8 +58,8 @@ class _Batch:
     """The documents of one step. How the threads share them changes no bit."""
 
     def __init__(self, rows: Counts, n_threads: int) -> None:
-        self.by_document = rows_of(rows, 0, rows.shape[0])
-        self.by_word = rows_of(rows.T.tocsr(), 0, rows.shape[1])
+        self.by_document = csr_rows(rows, 0, rows.shape[0])
+        self.by_word = csr_rows(rows.T.tocsr(), 0, rows.shape[1])
         self.piles = np.maximum(256 * np.diff(rows.indptr).astype(np.int64) // HALF_WORDS, 512)
         self.share = RIVALS * -(-rows.shape[0] // (RIVALS * n_threads))
         # A word's step costs as much as a few of its entries.

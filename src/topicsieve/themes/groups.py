@@ -3,11 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints, ranks
-from topicsieve.engine.inference import rows_of
+from topicsieve.arrays import Counts, Floats, Ints, membership, ranks
+from topicsieve.engine.inference import csr_rows
 from topicsieve.kernels.themes import candidate_products
 from topicsieve.kernels.threads import thread_map
-from topicsieve.matrices import membership
 from topicsieve.themes.products import group_sums
 
 # The resolution for 2,000 documents, where it gives groups of about 40. It grows with the root
@@ -102,7 +101,9 @@ def _choose(
     squares = [np.einsum("gj,gj->g", sums, sums) for sums in centres]
 
     def choose(part: Ints) -> None:
-        candidate_products(rows_of(rows, 0, len(own)), vectors, centres, candidates, part, products)
+        candidate_products(
+            csr_rows(rows, 0, len(own)), vectors, centres, candidates, part, products
+        )
         offers = candidates[part]
         by_words, by_vector = (_cosines(products[part, :, k], squares[k][offers]) for k in (0, 1))
         votes = sum(offers == offers[:, [place]] for place in range(1, offers.shape[1]))

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, with_values
+from topicsieve.arrays import Counts, Floats, Ints, membership, with_values
 from topicsieve.engine.inference import Inference
-from topicsieve.matrices import membership
 from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes.repeats import Passages

@@ -7,10 +7,9 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Bools, Floats, Ints
+from topicsieve.arrays import Bools, Floats, Ints, row_sums
 from topicsieve.engine.blocks import Blocks
-from topicsieve.engine.passes import Block
-from topicsieve.matrices import row_sums
+from topicsieve.engine.e_step import Block
 from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes.inner import InnerTopics

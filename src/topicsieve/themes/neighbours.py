@@ -4,10 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from topicsieve.arrays import Floats, Ints
+from topicsieve.arrays import Floats, Ints, membership
 from topicsieve.kernels.themes import keep_nearest
 from topicsieve.kernels.threads import thread_map
-from topicsieve.matrices import membership
 from topicsieve.themes.weights import unit_rows
 
 # Up to this many documents, comparing all pairs costs no more than the cells do.

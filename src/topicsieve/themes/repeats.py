@@ -8,11 +8,20 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Array, Bools, Counts, Floats, Ints, with_values
+from topicsieve.arrays import (
+    Array,
+    Bools,
+    Counts,
+    Floats,
+    Ints,
+    document_frequencies,
+    presence,
+    row_sums,
+    with_values,
+)
 from topicsieve.engine.blocks import Blocks
-from topicsieve.engine.inference import rows_of
+from topicsieve.engine.inference import csr_rows
 from topicsieve.kernels.themes import least_codes
-from topicsieve.matrices import document_frequencies, presence, row_sums
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes.weights import rarity
 
@@ -165,7 +174,7 @@ def _band_keys(matrix: Counts, filled: Ints) -> Iterator[Array]:
     rng = np.random.default_rng(0)
     codes = rng.integers(2**32, size=(matrix.shape[1], _BANDS * _HASHES), dtype=np.uint32)
     least = np.full((matrix.shape[0], _BANDS * _HASHES), 2**32 - 1, np.uint32)
-    least_codes(rows_of(matrix, 0, len(least)), codes, least)
+    least_codes(csr_rows(matrix, 0, len(least)), codes, least)
     mixers = rng.integers(2**63, size=_HASHES, dtype=np.uint64)
     for band in np.hsplit(least[filled], _BANDS):
         yield (band * mixers).sum(axis=1)

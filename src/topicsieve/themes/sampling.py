@@ -11,11 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, with_values
-from topicsieve.engine.block_rows import take_rows
-from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
-from topicsieve.engine.passes import Block
-from topicsieve.matrices import row_sums, scale_rows
+from topicsieve.arrays import Counts, Floats, Ints, row_sums, scale_rows, with_values
+from topicsieve.engine.blocks import Blocks, LocalBlocks, take_rows, whole_block
+from topicsieve.engine.e_step import Block
 from topicsieve.themes.distinct import Distinct, capped, distinct_documents
 from topicsieve.themes.repeats import Passages, content_hashes
 from topicsieve.themes.search import Themes

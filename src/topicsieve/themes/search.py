@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, ranks
-from topicsieve.kernels.blas import one_blas_thread
-from topicsieve.kernels.threads import thread_map
-from topicsieve.matrices import document_frequencies, membership
+from topicsieve.arrays import Counts, Floats, Ints, document_frequencies, membership, ranks
+from topicsieve.kernels.threads import one_blas_thread, thread_map
 from topicsieve.themes.distinct import capped
 from topicsieve.themes.geometry import N_NEIGHBOURS, Geometry, Outside, geometry
 from topicsieve.themes.groups import communities, neighbour_graph, regroup, renumber

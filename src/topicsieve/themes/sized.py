@@ -10,11 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, ranks
-from topicsieve.kernels.blas import one_blas_thread
-from topicsieve.kernels.threads import thread_map
+from topicsieve.arrays import (
+    Bools,
+    Counts,
+    Floats,
+    Ints,
+    document_frequencies,
+    membership,
+    ranks,
+    row_sums,
+)
+from topicsieve.kernels.threads import one_blas_thread, thread_map
 from topicsieve.kernels.tree import LEAST_TIGHTNESS, unlikeness
-from topicsieve.matrices import document_frequencies, membership, row_sums
 from topicsieve.themes.geometry import Geometry, geometry
 from topicsieve.themes.groups import communities, neighbour_graph, regroup
 from topicsieve.themes.repeats import content_order, find_passages

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats
-from topicsieve.matrices import row_sums
+from topicsieve.arrays import Counts, Floats, row_sums
 from topicsieve.themes.products import times
 from topicsieve.themes.weights import weighted_rows
 

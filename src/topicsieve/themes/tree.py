@@ -9,9 +9,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, membership, row_sums
 from topicsieve.kernels.tree import BRANCH, Rules, join_cheapest
-from topicsieve.matrices import membership, row_sums
 from topicsieve.themes.groups import renumber
 from topicsieve.themes.products import group_sums
 

@@ -2,8 +2,15 @@
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, with_values
-from topicsieve.matrices import document_frequencies, presence, unit_length
+from topicsieve.arrays import (
+    Counts,
+    Floats,
+    Ints,
+    document_frequencies,
+    presence,
+    unit_length,
+    with_values,
+)
 from topicsieve.themes.products import times
 
 # A word that shows no theme keeps this weight, so that a text of such words still gets a topic.

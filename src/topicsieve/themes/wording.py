@@ -11,8 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.matrices import document_frequencies, row_sums
+from topicsieve.arrays import Counts, Floats, Ints, document_frequencies, row_sums
 from topicsieve.themes.products import times
 from topicsieve.themes.repeats import content_hashes
 from topicsieve.themes.weights import rarity, unit_rows

@@ -1,3 +1,0 @@
-"""Forwards to the module that now holds these names."""
-
-__all__ = []
