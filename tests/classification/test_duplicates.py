@@ -92,3 +92,9 @@ def test_counts_of_the_same_few_words_are_no_copies_and_nor_are_empty_rows():
 
 def test_few_documents_with_few_words_do_not_become_one_group_a_theme():
     assert len(set(groups_of(plant(60).texts))) > 45
+
+
+@pytest.mark.parametrize("n_documents", [1, 5])
+def test_documents_of_nothing_but_markers_stand_alone(n_documents):
+    counts = sparse.csr_matrix(np.ones((n_documents, 1), np.float32))
+    assert duplicate_groups(counts, ["re"]).tolist() == list(range(n_documents))

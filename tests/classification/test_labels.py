@@ -44,6 +44,8 @@ def test_real_label_that_looks_missing_is_kept_and_named(labels, doubtful):
         (["bug", "idea", "none", "Unknown", "n/a"], ["bug", "idea"]),
         (["high", "low", "none", "n/a"], ["high", "low", "none"]),
         (["EU", "US", "NA", "N/A"], ["EU", "NA", "US"]),
+        (["A", "B", "HR", "NA"], ["A", "B", "HR"]),
+        (["positive", "negative", "None"], ["negative", "positive"]),
         ([1, 2, "N/A"], [1, 2]),
     ],
 )

@@ -26,6 +26,11 @@ _MISSING = re.compile(
 )
 # These can mean "no label" too, but are often real categories.
 _AMBIGUOUS = frozenset({"none", "nil", "unknown", "missing", "undefined", "blank", "empty"})
+# Beside one of these, "NA" is North America or Namibia.
+_REGIONS = frozenset(
+    {"eu", "emea", "apac", "apj", "latam", "mea", "mena", "anz", "asia", "europe", "sa", "af", "oc",
+     "us", "uk", "gb", "de", "fr", "za"}
+)  # fmt: skip
 # Beside two of these, "none" is the bottom of a scale.
 _GRADES = frozenset(
     {"low", "medium", "high", "mild", "moderate", "severe", "minor", "major", "critical", "slight",
@@ -117,24 +122,21 @@ def encode_labels(y: Any, n_documents: int, known: Array | None = None) -> tuple
 def missing_spellings(texts: Collection[str]) -> set[str]:
     """Return those of some distinct text labels that mean "no label".
 
-    The other labels decide the doubtful cases. "NA" is real among short upper-case codes, "-"
+    The other labels decide the doubtful cases. "NA" is real among codes of regions, "-"
     beside "+", and "None" on a scale or beside a single other label. "none" and "unknown" are real
     unless the labels spell a missing one in some other way too.
     """
     others = {text.strip() for text in texts if not _may_be_missing(text)}
-    n_codes = sum(text.isalpha() and text.isupper() and len(text) <= 5 for text in others)
-    n_lower_codes = sum(text.isalpha() and text.islower() and len(text) == 2 for text in others)
-    on_a_scale = len({text.casefold() for text in others} & _GRADES) >= 2
+    folded = {text.casefold() for text in others}
+    on_a_scale = len(folded & _GRADES) >= 2
 
     def is_certain(text: str) -> bool:
-        if text == "NA":
-            return n_codes <= len(others) / 2
-        if text == "na":
-            return n_lower_codes <= len(others) / 2
+        if text in ("NA", "na"):
+            return folded.isdisjoint(_REGIONS)
         if text == "-":
             return "+" not in others
         if text == "None":  # What str(None) gives.
-            return not on_a_scale and len(others) != 1
+            return not (on_a_scale and any(map(str.istitle, others))) and len(others) != 1
         # In brackets, as in "(blank)", even an ambiguous word is a placeholder.
         return _may_be_missing(text) and text.casefold() not in _AMBIGUOUS
 
