@@ -51,6 +51,14 @@ def test_results_in_the_input_folder_are_no_documents(write, results, place, man
     assert corpus.source.left_out is None
 
 
+def test_subfolder_of_documents_that_was_given_results_is_still_read(write, results):
+    folder = write({f"{part}/{name}": text for part in "ab" for name, text in NOTES.items()})
+    shutil.copytree(results, folder / "a", dirs_exist_ok=True)
+    shutil.copytree(results, folder / "results")
+    (folder / "results/my notes.txt").write_text("Topic 1 is about cards")
+    assert read_and_warning(folder)[0].table["folder"].to_list() == ["a"] * 8 + ["b"] * 8
+
+
 @pytest.mark.parametrize("pattern", ["*", "**/*", "**/*.csv", "*.csv", "as a shell does"])
 def test_patterns_pass_over_results(write, results, pattern):
     folder = write({"documents-2024.csv": "text\ncard lost\n", "~$new.csv": b"\0\5lock"})
@@ -125,7 +133,7 @@ def test_word_pdf_and_mail_are_documents(write):
     ]
     assert corpus.table["author"].to_list() == [None] * 4 + ["Müller, A"]
     assert pl.concat(batch.texts for batch in Corpus.batches(folder, 2)).equals(corpus.texts)
-    assert Corpus.read(folder / "c.pdf").texts.to_list() == ["The café is expensive"]
+    assert Corpus.read(folder / "c.pdf").table.rows() == [("c.pdf", "The café is expensive")]
 
 
 def test_each_file_that_is_left_out_is_named_with_its_reason(write):
@@ -174,10 +182,12 @@ def test_parquet_parts_are_one_table(write):
 
 
 def test_folder_of_tables_is_one_table(write):
-    files = {"1.csv": "text\ncard\n", "2.csv": "text\nfee\n", "README.txt": "Two months"}
+    files = {"1.csv": "text\ncard\n", "licences 2.csv": "text\nfee\n", "README.txt": "Two months"}
     corpus, warning = read_and_warning(write(files))
     assert corpus.texts.to_list() == ["card", "fee"]
     assert "README.txt" in warning
+    with pytest.raises(InputError, match=r"3\.csv is not utf-8"):
+        Corpus.read(write({"3.csv": "text\ntrès déçu\n".encode() + b"caf\xe9 noir\n"}))
 
 
 @pytest.mark.parametrize(

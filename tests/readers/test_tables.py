@@ -440,16 +440,16 @@ def test_workbook_cells_come_as_they_are_shown(read):
     ]
 
 
-@pytest.mark.parametrize("write", WORKBOOKS.values())
-def test_each_kind_of_workbook_gives_the_clean_table(read, write):
+@pytest.mark.parametrize("save", WORKBOOKS.values())
+def test_each_kind_of_workbook_gives_the_clean_table(read, save):
     rows = [[(cell, "General", cell) for cell in row] for row in LAYOUTS["title"]]
-    assert_clean(read(content := write(rows), "export"))
+    assert_clean(read(content := save(rows), "export"))
     with pytest.raises(InputError, match="as a workbook"):
         read(content[: len(content) // 3], "export")
 
 
-@pytest.mark.parametrize("write", WORKBOOKS.values())
-def test_number_shown_with_leading_zeros_keeps_them(read, write):
+@pytest.mark.parametrize("save", WORKBOOKS.values())
+def test_number_shown_with_leading_zeros_keeps_them(read, save):
     ids = [
         (123, "00000", "00123"),
         (1234567, "00000", "1234567"),
@@ -459,7 +459,7 @@ def test_number_shown_with_leading_zeros_keeps_them(read, write):
     others = [(5, "0.00", "5.00"), (1200, "#,##0", "1,200"), (2.5, "00", "03"), (8, "0", "8")]
     rows = [[(name, "General", name) for name in ("id", "amount", "text")]]
     rows += [[*cells, ("card", "00000", "card")] for cells in zip(ids, others, strict=True)]
-    corpus = read(write(rows), "export")
+    corpus = read(save(rows), "export")
     assert corpus.ids.to_list() == [shown for *_, shown in ids]
     assert corpus.table["amount"].to_list() == ["5", "1200", "2.5", "8"]
 

@@ -53,9 +53,9 @@ def read_mailbox(file: InputFile) -> Iterator[pl.DataFrame]:
 
 
 def read_one(file: InputFile, form: str) -> Iterator[pl.DataFrame]:
-    """Read a file that is one document as a table of one row."""
+    """Read a file that is one document as a table of one row, with its name as the id."""
     record = read_document(file, form)
-    return record_tables([record] if any(record.values()) else [], file)
+    return record_tables([{"id": file.name} | record] if any(record.values()) else [], file)
 
 
 def read_document(file: InputFile, form: str) -> Record:

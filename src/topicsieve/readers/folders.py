@@ -11,7 +11,7 @@ import polars as pl
 from topicsieve.errors import InputError
 from topicsieve.readers.exports import read_document
 from topicsieve.readers.files import InputFile, suffixes
-from topicsieve.readers.formats import CHATS, REFERENCES, NotRead, marked_format
+from topicsieve.readers.formats import BY_SUFFIX, CHATS, REFERENCES, NotRead, marked_format
 from topicsieve.readers.parsers import mail
 from topicsieve.readers.paths import LeftOut, files_below, is_stored_corpus
 from topicsieve.readers.sandbox import Sandbox
@@ -24,7 +24,9 @@ _DOCUMENTS = ("text", "html", "word", "pdf", "eml")
 _EXPORTS = ("parquet", "mbox", *REFERENCES, *CHATS)
 _TABLES = ("csv", "excel", "json", "jsonl")
 # Files that tell about a folder, such as a README or Spark's _SUCCESS, and do not decide its kind.
-_ABOUT = re.compile(r"(?i)(read ?me|licen[cs]e|_(success|(common_)?metadata|committed|started)).*")
+_ABOUT = re.compile(
+    r"(?i)(read ?me|licen[cs]e)(\.\w+)?|_(success|(common_)?metadata|(committed|started)_\d+)"
+)
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -58,9 +60,11 @@ class Folder:
             wanted = REFERENCES
         self.formats: dict[InputFile, str] = {}
         for file, form in formats.items():
-            if form and form in wanted and not (tables and _ABOUT.fullmatch(file.name)):
+            if form is None or (file.name.startswith("_") and _ABOUT.fullmatch(file.name)):
+                continue
+            if form in wanted:
                 self.formats[file] = form
-            elif form and not (tables and file.name.startswith("_")):
+            else:
                 main = "documents" if self.holds_documents else f"in {wanted[0]} format"
                 reason = f"is in {form} format, where the others are {main}; read it on its own."
                 self.left_out.add(self._name(file.path), reason)
@@ -110,12 +114,10 @@ class Folder:
         try:
             form = marked_format(file)
         except InputError as error:
-            if isinstance(error, NotRead) or suffix != ".parquet":
+            if isinstance(error, NotRead) or suffix not in BY_SUFFIX:
                 self._leave_out(path, error)
                 return None
-            form = None
-        if suffix == ".parquet":  # A damaged part must stop the reading, as rows would be missing.
-            return "parquet"
+            return BY_SUFFIX[suffix]  # If it is part of a table, its error must stop the reading.
         if suffix in _TEXT_SUFFIXES or suffix[1:].isdecimal():
             # A note may well start with a brace, or with the lines "From:" and "Subject:".
             is_note = form in (None, *_TABLES) or (form == "eml" and suffix in _TEXT_SUFFIXES[1:])

@@ -17,13 +17,14 @@ CHATS = ("whatsapp", "zoom", "slack", "telegram", "discord", "messenger")
 # Formats whose bytes are not text in one encoding.
 BINARY = ("excel", "parquet", "word", "pdf", "eml", "mbox")
 
-_BY_SUFFIX = {
+BY_SUFFIX = {
     ".csv": "csv", ".tsv": "csv", ".tab": "csv", ".psv": "csv", ".mallet": "mallet", ".vw": "vw",
     ".uci": "uci", ".mm": "mm", ".mtx": "mm", ".blei": "ldac", ".ldac": "ldac", ".lda-c": "ldac",
     ".ris": "ris", ".ciw": "wos", ".nbib": "pubmed", ".bib": "bibtex", ".bibtex": "bibtex",
     ".html": "html", ".htm": "html", ".xhtml": "html",
 }  # fmt: skip
 _BINARY_BY_SUFFIX = {".eml": "eml", ".mbox": "mbox", ".docx": "word", ".odt": "word", ".pdf": "pdf"}
+_BINARY_BY_SUFFIX |= {".parquet": "parquet"}
 _BINARY_SIGNATURES = {
     "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "parquet": rb"PAR1",
@@ -117,17 +118,17 @@ def marked_format(file: InputFile) -> str | None:
     for form, signature in _BINARY_SIGNATURES.items():
         if re.match(signature, magic):
             return "word" if form == "excel" and _is_word_file(file) else form
-    if suffix not in _BY_SUFFIX and _MAIL.match(magic):
+    if suffix not in BY_SUFFIX and _MAIL.match(magic):
         return "eml"
     with file.text() as stream:
         start = stream.read(_START_SIZE).lstrip()
     for form, pattern in _TEXT_SIGNATURES.items():
         # Only HTML is passed off as a table. Several pages in one file are its cells or lines.
-        possible = start.count("<html") < 2 if form == "html" else suffix not in _BY_SUFFIX
+        possible = start.count("<html") < 2 if form == "html" else suffix not in BY_SUFFIX
         if possible and re.match(pattern, start):
             return form
-    if suffix in _BY_SUFFIX:
-        return _BY_SUFFIX[suffix]
+    if suffix in BY_SUFFIX:
+        return BY_SUFFIX[suffix]
     if suffix in (".xls", ".xlsx") and start.startswith("<"):
         return "html"
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(start.partition("\n")[0]):

@@ -97,7 +97,8 @@ def expand_paths(paths: Paths) -> list[Path]:
     if len(ours) == len(found):
         raise InputError(f"There are no documents in {listed(list(map(str, entries)))}. {left_out}")
     left_out.report("the input")
-    return [path for path in found if path not in ours]
+    skipped = set(ours)
+    return [path for path in found if path not in skipped]
 
 
 def files_below(folder: Path, left_out: LeftOut) -> list[Path]:
@@ -146,13 +147,18 @@ def _matches(pattern: str) -> list[Path]:
 
 
 def _is_ours(path: Path) -> bool:
+    """Tell whether topicsieve wrote a file, or most of a folder."""
     if path.suffix in (".html", ".htm"):
         return is_report(path)
     if _RESULT.fullmatch(path.name):
         return _holds_results(path.parent)
-    return path.suffix == ".topicsieve" or (
-        path.is_dir() and (_holds_results(path) or is_stored_corpus(path))
-    )
+    if not path.is_dir():
+        return path.suffix == ".topicsieve"
+    if _holds_results(path):
+        # Results may have been written into a folder of documents, which is then still read.
+        entries = [entry for entry in path.iterdir() if not _HIDDEN.fullmatch(entry.name)]
+        return 2 * sum(map(_is_ours, entries)) >= len(entries)
+    return is_stored_corpus(path)
 
 
 def _holds_results(folder: Path) -> bool:

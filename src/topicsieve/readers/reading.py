@@ -56,9 +56,8 @@ _READERS: dict[str, Callable[[InputFile], Iterable[Block]]] = {
 _ALIASES = {"tsv": "csv", "xlsx": "excel", "xls": "excel", "ndjson": "jsonl", "txt": "lines"}
 _ALIASES |= {"docx": "word", "bib": "bibtex", "nbib": "pubmed", "medline": "pubmed"}
 # The text of a format that has several columns of words.
-_USUAL_TEXT = dict.fromkeys(REFERENCES, "title+abstract") | dict.fromkeys(
-    ("eml", "mbox"), "subject+text"
-)
+_USUAL_TEXT = {"eml": "subject+text", "mbox": "subject+text"}
+_USUAL_TEXT |= dict.fromkeys(REFERENCES, "title+abstract")
 
 
 def read_files(paths: Paths, options: ReadOptions) -> TableDocuments | tuple[list[Bags], Source]:
@@ -152,15 +151,13 @@ def _folder_blocks(folder: Folder, options: ReadOptions) -> Iterator[tuple[Sourc
         for table in folder.documents():
             yield replace(source, left_out=folder.left_out.summary()), table
     else:
+        left_out = folder.left_out.summary()
         for file, form in folder.formats.items():
             values = folder.partition_values(file.path) if form == "parquet" else {}
             for source, block in _file_blocks(file, form):
                 assert isinstance(block, pl.DataFrame)  # A folder's parts are never count formats.
                 added = {n: pl.lit(v, pl.String) for n, v in values.items() if n not in block}
-                yield (
-                    replace(source, left_out=folder.left_out.summary()),
-                    block.with_columns(**added),
-                )
+                yield replace(source, left_out=left_out), block.with_columns(**added)
     folder.left_out.report(str(folder.path))
 
 
@@ -180,13 +177,8 @@ def _select_modalities(
     wanted = [options.modalities] if isinstance(options.modalities, str) else options.modalities
     if check and (absent := [modality for modality in wanted if modality not in present]):
         raise InputError(f'{name} has no modality "{absent[0]}"; it has {listed(present)}.')
-    selected = [
-        replace(
-            block,
-            modalities={
-                m: block.modalities.get(m) or Bag.empty(len(block)) for m in wanted or present
-            },
-        )
-        for block in blocks
-    ]
+    selected = []
+    for block in blocks:
+        bags = {m: block.modalities.get(m) or Bag.empty(len(block)) for m in wanted or present}
+        selected.append(replace(block, modalities=bags))
     return selected, replace(source, vocabulary=blocks[0].vocabulary_file)
