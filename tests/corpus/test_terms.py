@@ -203,6 +203,7 @@ def test_spans_point_at_the_characters_of_each_term(tickets):
     ("text", "settings", "expected"),
     [
         ("丢失，信用卡", {"segment": False}, [(0, 2, "丢失"), (3, 5, "信用"), (4, 6, "用卡")]),
+        ("ﬁx… Ab", {"tokenizer": str.split}, [(0, 3, "ﬁx…"), (4, 6, "Ab")]),
         ("The Mice", {"lemmas": True}, [(4, 8, "mouse")]),
         ("Ab cd Ab", {"tokenizer": str.split}, [(0, 2, "Ab"), (3, 5, "cd"), (6, 8, "Ab")]),
     ],

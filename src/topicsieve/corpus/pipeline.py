@@ -199,7 +199,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         """
         corpus = as_documents(X)
         terms = self._fit_rules(corpus)
-        counts = self._fit_counts(terms)
+        counts = self.fit_vocabulary(Frequencies.of(terms))._counts(terms)
         return CountedDocuments(counts, terms, corpus, self._lookup, self.n_jobs)
 
     def transform(self, X: Any) -> Counts:
@@ -364,7 +364,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             `frequencies` and `transform` take it in place of the batch.
         """
         corpus = as_documents(X)
-        return self._bags(corpus, self._terms(corpus))
+        return _as_bags(corpus, self._terms(corpus), self.n_jobs)
 
     def frequencies(self, X: Any) -> Frequencies:
         """Tally the terms of a batch.
@@ -546,12 +546,6 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
 
     def _spelled(self, corpus: BareCorpus) -> pl.Series:
         return self.normalise(corpus)
-
-    def _fit_counts(self, terms: dict[str, Tokens]) -> Counts:
-        return self.fit_vocabulary(Frequencies.of(terms))._counts(terms)
-
-    def _bags(self, corpus: BareCorpus, terms: dict[str, Tokens]) -> BareCorpus:
-        return _as_bags(corpus, terms, self.n_jobs)
 
     def _counts(self, terms: dict[str, Tokens]) -> Counts:
         return self._lookup.count(terms, self.n_jobs)

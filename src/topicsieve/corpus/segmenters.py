@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
+from itertools import accumulate
 from threading import get_ident
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -23,16 +24,29 @@ _LONGEST_JAPANESE_RUN = 10_000
 
 # Sudachi's parts of speech.
 _NOUN, _PREFIX, _SUFFIX = "名詞", "接頭辞", "接尾辞"
-_CONTENT = (_NOUN, "動詞", "形容詞", "形状詞", "副詞")
+_VERBS_AND_MODIFIERS = ("動詞", "形容詞", "形状詞", "副詞")
 _NUMERAL, _NOUN_LIKE = "数詞", "名詞的"
 _NEGATIONS = ("ない", "無い", "ぬ", "ず")
 
 
 class Segment(NamedTuple):
-    """Some characters of a run, and the word that they are counted as."""
+    """The word that ``run[start:stop]`` is counted as."""
 
-    written: str
+    start: int
+    stop: int
     word: str
+
+
+class _Morpheme(NamedTuple):
+    start: int
+    stop: int
+    word: str
+    kind: str
+    detail: str
+
+    @property
+    def is_noun(self) -> bool:
+        return self.kind == _NOUN or self.detail == _NOUN_LIKE
 
 
 def has_segmenters() -> bool:
@@ -45,49 +59,56 @@ def segment(run: str, languages: Sequence[str]) -> list[Segment]:
     if _SOUTHEAST_ASIAN.match(run):
         words = list(_library("icu4py.breakers").WordBreaker(run, "und"))
     elif "ja" in languages or _KANA.search(run):
-        starts = range(0, len(run), _LONGEST_JAPANESE_RUN)
-        return [found for at in starts for found in _japanese(run[at : at + _LONGEST_JAPANESE_RUN])]
+        return list(_japanese(run))
     else:
         words = _library("rjieba").cut(run)
-    return list(map(Segment, words, words))
+    stops = accumulate(map(len, words))
+    return [Segment(stop - len(word), stop, word) for word, stop in zip(words, stops, strict=True)]
 
 
-def _japanese(run: str) -> list[Segment]:
-    """Return the content words in their dictionary forms, and ない for each negation."""
-    segments = []
-    for written, word, kind in _compounds(run):
-        if word in _NEGATIONS and kind != _NOUN:
-            segments.append(Segment(written, "ない"))
-        elif kind in _CONTENT:
-            segments.append(Segment(written, word))
-    return segments
+def _japanese(run: str) -> Iterator[Segment]:
+    """Yield the content words in their dictionary forms, and ない for each negation.
 
-
-def _compounds(run: str) -> Iterator[tuple[str, str, str]]:
-    """Yield (characters, dictionary form, part of speech), with the parts of a noun joined again.
-
-    Sudachi's small dictionary cuts 誕生日, 食料品 and プレイリスト in two. Its larger ones do not,
-    but take several hundred megabytes.
+    Sudachi's small dictionary cuts 誕生日 and プレイリスト in two; its larger ones take several
+    hundred megabytes. So a compound is joined again. Like a phrase, it is counted beside its parts,
+    except for those of one character.
     """
-    noun, numeral, prefix = "", False, False
-    for morpheme in _sudachi(get_ident()).tokenize(run):
-        written, (kind, detail) = morpheme.surface(), morpheme.part_of_speech()[:2]
-        if kind == _NOUN or detail == _NOUN_LIKE:
-            loan = _KATAKANA.fullmatch(noun[-1:] + written)
-            ending = kind == _SUFFIX or len(written) == 1
-            if noun and not (prefix or loan or (numeral if detail == _NUMERAL else ending)):
-                yield noun, noun, _NOUN
-                noun = ""
-            noun, numeral, prefix = noun + written, detail == _NUMERAL, False
-            continue
-        if noun and not prefix:
-            yield noun, noun, _NOUN
-        # The honorific お and ご are no part of a noun.
-        prefix = kind == _PREFIX and not _KANA.match(written)
-        noun, numeral = written if prefix else "", False
-        yield written, morpheme.dictionary_form(), kind
-    if noun and not prefix:
-        yield noun, noun, _NOUN
+    for group in _compounds(run):
+        first, last = group[0], group[-1]
+        if len(group) > 1:
+            yield Segment(first.start, last.stop, run[first.start : last.stop])
+            yield from (Segment(*part[:3]) for part in group if len(part.word) > 1)
+        elif first.word in _NEGATIONS and not first.is_noun:
+            yield Segment(first.start, first.stop, "ない")
+        elif first.is_noun or first.kind in _VERBS_AND_MODIFIERS:
+            yield Segment(*first[:3])
+
+
+def _compounds(run: str) -> list[list[_Morpheme]]:
+    """Return the morphemes of a run, with those of one noun in one list."""
+    groups: list[list[_Morpheme]] = []
+    for offset in range(0, len(run), _LONGEST_JAPANESE_RUN):
+        for found in _sudachi(get_ident()).tokenize(run[offset : offset + _LONGEST_JAPANESE_RUN]):
+            kind, detail = found.part_of_speech()[:2]
+            word = found.surface() if kind == _NOUN else found.dictionary_form()
+            morpheme = _Morpheme(offset + found.begin(), offset + found.end(), word, kind, detail)
+            if groups and _continues(groups[-1][-1], morpheme):
+                groups[-1].append(morpheme)
+            else:
+                groups.append([morpheme])
+    return groups
+
+
+def _continues(last: _Morpheme, following: _Morpheme) -> bool:
+    """Tell whether two morphemes are parts of one noun."""
+    if not following.is_noun:
+        return False
+    if last.kind == _PREFIX:
+        return not _KANA.match(last.word)  # The honorific お is no part of a noun.
+    if following.detail == _NUMERAL:
+        return last.detail == _NUMERAL
+    loan = _KATAKANA.fullmatch(last.word[-1:] + following.word)
+    return last.is_noun and bool(loan or following.kind == _SUFFIX or len(following.word) == 1)
 
 
 @lru_cache(maxsize=16)

@@ -74,7 +74,7 @@ def spell_types(types: list[str], languages: Sequence[str], options: ScanOptions
     if options.whole_runs:
         for position, token in enumerate(types):
             if UNSPACED.match(token):
-                changes[position] = [word for _, word in segments_of(token, languages)]
+                changes[position] = [found.word for found in segments_of(token, languages)]
     unusual = [position for position in _unusual_types(types) if position not in changes]
     if not unusual:
         return changes

@@ -5,11 +5,12 @@ There are four steps: `Analyser.tokenise` gives raw tokens, `spell` makes words 
 each distinct token once, however often it occurs.
 """
 
-from bisect import bisect_left
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import polars as pl
@@ -32,8 +33,8 @@ Span = tuple[int, int, str]
 
 # Stands for the words of a dropped expression, such as "sent from my phone". It is a stop word.
 BLANK = ""
-# Finding a word in text that folding has lengthened takes the square of the text's length.
-_LONGEST_REFOLDED = 500
+# A character with what may combine with it: accents, Korean letters and the voicing marks of kana.
+_CLUSTER = re.compile(".[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,8 @@ class Analyser:
         for number, whole in zip(ids, wholes, strict=True):
             parts = pieces.get(number, [raw.words[number]])
             if self.rules.segment and UNSPACED.match(raw.words[number]):
-                parts = [written for written, _ in segments_of(raw.words[number], self.languages)]
-                ranges += _locate(parts, text, whole)
+                segments = segments_of(raw.words[number], self.languages)
+                ranges += _as_written([segment[:2] for segment in segments], text, whole)
             else:
                 ranges += [whole] if len(parts) == 1 else _locate(parts, text, whole)
         words = self.standardise(respell(raw, self._lemmatised(raw.words, pieces)))
@@ -202,28 +203,33 @@ class Analyser:
 
 def _locate(words: Sequence[str], text: str, within: tuple[int, int]) -> list[tuple[int, int]]:
     """Find each word in turn in a part of the text. One that is not there gets an empty range."""
-    start, stop = within
-    part = text[start:stop]
-    folded = fold(part)
-    same_length = len(folded) == len(part)
-    searched = folded if same_length or len(part) <= _LONGEST_REFOLDED else part
-
-    def written_at(position: int) -> int:
-        if same_length or searched is not folded:
-            return start + position
-        lengths = range(len(part) + 1)
-        return start + bisect_left(lengths, position + 1, key=lambda n: len(fold(part[:n]))) - 1
-
-    ranges: list[tuple[int, int]] = []
-    position, previous = 0, ""
+    folded = fold(text[slice(*within)])
+    ranges, position, previous = [], 0, ""
     for word in words:
-        found = searched.find(fold(word) if searched is folded else word, position)
+        found = folded.find(fold(word), position)
         if found >= 0:
-            position = found + len(word)
-            ranges.append((written_at(found), written_at(position)))
+            position = found + len(fold(word))
+            ranges.append((found, position))
         elif len(words) == 2 and previous and word.startswith(f"{previous}-"):
-            ranges.append(within)  # The code "gpt-4" follows its own first part.
+            ranges.append((0, len(folded)))  # The code "gpt-4" follows its own first part.
         else:
-            ranges.append((written_at(position), written_at(position)))
+            ranges.append((position, position))
         previous = word
-    return ranges
+    return _as_written(ranges, text, within)
+
+
+def _as_written(
+    ranges: list[tuple[int, int]], text: str, within: tuple[int, int]
+) -> list[tuple[int, int]]:
+    """Turn ranges in the folded form of a part of the text into ranges in the text."""
+    start, part = within[0], text[slice(*within)]
+    if part.isascii():
+        return [(start + first, start + last) for first, last in ranges]
+    # Folding can join a letter with the marks after it, or make several letters of one.
+    clusters = list(_CLUSTER.finditer(part))
+    ends = list(accumulate(len(fold(cluster[0])) for cluster in clusters))
+    starts = [*(start + cluster.start() for cluster in clusters), within[1]]
+    return [
+        (starts[bisect_right(ends, first)], starts[bisect_right(ends, last)])
+        for first, last in ranges
+    ]
