@@ -45,6 +45,8 @@ _CIRCUMFLEXES = str.maketrans("âîûÂÎÛ", "aiuAİU")
 def variant_keys(words: Sequence[str]) -> dict[int, str]:
     """Return, by position, the key of each lower-case word that is not its own key."""
     positions = [position for position, word in enumerate(words) if not word.isascii()]
+    if not positions:
+        return {}
     joined = "\n".join([words[position] for position in positions])
     keys = _changing().sub(lambda found: _replacements()[found[0]], joined)
     keys = _LATE_TONE.sub(_move_tone, _FINAL_SIGMA.sub("ς", keys))
