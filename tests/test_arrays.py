@@ -41,3 +41,12 @@ def test_largest_scores_are_those_of_a_stable_sort(size, n, share):
     for row in (scores, np.sort(scores)):
         order = np.argsort(-row, stable=True)
         np.testing.assert_array_equal(largest(row, n), order[row[order] > 0][:n])
+
+
+def test_single_row_is_a_whole_matrix_of_its_own():
+    row = arrays.sparse_rows(np.array([2, 1], "f4"), np.array([3, 0]), np.array([0, 2]), 5)
+    row.check_format()
+    row.sort_indices()
+    assert sparse.vstack([row, row * 2]).toarray().tolist() == [[1, 0, 0, 2, 0], [2, 0, 0, 4, 0]]
+    other = arrays.sparse_rows(np.array([2, 1], "f4"), np.array([3, 0]), np.array([0, 2]), 5)
+    assert not other.has_sorted_indices

@@ -25,6 +25,7 @@ LAYERS = [
     ["correlations", "encoders"],
     ["engine"],
     ["corpus"],
+    ["text"],
     ["readers", "storage", "kernels"],
     ["arguments"],
     ["arrays", "errors", "progress", "__init__"],

@@ -9,8 +9,8 @@ from sklearn.model_selection import train_test_split
 
 import topicsieve as ts
 from topicsieve import Corpus, InputError, TextPipeline
-from topicsieve.corpus import scanning, tokens, vocabulary
 from topicsieve.storage.archive import save
+from topicsieve.text import scanning, tokens, vocabulary
 
 
 @pytest.fixture(scope="module")

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from topicsieve.corpus.phrases import _known, _pairs
-from topicsieve.corpus.scanning import PADDING, number_ranges, scan_texts, token_spans
-from topicsieve.corpus.spelling import _unusual_types, _usual_characters, fold
-from topicsieve.corpus.tokens import Tokens
 from topicsieve.kernels import scan
 from topicsieve.kernels.tokens import CLOSES, NEGATES, OPENS, SKIPPED
+from topicsieve.text.phrases import _known, _pairs
+from topicsieve.text.scanning import PADDING, number_ranges, scan_texts, token_spans
+from topicsieve.text.spelling import _unusual_types, _usual_characters, fold
+from topicsieve.text.tokens import Tokens
 
 
 @pytest.fixture

@@ -7,13 +7,13 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.breakdown import Breakdown
 from topicsieve.analysis.census import Census
 from topicsieve.analysis.folder import CATEGORIES, GROUPS, PERIODS, TOPICS
-from topicsieve.corpus.masking import mask
 from topicsieve.report.topic_page import Findings
 from topicsieve.tables.periods import recent_trends
 from topicsieve.tables.quoting import mask_columns, mask_list
 from topicsieve.tables.shares import category_sizes
 from topicsieve.tables.topic_warnings import find_warnings
 from topicsieve.tables.topics import N_WORDS, top_word_coherence
+from topicsieve.text.masking import mask
 
 _DEFINITIONS = {
     "Size": "The documents whose main topic it is. In topics.csv this is documents; share is "

@@ -14,7 +14,6 @@ from topicsieve.analysis.documents import UNKNOWN
 from topicsieve.analysis.outputs import Location, check_not_input, input_paths
 from topicsieve.analysis.rows import beginnings, document_ids, input_columns
 from topicsieve.corpus import Corpus, as_corpus
-from topicsieve.corpus.masking import mask
 from topicsieve.errors import InputError
 from topicsieve.models.class_topic_model import ClassTopicModel
 from topicsieve.models.classifier import TopicClassifier
@@ -24,6 +23,7 @@ from topicsieve.tables.documents import beside
 from topicsieve.tables.export import write_batches, write_tables
 from topicsieve.tables.quoting import alias, mask_columns
 from topicsieve.tables.shares import as_categories
+from topicsieve.text.masking import mask
 
 DISPUTED = "prediction differs"
 # The most confident mistakes that the report quotes.

@@ -18,11 +18,11 @@ from sklearn.base import BaseEstimator
 
 from topicsieve import __version__
 from topicsieve.corpus import TextPipeline
-from topicsieve.corpus.masking import mask
 from topicsieve.corpus.source import Source
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.quoting import mask_list
+from topicsieve.text.masking import mask
 from topicsieve.themes.search import MAX_AUTO_TOPICS
 
 Facts = dict[str, str]

@@ -12,9 +12,9 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.rows import beginnings
 from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
 from topicsieve.arrays import Bools, Floats, Ints
-from topicsieve.corpus.masking import mask
 from topicsieve.tables.profiles import document_frequencies_by_topic, profile_topics
 from topicsieve.tables.topics import N_WORDS, distinct_name, top_word_indices, top_words
+from topicsieve.text.masking import mask
 
 _SEARCHED = 10_000  # The most documents that are searched: those that fit worst.
 # The search is asked for one theme for this many documents, within these bounds.

@@ -7,7 +7,7 @@ import polars as pl
 
 from topicsieve.arrays import Floats, Ints
 from topicsieve.corpus import Corpus
-from topicsieve.corpus.tokens import Tokens
+from topicsieve.text.tokens import Tokens
 
 
 class Sample:

@@ -11,10 +11,10 @@ import polars as pl
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.documents import Kind
 from topicsieve.corpus.source import Source
-from topicsieve.corpus.tokens import Tokens, offsets_of
 from topicsieve.errors import InputError
 from topicsieve.storage.archive import DAMAGE
 from topicsieve.storage.checks import require, require_array, require_texts
+from topicsieve.text.tokens import Tokens, offsets_of
 
 _VERSION = 1
 _KEY = "topicsieve"

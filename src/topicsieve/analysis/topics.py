@@ -9,13 +9,13 @@ from topicsieve.analysis.assignment import Assignment
 from topicsieve.analysis.census import Census
 from topicsieve.analysis.rows import document_ids
 from topicsieve.arrays import Floats, largest
-from topicsieve.corpus.masking import mask
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.examples import Excerpt, choose_examples, excerpt
 from topicsieve.tables.quoting import alias, id_alias, masked_start
 from topicsieve.tables.topics import N_WORDS, default_names, top_word_indices, top_words
 from topicsieve.tables.tree import Tree, topic_tree
+from topicsieve.text.masking import mask
 
 _MARKED_WORDS = 15  # Top words of a topic that are highlighted in its examples.
 _SEARCHED_LENGTH = 2000  # Characters of a long text that are searched for a passage to show.

@@ -8,18 +8,18 @@ import numpy as np
 
 from topicsieve.arrays import Counts, Floats, Ints, with_values
 from topicsieve.classification.terms import (
-    STEM_LETTERS,
     TermFeatures,
     TokenisedDocuments,
     count_terms,
+    feature_stem,
 )
 from topicsieve.classification.word_vectors import WordVectorFeatures
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream
-from topicsieve.corpus.tokens import translate
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.engine.initialisation import damped
 from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
+from topicsieve.text.tokens import translate
 
 
 class Features(NamedTuple):
@@ -91,7 +91,7 @@ class FeatureExtractor(Storable):
         words = pipeline.vocabulary_
         n_spelled = pipeline.n_main_words_ if pipeline.has_words_ else 0
         # Tags and bare columns have no spelling to share, so each is a stem of its own.
-        stems = [word[:STEM_LETTERS] for word in words[:n_spelled]]
+        stems = [feature_stem(word) for word in words[:n_spelled]]
         stems += [f"column {column}" for column in range(n_spelled, len(words))]
         terms = TermFeatures.fit(stems, counts, documents.stream)
         table = terms.transform(documents)

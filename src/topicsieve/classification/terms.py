@@ -12,14 +12,15 @@ from scipy.special import entr
 from topicsieve.arrays import Counts, Floats, Ints, membership, presence, sparse_rows, with_values
 from topicsieve.classification.linear import balanced_weights
 from topicsieve.corpus import TokenStream
-from topicsieve.corpus.tokens import joined_ranges, offsets_of, translate
 from topicsieve.engine.initialisation import damped
 from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
+from topicsieve.text.stemming import stem
+from topicsieve.text.tokens import joined_ranges, offsets_of, translate
 from topicsieve.themes.weights import idf
 
-# A word's stem is its first letters. That joins "refund" with "refunded", in many languages.
-STEM_LETTERS = 5
+# The letters of a stem. Saved classifiers hold stems of this length, so it must not change.
+_STEM_LETTERS = 5
 # The most bigrams to keep. It bounds the model's size.
 MAX_BIGRAMS = 200_000
 # Bigrams are learned from this many first words of each document. Later ones classify no better.
@@ -31,6 +32,11 @@ _OPENING_BONUS = np.append(2 * np.exp(-np.arange(120) / 15), 0).astype(np.float3
 _NORMS = np.array([0.65, 0.65, 0.4], np.float32)
 # Added to a term's documents in every class, so that a rare term seems less specific to one.
 _ENTROPY_SMOOTHING = 0.1
+
+
+def feature_stem(word: str) -> str:
+    """Return the stem that a word counts towards, which joins "refund" with "refunded"."""
+    return stem(word, _STEM_LETTERS, strip_plural=False)
 
 
 class TokenisedDocuments(NamedTuple):
@@ -94,7 +100,7 @@ class TermFeatures(Storable):
         stream, n_words = documents.stream, self.first_stem
         words = np.where(stream.tokens < n_words, stream.tokens, -1)
         # An unknown word still counts through its stem.
-        unknown = (word[:STEM_LETTERS] for word in stream.unknown)
+        unknown = (feature_stem(word) for word in stream.unknown)
         unknown_stems = np.fromiter(map(self._stem_numbers.get, unknown, repeat(-1)), np.int32)
         stems = translate(stream.tokens, self.word_stems, unknown_stems)
         bigrams = self._find_bigrams(words, stream.document_offsets)

@@ -36,7 +36,7 @@ def apply(
     with working("Reading"):
         from topicsieve.analysis.folder import model_path, open_model, prepare_export
         from topicsieve.analysis.outputs import ASSIGNED_COLUMNS, LABELLED_COLUMNS
-        from topicsieve.models.labelled import ClassTopicModel
+        from topicsieve.models.class_topic_model import ClassTopicModel
 
         loaded = open_model(model)
         in_batches = ScaleOptions(out_of_core).in_batches(inputs, possible=True)

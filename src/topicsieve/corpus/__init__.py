@@ -2,6 +2,6 @@
 
 from topicsieve.corpus.documents import Corpus, as_corpus
 from topicsieve.corpus.pipeline import TextPipeline
-from topicsieve.corpus.tokens import TokenStream
+from topicsieve.text.tokens import TokenStream
 
 __all__ = ["Corpus", "TextPipeline", "TokenStream", "as_corpus"]

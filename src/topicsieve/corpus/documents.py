@@ -15,7 +15,6 @@ from sklearn.base import clone
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Counts, Ints
 from topicsieve.corpus.kinds import Texts, as_token_lists, check_documents
-from topicsieve.corpus.tokens import Tokens
 from topicsieve.corpus.writers import choose_format, write_counts
 from topicsieve.errors import InputError
 from topicsieve.readers.columns import as_column, as_table, find_id_column, find_text_column, listed
@@ -25,6 +24,7 @@ from topicsieve.readers.counts import column_names as column_names
 from topicsieve.readers.reading import read_batches, read_files
 from topicsieve.readers.source import Paths, ReadOptions, Source
 from topicsieve.readers.tables import TableDocuments
+from topicsieve.text.tokens import Tokens
 
 if TYPE_CHECKING:
     from topicsieve.corpus.pipeline import TextPipeline

@@ -9,9 +9,9 @@ import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Counts
-from topicsieve.corpus.scanning import scan_lists
-from topicsieve.corpus.tokens import Tokens
 from topicsieve.errors import InputError
+from topicsieve.text.scanning import scan_lists
+from topicsieve.text.tokens import Tokens
 
 Texts: TypeAlias = list[str | None] | pl.Series
 

@@ -13,26 +13,26 @@ from sklearn.exceptions import NotFittedError
 
 from topicsieve.arguments import check_settings
 from topicsieve.arrays import Array, Counts, Ints
-from topicsieve.corpus.detection import Detected, detect_languages, named_languages
 from topicsieve.corpus.documents import BareCorpus, Kind, column_names
-from topicsieve.corpus.korean import learn_nouns
-from topicsieve.corpus.languages import language_codes, negations
-from topicsieve.corpus.lemmas import dictionaries_for
-from topicsieve.corpus.lookup import Lookup
-from topicsieve.corpus.phrases import learn_phrases
 from topicsieve.corpus.readers import as_documents
-from topicsieve.corpus.rules import WordRules
-from topicsieve.corpus.scanning import Texts
-from topicsieve.corpus.segmenters import has_segmenters
-from topicsieve.corpus.terms import Analyser, Span, Tokenizer
-from topicsieve.corpus.tokens import Tokens, TokenStream
-from topicsieve.corpus.variants import learn_dotted_words, learn_spellings
-from topicsieve.corpus.vocabulary import Frequencies, Pruning, choose_words, default_min_df
-from topicsieve.corpus.word_counts import WordCounts
-from topicsieve.corpus.wordlists import WordLists
 from topicsieve.errors import InputError, warn
 from topicsieve.storage.checks import require, require_number, require_table, require_texts
 from topicsieve.storage.schema import Schema, Storable
+from topicsieve.text.analyser import Analyser, Span, Tokenizer
+from topicsieve.text.detection import Detected, detect_languages, named_languages
+from topicsieve.text.korean import learn_nouns
+from topicsieve.text.languages import language_codes, negations
+from topicsieve.text.lemmas import dictionaries_for
+from topicsieve.text.phrases import learn_phrases
+from topicsieve.text.rules import WordRules
+from topicsieve.text.scanning import Texts
+from topicsieve.text.segmenters import has_segmenters
+from topicsieve.text.tokens import Tokens, TokenStream
+from topicsieve.text.variants import learn_dotted_words, learn_spellings
+from topicsieve.text.vocabulary import Frequencies, Pruning, choose_words, default_min_df
+from topicsieve.text.word_counts import WordCounts
+from topicsieve.text.word_index import WordIndex
+from topicsieve.text.word_lists import WordLists
 
 _REMOVED_WORDS_SHOWN = 500
 
@@ -602,9 +602,9 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         )
 
     @cached_property
-    def _lookup(self) -> Lookup:
+    def _lookup(self) -> WordIndex:
         self._require("vocabulary_")
-        return Lookup(self.vocabulary_, self.modalities_, self.stop_words_)
+        return WordIndex(self.vocabulary_, self.modalities_, self.stop_words_)
 
     def _require(self, attribute: str) -> None:
         if not hasattr(self, attribute):
@@ -659,7 +659,7 @@ class CountedDocuments:
     counts: Counts
     terms: dict[str, Tokens]
     _corpus: BareCorpus
-    _lookup: Lookup
+    _lookup: WordIndex
     _n_jobs: int | None
 
     @property

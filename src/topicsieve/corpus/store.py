@@ -23,9 +23,6 @@ from topicsieve.arrays import Counts
 from topicsieve.corpus.batchwise import BATCH_DOCUMENTS, group_batches, learn_rules, size_of
 from topicsieve.corpus.documents import Corpus
 from topicsieve.corpus.pipeline import TextPipeline
-from topicsieve.corpus.terms import Tokenizer
-from topicsieve.corpus.tokens import Tokens
-from topicsieve.corpus.vocabulary import Frequencies
 from topicsieve.errors import InputError
 from topicsieve.progress import progress_bar
 from topicsieve.readers.paths import STORE_CONTENTS
@@ -35,6 +32,9 @@ from topicsieve.storage import archive
 from topicsieve.storage.atomic import atomic_folder
 from topicsieve.storage.checks import checked_matrix, require, require_array
 from topicsieve.storage.schema import Schema, Storable
+from topicsieve.text.analyser import Tokenizer
+from topicsieve.text.tokens import Tokens
+from topicsieve.text.vocabulary import Frequencies
 
 _ARRAYS = {"data": np.float32, "indices": np.int32, "indptr": np.int32}
 # Columns of our own in a batch's table.

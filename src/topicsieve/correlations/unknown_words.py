@@ -8,9 +8,9 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Ints, presence, sparse_rows
-from topicsieve.corpus.tokens import TokenStream, translate
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
 from topicsieve.errors import InputError
+from topicsieve.text.tokens import TokenStream, translate
 
 UnknownWords: TypeAlias = Literal["ignore", "sentences", "neighbours"]
 METHODS: tuple[UnknownWords, ...] = get_args(UnknownWords)

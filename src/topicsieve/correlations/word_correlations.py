@@ -19,7 +19,6 @@ from topicsieve.arrays import Floats, Ints
 from topicsieve.corpus.collection import Corpus, as_corpus
 from topicsieve.corpus.documents import column_names
 from topicsieve.corpus.pipeline import TextPipeline
-from topicsieve.corpus.spelling import fold
 from topicsieve.corpus.store import StoredCorpus, as_store
 from topicsieve.correlations.pmi import (
     ContextFinder,
@@ -33,6 +32,7 @@ from topicsieve.errors import InputError, warn
 from topicsieve.storage.archive import save
 from topicsieve.storage.checks import require, require_array, require_number, require_texts
 from topicsieve.storage.schema import Schema, Storable
+from topicsieve.text.spelling import fold
 
 # Warn if the correlations cover less than this share of tokens: they are about another subject.
 _POOR_COVERAGE = 0.25

@@ -16,7 +16,6 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Array, Counts, Floats, Ints
-from topicsieve.corpus.tokens import joined_ranges, offsets_of
 from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.dirichlet import digamma_sums, minka_update, minka_update_beta
 from topicsieve.engine.em import Budget, FitResult, Interrupted, column_sums, m_step
@@ -38,6 +37,7 @@ from topicsieve.kernels.gibbs import (
 from topicsieve.kernels.simd import LANES, padded, padded_zeros
 from topicsieve.kernels.threads import thread_map
 from topicsieve.progress import progress_bar
+from topicsieve.text.tokens import joined_ranges, offsets_of
 
 # Sweeps between updates of alpha and beta. An update costs about as much as a sweep.
 _LEARNING_INTERVAL = 5

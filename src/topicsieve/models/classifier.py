@@ -28,7 +28,6 @@ from topicsieve.classification.held_out import HeldOut
 from topicsieve.classification.labels import ClassWeight
 from topicsieve.classification.terms import MAX_BIGRAMS, TokenisedDocuments
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream
-from topicsieve.corpus.languages import stop_list
 from topicsieve.correlations.unknown_words import METHODS, StandIns, UnknownWords, check_method
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.errors import InputError, warn
@@ -39,6 +38,7 @@ from topicsieve.models.settings import make_rng
 from topicsieve.progress import progress_bar
 from topicsieve.regularizers import QuadraticPrior
 from topicsieve.storage.checks import require
+from topicsieve.text.languages import stop_list
 
 # The strengths that v="auto" tries. The prior helps on short texts and can hurt on long ones.
 _STRENGTHS = (0.0, 0.1, 0.5)

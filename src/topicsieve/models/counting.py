@@ -11,11 +11,11 @@ from topicsieve.arrays import Counts, Ints
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.corpus.documents import BareCorpus
 from topicsieve.corpus.store import StoredCorpus, as_store
-from topicsieve.corpus.tokens import TokenStream
 from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
 from topicsieve.engine.cluster import Cluster, ClusterBlocks, ClusterCorpus
 from topicsieve.errors import InputError
 from topicsieve.storage.values import fingerprint
+from topicsieve.text.tokens import TokenStream
 
 # The kernels round tiny products to zero, and with them all counts far below this.
 _MIN_COUNT = 1e-9

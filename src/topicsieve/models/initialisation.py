@@ -6,11 +6,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.classification.labels import encode_labels
 from topicsieve.corpus import TextPipeline
 from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.initialisation import random_start, start_from_documents
 from topicsieve.errors import InputError, warn
-from topicsieve.models.labels import encode_labels
 from topicsieve.models.seed_topics import Seed, read_seeds
 from topicsieve.regularizers import Regularizer
 

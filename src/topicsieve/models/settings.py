@@ -18,7 +18,6 @@ from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.checkpoints import Checkpoint
 from topicsieve.engine.em import Budget
 from topicsieve.errors import InputError
-from topicsieve.kernels.rows import add
 from topicsieve.regularizers import QuadraticPrior
 
 # A fit holds about three float32 tables of topics x words: 12 GiB at this limit.
@@ -81,7 +80,7 @@ class CorrelationSettings:
 
     def add_stand_ins(self, counts: Counts, stream: TokenStream, stand_ins: StandIns) -> Counts:
         """Return the counts of documents plus the stand-ins for the unknown words of ``stream``."""
-        return add(counts, stand_ins.counts(stream, self.method))
+        return (counts + stand_ins.counts(stream, self.method)).sorted_indices()
 
 
 def check_size(n_topics: Any, n_documents: int, n_words: int) -> int:

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from topicsieve.corpus.masking import mask
 from topicsieve.report.rendering import render_fragment
 from topicsieve.tables.quoting import mask_columns
+from topicsieve.text.masking import mask
 
 _MOST_ROWS = 200
 

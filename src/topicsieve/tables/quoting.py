@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from topicsieve.corpus.masking import EMAIL_PLACEHOLDER, mask
+from topicsieve.text.masking import EMAIL_PLACEHOLDER, mask
 
 # Characters beyond a cut that are masked with the rest. No address or number is longer.
 _MARGIN = 400

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Floats, Ints
-from topicsieve.corpus.masking import mask
 from topicsieve.errors import warn
+from topicsieve.text.masking import mask
 
 BLANK_GROUP = "(blank)"
 _Z = 1.959964  # Leaves 2.5% of a normal distribution on either side.

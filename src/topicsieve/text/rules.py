@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field, fields
 
-from topicsieve.corpus.scanning import ScanOptions
 from topicsieve.storage.checks import require, require_texts
 from topicsieve.storage.schema import Schema, Storable
+from topicsieve.text.scanning import ScanOptions
 
 
 @dataclass(frozen=True)

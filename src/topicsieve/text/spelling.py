@@ -13,11 +13,11 @@ from itertools import chain, compress, count
 import numpy as np
 
 from topicsieve.arrays import Bools
-from topicsieve.corpus.scanning import ScanOptions, token_spans
-from topicsieve.corpus.segmenters import Segment, segment
-from topicsieve.corpus.tokens import Tokens, among
-from topicsieve.corpus.unspaced import GRAMMAR, PARTICLES, UNSPACED, without_grammar
 from topicsieve.kernels.tokens import list_unusual
+from topicsieve.text.scanning import ScanOptions, token_spans
+from topicsieve.text.segmenters import Segment, segment
+from topicsieve.text.tokens import Tokens, among
+from topicsieve.text.unspaced import GRAMMAR, PARTICLES, UNSPACED, without_grammar
 
 Changes = dict[int, list[str]]
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 
 from topicsieve.arguments import whole_number
-from topicsieve.corpus.tokens import Tokens
 from topicsieve.errors import InputError
+from topicsieve.text.tokens import Tokens
 
 # Below this many texts, even a word that one document holds is a fair part of the corpus.
 _FEW_DOCUMENTS = 100

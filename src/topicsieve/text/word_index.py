@@ -7,13 +7,13 @@ from itertools import repeat
 import numpy as np
 
 from topicsieve.arrays import Counts, Ints
-from topicsieve.corpus.spelling import fold, respell
-from topicsieve.corpus.tokens import Tokens, TokenStream
 from topicsieve.kernels.scan import NEW_SENTENCE
+from topicsieve.text.spelling import fold, respell
+from topicsieve.text.tokens import Tokens, TokenStream
 
 
 @dataclass(frozen=True)
-class Lookup:
+class WordIndex:
     """A vocabulary, with each modality's (start, stop) columns and the main one's stop words."""
 
     vocabulary: list[str]

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
-from topicsieve.corpus.spelling import fold
 from topicsieve.errors import InputError
+from topicsieve.text.spelling import fold
 
 _LONE_CHARACTERS = frozenset("0123456789abcdefghijklmnopqrstuvwxyzабвгдежзийклмнопрстуфхцчшщыэюя")
 

@@ -9,9 +9,9 @@ from itertools import repeat
 import numpy as np
 
 from topicsieve.arrays import Ints
-from topicsieve.corpus.tokens import Tokens, among
-from topicsieve.corpus.unspaced import UNSPACED
 from topicsieve.kernels.tokens import CLOSES, NEGATES, OPENS, SKIPPED, keep_known_pairs, pair_tokens
+from topicsieve.text.tokens import Tokens, among
+from topicsieve.text.unspaced import UNSPACED
 
 # Fewer documents than this make a coincidence, or one quoted sentence, look like a phrase.
 _LEAST_DOCUMENTS = 5

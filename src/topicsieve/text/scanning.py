@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Array, Ints
-from topicsieve.corpus.masking import MIN_DIGITS, private_spans
-from topicsieve.corpus.tokens import Tokens, join_offsets, offsets_of
-from topicsieve.corpus.unspaced import BLOCKS
 from topicsieve.errors import InputError
 from topicsieve.kernels import scan
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.kernels.tokens import number_types
+from topicsieve.text.masking import MIN_DIGITS, private_spans
+from topicsieve.text.tokens import Tokens, join_offsets, offsets_of
+from topicsieve.text.unspaced import BLOCKS
 
 Texts = Sequence[str | None] | pl.Series
 

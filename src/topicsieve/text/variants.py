@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Sequence, Set
 from functools import cache
 
-from topicsieve.corpus.tokens import Tokens
+from topicsieve.text.tokens import Tokens
 
 # First and last code points of marks that writers may leave out.
 _OPTIONAL_MARKS = [

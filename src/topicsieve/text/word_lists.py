@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from topicsieve.corpus.detection import Detected, named_languages
-from topicsieve.corpus.languages import negations, stop_list
-from topicsieve.corpus.terms import BLANK, Analyser
 from topicsieve.errors import warn
+from topicsieve.text.analyser import BLANK, Analyser
+from topicsieve.text.detection import Detected, named_languages
+from topicsieve.text.languages import negations, stop_list
 
 
 @dataclass(frozen=True)

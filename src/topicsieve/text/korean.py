@@ -9,7 +9,7 @@ from collections.abc import Iterator, Set
 
 import numpy as np
 
-from topicsieve.corpus.tokens import Tokens
+from topicsieve.text.tokens import Tokens
 
 # Forms of 하다 and 되다, which make a verb of a noun: 출시했다 is "did a launch".
 _VERB_ENDINGS = """

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Floats
-from topicsieve.corpus.languages import (
+from topicsieve.text.languages import (
     all_languages,
     function_words,
     language_codes,
     negations,
     script_of,
 )
-from topicsieve.corpus.tokens import Tokens
+from topicsieve.text.tokens import Tokens
 
 # A language is present when this share of all tokens are its stop words and no earlier language's.
 # Lower mistakes more names for stop words.

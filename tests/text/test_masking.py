@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 import topicsieve as ts
-from topicsieve.corpus.masking import mask, private_spans
+from topicsieve.text.masking import mask, private_spans
 
 ADDRESSES = [
     "jo@example.org", "Jo.Smith+bills@mail.example.co.uk", "o'brien_77@example.ie",

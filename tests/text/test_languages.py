@@ -12,9 +12,9 @@ from sklearn.base import clone
 
 import topicsieve as ts
 from topicsieve import InputError, TextPipeline, TopicSieveWarning
-from topicsieve.corpus.languages import all_languages, function_words, negations
-from topicsieve.corpus.stemming import same_stem, stem
 from topicsieve.storage.archive import save
+from topicsieve.text.languages import all_languages, function_words, negations
+from topicsieve.text.stemming import same_stem, stem
 
 
 def terms(text, language="en", **settings):

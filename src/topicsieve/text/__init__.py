@@ -1,0 +1,1 @@
+"""From a text to its words and phrases: scanning, spelling, masking, languages and vocabulary."""
