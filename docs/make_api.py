@@ -31,7 +31,7 @@ CHAPTERS = {
     "Scores": "scores",
     "Errors": "InputError TopicSieveWarning",
     "What calls return or are given": """
-        analysis.novelty.News report.plots.Plots classification.held_out.HeldOut
+        novelty.news.News report.plots.Plots classification.held_out.HeldOut
         classification.explanation.Explanation correlations.word_correlations.Coverage
         corpus.source.Source text.tokens.TokenStream themes.inner.InnerTopics
         engine.protocols.State engine.inference.DocumentPrior

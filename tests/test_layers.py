@@ -16,6 +16,9 @@ LAYERS = [
     ["__main__"],
     ["cli"],
     ["analysis"],
+    ["loading"],
+    ["curation", "novelty"],
+    ["assignment"],
     ["studies", "datasets"],
     ["models"],
     ["report"],
@@ -147,6 +150,10 @@ def private_uses(package=PACKAGE):
 
 def test_imports_run_down_the_layers():
     assert upward_imports() == []
+
+
+def test_no_folder_uses_the_private_members_of_another():
+    assert private_uses() == []
 
 
 def test_no_modules_import_each_other():

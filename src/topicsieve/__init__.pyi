@@ -8,15 +8,15 @@ from .corpus import Corpus as Corpus
 from .corpus import TextPipeline as TextPipeline
 from .corpus.store import StoredCorpus as StoredCorpus
 from .correlations.word_correlations import WordCorrelations as WordCorrelations
+from .curation.curated_model import CuratedModel as CuratedModel
 from .engine.cluster import ClusterCorpus as ClusterCorpus
 from .errors import InputError as InputError
 from .errors import TopicSieveWarning as TopicSieveWarning
+from .loading import load as load
 from .models.artm import ARTM as ARTM
 from .models.classifier import TopicClassifier as TopicClassifier
-from .models.curated import CuratedModel as CuratedModel
 from .models.disclda import DiscLDA as DiscLDA
 from .models.lda import LDA as LDA
-from .models.loading import load as load
 from .models.topic_model import TopicModel as TopicModel
 from .models.topic_svm import TopicSVM as TopicSVM
 from .report.capacity_plot import plot_capacities as plot_capacities

@@ -75,3 +75,14 @@ def membership(groups: Ints, n_groups: int | None = None) -> Counts:
     members = np.flatnonzero(groups >= 0)
     shape = (n_groups or groups.max() + 1, len(groups))
     return sparse.csr_matrix((np.ones(len(members), np.float32), (groups[members], members)), shape)
+
+
+def idf(frequencies: Floats | Ints, n_documents: float, floor: int = 1) -> Floats:
+    """Return the smoothed inverse document frequency, which is ``floor`` for a word of them all."""
+    return (floor + np.log((1 + n_documents) / (1 + frequencies))).astype(np.float32)
+
+
+def weighted_rows(counts: Counts, weights: Floats) -> Counts:
+    """Return ``log(1 + count) * weight`` in rows of unit length: tf-idf, if the weights are idf."""
+    values = np.log1p(counts.data) * weights[counts.indices]
+    return unit_length(with_values(counts, values.astype(np.float32, copy=False)))

@@ -10,8 +10,8 @@ from polars.testing import assert_frame_equal
 
 import topicsieve as ts
 from ticket_analysis import THEMES, TICKETS, known_analysis, known_model, main_topics, with_rows
+from topicsieve.analysis.findings import _inner_topics
 from topicsieve.analysis.methods import theme_facts
-from topicsieve.analysis.topics import inner_topics
 from topicsieve.errors import silenced
 
 
@@ -130,7 +130,7 @@ def test_the_strands_of_a_large_topic_include_its_odd_ones():
     rows = pl.concat(
         [TICKETS.filter(pl.col("theme").is_in(THEMES[:2])), TICKETS.filter(theme="invoice")[:25]]
     )
-    strands = inner_topics(ts.TopicModel(1, random_state=0).fit(rows["text"]))
+    strands = _inner_topics(ts.TopicModel(1, random_state=0).fit(rows["text"]))
     assert len(strands) == 6
     assert strands["share"].is_sorted(descending=True)
     assert strands["words"].str.contains("invoice|vat").any()

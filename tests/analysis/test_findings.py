@@ -9,8 +9,8 @@ import pytest
 
 import topicsieve as ts
 from ticket_analysis import TICKETS, known_model
-from topicsieve.analysis.breakdown import Breakdown, Settings
-from topicsieve.analysis.topics import tree
+from topicsieve.analysis.breakdown import Breakdown, ReportSettings
+from topicsieve.analysis.findings import topic_dendrogram
 from topicsieve.cli.summaries import say_dates
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicsieve.TopicSieveWarning")
@@ -33,7 +33,7 @@ def test_the_range_of_the_dates_is_recorded_and_printed(capsys):
     record = ts.Analysis(known_model(), table, date_column="opened", period="month").methods()
     assert record["Input"]["Dates"] == "3 Sep 2024 to 20 Feb 2025, by month"
     assert record["Input"]["Without a date"] == "1"
-    say_dates(Breakdown.of(table, "", Settings([], "opened", None, "month", None)))
+    say_dates(Breakdown.of(table, "", ReportSettings([], "opened", None, "month", None)))
     printed = "Dates: 3 Sep 2024 to 20 Feb 2025, by month; 1 without a date."
     assert capsys.readouterr().out.strip() == printed
 
@@ -84,12 +84,12 @@ def branches(drawn):
 
 def test_the_reports_tree_joins_topics_as_resize_does():
     model = ts.TopicModel(8, random_state=0).fit(TICKETS["text"].head(600))
-    joined = branches(tree(model, np.eye(8)))
+    joined = branches(topic_dendrogram(model, np.eye(8)))
     for n_topics, topics in zip(range(7, 0, -1), joined, strict=True):
         coarser = model.resize(n_topics).inner_.topic
         [branch] = set(coarser[np.isin(model.inner_.topic, list(topics))])
         assert set(model.inner_.topic[coarser == branch]) == topics
 
     analysis = ts.Analysis(model, TICKETS.head(600))
-    assert branches(tree(analysis.rename(0, "First").model, np.eye(8))) == joined
-    assert branches(tree(analysis.split(0, 2).model, np.eye(9)))[0] == {0, 8}
+    assert branches(topic_dendrogram(analysis.rename(0, "First").model, np.eye(8))) == joined
+    assert branches(topic_dendrogram(analysis.split(0, 2).model, np.eye(9)))[0] == {0, 8}

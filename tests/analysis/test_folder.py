@@ -10,7 +10,7 @@ import pytest
 from filelock import FileLock
 
 import topicsieve as ts
-from topicsieve.analysis.folder import editing, last_run, reading, replacing
+from topicsieve.analysis.folder import editing, locked_for_reading, read_manifest, replacing
 from topicsieve.errors import silenced
 
 CORPUS = ts.Corpus(["a text"])
@@ -120,7 +120,7 @@ def test_a_folder_that_cannot_be_written_is_named_and_can_still_be_read(tmp_path
     with pytest.raises(PermissionError) as raised:
         write(tmp_path, ["topics.csv"], "new", then=lambda: pytest.fail("the work was started"))
     assert raised.value.filename == str(tmp_path)
-    assert last_run(tmp_path).files == ["topics.csv"]
+    assert read_manifest(tmp_path).files == ["topics.csv"]
 
 
 def test_a_failed_run_leaves_no_trace(tmp_path):
@@ -207,7 +207,7 @@ def states_after_kills(folder, work, also=lambda name: None):
 
 
 def recovered(folder):
-    files = last_run(folder).files
+    files = read_manifest(folder).files
     left = {path.name for path in folder.glob(".*") if path.is_dir() or path.stat().st_size}
     assert left == {MANIFEST}
     assert set(files) == {name for name in visible(folder) if "kept" not in name}
@@ -233,7 +233,7 @@ def killed_in_the_swap(folder):
 @pytest.mark.filterwarnings("ignore:Kept")
 def test_a_kill_at_any_step_of_the_recovery_is_recovered_too(noted):
     killed = killed_in_the_swap(noted)
-    states = states_after_kills(killed, lambda: last_run(killed))
+    states = states_after_kills(killed, lambda: read_manifest(killed))
     assert len(states) > 10
     assert [recovered(state) for state in states] == [NEW] * len(states)
 
@@ -250,13 +250,15 @@ def test_half_a_swap_that_cannot_be_finished_is_not_read(noted, monkeypatch):
         killed = killed_in_the_swap(noted)
     monkeypatch.setattr(FileLock, "acquire", not_permitted)
     with pytest.raises(ts.InputError, match="halfway through a save"):
-        last_run(killed)
+        read_manifest(killed)
 
 
 def test_a_reader_does_not_wait_for_a_writer_and_leaves_its_draft(tmp_path):
     write(tmp_path, ["topics.csv"], "old")
     with ThreadPoolExecutor(1) as pool:
-        write(tmp_path, ["topics.csv"], "new", lambda: pool.submit(last_run, tmp_path).result(60))
+        write(
+            tmp_path, ["topics.csv"], "new", lambda: pool.submit(read_manifest, tmp_path).result(60)
+        )
     assert visible(tmp_path) == {"topics.csv": b"new"}
 
 
@@ -268,7 +270,7 @@ def test_files_are_not_swapped_under_a_reader(tmp_path):
             write, tmp_path, ["topics.csv"], "new", lambda: (drafted.set(), go_on.wait(60))
         )
         assert drafted.wait(60)
-        with reading(tmp_path):
+        with locked_for_reading(tmp_path):
             go_on.set()
             with pytest.raises(TimeoutError):
                 writer.result(0.5)

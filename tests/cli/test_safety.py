@@ -14,7 +14,7 @@ import polars as pl
 import pytest
 
 import topicsieve as ts
-from topicsieve.cli import curate, folders
+from topicsieve.cli import curate, results_folder
 
 FIT = "fit tickets.csv --out results --topics 4 --model lda"
 only_on_unix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and rlimit")
@@ -44,7 +44,9 @@ def test_overlapping_and_killed_commands_lose_nothing(tmp_path):
 def test_a_rename_during_stability_waits_and_both_are_saved(run, monkeypatch):
     run(FIT)
     waits, with_stability, renames = Event(), ts.Analysis.with_stability, []
-    monkeypatch.setattr(folders, "notify", lambda message: "Waiting" in message and waits.set())
+    monkeypatch.setattr(
+        results_folder, "notify", lambda message: "Waiting" in message and waits.set()
+    )
 
     def slow(analysis, *arguments, **options):
         renames.append(pool.submit(curate.rename, Path("results"), "0", "Mine"))

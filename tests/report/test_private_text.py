@@ -10,8 +10,8 @@ import pytest
 import topicsieve as ts
 from ticket_analysis import TICKETS, known_model
 from topicsieve.analysis.methods import settings
-from topicsieve.analysis.rows import beginnings
 from topicsieve.cli.summaries import show_documents
+from topicsieve.tables.input_rows import masked_beginnings
 from topicsieve.tables.quoting import masked_start
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicsieve.TopicSieveWarning")
@@ -98,7 +98,7 @@ def test_a_word_of_an_unquoted_document_is_nowhere_in_the_report(tmp_path, in_ba
 @pytest.mark.parametrize("private", [CARD, CARD.replace(" ", "\n\n"), PHONE, ADDRESS])
 def test_no_cut_leaves_a_part_of_a_number(private):
     texts = [f"{'a ' * n}{private} {'and so on ' * 60}" for n in range(0, 340, 2)]
-    assert not TRACES.findall(" ".join(beginnings(ts.Corpus(texts), range(len(texts)))))
+    assert not TRACES.findall(" ".join(masked_beginnings(ts.Corpus(texts), range(len(texts)))))
     for length in (10, 200):
         starts = [masked_start(text, length) for text in texts]
         assert not re.findall(r"\d|qui", " ".join(starts))
@@ -126,3 +126,11 @@ def test_the_methods_record_lists_no_dropped_word_and_no_folder(tmp_path):
     for path in (Path("/home/quilla/lists/a.txt"), "~/quilla/a.txt", r"C:\Users\quilla\a.txt"):
         assert "stop_words='a.txt'" in settings(ts.TextPipeline(stop_words=path))
     assert "random_state=4111873492" in settings(ts.LDA(random_state=4111873492))
+
+
+def test_a_classifiers_report_quotes_nothing_private(tmp_path):
+    labels = SIGNED.with_columns(team=pl.col("agent").shuffle(0))
+    ts.Labelling(ts.TopicClassifier(random_state=0), labels, "team").write_report(tmp_path / "r")
+    page = (tmp_path / "r").read_text("utf-8")
+    assert "Labels to check" in page
+    assert not TRACES.findall(page)

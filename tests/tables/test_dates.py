@@ -7,7 +7,7 @@ import pytest
 from babel.dates import format_date
 
 from topicsieve import Corpus, InputError, TopicSieveWarning
-from topicsieve.analysis.breakdown import Breakdown, Settings
+from topicsieve.analysis.breakdown import Breakdown, ReportSettings
 from topicsieve.tables.dates import read_dates
 
 DAYS = [date(2025, 2, 1), date(2025, 12, 25)]
@@ -312,8 +312,8 @@ def test_a_workbooks_times_and_durations_are_refused(tmp_path, cell):
 def test_saved_results_open_with_dates_that_a_fit_would_refuse():
     table = pl.DataFrame({"short": ["25/03/14", "24/04/15"], "time": ["1899-12-31"] * 2})
     with pytest.warns(TopicSieveWarning, match="are read with"):
-        settings = Settings([], "short", None, "year", None).for_reopening(table)
+        settings = ReportSettings([], "short", None, "year", None).for_reopening(table)
     assert Breakdown.of(table, "", settings).date_range == "25 Mar 2014 to 24 Apr 2015"
     with pytest.warns(TopicSieveWarning, match="without shares over time"):
-        settings = Settings([], "time", None, "year", None).for_reopening(table)
+        settings = ReportSettings([], "time", None, "year", None).for_reopening(table)
     assert Breakdown.of(table, "", settings).periods is None

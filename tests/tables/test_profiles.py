@@ -2,9 +2,13 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from topicsieve.tables.examples import choose_examples, excerpt
-from topicsieve.tables.profiles import document_frequencies_by_topic, profile_topics
-from topicsieve.tables.tree import topic_tree
+from topicsieve.tables.dendrogram import dendrogram
+from topicsieve.tables.profiles import (
+    choose_examples,
+    document_frequencies_by_topic,
+    profile_topics,
+)
+from topicsieve.tables.quoting import excerpt
 
 
 def as_counts(rows):
@@ -45,7 +49,7 @@ def test_an_excerpt_shows_the_marked_words_of_a_long_text():
 
 
 def test_similar_topics_are_neighbours_in_the_tree():
-    tree = topic_tree(
+    tree = dendrogram(
         1 - np.array([[1, 0.1, 0.8, 0], [0.1, 1, 0, 0.7], [0.8, 0, 1, 0], [0, 0.7, 0, 1]]), "ward"
     )
     assert tree.order.tolist() == [0, 2, 1, 3]

@@ -9,33 +9,32 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import polars as pl
 
-from topicsieve.analysis import curation, documents, folder, methods, pyldavis
-from topicsieve.analysis.assignment import Assignment
-from topicsieve.analysis.breakdown import Breakdown, Settings
-from topicsieve.analysis.census import Census
-from topicsieve.analysis.curation import Topic
-from topicsieve.analysis.findings import example_table, gather_findings, summary_tables
-from topicsieve.analysis.lineage import Lineage, Revision
-from topicsieve.analysis.lookup import alike, holding, listed
-from topicsieve.analysis.novelty import News, find_news
+from topicsieve.analysis import folder, methods
+from topicsieve.analysis.breakdown import Breakdown, ReportSettings
+from topicsieve.analysis.examples import example_table
+from topicsieve.analysis.findings import gather_findings, summary_tables
+from topicsieve.analysis.folder import Lineage, Revision
 from topicsieve.analysis.outputs import Location, write_page
-from topicsieve.analysis.splitting import split
-from topicsieve.analysis.state import read_state, write_state
 from topicsieve.arguments import check_arguments
+from topicsieve.arrays import row_sums
+from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.document_table import document_table, found_documents, passage_table
+from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus, as_corpus
+from topicsieve.curation import requests
+from topicsieve.curation.edits import Edit
+from topicsieve.curation.requests import Topic
+from topicsieve.curation.retrieval import learn_similarity, rows_with_words
+from topicsieve.curation.splitting import split
 from topicsieve.errors import InputError, silenced
+from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.edits import Edit
-from topicsieve.models.loading import load
-from topicsieve.report.notebook import topics_html
-from topicsieve.report.topic_page import Findings, topic_page
+from topicsieve.novelty.news import News, find_news
+from topicsieve.report.topic_page import Findings, notebook_table, topic_page
 from topicsieve.studies.resampling import stability
-from topicsieve.tables.export import write_tables
 
 if TYPE_CHECKING:
     from topicsieve.report.plots import Plots
-
-_IDS_IN_NOTE = 10  # The most examples that the description of an added topic lists.
 
 
 class Analysis:
@@ -94,7 +93,9 @@ class Analysis:
         corpus = as_corpus(corpus)
         source = methods.title_of(corpus.source)
         self._title = title or source
-        self._settings = Settings.of(group_columns, date_column, date_format, period, self._title)
+        self._settings = ReportSettings.of(
+            group_columns, date_column, date_format, period, self._title
+        )
         breakdown = Breakdown.of(corpus.table, source, self._settings)
         if not model.__sklearn_is_fitted__():
             self._assignment = Assignment.fit(model, corpus, passage_length, **fit_options)
@@ -103,7 +104,7 @@ class Analysis:
             raise InputError(f"The model is fitted already, so {unused} has no use.")
         else:
             self._assignment = Assignment.infer(model, corpus)
-        self.breakdown = breakdown.taken(self._assignment.owners)
+        self.breakdown = breakdown.take(self._assignment.source_rows)
         self._stability: dict[str, float] = {}
         self._lineage = Lineage((self._revision(),))
 
@@ -125,14 +126,14 @@ class Analysis:
         Analysis
             The model with its edits, and the folder's documents and settings.
         """
-        with folder.reading(path):
+        with folder.locked_for_reading(path):
             folder.check_has_analysis(path)
-            corpus, state = read_state(Path(path) / folder.STATE)
+            corpus, settings, scores = folder.read_state(path)
             model = load(Path(path) / folder.MODEL, tokenizer=tokenizer)
-        settings = Settings(**state["settings"]).for_reopening(corpus.table)
+        settings = settings.for_reopening(corpus.table)
         with silenced():  # The warnings about the input were given at the fit.
             analysis = cls(model, corpus, **settings._asdict())
-        analysis._stability = state["stability"]
+        analysis._stability = scores
         analysis._lineage = Lineage((analysis._revision(),), origin=Path(path).resolve())
         return analysis
 
@@ -146,10 +147,10 @@ class Analysis:
         """What the model reads: the documents or, with ``passage_length``, their passages."""
         return self._assignment.corpus
 
-    @cached_property
+    @property
     def flags(self) -> pl.Series:
         """For each row of `corpus`, why its topic is missing or doubtful, or null."""
-        return documents.document_flags(self._assignment)
+        return self._assignment.flags
 
     # Tables
 
@@ -172,10 +173,10 @@ class Analysis:
         polars.DataFrame
             A row for each example: topic, kind, document and passage.
         """
-        return example_table(self._findings)
+        return example_table(self._findings.examples)
 
     def documents(self) -> pl.DataFrame:
-        """Give each document its topic, as documents.csv does.
+        """Give each document its topic, as document_table.csv does.
 
         A text that was cut into passages has the mean of their shares, weighted by length.
 
@@ -184,7 +185,7 @@ class Analysis:
         polars.DataFrame
             A row for each input row: its own columns, then topic, topic_name, flag and the shares.
         """
-        return documents.document_table(self._assignment, self.flags)
+        return document_table(self._assignment)
 
     def passages(self) -> pl.DataFrame:
         """Give each passage its topic. This needs ``passage_length``.
@@ -195,9 +196,9 @@ class Analysis:
             A row for each passage: its id, document_id and text, then the results as in
             `documents`.
         """
-        if self._assignment.owners is None:
+        if self._assignment.source_rows is None:
             raise InputError("This model was fitted without passage_length; fit it with one.")
-        return documents.reading_table(self._assignment, self.flags)
+        return passage_table(self._assignment)
 
     def categories(self) -> pl.DataFrame:
         """Add up the topics of each category. This needs `categorise`.
@@ -271,7 +272,7 @@ class Analysis:
         polars.DataFrame
             A row for each document found: its own columns, its id as document, and its topic.
         """
-        return listed(self._assignment, holding(self._assignment, words))
+        return found_documents(self._assignment, rows_with_words(self._assignment, words))
 
     def similar(self, ids: Sequence[Any], n_documents: int | None = None) -> pl.DataFrame:
         """Find the documents that are like a few examples.
@@ -288,11 +289,10 @@ class Analysis:
         polars.DataFrame
             The columns of `search`, and a similarity of at most 1. The most alike come first.
         """
-        likeness = alike(self._assignment, ids, n_documents)
-        rows = np.flatnonzero(likeness.scores >= likeness.threshold)
-        rows = rows[np.argsort(-likeness.scores[rows], kind="stable")]
-        scores = likeness.scores[rows].astype(np.float64) / likeness.scores.max()
-        return listed(self._assignment, rows, pl.Series("similarity", scores))
+        rule = learn_similarity(self._assignment, ids, n_documents)
+        rows = rule.rows[np.argsort(-rule.scores[rule.rows], kind="stable")]
+        scores = rule.scores[rows].astype(np.float64) / rule.scores.max()
+        return found_documents(self._assignment, rows, pl.Series("similarity", scores))
 
     # Curation
 
@@ -315,10 +315,7 @@ class Analysis:
         Analysis
             A copy in which the new topic comes last.
         """
-        likeness = alike(self._assignment, ids, n_documents)
-        examples = ", ".join(map(str, list(ids)[:_IDS_IN_NOTE]))
-        examples += " and others" if len(ids) > _IDS_IN_NOTE else ""
-        return self._edited(curation.gather(self._assignment, likeness, examples, name))
+        return self._edited(requests.add_similar(self._assignment, ids, name, n_documents))
 
     def rename(self, topic: Topic, name: str) -> Self:
         """Give a topic a name of your own.
@@ -335,7 +332,7 @@ class Analysis:
         Analysis
             A copy with the edit.
         """
-        return self._edited(curation.rename(self._assignment, topic, name))
+        return self._edited(requests.rename(self.model, topic, name))
 
     def merge(self, topics: Sequence[Topic], name: str | None = None) -> Self:
         """Make one topic of several, under the lowest of their numbers.
@@ -352,7 +349,7 @@ class Analysis:
         Analysis
             A copy in which the last topics take the numbers that fall free.
         """
-        return self._edited(curation.merge(self._assignment, _as_list(topics), name))
+        return self._edited(requests.merge(self.model, topics, name))
 
     def drop(self, topics: Topic | Sequence[Topic]) -> Self:
         """Remove topics.
@@ -369,7 +366,7 @@ class Analysis:
         Analysis
             A copy in which the last topics take the numbers that fall free.
         """
-        return self._edited(curation.drop(self._assignment, _as_list(topics)))
+        return self._edited(requests.drop(self.model, topics))
 
     def split(self, topic: Topic, n_parts: int | None = None) -> Self:
         """Search one topic's documents for themes, and make each a topic. No other document moves.
@@ -405,7 +402,7 @@ class Analysis:
         Analysis
             A copy with the edit.
         """
-        return self._edited(curation.categorise(self._assignment, _as_list(topics), category))
+        return self._edited(requests.categorise(self.model, topics, category))
 
     def resize(self, n_topics: int) -> Self:
         """Take fewer or more topics from a `TopicModel`'s tree, before any edit.
@@ -420,7 +417,7 @@ class Analysis:
         Analysis
             A copy with the resized model. Nothing is fitted again.
         """
-        return self._revised(curation.resized(self._assignment, n_topics), self._stability)
+        return self._revised(requests.resized(self._assignment, n_topics), self._stability)
 
     def undo(self) -> Self:
         """Take back the model's last edit.
@@ -430,7 +427,7 @@ class Analysis:
         Analysis
             A copy without that edit.
         """
-        return self._revised(curation.undone(self._assignment), self._stability)
+        return self._revised(requests.undone(self._assignment), self._stability)
 
     def with_stability(self, n_resamples: int = 5, *, random_state: int = 0) -> Self:
         """Add each topic's `stability` to its table and the report.
@@ -469,7 +466,17 @@ class Analysis:
         dict
             The keyword arguments of ``pyLDAvis.prepare``.
         """
-        return pyldavis.arguments(self._assignment)
+        counts, kept = self._assignment.counts.astype(np.float64), self._assignment.main >= 0
+        topic_word = self.model.components_.astype(np.float64)
+        return {
+            "topic_term_dists": topic_word / topic_word.sum(axis=1, keepdims=True),
+            "doc_topic_dists": self._assignment.shares[kept],
+            "doc_lengths": row_sums(counts)[kept],
+            "vocab": self.model.vocabulary_,
+            "term_frequency": np.asarray(counts.sum(axis=0)).ravel(),
+            "sort_topics": False,
+            "start_index": 0,
+        }
 
     def pyldavis(self, **options: Any) -> Any:
         """Make pyLDAvis's picture of the topics. This needs pyLDAvis.
@@ -484,7 +491,12 @@ class Analysis:
         pyLDAvis.PreparedData
             What ``pyLDAvis.display`` takes.
         """
-        return pyldavis.prepared(self._assignment, **options)
+        import pyLDAvis  # The caller's own: it requires gensim, which is under the LGPL.
+
+        picture = pyLDAvis.prepare(**self.pyldavis_arguments() | options)
+        # Its script finds the circles of a word's topics by counting from 1, whatever their labels.
+        picture.token_table["Topic"] += 1 - picture.topic_coordinates["topics"].min()
+        return picture
 
     def write_report(self, path: Location) -> None:
         """Write the report: one HTML file that opens offline.
@@ -517,14 +529,11 @@ class Analysis:
             changed since this analysis was opened from it.
         """
         tables = summary_tables(self._findings) | {folder.DOCUMENTS: self.documents()}
-        if self._assignment.owners is not None:
+        if self._assignment.source_rows is not None:
             tables[folder.PASSAGES] = self.passages()
-        state = {"settings": self._settings._asdict(), "stability": self._stability}
         with folder.replacing(path, self.corpus, self._lineage, force=force) as draft:
-            self.model.save(draft / folder.MODEL)
-            self.write_report(draft / folder.REPORT)
-            write_state(draft / folder.STATE, self._assignment.given, state)
-            write_tables(tables, draft, workbook=folder.WORKBOOK if excel else None)
+            folder.write_results(draft, self.model, topic_page(self._findings), tables, excel=excel)
+            folder.write_state(draft, self._assignment.given, self._settings, self._stability)
         self._lineage = self._lineage.after_saving(Path(path))
 
     def __repr__(self) -> str:
@@ -533,32 +542,29 @@ class Analysis:
 
     def _repr_html_(self) -> str:
         table = self.model.topics().with_columns(documents=self._assignment.sizes)
-        return topics_html(self._title, table)
+        return notebook_table(self._title, table)
 
     @cached_property
     def _findings(self) -> Findings:
-        assignment = self._assignment
-        census = Census.of(assignment, self.flags)
-        return gather_findings(assignment, census, self.breakdown, self._stability, self._title)
+        totals = Totals.of(self._assignment)
+        return gather_findings(
+            self._assignment, totals, self.breakdown, self._stability, self._title
+        )
 
     def _revision(self) -> Revision:
         return Revision.of(self.model, self._stability)
 
     def _edited(self, edit: Edit) -> Self:
-        return self._revised(curation.edited(self._assignment, edit), self._stability)
+        return self._revised(requests.edited(self._assignment, edit), self._stability)
 
     def _revised(self, assignment: Assignment, stability_scores: dict[str, float]) -> Self:
         """Return a copy with another model or other scores, and with nothing cached."""
         other = copy(self)
         other._assignment, other._stability = assignment, stability_scores
         other._lineage = self._lineage.then(other._revision())
-        for cached in ("flags", "_findings", "plot"):
+        for cached in ("_findings", "plot"):
             vars(other).pop(cached, None)
         return other
-
-
-def _as_list(topics: Topic | Sequence[Topic]) -> Sequence[Topic]:
-    return [topics] if isinstance(topics, int | str | np.integer) else topics
 
 
 def _required(table: pl.DataFrame | None, argument: str) -> pl.DataFrame:

@@ -12,14 +12,14 @@ from topicsieve.corpus import Corpus
 from topicsieve.corpus.columns import find_column
 from topicsieve.errors import InputError, silenced, warn
 from topicsieve.tables.dates import AmbiguousDatesError, read_dates
-from topicsieve.tables.periods import to_periods
+from topicsieve.tables.group_shares import as_groups, shares_by
+from topicsieve.tables.periods import recent_trends, to_periods
 from topicsieve.tables.quoting import alias
-from topicsieve.tables.shares import as_groups, shares_by
 
-MOST_GROUPS = 5000
+_MOST_GROUPS = 5000
 
 
-class Settings(NamedTuple):
+class ReportSettings(NamedTuple):
     """What a report compares, and its heading: the arguments of `Analysis` of the same names."""
 
     group_columns: list[str]
@@ -76,7 +76,7 @@ class Breakdown:
     warnings: tuple[tuple[str, str], ...] = ()
 
     @classmethod
-    def of(cls, table: pl.DataFrame, source: str, settings: Settings) -> Self:
+    def of(cls, table: pl.DataFrame, source: str, settings: ReportSettings) -> Self:
         """Read the named columns of a table. ``source`` names it in messages."""
         group_columns, date_column, date_format, period, _ = settings
         named = (_find(table, name, source) for name in group_columns)
@@ -84,10 +84,10 @@ class Breakdown:
         groups = {name: cells for name, (cells, _) in read.items()}
         warnings = tuple(("groups", text) for _, messages in read.values() for text in messages)
         for name, cells in groups.items():
-            if cells.n_unique() > MOST_GROUPS:
+            if cells.n_unique() > _MOST_GROUPS:
                 raise InputError(
                     f'The column "{name}" has {cells.n_unique():,} different values, and at most '
-                    f"{MOST_GROUPS:,} groups can be compared; name a column with fewer."
+                    f"{_MOST_GROUPS:,} groups can be compared; name a column with fewer."
                 )
         if date_column is not None:
             dates = read_dates(_find(table, date_column, source), date_format)
@@ -97,7 +97,7 @@ class Breakdown:
             raise InputError("A period or date format needs a date column (--date-column).")
         return cls(groups, None, period, None, warnings)
 
-    def taken(self, rows: Ints | None) -> Self:
+    def take(self, rows: Ints | None) -> Self:
         """Return the same for these rows, which may repeat, or for all."""
         if rows is None:
             return self
@@ -136,6 +136,12 @@ class Breakdown:
         if self.periods is None:
             return None
         return shares_by(self.periods, main_topics, names).rename({"group": "period"})
+
+    def trends(self, main_topics: Ints, n_topics: int) -> pl.Series:
+        """Return "rising", "falling" or null for each topic. This needs dates."""
+        assert self.periods is not None
+        shares = shares_by(self.periods, main_topics, [""] * n_topics)
+        return pl.Series(recent_trends(shares, n_topics), dtype=pl.String)
 
 
 def column(corpus: Corpus, name: str) -> pl.Series:

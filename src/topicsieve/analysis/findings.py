@@ -1,42 +1,32 @@
-"""Gathering the tables of a report. Whatever they quote from the input is masked here."""
+"""The tables of a report, and so of its CSV files. Whatever they quote is masked here."""
 
+import numpy as np
 import polars as pl
 
-from topicsieve.analysis import methods, topics
-from topicsieve.analysis.assignment import Assignment
+from topicsieve.analysis import methods
 from topicsieve.analysis.breakdown import Breakdown
-from topicsieve.analysis.census import Census
+from topicsieve.analysis.examples import example_table, topic_examples
 from topicsieve.analysis.folder import CATEGORIES, GROUPS, PERIODS, TOPICS
+from topicsieve.arrays import Floats, Ints
+from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.totals import Totals
+from topicsieve.curation.curated_model import CuratedModel
+from topicsieve.models.base import TopicEstimator
+from topicsieve.models.topic_model import TopicModel
 from topicsieve.report.topic_page import Findings
-from topicsieve.tables.periods import recent_trends
+from topicsieve.tables.dendrogram import Dendrogram, dendrogram
+from topicsieve.tables.group_shares import category_sizes
 from topicsieve.tables.quoting import mask_columns, mask_list
-from topicsieve.tables.shares import category_sizes
 from topicsieve.tables.topic_warnings import find_warnings
-from topicsieve.tables.topics import N_WORDS, top_word_coherence
+from topicsieve.tables.topics import N_WORDS, default_names, top_word_coherence, top_word_indices
 from topicsieve.text.masking import mask
 
-_DEFINITIONS = {
-    "Size": "The documents whose main topic it is. In topics.csv this is documents; share is "
-    "the topic's mean share of a document, and counts mixed documents in part.",
-    "Intervals": "95% Wilson intervals. They cover the chance in which documents arrived, and "
-    "not the model's errors.",
-    "Telling words": "Ranked by relevance: 0.6 on probability in the topic, 0.4 on lift.",
-    "Coherence": f"NPMI of the {N_WORDS} telling words, counted over whole documents of "
-    "this collection. From -1 (they never meet) through 0 (by chance) to 1 (always).",
-    "Stability": "Where it was measured: how well the topic's shares correlate with those of the "
-    "closest topic of a refit on 80% of the documents, on average. Edited topics have none.",
-    "Typical documents": "Nearest to the mean tf-idf vector of the topic's documents, with "
-    "near-copies left out.",
-    "Rising, falling": "The last quarter of the periods against those before: the shares differ "
-    "by a factor of at least 1.5, and their intervals do not overlap.",
-    "Private text": "This file holds only what the page shows. E-mail addresses and phone, card "
-    "and account numbers are masked. Names are not.",
-}
+_INNER_TOPICS = 6
 
 
 def gather_findings(
     assignment: Assignment,
-    census: Census,
+    totals: Totals,
     breakdown: Breakdown,
     stability: dict[str, float],
     title: str,
@@ -47,7 +37,7 @@ def gather_findings(
     ----------
     assignment : Assignment
         All documents or a sample of them, for examples, coherence and similarity.
-    census : Census
+    totals : Totals
         The counts over all documents.
     breakdown : Breakdown
         The groups and periods of all documents.
@@ -59,46 +49,64 @@ def gather_findings(
     -------
     Findings
     """
-    model = assignment.model
-    coherence = top_word_coherence(
-        model.components_, model.vocabulary_, model.topic_shares_, assignment.counts
+    model, is_sample = assignment.model, len(assignment.corpus) < len(totals.main)
+    topics = _topic_columns(assignment, totals, breakdown, stability)
+    names, words = topics["name"].to_list(), _word_table(model, totals)
+    warnings = find_warnings(
+        topics, assignment.similarity, assignment.cohesion, words, _lost_documents(assignment)
     )
-    table = topics.sized_topics(model, census).with_columns(coherence)
-    table = mask_columns(table, "name", "category", "words", "frequent_words")
-    names, words = table["name"].to_list(), topics.word_table(model, census)
-    periods = breakdown.by_period(census.main, names)
-    if stability:
-        values = [stability.get(key) for key in model.topic_keys()]
-        table = table.with_columns(pl.Series("stability", values, pl.Float64))
-    if periods is not None:
-        trends = recent_trends(periods, len(names))
-        table = table.with_columns(pl.Series("trend", trends, pl.String))
-    found = find_warnings(
-        table, assignment.similarity, assignment.cohesion, words, assignment.taken
-    )
+    about_input = [*methods.input_warnings(assignment.corpus.source), *breakdown.warnings]
     return Findings(
         title=mask(title),
-        n_documents=len(census.main),
-        unit="document" if assignment.owners is None else "passage",
-        topics=table,
-        categories=category_sizes(table),
+        n_documents=len(totals.main),
+        unit="document" if assignment.source_rows is None else "passage",
+        topics=topics,
+        categories=category_sizes(topics),
         words=mask_columns(words, "word"),
-        examples=topics.examples(assignment, is_sample=len(assignment.corpus) < len(census.main)),
-        warnings=mask_columns(pl.concat([model.warnings_, found]), "message"),
-        input_warnings=[(label, mask_list(message)) for label, message in breakdown.warnings],
-        inner=mask_columns(topics.inner_topics(model), "words"),
+        examples=topic_examples(assignment, is_sample=is_sample),
+        warnings=mask_columns(pl.concat([model.warnings_, warnings]), "message"),
+        input_warnings=[(label, mask_list(message)) for label, message in about_input],
+        inner=mask_columns(_inner_topics(model), "words"),
         similarity=assignment.similarity,
-        tree=topics.tree(model, assignment.similarity),
-        groups=breakdown.masked().by_group(census.main, names),
-        periods=periods,
+        tree=topic_dendrogram(model, assignment.similarity),
+        groups=breakdown.masked().by_group(totals.main, names),
+        periods=breakdown.by_period(totals.main, names),
         period=breakdown.period,
-        methods=_methods(assignment, census, breakdown),
+        methods=methods.topic_record(assignment, totals, breakdown.date_facts()),
     )
+
+
+def _topic_columns(
+    assignment: Assignment, totals: Totals, breakdown: Breakdown, stability: dict[str, float]
+) -> pl.DataFrame:
+    """Return the model's table of topics, with what these documents show of each.
+
+    A column that is added here is in topics.csv, the workbook and `Analysis.topics`, and the
+    report's templates have it as ``topic.NAME``.
+    """
+    model = assignment.model
+    table = model.topics(N_WORDS).with_columns(
+        share=totals.share_totals / max(totals.share_totals.sum(), 1e-30),
+        documents=totals.sizes.astype(np.int64),
+        coherence=top_word_coherence(
+            model.components_, model.vocabulary_, model.topic_shares_, assignment.counts
+        ),
+    )
+    if stability:
+        scores = [stability.get(key) for key in model.topic_keys()]
+        table = table.with_columns(stability=pl.Series(scores, dtype=pl.Float64))
+    if breakdown.periods is not None:
+        table = table.with_columns(trend=breakdown.trends(totals.main, len(table)))
+    return mask_columns(table, "name", "category", "words", "frequent_words")
 
 
 def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
     """Return the tables of topics, categories, groups and periods, by the names of their files."""
-    first = example_table(findings).unique("topic", keep="first").select("topic", example="passage")
+    first = (
+        example_table(findings.examples)
+        .unique("topic", keep="first")
+        .select("topic", example="passage")
+    )
     warnings = _warnings_by_topic(findings)
     table = findings.topics.join(warnings, on="topic", how="left").join(
         first, on="topic", how="left"
@@ -117,64 +125,92 @@ def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
     return {name: table for name, table in tables.items() if table is not None}
 
 
-def example_table(findings: Findings) -> pl.DataFrame:
-    """Return the typical and random documents: topic, kind, document and passage."""
-    rows = [
-        (row["topic"], row["kind"], row["id"], "".join(text for text, _ in row["pieces"]))
-        for row in findings.examples
-    ]
-    schema = {"topic": pl.Int64, "kind": pl.String, "document": pl.String, "passage": pl.String}
-    return pl.DataFrame(rows, schema, orient="row")
-
-
 def _warnings_by_topic(findings: Findings) -> pl.DataFrame:
     """Return the labels and the messages of all that bears on each topic, joined into two cells.
 
-    A row of a table travels alone, so it repeats the warnings about the whole model and, if it
-    shows a trend, those about the dates.
+    A row of a table travels alone, so it repeats the warnings about the whole model, about input
+    that was left out and, if it shows a trend, about the dates.
     """
     about_dates = [warning for warning in findings.input_warnings if warning[0] == "dates"]
+    left_out = [warning for warning in findings.input_warnings if warning[0] == "left out"]
     rows = []
     for topic in findings.topics.iter_rows(named=True):
         bearing = findings.warnings.filter(
             pl.col("topic").fill_null(-1).is_in([-1, topic["topic"]])
         )
         pairs = bearing.select("warning", "message").rows()
-        if pairs := pairs + (about_dates if topic.get("trend") else []):
+        if pairs := pairs + left_out + (about_dates if topic.get("trend") else []):
             labels, messages = zip(*pairs, strict=True)
             rows.append((topic["topic"], ", ".join(dict.fromkeys(labels)), " ".join(messages)))
     schema = {"topic": pl.Int64, "warnings": pl.String, "warning_messages": pl.String}
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def _methods(
-    assignment: Assignment, census: Census, breakdown: Breakdown
-) -> dict[str, methods.Facts]:
-    base, edits = assignment.model.unedited, assignment.model.edits_
-    read = methods.input_facts(assignment.corpus.source, census.n_rows)
-    if base.passage_length_ is not None:
-        read["Passages"] = (
-            f"{len(census.main):,} of about {base.passage_length_:,} words. They count as the "
-            "documents in every size and interval, as if they were independent."
-        )
-    read |= {f"Flagged “{flag}”": f"{count:,}" for flag, count in sorted(census.flags.items())}
-    if len(assignment.corpus) < len(census.main):
-        read["Sample"] = (
-            f"Examples, coherence and similarity come from {len(assignment.corpus):,} documents, "
-            "drawn evenly from the topics. All counts are of all documents."
-        )
-    why = "chosen from the data" if base.get_params().get("n_topics") == "auto" else "as asked"
-    record = {
-        "Input": read | breakdown.date_facts(),
-        "Text": methods.text_facts(base.pipeline_),
-        "Model": {
-            "Kind": type(base).__name__,
-            "Topics": f"{len(base.components_)}, {why}",
-            **methods.theme_facts(base),
-            "Settings": methods.settings(base),
-        },
-        "Edits": {f"Edit {number}": mask_list(edit.note) for number, edit in enumerate(edits, 1)},
-        "Definitions": _DEFINITIONS,
-        "Software": methods.software_facts(),
-    }
-    return {heading: facts for heading, facts in record.items() if facts}
+def _lost_documents(assignment: Assignment) -> Ints:
+    """Count the documents that each topic has lost to topics added by example."""
+    model, rows = assignment.model, np.flatnonzero(assignment.in_added_topic)
+    if isinstance(model, CuratedModel) and len(rows):
+        return model.lost_documents(assignment.all_counts[rows])
+    return np.zeros(assignment.n_topics, np.int64)
+
+
+def _word_table(model: TopicEstimator, totals: Totals) -> pl.DataFrame:
+    """Return each topic's top words, with the documents that hold them, in it and elsewhere."""
+    ranked = top_word_indices(model.components_, model.vocabulary_, model.topic_shares_, N_WORDS)
+    topics = np.repeat(np.arange(len(ranked)), [len(columns) for columns in ranked])
+    columns = np.concatenate(ranked).astype(np.int64)
+    inside = np.asarray(totals.document_frequencies[topics + 1, columns], np.int64).ravel()
+    everywhere = np.asarray(totals.document_frequencies.astype(np.int64).sum(axis=0)).ravel()
+    return pl.DataFrame(
+        {
+            "topic": topics,
+            "word": [model.vocabulary_[column] for column in columns],
+            "column": columns,
+            "documents": inside,
+            "elsewhere": everywhere[columns] - inside,
+        }
+    )
+
+
+def _inner_topics(model: TopicEstimator) -> pl.DataFrame:
+    """Return topic, words and share for the inner topics of unedited topics that have several."""
+    base, rows = model.unedited, []
+    if isinstance(base, TopicModel):
+        fitted = {key: topic for topic, key in enumerate(base.topic_keys())}
+        for topic, key in enumerate(model.topic_keys()):
+            own = np.flatnonzero(base.inner_.topic == fitted.get(key, -1))
+            if len(own) > 1:
+                shares = base.inner_.tokens[own] / base.inner_.tokens[own].sum()
+                names = default_names(base.inner_.components[own], model.vocabulary_, shares)
+                shown = _inner_topics_shown(base.inner_.components[own], shares)
+                rows += [(topic, names[inner], shares[inner]) for inner in shown]
+    schema = {"topic": pl.Int64, "words": pl.String, "share": pl.Float64}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _inner_topics_shown(topic_word: Floats, shares: Floats) -> list[int]:
+    """Pick the largest, and those least like their topic, among which a theme may hide."""
+    overlap = np.sqrt(topic_word * (shares.astype(np.float32) @ topic_word)).sum(axis=1)
+    by_size = np.argsort(-shares, stable=True).tolist()
+    chosen = list(
+        dict.fromkeys([*np.argsort(overlap, stable=True)[: _INNER_TOPICS // 2], *by_size])
+    )
+    return [inner for inner in by_size if inner in chosen[:_INNER_TOPICS]]
+
+
+def topic_dendrogram(model: TopicEstimator, similarity: Floats) -> Dendrogram:
+    """Return the model's own tree of its topics or, if it has none, one from their ``similarity``.
+
+    A topic that an edit made hangs beside the fitted topic whose words it shares most.
+    """
+    base = model.unedited
+    if not isinstance(base, TopicModel):
+        return dendrogram(np.sqrt(1.0 - similarity), "ward")  # Ward's method gives even branches.
+    fitted = np.arange(base.n_topics_)
+    if model is not base:
+        fitted = (np.sqrt(model.components_) @ np.sqrt(base.components_).T).argmax(axis=1)
+    leaves = np.unique(base.inner_.topic, return_index=True)[1][fitted]
+    cuts = (base.ladder_.topics(n_topics)[leaves] for n_topics in range(1, base.n_topics_ + 1))
+    # Two topics are as far apart as the number of cuts that separate them. Single linkage on
+    # these distances gives the model's merges back, in their order.
+    return dendrogram(np.asarray(sum(cut[:, None] != cut for cut in cuts), float), "single")

@@ -6,31 +6,36 @@ reader never sees half a swap, and never waits for a long fit.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from contextvars import ContextVar
+from copy import copy
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from topicsieve.analysis.lineage import Lineage, Revision
+import polars as pl
+
+from topicsieve.analysis.breakdown import ReportSettings
 from topicsieve.analysis.outputs import (
     Location,
     check_not_input,
     input_paths,
-    is_report,
     not_ours,
     prepare_file,
 )
-from topicsieve.analysis.state import read_stability
 from topicsieve.corpus import Corpus
+from topicsieve.corpus.parquet import NewerFormatError, read_corpus, read_record, write_corpus
 from topicsieve.errors import InputError, silenced
+from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.loading import load
+from topicsieve.readers.paths import MANIFEST, is_report
+from topicsieve.storage.archive import DAMAGE
 from topicsieve.storage.atomic import checksum, has_content, remove_abandoned_drafts, scratch_folder
+from topicsieve.storage.checks import require, require_texts
 from topicsieve.storage.locks import locked
 from topicsieve.storage.swap import finish_swap, has_unfinished_swap, swap_in
-from topicsieve.tables.export import check_format, written_columns
+from topicsieve.tables.export import check_format, write_tables, written_columns
 
 MODEL, REPORT, DOCUMENTS, TOPICS = "model.topicsieve", "report.html", "documents.csv", "topics.csv"
 GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
@@ -38,10 +43,7 @@ CATEGORIES, PASSAGES = "categories.csv", "passages.csv"
 WORKBOOK, STATE = "tables.xlsx", "analysis.parquet"
 _TABLES = (DOCUMENTS, TOPICS, GROUPS, PERIODS, SCORES, CATEGORIES, PASSAGES)
 _ALL = (MODEL, REPORT, *_TABLES, WORKBOOK, STATE)
-_MANIFEST = ".topicsieve-run.json"
 _EDIT_LOCK, _SWAP_LOCK = ".topicsieve-edit.lock", ".topicsieve-swap.lock"
-# The folder, if any, whose edits this thread has been told that it may replace.
-_forced: ContextVar[Path | None] = ContextVar("forced", default=None)
 
 
 class Manifest(NamedTuple):
@@ -58,12 +60,54 @@ class Manifest(NamedTuple):
     checksums: dict[str, str]
 
 
-def last_run(folder: Location) -> Manifest:
+class Revision(NamedTuple):
+    """What sets one state of an analysis apart: its fitted topics, edits and stability scores."""
+
+    topics: list[str]
+    edits: list[str]
+    stability: str  # As JSON, in which a score of NaN equals itself.
+
+    @classmethod
+    def of(cls, model: TopicEstimator, stability: Mapping[str, float]) -> Self:
+        base, edits = model.unedited, model.edits_
+        return cls(base.topic_keys(), [edit.note for edit in edits], json.dumps(stability))
+
+    def has_edits_of(self, other: "Revision") -> bool:
+        """Tell whether this has the other's fit, and its edits begin with all of the other's."""
+        return self.topics == other.topics and self.edits[: len(other.edits)] == other.edits
+
+
+class Lineage(NamedTuple):
+    """The revisions through which an analysis has passed, and the folder it was opened from."""
+
+    revisions: tuple[Revision, ...] = ()
+    origin: Path | None = None
+
+    def then(self, revision: Revision) -> Self:
+        """Return the lineage with one more revision."""
+        return self._replace(revisions=(*self.revisions, revision))
+
+    def after_saving(self, folder: Path) -> Self:
+        """Forget what the origin no longer holds, so that someone's later undo is noticed."""
+        return self._replace(revisions=self.revisions[-1:]) if self.comes_from(folder) else self
+
+    def comes_from(self, folder: Path) -> bool:
+        """Tell whether the analysis was opened from this folder."""
+        return self.origin == folder.resolve()
+
+    def continues(self, saved: Revision, folder: Path) -> bool:
+        """Tell whether the analysis has seen all that ``folder`` holds, and so may replace it."""
+        if self.comes_from(folder):
+            return saved in self.revisions
+        return any(revision.has_edits_of(saved) for revision in self.revisions)
+
+
+def read_manifest(folder: Location) -> Manifest:
     """Return a folder's manifest. Where that is missing or damaged, go by the files themselves."""
     folder = Path(folder)
-    with reading(folder):
+    with locked_for_reading(folder):
         try:
-            record = json.loads((folder / _MANIFEST).read_bytes())
+            record = json.loads((folder / MANIFEST).read_bytes())
             return Manifest(
                 files=[name for name in _ALL if name in record["files"]],
                 text_column=record["text_column"],
@@ -94,7 +138,7 @@ def prepare_export(
     check_format(path)
     protected = list(inputs)
     for folder in (*folders, Path(path).parent):
-        run = last_run(folder)
+        run = read_manifest(folder)
         protected += [*run.inputs, *(Path(folder) / name for name in run.files)]
     prepare_file(path, protected)
     if has_content(path) and not set(columns) <= set(written_columns(path)):
@@ -108,7 +152,7 @@ def model_path(path: Location) -> Path:
 
 def open_model(path: Location) -> TopicEstimator:
     """Load a model, given its file or its folder."""
-    with reading(model_path(path).parent):
+    with locked_for_reading(model_path(path).parent):
         loaded = load(model_path(path))
     if not isinstance(loaded, TopicEstimator):
         raise InputError(
@@ -120,7 +164,7 @@ def open_model(path: Location) -> TopicEstimator:
 
 def check_has_analysis(folder: Location) -> None:
     """Refuse a folder that `Analysis.open` cannot open, and say what it holds instead."""
-    with reading(folder):
+    with locked_for_reading(folder):
         present = {name for name in _ALL if (Path(folder) / name).is_file()}
     if STATE in present:
         return
@@ -138,7 +182,7 @@ def check_has_analysis(folder: Location) -> None:
 
 
 @contextmanager
-def reading(folder: Location) -> Iterator[None]:
+def locked_for_reading(folder: Location) -> Iterator[None]:
     """Keep a folder's files from being swapped, after clearing up what a killed run left."""
     folder = Path(folder)
     with ExitStack() as stack:
@@ -183,18 +227,14 @@ def reserving(
 ) -> Iterator[None]:
     """Hold a folder for a new fit, and refuse one that could not take it before the work starts.
 
-    ``force`` lets every save within the block replace the folder's edits.
+    With ``force``, one whose topics were edited is accepted.
     """
     folder = Path(folder)
     with editing(folder, on_wait):
         _check_destination(folder, list(inputs))
         if not force:
             _check_no_edit_is_lost(folder, Lineage())
-        token = _forced.set(folder.resolve() if force else None)
-        try:
-            yield
-        finally:
-            _forced.reset(token)
+        yield
 
 
 @contextmanager
@@ -217,7 +257,7 @@ def replacing(
     folder, lineage, inputs = Path(folder), lineage or Lineage(), input_paths(corpus)
     with editing(folder):
         _check_destination(folder, inputs)
-        if not (force or _forced.get() == folder.resolve()):
+        if not force:
             _check_no_edit_is_lost(folder, lineage)
         with scratch_folder(folder, reported_as=folder) as scratch:
             draft = scratch / "new"
@@ -231,11 +271,52 @@ def replacing(
                 inputs=[str(Path(path).expanduser().absolute()) for path in inputs],
                 checksums=checksums,
             )
-            (draft / _MANIFEST).write_text(json.dumps(manifest._asdict()))
+            (draft / MANIFEST).write_text(json.dumps(manifest._asdict()))
             with locked(folder / _SWAP_LOCK):
                 _check_ours(folder, manifest.files)
                 carried_over = lineage.comes_from(folder) and not force
                 swap_in(draft, folder, _outgoing(folder, carried_over=carried_over))
+
+
+def write_results(
+    draft: Path,
+    model: TopicEstimator,
+    page: str,
+    tables: Mapping[str, pl.DataFrame],
+    *,
+    excel: bool = False,
+) -> None:
+    """Write what all results have into the folder that `replacing` yields."""
+    model.save(draft / MODEL)
+    (draft / REPORT).write_bytes(page.encode())
+    write_tables(tables, draft, workbook=WORKBOOK if excel else None)
+
+
+def write_state(
+    draft: Path, corpus: Corpus, settings: ReportSettings, stability: dict[str, float]
+) -> None:
+    """Write what `Analysis.open` needs besides the model."""
+    if (source := corpus.source) and source.path != "-":  # It may be opened from anywhere.
+        corpus = copy(corpus)
+        corpus.source = replace(source, path=str(Path(source.path).expanduser().absolute()))
+    write_corpus(draft / STATE, corpus, {"settings": settings._asdict(), "stability": stability})
+
+
+def read_state(folder: Location) -> tuple[Corpus, ReportSettings, dict[str, float]]:
+    """Return what `write_state` was given."""
+    path = Path(folder) / STATE
+    try:
+        state = read_record(path)["settings"]
+        settings, stability = ReportSettings(**state["settings"]), state["stability"]
+        require_texts(settings.group_columns, "groups")
+        dates = (settings.date_column, settings.date_format, settings.period)
+        require_texts([value for value in dates if value is not None], "settings")
+        require(all(isinstance(value, float) for value in stability.values()), "no scores")
+        return read_corpus(path), settings, stability
+    except NewerFormatError:
+        raise
+    except DAMAGE as error:
+        raise InputError(f"{path} is damaged; copy it again, or fit again.") from error
 
 
 def _outgoing(folder: Path, *, carried_over: bool) -> dict[str, str | None]:
@@ -244,9 +325,9 @@ def _outgoing(folder: Path, *, carried_over: bool) -> dict[str, str | None]:
     ``carried_over`` is whether the new model and documents were read from this folder, so that
     the old ones need no backup.
     """
-    run = last_run(folder)
+    run = read_manifest(folder)
     outgoing = {name: run.checksums.get(name) for name in run.files}
-    for name in (_MANIFEST, MODEL, STATE) if carried_over else (_MANIFEST,):
+    for name in (MANIFEST, MODEL, STATE) if carried_over else (MANIFEST,):
         if outgoing.get(name) is None and (folder / name).is_file():
             outgoing[name] = checksum(folder / name)
     return outgoing
@@ -262,15 +343,18 @@ def _check_destination(folder: Path, inputs: list[Location]) -> None:
 
 def _check_ours(folder: Path, names: Iterable[str]) -> None:
     """Refuse to replace a file of the user's that merely has one of our names."""
-    ours = [MODEL, *last_run(folder).files]  # A model saved from Python is kept, and no obstacle.
+    ours = [
+        MODEL,
+        *read_manifest(folder).files,
+    ]  # A model saved from Python is kept, and no obstacle.
     for name in names:
         if name not in ours and has_content(folder / name):
             raise not_ours(folder / name)
 
 
 def _check_no_edit_is_lost(folder: Path, lineage: Lineage) -> None:
-    with reading(folder):
-        saved, n_recorded = _saved_revision(folder), last_run(folder).n_edits
+    with locked_for_reading(folder):
+        saved, n_recorded = _saved_revision(folder), read_manifest(folder).n_edits
     if saved is not None and lineage.continues(saved, folder):
         return
     if saved is not None and lineage.comes_from(folder):
@@ -297,7 +381,11 @@ def _saved_revision(folder: Path) -> Revision | None:
         return None
     if not isinstance(model, TopicEstimator):
         return None
-    return Revision.of(model, read_stability(folder / STATE))
+    try:
+        stability = dict(read_record(folder / STATE)["settings"]["stability"])
+    except DAMAGE:
+        stability = {}
+    return Revision.of(model, stability)
 
 
 def _remove_if_empty(folders: list[Path]) -> None:

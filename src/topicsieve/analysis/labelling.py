@@ -10,19 +10,22 @@ import polars as pl
 
 from topicsieve.analysis import folder, methods
 from topicsieve.analysis.breakdown import column
-from topicsieve.analysis.documents import UNKNOWN
-from topicsieve.analysis.outputs import Location, check_not_input, input_paths
-from topicsieve.analysis.rows import beginnings, document_ids, input_columns
+from topicsieve.analysis.outputs import Location, write_page
+from topicsieve.assignment.assignment import UNKNOWN
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError
 from topicsieve.models.class_topic_model import ClassTopicModel
 from topicsieve.models.classifier import TopicClassifier
 from topicsieve.report.label_page import label_page
-from topicsieve.storage.atomic import atomic_write
-from topicsieve.tables.documents import beside
-from topicsieve.tables.export import write_batches, write_tables
+from topicsieve.tables.export import write_batches
+from topicsieve.tables.group_shares import as_categories
+from topicsieve.tables.input_rows import (
+    document_ids,
+    input_columns,
+    join_results,
+    masked_beginnings,
+)
 from topicsieve.tables.quoting import alias, mask_columns
-from topicsieve.tables.shares import as_categories
 from topicsieve.text.masking import mask
 
 DISPUTED = "prediction differs"
@@ -104,7 +107,7 @@ class Labelling:
             given label, or else the prediction) and ``flag``. The prediction for a labelled row is
             the held-out one, and ``flag`` says where it differs.
         """
-        return beside(input_columns(self.corpus), self._results)
+        return join_results(input_columns(self.corpus), self._results)
 
     @property
     def flags(self) -> pl.Series:
@@ -112,29 +115,16 @@ class Labelling:
         return self._results["flag"]
 
     def write_report(self, path: Location) -> None:
-        """Write the report: one HTML file that opens offline, with private numbers masked."""
-        check_not_input(path, input_paths(self.corpus))
-        held_out = self.model.held_out_
-        mistakes = held_out.mistakes().head(_MISTAKES_SHOWN)
-        rows, ids = mistakes["row"].to_list(), document_ids(self.corpus)
-        mistakes = mistakes.with_columns(
-            document=pl.Series([alias(str(ids[row]), row) for row in rows], dtype=pl.String),
-            text=pl.Series(beginnings(self.corpus, rows), dtype=pl.String),
-        )
-        page = label_page(
-            mask(self._title),
-            n_documents=len(self.corpus),
-            held_out=held_out,
-            scores=self._with_aliases(self.scores(), "label", "mistaken_for"),
-            topics=self._with_aliases(self._topics(), "label"),
-            mistakes=self._with_aliases(mistakes, "label", "predicted"),
-            warnings=mask_columns(self.model.warnings_, "message"),
-            methods=self._methods(),
-        )
-        with atomic_write(path) as draft:
-            draft.write_bytes(page.encode())
+        """Write the report: one HTML file that opens offline, with private numbers masked.
 
-    def save(self, path: Location, *, excel: bool = False) -> None:
+        Parameters
+        ----------
+        path : str or path
+            A new file, or an earlier report. One that has been edited is kept under another name.
+        """
+        write_page(self._page(), path, self.corpus)
+
+    def save(self, path: Location, *, excel: bool = False, force: bool = False) -> None:
         """Write the model, the tables and the report to a folder, all together or not at all.
 
         Parameters
@@ -143,16 +133,16 @@ class Labelling:
             The folder. It is made if it does not exist.
         excel : bool, default False
             Write the tables as a workbook too.
+        force : bool, default False
+            Replace the folder's topics even if that loses edits.
         """
         tables = {
             folder.SCORES: self.scores(),
             folder.DOCUMENTS: self.documents(),
             folder.TOPICS: self._topics(),
         }
-        with folder.replacing(path, self.corpus) as draft:
-            self.model.save(draft / folder.MODEL)
-            self.write_report(draft / folder.REPORT)
-            write_tables(tables, draft, workbook=folder.WORKBOOK if excel else None)
+        with folder.replacing(path, self.corpus, force=force) as draft:
+            folder.write_results(draft, self.model, self._page(), tables, excel=excel)
 
     def __repr__(self) -> str:
         return f"Labelling({len(self.corpus):,} documents, {self.model.held_out_})"
@@ -174,6 +164,26 @@ class Labelling:
             confidence=confidence,
             final_label=given.fill_null(predicted),
             flag=flag.when(predicted != given).then(pl.lit(DISPUTED)),
+        )
+
+    def _page(self) -> str:
+        held_out = self.model.held_out_
+        mistakes = held_out.mistakes().head(_MISTAKES_SHOWN)
+        rows, ids = mistakes["row"].to_list(), document_ids(self.corpus)
+        mistakes = mistakes.with_columns(
+            document=pl.Series([alias(str(ids[row]), row) for row in rows], dtype=pl.String),
+            text=pl.Series(masked_beginnings(self.corpus, rows), dtype=pl.String),
+        )
+        warnings = mask_columns(self.model.warnings_, "message")["warning", "message"].rows()
+        return label_page(
+            mask(self._title),
+            n_documents=len(self.corpus),
+            held_out=held_out,
+            scores=self._with_aliases(self.scores(), "label", "mistaken_for"),
+            topics=self._with_aliases(self._topics(), "label"),
+            mistakes=self._with_aliases(mistakes, "label", "predicted"),
+            warnings=[*warnings, *methods.input_warnings(self.corpus.source)],
+            methods=self._methods(),
         )
 
     def _topics(self) -> pl.DataFrame:
@@ -223,7 +233,7 @@ def write_predictions(
             table = model.classify(batch).rename({"label": "predicted_label"})
             counts.update(table["predicted_label"])
             unknown.append(len(batch) * model.pipeline_.unknown_share(batch))
-            yield beside(input_columns(batch), table.with_columns(flag=flag))
+            yield join_results(input_columns(batch), table.with_columns(flag=flag))
 
     write_batches(tables(), path)
     return counts, sum(unknown) / counts.total()

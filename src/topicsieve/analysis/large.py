@@ -1,32 +1,35 @@
 """Results for more documents than fit in memory, made a batch at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 import polars as pl
 
-from topicsieve.analysis import documents, folder, methods
-from topicsieve.analysis.assignment import Assignment
-from topicsieve.analysis.breakdown import Breakdown, Settings, column
-from topicsieve.analysis.census import Census
+from topicsieve.analysis import folder, methods
+from topicsieve.analysis.breakdown import Breakdown, ReportSettings, column
 from topicsieve.analysis.findings import gather_findings, summary_tables
-from topicsieve.analysis.lineage import Lineage, Revision
-from topicsieve.analysis.novelty import News, compare_sizes, find_news
+from topicsieve.analysis.folder import Lineage, Revision
 from topicsieve.analysis.outputs import (
     ASSIGNED_COLUMNS,
     Location,
     input_paths,
-    write_page,
 )
-from topicsieve.analysis.sample import Sample
+from topicsieve.arrays import Floats, Ints
+from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.document_table import document_table
+from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.readers import Paths, expand_paths
 from topicsieve.corpus.store import StoredCorpus, is_stored_corpus
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
+from topicsieve.novelty.news import News, compare_sizes, find_news
 from topicsieve.report.topic_page import topic_page
-from topicsieve.tables.export import write_batches, write_tables
+from topicsieve.tables.export import write_batches
+from topicsieve.text.tokens import Tokens
 
 # In memory, a run takes about ten times its input's size.
 LARGE_BYTES = 200_000_000
@@ -68,13 +71,13 @@ class LargeAnalysis:
 
     Attributes
     ----------
-    census : Census
+    census : Totals
         The exact counts of topics, flags and words, after `save` or `apply`.
     sample : `Corpus`
         The sampled documents, after `save` or `apply`.
     """
 
-    census: Census
+    census: Totals
     sample: Corpus
 
     def __init__(
@@ -89,7 +92,7 @@ class LargeAnalysis:
     ) -> None:
         self._batches = corpus.batches if isinstance(corpus, StoredCorpus) else corpus
         self._title = title
-        settings = Settings.of(group_columns, date_column, date_format, period, title)
+        settings = ReportSettings.of(group_columns, date_column, date_format, period, title)
         names = [*settings.group_columns, *([] if date_column is None else [date_column])]
         parts = [
             pl.DataFrame({cells.name: cells for cells in (column(batch, name) for name in names)})
@@ -125,9 +128,7 @@ class LargeAnalysis:
             title = self._title or methods.title_of(first.source)
             findings = gather_findings(assignment, self.census, self.breakdown, {}, title)
             tables = summary_tables(findings)
-            write_tables(tables, draft, workbook=None)
-            model.save(draft / folder.MODEL)
-            write_page(topic_page(findings), draft / folder.REPORT, first)
+            folder.write_results(draft, model, topic_page(findings), tables)
         return tables[folder.TOPICS]
 
     def apply(self, model: TopicEstimator, path: Location) -> News:
@@ -163,25 +164,73 @@ class LargeAnalysis:
     def _tables(
         self, model: TopicEstimator, batches: Iterable[Corpus], *, by_topic: bool
     ) -> Iterator[pl.DataFrame]:
-        """Yield each batch's rows of the table of documents, and take the census and sample."""
+        """Yield each batch's rows of the table of documents, and keep totals and a sample."""
         length = model.topic_tokens_.sum() / max(model.topic_documents_.sum(), 1)
         size = min(_SAMPLED_DOCUMENTS, _SAMPLED_WORDS / max(length, 1))
-        sample = Sample(
+        sample = _StratifiedSample(
             max(_MIN_SAMPLED_PER_TOPIC, int(size / len(model.components_) if by_topic else size))
         )
         for number, batch in enumerate(batches):
             assignment = Assignment.infer(model, batch)
-            flags = documents.document_flags(assignment)
-            census = Census.of(assignment, flags)
-            self.census = self.census + census if number else census
+            totals = Totals.of(assignment)
+            self.census = self.census + totals if number else totals
             sample.add(
                 assignment.corpus, assignment.main if by_topic else np.zeros_like(assignment.main)
             )
-            yield documents.document_table(assignment, flags)
+            yield document_table(assignment)
         self.sample = sample.corpus
+        if self.sample.source and batch.source:  # Only the last batch knows all that was left out.
+            self.sample.source = replace(self.sample.source, left_out=batch.source.left_out)
 
 
 def _require_fitted(model: TopicEstimator) -> TopicEstimator:
     if not (isinstance(model, TopicEstimator) and model.__sklearn_is_fitted__()):
         raise InputError("A LargeAnalysis takes a topic model that is fitted; call its fit first.")
     return model
+
+
+class _StratifiedSample:
+    """Keeps up to ``quota`` documents of each stratum, so a small stratum is kept whole.
+
+    Each document draws a random key, and those with a stratum's lowest keys stay.
+    """
+
+    corpus: Corpus
+
+    def __init__(self, quota: int) -> None:
+        self._quota = quota
+        self._rng = np.random.default_rng(0)
+        self._keys: Floats = np.empty(0)
+        self._strata: Ints = np.empty(0, np.int64)
+
+    def add(self, batch: Corpus, strata: Ints) -> None:
+        n_old = len(self._keys)
+        keys, strata = (
+            np.append(self._keys, self._rng.random(len(batch))),
+            np.append(self._strata, strata),
+        )
+        ranks = pl.DataFrame({"key": keys, "stratum": strata}).select(
+            pl.col("key").rank("ordinal").over("stratum")
+        )
+        kept = ranks.to_series().to_numpy() <= self._quota
+        newcomers = batch[kept[n_old:]]
+        self.corpus = _joined(self.corpus[kept[:n_old]], newcomers) if n_old else newcomers
+        self._keys, self._strata = keys[kept], strata[kept]
+
+
+def _joined(first: Corpus, second: Corpus) -> Corpus:
+    """Return the documents and ids of both. A sample needs none of their other columns."""
+    joined = copy(first)
+    vars(joined).pop("texts", None)
+    joined.table = pl.DataFrame()
+    joined.given_ids = pl.concat([first.ids.cast(pl.String), second.ids.cast(pl.String)])
+    texts = {}
+    if first.texts is not None and second.texts is not None:
+        texts[first.modalities[0]] = pl.concat([first.texts, second.texts], rechunk=True)
+    joined.content = {
+        name: texts[name]
+        if name in texts
+        else Tokens.concatenate([first.tokens(name), second.tokens(name)])
+        for name in dict.fromkeys(first.modalities + second.modalities)
+    }
+    return joined

@@ -17,11 +17,14 @@ import polars as pl
 from sklearn.base import BaseEstimator
 
 from topicsieve import __version__
+from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import TextPipeline
 from topicsieve.corpus.source import Source
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.quoting import mask_list
+from topicsieve.tables.topics import N_WORDS
 from topicsieve.text.masking import mask
 from topicsieve.themes.search import MAX_AUTO_TOPICS
 
@@ -36,6 +39,55 @@ _REMOVED_WORDS = 15  # Listed for each reason.
 _LEAST_DOCUMENTS_LISTED = 5
 # A path is absolute, starts with a dot or has two separators. One alone may be a model's name.
 _PATH = re.compile(r"[/\\~]|\.\.?[/\\]|[A-Za-z]:[/\\]|.*[/\\].*[/\\]")
+_DEFINITIONS = {
+    "Size": "The documents whose main topic it is. In topics.csv this is documents; share is "
+    "the topic's mean share of a document, and counts mixed documents in part.",
+    "Intervals": "95% Wilson intervals. They cover the chance in which documents arrived, and "
+    "not the model's errors.",
+    "Telling words": "Ranked by relevance: 0.6 on probability in the topic, 0.4 on lift.",
+    "Coherence": f"NPMI of the {N_WORDS} telling words, counted over whole documents of "
+    "this collection. From -1 (they never meet) through 0 (by chance) to 1 (always).",
+    "Stability": "Where it was measured: how well the topic's shares correlate with those of the "
+    "closest topic of a refit on 80% of the documents, on average. Edited topics have none.",
+    "Typical documents": "Nearest to the mean tf-idf vector of the topic's documents, with "
+    "near-copies left out.",
+    "Rising, falling": "The last quarter of the periods against those before: the shares differ "
+    "by a factor of at least 1.5, and their intervals do not overlap.",
+    "Private text": "This file holds only what the page shows. E-mail addresses and phone, card "
+    "and account numbers are masked. Names are not.",
+}
+
+
+def topic_record(assignment: Assignment, totals: Totals, dates: Facts) -> dict[str, Facts]:
+    """Return the whole record of a topic model: for each heading, its facts by name."""
+    base, edits = assignment.model.unedited, assignment.model.edits_
+    read = input_facts(assignment.corpus.source, totals.n_rows)
+    if base.passage_length_ is not None:
+        read["Passages"] = (
+            f"{len(totals.main):,} of about {base.passage_length_:,} words. They count as the "
+            "documents in every size and interval, as if they were independent."
+        )
+    read |= {f"Flagged “{flag}”": f"{count:,}" for flag, count in sorted(totals.flags.items())}
+    if len(assignment.corpus) < len(totals.main):
+        read["Sample"] = (
+            f"Examples, coherence and similarity come from {len(assignment.corpus):,} documents, "
+            "drawn evenly from the topics. All counts are of all documents."
+        )
+    why = "chosen from the data" if base.get_params().get("n_topics") == "auto" else "as asked"
+    record = {
+        "Input": read | dates,
+        "Text": text_facts(base.pipeline_),
+        "Model": {
+            "Kind": type(base).__name__,
+            "Topics": f"{len(base.components_)}, {why}",
+            **theme_facts(base),
+            "Settings": settings(base),
+        },
+        "Edits": {f"Edit {number}": mask_list(edit.note) for number, edit in enumerate(edits, 1)},
+        "Definitions": _DEFINITIONS,
+        "Software": software_facts(),
+    }
+    return {heading: facts for heading, facts in record.items() if facts}
 
 
 def title_of(source: Source | None) -> str:
@@ -56,9 +108,17 @@ def input_facts(source: Source | None, n_documents: int) -> Facts:
             "Encoding": source.encoding,
             "Text column": source.text_column,
             "Id column": source.id_column,
+            "Left out": source.left_out,
         }
         facts |= {name: mask(value) for name, value in found.items() if value}
     return facts
+
+
+def input_warnings(source: Source | None) -> list[tuple[str, str]]:
+    """Return a label and a message if the readers left something out, and else nothing."""
+    if source is None or source.left_out is None:
+        return []
+    return [("left out", f"No figure here counts this part of the input: {source.left_out}.")]
 
 
 def text_facts(pipeline: TextPipeline) -> Facts:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError
+from topicsieve.readers.paths import is_report
 from topicsieve.storage.atomic import guarded_write, has_content
 
 Location = str | os.PathLike[str]
 # The columns by which an earlier table of each kind is told from a file of the user's.
 ASSIGNED_COLUMNS = ("topic_name", "flag", "topic_0")
 LABELLED_COLUMNS = ("predicted_label", "confidence")
-_REPORT_MARK, _REPORT_HEAD_BYTES = b"topicsieve</title>", 65_536
 
 
 def input_paths(corpus: Corpus) -> list[Location]:
@@ -48,14 +48,6 @@ def write_page(page: str, output: Location, corpus: Corpus) -> None:
         raise not_ours(output)
     with guarded_write(output) as draft:
         draft.write_bytes(page.encode())
-
-
-def is_report(path: Path) -> bool:
-    """Tell whether a file is one of our reports, by the end of its title."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return _REPORT_MARK in file.read(_REPORT_HEAD_BYTES)
 
 
 def not_ours(path: Location) -> InputError:

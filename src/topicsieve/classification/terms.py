@@ -9,7 +9,16 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr
 
-from topicsieve.arrays import Counts, Floats, Ints, membership, presence, sparse_rows, with_values
+from topicsieve.arrays import (
+    Counts,
+    Floats,
+    Ints,
+    idf,
+    membership,
+    presence,
+    sparse_rows,
+    with_values,
+)
 from topicsieve.classification.linear import balanced_weights
 from topicsieve.corpus import TokenStream
 from topicsieve.engine.initialisation import damped
@@ -17,7 +26,6 @@ from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.text.stemming import stem
 from topicsieve.text.tokens import joined_ranges, offsets_of, translate
-from topicsieve.themes.weights import idf
 
 # The letters of a stem. Saved classifiers hold stems of this length, so it must not change.
 _STEM_LETTERS = 5

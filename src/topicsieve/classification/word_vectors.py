@@ -9,6 +9,7 @@ from topicsieve.arrays import (
     Counts,
     Floats,
     document_frequencies,
+    idf,
     sparse_rows,
     unit_length,
     with_values,
@@ -18,7 +19,6 @@ from topicsieve.correlations.vectors import centred_rows, word_vectors
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
-from topicsieve.themes.weights import idf
 
 # The most stems that get a vector from the training text, and the most documents from which those
 # are learned. Both bound the time of the SVD.

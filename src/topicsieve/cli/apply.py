@@ -15,7 +15,7 @@ from topicsieve.errors import InputError
 
 if TYPE_CHECKING:
     from topicsieve import Corpus
-    from topicsieve.analysis.novelty import News
+    from topicsieve.novelty.news import News
 
 _UNKNOWN_WORDS_SHOWN = 12
 
@@ -26,7 +26,7 @@ def apply(
     out: Annotated[
         Path, option("FILE", "The table to write: .csv .tsv .xlsx .parquet .jsonl", "--out", "-o")
     ],
-    reading: ReadOptions,
+    read_options: ReadOptions,
     out_of_core: OutOfCore = None,
 ) -> None:
     """Give new documents a saved model's topics or labels.
@@ -43,7 +43,7 @@ def apply(
         is_classifier = isinstance(loaded, ClassTopicModel)
         columns = LABELLED_COLUMNS if is_classifier else ASSIGNED_COLUMNS
         prepare_export(out, columns, [*inputs, model_path(model)], [model_path(model).parent])
-        first, rest = _start_reading(reading, inputs, model_path(model), in_batches=in_batches)
+        first, rest = _start_reading(read_options, inputs, model_path(model), in_batches=in_batches)
     if is_classifier:
         _label(loaded, first, rest, out)
     elif in_batches:
@@ -54,26 +54,26 @@ def apply(
 
 
 def _start_reading(
-    reading: ReadOptions, inputs: list[str], model: Path, *, in_batches: bool
+    read_options: ReadOptions, inputs: list[str], model: Path, *, in_batches: bool
 ) -> tuple["Corpus", Iterator["Corpus"]]:
     """Return the first batch and the rest, from the fit's text column if the input has it."""
-    from topicsieve.analysis.folder import MODEL, last_run
+    from topicsieve.analysis.folder import MODEL, read_manifest
 
     def start(options: ReadOptions) -> tuple["Corpus", Iterator["Corpus"]]:
         batches = options.batches(inputs) if in_batches else iter([options.read(inputs)])
         return next(batches), batches
 
-    if (corpus := stored(inputs, reading)) is not None:
+    if (corpus := stored(inputs, read_options)) is not None:
         batches = corpus.batches()
         return next(batches), batches
-    fitted_on = last_run(model.parent).text_column if model.name == MODEL else None
-    if reading.text_column is None and fitted_on is not None:
+    fitted_on = read_manifest(model.parent).text_column if model.name == MODEL else None
+    if read_options.text_column is None and fitted_on is not None:
         try:
-            return start(replace(reading, text_column=[fitted_on]))
+            return start(replace(read_options, text_column=[fitted_on]))
         except InputError:
             if not all(map(_can_be_reread, inputs)):
                 raise
-    return start(reading)
+    return start(read_options)
 
 
 def _can_be_reread(name: str) -> bool:
@@ -110,8 +110,8 @@ def _assign_in_batches(model: Any, batches: Iterable["Corpus"], out: Path) -> No
 
 
 def _label(model: Any, first: "Corpus", rest: Iterable["Corpus"], out: Path) -> None:
-    from topicsieve.analysis.documents import UNKNOWN
     from topicsieve.analysis.labelling import write_predictions
+    from topicsieve.assignment.assignment import UNKNOWN
 
     with working("Labelling"):
         counts, unknown_share = write_predictions(model, chain([first], rest), out)

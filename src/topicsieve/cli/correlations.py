@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from topicsieve.cli.models import load_correlations
+from topicsieve.cli.model_options import load_correlations
 from topicsieve.cli.options import Inputs, ReadOptions, TextOptions, Threads, option
 from topicsieve.cli.scale import OutOfCore, ScaleOptions, stored
 from topicsieve.cli.summaries import say_read
@@ -17,8 +17,8 @@ from topicsieve.errors import InputError
 def correlations(
     inputs: Inputs,
     out: Annotated[Path, option("FILE", "The file to write.", "--out", "-o")],
-    reading: ReadOptions,
-    cleaning: TextOptions,
+    read_options: ReadOptions,
+    text_options: TextOptions,
     window: Annotated[
         int | None, option("N", "Count pairs within N words. [default: whole documents]", min=2)
     ] = None,
@@ -44,20 +44,22 @@ def correlations(
                 load_correlations(out)
             except InputError:
                 raise not_ours(out) from None
-        covered, settings = coverage and Corpus.read(coverage), cleaning.settings()
+        covered, settings = coverage and Corpus.read(coverage), text_options.settings()
         pipeline = TextPipeline(**settings) if settings else None
         links = WordCorrelations(window=window, n_jobs=threads)
-        if cleaning.max_words is not None:
-            links.set_params(max_words=cleaning.max_words)
+        if text_options.max_words is not None:
+            links.set_params(max_words=text_options.max_words)
         if settings and stored(inputs):
             raise InputError("A stored corpus has its own text settings; give them to store.")
-        scaling = ScaleOptions(out_of_core)
+        scale_options = ScaleOptions(out_of_core)
         with ExitStack() as stack:
             corpus: Corpus | StoredCorpus
-            if scaling.in_batches(inputs, possible=True):
-                corpus = stack.enter_context(scaling.opened(inputs, reading, pipeline, out))[0]
+            if scale_options.in_batches(inputs, possible=True):
+                corpus = stack.enter_context(
+                    scale_options.opened(inputs, read_options, pipeline, out)
+                )[0]
             else:
-                corpus, links.pipeline = reading.read(inputs), pipeline
+                corpus, links.pipeline = read_options.read(inputs), pipeline
             step("Counting pairs")
             links.fit(corpus).save(out)
     say_read(corpus)

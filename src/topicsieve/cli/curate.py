@@ -1,4 +1,4 @@
-"""Commands that edit the topics in a folder of results, and rewrite all its files."""
+"""Commands that look at the topics in a folder of results, or edit them and rewrite its files."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from topicsieve.cli.folders import (
+from topicsieve.cli.options import Export, Model, ResultsFolder, option
+from topicsieve.cli.results_folder import (
     FOUND_COLUMNS,
     check_export,
     export,
@@ -15,7 +16,6 @@ from topicsieve.cli.folders import (
     rewrite,
     say_rewritten,
 )
-from topicsieve.cli.options import Export, ResultsFolder, option
 from topicsieve.cli.summaries import out_of, show_documents
 from topicsieve.cli.terminal import say, show_table, show_topics, working
 
@@ -24,6 +24,42 @@ if TYPE_CHECKING:
 
 Topic = Annotated[str, Argument(metavar="TOPIC", help="A topic's number, or its name.")]
 Topics = Annotated[list[str], Argument(metavar="TOPIC", help="Numbers or names.")]
+
+
+def topics(model: Model) -> None:
+    """List a saved model's topics, and the edits made to it."""
+    from topicsieve.analysis.folder import open_model
+    from topicsieve.tables.quoting import mask_columns, mask_list
+
+    loaded = open_model(model)
+    show_topics(mask_columns(loaded.topics(), "name", "category", "label", "words"))
+    for number, edit in enumerate(loaded.edits_, 1):
+        say(f"Edit {number}: {mask_list(edit.note)}")
+
+
+def search(
+    results: ResultsFolder,
+    words: Annotated[
+        list[str], Argument(metavar="WORD", help="Whole words; a document must hold them all.")
+    ],
+    out: Export = None,
+) -> None:
+    """Find the documents that hold some words, however rare."""
+    with working("Searching"):
+        from topicsieve import Analysis
+        from topicsieve.curation.retrieval import searched_words
+
+        check_export(out, FOUND_COLUMNS, results)
+        analysis = Analysis.open(results)
+        found = analysis.search(" ".join(words))
+    if analysis.corpus.kind == "texts":
+        words = searched_words(" ".join(words), analysis.model.pipeline_)
+    say(f"{out_of(analysis, found)} hold {' and '.join(words)}.")
+    if len(found):
+        show_documents(analysis, found)
+    else:
+        say("Only whole words are found here; the report's search also completes beginnings.")
+    export(found, out)
 
 
 def rename(
@@ -97,7 +133,7 @@ def similar(
     """Count, export or keep the documents that are like a few."""
     with working("Starting"):
         from topicsieve import Analysis
-        from topicsieve.analysis.rows import beginnings, find_rows
+        from topicsieve.tables.input_rows import find_rows, masked_beginnings
 
         check_export(out, FOUND_COLUMNS, results)
         opened = (
@@ -107,7 +143,9 @@ def similar(
         with working("Comparing"):
             found = before.similar(ids, top)
             after = None if keep is None else before.add_similar(ids, keep, top)
-        texts = [beginnings(before.corpus, find_rows(before.corpus, [name]))[0] for name in ids]
+        texts = [
+            masked_beginnings(before.corpus, find_rows(before.corpus, [name]))[0] for name in ids
+        ]
         show_table(("id", "example"), zip(ids, texts, strict=True))
         say(f"{out_of(before, found)} are like these, the most alike first:")
         show_documents(before, found)
@@ -128,10 +166,12 @@ def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:
 
 def _say_changes(results: Path, before: "Analysis", after: "Analysis") -> None:
     """Describe an edit, and say which topics are new or have another size or number."""
+    from topicsieve.tables.quoting import mask_list
 
     earlier, later = before.model.edits_, after.model.edits_
-    say(later[-1].note if len(later) > len(earlier) else f"Took back: {earlier[-1].note}")
-    old = {name: number for number, name in enumerate(before.model.topic_names_)}
+    note = later[-1].note if len(later) > len(earlier) else f"Took back: {earlier[-1].note}"
+    say(mask_list(note))
+    old = {mask_list(name): number for number, name in enumerate(before.model.topic_names_)}
     sizes = before.model.topic_documents_
     changed = []
     for name, number, size in after.topics()["name", "topic", "documents"].rows():

@@ -7,8 +7,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
-from topicsieve.cli.folders import reserved
 from topicsieve.cli.options import Force, option
+from topicsieve.cli.results_folder import reserved
 from topicsieve.cli.summaries import say_written
 from topicsieve.cli.terminal import say, show_table, working
 
@@ -35,7 +35,7 @@ def demo(
         analysis = ts.Analysis(model, corpus, title="SciPy's documentation")
         if out is not None:
             step("Writing the report")
-            analysis.save(out)
+            analysis.save(out, force=force)
         examples = analysis.examples()
     rows = []
     for topic in model.topics().sort("documents", descending=True, maintain_order=True).to_dicts():

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from topicsieve.cli.folders import reserved
-from topicsieve.cli.models import ModelKind, ModelOptions
+from topicsieve.cli.model_options import ModelKind, ModelOptions
 from topicsieve.cli.options import Force, Inputs, ReadOptions, TextOptions, option
+from topicsieve.cli.results_folder import reserved
 from topicsieve.cli.scale import ScaleOptions
 from topicsieve.cli.summaries import (
     say_cleaned,
@@ -53,11 +53,11 @@ class ReportOptions:
 def fit(
     inputs: Inputs,
     out: Annotated[Path, option("DIR", "The folder for the results.", "--out", "-o")],
-    modelling: ModelOptions,
-    reading: ReadOptions,
-    reporting: ReportOptions,
-    cleaning: TextOptions,
-    scaling: ScaleOptions,
+    model_options: ModelOptions,
+    read_options: ReadOptions,
+    report_options: ReportOptions,
+    text_options: TextOptions,
+    scale_options: ScaleOptions,
     label_column: Annotated[
         str | None, option("NAME", "Learn this column's labels, and fill in its blank cells.")
     ] = None,
@@ -75,55 +75,59 @@ def fit(
     Writes model.topicsieve, topics.csv, documents.csv and report.html.
     """
     if each_question:
-        for folder, question in _question_folders(inputs, out, reading, scaling):
-            one = replace(reading, text_column=[question])
-            groups = (modelling, one, reporting, cleaning, scaling)
+        for folder, question in _question_folders(inputs, out, read_options, scale_options):
+            one = replace(read_options, text_column=[question])
+            groups = (model_options, one, report_options, text_options, scale_options)
             fit(inputs, folder, *groups, label_column, passage_length, excel=excel, force=force)
         return
-    given = reporting.group_columns or []
-    if len(reading.text_column or ()) > 1 and label_column is None and "question" not in given:
-        reporting = replace(reporting, group_columns=["question", *given])
+    given = report_options.group_columns or []
+    if len(read_options.text_column or ()) > 1 and label_column is None and "question" not in given:
+        report_options = replace(report_options, group_columns=["question", *given])
 
     with working("Starting") as step, reserved(out, inputs, force=force), ExitStack() as stack:
         from topicsieve import Analysis, Labelling, LargeAnalysis
 
-        model = modelling.topic_model() if label_column is None else modelling.classifier()
-        if settings := cleaning.settings():
+        model = model_options.topic_model() if label_column is None else model_options.classifier()
+        if settings := text_options.settings():
             model.set_params(pipeline=model.default_pipeline().set_params(**settings))
-        _check_options(inputs, modelling, reporting, scaling, label_column, passage_length)
-        can_batch = (
-            label_column is None and passage_length is None and modelling.kind != ModelKind.gibbs
+        _check_options(
+            inputs, model_options, report_options, scale_options, label_column, passage_length
         )
-        in_batches = scaling.in_batches(inputs, possible=can_batch)
+        can_batch = (
+            label_column is None
+            and passage_length is None
+            and model_options.kind != ModelKind.gibbs
+        )
+        in_batches = scale_options.in_batches(inputs, possible=can_batch)
 
         step("Reading")
         if in_batches:
             if excel:
                 warn("Results that are made in batches have no workbook, so --excel is ignored.")
-            opened = scaling.opened(inputs, reading, model.pipeline, out)
+            opened = scale_options.opened(inputs, read_options, model.pipeline, out)
             corpus, batches, fit_options = stack.enter_context(opened)
         else:
-            corpus, fit_options = reading.read(inputs), scaling.fit_options()
+            corpus, fit_options = read_options.read(inputs), scale_options.fit_options()
 
         step("Finding topics" if label_column is None else "Learning the labels")
         results: Analysis | LargeAnalysis | Labelling
         if label_column is not None:
             try:
-                results = Labelling(model, corpus, label_column, title=reporting.title)
+                results = Labelling(model, corpus, label_column, title=report_options.title)
             except MemoryError:
                 raise InputError("Out of memory; merge rare labels, or set --max-words.") from None
         elif in_batches:
-            results = LargeAnalysis(batches, **reporting.options())
+            results = LargeAnalysis(batches, **report_options.options())
             model.fit(corpus, **fit_options)
         else:
-            options = reporting.options() | fit_options
+            options = report_options.options() | fit_options
             results = Analysis(model, corpus, passage_length=passage_length, **options)
 
         step("Writing the results")
         if isinstance(results, LargeAnalysis):
-            topics = results.save(model, out)
+            topics = results.save(model, out, force=force)
         else:
-            results.save(out, excel=excel)
+            results.save(out, excel=excel, force=force)
 
     say_read(corpus)
     if not isinstance(results, Labelling):
@@ -146,38 +150,38 @@ def fit(
 
 
 def _question_folders(
-    inputs: list[str], out: Path, reading: ReadOptions, scaling: ScaleOptions
+    inputs: list[str], out: Path, read_options: ReadOptions, scale_options: ScaleOptions
 ) -> list[tuple[Path, str]]:
     """Return a folder such as ``out/2-Why-not`` for each question, once all are known to exist."""
-    questions = reading.text_column or []
+    questions = read_options.text_column or []
     if len(questions) < 2:
         raise InputError("--each-question needs a --text-column for each of several questions.")
-    if "-" in inputs or scaling.checkpoint is not None:
+    if "-" in inputs or scale_options.checkpoint is not None:
         raise InputError("--each-question fits several times: give it files, and no --checkpoint.")
     with silenced():
-        next(reading.batches(inputs))
+        next(read_options.batches(inputs))
     slugs = ["-".join(re.findall(r"\w+", question[:_SLUG_LENGTH])) for question in questions]
     return [(out / f"{n}-{slugs[n - 1]}", question) for n, question in enumerate(questions, 1)]
 
 
 def _check_options(
     inputs: list[str],
-    modelling: ModelOptions,
-    reporting: ReportOptions,
-    scaling: ScaleOptions,
+    model_options: ModelOptions,
+    report_options: ReportOptions,
+    scale_options: ScaleOptions,
     label_column: str | None,
     passage_length: int | None,
 ) -> None:
     """Refuse options that rule each other out, and warn of those that have no effect."""
     from topicsieve.analysis.outputs import prepare_file
 
-    if scaling.checkpoint is not None:
-        if label_column is not None or modelling.kind not in (ModelKind.lda, ModelKind.plsa):
+    if scale_options.checkpoint is not None:
+        if label_column is not None or model_options.kind not in (ModelKind.lda, ModelKind.plsa):
             raise InputError("Only --model lda and plsa can resume; leave out --checkpoint.")
-        prepare_file(scaling.checkpoint, inputs)
+        prepare_file(scale_options.checkpoint, inputs)
     if label_column is not None and passage_length is not None:
         raise InputError("A classifier labels whole documents; leave out --passage-length.")
-    if label_column is not None and reporting != ReportOptions(title=reporting.title):
+    if label_column is not None and report_options != ReportOptions(title=report_options.title):
         warn("A classifier's report has no groups or dates, so those options are ignored.")
 
 

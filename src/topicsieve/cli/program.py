@@ -10,10 +10,20 @@ import typer
 from topicsieve import __version__
 from topicsieve.cli.apply import apply
 from topicsieve.cli.correlations import correlations, neighbours
-from topicsieve.cli.curate import categorise, drop, merge, rename, resize, similar, split, undo
+from topicsieve.cli.curate import (
+    categorise,
+    drop,
+    merge,
+    rename,
+    resize,
+    search,
+    similar,
+    split,
+    topics,
+    undo,
+)
 from topicsieve.cli.demo import demo
 from topicsieve.cli.fit import fit
-from topicsieve.cli.inspect import search, topics
 from topicsieve.cli.options import with_groups
 from topicsieve.cli.scale import store
 from topicsieve.cli.studies import match, stability, sweep

@@ -51,7 +51,11 @@ class ScaleOptions:
 
     @contextmanager
     def opened(
-        self, inputs: list[str], reading: ReadOptions, pipeline: "TextPipeline | None", near: Path
+        self,
+        inputs: list[str],
+        read_options: ReadOptions,
+        pipeline: "TextPipeline | None",
+        near: Path,
     ) -> Iterator[tuple[Any, Any, dict[str, Any]]]:
         """Yield what to fit on, what to read batches from, and the options of ``fit``."""
         import topicsieve as ts
@@ -63,17 +67,19 @@ class ScaleOptions:
                 if "-" in inputs:
                     raise InputError("A cluster cannot read standard input; name the files.")
                 client = stack.enter_context(_connect(self.scheduler))
-            if (corpus := stored(inputs, reading)) is not None:
+            if (corpus := stored(inputs, read_options)) is not None:
                 yield corpus, corpus, options | ({"client": client} if self.scheduler else {})
             elif self.scheduler is not None:
-                counted = ts.ClusterCorpus(client, inputs, pipeline=pipeline, **reading.options())
-                yield counted, partial(reading.batches, inputs), options
+                counted = ts.ClusterCorpus(
+                    client, inputs, pipeline=pipeline, **read_options.options()
+                )
+                yield counted, partial(read_options.batches, inputs), options
             else:
                 # Beside the results, since the system's scratch folder is often held in memory.
                 parent = next(p for p in (near, *near.absolute().parents) if p.is_dir())
                 path = stack.enter_context(scratch_folder(parent, reported_as=near)) / "corpus"
                 corpus = ts.StoredCorpus.create(
-                    inputs, path, pipeline=pipeline, **reading.options()
+                    inputs, path, pipeline=pipeline, **read_options.options()
                 )
                 yield corpus, corpus, options
 
@@ -81,13 +87,13 @@ class ScaleOptions:
         return {} if self.checkpoint is None else {"checkpoint": self.checkpoint}
 
 
-def stored(inputs: list[str], reading: ReadOptions | None = None) -> "StoredCorpus | None":
+def stored(inputs: list[str], read_options: ReadOptions | None = None) -> "StoredCorpus | None":
     """Open the input if it is a stored corpus."""
     from topicsieve.corpus.store import StoredCorpus, is_stored_corpus
 
     if not any(map(is_stored_corpus, inputs)):
         return None
-    if len(inputs) > 1 or reading not in (None, ReadOptions()):
+    if len(inputs) > 1 or read_options not in (None, ReadOptions()):
         raise InputError("A stored corpus is already read; give it alone, with no reading options.")
     return StoredCorpus(inputs[0])
 
@@ -95,8 +101,8 @@ def stored(inputs: list[str], reading: ReadOptions | None = None) -> "StoredCorp
 def store(
     inputs: Inputs,
     out: Annotated[Path, option("DIR", "A new folder for the corpus.", "--out", "-o")],
-    reading: ReadOptions,
-    cleaning: TextOptions,
+    read_options: ReadOptions,
+    text_options: TextOptions,
 ) -> None:
     """Read and count large files once, for any number of fits.
 
@@ -105,8 +111,8 @@ def store(
     with working("Reading"):
         from topicsieve import StoredCorpus, TextPipeline
 
-        pipeline = TextPipeline(**cleaning.settings())
-        corpus = StoredCorpus.create(inputs, out, pipeline=pipeline, **reading.options())
+        pipeline = TextPipeline(**text_options.settings())
+        corpus = StoredCorpus.create(inputs, out, pipeline=pipeline, **read_options.options())
     say_read(corpus)
     say_cleaned(corpus.pipeline)
     say(f"Wrote {out}")

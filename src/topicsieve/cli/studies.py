@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from topicsieve.cli.folders import (
+from topicsieve.cli.options import Export, Model, ResultsFolder, Seed, option
+from topicsieve.cli.results_folder import (
     check_export,
     export,
     opened_for_editing,
     rewrite,
     say_rewritten,
 )
-from topicsieve.cli.options import Export, Model, ResultsFolder, Seed, option
 from topicsieve.cli.terminal import say, show_table, working
 
 

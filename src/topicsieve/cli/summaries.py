@@ -58,11 +58,11 @@ def say_cleaned(pipeline: "TextPipeline") -> None:
 
 def say_flags(flags: Iterable[str | None] | Counter[str], total: int) -> None:
     """Count the flagged documents among so many, from each one's flag or from their counts."""
-    from topicsieve.analysis.documents import MISFIT
+    from topicsieve.assignment.assignment import OUTLIER
     from topicsieve.models.baseline import FALSE_ALARMS
     from topicsieve.report.rendering import percent
 
-    usual = {MISFIT: f"; up to about {FALSE_ALARMS:.0%} is usual"}
+    usual = {OUTLIER: f"; up to about {FALSE_ALARMS:.0%} is usual"}
     counts = [
         f"{flag} ({count:,}, {percent(count / total)}{usual.get(flag, '')})"
         for flag, count in Counter(flags).most_common()
@@ -82,14 +82,14 @@ def say_themes(model: Any) -> None:
 
 def say_written(folder: Path) -> None:
     """List the files that a run wrote."""
-    from topicsieve.analysis.folder import last_run
+    from topicsieve.analysis.folder import read_manifest
 
-    say(f"Wrote to {folder}: {', '.join(last_run(folder).files)}")
+    say(f"Wrote to {folder}: {', '.join(read_manifest(folder).files)}")
 
 
 def show_documents(analysis: "Analysis", found: "pl.DataFrame") -> None:
     """Print the first and last few of a table of documents, and how they divide among topics."""
-    from topicsieve.analysis.rows import beginnings, document_ids
+    from topicsieve.tables.input_rows import document_ids, masked_beginnings
     from topicsieve.tables.quoting import id_alias, mask_list
 
     half = _DOCUMENTS_SHOWN // 2
@@ -97,7 +97,9 @@ def show_documents(analysis: "Analysis", found: "pl.DataFrame") -> None:
     ids = document_ids(analysis.corpus)
     positions = [ids.index_of(name) or 0 for name in shown["document"]]
     names = map(id_alias, shown["document"].fill_null(""), positions)
-    rows = list(zip(names, shown["topic"], beginnings(analysis.corpus, positions), strict=True))
+    rows = list(
+        zip(names, shown["topic"], masked_beginnings(analysis.corpus, positions), strict=True)
+    )
     if len(found) > len(shown):
         rows.insert(half, ("...", None, ""))
     show_table(("id", "topic", "text"), rows)

@@ -57,7 +57,7 @@ from topicsieve.models.fit_warnings import (
     warning_table,
 )
 from topicsieve.models.settings import CorrelationSettings
-from topicsieve.models.shares import as_shares, main_topics, topic_sizes
+from topicsieve.models.shares import as_shares, main_topics, size_attributes, topic_sizes
 from topicsieve.scores.completion import perplexity, split_tokens
 from topicsieve.storage import archive
 from topicsieve.storage.checks import (
@@ -529,9 +529,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
 
     def _set_sizes(self, sizes: Floats) -> None:
         """Set the three measures of the topics' sizes from the rows of `topic_sizes`."""
-        documents, shares, self.topic_tokens_ = sizes
-        self.topic_documents_ = documents.astype(np.int64)
-        self.topic_shares_ = shares / max(shares.sum(), 1e-30)
+        self.topic_documents_, self.topic_shares_, self.topic_tokens_ = size_attributes(sizes)
 
     def _set_names(self) -> None:
         names = default_names(
@@ -620,9 +618,9 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         """In a notebook, show a fitted model's topics in place of its settings."""
         if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**options)
-        from topicsieve.report.notebook import topics_html
+        from topicsieve.report.topic_page import notebook_table
 
-        html = topics_html(type(self).__name__, self.topics())
+        html = notebook_table(type(self).__name__, self.topics())
         return {"text/plain": repr(self), "text/html": html}
 
     def _check_stored(self) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Array, Counts, Floats, Ints, row_sums, with_values
+from topicsieve.arrays import Array, Counts, Floats, Ints, idf, row_sums, with_values
 from topicsieve.engine.blocks import Blocks, sampling_keys
 from topicsieve.engine.e_step import Block
 from topicsieve.models.shares import main_topics, topic_sizes
@@ -149,12 +149,12 @@ class Baseline(Storable):
         """
         presence = _presence(counts).data
         if own is None:
-            idf, topic_idf = (
+            word_idf, topic_idf = (
                 values[counts.indices] for values in self._idf(self.document_frequencies)
             )
         else:
-            idf, topic_idf = self._idf(self.document_frequencies[counts.indices] - presence)
-        values = np.log2(1 + counts.data) * idf
+            word_idf, topic_idf = self._idf(self.document_frequencies[counts.indices] - presence)
+        values = np.log2(1 + counts.data) * word_idf
         squares = row_sums(counts, values**2)
         n_words = row_sums(counts, presence)
         if unknown is not None and self.counts_unknown:
@@ -174,8 +174,8 @@ class Baseline(Storable):
     def _idf(self, frequencies: Floats) -> tuple[Floats, Floats]:
         """Return words' idf in a document and in a topic, where an unknown word has none."""
         known = frequencies >= _MIN_DOCUMENTS
-        idf = np.log((self.n_documents + 2) / (frequencies * known + 1)).astype(np.float32)
-        return idf, idf * known
+        weights = idf(frequencies * known, self.n_documents + 1, floor=0)
+        return weights, weights * known
 
     def _topic_norms(self) -> Floats:
         table = self.word_documents

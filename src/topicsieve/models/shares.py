@@ -33,3 +33,9 @@ def topic_sizes(counts: Counts, theta: Floats) -> Floats:
             np.einsum("d,dt->t", lengths, theta, dtype=np.float64),
         ]
     )
+
+
+def size_attributes(sizes: Floats) -> tuple[Ints, Floats, Floats]:
+    """Return ``topic_documents_``, ``topic_shares_`` and ``topic_tokens_`` from `topic_sizes`."""
+    documents, shares, tokens = sizes
+    return documents.astype(np.int64), shares / max(shares.sum(), 1e-30), tokens

@@ -8,8 +8,8 @@ import polars as pl
 
 from topicsieve.arrays import Floats
 from topicsieve.report.rendering import percent
+from topicsieve.tables.dendrogram import Dendrogram
 from topicsieve.tables.periods import period_label
-from topicsieve.tables.tree import Tree
 
 _WIDTH, _HEIGHT = 1000, 100
 
@@ -45,7 +45,7 @@ def timeline(periods: pl.DataFrame, period: str) -> dict[str, Any]:
     return {"period": period, "first": labels[0], "last": labels[-1], "charts": charts}
 
 
-def branches(tree: Tree) -> list[dict[str, Any]]:
+def branches(tree: Dendrogram) -> list[dict[str, Any]]:
     """Return a bracket for each join, with the root at the left, and its family if it has one."""
     families = tree.families[tree.order]
     brackets = []

@@ -5,7 +5,7 @@ import polars as pl
 
 from topicsieve.classification.held_out import HeldOut
 from topicsieve.report.rendering import render
-from topicsieve.tables.shares import wilson_interval
+from topicsieve.tables.group_shares import wilson_interval
 
 _MATRIX_LABELS = 30  # With more labels than this, the matrix shows the most confused ones.
 _WORDS_PER_TOPIC = 4  # A label is described by the first words of each of its topics.
@@ -19,7 +19,7 @@ def label_page(
     scores: pl.DataFrame,
     topics: pl.DataFrame,
     mistakes: pl.DataFrame,
-    warnings: pl.DataFrame,
+    warnings: list[tuple[str, str]],
     methods: dict[str, dict[str, str]],
 ) -> str:
     """Return the report as HTML. ``scores`` has a row for each class, in the classes' order."""
@@ -42,6 +42,6 @@ def label_page(
         classes=sorted(rows, key=lambda row: -row["documents"]),
         matrix=[{**rows[i], "cells": confusion[i, shown].tolist()} for i in shown],
         mistakes=mistakes.to_dicts(),
-        warnings=warnings["warning", "message"].rows(),
+        warnings=warnings,
         methods=methods,
     )

@@ -1,4 +1,4 @@
-"""The report on a topic model."""
+"""The report on a topic model, and its short form for notebooks."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,9 +9,11 @@ import polars as pl
 
 from topicsieve.arrays import Floats, largest
 from topicsieve.report import charts
-from topicsieve.report.rendering import render
-from topicsieve.tables.shares import wilson_interval
-from topicsieve.tables.tree import Tree
+from topicsieve.report.rendering import render, render_fragment
+from topicsieve.tables.dendrogram import Dendrogram
+from topicsieve.tables.group_shares import wilson_interval
+from topicsieve.tables.quoting import mask_columns
+from topicsieve.text.masking import mask
 
 # A topic is rare with at most this share of the documents, and at most half of an even share.
 _RARE_SHARE = 0.02
@@ -19,6 +21,7 @@ _FEATURED = 4  # Topics under "Easy to miss": one row of cards.
 _GROUPS_IN_TABLE, _GROUPS_IN_TOPIC = 12, 6  # The most groups that fit each place.
 
 Row = dict[str, Any]
+_NOTEBOOK_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Findings:
     input_warnings: list[tuple[str, str]]  # Label and message.
     inner: pl.DataFrame  # words, share.
     similarity: Floats
-    tree: Tree
+    tree: Dendrogram
     groups: pl.DataFrame | None
     periods: pl.DataFrame | None
     period: str
@@ -148,3 +151,16 @@ def _within_topic(grouping: Row, topic: int) -> Row:
     cells = sorted(grouping["cells"][topic], key=lambda cell: -cell["low"])[:_GROUPS_IN_TOPIC]
     cells.sort(key=lambda cell: -cell["share"])
     return {"column": grouping["column"], "cells": cells, "top": max(c["high"] for c in cells)}
+
+
+def notebook_table(title: str, topics: pl.DataFrame) -> str:
+    """Return the HTML that a notebook shows for a table of topics, the largest first."""
+    topics = mask_columns(topics, "name", "words")
+    ordered = topics.sort("documents", descending=True, maintain_order=True)
+    return render_fragment(
+        "notebook.html",
+        title=mask(title),
+        topics=ordered.head(_NOTEBOOK_ROWS).to_dicts(),
+        n_topics=len(topics),
+        largest=max(ordered["documents"][0], 1),
+    )

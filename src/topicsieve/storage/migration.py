@@ -11,6 +11,8 @@ from copy import deepcopy
 from typing import Any
 from unicodedata import normalize
 
+import polars as pl
+
 from topicsieve.arrays import Array
 from topicsieve.storage.schema import Record
 from topicsieve.storage.values import Decoder, digest, encode
@@ -180,6 +182,21 @@ def format1_fingerprint(value: Any) -> str:
     """Return the hash that format 1 made of a value, by which its checkpoints know their fit."""
     arrays: list[Array] = []
     return digest(_map_objects(encode(value, arrays), "kind", _with_format1_names), arrays)
+
+
+def format1_batch(
+    table: pl.DataFrame, rows: range, text_column: str | None
+) -> tuple[pl.DataFrame, str | None]:
+    """Give a stored corpus's batch the columns of `corpus.parquet`, and name that of its texts.
+
+    Format 1 kept the input's columns under their own names, and no ids that were row numbers.
+    """
+    ours = {"topicsieve:id": "id", "topicsieve:text": "text"}
+    columns = {ours.get(c.name, f"input/{c.name}"): c for c in table}
+    columns.setdefault("id", pl.int_range(rows.start, rows.stop, eager=True))
+    if text_column is not None:
+        text_column = "text" if "text" in columns else f"input/{text_column}"
+    return pl.DataFrame(columns), text_column
 
 
 def _upgrade(record: Record) -> Record:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.errors import InputError
-from topicsieve.tables.shares import wilson_interval
+from topicsieve.tables.group_shares import wilson_interval
 
 PERIODS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}
 # The automatic period is the shortest that gives at most _MOST_PERIODS periods with a mean of

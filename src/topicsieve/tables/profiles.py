@@ -1,4 +1,4 @@
-"""The tf-idf vectors of documents, and the centroid and word counts of each topic's documents."""
+"""The tf-idf vectors of documents, and each topic's centroid and most typical documents."""
 
 from typing import NamedTuple
 
@@ -9,12 +9,18 @@ from topicsieve.arrays import (
     Floats,
     Ints,
     document_frequencies,
+    idf,
     membership,
     presence,
     row_sums,
     unit_length,
+    weighted_rows,
 )
-from topicsieve.themes.weights import idf, weighted_rows
+
+# Documents with a higher cosine are near-copies of each other. Lower values give more varied
+# examples, which are less central.
+_NEAR_COPY = 0.7
+_CANDIDATES = 300  # The most central documents, among which typical ones are sought.
 
 
 class Profiles(NamedTuple):
@@ -26,11 +32,11 @@ class Profiles(NamedTuple):
 
 
 def inverse_frequencies(counts: Counts) -> Floats:
-    """Return each word's `idf` without its floor of 1, so that a word of every document has none.
+    """Return each word's `idf` with a floor of 0, so that the commonest words hardly count.
 
     One further document is counted, which keeps every weight above zero.
     """
-    return idf(document_frequencies(counts), counts.shape[0] + 1) - 1
+    return idf(document_frequencies(counts), counts.shape[0] + 1, floor=0)
 
 
 def sum_by_topic(matrix: Counts, main_topics: Ints, n_topics: int) -> Counts:
@@ -62,3 +68,23 @@ def profile_topics(counts: Counts, main_topics: Ints, n_topics: int) -> Profiles
 def centroid_cosines(profiles: Profiles) -> Floats:
     """Return the cosines between the topics' centroids."""
     return np.clip((profiles.centroids @ profiles.centroids.T).toarray(), 0, 1)
+
+
+def choose_examples(
+    profiles: Profiles, rows: Ints, n_typical: int, n_random: int
+) -> tuple[list[int], list[int]]:
+    """Return the most central of a topic's ``rows``, without near-copies, and others at random.
+
+    The largest share of the topic would mislead: it goes to short documents, and is mostly ties.
+    """
+    central = rows[np.argsort(-profiles.centrality[rows], kind="stable")[:_CANDIDATES]]
+    vectors = profiles.vectors[central]
+    free = np.ones(len(central), bool)
+    typical: list[int] = []
+    while len(typical) < n_typical and free.any():
+        best = int(free.argmax())
+        typical.append(int(central[best]))
+        free &= vectors @ vectors[best].toarray()[0] < _NEAR_COPY
+        free[best] = False
+    others = np.random.default_rng(len(rows)).permutation(np.setdiff1d(rows, typical))
+    return typical, sorted(others[:n_random].tolist())

@@ -1,4 +1,7 @@
-"""Masking the private text in what is quoted from the input: words, values, ids and openings."""
+"""Quoting the input: excerpts, and the masking of private text in words, values and ids."""
+
+import re
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -6,6 +9,11 @@ from topicsieve.text.masking import EMAIL_PLACEHOLDER, mask
 
 # Characters beyond a cut that are masked with the rest. No address or number is longer.
 _MARGIN = 400
+EXCERPT_LENGTH = 320  # In characters: about three lines of the report.
+_LEAD_IN = 50  # Characters shown before the first marked word of a passage.
+
+# Pieces of text, each with whether it is marked.
+Excerpt = list[tuple[str, bool]]
 
 
 def masked_start(text: str, length: int) -> str:
@@ -51,3 +59,28 @@ def id_alias(document_id: str, row: int) -> str:
     This is for ids that the analyst will type again, of which many are long numbers.
     """
     return alias(document_id, row) if EMAIL_PLACEHOLDER in mask(document_id) else document_id
+
+
+def excerpt(text: str, marks: Sequence[tuple[int, int]], length: int = EXCERPT_LENGTH) -> Excerpt:
+    """Cut out the passage with the most distinct marked words. ``marks`` are sorted spans."""
+    start, stop = 0, len(text)
+    if len(text) > length:
+
+        def marked_words(begin: int) -> int:
+            return len({text[a:b].lower() for a, b in marks if begin <= a and b <= begin + length})
+
+        begins = [min(max(0, a - _LEAD_IN), len(text) - length) for a, _ in marks[:100]]
+        # An opening says what a text is about, so it wins unless it has much less to show.
+        start = max([0, *begins], key=lambda begin: marked_words(begin) * (1 + (begin == 0)))
+        stop = start + length
+        if start:
+            start = max(start, text.find(" ", start, start + 20) + 1)
+        if stop < len(text) and " " in text[stop - 20 : stop]:
+            stop = text.rindex(" ", 0, stop)
+    pieces: Excerpt = [("… ", False)] if start else []
+    for a, b in marks:
+        if start <= a and b <= stop:
+            pieces += [(text[start:a], False), (text[a:b], True)]
+            start = b
+    pieces.append((text[start:stop] + (" …" if stop < len(text) else ""), False))
+    return [(re.sub(r"\s+", " ", piece), marked) for piece, marked in pieces if piece]

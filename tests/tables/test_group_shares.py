@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import binomtest
 
 from topicsieve import TopicSieveWarning
+from topicsieve.tables.group_shares import as_groups, shares_by, wilson_interval
 from topicsieve.tables.periods import recent_trends
-from topicsieve.tables.shares import as_groups, shares_by, wilson_interval
 
 
 @pytest.mark.parametrize(("hits", "total"), [(0, 10), (3, 1000), (50, 100), (7, 7)])

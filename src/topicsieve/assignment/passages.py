@@ -2,16 +2,15 @@
 
 import re
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from topicsieve.analysis.rows import document_ids
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError
+from topicsieve.tables.input_rows import document_ids
 
 SHORTEST = 10
 # In scripts without spaces, a few letters stand for a word.
@@ -25,15 +24,11 @@ _BREAKS = [
 _LEEWAY = 0.3  # How far a cut may move to reach a break, as a share of a passage.
 
 
-class CutTexts(NamedTuple):
-    """Passages in order, and the row of the input from which each comes."""
+def cut_texts(corpus: Corpus, length: int) -> tuple[Corpus, Ints]:
+    """Cut each text into even passages of about ``length`` words. Every row gives at least one.
 
-    corpus: Corpus
-    owners: Ints
-
-
-def cut_texts(corpus: Corpus, length: int) -> CutTexts:
-    """Cut each text into even passages of about so many words. Every row gives at least one."""
+    Returns the passages in order, and the row from which each comes.
+    """
     length = whole_number("passage_length", length, least=SHORTEST)
     if corpus.texts is None:
         raise InputError("Only texts can be cut into passages, and these are tokens or counts.")
@@ -42,15 +37,15 @@ def cut_texts(corpus: Corpus, length: int) -> CutTexts:
     pieces: list[str | None] = []
     for text, n in zip(corpus.texts, n_passages.tolist(), strict=True):
         pieces += [text] if n == 1 else _pieces(text, n)
-    owners = np.repeat(np.arange(len(corpus)), n_passages)
-    numbers = np.arange(len(owners)) - (n_passages.cumsum() - n_passages)[owners] + 1
-    ids = document_ids(corpus).gather(owners)
+    source_rows = np.repeat(np.arange(len(corpus)), n_passages)
+    numbers = np.arange(len(source_rows)) - (n_passages.cumsum() - n_passages)[source_rows] + 1
+    ids = document_ids(corpus).gather(source_rows)
     texts = pl.Series("text", pieces, pl.String)
     names = (ids + "/" + pl.Series(numbers).cast(pl.String)).alias("passage")
-    passages = corpus[owners]
+    passages = corpus[source_rows]
     passages.content[corpus.modalities[0]], passages.given_ids = texts, names
     passages.table = pl.DataFrame([names, ids.alias("document_id"), texts])
-    return CutTexts(passages, owners)
+    return passages, source_rows
 
 
 def _pieces(text: str, n_pieces: int) -> list[str]:

@@ -43,11 +43,11 @@ def opened_for_editing(results: Path) -> Iterator["Analysis"]:
 
 def rewrite(results: Path, analysis: "Analysis") -> None:
     """Save an analysis in place of the one that a folder held, with a workbook if that had one."""
-    from topicsieve.analysis.folder import WORKBOOK, last_run
+    from topicsieve.analysis.folder import WORKBOOK, read_manifest
 
     # The warnings about the input were given at the fit.
     with working("Writing the report"), silenced():
-        analysis.save(results, excel=WORKBOOK in last_run(results).files)
+        analysis.save(results, excel=WORKBOOK in read_manifest(results).files)
 
 
 def say_rewritten(results: Path) -> None:

@@ -6,15 +6,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import polars as pl
 
-from topicsieve.analysis.assignment import Assignment
 from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.assignment.assignment import Assignment
 from topicsieve.tables.profiles import document_frequencies_by_topic
 
 
 @dataclass(frozen=True)
-class Census:
+class Totals:
     """What is counted over all documents, even where the rest of a report rests on a sample.
 
     Attributes
@@ -25,8 +24,8 @@ class Census:
         Each document's main topic, or -1. `main` joins them.
     share_totals : array of shape (n_topics,)
         The sum of each topic's shares.
-    holders : sparse matrix of shape (1 + n_topics, n_words)
-        Document frequencies: among the documents without a topic, then among each topic's.
+    document_frequencies : sparse matrix of shape (1 + n_topics, n_words)
+        Among the documents without a topic, and then among each topic's.
     flags : Counter of str
         The documents with each flag.
     """
@@ -34,11 +33,11 @@ class Census:
     n_rows: int
     main_by_batch: tuple[Ints, ...]
     share_totals: Floats
-    holders: Counts
+    document_frequencies: Counts
     flags: Counter[str]
 
     @classmethod
-    def of(cls, assignment: Assignment, flags: pl.Series) -> Self:
+    def of(cls, assignment: Assignment) -> Self:
         return cls(
             len(assignment.given),
             (assignment.main.astype(np.int32),),
@@ -46,7 +45,7 @@ class Census:
             document_frequencies_by_topic(
                 assignment.counts, assignment.main + 1, assignment.n_topics + 1
             ),
-            Counter(dict(flags.drop_nulls().value_counts().rows())),
+            Counter(dict(assignment.flags.drop_nulls().value_counts().rows())),
         )
 
     def __add__(self, other: Self) -> Self:
@@ -54,7 +53,7 @@ class Census:
             self.n_rows + other.n_rows,
             self.main_by_batch + other.main_by_batch,
             self.share_totals + other.share_totals,
-            self.holders + other.holders,
+            self.document_frequencies + other.document_frequencies,
             self.flags + other.flags,
         )
 

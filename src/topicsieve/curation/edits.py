@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints, weighted_rows
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.shares import main_topics
 from topicsieve.storage.schema import Schema, Storable
-from topicsieve.themes.weights import weighted_rows
 
 # The share that its second topic must have for a dropped topic's document to move there. At 0,
 # junk such as automatic replies would be counted under topics that it barely touches.
@@ -64,6 +63,10 @@ class Edit(Storable):
     def shares(self, theta: Floats, counts: Counts) -> Floats:
         """Return the documents' shares after the change, and leave ``theta`` as it is."""
         return theta
+
+    def selects(self, counts: Counts) -> Bools:
+        """Mark the documents that this edit puts in a topic of their own, whatever their shares."""
+        return np.zeros(counts.shape[0], bool)
 
 
 @dataclass(eq=False)
@@ -159,18 +162,18 @@ class Split(Edit):
     Attributes
     ----------
     topic : int
-    router : TopicEstimator
+    part_model : TopicEstimator
         A model of the topic's own documents, which assigns a document to a part.
     columns : ndarray of int
-        The words that ``router`` reads, as columns of the edited model's vocabulary.
+        The words that ``part_model`` reads, as columns of the edited model's vocabulary.
     parts : ndarray of int
-        The part for each topic of ``router``.
+        The part for each topic of ``part_model``.
     topic_word : ndarray of shape (n_parts, n_words)
     names : list of str
     """
 
     topic: int
-    router: TopicEstimator
+    part_model: TopicEstimator
     columns: Ints
     parts: Ints
     topic_word: Floats
@@ -179,6 +182,7 @@ class Split(Edit):
     _schema = Edit._schema.extend(
         "split_edit",
         arguments=("topic", "router", "columns", "parts", "topic_word", "names"),
+        names={"router": "part_model"},
     )
 
     def topics(self, before: Topics) -> Topics:
@@ -195,7 +199,7 @@ class Split(Edit):
         divided = _widened(theta, len(self.names) - 1)
         rows = np.flatnonzero(theta[:, self.topic])
         if len(rows):
-            main = main_topics(self.router.infer(counts[rows][:, self.columns]))
+            main = main_topics(self.part_model.infer(counts[rows][:, self.columns]))
             parts = np.where(main >= 0, self.parts[main], 0)
             moved = rows[parts > 0]
             divided[moved, theta.shape[1] + parts[parts > 0] - 1] = theta[moved, self.topic]
@@ -235,7 +239,6 @@ class AddTopic(Edit):
     )
 
     def selects(self, counts: Counts) -> Bools:
-        """Mark the documents that belong to the new topic."""
         return weighted_rows(counts, self.idf) @ self.weights >= self.threshold
 
     def topics(self, before: Topics) -> Topics:

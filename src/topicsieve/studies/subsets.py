@@ -1,12 +1,12 @@
-"""A fresh search for themes among some documents, for a split or in a new file."""
+"""Fitting a new `TopicModel` on some of a model's documents, for a split or for new themes."""
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from topicsieve.analysis.assignment import Assignment
 from topicsieve.arrays import Counts, Ints, document_frequencies, ranks
 from topicsieve.corpus import Corpus
 from topicsieve.errors import silenced
+from topicsieve.models.base import TopicEstimator
 from topicsieve.models.shares import main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import sum_by_topic
@@ -21,15 +21,15 @@ def shared_columns(counts: Counts) -> Ints:
     return np.flatnonzero(document_frequencies(counts) > 1)
 
 
-def search_themes(
-    reading: Assignment, counts: Counts, words: list[str], *, fewest: int, most: int
+def fit_subset(
+    parent: TopicEstimator, counts: Counts, words: list[str], *, fewest: int, most: int
 ) -> tuple[TopicModel, Ints]:
     """Return a model of some documents, and the main topic of each.
 
-    It is `TopicModel`'s own search, with any word correlations that the reading's model has. It
+    It is `TopicModel`'s own search, with any word correlations that ``parent`` has. It
     gives ``most`` topics as far as it can, or only ``fewest`` if the words show no structure.
     """
-    base = reading.model.unedited
+    base = parent.unedited
     correlations = getattr(base, "correlations", None) if base.pipeline_.has_words_ else None
     model = TopicModel(
         most if fewest == most else "auto",

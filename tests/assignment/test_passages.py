@@ -4,7 +4,7 @@ import pytest
 
 import topicsieve as ts
 from ticket_analysis import TICKETS
-from topicsieve.analysis.passages import cut_texts
+from topicsieve.assignment.passages import cut_texts
 
 # Each long text strings together ten tickets, so no rare theme is the main one of any.
 LONG = (
@@ -23,7 +23,7 @@ def analysis():
 
 
 def pieces(text, length):
-    return cut_texts(ts.Corpus([text]), length).corpus.texts.to_list()
+    return cut_texts(ts.Corpus([text]), length)[0].texts.to_list()
 
 
 @pytest.mark.parametrize(

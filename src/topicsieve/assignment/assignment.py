@@ -1,21 +1,26 @@
 """Documents with their shares of a model's topics, from which every table is built."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
-from topicsieve.analysis.passages import cut_texts
 from topicsieve.arrays import Bools, Counts, Floats, Ints, row_sums
+from topicsieve.assignment.passages import cut_texts
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.baseline import Baseline
 from topicsieve.models.counting import TermCounts
-from topicsieve.models.edits import AddTopic
 from topicsieve.models.shares import as_shares, main_topics
 from topicsieve.tables.profiles import Profiles, centroid_cosines, profile_topics, sum_by_topic
+
+# The flags.
+EMPTY, UNKNOWN, DROPPED = "no words", "no known word", "topic dropped"
+OUTLIER, ONE_WORD = "fits no topic", "rests on one word"
+_SOLE_EVIDENCE = 0.85  # Share of a document's evidence from one word at which it is flagged.
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Assignment:
         The documents as the user gave them.
     corpus : Corpus
         What the model reads: ``given`` or, if it has a ``passage_length_``, their passages.
-    owners : ndarray of shape (n_documents,), or None
+    source_rows : ndarray of shape (n_documents,), or None
         For passages, the row of ``given`` from which each comes.
     terms : TermCounts
         The counts of all terms, those outside the vocabulary too.
@@ -42,7 +47,7 @@ class Assignment:
     model: TopicEstimator
     given: Corpus
     corpus: Corpus
-    owners: Ints | None
+    source_rows: Ints | None
     terms: TermCounts
     all_counts: Counts
     theta: Floats
@@ -51,37 +56,39 @@ class Assignment:
     def infer(cls, model: TopicEstimator, given: Corpus) -> Self:
         """Infer the topics of documents with a fitted model."""
         length = model.passage_length_
-        corpus, owners = (given, None) if length is None else cut_texts(given, length)
+        corpus, source_rows = (given, None) if length is None else cut_texts(given, length)
         counts, theta, terms = model.count_and_infer(corpus, with_terms=True)
         assert terms is not None
-        return cls(model, given, corpus, owners, terms, counts, theta)
+        return cls(model, given, corpus, source_rows, terms, counts, theta)
 
     @classmethod
     def fit(
         cls, model: TopicEstimator, given: Corpus, length: int | None, **fit_params: Any
     ) -> Self:
         """Fit a model on documents or, with a ``length`` in words, on their passages."""
-        corpus, owners, passages = given, None, None
+        corpus, source_rows, passages = given, None, None
         if length is not None:
             if fit_params.get("embeddings") is not None:
                 raise InputError("Embeddings are of whole documents; leave out passage_length.")
-            corpus, owners = cut_texts(given, length)
-            passages = length, owners
+            corpus, source_rows = cut_texts(given, length)
+            passages = length, source_rows
         counts, theta, terms = model.fit_and_infer(
             corpus, with_terms=True, passages=passages, **fit_params
         )
         assert terms is not None
-        return cls(model, given, corpus, owners, terms, counts, theta)
+        return cls(model, given, corpus, source_rows, terms, counts, theta)
 
     def whole_documents(self) -> Self:
         """Add up the passages of each given document, each weighted by its known words."""
-        if self.owners is None:
+        if self.source_rows is None:
             return self
         n_rows, weights = len(self.given), row_sums(self.counts)
-        theta = sum_by_topic(self.theta * weights[:, None], self.owners, n_rows)
+        theta = sum_by_topic(self.theta * weights[:, None], self.source_rows, n_rows)
         theta /= np.maximum(theta.sum(axis=1, keepdims=True), 1e-30)
-        counts = sum_by_topic(self.all_counts, self.owners, n_rows)
-        terms = self.terms._replace(counts=sum_by_topic(self.terms.counts, self.owners, n_rows))
+        counts = sum_by_topic(self.all_counts, self.source_rows, n_rows)
+        terms = self.terms._replace(
+            counts=sum_by_topic(self.terms.counts, self.source_rows, n_rows)
+        )
         return type(self)(self.model, self.given, self.given, None, terms, counts, theta)
 
     @property
@@ -129,34 +136,50 @@ class Assignment:
         return self.model.novelty_baseline()
 
     @cached_property
-    def fits(self) -> Floats:
+    def fit_scores(self) -> Floats:
         """How well each document fits its nearest topic. An ordinary one has about 1."""
         return self.baseline.fit(self.counts, self.terms.unknown)
 
     @cached_property
-    def gathered(self) -> Bools:
+    def in_added_topic(self) -> Bools:
         """Whether each document belongs to a topic that was added by example."""
-        added = (edit for edit in self.model.edits_ if isinstance(edit, AddTopic))
-        return np.any(
-            [np.zeros(len(self.theta), bool), *(e.selects(self.counts) for e in added)], 0
-        )
+        selected = np.zeros(len(self.theta), bool)
+        for edit in self.model.edits_:
+            selected |= edit.selects(self.counts)
+        return selected
 
     @cached_property
-    def taken(self) -> Ints:
-        """The number of documents that each topic has lost to topics added by example."""
-        rows = np.flatnonzero(self.gathered)
-        if not len(rows):
-            return np.zeros(self.n_topics, np.int64)
-        theta, counts = self.model.unedited.infer(self.all_counts[rows]), self.counts[rows]
-        for edit in self.model.edits_:
-            # An infinite threshold selects no document, and keeps the topics' numbers.
-            idle = replace(edit, threshold=np.inf) if isinstance(edit, AddTopic) else edit
-            theta = idle.shares(theta, counts)
-        former = main_topics(theta)
-        lost = former[(former >= 0) & (former != self.main[rows])]
-        return np.bincount(lost, minlength=self.n_topics)
+    def flags(self) -> pl.Series:
+        """For each document, why its topic is missing or doubtful, or null."""
+        unassigned = self.main < 0
+        cases = {
+            EMPTY: unassigned & (np.diff(self.terms.counts.indptr) == 0),
+            UNKNOWN: unassigned & (np.diff(self.counts.indptr) == 0),
+            DROPPED: unassigned,
+            OUTLIER: (self.fit_scores < self.baseline.poor_fit) & ~self.in_added_topic,
+            ONE_WORD: self._rests_on_one_word(),
+        }
+        numbers = np.select(list(cases.values()), np.arange(len(cases)), len(cases))
+        return pl.Series("flag", [*cases, None]).gather(numbers)
 
     def single_words(self, terms: list[str]) -> Bools:
         """Return whether each term is a single word, not a phrase."""
         phrases = set(self.model.pipeline_.phrases_)
         return np.array([term not in phrases for term in terms], bool)
+
+    def _rests_on_one_word(self) -> Bools:
+        """Mark the documents in which one word gives nearly all the evidence for the main topic.
+
+        A word's evidence is its log lift, ln p(w|t) / p(w), where that is positive. Phrases give
+        none.
+        """
+        model, counts = self.model, self.counts
+        is_word, n_terms = self.single_words(model.vocabulary_), np.diff(counts.indptr)
+        overall = np.einsum("t,tw->w", model.topic_shares_.astype(np.float32), model.components_)
+        in_topic = model.components_[np.repeat(self.main, n_terms), counts.indices]
+        lifts = in_topic * (is_word / (overall + np.float32(1e-12)))[counts.indices]
+        evidence = np.log(np.maximum(lifts, 1))
+        strongest = np.zeros(len(n_terms), np.float32)
+        strongest[n_terms > 0] = np.maximum.reduceat(evidence, counts.indptr[:-1][n_terms > 0])
+        alone = row_sums(counts, is_word[counts.indices].astype(np.float32)) == 1
+        return alone | (strongest > _SOLE_EVIDENCE * row_sums(counts, evidence))

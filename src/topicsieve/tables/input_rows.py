@@ -9,9 +9,8 @@ import polars as pl
 
 from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus
-from topicsieve.errors import InputError
-from topicsieve.tables.examples import excerpt
-from topicsieve.tables.quoting import id_alias, masked_start
+from topicsieve.errors import InputError, warn
+from topicsieve.tables.quoting import excerpt, id_alias, masked_start
 
 _LONGEST_ID = 64  # In characters. A first column with longer cells is not taken for ids.
 _BEGINNING = 130  # Characters shown of a document: about two lines of a terminal's table.
@@ -54,8 +53,25 @@ def find_rows(corpus: Corpus, wanted: Sequence[Any]) -> Ints:
     return np.array(sorted(rows), np.int64)
 
 
-def beginnings(corpus: Corpus, rows: Iterable[int]) -> list[str]:
+def masked_beginnings(corpus: Corpus, rows: Iterable[int]) -> list[str]:
     """Return the first words of some documents, masked. Without text they are empty."""
     texts = ["" if corpus.texts is None else corpus.texts[int(row)] or "" for row in rows]
     starts = (masked_start(text, 2 * _BEGINNING) for text in texts)
     return ["".join(piece for piece, _ in excerpt(start, (), _BEGINNING)) for start in starts]
+
+
+def join_results(inputs: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    """Put results after the input's columns. One that has a name of ours gets "input_" in front."""
+    taken = {*inputs.columns, *results.columns}
+    renamed = {}
+    for name in [name for name in inputs.columns if name in results.columns]:
+        other = f"input_{name}"
+        while other in taken:
+            other = f"input_{other}"
+        taken.add(other)
+        renamed[name] = other
+    if renamed:
+        name, other = next(iter(renamed.items()))
+        more = f", and likewise {len(renamed) - 1} more" if len(renamed) > 1 else ""
+        warn(f'The input\'s column "{name}" is kept as "{other}"{more}.')
+    return inputs.rename(renamed).hstack(results)

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from scipy.special import betainc
 
-from topicsieve.analysis.assignment import Assignment
-from topicsieve.analysis.rows import beginnings
-from topicsieve.analysis.subthemes import join_twins, search_themes, shared_columns
 from topicsieve.arrays import Bools, Floats, Ints
+from topicsieve.assignment.assignment import Assignment
+from topicsieve.studies.subsets import fit_subset, join_twins, shared_columns
+from topicsieve.tables.input_rows import masked_beginnings
 from topicsieve.tables.profiles import document_frequencies_by_topic, profile_topics
 from topicsieve.tables.topics import N_WORDS, distinct_name, top_word_indices, top_words
 from topicsieve.text.masking import mask
@@ -34,8 +34,14 @@ _SCHEMA = {"name": pl.String, "documents": pl.Int64, "words": pl.String, "exampl
 
 def new_themes(assignment: Assignment) -> tuple[pl.DataFrame, Ints]:
     """Return the new themes, and each document's place among them or -1."""
-    terms, fits, members = assignment.terms, assignment.fits, np.full(len(assignment.corpus), -1)
-    rows = np.flatnonzero((np.diff(terms.counts.indptr) > 0) & (fits < 1) & ~assignment.gathered)
+    terms, fits, members = (
+        assignment.terms,
+        assignment.fit_scores,
+        np.full(len(assignment.corpus), -1),
+    )
+    rows = np.flatnonzero(
+        (np.diff(terms.counts.indptr) > 0) & (fits < 1) & ~assignment.in_added_topic
+    )
     rows = np.sort(rows[np.argsort(fits[rows], kind="stable")[:_SEARCHED]])
     columns = shared_columns(terms.counts[rows])
     counts, words = terms.counts[rows][:, columns], [terms.words[column] for column in columns]
@@ -44,40 +50,46 @@ def new_themes(assignment: Assignment) -> tuple[pl.DataFrame, Ints]:
         return pl.DataFrame(schema=_SCHEMA), members
     wanted = int(np.clip(n_usable // _DOCUMENTS_PER_THEME, _FEWEST_THEMES, _MOST_THEMES))
     fewest = wanted if n_usable >= _ALWAYS_DIVIDED else 1
-    fresh, found = search_themes(assignment, counts, words, fewest=fewest, most=wanted)
+    subset_model, found = fit_subset(assignment.model, counts, words, fewest=fewest, most=wanted)
 
-    top_columns = top_word_indices(fresh.components_, words, fresh.topic_shares_, N_WORDS)
+    top_columns = top_word_indices(
+        subset_model.components_, words, subset_model.topic_shares_, N_WORDS
+    )
     for topic, top in enumerate(top_columns):
         own = np.flatnonzero(found == topic)
-        held = counts[own][:, top].toarray() > 0
-        found[own[~_new_among(assignment, columns[top], held, fits[rows[own]])]] = -1
+        has_word = counts[own][:, top].toarray() > 0
+        found[own[~_new_among(assignment, columns[top], has_word, fits[rows[own]])]] = -1
     if found.max() < 0:
         return pl.DataFrame(schema=_SCHEMA), members
 
-    profiles = profile_topics(counts, found, fresh.n_topics_)
-    parts = join_twins(profiles.vectors, found, fresh.n_topics_, overlap=0, least=0)
+    profiles = profile_topics(counts, found, subset_model.n_topics_)
+    parts = join_twins(profiles.vectors, found, subset_model.n_topics_, overlap=0, least=0)
     members[rows[found >= 0]] = np.unique(parts[found[found >= 0]], return_inverse=True)[1]
     # Row 0 holds the other documents, against which the themes' words are ranked.
-    holders = document_frequencies_by_topic(counts, members[rows] + 1, members.max() + 2).toarray()
-    totals = holders.sum(axis=1)
-    listed = top_words(holders / np.maximum(totals, 1)[:, None], words, totals / totals.sum())
+    frequencies = document_frequencies_by_topic(
+        counts, members[rows] + 1, members.max() + 2
+    ).toarray()
+    totals = frequencies.sum(axis=1)
+    listed = top_words(frequencies / np.maximum(totals, 1)[:, None], words, totals / totals.sum())
     themes: list[tuple[str, int, str, str]] = []
     for theme, top_of_theme in enumerate(listed[1:]):
         own, own_words = np.flatnonzero(members[rows] == theme), list(map(mask, top_of_theme))
-        [example] = beginnings(assignment.corpus, [rows[own[profiles.centrality[own].argmax()]]])
+        [example] = masked_beginnings(
+            assignment.corpus, [rows[own[profiles.centrality[own].argmax()]]]
+        )
         name = distinct_name(own_words, taken=[earlier[0] for earlier in themes])
         themes.append((name, len(own), ", ".join(own_words), example))
     return pl.DataFrame(themes, _SCHEMA, orient="row"), members
 
 
-def _new_among(assignment: Assignment, words: Ints, held: Bools, fits: Floats) -> Bools:
+def _new_among(assignment: Assignment, words: Ints, has_word: Bools, fits: Floats) -> Bools:
     """Mark a theme's documents if it is new, or else those of them that a new word sets apart.
 
-    ``held`` is its documents x its top words. A word is explained if a fitted topic uses it
+    ``has_word`` is its documents x its top words. A word is explained if a fitted topic uses it
     as much as the theme does, or if it is no commoner in this file than it was in the fit.
     """
-    holders = held.sum(axis=0)
-    if holders.max(initial=0) < _SMALLEST_THEME:
+    frequencies = has_word.sum(axis=0)
+    if frequencies.max(initial=0) < _SMALLEST_THEME:
         return np.zeros(len(fits), bool)
     baseline, columns = assignment.baseline, assignment.terms.columns[words]
     by_topic = baseline.word_documents[:, columns].toarray() * (columns >= 0)
@@ -89,15 +101,15 @@ def _new_among(assignment: Assignment, words: Ints, held: Bools, fits: Floats) -
     now, n_now = assignment.terms.counts[:, words].getnnz(axis=0), len(assignment.corpus)
     # The 3 keeps a topic of a document or two from explaining all their words.
     highest = (by_topic / (baseline.sizes[:, None] + 3)).max(axis=0)
-    in_a_topic = highest * len(fits) / np.maximum(holders, 1e-9)
+    in_a_topic = highest * len(fits) / np.maximum(frequencies, 1e-9)
     explained = np.clip(then * n_now / (now * n_then), np.minimum(in_a_topic, 1), 1)
     # A binomial test: the chance that at least `now` of a word's documents fall in this file.
     p_values = betainc(now, np.ceil(then) + 1, n_now / (n_now + n_then))
 
     fits_poorly = fits.mean() <= baseline.poor_fit + _NEARLY_POOR * (1 - baseline.poor_fit)
     rose = p_values[in_a_topic < _EXPLAINED] < (_P_VALUE_POOR_FIT if fits_poorly else _P_VALUE)
-    if rose.any() and explained @ holders < _EXPLAINED * holders.sum():
+    if rose.any() and explained @ frequencies < _EXPLAINED * frequencies.sum():
         return np.ones(len(fits), bool)
     # A new month's name is new too, but is spread over all themes.
-    gathered_here = holders >= np.maximum(now / 2, _SMALLEST_THEME)
-    return held @ (gathered_here & (explained < _UNEXPLAINED_WORD) & (p_values < _P_VALUE))
+    concentrated = frequencies >= np.maximum(now / 2, _SMALLEST_THEME)
+    return has_word @ (concentrated & (explained < _UNEXPLAINED_WORD) & (p_values < _P_VALUE))

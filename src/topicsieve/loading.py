@@ -7,18 +7,11 @@ from typing import Any
 from topicsieve.arguments import Unsaved
 from topicsieve.corpus import TextPipeline
 from topicsieve.correlations.word_correlations import WordCorrelations
-from topicsieve.errors import InputError
 
 # A file can name a class once its module has been imported.
-from topicsieve.models import (  # noqa: F401
-    artm,
-    classifier,
-    curated,
-    disclda,
-    lda,
-    topic_model,
-    topic_svm,
-)
+from topicsieve.curation import curated_model  # noqa: F401
+from topicsieve.errors import InputError
+from topicsieve.models import artm, classifier, disclda, lda, topic_model, topic_svm  # noqa: F401
 from topicsieve.models.base import TopicEstimator
 from topicsieve.storage import archive
 

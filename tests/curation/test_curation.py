@@ -123,7 +123,7 @@ def test_a_split_draws_on_the_models_correlations_and_does_not_save_them_twice(m
     analysis, used, fit = ts.Analysis(model, TICKETS.head(400)), [], ts.TopicModel.fit
     monkeypatch.setattr(ts.TopicModel, "fit", lambda m, X: used.append(m.correlations) or fit(m, X))
     divided = analysis.split(0, 2).model
-    assert (used, divided.edits_[0].router.correlations) == ([links], None)
+    assert (used, divided.edits_[0].part_model.correlations) == ([links], None)
     assert set(divided.assign(LATER["text"])) >= {0, 1, 2, 3}
 
 

@@ -1,19 +1,20 @@
-"""Turning an analyst's request into an edit of the model."""
+"""Checking what an analyst asks for, and turning it into an edit of the model."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
-from topicsieve.analysis.assignment import Assignment
-from topicsieve.analysis.similar import Likeness
 from topicsieve.arrays import Floats, row_sums
+from topicsieve.assignment.assignment import Assignment
+from topicsieve.curation.curated_model import CuratedModel
+from topicsieve.curation.edits import AddTopic, Categorise, Drop, Edit, Merge, Rename
+from topicsieve.curation.retrieval import learn_similarity
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.curated import CuratedModel
-from topicsieve.models.edits import AddTopic, Categorise, Drop, Edit, Merge, Rename
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import inverse_frequencies
 from topicsieve.tables.topics import default_names
@@ -21,40 +22,42 @@ from topicsieve.tables.topics import default_names
 # A topic's number, or its name.
 Topic = int | str
 
+_IDS_IN_NOTE = 10  # The most examples that the note of an added topic lists.
 
-def edited(reading: Assignment, edit: Edit) -> Assignment:
+
+def edited(assignment: Assignment, edit: Edit) -> Assignment:
     """Return the same documents under the edited model."""
-    base, edits = reading.model.unedited, reading.model.edits_
-    theta = edit.shares(reading.theta, reading.counts)
-    model = CuratedModel.of(base, [*edits, edit], reading.all_counts, theta)
-    return replace(reading, model=model, theta=theta)
+    base, edits = assignment.model.unedited, assignment.model.edits_
+    theta = edit.shares(assignment.theta, assignment.counts)
+    model = CuratedModel.of(base, [*edits, edit], assignment.all_counts, theta)
+    return replace(assignment, model=model, theta=theta)
 
 
-def undone(reading: Assignment) -> Assignment:
+def undone(assignment: Assignment) -> Assignment:
     """Return the same documents under the model as it was before its last edit."""
-    base, edits = reading.model.unedited, reading.model.edits_
+    base, edits = assignment.model.unedited, assignment.model.edits_
     if not edits:
         raise InputError("There is nothing to undo: the model is as it was fitted.")
     return reduce(
-        edited, edits[:-1], replace(reading, model=base, theta=base.infer(reading.all_counts))
+        edited, edits[:-1], replace(assignment, model=base, theta=base.infer(assignment.all_counts))
     )
 
 
-def resized(reading: Assignment, n_topics: int) -> Assignment:
+def resized(assignment: Assignment, n_topics: int) -> Assignment:
     """Return the same documents under the model's tree, cut into another number of topics."""
-    if reading.model.edits_:
+    if assignment.model.edits_:
         raise InputError("Resizing would lose the edits; undo them first, or merge and split.")
-    if not isinstance(reading.model, TopicModel):
+    if not isinstance(assignment.model, TopicModel):
         raise InputError("Only the default model can be resized; fit this one again.")
-    model = reading.model.resize(n_topics)
-    return replace(reading, model=model, theta=model.infer(reading.all_counts))
+    model = assignment.model.resize(n_topics)
+    return replace(assignment, model=model, theta=model.infer(assignment.all_counts))
 
 
 def find_topic(model: TopicEstimator, topic: Topic) -> int:
     """Return the number of a topic given by number or name. Digits are always a number."""
     names = model.topic_names_
     if isinstance(topic, str) and not topic.strip().isdecimal():
-        found = [n for n, name in enumerate(names) if _plain(name) == _plain(topic)]
+        found = [n for n, name in enumerate(names) if _name_key(name) == _name_key(topic)]
         if found:
             return found[0]
     elif isinstance(topic, Integral | str) and 0 <= int(topic) < len(names):
@@ -64,16 +67,16 @@ def find_topic(model: TopicEstimator, topic: Topic) -> int:
     )
 
 
-def rename(reading: Assignment, topic: Topic, name: str) -> Rename:
-    model = reading.model
+def rename(model: TopicEstimator, topic: Topic, name: str) -> Rename:
+    """Return the edit that renames a topic."""
     number = find_topic(model, topic)
     name = _free_name(model, name, [number])
     return Rename(f'Renamed {label(model, number)} to "{name}".', number, name)
 
 
-def merge(reading: Assignment, topics: Sequence[Topic], name: str | None) -> Merge:
-    model = reading.model
-    members = sorted({find_topic(model, topic) for topic in topics})
+def merge(model: TopicEstimator, topics: Sequence[Topic], name: str | None) -> Merge:
+    """Return the edit that merges topics. Without a name, one that the user gave is kept."""
+    members = _find_topics(model, topics)
     if len(members) < 2:
         raise InputError("A merge needs at least two different topics.")
     tokens = model.topic_tokens_[members] + 1e-6
@@ -88,43 +91,43 @@ def merge(reading: Assignment, topics: Sequence[Topic], name: str | None) -> Mer
     return Merge(f'Merged {_labels(model, members)} as "{name}".', members, weights, name, given)
 
 
-def categorise(reading: Assignment, topics: Sequence[Topic], name: str | None) -> Categorise:
-    model = reading.model
-    members = sorted({find_topic(model, topic) for topic in topics})
+def categorise(
+    model: TopicEstimator, topics: Topic | Sequence[Topic], name: str | None
+) -> Categorise:
+    """Return the edit that puts topics in a category, spelled as it was when first used."""
+    members = _find_topics(model, topics)
     if not members:
         raise InputError("A category needs at least one topic.")
     if not (name := " ".join(str(name or "").split())):
         return Categorise(f"Left {_labels(model, members)} in no category.", members, None)
     existing = model.topic_categories_
-    name = next((old for old in existing if old and _plain(old) == _plain(name)), name)
+    name = next((old for old in existing if old and _name_key(old) == _name_key(name)), name)
     return Categorise(f'Put {_labels(model, members)} in the category "{name}".', members, name)
 
 
-def drop(reading: Assignment, topics: Sequence[Topic]) -> Drop:
-    model = reading.model
-    members = sorted({find_topic(model, topic) for topic in topics})
-    if not 0 < len(members) < reading.n_topics:
+def drop(model: TopicEstimator, topics: Topic | Sequence[Topic]) -> Drop:
+    """Return the edit that removes topics."""
+    members = _find_topics(model, topics)
+    if not 0 < len(members) < len(model.topic_names_):
         raise InputError("Drop at least one topic, and leave at least one.")
     return Drop(f"Dropped {_labels(model, members)}.", members)
 
 
-def gather(reading: Assignment, likeness: Likeness, examples: str, name: str | None) -> AddTopic:
-    model = reading.model
-    rows = np.flatnonzero(likeness.scores >= likeness.threshold)
+def add_similar(
+    assignment: Assignment, ids: Sequence[Any], name: str | None, n_documents: int | None
+) -> AddTopic:
+    """Return the edit that makes a topic of the documents that are like those with these ids."""
+    model, rule = assignment.model, learn_similarity(assignment, ids, n_documents)
     # Each document counts alike, so that a long one does not speak for the topic.
-    counts = reading.counts[rows]
-    words = (counts.T @ (1 / row_sums(counts)) / len(rows)).astype(np.float32)
+    counts = assignment.counts[rule.rows]
+    words = (counts.T @ (1 / row_sums(counts)) / len(rule.rows)).astype(np.float32)
     given = name is not None
     name = _free_name(model, name_for(model, words, []) if name is None else name, [])
-    return AddTopic(
-        f'Added "{name}": the {len(rows):,} documents most like {examples}.',
-        inverse_frequencies(reading.counts),
-        likeness.weights,
-        likeness.threshold,
-        words,
-        name,
-        given,
-    )
+    examples = ", ".join(map(str, list(ids)[:_IDS_IN_NOTE]))
+    examples += " and others" if len(ids) > _IDS_IN_NOTE else ""
+    note = f'Added "{name}": the {len(rule.rows):,} documents most like {examples}.'
+    idf = inverse_frequencies(assignment.counts)
+    return AddTopic(note, idf, rule.weights, rule.threshold, words, name, given)
 
 
 def label(model: TopicEstimator, topic: int) -> str:
@@ -139,6 +142,11 @@ def name_for(model: TopicEstimator, words: Floats, replaced: list[int]) -> str:
     return default_names(both, model.vocabulary_, np.array([0.0, 1.0]), taken=taken)[0]
 
 
+def _find_topics(model: TopicEstimator, topics: Topic | Sequence[Topic]) -> list[int]:
+    listed = [topics] if isinstance(topics, int | str | np.integer) else topics
+    return sorted({find_topic(model, topic) for topic in listed})
+
+
 def _labels(model: TopicEstimator, topics: list[int]) -> str:
     return " and ".join(label(model, topic) for topic in topics)
 
@@ -147,7 +155,7 @@ def _free_name(model: TopicEstimator, name: str, replaced: list[int]) -> str:
     name = " ".join(str(name or "").split())
     if not name or name.isdecimal():
         raise InputError("A topic's name cannot be empty, or a number; give it a word.")
-    if _plain(name) in map(_plain, _other_names(model, replaced)):
+    if _name_key(name) in map(_name_key, _other_names(model, replaced)):
         raise InputError(
             f'Another topic is already called "{name}"; rename that one, or merge them.'
         )
@@ -158,5 +166,5 @@ def _other_names(model: TopicEstimator, replaced: list[int]) -> list[str]:
     return [name for topic, name in enumerate(model.topic_names_) if topic not in replaced]
 
 
-def _plain(name: str) -> str:
+def _name_key(name: str) -> str:
     return " ".join(name.casefold().split())

@@ -1,6 +1,7 @@
 """A fitted model together with the edits that an analyst has made to its topics."""
 
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any, NoReturn, Self
 
@@ -8,14 +9,14 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.curation.edits import AddTopic, Edit, TopicLabel, Topics
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.baseline import Baseline
-from topicsieve.models.edits import Edit, TopicLabel, Topics
 from topicsieve.models.fit_warnings import DEAD, TOO_SMALL, FitWarning, warning_table
 from topicsieve.models.settings import CorrelationSettings
-from topicsieve.models.shares import topic_sizes
+from topicsieve.models.shares import main_topics, size_attributes, topic_sizes
 from topicsieve.storage.checks import require, require_texts
 from topicsieve.storage.schema import Schema
 
@@ -64,7 +65,8 @@ class CuratedModel(TopicEstimator):
         model = cls()
         model.base_, model.edits_ = base, edits
         model._apply_edits()
-        model._set_sizes(topic_sizes(counts, theta))
+        sizes = size_attributes(topic_sizes(counts, theta))
+        model.topic_documents_, model.topic_shares_, model.topic_tokens_ = sizes
         return model
 
     @cached_property
@@ -139,6 +141,27 @@ class CuratedModel(TopicEstimator):
             self.components_[new], self.topic_tokens_[new], self.topic_documents_[new]
         )
         return self.base_.novelty_baseline().with_topics(added)
+
+    def lost_documents(self, counts: Counts) -> Ints:
+        """Count the documents that each topic has lost to topics added by example.
+
+        Parameters
+        ----------
+        counts : sparse matrix of shape (n_documents, n_columns)
+            What `count` returns.
+
+        Returns
+        -------
+        ndarray of shape (n_topics,)
+        """
+        theta, content = self.base_.infer(counts), self.content_counts(counts)
+        now = main_topics(self._edited(theta, content))
+        for edit in self.edits_:
+            # An infinite threshold selects no document, and keeps the topics' numbers.
+            idle = replace(edit, threshold=np.inf) if isinstance(edit, AddTopic) else edit
+            theta = idle.shares(theta, content)
+        former = main_topics(theta)
+        return np.bincount(former[(former >= 0) & (former != now)], minlength=theta.shape[1])
 
     @property
     def _correlation_settings(self) -> CorrelationSettings:

@@ -10,7 +10,7 @@ from topicsieve.arrays import Floats, Ints
 N_FAMILIES = 8  # As many colours as most readers can tell apart.
 
 
-class Tree(NamedTuple):
+class Dendrogram(NamedTuple):
     """A dendrogram. Leaves lie at places 0, 1, 2 and so on, and at height 0; the root at 1."""
 
     order: Ints  # The topic at each place.
@@ -18,7 +18,7 @@ class Tree(NamedTuple):
     joins: Floats  # Rows of: place and height of a branch, the same of another, the join's height.
 
 
-def topic_tree(distances: Floats, method: str) -> Tree:
+def dendrogram(distances: Floats, method: str) -> Dendrogram:
     """Cluster the topics hierarchically.
 
     Parameters
@@ -29,7 +29,7 @@ def topic_tree(distances: Floats, method: str) -> Tree:
     """
     n_topics = len(distances)
     if n_topics < 2:
-        return Tree(np.arange(n_topics), np.zeros(n_topics, int), np.empty((0, 5)))
+        return Dendrogram(np.arange(n_topics), np.zeros(n_topics, int), np.empty((0, 5)))
     links = hierarchy.linkage(distances[np.triu_indices(n_topics, 1)], method)
     order = hierarchy.leaves_list(links)
     # Joins are spaced by rank: their distances may lie too close to follow the branches.
@@ -41,4 +41,4 @@ def topic_tree(distances: Floats, method: str) -> Tree:
         joins.append((places[left], heights[left], places[right], heights[right], heights[number]))
     branches = hierarchy.fcluster(links, min(N_FAMILIES, (n_topics + 1) // 2), "maxclust")[order]
     families = np.cumsum(np.diff(branches, prepend=branches[0]) != 0)
-    return Tree(order, families[np.argsort(order)], np.array(joins))
+    return Dendrogram(order, families[np.argsort(order)], np.array(joins))

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from topicsieve.analysis import documents
-from topicsieve.analysis.assignment import Assignment
-from topicsieve.analysis.new_themes import new_themes
 from topicsieve.arrays import Ints, document_frequencies, largest
+from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.document_table import document_table
 from topicsieve.errors import warn
 from topicsieve.models.base import TopicEstimator
+from topicsieve.novelty.new_themes import new_themes
 from topicsieve.tables.quoting import mask_columns
 
 _UNKNOWN_WORDS = 100  # How many are listed.
@@ -49,11 +49,9 @@ def find_news(assignment: Assignment) -> News:
             'ones are like, so none is flagged "fits no topic".'
         )
     themes, members = new_themes(assignment)
-    marks = pl.Series("new_theme", [*themes["name"], None], pl.String).gather(members)
-    flags = documents.document_flags(assignment)
-    occurrences = np.asarray(terms.counts.sum(axis=0, dtype=float))[0] * assignment.single_words(
-        terms.words
-    )
+    theme_names = pl.Series("new_theme", [*themes["name"], None], pl.String).gather(members)
+    occurrences = np.asarray(terms.counts.sum(axis=0, dtype=float))[0]
+    occurrences *= assignment.single_words(terms.words)
     frequencies = document_frequencies(terms.counts) * (terms.columns < 0)
     widespread = largest(frequencies.astype(float), _UNKNOWN_WORDS)
     unknown = pl.DataFrame(
@@ -63,7 +61,7 @@ def find_news(assignment: Assignment) -> News:
         }
     )
     return News(
-        documents=documents.document_table(assignment, flags, marks),
+        documents=document_table(assignment, theme_names),
         topics=compare_sizes(model, assignment.sizes),
         themes=themes,
         unknown_share=float(occurrences[terms.columns < 0].sum() / max(occurrences.sum(), 1)),

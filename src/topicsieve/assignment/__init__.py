@@ -1,0 +1,1 @@
+"""Documents with their topics under one model, from which every table and edit is made."""

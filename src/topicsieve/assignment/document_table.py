@@ -1,0 +1,57 @@
+"""The table with a row for each document, as documents.csv and ``apply`` have it."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arrays import Ints
+from topicsieve.assignment.assignment import Assignment
+from topicsieve.tables.input_rows import document_ids, input_columns, join_results
+
+
+def document_table(assignment: Assignment, *extra: pl.Series) -> pl.DataFrame:
+    """Return a row for each row of the input: its columns, topic, flag, ``extra`` and shares.
+
+    Passages are added up. A document has a flag if all its passages have one, and of each column
+    in ``extra`` the first value that any has.
+    """
+    if assignment.source_rows is None:
+        return _table(assignment, assignment.flags, *extra)
+    by_document = pl.DataFrame([assignment.flags, *extra]).group_by(
+        pl.Series(assignment.source_rows), maintain_order=True
+    )
+    flag = pl.when(pl.col("flag").null_count() == 0).then(pl.first("flag"))
+    joined = by_document.agg(flag, *(pl.col(column.name).drop_nulls().first() for column in extra))
+    return _table(assignment.whole_documents(), *joined.get_columns()[1:])
+
+
+def passage_table(assignment: Assignment) -> pl.DataFrame:
+    """Return the results of `document_table` for each passage."""
+    return _table(assignment, assignment.flags)
+
+
+def found_documents(assignment: Assignment, rows: Ints, *extra: pl.Series) -> pl.DataFrame:
+    """Return some rows of the input, each with its id as ``document``, its topic and ``extra``."""
+    ids = document_ids(assignment.corpus)[rows].alias("document")
+    results = pl.DataFrame([ids, *_topic_columns(assignment)[rows], *extra])
+    return join_results(input_columns(assignment.corpus)[rows], results)
+
+
+def _table(assignment: Assignment, *extra: pl.Series) -> pl.DataFrame:
+    names = list(assignment.model.get_feature_names_out())
+    shares = pl.from_numpy(assignment.shares.astype(np.float32), names, orient="row")
+    results = pl.DataFrame([*_topic_columns(assignment), *extra, *shares])
+    return join_results(input_columns(assignment.corpus), results)
+
+
+def _topic_columns(assignment: Assignment) -> pl.DataFrame:
+    """Return each document's topic, topic_name and, if the model has any, topic_category."""
+    model = assignment.model
+    by_topic: dict[str, list[Any]] = {
+        "topic": [*range(assignment.n_topics), -1],
+        "topic_name": [*model.topic_names_, None],
+    }
+    if any(model.topic_categories_):
+        by_topic["topic_category"] = [*model.topic_categories_, None]
+    return pl.DataFrame(by_topic)[assignment.main % (assignment.n_topics + 1)]

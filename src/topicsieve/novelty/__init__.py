@@ -1,0 +1,1 @@
+"""What new documents hold that a model has not seen: unknown words and new themes."""
