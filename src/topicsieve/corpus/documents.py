@@ -25,13 +25,12 @@ from topicsieve.readers.reading import read_batches, read_files
 from topicsieve.readers.source import Paths, ReadOptions, Source
 from topicsieve.readers.tables import TableDocuments
 from topicsieve.text.tokens import Tokens
+from topicsieve.text.word_counts import WordCounts
 
 if TYPE_CHECKING:
     from topicsieve.corpus.pipeline import TextPipeline
 
 Kind = Literal["texts", "tokens", "counts"]
-
-COLUMN_WORDS = "_topicsieve_words"  # The attribute in which a pipeline's counts name their columns.
 
 
 class Corpus:
@@ -105,7 +104,7 @@ class Corpus:
                 raise InputError("Only a count matrix takes a vocabulary; these are not counts.")
             self.kind = "tokens" if isinstance(main, Tokens) else "texts"
         else:
-            carried = getattr(documents, COLUMN_WORDS, ())
+            carried = documents.vocabulary if isinstance(documents, WordCounts) else ()
             if vocabulary is None and len(carried) == main.shape[1] > 0:
                 vocabulary = carried
             self.kind, self.has_words = "counts", vocabulary is not None

@@ -26,7 +26,7 @@ def list_sheets(workbook: bytes) -> dict[str, tuple[bool, bool]]:
 
 def sheet_rows(workbook: bytes, name: str) -> list[list[str]]:
     """Return a sheet's rows from the first on, less the empty columns to the left of its cells."""
-    sheet = _open(workbook).get_sheet_by_name(name)
+    sheet = _open(workbook).get_sheet_by_name(name, load_merged_cells=False)
     if sheet.start is None:
         return []
     top, left = sheet.start
