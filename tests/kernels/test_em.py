@@ -22,7 +22,7 @@ def problem(n_topics):
 
 def rows(dense):
     matrix = sparse.csr_matrix(dense, dtype=np.float32)
-    return em.Rows(matrix.indptr, matrix.indices, matrix.data)
+    return em.CsrRows(matrix.indptr, matrix.indices, matrix.data)
 
 
 def update(counts, phi, n_iter, prior=(1, 0, 0), extra=None, start=None, explained=None):

@@ -9,8 +9,8 @@ import polars as pl
 from topicsieve.analysis.methods import title_of
 from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus
-from topicsieve.corpus.columns import find_column
 from topicsieve.errors import InputError, silenced, warn
+from topicsieve.readers.columns import find_column
 from topicsieve.tables.dates import AmbiguousDatesError, read_dates
 from topicsieve.tables.group_shares import as_groups, shares_by
 from topicsieve.tables.periods import recent_trends, to_periods

@@ -22,11 +22,12 @@ from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.document_table import document_table
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus
-from topicsieve.corpus.readers import Paths, expand_paths
-from topicsieve.corpus.store import StoredCorpus, is_stored_corpus
+from topicsieve.corpus.store import StoredCorpus
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.novelty.news import News, compare_sizes, find_news
+from topicsieve.readers.paths import expand_paths, is_stored_corpus
+from topicsieve.readers.source import Paths
 from topicsieve.report.topic_page import topic_page
 from topicsieve.tables.export import write_batches
 from topicsieve.text.tokens import Tokens

@@ -20,9 +20,9 @@ from topicsieve import __version__
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import TextPipeline
-from topicsieve.corpus.source import Source
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
+from topicsieve.readers.source import Source
 from topicsieve.tables.quoting import mask_list
 from topicsieve.tables.topics import N_WORDS
 from topicsieve.text.masking import mask

@@ -89,7 +89,8 @@ class ScaleOptions:
 
 def stored(inputs: list[str], read_options: ReadOptions | None = None) -> "StoredCorpus | None":
     """Open the input if it is a stored corpus."""
-    from topicsieve.corpus.store import StoredCorpus, is_stored_corpus
+    from topicsieve.corpus.store import StoredCorpus
+    from topicsieve.readers.paths import is_stored_corpus
 
     if not any(map(is_stored_corpus, inputs)):
         return None

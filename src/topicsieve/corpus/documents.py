@@ -18,9 +18,7 @@ from topicsieve.corpus.kinds import Texts, as_token_lists, check_documents
 from topicsieve.corpus.writers import choose_format, write_counts
 from topicsieve.errors import InputError
 from topicsieve.readers.columns import as_column, as_table, find_id_column, find_text_column, listed
-from topicsieve.readers.counts import MAIN_MODALITY as MAIN_MODALITY
-from topicsieve.readers.counts import Bags
-from topicsieve.readers.counts import column_names as column_names
+from topicsieve.readers.counts import MAIN_MODALITY, Bags, column_names
 from topicsieve.readers.reading import read_batches, read_files
 from topicsieve.readers.source import Paths, ReadOptions, Source
 from topicsieve.readers.tables import TableDocuments
@@ -388,7 +386,7 @@ class Corpus:
             )
 
 
-BareCorpus = Corpus
+Corpus = Corpus
 
 
 def as_corpus(documents: Any) -> Corpus:

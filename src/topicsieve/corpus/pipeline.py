@@ -13,9 +13,9 @@ from sklearn.exceptions import NotFittedError
 
 from topicsieve.arguments import check_settings
 from topicsieve.arrays import Array, Counts, Ints
-from topicsieve.corpus.documents import BareCorpus, Kind, column_names
-from topicsieve.corpus.readers import as_documents
+from topicsieve.corpus.documents import Corpus, Kind, as_corpus
 from topicsieve.errors import InputError, warn
+from topicsieve.readers.counts import column_names
 from topicsieve.storage.checks import require, require_number, require_table, require_texts
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.text.analyser import Analyser, Span, Tokenizer
@@ -170,7 +170,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         -------
         self
         """
-        return self.fit_vocabulary(Frequencies.of(self._fit_rules(as_documents(X))))
+        return self.fit_vocabulary(Frequencies.of(self._fit_rules(as_corpus(X))))
 
     def fit_transform(self, X: Any, y: Any = None) -> Counts:
         """Fit, and count the same documents, which are read only once.
@@ -197,7 +197,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         -------
         CountedDocuments
         """
-        corpus = as_documents(X)
+        corpus = as_corpus(X)
         terms = self._fit_rules(corpus)
         counts = self.fit_vocabulary(Frequencies.of(terms))._counts(terms)
         return CountedDocuments(counts, terms, corpus, self._lookup, self.n_jobs)
@@ -214,7 +214,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         scipy.sparse.csr_matrix of shape (n_documents, n_words), float32
             A model that is given this matrix, a copy or some of its rows also knows the words.
         """
-        return self._named(self._counts(self._terms(as_documents(X))))
+        return self._named(self._counts(self._terms(as_corpus(X))))
 
     def stream(self, X: Any) -> TokenStream:
         """Return the main modality's terms in order, with those that the vocabulary lacks.
@@ -227,7 +227,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         -------
         TokenStream
         """
-        return self._lookup.stream(self._terms(as_documents(X))[self.main_modality_])
+        return self._lookup.stream(self._terms(as_corpus(X))[self.main_modality_])
 
     def transform_and_stream(self, X: Any) -> tuple[Counts, TokenStream]:
         """Return both `transform` and `stream`, with the texts read once.
@@ -241,7 +241,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         counts : scipy.sparse.csr_matrix of shape (n_documents, n_words)
         stream : TokenStream
         """
-        terms = self._terms(as_documents(X))
+        terms = self._terms(as_corpus(X))
         return self._named(self._counts(terms)), self._lookup.stream(terms[self.main_modality_])
 
     def unknown_share(self, X: Any) -> float:
@@ -256,7 +256,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         float
             The share of the main modality's tokens, stop words aside, that are unknown.
         """
-        return self._lookup.unknown_share(self._terms(as_documents(X))[self.main_modality_])
+        return self._lookup.unknown_share(self._terms(as_corpus(X))[self.main_modality_])
 
     def terms(self, text: str) -> list[str]:
         """List the words and phrases of one text, known or not, less stop words.
@@ -306,7 +306,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             Each word is followed by a space. Function words stay, but not the words that you
             listed in ``stop_words`` or ``drop_words``.
         """
-        tokens = self._words(as_documents(X))
+        tokens = self._words(as_corpus(X))
         listed = self._lists(self._analyser).stop(Detected([]), None)
         spelled = np.array([f"{word} " * (word not in listed) for word in tokens.words], object)
         parts = spelled[tokens.ids].tolist()
@@ -348,10 +348,10 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         -------
         self
         """
-        self._fit_rules(as_documents(X))
+        self._fit_rules(as_corpus(X))
         return self
 
-    def unpruned(self, X: Any) -> BareCorpus:
+    def unpruned(self, X: Any) -> Corpus:
         """Count all the terms of a batch, so that its texts need be read only once.
 
         Parameters
@@ -363,7 +363,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         Corpus
             `frequencies` and `transform` take it in place of the batch.
         """
-        corpus = as_documents(X)
+        corpus = as_corpus(X)
         return _as_bags(corpus, self._terms(corpus), self.n_jobs)
 
     def frequencies(self, X: Any) -> Frequencies:
@@ -378,7 +378,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         Frequencies
             Those of several batches add up with ``+``.
         """
-        return Frequencies.of(self._terms(as_documents(X)))
+        return Frequencies.of(self._terms(as_corpus(X)))
 
     def fit_vocabulary(self, frequencies: Frequencies) -> Self:
         """Choose the vocabulary. This is the last step of fitting in batches.
@@ -432,7 +432,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         self.__dict__.pop("_analyser", None)
         return super().set_params(**params)
 
-    def _fit_rules(self, corpus: BareCorpus) -> dict[str, Tokens]:
+    def _fit_rules(self, corpus: Corpus) -> dict[str, Tokens]:
         """Learn all but the vocabulary, and return the corpus's terms by modality."""
         if not len(corpus):
             raise InputError("There are no documents; give at least one.")
@@ -544,7 +544,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             self.modalities_[name] = (len(self.vocabulary_), len(self.vocabulary_) + len(own))
             self.vocabulary_ += own
 
-    def _spelled(self, corpus: BareCorpus) -> pl.Series:
+    def _spelled(self, corpus: Corpus) -> pl.Series:
         return self.normalise(corpus)
 
     def _counts(self, terms: dict[str, Tokens]) -> Counts:
@@ -554,14 +554,14 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         one_list = self.has_words_ and len(self.modalities_) == 1
         return WordCounts.of(counts, self.vocabulary_) if one_list else counts
 
-    def _words(self, corpus: BareCorpus) -> Tokens:
+    def _words(self, corpus: Corpus) -> Tokens:
         """Return the words of the corpus's main modality, stop words included."""
         content, analyser = next(iter(corpus.content.values())), self._analyser
         if isinstance(content, Tokens):
             return content
         return analyser.standardise(analyser.spell(analyser.tokenise(content, self.n_jobs)))
 
-    def _terms(self, corpus: BareCorpus) -> dict[str, Tokens]:
+    def _terms(self, corpus: Corpus) -> dict[str, Tokens]:
         """Return the corpus's terms under the fitted modalities' names, the main one first."""
         analyser, main = self._analyser, self.main_modality_
         name, content = next(iter(corpus.content)), self._words(corpus)
@@ -577,7 +577,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             content = self._lookup.reconcile(content)
         return {main: analyser.with_phrases(content)} | parts
 
-    def _by_position(self, matrix: Tokens, corpus: BareCorpus) -> Tokens:
+    def _by_position(self, matrix: Tokens, corpus: Corpus) -> Tokens:
         """Match columns where the fitted or the new documents came without words."""
         if corpus.kind != "counts":
             raise InputError(
@@ -658,7 +658,7 @@ class CountedDocuments:
 
     counts: Counts
     terms: dict[str, Tokens]
-    _corpus: BareCorpus
+    _corpus: Corpus
     _lookup: WordIndex
     _n_jobs: int | None
 
@@ -675,12 +675,12 @@ class CountedDocuments:
         """Return what `TextPipeline.stream` gives for the documents."""
         return self._lookup.stream(self.tokens)
 
-    def unpruned(self) -> BareCorpus:
+    def unpruned(self) -> Corpus:
         """Return what `TextPipeline.unpruned` gives for the documents."""
         return _as_bags(self._corpus, self.terms, self._n_jobs)
 
 
-def _as_bags(corpus: BareCorpus, terms: dict[str, Tokens], n_jobs: int | None) -> BareCorpus:
+def _as_bags(corpus: Corpus, terms: dict[str, Tokens], n_jobs: int | None) -> Corpus:
     return corpus.with_counts({name: part.as_bag(n_jobs) for name, part in terms.items()})
 
 

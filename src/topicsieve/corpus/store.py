@@ -25,8 +25,7 @@ from topicsieve.corpus.documents import Corpus
 from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.errors import InputError
 from topicsieve.progress import progress_bar
-from topicsieve.readers.paths import STORE_CONTENTS
-from topicsieve.readers.paths import is_stored_corpus as is_stored_corpus
+from topicsieve.readers.paths import STORE_CONTENTS, is_stored_corpus
 from topicsieve.readers.source import Paths, Source
 from topicsieve.storage import archive
 from topicsieve.storage.atomic import atomic_folder

@@ -16,8 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from topicsieve.arguments import Unsaved, check_settings, whole_number
 from topicsieve.arrays import Floats, Ints
-from topicsieve.corpus.collection import Corpus, as_corpus
-from topicsieve.corpus.documents import column_names
+from topicsieve.corpus.documents import Corpus, as_corpus
 from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.corpus.store import StoredCorpus, as_store
 from topicsieve.correlations.pmi import (
@@ -29,6 +28,7 @@ from topicsieve.correlations.pmi import (
 )
 from topicsieve.correlations.vectors import word_vectors
 from topicsieve.errors import InputError, warn
+from topicsieve.readers.counts import column_names
 from topicsieve.storage.archive import save
 from topicsieve.storage.checks import require, require_array, require_number, require_texts
 from topicsieve.storage.schema import Schema, Storable

@@ -27,15 +27,14 @@ from topicsieve.corpus.batchwise import (
     learn_rules,
     size_of,
 )
-from topicsieve.corpus.collection import Paths
-from topicsieve.corpus.readers import expand_paths
-from topicsieve.corpus.source import Source
 from topicsieve.corpus.store import StoredCorpus
 from topicsieve.engine.blocks import Blocks, Result, load_block, whole_block
 from topicsieve.engine.e_step import Block, EStepPlan, EStepTotals, run_blocks
 from topicsieve.errors import InputError, import_extra
 from topicsieve.kernels.simd import padded
 from topicsieve.kernels.threads import own_cores, row_ranges
+from topicsieve.readers.paths import expand_paths
+from topicsieve.readers.source import Paths, Source
 
 # Results added by one task of the tree reduction. More mean fewer tasks, but more memory in each.
 _FAN_IN = 8

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from topicsieve.arrays import Counts, Ints
 from topicsieve.corpus import Corpus, TextPipeline
-from topicsieve.corpus.documents import BareCorpus
+from topicsieve.corpus.documents import Corpus
 from topicsieve.corpus.store import StoredCorpus, as_store
 from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
 from topicsieve.engine.cluster import Cluster, ClusterBlocks, ClusterCorpus
@@ -38,7 +38,7 @@ class TermCounts(NamedTuple):
     columns: Ints
 
     @classmethod
-    def of(cls, unpruned: BareCorpus, pipeline: TextPipeline) -> Self:
+    def of(cls, unpruned: Corpus, pipeline: TextPipeline) -> Self:
         """Take the main modality of what `TextPipeline.unpruned` returns."""
         bag = unpruned.tokens(pipeline.main_modality_)
         kept = np.flatnonzero([word not in pipeline.stop_words_ for word in bag.words])
