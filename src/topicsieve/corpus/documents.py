@@ -386,9 +386,6 @@ class Corpus:
             )
 
 
-Corpus = Corpus
-
-
 def as_corpus(documents: Any) -> Corpus:
     """Return anything that ``fit`` takes as a `Corpus`. A ``pathlib.Path`` is read."""
     if isinstance(documents, Corpus):

@@ -9,7 +9,6 @@ from scipy import sparse
 
 from topicsieve.arrays import Counts, Ints
 from topicsieve.corpus import Corpus, TextPipeline
-from topicsieve.corpus.documents import Corpus
 from topicsieve.corpus.store import StoredCorpus, as_store
 from topicsieve.engine.blocks import Blocks, LocalBlocks, whole_block
 from topicsieve.engine.cluster import Cluster, ClusterBlocks, ClusterCorpus
