@@ -19,16 +19,20 @@ from topicsieve.readers.counts import column_names
 from topicsieve.storage.checks import require, require_number, require_table, require_texts
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.text.analyser import Analyser, Span, Tokenizer
-from topicsieve.text.detection import Detected, detect_languages, named_languages
-from topicsieve.text.korean import learn_nouns
-from topicsieve.text.languages import language_codes, negations
-from topicsieve.text.lemmas import dictionaries_for
+from topicsieve.text.languages import (
+    Detected,
+    detect_languages,
+    language_codes,
+    named_languages,
+    negations,
+)
+from topicsieve.text.lemmas import dictionaries_for, learn_nouns
 from topicsieve.text.phrases import learn_phrases
 from topicsieve.text.rules import WordRules
 from topicsieve.text.scanning import Texts
-from topicsieve.text.segmenters import has_segmenters
+from topicsieve.text.spelling import learn_dotted_words, learn_spellings
 from topicsieve.text.tokens import Tokens, TokenStream
-from topicsieve.text.variants import learn_dotted_words, learn_spellings
+from topicsieve.text.unspaced import has_segmenters
 from topicsieve.text.vocabulary import Frequencies, Pruning, choose_words, default_min_df
 from topicsieve.text.word_counts import WordCounts
 from topicsieve.text.word_index import WordIndex

@@ -17,16 +17,22 @@ import polars as pl
 
 from topicsieve.arguments import Unsaved
 from topicsieve.errors import InputError
-from topicsieve.text.korean import without_particle
-from topicsieve.text.lemmas import german_noun, lemmatiser
+from topicsieve.text.lemmas import german_noun, lemmatiser, without_particle
 from topicsieve.text.masking import blank_private
 from topicsieve.text.phrases import PhraseFinder
 from topicsieve.text.rules import WordRules
 from topicsieve.text.scanning import Texts, scan_lists, scan_texts, token_spans
-from topicsieve.text.spelling import Changes, fold, respell, segments_of, spell_types
+from topicsieve.text.spelling import (
+    Changes,
+    fold,
+    respell,
+    segments_of,
+    spell_types,
+    turkish_letters,
+    variant_keys,
+)
 from topicsieve.text.tokens import Tokens, among
 from topicsieve.text.unspaced import UNSPACED
-from topicsieve.text.variants import turkish_letters, variant_keys
 
 Tokenizer = Callable[[str], Iterable[str]]
 Span = tuple[int, int, str]

@@ -1,14 +1,47 @@
-"""The languages that have built-in stop words, and those words."""
+"""The languages that have built-in stop words, and finding them in a collection.
+
+A language shows in the scripts of the tokens and in the stop words among them.
+"""
 
 import tomllib
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from itertools import repeat
+from typing import NamedTuple
 
+import numpy as np
+
+from topicsieve.arrays import Bools, Counts, Floats
 from topicsieve.errors import InputError
 from topicsieve.text.spelling import fold
+from topicsieve.text.tokens import Tokens
 
 _LONE_CHARACTERS = frozenset("0123456789abcdefghijklmnopqrstuvwxyzабвгдежзийклмнопрстуфхцчшщыэюя")
+
+# A language is present when this share of all tokens are its stop words and no earlier language's.
+# Lower mistakes more names for stop words.
+_MIN_TOKEN_SHARE = 0.03
+# Distinct stop words needed, since one or two shared spellings ("die", "la") prove nothing. It
+# takes more where an earlier language has the same script.
+_MIN_MATCHES, _MIN_MATCHES_IN_SAME_SCRIPT = 3, 8
+# A rarer language is present when it has this share of the documents, and this many at least.
+_MIN_DOCUMENT_SHARE, _MIN_DOCUMENTS = 0.01, 3
+# A document is in such a language when this share of its tokens are that language's own stop words.
+_MIN_SHARE_OF_DOCUMENT = 0.08
+# A later language's stop word is spared if the other documents use it at this share of its rate in
+# that language. Lower spares more words such as "war", which then show in that language's topics.
+_MIN_HOMOGRAPH_RATE = 0.05
+# A script shows its language at this share of the tokens, even where no stop word does.
+_MIN_SCRIPT_SHARE = 0.002
+# Scripts without spaces need more, since a model that segments them depends on the extra.
+_MIN_UNSPACED_SHARE = 0.01
+_BY_SCRIPT = ("bn", "el", "gu", "he", "hy", "ko", "th")
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+# Keywords and titles show no stop words, but with this share in ASCII they are most likely English.
+_MIN_ASCII_SHARE = 0.8
 
 
 def all_languages() -> list[str]:
@@ -63,3 +96,160 @@ def stop_list(languages: Iterable[str], as_written: Iterable[str] | None) -> set
 @cache
 def _table() -> dict[str, dict[str, str]]:
     return tomllib.loads(files(__package__).joinpath("stop_words.toml").read_text("utf-8"))
+
+
+class Detected(NamedTuple):
+    """The languages of some documents, the main one first.
+
+    ``homographs`` are stop words of a later language that are ordinary words in an earlier one,
+    as German's "war" is in English. ``unspaced`` tells whether a script without spaces is in use.
+    """
+
+    languages: list[str]
+    homographs: frozenset[str] = frozenset()
+    unspaced: bool = False
+
+
+def detect_languages(tokens: Tokens) -> Detected:
+    """Find the languages of raw tokens."""
+    totals = tokens.tally()[1]
+    scripts = _script_totals(tokens.words, totals)
+    least = _MIN_UNSPACED_SHARE * totals.sum()
+    unspaced = bool(sum(scripts[name] for name in _UNSPACED_SCRIPTS) > least)
+    kana, han = scripts["HIRAGANA"] + scripts["KATAKANA"], scripts["CJK"]
+    found = ["ja" if 4 * kana > han else "zh"] if kana + han > least else []
+    scripts["CJK"] = scripts["HIRAGANA"] = kana + han
+
+    uses = _StopWordUses(tokens)
+    by_words = uses.common_languages()
+    if not by_words and scripts["ASCII"] >= _MIN_ASCII_SHARE * totals.sum():
+        by_words = ["en"]
+    by_words += uses.rare_languages(by_words)
+    least = _MIN_SCRIPT_SHARE * totals.sum()
+    found += by_words + [code for code in _BY_SCRIPT if scripts[script_of(code)] > least]
+    scripts["LATIN"] += scripts["ASCII"]
+    languages = sorted(dict.fromkeys(found), key=lambda code: -scripts[script_of(code)])
+    return Detected(languages, uses.homographs(by_words), unspaced)
+
+
+def named_languages(names: str | Iterable[str]) -> Detected:
+    """Take the user's word for the languages."""
+    codes = language_codes(names)
+    return Detected(codes, unspaced=any(script_of(code) in _UNSPACED_SCRIPTS for code in codes))
+
+
+class _StopWordUses:
+    """How often each document uses each word that is a stop word in some language."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        self.words, numbers, self.members = _stop_word_table()
+        lowered = map(str.lower, tokens.words)
+        columns = np.fromiter(map(numbers.get, lowered, repeat(-1)), np.int32, len(tokens.words))
+        self.counts: Counts = tokens.count(columns, len(self.words), 1)
+        self.totals = np.asarray(self.counts.sum(axis=0, dtype=np.float64)).ravel()
+        self.lengths = np.diff(tokens.offsets)
+        self.n_tokens = tokens.weights.sum() if len(tokens.weights) else len(tokens.ids)
+
+    def common_languages(self) -> list[str]:
+        """Take languages one by one, each time the one that explains the most of what is left."""
+        found: list[str] = []
+        # A word counts as a match only if it is not lost among the tokens.
+        used = self.totals > self.n_tokens / 10_000
+        while True:
+            left, taken = self._unexplained(found) & used, set(map(script_of, found))
+            explained = {}
+            for code, members in self.members.items():
+                least = _MIN_MATCHES_IN_SAME_SCRIPT if script_of(code) in taken else _MIN_MATCHES
+                matches = members & left
+                explained[code] = self.totals[matches].sum() * (matches.sum() >= least)
+            best = max(explained, key=explained.__getitem__)
+            if explained[best] <= _MIN_TOKEN_SHARE * self.n_tokens:
+                return found
+            found.append(best)
+
+    def rare_languages(self, common: list[str]) -> list[str]:
+        """Return the languages that have few of the tokens, but whole documents."""
+        found: list[str] = []
+        least = max(_MIN_DOCUMENTS, _MIN_DOCUMENT_SHARE * len(self.lengths))
+        while True:
+            left = self._unexplained(common + found)
+            known = self._members_of(common + found)
+            rows = np.flatnonzero(self.counts[:, left].getnnz(axis=1) >= 2)
+            if len(rows) < least:
+                return found
+            counts, explained = self.counts[rows], {}
+            left_counts = counts[:, left]
+            for code, members in self.members.items():
+                own = left_counts[:, members[left]]
+                uses = np.asarray(own.sum(axis=1)).ravel()
+                inside = own.getnnz(axis=1) >= 2
+                inside &= uses >= _MIN_SHARE_OF_DOCUMENT * self.lengths[rows]
+                if inside.sum() >= least:
+                    inside &= uses > counts @ (known & ~members)
+                    varied = (own[inside].getnnz(axis=0) > 0).sum() >= _MIN_MATCHES_IN_SAME_SCRIPT
+                    if varied and inside.sum() >= least:
+                        explained[code] = uses[inside].sum()
+            if not explained:
+                return found
+            found.append(max(explained, key=explained.__getitem__))
+
+    def homographs(self, languages: list[str]) -> frozenset[str]:
+        """Return the later languages' stop words that earlier languages' documents use too."""
+        spared = np.zeros(len(self.words), bool)
+        for position, code in enumerate(languages[1:], 1):
+            earlier = self._members_of(languages[:position])
+            own = self.members[code] & ~earlier
+            theirs, ours = self.counts @ (earlier & ~self.members[code]), self.counts @ own
+            # Documents that mix the two languages are evidence of neither.
+            inside, outside = ours > theirs, theirs > 2 * ours
+            common_outside = self._rates(outside) >= _MIN_HOMOGRAPH_RATE * self._rates(inside)
+            spared |= own & common_outside & (self.counts[outside].getnnz(axis=0) >= 2)
+        return frozenset(self.words[column] for column in np.flatnonzero(spared))
+
+    def _rates(self, rows: Bools) -> Floats:
+        return (rows @ self.counts) / max(1, self.lengths[rows].sum())
+
+    def _members_of(self, languages: list[str]) -> Bools:
+        members = np.zeros(len(self.words), bool)
+        for code in languages:
+            members |= self.members[code]
+        return members
+
+    def _unexplained(self, languages: list[str]) -> Bools:
+        left, numbers = ~self._members_of(languages), _stop_word_table()[1]
+        left[[numbers[word] for word in negations(languages) if word in numbers]] = False
+        return left
+
+
+@cache
+def _stop_word_table() -> tuple[list[str], dict[str, int], dict[str, Bools]]:
+    """Return all stop words, their positions, and for each language which of them it has."""
+    # English comes first, and so wins a tie. Unspaced languages are known by their script.
+    codes = ["en", *(code for code in all_languages() if code not in ("en", "ja", "th", "zh"))]
+    # A lone letter is a stop word in many languages, and an initial or a symbol in all.
+    lists = {
+        code: [word for word in function_words(code) if len(word) > 1 or not word.isascii()]
+        for code in codes
+    }
+    words = sorted({word for own in lists.values() for word in own})
+    numbers = {word: number for number, word in enumerate(words)}
+    members = {code: np.zeros(len(words), bool) for code in codes}
+    for code, own in lists.items():
+        members[code][[numbers[word] for word in own]] = True
+    return words, numbers, members
+
+
+def _script_totals(words: list[str], totals: Floats) -> dict[str, float]:
+    """Return the number of tokens in each script, with "ASCII" apart from the rest of "LATIN"."""
+    in_ascii = np.fromiter(map(str.isascii, words), bool, len(words))
+    first_letters: dict[tuple[str, bool], float] = defaultdict(float)
+    for position in np.flatnonzero(~in_ascii).tolist():
+        first_letters[words[position][0], len(words[position]) > 1] += totals[position]
+    scripts = defaultdict(float, ASCII=totals[in_ascii].sum())
+    for (letter, is_word), total in first_letters.items():
+        script = unicodedata.name(letter, "").removeprefix("HALFWIDTH ").partition(" ")[0]
+        # A Greek letter alone is a symbol, but a Chinese character is a word.
+        scripts[script] += total * (is_word or script in _UNSPACED_SCRIPTS)
+    if scripts["HANGUL"] > 4 * scripts["CJK"]:
+        scripts["CJK"] = 0  # Korean writes some names in Chinese characters.
+    return scripts

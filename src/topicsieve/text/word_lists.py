@@ -7,8 +7,7 @@ import polars as pl
 
 from topicsieve.errors import warn
 from topicsieve.text.analyser import BLANK, Analyser
-from topicsieve.text.detection import Detected, named_languages
-from topicsieve.text.languages import negations, stop_list
+from topicsieve.text.languages import Detected, named_languages, negations, stop_list
 
 
 @dataclass(frozen=True)
