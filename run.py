@@ -16,8 +16,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 
 # For each task: its extras, its dependency group, and the modules that it runs.
 TASKS = {
@@ -34,25 +33,27 @@ TASKS = {
 }
 
 
-def run_module(*arguments):
-    if status := subprocess.call([PYTHON, "-m", *arguments], cwd=ROOT):
+def run_module(folder, *arguments):
+    if status := subprocess.call([folder / PYTHON, "-m", *arguments], cwd=ROOT):
         sys.exit(status)
 
 
-def install(task, extras, group):
+def install(folder, task, extras, group):
     """Install what a task needs, unless that was done for this very pyproject.toml."""
     import tomllib
 
     project = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
-    stamp = VENV / f"{task}-{hashlib.sha256(project.encode()).hexdigest()[:12]}.installed"
+    stamp = folder / f"{task}-{hashlib.sha256(project.encode()).hexdigest()[:12]}.installed"
     if stamp.exists():
         return
-    print(f'Installing what "{task}" needs into {VENV} ...', flush=True)
-    if not any(VENV.glob("*.installed")):
-        venv.create(VENV, with_pip=True)
+    print(f'Installing what "{task}" needs into {folder} ...', flush=True)
+    if not any(folder.glob("*.installed")):
+        venv.create(folder, with_pip=True)
     needs = tomllib.loads(project)["dependency-groups"].get(group, [])
     package = f".[{','.join(extras)}]" if extras else "."
-    run_module("pip", "install", "--quiet", "--editable", package, *needs)
+    run_module(folder, "pip", "install", "--quiet", "--editable", package)
+    if needs:
+        run_module(folder, "pip", "install", "--quiet", "--no-warn-conflicts", *needs)
     stamp.touch()
 
 
@@ -62,9 +63,11 @@ def main(task=None, *arguments):
     if task not in TASKS:
         sys.exit(__doc__)
     extras, group, commands = TASKS[task]
-    install(task, extras, group)
+    # BigARTM needs an older protobuf than ONNX Runtime declares, though our use of it needs none.
+    folder = ROOT / (".venv-peers" if group == "peers" else ".venv")
+    install(folder, task, extras, group)
     for command in commands:
-        run_module(*command, *arguments)
+        run_module(folder, *command, *arguments)
 
 
 if __name__ == "__main__":

@@ -34,11 +34,14 @@ CASES = {
     "newest-3.11": Case("3.11", "highest", "git", read_only=True),
     "newest-3.13": Case("3.13", "highest", "wheel", tested=True),
 }
-# Tests that between them call every dependency, and both extras.
+# Tests that between them call every dependency, and the extras.
 TESTS = [
     "tests/corpus",
     "tests/correlations",
+    "tests/encoders",
+    "tests/readers",
     "tests/storage",
+    "tests/text",
     "tests/tables",
     "tests/analysis/test_analysis.py",
     "tests/cli/test_commands.py",
@@ -49,6 +52,8 @@ TESTS = [
     "tests/scale/test_store.py",
     "tests/scale/test_cluster.py::test_cluster_gives_the_single_machines_model",
 ]
+# The extra "encoders" is left out: it brings PyTorch, which is several gigabytes.
+EXTRAS = [f"--extra={name}" for name in ("dask", "lemmas", "segmenter")]
 # What would let an environment see the checkout, another environment, or compiled kernels.
 HIDDEN = ("PYTHONPATH", "VIRTUAL_ENV", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "MPLCONFIGDIR")
 
@@ -119,10 +124,10 @@ def try_case(case, folder, wheel, *, with_tests):
             run_demo(venv, work, **options)
     else:
         run_demo(venv, work)
-    install(*needs, "--all-extras")
+    install(*needs, *EXTRAS)
     check_licences(venv)
     if case.tested and with_tests:
-        install(*needs, "--all-extras", "--group", f"{PROJECT}:test")
+        install(*needs, *EXTRAS, "--group", f"{PROJECT}:test")
         shutil.copytree(
             ROOT / "tests", work / "tests", ignore=shutil.ignore_patterns("__pycache__")
         )
