@@ -11,6 +11,8 @@ ADDRESSES = [
     "jürgen.müller@bücher.example", "иван@почта.рф",
     "ｊｏ＠ｅｘａｍｐｌｅ．ｊｐ", "jo%40example.org",
     "jo [at] example [dot] org", "jo(at)example.org", "12345678@qq.example", "JO@EXAMPLE.ORG",
+    "jo***@example.org", "j***d@e****.com", "jo.z@\nexample.org", "jo.z @ example.co.uk",
+    "jo.z@gmail", "jo.z@ hotmail,com", "jo.z&#x40;example.org",
 ]  # fmt: skip
 NUMBERS = [
     "4111111111111111", "4111 1111 1111 1111", "4111-1111-1111-1111", "4111.1111.1111.1111",
@@ -28,6 +30,13 @@ NUMBERS = [
     "DE89 3704 0044 0532 0130 00", "DE89370400440532013000", "GB29 NWBK 6016 1331 9268 19",
     "gb29 nwbk 6016 1331 9268 19", "FR14 2004 1010 0505 0001 3M02 606", "NL91ABNA0417164300",
     "MT84 MALT 0110 0001 2345 MTLC AST0 01S", "NO93 8601 1117 947", "DE89-3704-0044-0532-0130-00",
+    "212-555-0142 x204", "(212) 555-0142, extension 88", "+44 20 7946 0958 ext. 4471",
+    "4111 **** **** 1234", "4111-XXXX-XXXX-1234", "411111******1234", "**** **** **** 2019",
+    "xxxx1234", "•••• 1234", "3782 ****** 10005", "XXX-XX-6789", "(212) ***-0142", "07700 ***123",
+    "20-10-05 31926819", "20-10-05, 31926819", "3782 822463\n10005", "98765\n43210",
+    "020 7946\n0958", "212-555-\n0142", "(212)\n> 555-0142", "+44 7700\r\n900123",
+    "06 12 34\n56 78", "212\t555\t0142", "212_555_0142", "4111+1111+1111+1111",
+    "212%20555%200142", "020&nbsp;7946&nbsp;0958", "4111&nbsp;1111&nbsp;1111&nbsp;1111",
 ]  # fmt: skip
 HARMLESS = [
     "E404", "error 0x80070005", "KB5034441", "CVE-2021-44228", "2024", "2019 2020 2021 2022",
@@ -41,6 +50,9 @@ HARMLESS = [
     "lodash@4.17.21", "icon@2x.png", "@support", "5 @ 3.50", "arXiv:2101.12345", "12345",
     "8086/8088", "390 391 392 393", "P600 (500-1000 ms)", "09.44 (11.44 hr)",
     "0.25-0.7512", "1000 2000 3000 4000", "+1,250,000", "call in 2019-2020", "2024年3月1日",
+    "**2024**", "***1234***", "XX/XX/2019", "XXXX XXXX 2019", "XXXX 1500.00", "483920", "20-10-05",
+    "card 250000", "2019\n2020\n2021\n2022", "01.03.2024\n15.03.2024", "03-01-2024\n10:30",
+    "0.339\t0.200\t0.250\t0.304", "lunch @ St.James", "thanks @example.org",
 ]  # fmt: skip
 SURROUNDINGS = [
     ("Reach me: ", ", thanks"),
@@ -49,6 +61,10 @@ SURROUNDINGS = [
     ("请联系", "谢谢"),
     ("번호 ", "으로"),
 ]
+
+
+def without_placeholders(text):
+    return text.replace("[e-mail]", "|").replace("[number]", "|")
 
 
 @pytest.mark.parametrize(("before", "after"), SURROUNDINGS)
@@ -76,6 +92,11 @@ def test_codes_dates_prices_versions_and_ranges_stay(before, after):
         ("212-555-0142/212-555-0143", "[number]"),
         ("phone: 5550142", "phone: [number]"),
         ("account no. 20240301", "account no. [number]"),
+        ("acct#1234567", "acct#[number]"),
+        ("A/C No: 004512", "A/C No: [number]"),
+        ("sort code 60-16-13, account 483920", "sort code [number], account [number]"),
+        ("tel:+44-20-7946-0958;ext=12", "tel:[number]"),
+        ("ACC-0012345678", "ACC-[number]"),
         ("5550142 people", "5550142 people"),
         ("a@example.org,b@example.org", "[e-mail],[e-mail]"),
         ("<a href='mailto:jo@example.org'>", "<a href='mailto:[e-mail]'>"),
@@ -83,6 +104,8 @@ def test_codes_dates_prices_versions_and_ranges_stay(before, after):
 )
 def test_neighbours_decide_and_survive(text, expected):
     assert mask(text) == expected
+    pipeline = ts.TextPipeline(language="en").fit(["card"])
+    assert pipeline.terms(text) == pipeline.terms(without_placeholders(expected))
 
 
 @pytest.mark.parametrize(
@@ -104,7 +127,9 @@ def test_spans_point_into_the_text_as_written():
     assert found == [("１３８００１３８００１", "[number]"), ("jo@example.org", "[e-mail]")]
 
 
-@pytest.mark.parametrize("unit", ["1", "1 ", "1-", "a.", "a@", "(1", "AB12 ", "12-34 "])
+@pytest.mark.parametrize(
+    "unit", ["1", "1 ", "1-", "a.", "a@", "(1", "AB12 ", "12-34 ", "*", "12\n"]
+)
 def test_long_repetitive_text_is_read_and_masking_twice_changes_nothing(unit):
     masked = mask(unit * 20_000 + " jo@example.org")
     assert masked.endswith("[e-mail]")
@@ -128,7 +153,7 @@ def test_the_pipeline_drops_exactly_what_is_masked():
         "".join(choose(parts) + choose([" and ", "; ", "\n\n", " or "]) for _ in range(8))
         for _ in range(300)
     ]
-    blanked = [mask(text).replace("[e-mail]", "|").replace("[number]", "|") for text in texts]
+    blanked = [without_placeholders(mask(text)) for text in texts]
     masking = ts.TextPipeline(language="en").fit(texts)
     plain = ts.TextPipeline(language="en", mask_private=False).fit(blanked)
     assert list(map(masking.terms, texts)) == list(map(plain.terms, blanked))

@@ -7,8 +7,11 @@ so none needs a bounds check.
 # Numba compiles `a == b or a == c` faster than `a in (b, c)`.
 # ruff: noqa: SIM109
 
+from numba.cpython.unsafe.numbers import trailing_zeros
+
 from topicsieve.arrays import Array
 from topicsieve.kernels.jit import helper, kernel
+from topicsieve.kernels.tokens import load_eight
 
 END = 0xFF
 
@@ -20,12 +23,12 @@ ADJACENT, PUNCTUATED, NEW_SENTENCE = range(3)
 
 _NEWLINE, _BLANK, _BANG, _QUOTE, _HASH, _AMPERSAND, _APOSTROPHE = b"\n !\"#&'"
 _PLUS, _COMMA, _HYPHEN, _DOT, _SLASH, _COLON, _SEMICOLON = b"+,-./:;"
-_LESS, _EQUALS, _GREATER, _AT, _UNDERSCORE, _W = b"<=>@_w"
+_LESS, _EQUALS, _GREATER, _AT, _UNDERSCORE, _L, _W = b"<=>@_lw"
 _ESCAPE, _BRACKET = b"\x1b["
 _STYLE = int.from_bytes(b"style")
 _SCRIPT = int.from_bytes(b"script")
 _NAME_MASK = (1 << 48) - 1
-_CURLY_APOSTROPHE, _ACUTE = 0x2019, 0xB4
+_CURLY_APOSTROPHE, _ACUTE, _MIDDLE_DOT = 0x2019, 0xB4, 0xB7
 _LONGEST_ENTITY = 10
 _LONGEST_ACRONYM = 3
 _LONGEST_DOMAIN_LABEL = 64
@@ -34,7 +37,15 @@ _LONGEST_CODE_PREFIX = 5
 _FIRST_DASH, _LAST_DASH = 0x2010, 0x2013
 _ALEF, _TAV, _GERESH, _GERSHAYIM = 0x5D0, 0x5EA, 0x5F3, 0x5F4
 
-_PERCENT, _PARENTHESIS = b"%("
+_PERCENT, _PARENTHESIS, _STAR, _X, _TAB, _RETURN = b"%(*x\t\r"
+_MAIL, _NBSP, _PERCENT_20 = (
+    int.from_bytes(word, "little") for word in (b"mail", b"&nbsp;", b"%20")
+)
+# One in each of eight bytes, so that a product has a byte eight times over.
+_EACH = 0x0101010101010101
+_HIGH_BITS = 0x80 * _EACH - (1 << 64)
+# The fewest digits of a number that has a line break or the like in it.
+_MIN_DIGITS_BROKEN = 10
 _LONG_VOWEL, _HALF_WIDTH_LONG_VOWEL, _FULL_WIDTH_AT = 0x30FC, 0xFF70, 0xFF20
 # The most characters between two groups of one number, as in ") - (".
 _LONGEST_SEPARATOR = 5
@@ -158,12 +169,14 @@ def _joined_end(text: Array, kinds: Array, start: int, at: int) -> int:
 
 @helper
 def _code_end(text: Array, kinds: Array, start: int, at: int) -> int:
-    """Return the position after the sign at ``at`` if it is inside a code or acronym, or 0."""
+    """Return the position after the sign at ``at`` if it is inside a code or the like, or 0."""
     code, after = _decode(text, at)
     following = _decode(text, after)[0]
     if code == _HYPHEN or _FIRST_DASH <= code <= _LAST_DASH:  # E-7
         letters = text[start] > 57 and text[at - 1] > 57 and at - start <= _LONGEST_CODE_PREFIX
         return after * (letters and kinds[following] == DIGIT)
+    if code == _MIDDLE_DOT:  # Catalan's col·legi.
+        return after * (text[at - 1] | 32 == _L and following | 32 == _L)
     if code == _QUOTE or code == _GERESH or code == _GERSHAYIM:  # Hebrew's acronyms.
         return after * (_ALEF <= following <= _TAV and at - start >= 2 and text[at - 2] == 0xD7)
     return 0
@@ -288,14 +301,17 @@ def _is_year(text: Array, start: int, end: int) -> bool:
 
 @helper
 def _harmless_end(text: Array, start: int) -> int:
-    """Return the position after the full date or short decimal that starts here, or 0."""
+    """Return the position after the date, range of years or short decimal here, or 0."""
     first = _digits_end(text, start)
     if not _HYPHEN <= text[first] <= _SLASH:
         return 0
     second = _digits_end(text, first + 1)
-    if text[first] == _DOT and text[second] == _BLANK and text[start] != 48:
-        after_plus = start > 0 and text[start - 1] == _PLUS
-        return second if first + 1 < second <= start + 7 and not after_plus else 0
+    ends_here = text[second] <= _BLANK and not (start > 0 and text[start - 1] == _PLUS)
+    if text[first] == _DOT and ends_here and (text[start] != 48 or first == start + 1):
+        return second if first + 1 < second <= start + 7 else 0
+    if _is_year(text, start, first) and _is_year(text, first + 1, second):
+        after = second + (text[second] != END)
+        return 0 if 48 <= text[after] <= 57 else second
     if text[second] != text[first] or second - first > 3:
         return 0
     end = _digits_end(text, second + 1)
@@ -307,18 +323,18 @@ def _harmless_end(text: Array, start: int) -> int:
 
 @helper
 def _starts_domain(text: Array, at: int) -> bool:
-    """Tell whether a name follows with a dot and a letter in it, or with "[dot]" after it."""
+    """Tell whether a name follows with a dot and a letter, "mail" or "[dot]"."""
     for position in range(at, at + 2 * _LONGEST_DOMAIN_LABEL):
         byte = text[position]
         if byte == END:
             return False
-        if byte >= 0x80:
+        if byte >= 0x80 or (load_eight(text, position) | 0x20 * _EACH) & 0xFFFFFFFF == _MAIL:
             return True
         if byte == _DOT:
             first = text[position + 1]
             if first != END and (first >= 0x80 or 97 <= first | 32 <= 122):
                 return True
-        elif not (_is_alphanumeric(byte) or byte == _HYPHEN):
+        elif not (_is_alphanumeric(byte) or byte == _HYPHEN or byte == _STAR):
             sign = position + (byte == _BLANK)
             opens = text[sign] == _PARENTHESIS or text[sign] == _BRACKET
             return opens and text[sign + 1] | 32 == 100 and text[sign + 2] | 32 == 111
@@ -336,16 +352,93 @@ def _parts_groups(byte: int) -> bool:
 def _is_at_sign(text: Array, at: int, code: int) -> bool:
     """Tell whether an address's "@" starts here, perhaps as "%40", "&#64;" or "[at]"."""
     if code == _AT or code == _FULL_WIDTH_AT:
+        after = domain = _decode(text, at)[1]
+        while domain < after + 2 and text[domain] <= _BLANK:
+            domain += 1
         after_name = at > 0 and text[at - 1] > _BLANK and text[at - 1] != END
-        return after_name and _starts_domain(text, _decode(text, at)[1])
+        return (after_name or domain > after) and _starts_domain(text, domain)
     if code == _PERCENT:
         return text[at + 1] == 52 and text[at + 2] == 48
     if code == _AMPERSAND:
         end = _entity_end(text, at)
-        return end > 0 and text[end - 3] == 54 and text[end - 2] == 52
+        return end > 0 and (text[end - 2] == 52 or text[end - 3] == 52)
     opens = code == _PARENTHESIS or code == _BRACKET
     spelled = opens and text[at + 1] | 32 == 97 and text[at + 2] | 32 == 116
     return spelled and text[at + 3] > _BLANK and not _is_alphanumeric(text[at + 3])
+
+
+@helper
+def _bytes_equal(eight: int, byte: int) -> int:
+    """Set the high bit of the first of eight bytes that equals this one, and of none before it."""
+    differences = eight ^ byte * _EACH
+    return (differences - _EACH) & ~differences
+
+
+@helper
+def _next_sign(text: Array, at: int) -> int:
+    """Pass over the ASCII that can start neither a number nor an "@", eight bytes at a time."""
+    while True:
+        eight = load_eight(text, at)
+        found = eight | _bytes_equal(eight & ~(0x0F * _EACH), 48) | _bytes_equal(eight, _AT)
+        found |= _bytes_equal(eight, _PARENTHESIS) | _bytes_equal(eight, _BRACKET)
+        found |= _bytes_equal(eight, _PERCENT) | _bytes_equal(eight, _AMPERSAND)
+        if found & _HIGH_BITS:
+            return at + (trailing_zeros(found & _HIGH_BITS) >> 3)
+        at += 8
+
+
+@helper
+def _follows_stars(text: Array, start: int) -> bool:
+    """Tell whether digits follow what may hide others: "**", "xx" or two bullets."""
+    last = start - 1 - (start > 0 and (text[start - 1] == _BLANK or text[start - 1] == _HYPHEN))
+    if last < 1:
+        return False
+    if text[last] == _STAR or text[last] | 32 == _X:
+        return text[last - 1] == text[last]
+    return last >= 5 and text[last - 2] == text[last - 5] == 0xE2 and text[last - 3] == text[last]
+
+
+@helper
+def _follows_word(text: Array, start: int) -> bool:
+    """Tell whether a letter may stand among the four bytes before a position."""
+    at = max(0, start - 4)
+    while at < start and text[at] < 65:
+        at += 1
+    return at < start
+
+
+@helper
+def _run_end(text: Array, kinds: Array, start: int) -> tuple[int, int, int]:
+    """Read groups of digits; return their end, their digits, and the most without a break."""
+    at, end, digits, unbroken, most, group, separators = start, start, 0, 0, 0, 0, 0
+    while text[at] != END and separators <= _LONGEST_SEPARATOR:
+        code, after = _decode(text, at)
+        if kinds[code] == DIGIT:
+            in_column = separators > 0 and (not unbroken or text[at - 1] == text[at - 2] == _BLANK)
+            if in_column and _harmless_end(text, at):
+                break
+            group = 1 if separators else group + 1
+            end, digits, unbroken, separators = after, digits + 1, unbroken + 1, 0
+            most = max(most, unbroken)
+        elif kinds[code] >= HAN and code != _LONG_VOWEL and code != _HALF_WIDTH_LONG_VOWEL:
+            break
+        else:
+            separators += 1
+            wide = separators > 2 and text[at] == text[at - 1] == text[at - 2] == _BLANK
+            if load_eight(text, at) & 0xFFFFFFFFFFFF == _NBSP:
+                after, unbroken = at + 6, 0
+            elif load_eight(text, at) & 0xFFFFFF == _PERCENT_20:
+                after, unbroken = at + 3, 0
+            elif code == _AT or code == _PERCENT or code == _AMPERSAND or code == _FULL_WIDTH_AT:
+                break
+            elif wide or not _parts_groups(text[at]):
+                breaks = code == _NEWLINE or code == _RETURN or code == _TAB or code == _GREATER
+                breaks |= code == _UNDERSCORE or code == _PLUS or (code == _COMMA and group == 2)
+                if group != 4 and not breaks:  # Any sign can part a card's groups of four.
+                    break
+                unbroken = 0
+        at = after
+    return end, digits, most
 
 
 @kernel
@@ -354,39 +447,30 @@ def find_suspects(
 ) -> int:
     """Write the byte ranges in ``text[:size]`` that may be private; return their number.
 
-    They are runs of at least ``min_digits`` digits with only separators between them, and an empty
-    range at each "@". This is a filter: `corpus.masking` judges what it lets through.
+    They are runs of more than ``min_digits`` digits with only separators between them, or of just
+    so many after a word; digits after stars; and an empty range at each "@". This is a filter:
+    `text.masking` judges what it lets through. Eight bytes of padding must follow.
     """
     starts[0] = 0
     at = starts[0]  # From a literal 0, Numba would compile every helper twice.
-    n_found, start, end, digits, group, separators = 0, at, at, 0, 0, 0
+    n_found = 0
     while at < size:
-        if not digits:
-            while 97 <= text[at] <= 122 or text[at] == _BLANK:
-                at += 1
+        at = _next_sign(text, at)
         code, after = _decode(text, at)
-        kind = kinds[code]
-        if kind == DIGIT:
-            harmless = 0 if digits else _harmless_end(text, at)
-            if harmless:
-                at = harmless
-                continue
-            start = start if digits else at
-            group = 1 if separators or not digits else group + 1
-            end, digits, separators = after, digits + 1, 0
-        else:
-            separators += 1
-            in_word = kind >= HAN and code != _LONG_VOWEL and code != _HALF_WIDTH_LONG_VOWEL
-            # Any sign can part a card's groups of four.
-            wide = separators > 2 and text[at] == text[at - 1] == text[at - 2] == _BLANK
-            apart = group != 4 and (wide or not _parts_groups(text[at]))
-            if in_word or apart or text[at] == END or separators > _LONGEST_SEPARATOR:
-                if digits >= min_digits:
-                    starts[n_found], ends[n_found] = start, end
+        if kinds[code] == DIGIT:
+            after = _harmless_end(text, at)
+            if not after:
+                after, digits, unbroken = _run_end(text, kinds, at)
+                if (
+                    unbroken > min_digits
+                    or digits >= _MIN_DIGITS_BROKEN
+                    or (unbroken >= min_digits and _follows_word(text, at))
+                    or (digits >= 3 and _follows_stars(text, at))
+                ):
+                    starts[n_found], ends[n_found] = at, after
                     n_found += 1
-                digits = 0
-            if kind == OTHER and _is_at_sign(text, at, code):
-                starts[n_found], ends[n_found] = at, at
-                n_found += 1
+        elif kinds[code] == OTHER and _is_at_sign(text, at, code):
+            starts[n_found], ends[n_found] = at, at
+            n_found += 1
         at = after
     return n_found

@@ -18,7 +18,7 @@ _MIXER = 0x2545F4914F6CDD1D
 
 
 @intrinsic
-def _load_eight(_: Any, text: Any, at: Any) -> Any:
+def load_eight(_: Any, text: Any, at: Any) -> Any:
     """Read the eight bytes from ``text[at]`` as one little-endian integer."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -31,7 +31,7 @@ def _load_eight(_: Any, text: Any, at: Any) -> Any:
 
 @helper
 def _first_bytes(text: Array, start: int, length: int) -> int:
-    return _load_eight(text, start) << (64 - 8 * min(length, 8))
+    return load_eight(text, start) << (64 - 8 * min(length, 8))
 
 
 @kernel

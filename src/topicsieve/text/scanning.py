@@ -14,7 +14,7 @@ from topicsieve.errors import InputError
 from topicsieve.kernels import scan
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.kernels.tokens import number_types
-from topicsieve.text.masking import MIN_DIGITS, private_spans
+from topicsieve.text.masking import MIN_DIGITS_NAMED, address_spans, number_spans
 from topicsieve.text.tokens import Tokens, join_offsets, offsets_of
 from topicsieve.text.unspaced import BLOCKS
 
@@ -207,21 +207,45 @@ def _blank_private(joined: bytearray) -> None:
 
     A kernel finds the few places that need a look, so that Python does not read the whole text.
     """
-    text, end_mark = np.frombuffer(joined, np.uint8), bytes([scan.END])
+    text = np.frombuffer(joined, np.uint8)
     starts, ends = np.empty(len(text), np.int64), np.empty(len(text), np.int64)
-    size = len(text) - len(PADDING)
-    n_found = scan.find_suspects(text, character_kinds(False), size, MIN_DIGITS, starts, ends)
+    size, kinds = len(text) - len(PADDING), character_kinds(False)
+    n_found = scan.find_suspects(text, kinds, size, MIN_DIGITS_NAMED, starts, ends)
+    if not n_found:
+        return
+    private = []
     for start, end in zip(starts[:n_found].tolist(), ends[:n_found].tolist(), strict=True):
         context = _NUMBER_CONTEXT if end > start else _ADDRESS_CONTEXT
-        before = joined[max(0, start - context) : start].rpartition(end_mark)[2]
-        after = joined[end : end + context].partition(end_mark)[0]
-        # The window's edges may cut a character in two. Surrogate escapes keep those bytes.
-        lead, run, rest = (
-            part.decode(errors="surrogateescape") for part in (before, joined[start:end], after)
+        earliest = start - context if start > context else 0
+        left = joined.rfind(scan.END, earliest, start) + 1 or earliest
+        right = joined.find(scan.END, end, end + context)
+        window = joined[left : end + context if right < 0 else right]
+        if window.isascii():
+            found = _private_ranges(window.decode(), start - left, end - left)
+        else:
+            found = _private_bytes(window, start - left, end - left)
+        for first, last in found:
+            if left + first <= end and left + last > start:  # Others have their own turn.
+                private.append((left + first, left + last))
+    for first, last in private:
+        joined[first:last] = b"|" * (last - first)
+
+
+def _private_ranges(window: str, start: int, end: int) -> list[tuple[int, int]]:
+    """Judge a suspect, which is a run of digits or the empty range at an "@"."""
+    return number_spans(window, start, end) if end > start else address_spans(window)
+
+
+def _private_bytes(window: bytearray, start: int, end: int) -> list[tuple[int, int]]:
+    """Do as `_private_ranges` where positions in bytes are not those in characters."""
+    # The window's edges may cut a character in two. Surrogate escapes keep those bytes.
+    errors = "surrogateescape"
+    characters = window.decode(errors=errors)
+    start, end = (len(window[:edge].decode(errors=errors)) for edge in (start, end))
+    return [
+        (
+            len(characters[:first].encode(errors=errors)),
+            len(characters[:last].encode(errors=errors)),
         )
-        window, last, read = lead + run + rest, start - len(before), 0
-        for opens, closes, _ in private_spans(window, (len(lead), len(lead) + len(run))):
-            first = last + len(window[read:opens].encode(errors="surrogateescape"))
-            last, read = first + len(window[opens:closes].encode(errors="surrogateescape")), closes
-            if first < end and last > start:  # Others are cut short here, and have their own turn.
-                text[first:last] = ord("|")
+        for first, last in _private_ranges(characters, start, end)
+    ]
