@@ -111,6 +111,11 @@ def test_the_main_language_keeps_words_that_the_rare_one_would_stop():
     ]
 
 
+def test_a_language_may_be_named_with_its_region():
+    pipeline = TextPipeline(language=["pt-BR", "en_GB", "no-NO"]).fit(["casa"])
+    assert pipeline.languages_ == ["pt", "en", "nb"]
+
+
 def test_names_are_no_second_language():
     names = ["Los Angeles", "van der Meer", "La Paz", "de la Cruz", "El Salvador", "Al Gore"]
     choose = random.Random(0).choice
@@ -149,6 +154,11 @@ def test_a_rare_language_is_found_in_real_texts(yardstick, main, rare, languages
         ("el", "προϊόν", "ΠΡΟΪΟΝ προιον"),
         ("ru", "счет", "счёт СЧЁТ сче\u0301т"),
         ("hi", "ज\u093cरूरत", "जरूरत \u095bरूरत"),
+        ("hi", "हिंदी", "हिन्दी"),
+        ("hi", "नंबर", "नम्बर"),
+        ("ur", "شہر", "شهر"),
+        ("hy", "երեւան", "Երևան ԵՐԵՎԱՆ"),
+        ("ca", "col·legi", "COL·LEGI Col·legi"),
         ("ro", "școală", "şcoală ȘCOALĂ"),
         ("de", "straße", "STRASSE Strasse STRAẞE"),
         ("vi", "khỏe", "khoẻ"),

@@ -17,7 +17,7 @@ import polars as pl
 
 from topicsieve.arguments import Unsaved
 from topicsieve.errors import InputError
-from topicsieve.text.lemmas import german_noun, lemmatiser, without_particle
+from topicsieve.text.lemmas import german_noun, lemmatiser, without_particles
 from topicsieve.text.masking import blank_private
 from topicsieve.text.phrases import PhraseFinder
 from topicsieve.text.rules import WordRules
@@ -136,15 +136,15 @@ class Analyser:
         options = self.rules.scan_options
         if not self.rules.turkish_case:
             return spell_types(types, self.languages, options)
-        turkish = [turkish_letters(token, self.rules.dotted_words) for token in types]
-        changes = {n: [token] for n, token in enumerate(turkish) if token != types[n]}
-        return changes | spell_types(turkish, self.languages, options)
+        lowered = turkish_letters(types, self.rules.dotted_words)
+        changes: Changes = {position: (token,) for position, token in lowered.items()}
+        return changes | spell_types(_changed(types, lowered), self.languages, options)
 
     def _lemmatised(self, types: list[str], pieces: Changes) -> Changes:
         if self.rules.lemma_dictionaries is None:
             return pieces
         return {
-            position: [self._lemma(word, token) for word in pieces.get(position, [token])]
+            position: tuple(self._lemma(word, token) for word in pieces.get(position, [token]))
             for position, token in enumerate(types)
         }
 
@@ -162,12 +162,10 @@ class Analyser:
     def _variants(self, words: list[str]) -> Changes:
         changes = self._merged(words)
         if self.rules.strip_particles:
-            for position, word in enumerate(words):
-                word = changes.get(position, word)
-                stem = without_particle(word, self.rules.korean_nouns)
-                if stem != word and word not in self.stop:
-                    changes[position] = stem
-        return {position: [word] for position, word in changes.items() if word}
+            standard = _changed(words, changes)
+            stems = without_particles(standard, self.rules.korean_nouns)
+            changes |= {n: stem for n, stem in stems.items() if standard[n] not in self.stop}
+        return {position: (word,) for position, word in changes.items() if word}
 
     def _merged(self, words: list[str]) -> dict[int, str]:
         """Return, by position, the standard spelling of each word that is a variant of it."""
@@ -205,6 +203,13 @@ class Analyser:
     @cached_property
     def _finder(self) -> PhraseFinder:
         return PhraseFinder(self.phrases, self.stop, self.rules.negations)
+
+
+def _changed(words: list[str], changes: dict[int, str]) -> list[str]:
+    changed = words.copy()
+    for position, word in changes.items():
+        changed[position] = word
+    return changed
 
 
 def _locate(words: Sequence[str], text: str, within: tuple[int, int]) -> list[tuple[int, int]]:

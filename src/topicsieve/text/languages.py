@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
-from itertools import repeat
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +40,8 @@ _MIN_SCRIPT_SHARE = 0.002
 _MIN_UNSPACED_SHARE = 0.01
 _BY_SCRIPT = ("bn", "el", "gu", "he", "hy", "ko", "th")
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+# Words that are rarer than this among the tokens are too few to show a language.
+_MIN_TELLING_SHARE = 5e-6
 # Keywords and titles show no stop words, but with this share in ASCII they are most likely English.
 _MIN_ASCII_SHARE = 0.8
 
@@ -50,11 +52,12 @@ def all_languages() -> list[str]:
 
 
 def language_codes(names: str | Iterable[str]) -> list[str]:
-    """Return the codes for names such as "de" or "German"."""
+    """Return the codes for names such as "de", "de-CH" or "German"."""
     known = {entry["name"].lower(): code for code, entry in _table().items()} | {"no": "nb"}
     codes = []
     for name in [names] if isinstance(names, str) else names:
-        code = known.get(name.lower(), name.lower())
+        bare = name.lower().replace("_", "-").partition("-")[0]
+        code = known.get(bare, bare)
         if code not in _table():
             raise InputError(
                 f'There are no stop words for the language "{name}". Choose from '
@@ -120,7 +123,7 @@ def detect_languages(tokens: Tokens) -> Detected:
     found = ["ja" if 4 * kana > han else "zh"] if kana + han > least else []
     scripts["CJK"] = scripts["HIRAGANA"] = kana + han
 
-    uses = _StopWordUses(tokens)
+    uses = _StopWordUses(tokens, totals >= _MIN_TELLING_SHARE * totals.sum())
     by_words = uses.common_languages()
     if not by_words and scripts["ASCII"] >= _MIN_ASCII_SHARE * totals.sum():
         by_words = ["en"]
@@ -129,7 +132,9 @@ def detect_languages(tokens: Tokens) -> Detected:
     found += by_words + [code for code in _BY_SCRIPT if scripts[script_of(code)] > least]
     scripts["LATIN"] += scripts["ASCII"]
     languages = sorted(dict.fromkeys(found), key=lambda code: -scripts[script_of(code)])
-    return Detected(languages, uses.homographs(by_words), unspaced)
+    if len(by_words) < 2:
+        return Detected(languages, unspaced=unspaced)
+    return Detected(languages, _StopWordUses(tokens, totals > 0).homographs(by_words), unspaced)
 
 
 def named_languages(names: str | Iterable[str]) -> Detected:
@@ -139,14 +144,15 @@ def named_languages(names: str | Iterable[str]) -> Detected:
 
 
 class _StopWordUses:
-    """How often each document uses each word that is a stop word in some language."""
+    """How often each document uses each wanted word that is a stop word in some language."""
 
-    def __init__(self, tokens: Tokens) -> None:
+    def __init__(self, tokens: Tokens, wanted: Bools) -> None:
         self.words, numbers, self.members = _stop_word_table()
-        lowered = map(str.lower, tokens.words)
-        columns = np.fromiter(map(numbers.get, lowered, repeat(-1)), np.int32, len(tokens.words))
+        lowered = map(str.lower, compress(tokens.words, wanted.tobytes()))
+        columns = np.full(len(tokens.words), -1, np.int32)
+        columns[wanted] = np.fromiter(map(numbers.get, lowered, repeat(-1)), np.int32)
         self.counts: Counts = tokens.count(columns, len(self.words), 1)
-        self.totals = np.asarray(self.counts.sum(axis=0, dtype=np.float64)).ravel()
+        self.totals = np.bincount(self.counts.indices, self.counts.data, len(self.words))
         self.lengths = np.diff(tokens.offsets)
         self.n_tokens = tokens.weights.sum() if len(tokens.weights) else len(tokens.ids)
 
@@ -172,22 +178,23 @@ class _StopWordUses:
         found: list[str] = []
         least = max(_MIN_DOCUMENTS, _MIN_DOCUMENT_SHARE * len(self.lengths))
         while True:
-            left = self._unexplained(common + found)
+            left = self._unexplained(common + found) & (self.totals > 0)
             known = self._members_of(common + found)
-            rows = np.flatnonzero(self.counts[:, left].getnnz(axis=1) >= 2)
+            left_counts = self.counts[:, left]
+            rows = np.flatnonzero(left_counts.getnnz(axis=1) >= 2)
             if len(rows) < least:
                 return found
-            counts, explained = self.counts[rows], {}
-            left_counts = counts[:, left]
-            for code, members in self.members.items():
-                own = left_counts[:, members[left]]
-                uses = np.asarray(own.sum(axis=1)).ravel()
-                inside = own.getnnz(axis=1) >= 2
-                inside &= uses >= _MIN_SHARE_OF_DOCUMENT * self.lengths[rows]
-                if inside.sum() >= least:
+            counts, left_counts, explained = self.counts[rows], left_counts[rows], {}
+            by_language = np.array([members[left] for members in self.members.values()], np.float32)
+            all_uses = left_counts @ by_language.T
+            all_inside = left_counts.sign() @ by_language.T >= 2
+            all_inside &= all_uses >= _MIN_SHARE_OF_DOCUMENT * self.lengths[rows, None]
+            for code, uses, inside in zip(self.members, all_uses.T, all_inside.T, strict=True):
+                if np.count_nonzero(inside) >= least:
+                    members = self.members[code]
                     inside &= uses > counts @ (known & ~members)
-                    varied = (own[inside].getnnz(axis=0) > 0).sum() >= _MIN_MATCHES_IN_SAME_SCRIPT
-                    if varied and inside.sum() >= least:
+                    met = members[left] & (left_counts[inside].getnnz(axis=0) > 0)
+                    if met.sum() >= _MIN_MATCHES_IN_SAME_SCRIPT and inside.sum() >= least:
                         explained[code] = uses[inside].sum()
             if not explained:
                 return found
@@ -242,14 +249,15 @@ def _stop_word_table() -> tuple[list[str], dict[str, int], dict[str, Bools]]:
 def _script_totals(words: list[str], totals: Floats) -> dict[str, float]:
     """Return the number of tokens in each script, with "ASCII" apart from the rest of "LATIN"."""
     in_ascii = np.fromiter(map(str.isascii, words), bool, len(words))
-    first_letters: dict[tuple[str, bool], float] = defaultdict(float)
-    for position in np.flatnonzero(~in_ascii).tolist():
-        first_letters[words[position][0], len(words[position]) > 1] += totals[position]
     scripts = defaultdict(float, ASCII=totals[in_ascii].sum())
-    for (letter, is_word), total in first_letters.items():
-        script = unicodedata.name(letter, "").removeprefix("HALFWIDTH ").partition(" ")[0]
+    others = list(compress(words, (~in_ascii).tobytes()))
+    first, second = np.array(others, "U2").view(np.uint32).reshape(-1, 2).T
+    in_all = np.bincount(first, totals[~in_ascii])
+    in_words = np.bincount(first, totals[~in_ascii] * (second > 0))
+    for code in np.flatnonzero(in_all).tolist():
+        script = unicodedata.name(chr(code), "").removeprefix("HALFWIDTH ").partition(" ")[0]
         # A Greek letter alone is a symbol, but a Chinese character is a word.
-        scripts[script] += total * (is_word or script in _UNSPACED_SCRIPTS)
+        scripts[script] += (in_all if script in _UNSPACED_SCRIPTS else in_words)[code]
     if scripts["HANGUL"] > 4 * scripts["CJK"]:
         scripts["CJK"] = 0  # Korean writes some names in Chinese characters.
     return scripts

@@ -12,7 +12,7 @@ from types import ModuleType
 import numpy as np
 
 from topicsieve.errors import InputError, import_extra
-from topicsieve.text.tokens import Tokens
+from topicsieve.text.tokens import Tokens, among
 
 # simplemma has one dictionary for Bosnian, Croatian and Serbian.
 _DICTIONARIES = {"hr": "hbs"}
@@ -39,8 +39,11 @@ _ENDINGS = _CERTAIN | frozenset(_AMBIGUOUS_ENDINGS.split())
 _AFTER_CONSONANT, _AFTER_VOWEL = frozenset("이은을과으"), frozenset("가는를와라랑예")
 # The only particles that come off a word of one syllable. Others, as in 수도, would cut nouns.
 _AFTER_ONE_SYLLABLE = frozenset(["이", "은", "는", "을", "를", "에", "에서", "에는", "으로"])
-_LAST_SYLLABLES = frozenset(ending[-1] for ending in _ENDINGS)
-_LONGEST_ENDING = max(map(len, _ENDINGS))
+# By last syllable, the lengths of the endings from the longest down.
+_LENGTHS = {
+    last: sorted({len(ending) for ending in _ENDINGS if ending[-1] == last}, reverse=True)
+    for last in {ending[-1] for ending in _ENDINGS}
+}
 # Unicode orders the syllables so that each 28th has no final consonant.
 _SYLLABLES, _N_FINALS, _FINAL_L = range(0xAC00, 0xD7A4), 28, 8
 
@@ -93,10 +96,8 @@ def _simplemma() -> ModuleType:
 def learn_nouns(tokens: Tokens, min_df: int) -> frozenset[str]:
     """Return the stems that the texts use in two forms, bare or with a particle."""
     present, forms = set(tokens.words), defaultdict(list)
-    for position, word in enumerate(tokens.words):
-        for stem, _ in _splits(word):
-            forms[stem].append(position)
-            break
+    for position, splits in _splits(tokens.words):
+        forms[splits[0][0]].append(position)
     # A single syllable occurs alone for many reasons, so that is no evidence.
     nouns = [
         stem
@@ -104,33 +105,43 @@ def learn_nouns(tokens: Tokens, min_df: int) -> frozenset[str]:
         if len(found) + (len(stem) > 1 and stem in present) > 1
     ]
     numbers = {stem: number for number, stem in enumerate(nouns)}
-    columns = np.array([numbers.get(word, -1) for word in tokens.words], np.int32)
-    for stem, number in numbers.items():
-        columns[[position for position in forms[stem] if columns[position] < 0]] = number
+    columns = np.full(len(tokens.words), -1, np.int32)
+    inflected = [position for stem in nouns for position in forms[stem]]
+    columns[inflected] = np.repeat(np.arange(len(nouns)), [len(forms[stem]) for stem in nouns])
+    bare = among(numbers.keys(), tokens.words)
+    columns[bare] = [numbers[tokens.words[position]] for position in bare]
     documents = tokens.count(columns, len(nouns), 1).getnnz(axis=0)
     return frozenset(stem for stem, n in zip(nouns, documents, strict=True) if n >= min_df)
 
 
-def without_particle(word: str, nouns: Set[str]) -> str:
-    """Return the word less its particle, if it has one."""
-    if word[-1:] not in _LAST_SYLLABLES or word in nouns:
-        return word
-    for stem, ending in _splits(word):
-        foreign = ord(stem[-1]) not in _SYLLABLES and not stem[-1].isdigit()
-        if stem in nouns or foreign or (ending in _CERTAIN and len(stem) > 1):
-            return stem
-    return word
+def without_particles(words: Sequence[str], nouns: Set[str]) -> dict[int, str]:
+    """Return, by position, what is left of each word that has a particle."""
+    stems = {}
+    for position, splits in _splits(words):
+        if words[position] in nouns:
+            continue
+        for stem, ending in splits:
+            foreign = ord(stem[-1]) not in _SYLLABLES and not stem[-1].isdigit()
+            if stem in nouns or foreign or (ending in _CERTAIN and len(stem) > 1):
+                stems[position] = stem
+                break
+    return stems
 
 
-def _splits(word: str) -> Iterator[tuple[str, str]]:
-    """Yield each way to read a word as a stem and an ending, the longest ending first."""
-    if word[-1:] not in _LAST_SYLLABLES:
-        return
-    for cut in range(max(1, len(word) - _LONGEST_ENDING), len(word)):
-        stem, ending = word[:cut], word[cut:]
-        allowed = _ENDINGS if cut > 1 else _AFTER_ONE_SYLLABLE
-        if ending in allowed and _agrees(stem[-1], ending[0]):
-            yield stem, ending
+def _splits(words: Sequence[str]) -> Iterator[tuple[int, list[tuple[str, str]]]]:
+    """Yield each position whose word reads as a stem and an ending, the longest ending first."""
+    for position, word in enumerate(words):
+        if word[-1:] not in _LENGTHS:
+            continue
+        splits = []
+        for length in _LENGTHS[word[-1]]:
+            ending = word[-length:]
+            if ending in _ENDINGS and (stem := word[:-length]):
+                allowed = len(stem) > 1 or ending in _AFTER_ONE_SYLLABLE
+                if allowed and _agrees(stem[-1], ending[0]):
+                    splits.append((stem, ending))
+        if splits:
+            yield position, splits
 
 
 def _agrees(last: str, first: str) -> bool:

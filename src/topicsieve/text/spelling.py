@@ -8,7 +8,7 @@ most, so that Greek keeps its accents and Arabic its hamza.
 import html
 import re
 import unicodedata
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from functools import cache
 from itertools import chain, compress, count
 
@@ -20,7 +20,8 @@ from topicsieve.text.scanning import ScanOptions, token_spans
 from topicsieve.text.tokens import Tokens, among
 from topicsieve.text.unspaced import GRAMMAR, PARTICLES, UNSPACED, Segment, segment, without_grammar
 
-Changes = dict[int, list[str]]
+# Tuples, since so many lists would set the garbage collector to work.
+Changes = dict[int, tuple[str, ...]]
 
 # Longer tokens are hashes, encoded attachments and the like. The longest real words are shorter.
 _LONGEST_WORD = 64
@@ -64,23 +65,30 @@ _OPTIONAL_MARKS = [
 ]  # fmt: skip
 # Each letter on the left is counted as the one on the right.
 _SAME_LETTERS = {
-    "أإآٱ": "ا", "ةۀ": "ه", "ىیئ": "ي", "ؤ": "و", "ک": "ك",  # Arabic and Persian.
+    "أإآٱ": "ا", "ةۀہ": "ه", "ىیئ": "ي", "ؤ": "و", "ک": "ك",  # Arabic, Persian and Urdu.
     "׳": "'", "״": '"',  # Hebrew's signs, and what keyboards give for them.
     "ँ": "ं",  # Hindi's two nasal signs.
     "ș": "ş", "ț": "ţ",  # Romanian, as older code pages wrote it.
     "ѐ": "е", "ѝ": "и", "ß": "ss", "œ": "oe",
 }  # fmt: skip
 _GREEK = [*range(0x0386, 0x03CF), *range(0x1F00, 0x1FFD)]
-_FINAL_SIGMA = re.compile(r"(?<=\w)σ\b")
+# A letter that is counted as another only in some places: the letter, the place, the other.
+_SAME_IN_PLACE = [
+    ("σ", re.compile(r"σ(?<=\wσ)\b"), "ς"),
+    ("ւ", re.compile("ւ(?<=եւ)"), "վ"),  # Armenian's և, which is ԵՎ in capitals.
+    # Hindi writes a nasal before its own class of consonant as a letter or a sign: हिन्दी, हिंदी.
+    ("\u094d", re.compile("न्(?=[तथदध])|म्(?=[पफबभ])|ण्(?=[टठडढ])"), "\u0902"),
+]
 # Vietnamese puts the tone of "oa", "oe" and "uy" on either vowel: hoà or hòa.
-_LATE_TONE = re.compile(r"(?:o[àáảãạèéẻẽẹ]|(?<!q)u[ỳýỷỹỵ])\b")
+_TONED_A_E, _TONED_Y = "àáảãạèéẻẽẹ", "ỳýỷỹỵ"
+_LATE_TONE = re.compile(rf"(?:o[{_TONED_A_E}]|(?<!q)u[{_TONED_Y}])\b")
 
 # Signs that a word in ASCII is not Turkish: letters that Turkish lacks, vowels that never go
 # with its dotless i, or a start that no Turkish word has.
 _FOREIGN = re.compile(r"[qwxeiQWXE]|^I(?![lrszLRSZ].)")
 # Turkish sets an apostrophe between a name and its endings: İzmir'de.
 _TURKISH_ENDING = re.compile(r"(?<=\w\w)['\u2019](?!t$)\w+$")
-_TURKISH_SIGNS = re.compile("[I'\u2019âîûÂÎÛ]")
+_TURKISH_SIGNS = "I'\u2019âîûÂÎÛ"
 _CIRCUMFLEXES = str.maketrans("âîûÂÎÛ", "aiuAİU")
 
 
@@ -101,11 +109,11 @@ def fold(text: str) -> str:
 def spell_types(types: list[str], languages: Sequence[str], options: ScanOptions) -> Changes:
     """Return, by position, the words of those distinct tokens that are not words as they stand."""
     known = _ENGLISH if "en" in languages else {}
-    changes = {n: [known[types[n]]] for n in among(known.keys(), types)}
+    changes: Changes = {n: (known[types[n]],) for n in among(known.keys(), types)}
     if options.whole_runs:
         for position, token in enumerate(types):
             if UNSPACED.match(token):
-                changes[position] = [found.word for found in segments_of(token, languages)]
+                changes[position] = tuple(found.word for found in segments_of(token, languages))
     unusual = [position for position in _unusual_types(types) if position not in changes]
     if not unusual:
         return changes
@@ -116,13 +124,13 @@ def spell_types(types: list[str], languages: Sequence[str], options: ScanOptions
         raw = types[position]
         if word.isalnum() and len(word) <= _LONGEST_WORD and not (grammar and GRAMMAR.search(word)):
             if word != raw:
-                changes[position] = [known.get(word, word)]
+                changes[position] = (known.get(word, word),)
         elif options.join_codes and (code := _CODE.fullmatch(word)):
             # "GPT-4" still has to do with "GPT", but the letter of "E-7" means nothing alone.
             series = [code[1]] * (len(code[1]) >= _SHORTEST_SERIES)
-            changes[position] = [*series, f"{code[1]}-{code[2]}"]
+            changes[position] = (*series, f"{code[1]}-{code[2]}")
         elif not _PLAIN.fullmatch(raw):
-            changes[position] = _spell_unusual(raw, word, rescan)
+            changes[position] = tuple(_spell_unusual(raw, word, rescan))
     return changes
 
 
@@ -133,9 +141,28 @@ def segments_of(token: str, languages: Sequence[str]) -> list[Segment]:
 
 def _unusual_types(types: list[str]) -> list[int]:
     """Return the positions of those that are more than a short run of usual characters."""
-    codes = np.frombuffer("\n".join([*types, ""]).encode("utf-32"), np.uint32)[1:]
-    found = np.empty(len(types), np.int64)
-    return found[: list_unusual(codes, _usual_characters(), _LONGEST_WORD, found)].tolist()
+    return _outside("\n".join([*types, ""]), _usual_characters(), _LONGEST_WORD)
+
+
+def _holding(characters: str, words: Sequence[str]) -> list[int]:
+    """Return the positions of the words that hold one of these characters, or a rare one."""
+    lines = "\n".join([*words, ""])
+    return _outside(lines, _all_but(characters), len(lines))
+
+
+def _outside(lines: str, usual: Bools, longest: int) -> list[int]:
+    """Return the numbers of the lines that are too long, or hold a character that is not usual."""
+    codes = np.frombuffer(lines.encode("utf-32"), np.uint32)[1:]
+    found = np.empty(len(codes), np.int64)
+    return found[: list_unusual(codes, usual, longest, found)].tolist()
+
+
+@cache
+def _all_but(characters: str) -> Bools:
+    """Mark the other characters of Unicode's basic plane. Those beyond it are the rare ones."""
+    others = np.ones(0x10000, bool)
+    others[list(map(ord, characters))] = False
+    return others
 
 
 @cache
@@ -149,14 +176,14 @@ def _usual_characters() -> Bools:
     return usual
 
 
-def respell(tokens: Tokens, changes: Changes) -> Tokens:
+def respell(tokens: Tokens, changes: Mapping[int, Sequence[str]]) -> Tokens:
     """Replace the words at some positions of ``tokens.words``, each by any number of others."""
     if not changes:
         return tokens
     words = tokens.words
     new = dict.fromkeys(chain.from_iterable(changes.values()))
     # A word that another turns into is numbered with it, among the new ones.
-    changes = {position: [words[position]] for position in among(new.keys(), words)} | changes
+    changes = {**{position: (words[position],) for position in among(new.keys(), words)}, **changes}
     if len(new) == len(changes) and set(map(len, changes.values())) == {1}:
         words = words.copy()
         for position, (word,) in changes.items():
@@ -195,12 +222,14 @@ def _bare(word: str) -> str:
 
 def variant_keys(words: Sequence[str]) -> dict[int, str]:
     """Return, by position, the key of each lower-case word that is not its own key."""
-    positions = [position for position, word in enumerate(words) if not word.isascii()]
-    if not positions:
+    if all(map(str.isascii, words)):
         return {}
+    positions = _holding(_varying(), words)
     joined = "\n".join([words[position] for position in positions])
     keys = _changing().sub(lambda found: _replacements()[found[0]], joined)
-    keys = _LATE_TONE.sub(_move_tone, _FINAL_SIGMA.sub("ς", keys))
+    for _, place, same in _SAME_IN_PLACE:
+        keys = place.sub(same, keys)
+    keys = _LATE_TONE.sub(_move_tone, keys)
     pairs = zip(positions, keys.split("\n"), strict=False)
     return {position: key for position, key in pairs if key != words[position]}
 
@@ -210,38 +239,44 @@ def learn_spellings(tokens: Tokens, min_df: int) -> dict[str, str]:
     keys = variant_keys(tokens.words)
     if not keys:
         return {}
-    documents, varied = tokens.tally()[0].tolist(), set(keys.values())
+    documents, varied = tokens.tally()[0], set(keys.values())
     best: dict[str, tuple[int, int, str]] = {}
-    for position, word in enumerate(tokens.words):
+    for position in np.flatnonzero(documents >= min_df).tolist():
+        word = tokens.words[position]
         key = keys.get(position, word)
-        if key and key in varied and documents[position] >= min_df:
-            rank = (-documents[position], len(word), word)
+        if key and key in varied:
+            rank = (-documents.item(position), len(word), word)
             best[key] = min(best.get(key, rank), rank)
     return {key: word for key, (_, _, word) in sorted(best.items()) if word != key}
 
 
-def turkish_letters(token: str, dotted: Set[str]) -> str:
+def turkish_letters(types: list[str], dotted: Set[str]) -> dict[int, str]:
     """Lower each I to the dotless letter, unless the word is foreign, and drop a name's endings.
 
-    ``dotted`` holds the words, such as "pin", in which an I stands for i.
+    ``dotted`` holds the words, such as "pin", in which an I stands for i. The tokens that change
+    are returned by position.
     """
-    if not _TURKISH_SIGNS.search(token):
-        return token
-    token = _TURKISH_ENDING.sub("", token).translate(_CIRCUMFLEXES)
-    if "I" not in token or token.lower() in dotted or (token.isascii() and _FOREIGN.search(token)):
-        return token
-    return token.replace("I", "ı")
+    changes = {}
+    for position in _holding(_TURKISH_SIGNS, types):
+        token = _TURKISH_ENDING.sub("", types[position]).translate(_CIRCUMFLEXES)
+        if "I" in token and token.lower() not in dotted:
+            foreign = token.isascii() and _FOREIGN.search(token)
+            token = token if foreign else token.replace("I", "ı")
+        if token != types[position]:
+            changes[position] = token
+    return changes
 
 
 def learn_dotted_words(raw: Tokens, min_df: int) -> frozenset[str]:
     """Return the words with a capital I that the texts more often write with a dotted i."""
-    documents = dict(zip(raw.words, raw.tally()[0].tolist(), strict=True))
+    tally = raw.tally()[0]
+    common = np.flatnonzero(tally >= min_df).tolist()
+    documents = dict(zip(map(raw.words.__getitem__, common), tally[common].tolist(), strict=True))
     return frozenset(
         token.lower()
-        for token in raw.words
+        for token in map(raw.words.__getitem__, _holding("I", raw.words))
         if "I" in token
-        and documents.get(token.lower(), 0)
-        >= max(min_df, documents.get(token.replace("I", "ı").lower(), 0) + 1)
+        and documents.get(token.lower(), 0) > documents.get(token.replace("I", "ı").lower(), 0)
     )
 
 
@@ -254,6 +289,13 @@ def _replacements() -> dict[str, str]:
             table[letter] = bare
     digits = filter(str.isdecimal, map(chr, range(0x0660, 0x1A00)))
     return table | {digit: str(int(digit)) for digit in digits}
+
+
+@cache
+def _varying() -> str:
+    """Return the characters without which a word is its own key."""
+    in_place = [letter for letter, _, _ in _SAME_IN_PLACE]
+    return "".join([*_replacements(), *in_place, _TONED_A_E, _TONED_Y])
 
 
 @cache
