@@ -1,25 +1,11 @@
-"""Stop lists, mixed collections, and each script's own rules."""
+"""Stop lists, and finding the languages of a collection."""
 
-import json
-import pickle
 import random
-import sys
-from dataclasses import replace
-from pathlib import Path
 
 import pytest
-from sklearn.base import clone
 
-import topicsieve as ts
-from topicsieve import InputError, TextPipeline, TopicSieveWarning
-from topicsieve.storage.archive import save
+from topicsieve import InputError, TextPipeline
 from topicsieve.text.languages import all_languages, function_words, negations
-from topicsieve.text.stemming import same_stem, stem
-
-
-def terms(text, language="en", **settings):
-    return TextPipeline(language=language, **settings).fit_rules([text]).terms(text)
-
 
 # Each language's words for price, money, house, work, day, good and the like.
 SUBJECTS = {
@@ -51,7 +37,7 @@ SUBJECTS = {
 
 
 @pytest.mark.parametrize("language", all_languages())
-def test_every_stop_list_is_short_and_spares_subjects_and_negations(language):
+def test_every_stop_list_is_short_and_spares_subjects_and_negations(terms, language):
     subjects = SUBJECTS[language]
     assert terms(subjects, language) == terms(subjects, language, stop_words=None)
     assert 50 < len(function_words(language)) < 300
@@ -140,163 +126,73 @@ def test_a_rare_language_is_found_in_real_texts(yardstick, main, rare, languages
 
 
 @pytest.mark.parametrize(
-    ("language", "usual", "others"),
-    [
-        ("ar", "سريعة", "سَرِيعَة سريـــعة سريعه"),
-        ("ar", "الأسعار", "الاسعار الأَسْعَار"),
-        ("ar", "مستشفى", "مستشفي"),
-        ("ar", "404", "٤٠٤ ۴۰۴"),
-        ("fa", "کیفیت", "كيفيت"),
-        ("fa", "کتاب\u200cها", "کتابها"),
-        ("he", "שלום", "שָׁלוֹם"),
-        ("he", 'צה"ל', "צה״ל"),
-        ("el", "λογαριασμός", "ΛΟΓΑΡΙΑΣΜΟΣ λογαριασμος Λογαριασμός"),
-        ("el", "προϊόν", "ΠΡΟΪΟΝ προιον"),
-        ("ru", "счет", "счёт СЧЁТ сче\u0301т"),
-        ("hi", "ज\u093cरूरत", "जरूरत \u095bरूरत"),
-        ("hi", "हिंदी", "हिन्दी"),
-        ("hi", "नंबर", "नम्बर"),
-        ("ur", "شہر", "شهر"),
-        ("hy", "երեւան", "Երևան ԵՐԵՎԱՆ"),
-        ("ca", "col·legi", "COL·LEGI Col·legi"),
-        ("ro", "școală", "şcoală ȘCOALĂ"),
-        ("de", "straße", "STRASSE Strasse STRAẞE"),
-        ("vi", "khỏe", "khoẻ"),
-        ("tr", "ışık", "IŞIK Işık"),
-        ("tr", "kırmızı", "KIRMIZI Kırmızı"),
-        ("tr", "istanbul", "İSTANBUL İstanbul'da Istanbul i\u0307stanbul"),
-        ("tr", "pin", "PIN"),
-        ("tr", "instagram", "Instagram INSTAGRAM"),
-    ],
-)
-def test_spellings_of_one_word_are_counted_under_the_commonest(language, usual, others):
-    pipeline = TextPipeline(language=language).fit([usual, usual, others])
-    assert pipeline.vocabulary_ == [usual]
-    assert pipeline.transform([others]).sum() == len(others.split())
-    spans = pipeline.spans(others)
-    assert [others[start:stop] for start, stop, _ in spans] == others.split()
-
-
-def test_turkish_keeps_its_two_letters_apart():
-    assert terms("SINIR sınır sinir SİNİR", "tr") == ["sınır", "sınır", "sinir", "sinir"]
-
-
-def test_stop_words_and_listed_words_match_any_spelling():
-    assert terms("الى إِلَى البنك الأسعار", "ar", drop_words=["الاسعار"]) == ["البنك"]
-    assert terms("ΕΙΝΑΙ είναι κάρτα", "el") == ["κάρτα"]
-
-
-def test_rules_hold_no_word_of_a_single_document():
-    rules = (
-        TextPipeline(language=["el", "ko"]).fit(["κάρτα"] * 100 + ["Νίκος 민수가 민수를"]).rules_
-    )
-    assert (rules.spellings, rules.korean_nouns) == ({"καρτα": "κάρτα"}, frozenset())
-
-
-@pytest.mark.parametrize(
     ("language", "text", "expected"),
     [
-        ("de", "Die Arbeit, der Markt, das Haus, die Waren", "arbeit markt haus ware"),
-        ("de", "Sie waren da und arbeiteten in den Häusern", "arbeiten haus"),
-        ("de", "die arbeit am markt, ARBEIT", "arbeit markt arbeit"),
-        ("hr", "u gradovima i kućama", "grad kuća"),
+        ("de", "Die Karte funktioniert nicht in der Straße", "karte funktioniert nicht straße"),
+        ("fr", "L’écran n'est pas d'origine", "écran pas origine"),
+        ("ru", "Я не могу вернуть деньги за работу", "не могу вернуть деньги работу"),
+        ("es", "El trabajo no está en la cuenta", "trabajo no cuenta"),
+        ("zh", "信用卡丢了，iPhone手机", "信用 用卡 卡丢 丢 iphone 手机"),
+        ("zh", "详见http://a.example/x，联系a@b.example目的", "详见 联系 目的"),
+        ("ja", "クレジットカードの支払いができません", "クレジットカード 支払 ない"),
+        ("ja", "ｶｰﾄﾞと\u30ab\u3099ス", "カード ガス"),
+        ("en", "บัตรหาย", "บัต ัตร ตรห รหา หาย"),
     ],
 )
-def test_lemmas_heed_german_capitals_and_cover_croatian(language, text, expected):
-    assert terms(text, language, lemmas=True) == expected.split()
+def test_other_languages_keep_their_subjects_and_negations(terms, language, text, expected):
+    assert terms(text, language, segment=False) == expected.split()
 
 
-def test_lemmas_of_a_language_without_them_are_refused():
-    with pytest.raises(InputError, match="no lemmas"):
-        terms("nhà cây", "vi", lemmas=True)
+ENGLISH_TEXT = (
+    "The war began when a man said that his hat would die, and they were not in it with us."
+)
+GERMAN_TEXT = "Ich habe die Karte und das Geld mit einer App von der Bank auf dem Konto für sie."
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("texts", "languages"),
     [
-        ("E-7, e-21, F-21 and E404", "e-7 e-21 f-21 e404"),
-        ("E\u20117 E\u20137 Ｅ-７", "e-7 e-7 e-7"),
-        ("COVID-19 and GPT-4o", "covid covid-19 gpt gpt-4o"),
-        ("Ту-154", "ту-154"),
-        ("pages 10-12, chapter-11", "pages 10 12 chapter 11"),
+        ([ENGLISH_TEXT], ["en"]),
+        ([GERMAN_TEXT], ["de"]),
+        ([ENGLISH_TEXT] * 3 + [GERMAN_TEXT], ["en", "de"]),
+        (["Je ne peux pas payer avec ma carte dans le magasin et sur la page"], ["fr"]),
+        (["Não consigo pagar com o meu cartão em uma loja do centro"], ["pt"]),
+        (["Nie mogę się zalogować do aplikacji, ale jest to dla mnie ważne"], ["pl"]),
+        (["信用卡丢了"], ["zh"]),
+        (["カードの支払いができません"], ["ja"]),
+        (["alpha beta die war"], ["en"]),
+        (["כרטיס אשראי נחסם", "חבילה אבדה בדואר"], ["he"]),
+        (["כרטיס אשראי נחסם the app is on fire", "חבילה אבדה בדואר ישראל"], ["he", "en"]),
+        (["Η κάρτα μπλοκαρίστηκε"], ["el"]),
+        (["Моя карта уже заблокирована в банке и у меня the app is on fire"], ["ru", "en"]),
+        (["α β decay rates of heavy neutral mesons measured using beams"], ["en"]),
     ],
 )
-def test_codes_are_words(text, expected):
-    assert terms(text) == expected.split()
+def test_languages_are_found_in_their_order(texts, languages):
+    assert TextPipeline().fit(texts).languages_ == languages
 
 
-def test_a_code_and_its_series_have_their_own_spans_and_are_dropped_apart():
-    assert TextPipeline().fit(["GPT-4"]).spans("a GPT-4") == [(2, 5, "gpt"), (2, 7, "gpt-4")]
-    assert terms("GPT-4 E-7 E-4", drop_words=["gpt-4", "E-7"]) == ["gpt", "e-4"]
-
-
-def test_korean_words_lose_their_particles_but_nouns_stay_whole():
-    texts = [
-        "배송이 배송을 배송은 배송",
-        "서비스가 서비스에서 KT의",
-        "고양이가 고양이 고양 사과 출시했다",
-    ]
-    assert TextPipeline().fit(texts).vocabulary_ == sorted(
-        ["배송", "서비스", "kt", "고양이", "고양", "사과", "출시"]
-    )
+def test_english_keeps_words_that_are_german_stop_words():
+    assert {"war", "man", "hat", "die"} <= set(TextPipeline().fit([ENGLISH_TEXT]).vocabulary_)
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("我的信用卡和奥巴马访问阿富汗", "信用卡 奥巴马 访问 阿富汗"),
-        ("名古屋の結婚式は支払いができません", "名古屋 結婚式 結婚 支払い ない"),
-        ("プレイリストの曲を聞きたい", "プレイリスト プレイ リスト 曲 聞く"),
-        ("ｶﾞｽの料金", "ガス 料金"),
-        ("บัตรเครดิตและธนาคาร", "บัตร เครดิต ธนาคาร"),
-    ],
+    ("name", "language"), [("gnad_de", "de"), ("thucnews_titles_zh", "zh"), ("lenta", "ru")]
 )
-def test_the_segmenter_gives_whole_words(text, expected):
-    pytest.importorskip("sudachipy")
-    pipeline = TextPipeline().fit([text])
-    assert pipeline.terms(text) == expected.split()
-    written = [text[start:stop] for start, stop, term in pipeline.spans(text) if term != "ない"]
-    assert (
-        written
-        == expected.replace("ガス", "ｶﾞｽ").replace("ない", "").replace("聞く", "聞き").split()
-    )
+def test_real_corpora_get_their_language_and_shared_words(yardstick, name, language):
+    texts = [row["text"] for row in yardstick.read_corpus(name)[:2000]]
+    pipeline = TextPipeline()
+    counts = pipeline.fit_transform(texts)
+    assert pipeline.languages_ == [language]
+    assert (counts.getnnz(axis=1) >= 2).mean() > 0.95
 
 
-def test_without_the_segmenter_new_fits_use_ngrams_and_fitted_ones_ask_for_it(monkeypatch):
-    fitted = TextPipeline(segment=False).fit(["信用卡"])
-    fitted.rules_ = replace(fitted.rules_, segment=True)
-    for module in ("rjieba", "icu4py"):
-        monkeypatch.setitem(sys.modules, module, None)
-    with pytest.warns(TopicSieveWarning, match="segmenter"):
-        assert TextPipeline().fit(["信用卡"] * 100).vocabulary_ == ["信用", "用卡"]
-    with pytest.raises(InputError, match="segmenter"):
-        pickle.loads(pickle.dumps(fitted)).transform(["信用卡"])
+def test_unknown_language_lists_the_known():
+    with pytest.raises(InputError, match=r"Klingon.*de, el, en"):
+        TextPipeline(language="Klingon").fit(["text"])
 
 
-@pytest.mark.parametrize(
-    "texts", [["κάρτα E-7", "ΚΑΡΤΑ"], ["배송이 배송을"], ["bu ve bir PIN pin IŞIK"]]
-)
-def test_rules_are_saved(texts, tmp_path):
-    pipeline = TextPipeline().fit(texts)
-    save(pipeline, tmp_path / "pipeline")
-    loaded = ts.load(tmp_path / "pipeline")
-    assert loaded.rules_ == pipeline.rules_
-    assert list(map(loaded.terms, texts)) == list(map(pipeline.terms, texts))
-
-
-def test_stems_join_forms_and_not_short_lookalikes():
-    assert stem("refunds") == stem("refunded") != stem("refuse")
-    assert stem("cards", 5, strip_plural=False) == "cards"
-    assert same_stem("fee", "fees")
-    assert not same_stem("fee", "feel")
-
-
-def test_a_format_1_pipeline_counts_as_it_did():
-    folder = Path(__file__).parents[1] / "storage" / "format1"
-    expected = json.loads((folder / "many_scripts.json").read_text("utf-8"))
-    pipeline = ts.load(folder / "many_scripts.topicsieve")
-    for text, row in zip(expected, pipeline.transform(list(expected)), strict=True):
-        words = [pipeline.vocabulary_[column] for column in row.indices]
-        assert dict(zip(words, row.data, strict=True)) == expected[text]
-    assert "4111" in pipeline.vocabulary_
-    assert "4111" not in clone(pipeline).set_params(lemmas=False).fit(list(expected)).vocabulary_
+def test_kept_words_survive_the_stop_list_and_pruning():
+    texts = ["cannot log in", "vitamin C", "Fraud", "card", "card"]
+    pipeline = TextPipeline(keep_words=["Log in", "c", "fraud"], min_df=2).fit(texts)
+    assert pipeline.vocabulary_ == ["c", "card", "fraud", "log in"]
