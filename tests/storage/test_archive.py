@@ -21,6 +21,8 @@ from topicsieve.storage.values import Decoder, encode
 
 DATA = plant(40)
 
+TOPICS = "arrays/1.npy"  # The first array is the pipeline's.
+
 
 @pytest.fixture
 def saved(tmp_path):
@@ -82,10 +84,10 @@ def test_cut_file_is_refused(saved, share):
         ("contents.json", lambda text: text.replace(b'"lda"', b'"Popen"')),
         ("contents.json", lambda text: text.replace(b'"n_iter"', b'"transform"')),
         ("contents.json", lambda text: text.replace(b'"topic_names": [', b'"topic_names": [1,')),
-        ("arrays/0.npy", lambda _: as_npy(np.ones((3, 5), "f4"))),
-        ("arrays/0.npy", lambda _: as_npy(np.array([print], object))),
-        ("arrays/0.npy", lambda data: as_npy(np.load(io.BytesIO(data)) * np.nan)),
-        ("arrays/0.npy", lambda data: data.replace(b"(3, ", b"(9999999999, ")),
+        (TOPICS, lambda _: as_npy(np.ones((3, 5), "f4"))),
+        (TOPICS, lambda _: as_npy(np.array([print], object))),
+        (TOPICS, lambda data: as_npy(np.load(io.BytesIO(data)) * np.nan)),
+        (TOPICS, lambda data: data.replace(b"(3, ", b"(9999999999, ")),
     ],
 )
 def test_altered_file_is_refused(saved, name, change):

@@ -1,8 +1,8 @@
 """The sparse features of `TopicClassifier`: a document's words, their stems, and its bigrams."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,10 +22,12 @@ from topicsieve.arrays import (
 from topicsieve.classification.linear import balanced_weights
 from topicsieve.corpus import TokenStream
 from topicsieve.engine.initialisation import damped
-from topicsieve.storage.checks import require, require_array
+from topicsieve.storage.checks import require, require_array, require_texts
 from topicsieve.storage.schema import Schema, Storable
+from topicsieve.text.hashing import RareWord, are_rare, hash_rare, salt_for
 from topicsieve.text.stemming import stem
 from topicsieve.text.tokens import joined_ranges, offsets_of, translate
+from topicsieve.text.word_index import WordIndex
 
 # The letters of a stem. Saved classifiers hold stems of this length, so it must not change.
 _STEM_LETTERS = 5
@@ -61,9 +63,10 @@ class TermFeatures(Storable):
     Attributes
     ----------
     stems : list of str
-        In falling order of frequency.
+        In falling order of frequency. A file holds hashes for those that only rare words have.
     word_stems : ndarray of shape (n_words,)
-        Each word's index in ``stems``.
+        Each word's index in ``stems``. It is -1 where that would give away the first letters of a
+        rare word, whose stem is then found from its spelling in each text.
     bigrams : ndarray of shape (n_bigrams,)
         Sorted keys. That of the words i and j is ``i * n_words + j``.
     ordered : bool
@@ -86,7 +89,12 @@ class TermFeatures(Storable):
         order, names = np.argsort(-frequencies, stable=True), list(numbers)
         ranks = np.argsort(order).astype(np.int32)
         bigrams, ordered = _common_bigrams(stream, len(stems)), len(stream.tokens) > 0
-        return cls([names[i] for i in order], ranks[word_stems], bigrams, ordered)
+        rare, is_listed = are_rare(stream.vocabulary), np.zeros(len(names), bool)
+        is_listed[word_stems[~rare]] = True
+        for number in np.flatnonzero(~is_listed).tolist():
+            names[number] = RareWord(names[number])
+        links = np.where(rare & is_listed[word_stems], np.int32(-1), ranks[word_stems])
+        return cls([names[i] for i in order.tolist()], links, bigrams, ordered)
 
     @property
     def first_stem(self) -> int:
@@ -107,10 +115,7 @@ class TermFeatures(Storable):
         """Return documents x terms: damped counts, with a bonus for opening the document."""
         stream, n_words = documents.stream, self.first_stem
         words = np.where(stream.tokens < n_words, stream.tokens, -1)
-        # An unknown word still counts through its stem.
-        unknown = (feature_stem(word) for word in stream.unknown)
-        unknown_stems = np.fromiter(map(self._stem_numbers.get, unknown, repeat(-1)), np.int32)
-        stems = translate(stream.tokens, self.word_stems, unknown_stems)
+        stems = self._find_stems(stream)
         bigrams = self._find_bigrams(words, stream.document_offsets)
         widths = n_words, len(self.stems), len(self.bigrams)
         tables = [
@@ -122,12 +127,9 @@ class TermFeatures(Storable):
 
     def add_words(self, table: Counts, counts: Counts) -> Counts:
         """Return the table with further counts of words, damped, added to the words and stems."""
-        stems = sparse_rows(
-            counts.data,
-            self.first_stem + self.word_stems[counts.indices],
-            counts.indptr,
-            self.n_terms,
-        )
+        links = self.word_stems[counts.indices]
+        values, columns = counts.data * (links >= 0), self.first_stem + np.maximum(links, 0)
+        stems = sparse_rows(values, columns, counts.indptr, self.n_terms)
         added = sparse_rows(counts.data, counts.indices, counts.indptr, self.n_terms) + stems
         added.sum_duplicates()
         return table + with_values(added, damped(added.data))
@@ -155,6 +157,20 @@ class TermFeatures(Storable):
         values *= np.repeat((_NORMS / np.maximum(norms, 1e-30)).ravel(), run_lengths.ravel())
         return with_values(table, values)
 
+    def _find_stems(self, stream: TokenStream) -> Ints:
+        """Return the index in ``stems`` of each token's stem, or -1. Unknown words have one too."""
+        stems = translate(stream.tokens, self.word_stems, self._stems_of(stream.unknown))
+        unlinked = np.flatnonzero((stems < 0) & (stream.tokens < self.first_stem))
+        if len(unlinked):
+            words, numbers = np.unique(stream.tokens[unlinked], return_inverse=True)
+            stems[unlinked] = self._stems_of([stream.vocabulary[w] for w in words.tolist()])[
+                numbers
+            ]
+        return stems
+
+    def _stems_of(self, words: Sequence[str]) -> Ints:
+        return self._stem_index.columns("stems", list(map(feature_stem, words)))
+
     def _find_bigrams(self, words: Ints, offsets: Ints) -> Ints:
         """Return the index in ``bigrams`` of the bigram that each token ends, or -1."""
         found = np.full(len(words), -1)
@@ -167,8 +183,8 @@ class TermFeatures(Storable):
         return found
 
     @cached_property
-    def _stem_numbers(self) -> dict[str, int]:
-        return {stem: number for number, stem in enumerate(self.stems)}
+    def _stem_index(self) -> WordIndex:
+        return WordIndex(self.stems, {"stems": (0, len(self.stems))}, frozenset())
 
     @cached_property
     def _kinds(self) -> Floats:
@@ -176,8 +192,12 @@ class TermFeatures(Storable):
         widths = [self.first_stem, len(self.stems), len(self.bigrams)]
         return np.repeat(np.eye(3, dtype=np.float32), widths, axis=0)
 
+    def _for_file(self) -> Self:
+        return replace(self, stems=hash_rare(self.stems, salt_for(self.stems)))
+
     def _check_stored(self) -> None:
-        require_array(self.word_stems, "stems", np.int32, (None,), 0, len(self.stems) - 1)
+        require_texts(self.stems, "stems")
+        require_array(self.word_stems, "stems", np.int32, (None,), -1, len(self.stems) - 1)
         require_array(self.bigrams, "pairs of words", np.int64, (None,), least=0)
         require(isinstance(self.ordered, bool), "its terms are damaged")
 

@@ -1,9 +1,10 @@
 """The `TextPipeline`: from any documents to counts over one vocabulary."""
 
 from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -16,9 +17,17 @@ from topicsieve.arrays import Array, Counts, Ints
 from topicsieve.corpus.documents import Corpus, Kind, as_corpus
 from topicsieve.errors import InputError, warn
 from topicsieve.readers.counts import column_names
-from topicsieve.storage.checks import require, require_number, require_table, require_texts
+from topicsieve.storage.checks import (
+    require,
+    require_array,
+    require_number,
+    require_table,
+    require_texts,
+)
 from topicsieve.storage.schema import Schema, Storable
-from topicsieve.text.analyser import Analyser, Span, Tokenizer
+from topicsieve.text.analyser import BLANK, Analyser, Span, Tokenizer
+from topicsieve.text.hashed_lists import as_hashes, hash_entries, hash_stop_words, knowing, revealed
+from topicsieve.text.hashing import Hashes, RareWord, hash_rare, is_hash, salt_for
 from topicsieve.text.languages import (
     Detected,
     detect_languages,
@@ -30,13 +39,22 @@ from topicsieve.text.lemmas import dictionaries_for, learn_nouns
 from topicsieve.text.phrases import learn_phrases
 from topicsieve.text.rules import WordRules
 from topicsieve.text.scanning import Texts
-from topicsieve.text.spelling import learn_dotted_words, learn_spellings
-from topicsieve.text.tokens import Tokens, TokenStream
+from topicsieve.text.sources import FEW_TEXTS, whole_texts, without_copies, words_of_one_text
+from topicsieve.text.spelling import learn_dotted_words, learn_spellings, respell, variant_keys
+from topicsieve.text.tokens import Tokens, TokenStream, among
 from topicsieve.text.unspaced import has_segmenters
-from topicsieve.text.vocabulary import Frequencies, Pruning, choose_words, default_min_df
+from topicsieve.text.vocabulary import (
+    IN_ONE_TEXT,
+    VOCABULARY_TABLE,
+    Frequencies,
+    Pruning,
+    choose_words,
+    default_min_df,
+    rare_words_last,
+)
 from topicsieve.text.word_counts import WordCounts
 from topicsieve.text.word_index import WordIndex
-from topicsieve.text.word_lists import WordLists
+from topicsieve.text.word_lists import WordLists, as_list
 
 _REMOVED_WORDS_SHOWN = 500
 
@@ -68,6 +86,10 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         n-grams. Needs the "segmenter" extra; "auto" does so if that is installed.
     mask_private : bool, default True
         Make no words of the e-mail addresses and phone, card and account numbers in texts.
+    hash_words : bool, default True
+        A saved model holds hashes in place of ``drop_words``, your own ``stop_words`` and, from 100
+        documents up, the words that only one document had. Topics do not list those rare words.
+        False keeps every word readable.
     min_df, max_df : int or float, default "auto" and 1.0
         The least and most documents (an int), or share of them (a float), that a word may be in.
         "auto" is 2, or 1 for fewer than 100 texts.
@@ -81,7 +103,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
     Attributes
     ----------
     vocabulary_ : list of str
-        The word in each column.
+        The word in each column. In a loaded model, a word that only one document had is a hash.
     modalities_ : dict
         Each modality's (start, stop) columns, the main one first.
     languages_ : list of str
@@ -89,7 +111,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
     phrases_ : list of str
         The pairs that are counted, each spelled with a space.
     stop_words_ : frozenset of str
-        Every term that is removed by name, ``drop_words`` included.
+        Every term that is removed by name, ``drop_words`` included (hashed in a loaded model).
     removed_words_ : polars.DataFrame
         The 500 most frequent removed words that at least two documents had: word, documents,
         count, reason.
@@ -110,14 +132,15 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         "text_pipeline",
         arguments=(
             "language", "stop_words", "drop_words", "keep_words", "phrases", "lemmas", "segment",
-            "mask_private", "min_df", "max_df", "max_words", "tokenizer", "n_jobs",
+            "mask_private", "hash_words", "min_df", "max_df", "max_words", "tokenizer", "n_jobs",
         ),
         state=(
             "kind", "has_words", "n_input_words", "main_modality", "languages", "rules",
-            "stop_words", "phrases", "vocabulary", "modalities", "removed_words",
+            "stop_words", "phrases", "vocabulary", "modalities", "removed_words", "rare_columns",
+            "n_documents",
         ),
     )  # fmt: skip
-    _caches = ("_analyser", "_lookup")
+    _caches = ("_analyser", "_stop_hashes", "_lookup")
 
     kind_: Kind
     has_words_: bool
@@ -130,6 +153,8 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
     vocabulary_: list[str]
     modalities_: dict[str, tuple[int, int]]
     removed_words_: pl.DataFrame
+    rare_columns_: Ints  # The words that only one document had.
+    n_documents_: int
 
     def __init__(
         self,
@@ -142,6 +167,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         lemmas: bool = False,
         segment: bool | Literal["auto"] = "auto",
         mask_private: bool = True,
+        hash_words: bool = True,
         min_df: int | float | Literal["auto"] = "auto",
         max_df: int | float = 1.0,
         max_words: int | Literal["auto"] | None = "auto",
@@ -156,6 +182,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         self.lemmas = lemmas
         self.segment = segment
         self.mask_private = mask_private
+        self.hash_words = hash_words
         self.min_df = min_df
         self.max_df = max_df
         self.max_words = max_words
@@ -190,20 +217,22 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         """
         return self._named(self.fit_count(X).counts)
 
-    def fit_count(self, X: Any) -> "CountedDocuments":
+    def fit_count(self, X: Any, *, owners: Ints | None = None) -> "CountedDocuments":
         """Fit, and return the documents' counts together with what the vocabulary left out.
 
         Parameters
         ----------
         X : documents
+        owners : ndarray of shape (n_documents,), optional
+            If ``X`` holds consecutive passages of longer texts, the number of each one's text.
 
         Returns
         -------
         CountedDocuments
         """
         corpus = as_corpus(X)
-        terms = self._fit_rules(corpus)
-        counts = self.fit_vocabulary(Frequencies.of(terms))._counts(terms)
+        terms = self._fit_rules(corpus, owners)
+        counts = self.fit_vocabulary(Frequencies.of(terms, owners))._counts(terms)
         return CountedDocuments(counts, terms, corpus, self._lookup, self.n_jobs)
 
     def transform(self, X: Any) -> Counts:
@@ -273,7 +302,8 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         -------
         list of str
         """
-        return [term for _, _, term in self._analyser.spans(text) if term not in self.stop_words_]
+        analyser = self._analyser_of(text)
+        return [term for _, _, term in analyser.spans(text) if term not in analyser.stop]
 
     def spans(self, text: str | None) -> list[Span]:
         """Find the characters behind each known term of one text.
@@ -289,11 +319,11 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             overlaps its words.
         """
         self._require("vocabulary_")
-        spans = self._analyser.spans(text or "")
+        spans = self._analyser_of(text or "").spans(text or "")
         columns = self.columns(term for _, _, term in spans).tolist()
         return [
-            (start, stop, self.vocabulary_[column])
-            for (start, stop, _), column in zip(spans, columns, strict=True)
+            (start, stop, term)
+            for (start, stop, term), column in zip(spans, columns, strict=True)
             if column >= 0 and stop > start
         ]
 
@@ -312,6 +342,8 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         """
         tokens = self._words(as_corpus(X))
         listed = self._lists(self._analyser).stop(Detected([]), None)
+        listed = knowing(replace(self._analyser, stop=listed), Hashes(listed), tokens).stop
+        listed |= self.stop_words_ & {BLANK, *filter(is_hash, tokens.words)}
         spelled = np.array([f"{word} " * (word not in listed) for word in tokens.words], object)
         parts = spelled[tokens.ids].tolist()
         return pl.Series(["".join(parts[a:b]) for a, b in pairwise(tokens.offsets.tolist())])
@@ -330,6 +362,48 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             Each term's column, or -1 if the vocabulary lacks it.
         """
         return self._lookup.columns(self.main_modality_, list(words))
+
+    def function_words(self) -> frozenset[str]:
+        """Return the languages' built-in stop words as they are spelled here, removed or not."""
+        lists, languages = self._lists(self._analyser), Detected(self.languages_)
+        own_tokens = self.kind_ == "texts" and self.tokenizer is None
+        as_written = None if own_tokens else [*self.vocabulary_, *self.stop_words_]
+        return frozenset(lists.built_in(languages, as_written))
+
+    def hashed(self, like: "TextPipeline | None" = None) -> Self:
+        """Return the copy that a saved model holds: it counts alike, but has hashes for words.
+
+        Parameters
+        ----------
+        like : TextPipeline, optional
+            A fitted pipeline that spells the entries of the lists, if this one is not fitted.
+
+        Returns
+        -------
+        TextPipeline
+        """
+        if not self.hash_words:
+            return self
+        hashed, is_fitted = copy(self), hasattr(self, "vocabulary_")
+        own_stop_words = None if isinstance(self.stop_words, str) else self.stop_words
+        lists = {"drop_words": as_list(self.drop_words), "stop_words": as_list(own_stop_words)}
+        fitted = self if is_fitted else like
+        if fitted is None:
+            analyser = Analyser(WordRules(join_codes=True, merge_variants=True))
+            salt = salt_for(sorted(chain(*lists.values())))
+        else:
+            analyser, salt = fitted._analyser, fitted.salt()
+        for name, entries in lists.items():
+            if entries:
+                setattr(hashed, name, hash_entries(entries, analyser, salt))
+        if is_fitted:
+            hashed._hash_fitted_words(salt)
+        return hashed
+
+    def salt(self) -> str:
+        """Return the salt of this fit's hashes. Saving and loading do not change it."""
+        self._require("vocabulary_")
+        return salt_for(self.vocabulary_)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the vocabulary, as an array of shape (n_words,)."""
@@ -397,15 +471,21 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         self
         """
         words, removed = self._choose(frequencies)
-        if not words[self.main_modality_]:
+        if words[self.main_modality_].is_empty():
             raise InputError(_nothing_left(removed))
         self._lists(self._analyser).report_absent(frequencies.tables[self.main_modality_]["word"])
+        self.n_documents_ = frequencies.n_documents
         # A word that only one document had may be a name or a password.
+        private = IN_ONE_TEXT if self.n_documents_ >= FEW_TEXTS else pl.col("documents") < 2
+        hashed = pl.col("word").is_in(list(filter(is_hash, self.stop_words_)))
         self.removed_words_ = (
-            removed.filter(pl.col("documents") > 1)
+            removed.filter(~private & ~hashed)
+            .select("word", "documents", "count", "reason")
             .top_k(_REMOVED_WORDS_SHOWN, by=["count", "word"], reverse=[False, True])
             .sort("count", "word", descending=[True, False])
         )
+        if self.kind_ != "counts":  # A matrix keeps the order of its columns.
+            words = {name: self._ordered(table) for name, table in words.items()}
         self._set_vocabulary(words)
         return self
 
@@ -426,8 +506,8 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         """
         check_settings(self)
         chosen, old = self._choose(frequencies)[0], self._lookup.words
-        words = {name: list(dict.fromkeys([*old[name], *chosen.get(name, ())])) for name in old}
-        self._set_vocabulary(words)
+        self.n_documents_ += frequencies.n_documents
+        self._set_vocabulary({name: self._grown(name, chosen.get(name)) for name in old})
         starts = (self.modalities_[name][0] + np.arange(len(old[name])) for name in old)
         return np.concatenate(list(starts))
 
@@ -436,7 +516,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         self.__dict__.pop("_analyser", None)
         return super().set_params(**params)
 
-    def _fit_rules(self, corpus: Corpus) -> dict[str, Tokens]:
+    def _fit_rules(self, corpus: Corpus, owners: Ints | None = None) -> dict[str, Tokens]:
         """Learn all but the vocabulary, and return the corpus's terms by modality."""
         if not len(corpus):
             raise InputError("There are no documents; give at least one.")
@@ -446,8 +526,11 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         self.kind_, self.has_words_ = corpus.kind, corpus.has_words
         self.main_modality_ = corpus.modalities[0]
         main = corpus.content[self.main_modality_]
-        words = self._fit_tokens(main) if isinstance(main, Tokens) else self._fit_texts(main)
-        self.phrases_ = self._find_phrases(words)
+        if isinstance(main, Tokens):
+            words = self._fit_tokens(main)
+        else:
+            words = self._fit_texts(main, owners)
+        self.phrases_ = self._find_phrases(words, owners)
         terms = self._analyser.with_phrases(words)
         return {self.main_modality_: terms} | corpus.further_modalities
 
@@ -461,10 +544,11 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             lemma_dictionaries=dictionaries_for(self.languages_) if self.lemmas else None,
             negations=negations(self.languages_),
         )
-        self.stop_words_ = self._lists(None).stop(named or Detected([]), tokens.words)
+        stop = self._lists(None).stop(named or Detected([]), tokens.words)
+        self.stop_words_ = stop | revealed(stop, Hashes(stop).find(tokens.words))
         return tokens
 
-    def _fit_texts(self, texts: Texts) -> Tokens:
+    def _fit_texts(self, texts: Texts, owners: Ints | None) -> Tokens:
         """Learn the rules and the stop words from texts, and return their words."""
         first = WordRules(mask_private=self.mask_private, join_codes=self.tokenizer is None)
         raw = Analyser(first, tokenizer=self.tokenizer).tokenise(texts, self.n_jobs)
@@ -478,15 +562,19 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         def analyser_for(rules: WordRules) -> Analyser:
             analyser = Analyser(rules, self.languages_, self.tokenizer)
             stop = self._lists(analyser).stop(detected, raw.words if self.tokenizer else None)
-            return replace(analyser, stop=stop)
+            return knowing(replace(analyser, stop=stop), Hashes(stop), raw)
 
+        # The rules are saved, so they name no word that only one text had.
         if rules.turkish_case:
-            rules = replace(rules, dotted_words=learn_dotted_words(raw, min_df))
+            dotted = learn_dotted_words(_distinct_texts(raw, owners), min_df)
+            rules = replace(rules, dotted_words=dotted)
         words = analyser_for(rules).spell(raw)
         if self.tokenizer is None:
-            rules = replace(rules, merge_variants=True, spellings=learn_spellings(words, min_df))
+            varies = variant_keys(words.words)
+            spellings = learn_spellings(_distinct_texts(words, owners), min_df) if varies else {}
+            rules = replace(rules, merge_variants=True, spellings=spellings)
         if rules.strip_particles:
-            rules = replace(rules, korean_nouns=learn_nouns(words, min_df))
+            rules = replace(rules, korean_nouns=learn_nouns(_distinct_texts(words, owners), min_df))
         analyser = analyser_for(rules)
         self.rules_, self.stop_words_ = rules, analyser.stop
         return analyser.standardise(words)
@@ -521,32 +609,79 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             strip_particles="ko" in languages,
         )
 
-    def _find_phrases(self, words: Tokens) -> list[str]:
+    def _find_phrases(self, words: Tokens, owners: Ints | None) -> list[str]:
         analyser = Analyser(self.rules_, self.languages_, self.tokenizer, self.stop_words_)
         phrases, only_negated = self._lists(analyser).kept_phrases(), self.phrases == "auto"
         wanted = self.kind_ == "texts" if only_negated else self.phrases
         if wanted and not len(words.weights):
             negating = self.rules_.negations
-            phrases.update(
-                learn_phrases(words, self.stop_words_, negating, only_negated=only_negated)
-            )
+            learned = learn_phrases(words, self.stop_words_, negating, only_negated=only_negated)
+            if learned and self.hash_words and len(words) >= FEW_TEXTS:
+                rare = words_of_one_text(words, owners, {*" ".join(learned).split(" ")})
+                learned = [phrase for phrase in learned if rare.isdisjoint(phrase.split(" "))]
+            phrases.update(learned)
         return sorted(phrases - self.stop_words_)
 
     def _lists(self, analyser: Analyser | None) -> WordLists:
         analyser = analyser if self.kind_ == "texts" else None
         return WordLists(self.stop_words, self.drop_words, self.keep_words, analyser)
 
-    def _choose(self, frequencies: Frequencies) -> tuple[dict[str, list[str]], pl.DataFrame]:
+    def _choose(self, frequencies: Frequencies) -> tuple[dict[str, pl.DataFrame], pl.DataFrame]:
         pruning = Pruning(self.min_df, self.max_df, self.max_words)
         keep = self._lists(self._analyser).keep()
-        return choose_words(frequencies, pruning, self.kind_, self.stop_words_, keep)
+        words, removed = choose_words(frequencies, pruning, self.kind_, self.stop_words_, keep)
+        # The words that are kept by name, and the phrases, are in a saved model in any case.
+        named = pl.col("word").is_in([*keep, *self.phrases_])
+        rare = pl.col("rare") & ~named & bool(self.hash_words and self.has_words_)
+        return {name: table.with_columns(rare=rare) for name, table in words.items()}, removed
 
-    def _set_vocabulary(self, words: dict[str, list[str]]) -> None:
+    def _ordered(self, words: pl.DataFrame) -> pl.DataFrame:
+        return words if self.n_documents_ < FEW_TEXTS else rare_words_last(words)
+
+    def _grown(self, modality: str, chosen: pl.DataFrame | None) -> pl.DataFrame:
+        """Return a modality's old words, and after them the chosen ones that are new."""
+        start, stop = self.modalities_[modality]
+        words = self.vocabulary_[start:stop]
+        rare = np.isin(np.arange(start, stop), self.rare_columns_)
+        chosen = pl.DataFrame(schema=VOCABULARY_TABLE) if chosen is None else chosen
+        met = chosen["word"].to_list()
+        columns = self._lookup.columns(modality, met)
+        # A batch may come again, so a word stays rare until two texts of one batch have it.
+        for number in np.flatnonzero((columns >= 0) & ~chosen["rare"].to_numpy()).tolist():
+            words[columns[number] - start], rare[columns[number] - start] = met[number], False
+        old = pl.DataFrame({"word": words, "rare": rare}, VOCABULARY_TABLE)
+        return pl.concat([old, self._ordered(chosen.filter(columns < 0))])
+
+    def _set_vocabulary(self, words: dict[str, pl.DataFrame]) -> None:
         self.__dict__.pop("_lookup", None)
         self.vocabulary_, self.modalities_ = [], {}
         for name, own in words.items():
             self.modalities_[name] = (len(self.vocabulary_), len(self.vocabulary_) + len(own))
-            self.vocabulary_ += own
+            self.vocabulary_ += own["word"].to_list()
+        self.rare_columns_ = np.flatnonzero(pl.concat(words.values())["rare"].to_numpy())
+        self._mark_rare_words()
+
+    def _mark_rare_words(self) -> None:
+        if self.n_documents_ >= FEW_TEXTS:
+            for column in self.rare_columns_.tolist():
+                self.vocabulary_[column] = RareWord(self.vocabulary_[column])
+
+    def _hash_fitted_words(self, salt: str) -> None:
+        """Put hashes in place of the rare words, and of the stop words that are the user's own."""
+        # A phrase that is kept by name may hold a dropped word, and must still be found.
+        public = self.function_words().union(*(phrase.split(" ") for phrase in self.phrases_))
+        self.vocabulary_ = hash_rare(self.vocabulary_, salt)
+        analyser = hash_stop_words(
+            self._analyser, public, set(self.vocabulary_), salt, for_texts=self.kind_ == "texts"
+        )
+        secret = pl.col("word").is_in(list(self.stop_words_ - analyser.stop))
+        self.removed_words_ = self.removed_words_.filter(~secret)
+        self.rules_, self.stop_words_ = analyser.rules, analyser.stop
+        for name in self._caches:
+            self.__dict__.pop(name, None)
+
+    def _for_file(self) -> Self:
+        return self.hashed()
 
     def _spelled(self, corpus: Corpus) -> pl.Series:
         return self.normalise(corpus)
@@ -562,8 +697,14 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         """Return the words of the corpus's main modality, stop words included."""
         content, analyser = next(iter(corpus.content.values())), self._analyser
         if isinstance(content, Tokens):
-            return content
-        return analyser.standardise(analyser.spell(analyser.tokenise(content, self.n_jobs)))
+            return as_hashes(content, self.stop_words_, self._stop_hashes)
+        raw = analyser.tokenise(content, self.n_jobs)
+        analyser = knowing(analyser, self._stop_hashes, raw)
+        words = analyser.standardise(analyser.spell(raw))
+        if analyser is self._analyser:
+            return words
+        dropped = among(analyser.stop - self.stop_words_, words.words)
+        return respell(words, {position: [BLANK] for position in dropped})
 
     def _terms(self, corpus: Corpus) -> dict[str, Tokens]:
         """Return the corpus's terms under the fitted modalities' names, the main one first."""
@@ -604,6 +745,16 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         return Analyser(
             self.rules_, self.languages_, self.tokenizer, self.stop_words_, self.phrases_
         )
+
+    def _analyser_of(self, text: str) -> Analyser:
+        analyser = self._analyser
+        if not self._stop_hashes:
+            return analyser
+        return knowing(analyser, self._stop_hashes, analyser.tokenise([text], 1))
+
+    @cached_property
+    def _stop_hashes(self) -> Hashes:
+        return Hashes(self.stop_words_)
 
     @cached_property
     def _lookup(self) -> WordIndex:
@@ -647,6 +798,10 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             "the modalities do not cover the vocabulary",
         )
         require(next(iter(self.modalities_), None) == self.main_modality_, "no main modality")
+        last = len(self.vocabulary_) - 1
+        require_array(self.rare_columns_, "rare words", np.integer, (None,), 0, last)
+        require_number(self.n_documents_, "number of documents", int)
+        self._mark_rare_words()
 
 
 @dataclass(frozen=True)
@@ -682,6 +837,10 @@ class CountedDocuments:
     def unpruned(self) -> Corpus:
         """Return what `TextPipeline.unpruned` gives for the documents."""
         return _as_bags(self._corpus, self.terms, self._n_jobs)
+
+
+def _distinct_texts(tokens: Tokens, owners: Ints | None) -> Tokens:
+    return without_copies(whole_texts(tokens, owners))
 
 
 def _as_bags(corpus: Corpus, terms: dict[str, Tokens], n_jobs: int | None) -> Corpus:

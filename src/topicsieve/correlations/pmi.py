@@ -23,6 +23,7 @@ from topicsieve.kernels.cooccurrence import (
     window_contexts,
 )
 from topicsieve.kernels.threads import row_ranges, thread_map
+from topicsieve.text.hashing import Hashes, are_rare
 
 # Entries of the words x words matrix in one thread's task. Each takes about 40 bytes of memory.
 _TASK_CELLS = 2_000_000
@@ -77,12 +78,18 @@ class ContextFinder:
 
 
 def main_columns(pipeline: TextPipeline, wanted: Collection[str] | None = None) -> Ints:
-    """Return the columns of the main modality's words, or of the wanted ones among them."""
+    """Return the columns of the main modality's words, or of the wanted ones among them.
+
+    A word that only one document had is left out, since saved correlations list their words.
+    """
     words = pipeline.vocabulary_[: pipeline.n_main_words_]
     known = set(words if wanted is None else wanted)
-    if not (columns := [column for column, word in enumerate(words) if word in known]):
-        raise InputError("The external text holds no word of the given vocabulary.")
-    return np.array(columns)
+    known.update(Hashes(known).find(words).values())  # A loaded model's rare words.
+    columns = np.flatnonzero(np.array([word in known for word in words]) & ~are_rare(words))
+    if not len(columns):
+        whose = "" if wanted is None else " of the given vocabulary"
+        raise InputError(f"The external text holds no word{whose} in two documents; give more.")
+    return columns
 
 
 def frequent_columns(store: StoredCorpus, n_words: int | None) -> Ints:

@@ -32,6 +32,7 @@ from topicsieve.readers.counts import column_names
 from topicsieve.storage.archive import save
 from topicsieve.storage.checks import require, require_array, require_number, require_texts
 from topicsieve.storage.schema import Schema, Storable
+from topicsieve.text.hashing import Hashes, RareWord, are_rare
 from topicsieve.text.spelling import fold
 
 # Warn if the correlations cover less than this share of tokens: they are about another subject.
@@ -87,7 +88,8 @@ class WordCorrelations(Storable, BaseEstimator):
     Attributes
     ----------
     vocabulary_ : list of str
-        The word in each row and column of ``matrix_``.
+        The word in each row and column of ``matrix_``. From 100 documents up, none is a word that
+        only one document had, unless the pipeline has ``hash_words=False``.
     matrix_ : CSR matrix of shape (n_words, n_words)
         The PMI of the pairs that are kept. It is symmetric, with an empty diagonal.
     n_contexts_ : int
@@ -263,7 +265,10 @@ class WordCorrelations(Storable, BaseEstimator):
 
     def positions(self, words: Sequence[str]) -> Ints:
         """Return an int32 array with each word's index in ``vocabulary_``, or -1 if it has none."""
-        return np.fromiter(map(self._word_positions.get, words, repeat(-1)), np.int32, len(words))
+        known = self._word_positions
+        if hashes := Hashes(words):  # Those of a loaded model's rare words.
+            known = known | {hashed: known[word] for hashed, word in hashes.find(known).items()}
+        return np.fromiter(map(known.get, words, repeat(-1)), np.int32, len(words))
 
     def shared_pipeline(self, X: Any) -> TextPipeline:
         """Return an unfitted `TextPipeline` for the words in both ``X`` and ``vocabulary_``.
@@ -278,7 +283,7 @@ class WordCorrelations(Storable, BaseEstimator):
     def save(self, path: str | PathLike[str]) -> None:
         """Save the fitted correlations to one file, which ``topicsieve.load`` reads."""
         check_is_fitted(self)
-        save(self, path)
+        save(self, path, hash_words=True)
 
     def __sklearn_clone__(self) -> Self:
         # They are an input to a model, so they stay fitted when a grid search clones that model.
@@ -339,9 +344,17 @@ class WordCorrelations(Storable, BaseEstimator):
 
     def _coverage(self, words: Sequence[str], totals: Floats) -> Coverage:
         covered = self.selector(words) @ np.diff(self.matrix_.indptr) > 0
-        lacking = np.flatnonzero(~covered)
+        lacking = np.flatnonzero(~covered & ~are_rare(words))  # A warning is saved with a model.
         missing = [words[i] for i in lacking[np.argsort(-totals[lacking], kind="stable")[:8]]]
         return Coverage(float(covered.mean()), float(totals[covered].sum() / totals.sum()), missing)
+
+    def _for_file(self) -> Self:
+        """Leave out the given words that are rare in the model from which they came, and unused."""
+        if self.vocabulary is None or not any(isinstance(w, RareWord) for w in self.vocabulary):
+            return self
+        stored, used = copy(self), set(getattr(self, "vocabulary_", ()))
+        stored.vocabulary = [w for w in self.vocabulary if w in used or not isinstance(w, RareWord)]
+        return stored
 
     def _check_stored(self) -> None:
         n_words = len(self.vocabulary_)

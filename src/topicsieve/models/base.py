@@ -102,6 +102,7 @@ class _Handover:
 
     X: Any
     with_terms: bool
+    owners: Ints | None  # For passages, the text from which each comes.
     corpus: Corpus | None = None
     inferred: Inferred | None = None
     components: Floats | None = None
@@ -311,9 +312,13 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         return self
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model and its text pipeline to one file, which `topicsieve.load` opens."""
+        """Write the model and its text pipeline to one file, which `topicsieve.load` opens.
+
+        The file holds hashes in place of rare and dropped words: see ``hash_words`` of
+        `TextPipeline`.
+        """
         self._require_fitted()
-        archive.save(self, path)
+        archive.save(self, path, hash_words=True)
 
     @cached_property
     def vocabulary_(self) -> list[str]:
@@ -400,7 +405,8 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         -------
         Inferred
         """
-        self._handover = handover = _Handover(X, with_terms or passages is not None)
+        owners = None if passages is None else passages[1]
+        self._handover = handover = _Handover(X, with_terms or passages is not None, owners)
         try:
             self.fit(X, y, **fit_params)
         finally:
@@ -492,13 +498,19 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         if data := open_out_of_core(X, client, self.pipeline):
             self.pipeline_ = self._with_threads(data.pipeline)
         else:
-            corpus, keep_terms = as_corpus(X), False
+            corpus, keep_terms, owners = as_corpus(X), False, None
             self._correlation_settings.check_corpus(corpus)
             if self._handover is not None and self._handover.X is X:
                 self._handover.corpus, keep_terms = corpus, self._handover.with_terms
+                owners = self._handover.owners
             self.pipeline_ = self._new_pipeline()
             data = count_in_memory(
-                corpus, self.pipeline_, client, keep_terms=keep_terms, keep_stream=keep_stream
+                corpus,
+                self.pipeline_,
+                client,
+                owners=owners,
+                keep_terms=keep_terms,
+                keep_stream=keep_stream,
             )
         self.n_features_in_ = len(self.pipeline_.vocabulary_)
         return data
@@ -622,6 +634,12 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
 
         html = notebook_table(type(self).__name__, self.topics())
         return {"text/plain": repr(self), "text/html": html}
+
+    def _for_file(self) -> Self:
+        stored = copy(self)
+        if isinstance(self.pipeline, TextPipeline):
+            stored.pipeline = self.pipeline.hashed(like=getattr(self, "pipeline_", None))
+        return stored
 
     def _check_stored(self) -> None:
         require(isinstance(self.pipeline_, TextPipeline), "it has no text pipeline")

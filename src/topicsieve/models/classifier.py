@@ -38,7 +38,6 @@ from topicsieve.models.settings import make_rng
 from topicsieve.progress import progress_bar
 from topicsieve.regularizers import QuadraticPrior
 from topicsieve.storage.checks import require
-from topicsieve.text.languages import stop_list
 
 # The strengths that v="auto" tries. The prior helps on short texts and can hurt on long ones.
 _STRENGTHS = (0.0, 0.1, 0.5)
@@ -238,7 +237,7 @@ class TopicClassifier(ClassTopicModel):
         counts = self.main_counts(counts)
         if corpus.kind != "texts" or self.pipeline_.stop_words is not None:
             return counts
-        stop_words = stop_list(self.pipeline_.languages_, None)
+        stop_words = self.pipeline_.function_words()
         is_content = np.array([word not in stop_words for word in self.vocabulary_])
         kept = counts.copy()
         kept.data *= is_content[kept.indices]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import clone
 
 from topicsieve.arrays import Counts, Ints
 from topicsieve.corpus import Corpus, TextPipeline
@@ -96,15 +97,17 @@ def count_in_memory(
     pipeline: TextPipeline,
     client: Any = None,
     *,
+    owners: Ints | None = None,
     keep_terms: bool = False,
     keep_stream: bool = False,
 ) -> ModelInput:
     """Fit ``pipeline`` on the documents and count them, tokenising each text once.
 
     ``keep_terms`` keeps the unpruned counts, and ``keep_stream`` the main modality's tokens in
-    their order. Each takes about as much memory as the counts.
+    their order. Each takes about as much memory as the counts. ``owners`` is as in
+    `TextPipeline.fit_count`.
     """
-    counted = pipeline.fit_count(corpus)
+    counted = pipeline.fit_count(corpus, owners=owners)
     counts = counted.counts
     if counts.data.max(initial=0) < _MIN_COUNT:
         raise InputError("Every document is empty, or its counts all but 0; check the input.")
@@ -133,7 +136,7 @@ def open_out_of_core(
         X = ClusterCorpus(client, X, pipeline=pipeline)
     if not isinstance(X, StoredCorpus | ClusterCorpus):
         return None
-    if pipeline is not None and _text_settings(pipeline) != _text_settings(X.pipeline):
+    if pipeline is not None and not _same_settings(pipeline, X.pipeline):
         raise InputError(
             "This corpus was counted with other text settings than the model's; leave out the "
             "model's pipeline, or give it to the corpus when you make it."
@@ -152,10 +155,16 @@ def as_blocks(counts: Counts, client: Any = None) -> Blocks:
 
 
 def count_alike(first: TextPipeline, second: TextPipeline) -> bool:
-    """Tell whether two fitted pipelines give the same counts."""
+    """Tell whether two fitted pipelines give the same counts. One may be a loaded model's."""
     learned = ("vocabulary_", "modalities_", "languages_", "rules_", "stop_words_", "lemmas")
-    return all(getattr(first, name) == getattr(second, name) for name in learned)
+
+    def equal(one: TextPipeline, other: TextPipeline) -> bool:
+        return all(getattr(one, name) == getattr(other, name) for name in learned)
+
+    return equal(first, second) or equal(first.hashed(), second.hashed())
 
 
-def _text_settings(pipeline: TextPipeline) -> str:
-    return fingerprint(pipeline.get_params() | {"n_jobs": None})
+def _same_settings(pipeline: TextPipeline, fitted: TextPipeline) -> bool:
+    """Compare the settings as a file holds them, since a loaded model's lists are hashed."""
+    hashed = (clone(one).hashed(like=fitted) for one in (pipeline, fitted))
+    return len({fingerprint(one.get_params() | {"n_jobs": None}) for one in hashed}) == 1

@@ -1,5 +1,6 @@
 """Classifying in topic space."""
 
+from copy import copy
 from os import PathLike
 from typing import Any, Literal, Self
 
@@ -142,7 +143,7 @@ class TopicSVM(ClassifierMixin, Storable, BaseEstimator):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model and its text pipeline to one file, which `topicsieve.load` opens."""
         check_is_fitted(self)
-        archive.save(self, path)
+        archive.save(self, path, hash_words=True)
 
     @property
     def n_features_in_(self) -> int:
@@ -162,6 +163,13 @@ class TopicSVM(ClassifierMixin, Storable, BaseEstimator):
         if self.features == "theta":
             return self.svm_.decision_function(np.sqrt(np.asarray(self.model_.transform(X))))
         return self.svm_.decision_function(np.sqrt(_project(self.model_, as_corpus(X))))
+
+    def _for_file(self) -> Self:
+        stored = copy(self)
+        if self.model is not None and self.model.pipeline is not None and hasattr(self, "model_"):
+            stored.model = copy(self.model)
+            stored.model.pipeline = self.model.pipeline.hashed(like=self.model_.pipeline_)
+        return stored
 
     def _check_stored(self) -> None:
         require(isinstance(self.model_, TopicEstimator), "it has no topic model")

@@ -33,14 +33,18 @@ DAMAGE = (
 )  # fmt: skip
 
 
-def save(value: Storable, path: str | os.PathLike[str]) -> None:
-    """Write an object to one file, atomically. Equal objects give equal bytes."""
+def save(value: Storable, path: str | os.PathLike[str], *, hash_words: bool = False) -> None:
+    """Write an object to one file, atomically. Equal objects give equal bytes.
+
+    ``hash_words`` is for a model, which is passed on without its documents.
+    """
     arrays: list[Array] = []
+    stored = value._for_file() if hash_words else value
     contents = {
         "format": "topicsieve",
         "format_version": FORMAT_VERSION,
         "written_by": __version__,
-        "root": encode(to_record(value), arrays),
+        "root": encode(to_record(stored), arrays, hash_words=hash_words),
     }
     with atomic_write(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_CONTENTS), json.dumps(contents))

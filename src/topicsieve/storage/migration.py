@@ -11,6 +11,7 @@ from copy import deepcopy
 from typing import Any
 from unicodedata import normalize
 
+import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Array
@@ -87,12 +88,13 @@ _NEW_KEYS: dict[str, dict[str, str]] = {
 # that is fitted.
 _ADDED_ARGUMENTS: dict[str, dict[str, Any]] = {
     "held_out_predictions": {"groups": None},
-    "text_pipeline": {"segment": "auto", "mask_private": True},  # They act from the next fit.
+    # They act from the next fit or save.
+    "text_pipeline": {"segment": "auto", "mask_private": True, "hash_words": True},
     "novelty_baseline": {"n_added": 0},
 }
 _MODEL_STATE: dict[str, Any] = {"baseline": None, "passage_length": None, "recorded_warnings": []}
 _ADDED_STATE: dict[str, dict[str, Any]] = {
-    "text_pipeline": {"rules": None},
+    "text_pipeline": {"rules": None, "rare_columns": np.empty(0, np.int64), "n_documents": 0},
     **dict.fromkeys(_TOPIC_MODELS, _MODEL_STATE),
     # Format 1 does not say whether the words were at chance, so no warning is given.
     "topic_model": _MODEL_STATE | {"above_chance": True},

@@ -79,6 +79,10 @@ class Storable:
         if "_schema" in vars(cls) and cls._schema.kind:
             CLASSES[cls._schema.kind] = cls
 
+    def _for_file(self) -> Self:
+        """Return what a saved model holds in place of this object: a copy, with words hashed."""
+        return self
+
     def _check_stored(self) -> None:
         """Raise ValueError if the attributes just loaded do not fit together."""
 
@@ -120,7 +124,7 @@ def build(value: Any, own_code: Mapping[str, Any]) -> Any:
 
 def all_text(items: list[Any] | tuple[Any, ...]) -> bool:
     """Recognise a list of strings, such as a vocabulary, without a Python loop over its words."""
-    return set(map(type, items)) == {str}
+    return bool(items) and all(issubclass(kind, str) for kind in set(map(type, items)))
 
 
 def _build_object(record: Record, own_code: Mapping[str, Any]) -> Storable:

@@ -6,6 +6,7 @@ import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,25 +25,29 @@ _COLUMN_TYPES = {
 }  # fmt: skip
 
 
-def encode(value: Any, arrays: list[Array]) -> Any:
-    """Return ``value`` as JSON data, moving its arrays to the end of ``arrays``."""
+def encode(value: Any, arrays: list[Array], *, hash_words: bool = False) -> Any:
+    """Return ``value`` as JSON data, moving its arrays to the end of ``arrays``.
+
+    With ``hash_words``, each of our objects gives what a saved model may hold of it.
+    """
+    inner = partial(encode, arrays=arrays, hash_words=hash_words)
     match value:
         case np.generic():
-            return encode(value.item(), arrays)
+            return inner(value.item())
         case float() if not math.isfinite(value):
             return {"float": str(value)}
         case None | bool() | int() | float() | str():
             return value
         case list():
-            return value if all_text(value) else [encode(item, arrays) for item in value]
+            return value if all_text(value) else [inner(item) for item in value]
         case tuple() | range():
-            return {"tuple": encode(list(value), arrays)}
+            return {"tuple": inner(list(value))}
         case set() | frozenset():
-            return {"set": encode(sorted(value), arrays)}
+            return {"set": inner(sorted(value))}
         case Mapping():
-            return {"dict": encode([list(pair) for pair in value.items()], arrays)}
+            return {"dict": inner([list(pair) for pair in value.items()])}
         case np.ndarray() if value.dtype.kind in "OU":
-            return {"labels": encode(value.tolist(), arrays), "text": value.dtype.kind == "U"}
+            return {"labels": inner(value.tolist()), "text": value.dtype.kind == "U"}
         case np.ndarray():
             if not any(value is earlier for earlier in arrays):
                 arrays.append(value)
@@ -51,17 +56,17 @@ def encode(value: Any, arrays: list[Array]) -> Any:
             return {"table": [_encode_column(column, arrays) for column in value]}
         case _ if sparse.issparse(value):
             rows = value.tocsr()
-            return {"csr": encode([rows.data, rows.indices, rows.indptr, rows.shape], arrays)}
+            return {"csr": inner([rows.data, rows.indices, rows.indptr, rows.shape])}
         case _ if has_schema(value):
-            return encode(to_record(value), arrays)
+            return inner(to_record(value._for_file() if hash_words else value))
         case Record(kind, arguments, state):
             return {
                 "kind": kind,
-                "arguments": {key: encode(item, arrays) for key, item in arguments.items()},
-                "state": {key: encode(item, arrays) for key, item in state.items()},
+                "arguments": {key: inner(item) for key, item in arguments.items()},
+                "state": {key: inner(item) for key, item in state.items()},
             }
         case _ if hasattr(value, "__array__"):
-            return encode(np.asarray(value), arrays)
+            return inner(np.asarray(value))
         case Unsaved():
             return {"unsaved": value.description}
         case _ if is_dataclass(value):

@@ -5,43 +5,71 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import polars as pl
 
 from topicsieve.arguments import whole_number
+from topicsieve.arrays import Ints
 from topicsieve.errors import InputError
+from topicsieve.text.hashing import salt_for
+from topicsieve.text.sources import (
+    FEW_TEXTS,
+    MANY_COPIES,
+    SEVERAL,
+    signatures,
+    whole_texts,
+    word_sources,
+)
 from topicsieve.text.tokens import Tokens
 
-# Below this many texts, even a word that one document holds is a fair part of the corpus.
-_FEW_DOCUMENTS = 100
 # The default cap on words of texts. It bounds a model's size and binds only on large corpora.
 _MOST_WORDS = 100_000
+VOCABULARY_TABLE = pl.Schema({"word": pl.String, "rare": pl.Boolean})
+# In a table of `Frequencies`: no more than one text had the word.
+IN_ONE_TEXT = (pl.col("texts") < 2) | (
+    (pl.col("source") != SEVERAL) & (pl.col("texts") < MANY_COPIES)
+)
 
 
 @dataclass(frozen=True)
 class Frequencies:
     """How often each term occurs in some documents. Those of two batches add up with ``+``.
 
-    ``tables`` has, for each modality, the columns word, documents and count.
+    ``tables`` has, for each modality, the columns word, documents and count; and texts and source,
+    which tell whether a word comes from one text alone (see `sources`).
     """
 
     n_documents: int
     tables: dict[str, pl.DataFrame]
 
     @classmethod
-    def of(cls, terms: dict[str, Tokens]) -> Self:
-        """Tally the tokens of each modality."""
-        tables = {}
+    def of(cls, terms: dict[str, Tokens], owners: Ints | None = None) -> Self:
+        """Tally the tokens of each modality. For passages, ``owners`` numbers each one's text."""
+        tables, main = {}, next(iter(terms.values()))
+        text_signatures = signatures(whole_texts(main, owners))
         for name, tokens in terms.items():
             documents, totals = tokens.tally()
-            words = pl.Series(tokens.words, dtype=pl.String)
-            tables[name] = pl.DataFrame({"word": words, "documents": documents, "count": totals})
-        return cls(len(next(iter(terms.values()))), tables)
+            texts = whole_texts(tokens, owners)
+            n_texts = documents if texts is tokens else texts.tally()[0]
+            columns = {
+                "word": pl.Series(tokens.words, dtype=pl.String),
+                "documents": documents,
+                "count": totals,
+                "texts": n_texts,
+                "source": word_sources(texts, n_texts, text_signatures),
+            }
+            tables[name] = pl.DataFrame(columns)
+        return cls(len(main), tables)
 
     def __add__(self, other: Self) -> Self:
         tables = self.tables | other.tables
         for name in self.tables.keys() & other.tables.keys():
             both = pl.concat([self.tables[name], other.tables[name]])
-            tables[name] = both.group_by("word", maintain_order=True).sum()
+            source = pl.col("source").filter(pl.col("texts") > 0)
+            tables[name] = both.group_by("word", maintain_order=True).agg(
+                pl.col("documents", "count", "texts").sum(),
+                source=pl.when(source.min() == source.max()).then(source.min()).otherwise(SEVERAL),
+            )
         return type(self)(self.n_documents + other.n_documents, tables)
 
 
@@ -59,9 +87,10 @@ def choose_words(
     kind: str,
     stop: Collection[str],
     keep: Collection[str],
-) -> tuple[dict[str, list[str]], pl.DataFrame]:
+) -> tuple[dict[str, pl.DataFrame], pl.DataFrame]:
     """Return each modality's vocabulary, and the main one's removed words with a ``reason``.
 
+    A vocabulary has the columns ``word`` and ``rare``: only one text had it.
     Stop words, ``max_df`` and "auto" act on the main modality alone: a common label is no noise.
     """
     (main, table), *further = frequencies.tables.items()
@@ -84,15 +113,24 @@ def choose_words(
         # A matrix keeps its columns, in their order, used or not.
         if kind != "counts" or name != main:
             kept = kept.filter(pl.col("documents") > 0).sort("word")
-        words[name] = kept["word"].to_list()
+        words[name] = kept.select("word", rare=IN_ONE_TEXT)
     return words, judged[main].drop_nulls("reason").filter(
         pl.col("documents") > 0, pl.col("word") != ""
     )
 
 
+def rare_words_last(words: pl.DataFrame) -> pl.DataFrame:
+    """Shuffle the rare words, and put them last: a place in the alphabet tells much of a word."""
+    rare = words.filter("rare").sort("word")
+    if rare.is_empty():
+        return words
+    rng = np.random.default_rng(int(salt_for(rare["word"].to_list()), 16))
+    return pl.concat([words.filter(~pl.col("rare")), rare[rng.permutation(len(rare))]])
+
+
 def default_min_df(n_texts: int) -> int:
     """Return the number of texts that must hold a word for a model to keep it."""
-    return 1 if n_texts < _FEW_DOCUMENTS else 2
+    return 1 if n_texts < FEW_TEXTS else 2
 
 
 def _judge(

@@ -6,15 +6,19 @@ from itertools import repeat
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Ints
+from topicsieve.arrays import Bools, Counts, Ints
 from topicsieve.kernels.scan import NEW_SENTENCE
+from topicsieve.text.hashing import Hashes, RareWord, is_hash
 from topicsieve.text.spelling import fold, respell
 from topicsieve.text.tokens import Tokens, TokenStream
 
 
 @dataclass(frozen=True)
 class WordIndex:
-    """A vocabulary, with each modality's (start, stop) columns and the main one's stop words."""
+    """A vocabulary, with each modality's (start, stop) columns and the main one's stop words.
+
+    A word is also found where the vocabulary has its hash.
+    """
 
     vocabulary: list[str]
     modalities: dict[str, tuple[int, int]]
@@ -30,13 +34,25 @@ class WordIndex:
         if words is self.vocabulary:  # A matrix over all modalities, in which a word may repeat.
             return np.arange(len(words), dtype=np.int32)
         numbers = self._numbers[modality]
-        return np.fromiter(map(numbers.get, words, repeat(-1)), np.int32, len(words))
+        columns = np.fromiter(map(numbers.get, words, repeat(-1)), np.int32, len(words))
+        if self._hashes and len(missing := np.flatnonzero(columns < 0)):
+            unknown = [words[number] for number in missing.tolist()]
+            found = self._hashes.find(unknown).items()
+            hashed = {word: numbers.get(hashed, -1) for hashed, word in found}
+            columns[missing] = list(map(hashed.get, unknown, repeat(-1)))
+        return columns
 
     def reconcile(self, tokens: Tokens) -> Tokens:
         """Overlook case in unknown words, for texts against token lists and the reverse."""
-        known, folded = self._numbers[next(iter(self.modalities))], self._folded
-        unknown = {n: fold(word) for n, word in enumerate(tokens.words) if word not in known}
-        return respell(tokens, {n: [folded[word]] for n, word in unknown.items() if word in folded})
+        missing = np.flatnonzero(self.columns(self._main, tokens.words) < 0).tolist()
+        folded = [fold(tokens.words[number]) for number in missing]
+        rare = self.columns(self._main, folded) >= 0
+        changes = {
+            number: [self._folded.get(word, word)]
+            for number, word, is_rare in zip(missing, folded, rare, strict=True)
+            if is_rare or word in self._folded
+        }
+        return respell(tokens, changes)
 
     def count(self, terms: dict[str, Tokens], n_jobs: int | None) -> Counts:
         """Return the documents x words counts of all known modalities."""
@@ -56,9 +72,10 @@ class WordIndex:
     def stream(self, tokens: Tokens) -> TokenStream:
         """Return the main modality in order. A word with a count is repeated that often."""
         columns, unknown = self._split(tokens)
+        vocabulary = self._spelled_out(tokens.words, columns)
         unknown.sort(key=tokens.words.__getitem__)
         columns[unknown] = len(self.vocabulary) + np.arange(len(unknown))
-        words = self.vocabulary, [tokens.words[number] for number in unknown]
+        words = vocabulary, [tokens.words[number] for number in unknown]
         stays = columns >= 0
         kept = tokens.rewrite([], columns[stays], stays)
         sentences = np.concatenate([(kept.gaps == NEW_SENTENCE).nonzero()[0], kept.offsets[-1:]])
@@ -77,9 +94,31 @@ class WordIndex:
 
     def _split(self, tokens: Tokens) -> tuple[Ints, list[int]]:
         """Return the main modality's columns, and the unknown words that are no stop words."""
-        columns = self.columns(next(iter(self.modalities)), tokens.words)
+        columns = self.columns(self._main, tokens.words)
         missing = (columns < 0).nonzero()[0].tolist()
         return columns, [number for number in missing if tokens.words[number] not in self.stop]
+
+    def _spelled_out(self, words: list[str], columns: Ints) -> list[str]:
+        """Return the vocabulary, with these words in place of their hashes."""
+        if not self._hashes:
+            return self.vocabulary
+        met = np.flatnonzero((columns >= 0) & self._is_hash[columns]).tolist()
+        vocabulary = self.vocabulary.copy() if met else self.vocabulary
+        for number in met:
+            vocabulary[columns[number]] = words[number]
+        return vocabulary
+
+    @property
+    def _main(self) -> str:
+        return next(iter(self.modalities))
+
+    @cached_property
+    def _hashes(self) -> Hashes:
+        return Hashes(self.vocabulary)
+
+    @cached_property
+    def _is_hash(self) -> Bools:
+        return np.fromiter(map(is_hash, self.vocabulary), bool, len(self.vocabulary))
 
     @cached_property
     def _numbers(self) -> dict[str, dict[str, int]]:
@@ -90,5 +129,6 @@ class WordIndex:
 
     @cached_property
     def _folded(self) -> dict[str, str]:
-        main = next(iter(self.words.values()))
+        # A hash cannot be folded, so a rare word is not folded before it is saved either.
+        main = [word for word in self.words[self._main] if not isinstance(word, RareWord)]
         return {fold(word): word for word in [*sorted(self.stop), *main]}

@@ -7,6 +7,8 @@ import polars as pl
 
 from topicsieve.errors import warn
 from topicsieve.text.analyser import BLANK, Analyser
+from topicsieve.text.hashed_lists import hashed_terms
+from topicsieve.text.hashing import Hashes, is_hash
 from topicsieve.text.languages import Detected, named_languages, negations, stop_list
 
 
@@ -26,17 +28,24 @@ class WordLists:
         """
         drop = self._terms(self.drop_words)
         if isinstance(self.stop_words, str):
-            if self.stop_words != "auto":
-                detected = named_languages(self.stop_words)
-            built_in = stop_list(detected.languages, as_written) - detected.homographs
-            if self.analyser is not None:
-                spell = self.analyser.standard_spellings
-                built_in = set(spell(built_in) - spell(negations(detected.languages)))
-            drop |= built_in
+            drop |= self.built_in(detected, as_written)
         else:
             drop |= self._terms(self.stop_words)
-        has_expressions = any(" " in entry for entry in drop)
-        return frozenset(drop - self.keep() | ({BLANK} if has_expressions else set()))
+        keep = self.keep()
+        drop -= keep | Hashes(drop).find(keep).keys()
+        # The blank takes the place of an expression's words, and of a hashed word in a text.
+        blanks = any(" " in entry or (self.analyser and is_hash(entry)) for entry in drop)
+        return frozenset(drop | ({BLANK} if blanks else set()))
+
+    def built_in(self, detected: Detected, as_written: Iterable[str] | None) -> set[str]:
+        """Return the function words of the language in ``stop_words``, or else of the detected."""
+        if isinstance(self.stop_words, str) and self.stop_words != "auto":
+            detected = named_languages(self.stop_words)
+        words = stop_list(detected.languages, as_written) - detected.homographs
+        if self.analyser is None:
+            return words
+        spell = self.analyser.standard_spellings
+        return set(spell(words) - spell(negations(detected.languages)))
 
     def keep(self) -> set[str]:
         """Return the terms to keep. An entry too long for a phrase keeps each of its words."""
@@ -50,12 +59,21 @@ class WordLists:
     def report_absent(self, present: pl.Series) -> None:
         """Warn of the entries that have a word which is not present."""
         for name, entries in (("keep_words", self.keep_words), ("drop_words", self.drop_words)):
-            terms = self._terms(entries)
+            terms = {term for term in self._terms(entries) if not is_hash(term)}
             known = set(present.to_list()) if terms else set()
             absent = {term for term in terms - known if not set(term.split(" ")) <= known}
             if absent:
                 warn(f"No document holds these {name}: {', '.join(sorted(absent)[:20])}.")
 
     def _terms(self, entries: Iterable[str] | None) -> set[str]:
-        words = [] if entries is None else [entries] if isinstance(entries, str) else list(entries)
-        return self.analyser.terms_for(words) - {BLANK} if words and self.analyser else set(words)
+        listed = as_list(entries)
+        words = [entry for entry in listed if not is_hash(entry)]
+        terms = self.analyser.terms_for(words) - {BLANK} if words and self.analyser else set(words)
+        for entry in filter(is_hash, listed):
+            terms |= hashed_terms(entry, for_texts=self.analyser is not None)
+        return terms
+
+
+def as_list(entries: Iterable[str] | None) -> list[str]:
+    """Return the entries of a setting that is a list, one string or None."""
+    return [] if entries is None else [entries] if isinstance(entries, str) else list(entries)
