@@ -1,7 +1,7 @@
 """Finding the words in UTF-8 bytes.
 
 Each document ends with the byte 0xFF, which UTF-8 never uses. No look-ahead passes that byte,
-so none needs a bounds check.
+so none needs a bounds check. Eight bytes of padding follow the last, for reading eight at a time.
 """
 
 # Numba compiles `a == b or a == c` faster than `a in (b, c)`.
@@ -69,6 +69,18 @@ def _decode(text: Array, at: int) -> tuple[int, int]:
 @helper
 def _is_alphanumeric(byte: int) -> bool:
     return 97 <= byte | 32 <= 122 or 48 <= byte <= 57
+
+
+@helper
+def _lower_case_end(text: Array, at: int) -> int:
+    """Pass over the letters a to z, eight bytes at a time."""
+    while True:
+        eight = load_eight(text, at)
+        # A sum sets a byte's high bit from "a" upwards, and the other from the byte after "z".
+        others = (eight | ~(eight + (128 - 97) * _EACH) | eight + (127 - 122) * _EACH) & _HIGH_BITS
+        if others:
+            return at + (trailing_zeros(others) >> 3)
+        at += 8
 
 
 @helper
@@ -251,8 +263,7 @@ def scan_words(
 
         start, capitals = at, 0
         while True:
-            while 97 <= text[at] <= 122:
-                at += 1
+            at = _lower_case_end(text, at)
             if text[at] == _BLANK:
                 break
             code, after = _decode(text, at)
@@ -449,7 +460,7 @@ def find_suspects(
 
     They are runs of more than ``min_digits`` digits with only separators between them, or of just
     so many after a word; digits after stars; and an empty range at each "@". This is a filter:
-    `text.masking` judges what it lets through. Eight bytes of padding must follow.
+    `text.masking` judges what it lets through.
     """
     starts[0] = 0
     at = starts[0]  # From a literal 0, Numba would compile every helper twice.

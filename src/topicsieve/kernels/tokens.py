@@ -1,8 +1,11 @@
-"""Numbering, rewriting and counting tokens."""
+"""Numbering, rewriting and counting tokens.
+
+An index is made unsigned where that spares Numba's test for a negative one in an inner loop.
+"""
 
 from typing import Any
 
-from numba import types
+from numba import types, uint64
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
@@ -115,11 +118,13 @@ def replace_tokens(
     size, gap = 0, 0
     new_offsets[0] = 0
     for document in range(len(offsets) - 1):
-        for token in range(offsets[document], offsets[document + 1]):
+        for token in range(uint64(offsets[document]), uint64(offsets[document + 1])):
             gap = max(gap, gaps[token])
-            for part in range(part_offsets[ids[token]], part_offsets[ids[token] + 1]):
+            part, stop = part_offsets[uint64(ids[token])], part_offsets[uint64(ids[token] + 1)]
+            while part < stop:  # A range would be set up for long runs, and most have one part.
                 if size < len(new_ids):
-                    new_ids[size], new_gaps[size] = parts[part], gap
+                    new_ids[uint64(size)], new_gaps[uint64(size)] = parts[uint64(part)], gap
+                part += 1
                 size += 1
                 gap = 0
         new_offsets[document + 1] = size
@@ -132,8 +137,8 @@ def tally_types(
 ) -> None:
     """Add up each type's documents and weight. No weights means that each token weighs one."""
     for document in range(len(offsets) - 1):
-        for token in range(offsets[document], offsets[document + 1]):
-            word = ids[token]
+        for token in range(uint64(offsets[document]), uint64(offsets[document + 1])):
+            word = uint64(ids[token])
             documents[word] += last_seen[word] != document + 1
             last_seen[word] = document + 1
             totals[word] += weights[token] if len(weights) else 1.0
@@ -159,12 +164,12 @@ def count_columns(
     size = 0
     summary = (len(sums) >> 6) + 1
     for document in range(len(offsets) - 1):
-        for token in range(offsets[document], offsets[document + 1]):
-            column = columns[ids[token]]
+        for token in range(uint64(offsets[document]), uint64(offsets[document + 1])):
+            column = columns[uint64(ids[token])]
             if column >= 0:
-                sums[column] += weights[token] if len(weights) else 1.0
-                bits[column >> 6] |= 1 << (column & 63)
-                bits[summary + (column >> 12)] |= 1 << (column >> 6 & 63)
+                sums[uint64(column)] += weights[token] if len(weights) else 1.0
+                bits[uint64(column >> 6)] |= 1 << (column & 63)
+                bits[uint64(summary + (column >> 12))] |= 1 << (column >> 6 & 63)
         for high in range(summary, len(bits)):
             while bits[high]:
                 low = (high - summary) * 64 + trailing_zeros(bits[high])
