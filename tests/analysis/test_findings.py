@@ -2,6 +2,7 @@
 
 import html
 import random
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -93,3 +94,32 @@ def test_the_reports_tree_joins_topics_as_resize_does():
     analysis = ts.Analysis(model, TICKETS.head(600))
     assert branches(topic_dendrogram(analysis.rename(0, "First").model, np.eye(8))) == joined
     assert branches(topic_dendrogram(analysis.split(0, 2).model, np.eye(9)))[0] == {0, 8}
+
+
+@pytest.mark.filterwarnings("ignore::topicsieve.TopicSieveWarning")
+@pytest.mark.parametrize("route", ["reopened", "batches", "store", "classifier"])
+def test_what_the_readers_left_out_is_in_the_report(route, tmp_path):
+    rows = TICKETS.head(300).select("text", "team", amount=pl.lit("1"))
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "a.csv").write_text(rows[:150].write_csv(), "utf-8")
+    (tmp_path / "in" / "b.csv").write_text(rows[150:].write_csv() + "Total,,300\n", "utf-8")
+    (tmp_path / "in" / "c.csv").write_text(rows[:50].write_csv(), "utf-8")
+    (tmp_path / "in" / "Secret plan.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(50))
+    corpus, out = ts.Corpus.read(tmp_path / "in", "text"), tmp_path / "out"
+    model = ts.ARTM(3, random_state=0).fit(corpus)
+    if route == "reopened":
+        ts.Analysis(model, corpus).save(out)
+        ts.Analysis.open(out).rename(0, "First").save(out)
+    elif route == "batches":
+        batches = partial(ts.Corpus.batches, tmp_path / "in", 100, text_column="text")
+        ts.LargeAnalysis(batches).save(model, out)
+    elif route == "store":
+        store = ts.StoredCorpus.create(tmp_path / "in", tmp_path / "store", text_column="text")
+        ts.LargeAnalysis(store).save(model, out)
+    else:
+        ts.Labelling(ts.TopicClassifier(random_state=0), corpus, "team").save(out)
+    page = (out / "report.html").read_text("utf-8")
+    assert "part of the input: 1 file; a row of totals." in page
+    assert "Secret" not in page
+    if route != "classifier":
+        assert pl.read_csv(out / "topics.csv")["warnings"].str.contains("left out").all()

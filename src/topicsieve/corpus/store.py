@@ -2,12 +2,13 @@
 
 It is a folder. ``contents.topicsieve`` holds the format version, the fitted text pipeline and
 the blocks' sizes. Block N is the CSR arrays ``N.indptr.npy``, ``N.indices.npy`` and
-``N.data.npy``. ``batch-N.parquet`` keeps the texts, ids and other columns as they were read.
+``N.data.npy``. ``batch-N.parquet`` keeps the texts, ids and other columns as they were read
+(see `corpus.parquet`).
 """
 
 import pickle
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import reduce
 from operator import add
 from os import PathLike
@@ -22,6 +23,7 @@ from sklearn.base import clone
 from topicsieve.arrays import Counts
 from topicsieve.corpus.batchwise import BATCH_DOCUMENTS, group_batches, learn_rules, size_of
 from topicsieve.corpus.documents import Corpus
+from topicsieve.corpus.parquet import read_batch, write_corpus
 from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.errors import InputError
 from topicsieve.progress import progress_bar
@@ -36,8 +38,6 @@ from topicsieve.text.tokens import Tokens
 from topicsieve.text.vocabulary import Frequencies
 
 _ARRAYS = {"data": np.float32, "indices": np.int32, "indptr": np.int32}
-# Columns of our own in a batch's table.
-_ID, _TEXT = "topicsieve:id", "topicsieve:text"
 
 
 @dataclass(frozen=True)
@@ -196,30 +196,22 @@ class StoredCorpus:
         for block, sizes in enumerate(self._blocks):
             counts, start = self.counts(block), 0
             for size in sizes:
-                batch = self._batch(number, counts[start : start + size])
-                batch.first_row = self._starts[block] + start
+                own = slice(start, start + size)
+                yield self._batch(number, self.rows(block)[own], counts[own])
                 number, start = number + 1, start + size
-                yield batch
 
-    def _batch(self, number: int, counts: Counts) -> Corpus:
-        try:
-            table = pl.read_parquet(self.path / f"batch-{number}.parquet", glob=False)
-            texts = None
-            if self.pipeline.kind_ == "texts":
-                texts = table.get_column(_TEXT if _TEXT in table else str(self.source.text_column))
-                require(texts.dtype == pl.String, "its texts are damaged")
-            require(not table.width or len(table) == counts.shape[0], "a table lacks rows")
-        except archive.DAMAGE as error:
-            raise self._damaged(error) from error
+    def _batch(self, number: int, rows: range, counts: Counts) -> Corpus:
         content = {}
         for name, (start, stop) in self.pipeline.modalities_.items():
             own, words = counts[:, start:stop], self.pipeline.vocabulary_[start:stop]
             content[name] = Tokens.from_ids(words, own.indices, own.indptr, own.data)
-        batch = Corpus.of_tokens(content, "counts", ids=table.get_column(_ID, default=None))
-        if texts is not None:
-            batch.kind, batch.content[batch.modalities[0]] = "texts", texts
+        text_column = str(self.source.text_column) if self.pipeline.kind_ == "texts" else None
+        try:
+            batch = read_batch(self.path / f"batch-{number}.parquet", content, rows, text_column)
+        except archive.DAMAGE as error:
+            raise self._damaged(error) from error
         batch.has_words, batch.source = self.pipeline.has_words_, self.source
-        batch.table = table.drop(_ID, _TEXT, strict=False)
+        batch.first_row = rows.start
         return batch
 
     def _damaged(self, error: BaseException) -> InputError:
@@ -242,8 +234,9 @@ def _read_batches(
     source = None
     with progress_bar("Reading", None, show=verbose) as advance:
         for number, batch in enumerate(batches):
-            source = source or batch.source
-            _batch_table(batch, source).write_parquet(folder / f"batch-{number}.parquet")
+            assert batch.source is not None
+            source = replace(source or batch.source, left_out=batch.source.left_out)
+            write_corpus(folder / f"batch-{number}.parquet", batch, with_tokens=False)
             bag = pipeline.unpruned(batch)
             bag.table = pl.DataFrame()
             # Scratch that this call alone reads back, and that is gone before the folder appears.
@@ -260,18 +253,6 @@ def _read_batches(
     assert source is not None  # The readers refuse files without a document.
     pipeline.fit_vocabulary(reduce(add, frequencies))
     return sizes, source
-
-
-def _batch_table(batch: Corpus, source: Source | None) -> pl.DataFrame:
-    """Return a batch's columns, with its ids, and its texts unless a column holds them."""
-    columns = batch.table.get_columns()
-    if batch.given_ids is not None:
-        columns.append(batch.ids.alias(_ID))
-    if batch.texts is not None:
-        column = batch.table.get_column(str(source and source.text_column), default=None)
-        if column is None or not column.equals(batch.texts, check_dtypes=True):
-            columns.append(batch.texts.alias(_TEXT))
-    return pl.DataFrame(columns)
 
 
 def _write_block(folder: Path, number: int, batches: Sequence[int], pipeline: TextPipeline) -> None:

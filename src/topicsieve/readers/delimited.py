@@ -51,7 +51,7 @@ class _Dialect:
 def read_delimited(file: InputFile) -> Iterator[pl.DataFrame]:
     """Yield the table in blocks of string columns."""
     csv.field_size_limit(max(LONGEST_CELL, csv.field_size_limit()))
-    return read_grid(_rows(file, _find_dialect(file)), file.name, file.options)
+    return read_grid(_rows(file, _find_dialect(file)), file)
 
 
 def is_delimited(file: InputFile) -> bool:

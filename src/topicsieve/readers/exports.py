@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from topicsieve.errors import InputError
+from topicsieve.errors import InputError, warn
 from topicsieve.readers.files import LONGEST_CELL, InputFile, too_long
 from topicsieve.readers.parsers import Record, chats, documents, mail, references
 from topicsieve.readers.records import record_tables
@@ -35,7 +35,14 @@ def read_chat(file: InputFile, form: str) -> Iterator[pl.DataFrame]:
     context = {"channel": folder.name}
     if form == "slack" and (users := folder.parent / "users.json").is_file():
         context[users.name] = InputFile(users, file.options, file.sandbox).whole_text()
-    records = file.parse(chats.chat_records, file.whole_text(), form, file.name, context)
+    records, n_all = file.parse(chats.chat_records, file.whole_text(), form, context)
+    if len(records) < n_all:
+        file.left_out.append("the app's notices and messages without text")
+        if form != "slack":  # It has a file for each day, which would give hundreds of warnings.
+            warn(
+                f"{n_all - len(records):,} of the {n_all:,} messages in {file.name} were left out, "
+                "as they are the app's own notices or have no text."
+            )
     return record_tables(records, file)
 
 

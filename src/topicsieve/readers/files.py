@@ -54,6 +54,7 @@ class InputFile:
     def __init__(self, path: Path, options: ReadOptions, sandbox: Sandbox) -> None:
         self.path, self.name = path, file_name(path)
         self.options, self.sandbox = options, sandbox
+        self.left_out: list[str] = []  # What a reader passed over, in words that quote no cell.
         self._content: bytes | None = None
         if str(path) == "-":
             self._content = sys.stdin.buffer.read()

@@ -7,37 +7,36 @@ from itertools import chain, islice
 import polars as pl
 
 from topicsieve.errors import InputError, warn
+from topicsieve.readers.files import InputFile
 from topicsieve.readers.header import NUMBER_OR_DATE, Header, Row, find_header, take_head
-from topicsieve.readers.source import ReadOptions
 
 _UNIT = re.compile(r"[-%$€£¥]|[(\[].{1,15}[)\]]")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?|gesamt|итого|合计|合計", re.IGNORECASE)
 
 
-def read_grid(rows: Iterator[Row], name: str, options: ReadOptions) -> Iterator[pl.DataFrame]:
+def read_grid(rows: Iterator[Row], file: InputFile) -> Iterator[pl.DataFrame]:
     """Find the header, and yield the rows below it in blocks of string columns."""
-    head = take_head(rows, options)
-    header = find_header(head, name, options)
+    head = take_head(rows, file.options)
+    header = find_header(head, file.name, file.options)
     body = chain((row for row in head if row[0] > header.last_line), rows)
-    tables = _tables(_even_rows(body, header, name), header.names, options.block_rows)
-    yield from tidy_blocks(tables, name, options.size)
+    tables = _tables(_even_rows(body, header, file.name), header.names, file.options.block_rows)
+    yield from tidy_blocks(tables, file)
 
 
-def tidy_blocks(
-    tables: Iterable[pl.DataFrame], name: str, size: int | None
-) -> Iterator[pl.DataFrame]:
-    """Yield the rows that hold documents, ``size`` at a time, or with None all at once.
+def tidy_blocks(tables: Iterable[pl.DataFrame], file: InputFile) -> Iterator[pl.DataFrame]:
+    """Yield the rows that hold documents, in batches of the file's ``size`` or all at once.
 
     Blank cells become null. Rows of units and of totals are dropped, and so are blank rows,
     except between the rows of a single column, where they are empty documents.
     """
+    size = file.options.size
     held, end, started = pl.DataFrame(), 0, False
     for table in tables:
         table = table.select(pl.when(pl.all().str.contains(r"\S")).then(pl.all()))
         if table.width > 1:
             table = table.filter(pl.any_horizontal(pl.all().is_not_null()))
         if not started and len(table):
-            started, table = True, _without_units(table, name)
+            started, table = True, _without_units(table, file)
         if len(table):
             held = pl.concat([held, table]) if held.width else table
             end = len(held) if held.width > 1 else _end_of_values(held.to_series())
@@ -45,7 +44,7 @@ def tidy_blocks(
             yield held[:size]
             held, end = held[size:], end - size
     if end:
-        yield _without_totals(held[:end], name)
+        yield _without_totals(held[:end], file)
 
 
 def _tables(rows: Iterator[list[str]], names: list[str], size: int) -> Iterator[pl.DataFrame]:
@@ -80,17 +79,19 @@ def _end_of_values(column: pl.Series) -> int:
     return filled[-1] + 1 if len(filled) else 0
 
 
-def _without_units(table: pl.DataFrame, name: str) -> pl.DataFrame:
+def _without_units(table: pl.DataFrame, file: InputFile) -> pl.DataFrame:
     cells = [cell for cell in table.row(0) if cell]
     if not 0 < len(cells) < table.width or not all(map(_UNIT.fullmatch, cells)):
         return table
-    warn(f"The row of units below the header of {name} was left out.")
+    warn(f"The row of units below the header of {file.name} was left out.")
+    file.left_out.append("a row of units")
     return table[1:]
 
 
-def _without_totals(table: pl.DataFrame, name: str) -> pl.DataFrame:
+def _without_totals(table: pl.DataFrame, file: InputFile) -> pl.DataFrame:
     label, *figures = [cell.strip() for cell in table.row(-1) if cell]
     if not (figures and _TOTAL.fullmatch(label) and all(map(NUMBER_OR_DATE.fullmatch, figures))):
         return table
-    warn(f"The row of totals at the end of {name} was left out.")
+    warn(f"The row of totals at the end of {file.name} was left out.")
+    file.left_out.append("a row of totals")
     return table[:-1]

@@ -114,6 +114,7 @@ def _blocks(paths: Paths, options: ReadOptions) -> Iterator[tuple[Source, Block]
     form = options.format and _ALIASES.get(options.format.lower(), options.format.lower())
     if form and form not in (formats := sorted([*_READERS, "excel"])):
         raise InputError(f'There is no format "{options.format}"; there are {listed(formats, 99)}.')
+    left_out = None  # Of all files so far, so that the last block's source speaks for them all.
     with closing(Sandbox()) as sandbox:
         for path in expand_paths(paths):
             if path.is_dir():
@@ -121,11 +122,12 @@ def _blocks(paths: Paths, options: ReadOptions) -> Iterator[tuple[Source, Block]
             else:
                 file = InputFile(path, options, sandbox)
                 blocks = _file_blocks(file, form or detect_format(file))
-            empty = True
+            empty, earlier = True, left_out
             for source, block in blocks:
+                left_out = _joined(earlier, source.left_out)
                 if len(block):
                     empty = False
-                    yield source, block
+                    yield replace(source, left_out=left_out), block
             if empty:
                 raise InputError(f"{file_name(path)} holds no documents.")
 
@@ -141,7 +143,7 @@ def _file_blocks(file: InputFile, form: str) -> Iterator[tuple[Source, Block]]:
         source = replace(source, sheet=sheet)
     else:
         blocks = _READERS[form](file)
-    return ((source, block) for block in blocks)
+    return ((replace(source, left_out=_joined(*file.left_out)), block) for block in blocks)
 
 
 def _folder_blocks(folder: Folder, options: ReadOptions) -> Iterator[tuple[Source, Block]]:
@@ -157,8 +159,16 @@ def _folder_blocks(folder: Folder, options: ReadOptions) -> Iterator[tuple[Sourc
             for source, block in _file_blocks(file, form):
                 assert isinstance(block, pl.DataFrame)  # A folder's parts are never count formats.
                 added = {n: pl.lit(v, pl.String) for n, v in values.items() if n not in block}
+                left_out = _joined(left_out, source.left_out)
                 yield replace(source, left_out=left_out), block.with_columns(**added)
     folder.left_out.report(str(folder.path))
+
+
+def _joined(*lists: str | None) -> str | None:
+    """Join lists of what was left out, without repeats but for counts of files."""
+    items = [item for one in lists if one for item in one.split("; ")]
+    kept = [item for n, item in enumerate(items) if item[0].isdigit() or item not in items[:n]]
+    return "; ".join(kept) or None
 
 
 def _select_modalities(

@@ -65,7 +65,7 @@ def read_lines(file: InputFile) -> Iterator[pl.DataFrame]:
         pl.Series("text", lines).str.strip_suffix("\n").to_frame()
         for _, lines in file.line_blocks(file.options.block_rows)
     )
-    return (table.fill_null("") for table in tidy_blocks(tables, file.name, file.options.size))
+    return (table.fill_null("") for table in tidy_blocks(tables, file))
 
 
 def read_mallet(file: InputFile) -> Iterator[pl.DataFrame]:

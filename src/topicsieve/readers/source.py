@@ -64,7 +64,7 @@ class Source:
     vocabulary : str or None
         The name of the file that lists the words of a count matrix.
     left_out : str or None
-        How many of a folder's files could not be read, such as "3 files". A warning names them.
+        What was not read as documents, such as "3 files; a row of totals". Warnings say more.
     """
 
     path: str

@@ -54,7 +54,7 @@ def read_html(file: InputFile) -> Iterator[pl.DataFrame]:
 def _read_rows(rows: Rows, file: InputFile) -> Iterator[pl.DataFrame]:
     if any(len(cell) > LONGEST_CELL for row in rows for cell in row):
         raise too_long(f"A cell of {file.name}")
-    return read_grid(enumerate(rows, 1), file.name, file.options)
+    return read_grid(enumerate(rows, 1), file)
 
 
 def _load(file: InputFile, content: bytes, size: int, sheet: str) -> Rows:

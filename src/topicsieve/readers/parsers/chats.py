@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from topicsieve.errors import warn
 from topicsieve.readers.parsers import Record
 
 # The start of a WhatsApp message: "31/12/2024, 23:59 - " on Android, "[31.12.24, 23:59:01] " on
@@ -33,20 +32,14 @@ _SLACK_LINK = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _SLACK_WRITTEN = (None, "thread_broadcast", "file_share", "me_message", "bot_message")
 
 
-def chat_records(text: str, form: str, name: str, context: dict[str, str]) -> list[Record]:
-    """Return the messages of an export, less the app's own notices and those without text.
+def chat_records(text: str, form: str, context: dict[str, str]) -> tuple[list[Record], int]:
+    """Return an export's messages but for notices and those without text, and the number of all.
 
     For Slack, ``context`` has the "channel" and the text of "users.json", if there is one.
     """
     messages = list(_slack(text, context) if form == "slack" else _PARSERS[form](text))
     written = [message for message in messages if (message["text"] or "").strip()]
-    # A Slack export has a file for each day, which would give hundreds of warnings.
-    if len(written) < len(messages) and form != "slack":
-        warn(
-            f"{len(messages) - len(written):,} of the {len(messages):,} messages in {name} were "
-            "left out, as they are the app's own notices or have no text."
-        )
-    return written
+    return written, len(messages)
 
 
 def _stamped(text: str, stamp: re.Pattern[str]) -> Iterator[tuple[re.Match[str], str, str]]:
