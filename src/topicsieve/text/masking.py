@@ -2,7 +2,8 @@
 
 A long run of digits is private unless it has the shape of something else: a date, a price, a
 decimal, a version, a range or a row of small numbers. Check digits are not consulted, since a
-mistyped card number is still private. Names and postal addresses are not found.
+mistyped card number is still private, and so is one that is partly starred. Names and postal
+addresses are not found.
 """
 
 import re
@@ -16,7 +17,7 @@ EMAIL_PLACEHOLDER = "[e-mail]"
 NUMBER_PLACEHOLDER = "[number]"
 
 # The shortest private number, such as 555-0142. Fewer would take postcodes and error codes.
-MIN_DIGITS = 7
+_MIN_DIGITS = 7
 # With no hyphen and no word such as "phone" before it, a number needs this many digits.
 _MIN_DIGITS_UNMARKED = 8
 # A sort code or a short account number, which is private only after a word that says so.
@@ -247,7 +248,7 @@ def _overwritten(text: str, spans: list[Range], filler: str) -> str:
 def _ibans(text: str, start: int, stop: int) -> Iterator[Range]:
     for found in _IBAN.finditer(text, start, stop):
         groups = _DIGITS.findall(found[0])
-        long_group = max(map(len, groups)) >= (MIN_DIGITS if found[0].isalnum() else 4)
+        long_group = max(map(len, groups)) >= (_MIN_DIGITS if found[0].isalnum() else 4)
         # "at 10 1234 5678 9012" opens with a word, not with a country.
         country = found[0][:2].isupper() or found[0][2] != " "
         enough = _n_digits(found[0]) >= _COMPLETE_DIGITS
@@ -286,8 +287,8 @@ def _other_numbers(text: str, first: int, last: int) -> Iterator[Range]:
                 yield start, stop
 
 
-# Each finder in order, after a sign that is quick to seek and that all its numbers have, and before
-# the most characters that its numbers have on each side of their digits.
+# In order: a pattern that is quick to seek and that all of a finder's numbers have, the finder, and
+# the most characters that its numbers have before and after their digits.
 _NUMBER_FINDERS = (
     (re.compile(r"[A-Za-z][A-Za-z] ?\d\d(?:[ .-]?[A-Za-z\d]{4}){2}"), _ibans, 16, 36),
     (_HIDDEN_END, _partly_hidden, 32, 2),
@@ -330,7 +331,7 @@ def _is_private(text: str, start: int, stop: int) -> bool:
     digits = "".join(groups)
     if len(digits) < MIN_DIGITS_NAMED:
         return False
-    if len(digits) < MIN_DIGITS:
+    if len(digits) < _MIN_DIGITS:
         named = digits == number and not _is_round(digits) and _CUE_BEFORE.search(before)
         return bool(named or _BANK_CODE_BEFORE.search(before))
     if _DATE_OR_DECIMAL.fullmatch(number):

@@ -14,7 +14,7 @@ from topicsieve.errors import InputError
 from topicsieve.kernels import scan
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.kernels.tokens import number_types
-from topicsieve.text.masking import MIN_DIGITS_NAMED, address_spans, number_spans
+from topicsieve.text.masking import MIN_DIGITS_NAMED, Range, address_spans, number_spans
 from topicsieve.text.tokens import Tokens, join_offsets, offsets_of
 from topicsieve.text.unspaced import BLOCKS
 
@@ -213,39 +213,32 @@ def _blank_private(joined: bytearray) -> None:
     n_found = scan.find_suspects(text, kinds, size, MIN_DIGITS_NAMED, starts, ends)
     if not n_found:
         return
-    private = []
+    private, judge = [], cache(_private_bytes)  # Signatures and quotations repeat.
     for start, end in zip(starts[:n_found].tolist(), ends[:n_found].tolist(), strict=True):
         context = _NUMBER_CONTEXT if end > start else _ADDRESS_CONTEXT
         earliest = start - context if start > context else 0
         left = joined.rfind(scan.END, earliest, start) + 1 or earliest
         right = joined.find(scan.END, end, end + context)
-        window = joined[left : end + context if right < 0 else right]
-        if window.isascii():
-            found = _private_ranges(window.decode(), start - left, end - left)
-        else:
-            found = _private_bytes(window, start - left, end - left)
-        for first, last in found:
+        window = bytes(joined[left : end + context if right < 0 else right])
+        for first, last in judge(window, start - left, end - left):
             if left + first <= end and left + last > start:  # Others have their own turn.
                 private.append((left + first, left + last))
     for first, last in private:
         joined[first:last] = b"|" * (last - first)
 
 
-def _private_ranges(window: str, start: int, end: int) -> list[tuple[int, int]]:
-    """Judge a suspect, which is a run of digits or the empty range at an "@"."""
-    return number_spans(window, start, end) if end > start else address_spans(window)
-
-
-def _private_bytes(window: bytearray, start: int, end: int) -> list[tuple[int, int]]:
-    """Do as `_private_ranges` where positions in bytes are not those in characters."""
+def _private_bytes(window: bytes, start: int, end: int) -> list[Range]:
+    """Judge the suspect ``window[start:end]``: a run of digits, or the empty range at an "@"."""
     # The window's edges may cut a character in two. Surrogate escapes keep those bytes.
     errors = "surrogateescape"
-    characters = window.decode(errors=errors)
-    start, end = (len(window[:edge].decode(errors=errors)) for edge in (start, end))
+    text = window.decode("utf-8", errors)
+    multibyte = len(text) < len(window)
+    if multibyte:
+        start, end = (len(window[:edge].decode("utf-8", errors)) for edge in (start, end))
+    spans = number_spans(text, start, end) if end > start else address_spans(text)
+    if not multibyte:
+        return spans
     return [
-        (
-            len(characters[:first].encode(errors=errors)),
-            len(characters[:last].encode(errors=errors)),
-        )
-        for first, last in _private_ranges(characters, start, end)
+        (len(text[:first].encode("utf-8", errors)), len(text[:last].encode("utf-8", errors)))
+        for first, last in spans
     ]

@@ -21,8 +21,8 @@ class WordCounts(sparse.csr_matrix):
     @classmethod
     def of(cls, counts: Counts, vocabulary: Sequence[str]) -> Self:
         """Name the columns of a matrix, without copying it."""
-        named = cls(counts)
-        named.vocabulary = vocabulary
+        named = cls.__new__(cls)  # SciPy's constructor would check the matrix a second time.
+        named.__dict__ = {**vars(counts), "vocabulary": vocabulary}
         return named
 
     def copy(self) -> Self:
@@ -39,7 +39,3 @@ class WordCounts(sparse.csr_matrix):
         if every_column and isinstance(selected, WordCounts):
             selected.vocabulary = self.vocabulary
         return selected
-
-    @property
-    def _topicsieve_words(self) -> Sequence[str]:
-        return self.vocabulary
