@@ -5,13 +5,14 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(title: str, total: int | None, *, show: bool) -> Iterator[Callable[[str], None]]:
+def progress_bar(title: str, total: int | None, *, show: bool) -> Iterator[Callable[..., None]]:
     """Draw a bar on standard error, and yield a function to call after each step with a status.
 
     With ``show=False`` nothing is drawn. ``total`` is the number of steps, or None if unknown.
+    The function's second argument is the number of steps just made, by default 1.
     """
     if not show:
-        yield lambda status: None
+        yield lambda status, n_steps=1: None
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -19,4 +20,4 @@ def progress_bar(title: str, total: int | None, *, show: bool) -> Iterator[Calla
     columns = (title, BarColumn(), TimeElapsedColumn(), TextColumn("{task.fields[status]}"))
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(title, total=total, status="")
-        yield lambda status: bar.update(task, advance=1, status=status)
+        yield lambda status, n_steps=1: bar.update(task, advance=n_steps, status=status)

@@ -38,7 +38,7 @@ sys.exit(pytest.main(sys.argv[2:]))
 VECTOR_TESTS = [
     "kernels/test_simd.py::test_log_matches_numpy",
     "kernels/test_em.py",
-    "kernels/test_halves.py",
+    "kernels/test_contrastive.py",
     "engine/test_gibbs_chain.py",
     "classification/test_class_topics.py",
     "classification/test_linear.py",

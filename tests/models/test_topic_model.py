@@ -12,7 +12,7 @@ import topicsieve as ts
 from planted import matched_distances, plant
 from themed import BLOCK, as_texts, themed, worst_f1
 from topicsieve.models.seed_topics import seed_table
-from topicsieve.themes import sampling, search
+from topicsieve.themes import tuning
 
 pytestmark = pytest.mark.filterwarnings("error::topicsieve.TopicSieveWarning")
 
@@ -100,7 +100,8 @@ def test_tree_lists_every_cut(model):
 
 
 def test_inner_topics_are_bounded_without_losing_a_theme(monkeypatch):
-    monkeypatch.setattr(search, "SPARE_INNER", 6)
+    monkeypatch.setattr(tuning, "SPARE_INNER", 6)
+    monkeypatch.setattr(tuning, "MAX_INNER", 1)
     model = fit(COUNTS)
     assert len(model.inner_.topic) == 10
     assert worst_f1(THEMES, model.assign(COUNTS)) > 0.95
@@ -246,9 +247,9 @@ def test_seed_whose_word_is_scattered_does_not_hold():
 
 @pytest.mark.parametrize(("both", "advice"), [(18, "more topics"), (2, "more telling words")])
 def test_advice_for_a_seed_depends_on_where_its_documents_went(both, advice):
-    ladder = SimpleNamespace(seed_counts=lambda topic, seed: (0, 300, 20, both))
+    tree = SimpleNamespace(seed_counts=lambda topic, seed: (0, 300, 20, both))
     with pytest.warns(ts.TopicSieveWarning, match=advice):
-        seed_table([("fraud", "")], ladder, np.zeros(1, int))
+        seed_table([("fraud", "")], tree, np.zeros(1, int))
 
 
 def synonym_texts(n_documents, seed, *, mixed):
@@ -277,7 +278,7 @@ def test_correlations_join_what_the_collection_cannot():
 
 @pytest.mark.parametrize("stored", [False, True])
 def test_small_theme_survives_sampling(stored, monkeypatch, tmp_path):
-    monkeypatch.setattr(sampling, "MAX_DOCUMENTS", 450)
+    monkeypatch.setattr(tuning, "MAX_DOCUMENTS", 450)
     counts, themes = themed([5000, 1500, 16], length=50)
     texts = [*as_texts(counts), *as_texts(counts[:1])]
     pl.DataFrame({"text": texts}).write_csv(tmp_path / "texts.csv")
@@ -301,6 +302,8 @@ def test_small_theme_survives_sampling(stored, monkeypatch, tmp_path):
         ({"seeds": {"a": []}}, {}, "needs at least one word"),
         ({"n_topics": 1, "seeds": {"a": "w1x", "b": "w40x"}}, {}, "2 seeds need at least"),
         ({"correlations": "links.topicsieve"}, {}, "must be a WordCorrelations"),
+        ({"encoder": 3}, {}, "encoder of TopicModel must be"),
+        ({"encoder_budget": 5}, {}, "encoder_budget must be a whole number of at least 128"),
         ({}, {"embeddings": np.ones((3, 8))}, "a row for each of the 675 documents"),
         ({}, {"embeddings": np.full((675, 8), np.nan)}, "Row 0 of the embeddings"),
         ({}, {"embeddings": TEXTS}, "array of numbers"),
@@ -317,7 +320,10 @@ def test_bad_settings_get_one_sentence(settings, options, message):
     [
         lambda m: setattr(m, "inner_", replace(m.inner_, topic=m.inner_.topic + 1)),
         lambda m: setattr(m, "inner_", replace(m.inner_, word_weights=m.inner_.word_weights[1:])),
-        lambda m: setattr(m, "ladder_", replace(m.ladder_, merges=m.ladder_.merges + 1)),
+        lambda m: setattr(m, "tree_", replace(m.tree_, merges=m.tree_.merges + 1)),
+        lambda m: setattr(m, "tree_", replace(m.tree_, isolation=m.tree_.isolation[1:])),
+        lambda m: setattr(m, "inner_", replace(m.inner_, n_iter=10**9)),
+        lambda m: setattr(m, "inner_", replace(m.inner_, centroids=m.inner_.components)),
     ],
 )
 def test_damaged_file_is_refused(model, damage, tmp_path):

@@ -3,62 +3,88 @@ import pytest
 from scipy import sparse
 
 from topicsieve.kernels import tree as kernel
-from topicsieve.themes.tree import SIZE_POWER, Likeness, cut, grow_tree
+from topicsieve.themes import tuning
+from topicsieve.themes.space import DocumentSpace
+from topicsieve.themes.tree import Affinities, cut, grow_tree, prune
 from topicsieve.themes.weights import unit_rows
 
 RNG = np.random.default_rng(0)
 GROUPS = RNG.permutation(np.repeat(np.arange(12), RNG.integers(3, 30, 12)))
-VECTORS = unit_rows(RNG.gamma(0.3, size=(12, 25))[GROUPS] + RNG.gamma(0.2, size=(len(GROUPS), 25)))
-ROWS = sparse.csr_matrix(VECTORS)
-LIKENESS = Likeness.of(ROWS, GROUPS).with_vectors(VECTORS, GROUPS, 0.5)
+WORDS, VECTORS = (
+    unit_rows(RNG.gamma(0.3, size=(12, 25))[GROUPS] + RNG.gamma(0.2, size=(len(GROUPS), 25)))
+    for _ in range(2)
+)
+NEAREST = np.argsort(-VECTORS @ VECTORS.T)[:, 1:25]
+SPACE = DocumentSpace(sparse.csr_matrix(WORDS), None, VECTORS, NEAREST, 8, 0.5, 1, None)
+LEAVES = Affinities.of(SPACE, GROUPS)
+FINE = kernel.MergeCost(0.5, 0.4, 0.3, 1.0, 0.2, -0.1, 0.2, 0.3)
+BROAD = kernel.MergeCost(1.5, 0.8, 0.6, 0.1, 0.5, -0.4, 0.4, 0.5)
 
 
-def test_likeness_sums_the_products_of_different_documents():
-    products = VECTORS @ VECTORS.T - np.eye(len(GROUPS))
-    labels = np.arange(12) % 3
-    members = np.eye(3)[labels[GROUPS]]
-    joined = LIKENESS.joined(labels)
-    for table in (joined.products, joined.vector_products):
-        np.testing.assert_allclose(table, members.T @ products @ members, rtol=1e-4)
+def test_affinities_sum_over_pairs_of_different_documents():
+    identity, members = np.eye(len(GROUPS)), np.eye(12)[GROUPS]
+    links = identity[NEAREST].sum(axis=1)
+    pairs = (WORDS @ WORDS.T - identity, VECTORS @ VECTORS.T - identity, links + links.T)
+    for kind, table in enumerate(pairs):
+        expected = members.T @ table @ members
+        np.testing.assert_allclose(LEAVES.products[..., kind], expected, rtol=1e-4)
 
 
-def compared(table, leaves, sizes):
-    """Each two branches' mean product and cosine, and each one's tightness."""
-    usual = (leaves.trace() + 0.5) / (LIKENESS.sizes @ (LIKENESS.sizes - 1) + 1)
-    tightness = (table.diagonal() + usual) / (sizes * (sizes - 1) + 1)
+def compared(branches, kind):
+    """Each two branches' mean product and cosine, and each one's cohesion."""
+    sizes, table = branches.sizes, branches.products[..., kind]
+    usual = (LEAVES.products[..., kind].trace() + 0.5) / (LEAVES.sizes @ (LEAVES.sizes - 1) + 1)
+    cohesion = (table.diagonal() + usual) / (sizes * (sizes - 1) + 1)
     means = table / np.outer(sizes, sizes)
-    return means, np.minimum(means / np.sqrt(np.outer(tightness, tightness)), 1), tightness
+    return means, np.minimum(means / np.sqrt(np.outer(cohesion, cohesion)), 1), cohesion
 
 
-def costs_and_cosines(branches):
-    """The oracle: the costs of all merges, worked out afresh from the leaves."""
-    sizes, table = branches.sizes, branches.products
-    means, cosines, tightness = compared(table, LIKENESS.products, sizes)
-    vector_cosines = compared(branches.vector_products, LIKENESS.vector_products, sizes)[1]
-    blandness = (table.sum(axis=1) - table.diagonal()) / (sizes * (sizes.sum() - sizes))
-    smaller, larger = np.outer(kernel.TIGHTNESS_POWERS, np.log(tightness))
-    larger += kernel.BLANDNESS_POWER * np.log(blandness + kernel.LEAST_PRODUCT)
+def costs_and_cosines(labels, weights):
+    """The oracle: the costs of all merges, worked out afresh from the documents."""
+    branches = Affinities.of(SPACE, labels[GROUPS])
+    sizes, (words, _, links) = branches.sizes, branches.products.transpose(2, 0, 1)
+    means, cosines, cohesion = compared(branches, kernel.WORDS)
+    vector_cosines = compared(branches, kernel.VECTORS)[1]
+    blandness = (words.sum(axis=1) - words.diagonal()) / (sizes * (sizes.sum() - sizes))
+    larger = weights.larger_cohesion * np.log(cohesion)
+    larger += weights.blandness * np.log(blandness + kernel.MIN_PRODUCT)
     lead = sizes[:, None] / np.add.outer(sizes, sizes)
-    roles, log_size = lead * np.add.outer(larger, smaller), np.log(lead * sizes)
-    by_vector = np.log(1 - vector_cosines + kernel.LEAST_GAP) + kernel.VECTOR_SIZE_POWER * log_size
-    costs = kernel.unlikeness(means, cosines) + roles + roles.T + SIZE_POWER * log_size
-    return costs + branches.vector_weight * by_vector + np.diag([np.inf] * len(sizes)), cosines
+    roles = lead * np.add.outer(larger, weights.smaller_cohesion * np.log(cohesion))
+    degrees = links.sum(axis=1) + np.bincount(labels)
+    expected = np.minimum.outer(degrees, degrees) * np.maximum.outer(degrees, degrees) ** 0.5
+    costs = (
+        weights.word_distance * np.log(1 - cosines + kernel.MIN_DISTANCE)
+        - weights.mean_product * np.log(means + kernel.MIN_PRODUCT)
+        + weights.vector_distance * np.log(1 - vector_cosines + kernel.MIN_DISTANCE)
+        + weights.links * np.log(expected / (links + kernel.MIN_LINKS))
+        + weights.size * np.log(lead * sizes)
+        + (roles + roles.T)
+    )
+    return costs + np.diag([np.inf] * len(sizes)), np.stack([cosines, vector_cosines], axis=2)
 
 
-def test_each_merge_is_the_cheapest_of_all_pairs():
-    tree = grow_tree(LIKENESS)
+def test_each_merge_is_the_cheapest_of_all_pairs(monkeypatch):
+    monkeypatch.setattr(tuning, "BROAD_BRANCHES", 7)
+    tree = grow_tree(LEAVES, FINE, BROAD)
     for step, (merge, cosine) in enumerate(zip(*tree, strict=True)):
         labels = cut(tree.merges, 12 - step)
-        costs, cosines = costs_and_cosines(LIKENESS.joined(labels))
-        assert costs[*labels[merge]] == pytest.approx(costs.min())
-        assert cosine == pytest.approx(cosines[*labels[merge]])
+        costs, cosines = costs_and_cosines(labels, FINE if 12 - step > 7 else BROAD)
+        assert costs[*labels[merge]] == pytest.approx(costs.min(), rel=1e-4)
+        assert cosine == pytest.approx(cosines[*labels[merge]], rel=1e-4)
 
 
 def test_cuts_nest():
-    merges = grow_tree(LIKENESS).merges
+    merges = grow_tree(LEAVES, FINE).merges
     for n in range(1, 12):
         coarse, fine = cut(merges, n), cut(merges, n + 1)
         assert (len(set(coarse)), len(set(zip(coarse, fine, strict=True)))) == (n, n + 1)
+
+
+def test_pruned_tree_has_the_same_cuts():
+    merges = grow_tree(LEAVES, FINE).merges
+    leaves, pruned = prune(merges, 7)
+    for n in range(1, 8):
+        np.testing.assert_array_equal(cut(pruned, n)[leaves], cut(merges, n))
 
 
 def test_tight_thread_joins_its_theme_before_a_loose_small_theme_does():
@@ -66,22 +92,37 @@ def test_tight_thread_joins_its_theme_before_a_loose_small_theme_does():
     centres = np.array([theme, theme, theme + 2 * thread, 0.7 * other]) + everyone
     groups = np.repeat(np.arange(4), [100, 100, 20, 20])
     rows = sparse.csr_matrix(unit_rows(RNG.poisson(0.4 * centres[groups]).astype(float)))
-    assert cut(grow_tree(Likeness.of(rows, groups)).merges, 2).tolist() == [0, 0, 0, 1]
+    tree = grow_tree(Affinities.of_words(rows, groups), tuning.WORD_COST)
+    assert cut(tree.merges, 2).tolist() == [0, 0, 0, 1]
 
 
-def test_labels_are_kept_apart_to_the_end():
-    labels = np.arange(12) % 3
-    np.testing.assert_array_equal(cut(grow_tree(LIKENESS, within=labels).merges, 3), labels)
+def test_leaf_stays_apart_down_to_its_cut_and_no_further():
+    leaf = grow_tree(LEAVES, FINE).merges[0, 1]
+    merges = grow_tree(LEAVES, FINE, apart_until=5 * (np.arange(12) == leaf)).merges
+    alone = [np.bincount(cut(merges, n))[cut(merges, n)[leaf]] == 1 for n in range(1, 13)]
+    assert alone == [False] * 4 + [True] * 8
 
 
 def test_small_branches_go_first():
-    merges = grow_tree(LIKENESS, min_size=15).merges
-    n_large = int((LIKENESS.sizes >= 15).sum())
-    assert np.bincount(cut(merges, n_large), LIKENESS.sizes).min() >= 15
+    merges = grow_tree(LEAVES, FINE, min_size=15).merges
+    n_large = int((LEAVES.sizes >= 15).sum())
+    assert np.bincount(cut(merges, n_large), LEAVES.sizes).min() >= 15
 
 
 @pytest.mark.parametrize("n_branches", [2, 3, 6])
 def test_a_seeds_leaves_stay_together_and_seeds_apart(n_branches):
     seeds = np.array([0, 1, 0, 1, *[-1] * 8])
-    first, second, third, fourth = cut(grow_tree(LIKENESS, seeds=seeds).merges, n_branches)[:4]
+    merges = grow_tree(LEAVES, FINE, seeds=seeds).merges
+    first, second, third, fourth = cut(merges, n_branches)[:4]
     assert first == third != second == fourth
+
+
+def test_tallies_count_each_documents_best_leaf_within_its_main_branch():
+    merges, theta = grow_tree(LEAVES, FINE).merges, RNG.dirichlet(np.full(12, 0.5), 300)
+    theta, changes = theta.astype(np.float32), np.zeros((12, 12), np.int64)
+    kernel.tally_cuts(theta, merges, changes)
+    for n_merges, tally in enumerate(changes.cumsum(axis=0)):
+        labels = cut(merges, 12 - n_merges)
+        main = (theta @ np.eye(12)[labels]).argmax(axis=1)
+        best = np.where(labels == main[:, None], theta, -1).argmax(axis=1)
+        np.testing.assert_array_equal(tally, np.bincount(best, minlength=12))

@@ -1,4 +1,4 @@
-"""The cost of joining two branches of a tree of themes, and the loop that joins the cheapest."""
+"""Agglomerative clustering of groups of documents, and the sizes of every cut of its tree."""
 
 from typing import Any, NamedTuple
 
@@ -8,89 +8,137 @@ from numba.extending import register_jitable
 from topicsieve.arrays import Array, Floats, Ints
 from topicsieve.kernels.jit import helper, kernel
 
-# The cost of a merge is minus the log of the mean product between the two branches' documents,
-# which takes no notice of how tight each is, so that a thread joins its theme. To that come the
-# logs of their harmonic size and of the following, times these powers.
-# One minus their cosine: two loose branches of one theme have a low product, but a high cosine.
-COSINE_POWER = 0.75
-# The tightness of the smaller and of the larger. A tight small branch owes its low product to
-# words of its own, and a tight large one would have a higher product with a true part of itself.
-TIGHTNESS_POWERS = (-0.2, 0.28)
-# The larger one's mean product with all other documents: a bland branch is near to everything.
-BLANDNESS_POWER = 0.33
-# Where vectors have a say, their cost is that of their cosine, and of the size to this power.
-VECTOR_SIZE_POWER = 0.2
-# From this cosine up, a larger branch is more of a seed's own theme, and may join it.
-SEED_TWIN = 0.9
-# Added to what would otherwise have no logarithm, or one that outweighs the rest.
-LEAST_PRODUCT, LEAST_GAP, LEAST_TIGHTNESS = 3e-4, 0.05, 1e-3
-# A merge waits while any with a lower delay is left, whatever their costs. The delays add up, and
-# each outweighs those before it: under the least size, a seed's own leaves, a larger branch
-# taking in a seed's, two seeds, and two labels.
-_TOO_SMALL, _SAME_SEED, _OVER_SEED, _TWO_SEEDS, _ACROSS = -1, -2, 2, 4, 16
-_COST_OF_DELAY = 1e3
+# The three tables in the last axis of ``products``.
+WORDS, VECTORS, LINKS = range(3)
+# Floors for what would otherwise have no logarithm, or one that outweighs the other terms.
+MIN_PRODUCT, MIN_DISTANCE, MIN_COHESION, MIN_LINKS = 3e-4, 0.05, 1e-3, 0.5
+# A merge waits while any with a lower priority class is left, whatever their costs. The classes
+# add up, and each outweighs those before it.
+_TOO_SMALL, _SAME_SEED, _OVER_SEED, _TWO_SEEDS, _KEPT_APART = -1, -2, 2, 4, 16
+_COST_OF_CLASS = 1e3
 
 # A branch stands in the place of its lowest leaf. The places of its other leaves have size 0.
 BRANCH = np.dtype(
     [
         ("size", np.float64),
-        ("label", np.int64),  # Branches with different labels join last.
-        ("owner", np.int64),  # Its seed, or -1.
+        ("degree", np.float64),  # Its links in the neighbour graph, inside and outside.
+        ("seed", np.int64),  # Or -1.
+        ("apart_until", np.int64),  # If not 0, it stays alone in all cuts of this many or more.
         ("partner", np.int64),  # The branch that it is cheapest to join.
-        ("tightness", np.float64),  # The mean product of its documents' words.
-        ("vector_tightness", np.float64),
+        ("cohesion", np.float64),  # The mean product between its documents' words.
+        ("vector_cohesion", np.float64),
         ("as_smaller", np.float64),  # What it adds to a cost as the smaller of the two.
         ("as_larger", np.float64),
+        ("log_degree", np.float64),
     ]
 )
 
 
-class Rules(NamedTuple):
-    """The settings of one tree. A leaf of one document has the ``usual`` tightness."""
+class MergeCost(NamedTuple):
+    """The weight of each term in the cost of merging two branches. Every term is a logarithm.
 
-    size_power: float
-    vector_weight: float
+    Attributes
+    ----------
+    mean_product : float
+        Of 1 / the mean product between their documents' words. This is average linkage, which
+        ignores how tight each branch is, so that a thread joins its theme.
+    word_distance, vector_distance : float
+        Of 1 - the cosine between their words, and between their vectors.
+    links : float
+        Of ``smaller degree * sqrt(larger degree) / links between them`` in the neighbour graph.
+    size : float
+        Of their harmonic size. At 0 odd scraps stay to the end, and from 1 up sizes even out.
+    smaller_cohesion, larger_cohesion : float
+        Of each one's cohesion. A tight small branch owes its low product to words of its own,
+        and a tight large one would have a higher product with a true part of itself.
+    blandness : float
+        Of the larger one's mean product with all other documents: a bland branch is near to all.
+    """
+
+    mean_product: float = 0.0
+    word_distance: float = 0.0
+    vector_distance: float = 0.0
+    links: float = 0.0
+    size: float = 0.0
+    smaller_cohesion: float = 0.0
+    larger_cohesion: float = 0.0
+    blandness: float = 0.0
+
+
+class Rules(NamedTuple):
+    """The settings of one tree.
+
+    Attributes
+    ----------
+    fine, broad : MergeCost
+        The cost while more than ``n_broad`` branches are left, and from then on.
+    n_broad : int
+    min_size : float
+        Smaller branches merge first.
+    seed_twin : float
+        From this cosine up, a larger branch is more of a seed's own theme, and may join it.
+    usual_cohesion, usual_vector_cohesion : float
+        Those of a leaf of one document.
+    """
+
+    fine: MergeCost
+    broad: MergeCost
+    n_broad: int
     min_size: float
-    usual: float
-    usual_of_vectors: float
+    seed_twin: float
+    usual_cohesion: float
+    usual_vector_cohesion: float
 
 
 @register_jitable
-def unlikeness(means: Any, cosines: Any) -> Any:
-    """Return the main part of the cost of a merge, from mean products and cosines up to 1."""
-    return COSINE_POWER * np.log(1 - cosines + LEAST_GAP) - np.log(means + LEAST_PRODUCT)
+def word_cost(means: Any, cosines: Any, weights: MergeCost) -> Any:
+    """Return the terms of a merge's cost that compare two branches' words."""
+    distance = weights.word_distance * np.log(1 - cosines + MIN_DISTANCE)
+    return distance - weights.mean_product * np.log(means + MIN_PRODUCT)
 
 
 @kernel
-def join_cheapest(
+def merge_cheapest(
     branches: Array, products: Floats, rules: Rules, costs: Floats, merges: Ints, cosines: Floats
 ) -> None:
-    """Fill ``merges``, and ``cosines`` with the cosine between the words of each one's branches.
+    """Fill ``merges``, and ``cosines`` with those of each merge's words and of its vectors.
 
-    ``products[a, b]`` holds the summed products of two leaves' words, and of their vectors. It and
-    ``branches`` are used up. ``costs`` has a cell for each two leaves, and starts infinite.
+    ``products`` has shape (n_leaves, n_leaves, 3). It and ``branches`` are used up. ``costs`` has
+    shape (n_leaves, n_leaves), and starts infinite.
     """
     n_leaves = len(branches)
-    for a in range(n_leaves):
-        _enter(branches, products, rules, a, a, costs)
-    for a in range(n_leaves):
-        branches[a].partner = _cheapest(costs, a)
     for step in range(len(merges)):
+        n_left = n_leaves - step
+        if step == 0 or n_left == rules.n_broad or _release(branches, n_left):
+            for a in range(n_leaves):
+                if branches[a].size:
+                    _enter(branches, products, rules, a, a, n_left, costs)
+            for a in range(n_leaves):
+                branches[a].partner = _cheapest(costs, a)
         a = 0
         for other in range(n_leaves):
             if costs[other, branches[other].partner] < costs[a, branches[a].partner]:
                 a = other
         a, b = min(a, branches[a].partner), max(a, branches[a].partner)
         merges[step, 0], merges[step, 1] = a, b
-        cosines[step] = _compare(branches[a], branches[b], products[a, b, 0], products[a, b, 1])[1]
-        _join(branches, products, a, b, costs)
-        _enter(branches, products, rules, a, n_leaves, costs)
+        _, cosines[step, WORDS], cosines[step, VECTORS] = _compare(branches, products, a, b)
+        _merge(branches, products, a, b, costs)
+        _enter(branches, products, rules, a, n_leaves, n_left - 1, costs)
         for other in range(n_leaves):
             partner = branches[other].partner
             if branches[other].size and (other == a or partner in (a, b)):
                 branches[other].partner = _cheapest(costs, other)
             elif costs[a, other] < costs[other, partner]:
                 branches[other].partner = a
+
+
+@helper
+def _release(branches: Array, n_left: int) -> bool:
+    """Tell whether a branch that was kept apart may merge from now on."""
+    found = False
+    for a in range(len(branches)):
+        found |= branches[a].apart_until == n_left
+    return found
 
 
 @helper
@@ -103,75 +151,112 @@ def _cheapest(costs: Floats, a: int) -> int:
 
 
 @helper
-def _join(branches: Array, products: Floats, a: int, b: int, costs: Floats) -> None:
+def _merge(branches: Array, products: Floats, a: int, b: int, costs: Floats) -> None:
     # The loop below then gives the joined branch all the products within it, as a comes before b.
-    for kind in range(2):
+    for kind in range(3):
         products[b, a, kind] += products[b, b, kind] + products[a, b, kind]
     for other in range(len(branches)):
         if branches[other].size:
             costs[b, other] = costs[other, b] = np.inf
-            for kind in range(2):
+            for kind in range(3):
                 total = products[a, other, kind] + products[b, other, kind]
                 products[a, other, kind] = products[other, a, kind] = total
     branches[a].size += branches[b].size
-    branches[a].owner = max(branches[a].owner, branches[b].owner)
-    branches[b].size = 0
+    branches[a].degree += branches[b].degree
+    branches[a].seed = max(branches[a].seed, branches[b].seed)
+    branches[a].apart_until = branches[b].size = 0
 
 
 @helper
 def _enter(
-    branches: Array, products: Floats, rules: Rules, a: int, stop: int, costs: Floats
+    branches: Array, products: Floats, rules: Rules, a: int, stop: int, n_left: int, costs: Floats
 ) -> None:
-    """Describe a new branch, and enter its costs with those before ``stop``."""
+    """Describe branch ``a``, and enter its costs with those before ``stop``."""
+    weights = rules.fine if n_left > rules.n_broad else rules.broad
     new, outward, n_others = branches[a], 0.0, 0.0
     for b in range(len(branches)):
         if branches[b].size and b != a:
-            outward += products[a, b, 0]
+            outward += products[a, b, WORDS]
             n_others += branches[b].size
     n_pairs = new.size * (new.size - 1) + 1
-    new.tightness = max((products[a, a, 0] + rules.usual) / n_pairs, LEAST_TIGHTNESS)
-    new.vector_tightness = (products[a, a, 1] + rules.usual_of_vectors) / n_pairs
-    new.vector_tightness = max(new.vector_tightness, LEAST_TIGHTNESS)
+    new.cohesion = max((products[a, a, WORDS] + rules.usual_cohesion) / n_pairs, MIN_COHESION)
+    new.vector_cohesion = (products[a, a, VECTORS] + rules.usual_vector_cohesion) / n_pairs
+    new.vector_cohesion = max(new.vector_cohesion, MIN_COHESION)
     blandness = max(outward / (new.size * max(n_others, 1.0)), 0.0)
-    new.as_smaller = TIGHTNESS_POWERS[0] * np.log(new.tightness)
-    new.as_larger = TIGHTNESS_POWERS[1] * np.log(new.tightness)
-    new.as_larger += BLANDNESS_POWER * np.log(blandness + LEAST_PRODUCT)
+    new.as_smaller = weights.smaller_cohesion * np.log(new.cohesion)
+    new.as_larger = weights.larger_cohesion * np.log(new.cohesion)
+    new.as_larger += weights.blandness * np.log(blandness + MIN_PRODUCT)
+    new.log_degree = np.log(new.degree)
     for b in range(stop):
         if branches[b].size and b != a:
-            cost = _cost(new, branches[b], products[a, b, 0], products[a, b, 1], rules)
+            mean, cosine, vector_cosine = _compare(branches, products, a, b)
+            cost = word_cost(mean, cosine, weights)
+            cost += weights.vector_distance * np.log(1 - vector_cosine + MIN_DISTANCE)
+            cost += _shape_cost(new, branches[b], products[a, b, LINKS], weights)
+            cost += _COST_OF_CLASS * _priority(new, branches[b], cosine, rules, n_left)
             costs[a, b] = costs[b, a] = cost
 
 
 @helper
-def _cost(a: Any, b: Any, words: float, vectors: float, rules: Rules) -> float:
-    mean, cosine, vector_cosine = _compare(a, b, words, vectors)
-    lead = a.size / (a.size + b.size)
-    log_size = np.log(lead * b.size)
-    cost: float = unlikeness(max(mean, 0.0), cosine) + rules.size_power * log_size
-    cost += lead * (a.as_larger + b.as_smaller) + (1 - lead) * (a.as_smaller + b.as_larger)
-    gap = np.log(1 - vector_cosine + LEAST_GAP)
-    cost += rules.vector_weight * (gap + VECTOR_SIZE_POWER * log_size)
-    return cost + _COST_OF_DELAY * _delay(a, b, cosine, rules.min_size)
-
-
-@helper
-def _compare(a: Any, b: Any, words: float, vectors: float) -> tuple[float, float, float]:
+def _compare(branches: Array, products: Floats, a: int, b: int) -> tuple[float, float, float]:
     """Return the mean product of two branches' words, their cosine, and that of their vectors."""
-    mean, vector_mean = words / (a.size * b.size), vectors / (a.size * b.size)
-    cosine = mean / np.sqrt(a.tightness * b.tightness)
-    vector_cosine = vector_mean / np.sqrt(a.vector_tightness * b.vector_tightness)
+    first, second = branches[a], branches[b]
+    n_pairs = first.size * second.size
+    mean, vector_mean = max(products[a, b, WORDS] / n_pairs, 0.0), products[a, b, VECTORS] / n_pairs
+    cosine = mean / np.sqrt(first.cohesion * second.cohesion)
+    vector_cosine = vector_mean / np.sqrt(first.vector_cohesion * second.vector_cohesion)
     return mean, min(cosine, 1.0), min(vector_cosine, 1.0)
 
 
 @helper
-def _delay(a: Any, b: Any, cosine: float, min_size: float) -> int:
-    delay: int = _ACROSS * (a.label != b.label)
-    if a.owner < b.owner:
+def _shape_cost(a: Any, b: Any, links: float, weights: MergeCost) -> float:
+    """Return the terms of a merge's cost that come from sizes, cohesions and links."""
+    lead = a.size / (a.size + b.size)
+    cost: float = lead * (a.as_larger + b.as_smaller) + (1 - lead) * (a.as_smaller + b.as_larger)
+    degrees = min(a.log_degree, b.log_degree) + max(a.log_degree, b.log_degree) / 2
+    cost += weights.links * (degrees - np.log(links + MIN_LINKS))
+    cost += weights.size * np.log(lead * b.size)
+    return cost
+
+
+@helper
+def _priority(a: Any, b: Any, cosine: float, rules: Rules, n_left: int) -> int:
+    priority: int = _KEPT_APART * (0 < a.apart_until < n_left or 0 < b.apart_until < n_left)
+    if a.seed < b.seed:
         a, b = b, a
-    if b.owner >= 0:
-        return delay + (_SAME_SEED if a.owner == b.owner else _TWO_SEEDS)
-    if b.size < min_size or (a.owner < 0 and a.size < min_size):
-        delay += _TOO_SMALL
-    if a.owner >= 0 and a.size < b.size and cosine < SEED_TWIN:
-        delay += _OVER_SEED
-    return delay
+    if b.seed >= 0:
+        return priority + (_SAME_SEED if a.seed == b.seed else _TWO_SEEDS)
+    if b.size < rules.min_size or (a.seed < 0 and a.size < rules.min_size):
+        priority += _TOO_SMALL
+    if a.seed >= 0 and a.size < b.size and cosine < rules.seed_twin:
+        priority += _OVER_SEED
+    return priority
+
+
+@kernel
+def tally_cuts(theta: Floats, merges: Ints, changes: Ints) -> None:
+    """Follow each document's best leaf, within its main branch, from the finest cut to the root.
+
+    ``theta`` has shape (n_documents, n_leaves). ``changes`` has shape (n_leaves, n_leaves): its
+    sum over the first ``n + 1`` rows counts the documents of each leaf after ``n`` merges.
+    """
+    n_leaves = theta.shape[1]
+    shares, best_leaf = np.empty(n_leaves, theta.dtype), np.empty(n_leaves, np.int64)
+    for row in theta:
+        main = 0
+        for leaf in range(n_leaves):
+            shares[leaf], best_leaf[leaf] = row[leaf], leaf
+            main = leaf if row[leaf] > row[main] else main
+        chosen = main
+        changes[0, chosen] += 1
+        for step in range(len(merges)):
+            a, b = merges[step, 0], merges[step, 1]
+            shares[a] += shares[b]
+            if row[best_leaf[b]] > row[best_leaf[a]]:
+                best_leaf[a] = best_leaf[b]
+            if main == b or shares[a] > shares[main]:
+                main = a
+            if best_leaf[main] != chosen:
+                changes[step + 1, chosen] -= 1
+                chosen = best_leaf[main]
+                changes[step + 1, chosen] += 1

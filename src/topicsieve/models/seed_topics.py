@@ -14,7 +14,7 @@ from topicsieve.arrays import Ints
 from topicsieve.corpus import TextPipeline
 from topicsieve.errors import InputError, warn
 from topicsieve.models.fit_warnings import FitWarning
-from topicsieve.themes.ladder import Ladder
+from topicsieve.themes.cuts import TopicTree
 
 SEED_COLUMNS = pl.Schema(
     {
@@ -69,14 +69,14 @@ def warn_of_missing_words(seeds: Iterable[Seed]) -> None:
             warn(_missing_words(name, ", ".join(missing), has_topic=len(columns) > 0))
 
 
-def seed_table(seeds: Iterable[tuple[str, str]], ladder: Ladder, topic: Ints) -> pl.DataFrame:
+def seed_table(seeds: Iterable[tuple[str, str]], tree: TopicTree, topic: Ints) -> pl.DataFrame:
     """Return ``seeds_`` for a cut of the tree, and warn of each seed that did not hold.
 
     Each seed is given as its name and its missing words. ``topic`` is each inner topic's topic.
     """
     rows = []
     for seed, (name, missing) in enumerate(seeds):
-        number, size, n_mentions, n_captured = ladder.seed_counts(topic, seed)
+        number, size, n_mentions, n_captured = tree.seed_counts(topic, seed)
         held = n_captured > 0 and n_captured >= HELD * max(size, n_mentions)
         if n_mentions and not held:
             warn(_did_not_hold(name, size, n_mentions, n_captured))

@@ -1,26 +1,26 @@
 """The default model, which keeps small themes."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from os import PathLike
 from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
 
 from topicsieve.arguments import whole_number
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Array, Counts, Floats, Ints
 from topicsieve.corpus import TextPipeline
 from topicsieve.correlations.word_correlations import WordCorrelations
-from topicsieve.engine.blocks import Blocks, TrainingDocuments
-from topicsieve.engine.inference import DocumentPrior
+from topicsieve.encoders import Encoder, SupportsEncode, load_encoder
+from topicsieve.engine.blocks import TrainingDocuments
+from topicsieve.engine.inference import TRANSFORM_ITER, DocumentPrior
 from topicsieve.errors import InputError, warn
 from topicsieve.models.base import TopicEstimator, fit_method
 from topicsieve.models.counting import ModelInput
 from topicsieve.models.fit_warnings import TOO_SMALL, FitWarning
 from topicsieve.models.inner_fit import fit_inner_topics
-from topicsieve.models.outside import outside_vectors, read_embeddings
 from topicsieve.models.seed_topics import (
     SEED_COLUMNS,
     Seed,
@@ -30,23 +30,30 @@ from topicsieve.models.seed_topics import (
     warn_of_missing_words,
 )
 from topicsieve.models.settings import check_size, make_rng
+from topicsieve.models.teachers import Sources, read_embeddings
 from topicsieve.progress import progress_bar
 from topicsieve.storage.checks import check_distributions, require, require_number, require_table
-from topicsieve.tables.topics import top_words
-from topicsieve.themes.forms import word_forms
-from topicsieve.themes.inner import PASSAGE_TRACE, InnerTopics, telling
-from topicsieve.themes.ladder import Ladder, measure_ladder
-from topicsieve.themes.repeats import copy_table, passage_table
-from topicsieve.themes.sampling import Survey, survey
-from topicsieve.themes.search import Themes, Wishes, find_themes
-from topicsieve.themes.wording import Wording, read_wording
+from topicsieve.tables.topics import default_names, top_words
+from topicsieve.themes import tuning
+from topicsieve.themes.cuts import TopicTree, measure_tree, parents
+from topicsieve.themes.inner_topics import InnerTopics, damp_frequent_words
+from topicsieve.themes.ngrams import character_ngrams, need_ngrams
+from topicsieve.themes.repeats import copy_table
+from topicsieve.themes.sampling import Sample, describe_rows, sample_collection
+from topicsieve.themes.search import SearchSettings, Themes, find_themes
+from topicsieve.themes.texts import Texts
+from topicsieve.themes.weights import word_stems
+
+# A smaller budget could not pay for the opening of one text.
+MIN_BUDGET = tuning.OPENING_TOKENS[1]
 
 
 class TopicModel(TopicEstimator):
     """Topics of their natural sizes, from a theme that fills the collection to one of 20 texts.
 
     Documents are gathered into many small groups by their neighbours. Each group becomes an inner
-    topic, and a tree joins the inner topics into topics. Topics are numbered by size.
+    topic, and a tree joins those. A fine cut of the tree gives the subtopics, which hold the rare
+    themes, and a coarse cut gives the topics. Topics are numbered by size.
 
     Parameters
     ----------
@@ -57,6 +64,12 @@ class TopicModel(TopicEstimator):
         search looks closer if it must to see this size.
     seeds : dict of str to str or list of str, optional
         Names for topics that must exist, each with a few of its words.
+    encoder : None, "auto", str, path or object, default None
+        A sentence encoder that teaches the fit what the texts mean. "auto" downloads the default
+        one once, for English. Otherwise it is a name on the Hugging Face hub, a folder, or an
+        object with ``encode(texts)``. The fitted model does not need it.
+    encoder_budget : int, default 180_000
+        The most tokens that the encoder reads, however large the collection is.
     correlations : WordCorrelations, optional
         Fitted correlations, which tell what words mean beyond this collection.
     pipeline : TextPipeline, optional
@@ -73,6 +86,12 @@ class TopicModel(TopicEstimator):
     n_topics_ : int
     inner_ : InnerTopics
         The inner topics' ``components``, and the ``topic`` of each.
+    tree_ : TopicTree
+        The tree over the inner topics, which `tree` shows as a table.
+    subtopic_of_inner_ : ndarray of shape (n_inner,)
+        Each inner topic's subtopic. In a large collection most subtopics are one inner topic.
+    encoder_name_ : str or None
+        The encoder that taught the fit, if one did.
     seeds_ : polars.DataFrame
         A row for each ``seed``: its ``topic``, whether it ``held``, the topic's ``documents``,
         the documents ``with_seed_words``, how many of those it ``captured``, and ``missing_words``.
@@ -82,7 +101,8 @@ class TopicModel(TopicEstimator):
         The ``words`` of each piece of boilerplate that was discounted, and its ``documents``.
         These are not the passages into which ``passage_length`` cuts long texts.
     smallest_visible_ : int
-        A theme of fewer distinct documents has probably gone unseen.
+        A theme of fewer distinct documents is unlikely to have a subtopic of its own. A larger one
+        may be missed too, if its words are much like another's.
     above_chance_ : bool
         Whether the words go together more than by chance. If not, the topics may be arbitrary.
 
@@ -97,16 +117,18 @@ class TopicModel(TopicEstimator):
     _schema = TopicEstimator._schema.extend(
         "topic_model",
         arguments=(
-            "n_topics", "min_topic_size", "seeds", "correlations", "pipeline", "random_state",
-            "n_jobs", "verbose",
+            "n_topics", "min_topic_size", "seeds", "encoder", "encoder_budget", "correlations",
+            "pipeline", "random_state", "n_jobs", "verbose",
         ),
         state=(
-            "inner", "ladder", "seeds", "copies", "passages", "smallest_visible", "above_chance",
+            "inner", "tree", "encoder_name", "seeds", "copies", "passages", "smallest_visible",
+            "above_chance",
         ),
     )  # fmt: skip
 
     inner_: InnerTopics
-    ladder_: Ladder
+    tree_: TopicTree
+    encoder_name_: str | None
     above_chance_: bool
 
     def __init__(
@@ -115,6 +137,8 @@ class TopicModel(TopicEstimator):
         *,
         min_topic_size: int | None = None,
         seeds: Mapping[str, str | Sequence[str]] | None = None,
+        encoder: str | PathLike[str] | SupportsEncode | None = None,
+        encoder_budget: int = tuning.ENCODER_BUDGET,
         correlations: WordCorrelations | None = None,
         pipeline: TextPipeline | None = None,
         random_state: Any = None,
@@ -124,6 +148,8 @@ class TopicModel(TopicEstimator):
         self.n_topics = n_topics
         self.min_topic_size = min_topic_size
         self.seeds = seeds
+        self.encoder = encoder
+        self.encoder_budget = encoder_budget
         self.correlations = correlations
         self.pipeline = pipeline
         self.random_state = random_state
@@ -139,8 +165,8 @@ class TopicModel(TopicEstimator):
         X : texts, token lists, matrix, Corpus, StoredCorpus, ClusterCorpus or Path
         y : ignored
         embeddings : array of shape (n_documents, n_dimensions), optional
-            Vectors from any encoder, which help to find each document's neighbours. The topics
-            remain distributions over words, and `transform` needs no vectors.
+            Vectors from any encoder, which teach the fit as ``encoder`` does. A row of zeros is a
+            gap. The topics remain distributions over words, and `transform` needs no vectors.
         client : distributed.Client, optional
             Run the passes over the collection on its workers.
 
@@ -151,48 +177,120 @@ class TopicModel(TopicEstimator):
         # Count the words, and check what was asked against them.
         data = self._count_training(X, client)
         blocks, rng = data.main_blocks(), make_rng(self.random_state)
-        vectors = None if embeddings is None else read_embeddings(embeddings, data.n_rows)
+        hashes, lengths = describe_rows(blocks)
         seeds = read_seeds(self.seeds, self.pipeline_)
         warn_of_missing_words(seeds)
-        wishes = self._search_settings(blocks, seeds)
+        settings = self._search_settings(int(np.count_nonzero(lengths)), seeds)
+        sources = self._sources(data, hashes, embeddings)
 
-        # Gather the documents into many small groups, and join those into a tree.
-        found = self._search(blocks, wishes, self._character_ngrams(data), vectors, rng)
-
-        # Turn each group into an inner topic by a few passes of EM.
-        documents = TrainingDocuments.of(found.training, n_jobs=self.n_jobs)
-        result, themes = fit_inner_topics(
-            documents, found.themes, wishes, rng, verbose=self.verbose
+        # Gather the distinct documents, or a sample, into small groups, and join those in a tree.
+        collection = sample_collection(
+            blocks,
+            hashes,
+            lengths,
+            pilot=lambda sample: find_themes(sample, settings, rng, n_jobs=self.n_jobs).start,
+            at_least=max(settings.n_topics or 1, len(seeds)),
+            texts=sources.texts,
         )
+        themes = self._search(collection.sample, settings, sources, rng)
+
+        # Turn each group into an inner topic by EM.
+        documents = TrainingDocuments.of(collection.training, n_jobs=self.n_jobs)
+        result, themes = fit_inner_topics(documents, themes, settings, rng, verbose=self.verbose)
         self.history_, self.document_prior_ = result.history, DocumentPrior()
         self.inner_ = InnerTopics(
             result.state.topic_word,
             np.maximum(result.state.n_t, 1e-9).astype(np.float32),
             np.arange(result.state.n_topics),
             themes.word_weights,
-            found.passages,
+            collection.sample.distinct.boilerplate,
+            themes.word_vectors,
+            themes.centroids,
+            TRANSFORM_ITER if themes.mixed else tuning.INFERENCE_UPDATES,
         )
 
         # Measure the sizes of every cut of the tree, and take one cut as the topics.
-        self.ladder_ = measure_ladder(themes, self.inner_, blocks, wishes.seeds, self.n_jobs)
+        self.tree_ = measure_tree(themes, self.inner_, blocks, settings.seeds, self.n_jobs)
         self._cut(
-            self._choose_n_topics(themes, wishes),
+            self._choose_n_topics(themes, settings),
             [(seed.name, ", ".join(seed.missing)) for seed in seeds],
         )
 
         # Record what the search saw, and describe the topics.
-        self.copies_ = copy_table(found.originals)
-        self.passages_ = passage_table(found.passages, blocks, self.vocabulary_)
+        self.encoder_name_ = None if sources.encoder is None else sources.encoder.name
+        self.copies_ = copy_table(collection.originals)
+        self.passages_ = self.inner_.boilerplate.table(blocks, self.vocabulary_)
         self.smallest_visible_ = themes.smallest_visible
         self.above_chance_ = bool(themes.above_chance)
         self._warn_of_limits()
-        del found, documents, result, themes, blocks  # The last inference needs the memory.
+        del collection, documents, result, themes, blocks  # The last inference needs the memory.
         self._describe_topics(data)
         return self
 
     @property
     def n_topics_(self) -> int:
         return len(self.components_)
+
+    @property
+    def subtopic_of_inner_(self) -> Ints:
+        return self.tree_.subtopics(self.inner_.topic)
+
+    def assign(self, X: Any, level: Literal["topic", "subtopic"] = "topic") -> Ints:
+        """Return each document's main topic, or its subtopic.
+
+        Parameters
+        ----------
+        X : texts, token lists, matrix, Corpus, StoredCorpus, ClusterCorpus or Path
+        level : "topic" or "subtopic", default "topic"
+            A document's subtopic always lies in its main topic.
+
+        Returns
+        -------
+        ndarray of shape (n_documents,), int64
+            The number in `topics` or `subtopics`, or -1 for a document with no known word.
+        """
+        if level == "topic":
+            return super().assign(X)
+        if level != "subtopic":
+            raise InputError(f'level must be "topic" or "subtopic", not {level!r}.')
+        return np.concatenate(list(self._map_batches(X, self.infer_subtopics, self.count)))
+
+    def subtopics(self, n_words: int = 10) -> pl.DataFrame:
+        """Return the table of subtopics: the parts of the topics, in which rare themes show.
+
+        There is at most one for every 20 documents, or one for each topic if that is more.
+
+        Parameters
+        ----------
+        n_words : int, default 10
+            The number of words to list for each subtopic.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each ``subtopic``, by ``topic`` and then by size, with its ``name``,
+            ``documents``, ``share`` and ``words``. ``easy_to_miss`` is its rank, from 1, in the
+            short list of those that are rare and unlike the rest, or null.
+        """
+        self._require_fitted()
+        subtopic = self.subtopic_of_inner_
+        documents, shares, _ = self.tree_.sizes(self.inner_.topic, subtopic)
+        shares /= max(shares.sum(), 1e-30)
+        counts = self.inner_.topic_counts(subtopic)
+        components = damp_frequent_words(counts, self.inner_.word_weights)
+        words = top_words(components, self.vocabulary_, shares, whole_number("n_words", n_words))
+        rank = {int(s): n for n, s in enumerate(self.tree_.short_list(subtopic, documents), 1)}
+        return pl.DataFrame(
+            {
+                "subtopic": np.arange(len(shares), dtype=np.int64),
+                "topic": parents(subtopic, self.inner_.topic).astype(np.int64),
+                "name": self._names(components, counts, shares),
+                "documents": documents.astype(np.int64),
+                "easy_to_miss": pl.Series(list(map(rank.get, range(len(shares)))), dtype=pl.Int64),
+                "share": shares,
+                "words": [", ".join(row) for row in words],
+            }
+        )
 
     def resize(self, n_topics: int) -> Self:
         """Return a model with fewer or more topics, by cutting the tree elsewhere.
@@ -218,7 +316,7 @@ class TopicModel(TopicEstimator):
         _check_room(n_topics, self.seeds_["topic"].count())
         resized = copy(self).set_params(n_topics=n_topics)
         resized._cut(n_topics, self.seeds_.select("seed", "missing_words").rows())
-        resized._set_sizes(self.ladder_.sizes(resized.inner_.topic))
+        resized._set_sizes(self.tree_.sizes(resized.inner_.topic))
         resized._set_names()
         return resized
 
@@ -239,9 +337,9 @@ class TopicModel(TopicEstimator):
             branch that joins several.
         """
         self._require_fitted()
-        table, inside = self.ladder_.branches()
+        table, inside = self.tree_.branches()
         counts = (inside * self.inner_.tokens) @ self.inner_.components
-        topic_word = telling(counts, self.inner_.word_weights)
+        topic_word = damp_frequent_words(counts, self.inner_.word_weights)
         # Words are ranked against the whole collection, which is the root.
         words = top_words(topic_word, self.vocabulary_, np.eye(1, len(table))[0], n_words)
         topics = [set(self.inner_.topic[leaves].tolist()) for leaves in inside]
@@ -253,17 +351,22 @@ class TopicModel(TopicEstimator):
         )
 
     def stripped(self) -> Self:
-        """Return a copy that infers the same but saves smaller: no correlations, no baseline."""
+        """Return a copy that infers the same but saves smaller: no teachers, no baseline."""
         stripped = copy(self)
-        stripped.correlations = stripped.baseline_ = None
+        stripped.encoder = stripped.correlations = stripped.baseline_ = None
         return stripped
 
     def infer(self, counts: Counts) -> Floats:
         return self.inner_.shares(self.main_counts(counts), self.n_jobs)
 
+    def infer_subtopics(self, counts: Counts) -> Ints:
+        """Return the subtopic of each row of what `count` returns, or -1."""
+        best = self.inner_.best(self.main_counts(counts), self.n_jobs)
+        return np.where(best < 0, -1, self.subtopic_of_inner_[best]).astype(np.int64)
+
     def content_counts(self, counts: Counts) -> Counts:
         # A shared footer would otherwise make documents of different topics look alike.
-        return self.inner_.passages.removed_from(self.main_counts(counts), trace=PASSAGE_TRACE)
+        return self.inner_.content(self.main_counts(counts))
 
     def word_probabilities(self) -> Floats:
         counts = self.inner_.topic_counts()
@@ -274,9 +377,8 @@ class TopicModel(TopicEstimator):
 
     # The steps of a fit, in their order.
 
-    def _search_settings(self, blocks: Blocks, seeds: Sequence[Seed]) -> Wishes:
+    def _search_settings(self, n_documents: int, seeds: Sequence[Seed]) -> SearchSettings:
         """Check the settings against the documents, and return them as the search takes them."""
-        n_documents = sum(blocks.map(lambda b: int(np.count_nonzero(np.diff(b.counts.indptr)))))
         if not n_documents:
             raise InputError("No document has a word in its main modality; check the input.")
         n_topics = size = None
@@ -285,58 +387,81 @@ class TopicModel(TopicEstimator):
             _check_room(n_topics, sum(len(seed.columns) > 0 for seed in seeds))
         if self.min_topic_size is not None:
             size = whole_number("min_topic_size", self.min_topic_size)
-        forms = word_forms(self.vocabulary_) if self.pipeline_.kind_ == "texts" else None
-        return Wishes(n_topics, size, [seed.columns for seed in seeds], forms=forms)
+        stems = word_stems(self.vocabulary_) if self.pipeline_.kind_ == "texts" else None
+        return SearchSettings(n_topics, size, [seed.columns for seed in seeds], stems)
 
-    def _character_ngrams(self, data: ModelInput) -> Wording | None:
-        """Return the character n-grams of texts in memory, if they are short enough to need any."""
-        corpus = data.corpus
-        if corpus is None or data.counts is None or corpus.kind != "texts":
-            return None
-        words = self.main_counts(data.counts)
-        return read_wording(words, lambda: self.pipeline_.normalise(corpus)) if words.nnz else None
+    def _sources(self, data: ModelInput, hashes: Array, embeddings: Any) -> Sources:
+        """Check and open what the search may read beside the counts."""
+        texts = None
+        if self.pipeline_.kind_ == "texts":
+            if (corpus := data.corpus) is not None:
+                texts = Texts(lambda: iter([corpus]), hashes, self.pipeline_)
+            elif data.store is not None:
+                texts = Texts(data.store.batches, hashes, self.pipeline_)
+        budget = whole_number("encoder_budget", self.encoder_budget, least=MIN_BUDGET)
+        vectors = None if embeddings is None else read_embeddings(embeddings, data.n_rows)
+        encoder = self._encoder(has_embeddings=vectors is not None)
+        return Sources(self.vocabulary_, texts, encoder, budget, vectors, self.correlations)
+
+    def _encoder(self, *, has_embeddings: bool) -> Encoder | None:
+        """Load the encoder. "auto" gives way to the user's own vectors."""
+        if self.encoder == "auto":
+            if has_embeddings or not self.pipeline_.has_words_:
+                return None
+        elif self.encoder is not None and not self.pipeline_.has_words_:
+            raise InputError(
+                "An encoder needs words, and this matrix has no vocabulary; pass the texts, or "
+                "leave out the encoder."
+            )
+        return load_encoder(self.encoder, self.pipeline_.languages_, self.n_jobs)
 
     def _search(
-        self,
-        blocks: Blocks,
-        wishes: Wishes,
-        ngrams: Wording | None,
-        embeddings: Floats | None,
-        rng: np.random.Generator,
-    ) -> Survey:
-        """Search the distinct documents for themes, or a sample of them if they are many."""
-
-        def search_sample(counts: Counts, rows: Ints, share: float) -> Themes:
-            sampled = None if embeddings is None else embeddings[rows]
-            settings = replace(
-                wishes,
-                outside=outside_vectors(counts, self.vocabulary_, sampled, self.correlations),
-                min_size=wishes.min_size and math.ceil(wishes.min_size * share),
-                runs=None if ngrams is None else ngrams.runs(counts, rows),
-            )
-            themes = find_themes(counts, settings, rng, self.n_jobs)
-            return themes._replace(smallest_visible=round(themes.smallest_visible / share))
-
+        self, sample: Sample, settings: SearchSettings, sources: Sources, rng: np.random.Generator
+    ) -> Themes:
+        documents, ngrams = sample.distinct, None
+        teachers = sources.teachers(documents, verbose=self.verbose)
         with progress_bar("Looking for themes", None, show=self.verbose):
-            return survey(blocks, search_sample, max(wishes.n_topics or 1, len(wishes.seeds)))
+            if sources.texts is not None and need_ngrams(documents.counts):
+                openings = sources.texts.openings(documents.rows, documents.had_boilerplate)
+                ngrams = character_ngrams(self.pipeline_.normalise(openings))
+            return find_themes(
+                sample, settings, rng, teachers=teachers, ngrams=ngrams, n_jobs=self.n_jobs
+            )
 
-    def _choose_n_topics(self, themes: Themes, wishes: Wishes) -> int:
+    def _choose_n_topics(self, themes: Themes, settings: SearchSettings) -> int:
         """Return the search's number of topics, lowered under "auto" until none is too small.
 
         Inference moves a few documents, so a topic may end smaller than its group was.
         """
         n_topics, n_seeds = themes.n_topics, len(set(themes.seeds[themes.seeds >= 0]))
-        while wishes.n_topics is None and n_topics > max(1, n_seeds):
-            if not self.ladder_.too_small(n_topics, wishes.min_size or 1):
+        while settings.n_topics is None and n_topics > max(1, n_seeds):
+            if not self.tree_.too_small(n_topics, settings.min_size or 1):
                 break
             n_topics -= 1
         return n_topics
 
     def _cut(self, n_topics: int, seeds: Iterable[tuple[str, str]]) -> None:
         """Set the topics from a cut of the tree. ``seeds`` is as `seed_table` takes it."""
-        self.inner_ = replace(self.inner_, topic=self.ladder_.topics(n_topics))
+        self.inner_ = replace(self.inner_, topic=self.tree_.topics(n_topics))
         self.components_ = self.inner_.topic_components()
-        self.seeds_ = seed_table(seeds, self.ladder_, self.inner_.topic)
+        self.seeds_ = seed_table(seeds, self.tree_, self.inner_.topic)
+
+    def _set_names(self) -> None:
+        names = self._names(self.components_, self.inner_.topic_counts(), self.topic_shares_)
+        given = self.given_names()
+        self.topic_names_ = [given.get(topic, name) for topic, name in enumerate(names)]
+
+    def _names(self, components: Floats, counts: Floats, shares: Floats) -> list[str]:
+        """Name topics or subtopics. A topic of one word, "pay", is named by that word alone."""
+        first = np.take_along_axis(counts, components.argmax(axis=1, keepdims=True), axis=1)
+        usual = counts >= tuning.NAME_SHARE * first
+        undamped = counts / counts.sum(axis=1, keepdims=True)
+        return default_names(components * usual, self.vocabulary_, shares, undamped=undamped)
+
+    @property
+    def ladder_(self) -> TopicTree:
+        """The former name of ``tree_``, until its last caller has moved."""
+        return self.tree_
 
     def _warn_of_limits(self) -> None:
         if limit := self._search_limit():
@@ -372,7 +497,7 @@ class TopicModel(TopicEstimator):
         """Return the topics that are too small, and a phrase for their size."""
         least = self.min_topic_size
         size = f"under min_topic_size={least} documents" if least else "no document"
-        return self.ladder_.too_small(self.n_topics_, least or 1), size
+        return self.tree_.too_small(self.n_topics_, least or 1), size
 
     def _check_stored(self) -> None:
         super()._check_stored()
@@ -381,9 +506,10 @@ class TopicModel(TopicEstimator):
         check_distributions(self.inner_.components, (n_inner, len(self.vocabulary_)))
         require(self.inner_.topic.max() + 1 == self.n_topics_, "its inner topics do not agree")
         shape = (n_inner, 1 + len(self.seeds_), n_inner)
-        require(self.ladder_.tallies.shape == shape, "its tree does not fit its topics")
+        require(self.tree_.tallies.shape == shape, "its tree does not fit its topics")
         require_table(self.seeds_, "seeds", SEED_COLUMNS)
         require(not any(self.seeds_.drop("topic").null_count().row(0)), "its seeds are damaged")
+        require(isinstance(self.encoder_name_, str | None), "its encoder's name is damaged")
         require_table(self.copies_, "copies", {})
         require_table(self.passages_, "passages", {"documents": pl.Int64, "words": pl.String})
         require_number(self.smallest_visible_, "smallest size", int)

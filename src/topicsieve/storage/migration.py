@@ -33,7 +33,7 @@ _KINDS = {
     "Drop": "drop_edit",
     "Gather": "add_edit",
     "HeldOut": "held_out_predictions",
-    "InnerTopics": "subtopics",
+    "InnerTopics": "inner_topics",
     "LDA": "lda",
     "LabelRegularization": "label_regularization",
     "Ladder": "topic_tree",
@@ -75,12 +75,14 @@ _NEW_KEYS: dict[str, dict[str, str]] = {
     "disclda": {"class_offsets_": "class_log_weights"},
     "ensemble": {"on_terms": "term_models", "on_places": "vector_models"},
     "feature_extractor": {"positions": "external_columns"},
+    "inner_topics": {"passages": "boilerplate"},
     "term_features": {"pairs": "bigrams"},
     "topic_classifier": {
         "class_offsets_": "class_log_weights",
         "committee_": "ensemble",
         "reader_": "extractor",
     },
+    "topic_model": {"ladder_": "tree"},
     "vector_features": {"first": "first_column"},
 }
 
@@ -91,13 +93,16 @@ _ADDED_ARGUMENTS: dict[str, dict[str, Any]] = {
     # They act from the next fit or save.
     "text_pipeline": {"segment": "auto", "mask_private": True, "hash_words": True},
     "novelty_baseline": {"n_added": 0},
+    "inner_topics": {"word_vectors": None, "centroids": None, "n_iter": 20},
+    "topic_model": {"encoder": None, "encoder_budget": 180_000},
+    "topic_tree": {"isolation": None},
 }
 _MODEL_STATE: dict[str, Any] = {"baseline": None, "passage_length": None, "recorded_warnings": []}
 _ADDED_STATE: dict[str, dict[str, Any]] = {
     "text_pipeline": {"rules": None, "rare_columns": np.empty(0, np.int64), "n_documents": 0},
     **dict.fromkeys(_TOPIC_MODELS, _MODEL_STATE),
     # Format 1 does not say whether the words were at chance, so no warning is given.
-    "topic_model": _MODEL_STATE | {"above_chance": True},
+    "topic_model": _MODEL_STATE | {"above_chance": True, "encoder_name": None},
 }
 
 
@@ -126,6 +131,23 @@ def _merge_blend_into_ensemble(classifier: Record) -> None:
             for model in models:
                 model.update(weights=model["weights"] / rest, bias=model["bias"] / rest)
         models[0]["bias"] = models[0]["bias"] + blend["bias"].astype("float32")
+
+
+def _spread_tallies(tree: Record) -> None:
+    """Format 1 counted a branch's documents at its lowest leaf; share them out among its leaves.
+
+    Each topic keeps its exact size. Those of its subtopics are estimates, in the proportions that
+    they have when every leaf is a topic.
+    """
+    tallies, branch = tree.arguments["tallies"].copy(), np.arange(len(tree.arguments["seeds"]))
+    finest = tallies[-1, 0] + 1e-6
+    for counts, (a, b) in zip(tallies[-2::-1], tree.arguments["merges"], strict=True):
+        branch[branch == b] = a
+        for lowest in np.flatnonzero(np.bincount(branch) > 1):
+            leaves = np.flatnonzero(branch == lowest)
+            bounds = np.rint(counts[0, lowest] * np.cumsum(finest[leaves]) / finest[leaves].sum())
+            counts[0, leaves] = np.diff(bounds, prepend=0)
+    tree.arguments["tallies"] = tallies
 
 
 # Each language's words of negation in format 1, which did not store them.
@@ -172,6 +194,7 @@ _CONVERSIONS: dict[str, Callable[[Record], None]] = {
     "feature_extractor": _name_vector_blocks,
     "topic_classifier": _merge_blend_into_ensemble,
     "text_pipeline": _add_word_rules,
+    "topic_tree": _spread_tallies,
 }
 
 

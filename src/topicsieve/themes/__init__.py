@@ -1,4 +1,4 @@
-"""The search for themes, small ones included, that `TopicModel` starts from.
+"""The search for themes, small ones included, from which `TopicModel` starts.
 
-`search.find_themes` runs the steps; each other module is one of them.
+`search.find_themes` runs the stages in order, and `tuning` holds their tuned values.
 """

@@ -1,8 +1,9 @@
-"""Copies of documents, and passages that many documents repeat."""
+"""Copies of documents, and boilerplate: footers, signatures and notices that many repeat."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from topicsieve.arrays import (
     Floats,
     Ints,
     document_frequencies,
+    largest,
     presence,
     row_sums,
     with_values,
@@ -23,18 +25,97 @@ from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.inference import csr_rows
 from topicsieve.kernels.themes import least_codes
 from topicsieve.storage.schema import Schema, Storable
-from topicsieve.themes.weights import rarity
+from topicsieve.themes import tuning
+from topicsieve.themes.texts import Texts, sentences
+from topicsieve.themes.weights import column_idf
 
-# Two documents are copies from this weighted Jaccard overlap up.
-COPY_OVERLAP = 0.75
-# A passage has at least so many words, and is in at least so many documents.
-PASSAGE_WORDS = 12
-PASSAGE_DOCUMENTS = 10
-MAX_PASSAGES = 50
-# The share of a passage's words that a document must have, and of documents that a word must be in.
-NEARLY_ALL = 0.85
 # MinHash: a pair with an overlap of 0.85 meets in some band 99 times in 100.
 _BANDS, _HASHES = 6, 4
+# The closing sentences of a text are looked for in this many characters.
+_ENDING = 500
+
+
+@dataclass(frozen=True)
+class Boilerplate(Storable):
+    """Pieces of text that many documents repeat, as counts of shape (n_pieces, n_words)."""
+
+    words: Counts
+
+    _schema = Schema("boilerplate", arguments=("words",))
+
+    def found_in(self, counts: Counts) -> Bools:
+        """Return documents x pieces."""
+        held = presence(counts) @ self._by_word
+        return held.toarray() >= tuning.NEARLY_ALL * np.diff(self.words.indptr)
+
+    def removed_from(self, counts: Counts, *, trace: float = 0) -> Counts:
+        """Take the pieces out of the documents that have them, but for a share ``trace``."""
+        if not self.words.shape[0] or not (found := self.found_in(counts)).any():
+            return counts
+        repeated = (sparse.csr_matrix(found, dtype=np.float32) @ self.words).sorted_indices()
+        return (counts - counts.minimum(repeated) * np.float32(1 - trace)).sorted_indices()
+
+    def table(self, blocks: Blocks, vocabulary: Sequence[str]) -> pl.DataFrame:
+        """Return each piece's ``words``, and the number of ``documents`` that have it."""
+        words = [", ".join(vocabulary[column] for column in row.indices) for row in self.words]
+        documents = np.zeros(len(words), np.int64)
+        if words:
+            documents = sum(blocks.map(lambda b: self.found_in(b.counts).sum(axis=0)), documents)
+        return pl.DataFrame({"documents": documents, "words": pl.Series(words, dtype=pl.String)})
+
+    @cached_property
+    def _by_word(self) -> Counts:
+        return presence(self.words).T.tocsr()
+
+
+class Distinct(NamedTuple):
+    """Documents without their repeats, in an order that owes nothing to the input's.
+
+    Attributes
+    ----------
+    counts : sparse matrix of shape (n_distinct, n_words)
+        Their counts, less the boilerplate.
+    rows : ndarray of shape (n_distinct,)
+        The row of each in the collection.
+    had_boilerplate : ndarray of shape (n_distinct,), bool
+    originals : ndarray of shape (n_given,)
+        For each document that was given, the row that stands for it: its own, unless it is a copy.
+    boilerplate : Boilerplate
+    """
+
+    counts: Counts
+    rows: Ints
+    had_boilerplate: Bools
+    originals: Ints
+    boilerplate: Boilerplate
+
+
+def distinct_documents(
+    counts: Counts, rows: Ints, at_least: int = 1, texts: Texts | None = None
+) -> Distinct:
+    """Leave out empty documents, and also boilerplate and copies if ``at_least`` documents remain.
+
+    ``rows`` are the documents' rows in the collection. Short notices are found only with ``texts``.
+    """
+    order = content_order(counts)
+    ordered, standing_for = counts[order], rows.copy()
+    boilerplate = find_boilerplate(ordered)
+    cleaned = boilerplate.removed_from(ordered)
+    first = originals(cleaned)
+    kept = np.flatnonzero((first == np.arange(len(order))) & (np.diff(cleaned.indptr) > 0))
+    if texts is not None and len(kept):
+        sample = kept[:: 1 + len(kept) // tuning.NOTICE_SAMPLE]
+        notices = find_notices(cleaned[sample], texts.read(rows[order[sample]]), texts)
+        if notices.shape[0]:
+            boilerplate = Boilerplate(sparse.vstack([boilerplate.words, notices], "csr"))
+            cleaned = boilerplate.removed_from(ordered)
+            kept = kept[np.diff(cleaned.indptr)[kept] > 0]
+    if len(kept) < at_least:
+        nothing = Boilerplate(boilerplate.words[:0])
+        return Distinct(ordered, rows[order], np.zeros(len(order), bool), standing_for, nothing)
+    standing_for[order] = rows[order[first]]
+    shortened = row_sums(cleaned) < row_sums(ordered)
+    return Distinct(cleaned[kept], rows[order[kept]], shortened[kept], standing_for, boilerplate)
 
 
 def content_hashes(counts: Counts) -> Array:
@@ -53,11 +134,11 @@ def content_order(counts: Counts) -> Ints:
 
 def originals(counts: Counts) -> Ints:
     """Return for each row the first row of which it is a copy, or else itself."""
-    weighted = with_values(counts, counts.data * rarity(counts)[counts.indices])
-    first = _first_alike(weighted, COPY_OVERLAP)
+    weighted = with_values(counts, counts.data * column_idf(counts)[counts.indices])
+    first = _first_alike(weighted, tuning.COPY_OVERLAP)
     # A chain of small changes can end far from where it began.
     rows = np.flatnonzero(first != np.arange(len(first)))
-    strayed = rows[_overlaps(weighted, rows, first[rows]) < COPY_OVERLAP - 0.1]
+    strayed = rows[_overlaps(weighted, rows, first[rows]) < tuning.COPY_OVERLAP - 0.1]
     if 0 < len(strayed) < len(first) / 2:
         first[strayed] = strayed[originals(counts[strayed])]
     else:
@@ -65,89 +146,96 @@ def originals(counts: Counts) -> Ints:
     return first
 
 
-@dataclass(frozen=True)
-class Passages(Storable):
-    """Repeated passages, as passages x words counts."""
-
-    words: Counts
-
-    _schema = Schema("boilerplate", arguments=("words",))
-
-    def found_in(self, counts: Counts) -> Bools:
-        """Return documents x passages."""
-        held = presence(counts) @ self._by_word
-        return held.toarray() >= NEARLY_ALL * np.diff(self.words.indptr)
-
-    def removed_from(self, counts: Counts, *, trace: float = 0) -> Counts:
-        """Take the passages out of the documents that have them, but for a share ``trace``."""
-        if not self.words.shape[0] or not (found := self.found_in(counts)).any():
-            return counts
-        repeated = (sparse.csr_matrix(found, dtype=np.float32) @ self.words).sorted_indices()
-        return (counts - counts.minimum(repeated) * np.float32(1 - trace)).sorted_indices()
-
-    @cached_property
-    def _by_word(self) -> Counts:
-        return presence(self.words).T.tocsr()
-
-
-def find_passages(counts: Counts) -> Passages:
-    """Find sets of words that come together, each a fixed number of times, in differing texts."""
-    found = [sparse.csr_matrix((0, counts.shape[1]), dtype=np.float32)]
-    for holders in _holders_of_word_sets(counts):
-        # An earlier passage may be this one, or a part of it.
-        part = Passages(sparse.vstack(found, "csr")).removed_from(counts[holders])
-        if (passage := _common_passage(part)) is not None:
-            found.append(passage)
-    return Passages(sparse.vstack(found, "csr"))
-
-
 def copy_table(standing_for: Ints) -> pl.DataFrame:
-    """Return the rows that another row stands for, beside it."""
+    """Return each ``row`` that another stands for, and that row as ``copy_of``."""
     rows = np.flatnonzero(standing_for != np.arange(len(standing_for)))
     return pl.DataFrame({"row": rows, "copy_of": standing_for[rows]})
 
 
-def passage_table(passages: Passages, blocks: Blocks, vocabulary: Sequence[str]) -> pl.DataFrame:
-    """Return each passage's words, in the vocabulary's order, and how many documents have it."""
-    words = [", ".join(vocabulary[column] for column in row.indices) for row in passages.words]
-    documents = np.zeros(len(words), np.int64)
-    if words:
-        documents = sum(blocks.map(lambda b: passages.found_in(b.counts).sum(axis=0)), documents)
-    return pl.DataFrame({"documents": documents, "words": pl.Series(words, dtype=pl.String)})
+def find_boilerplate(counts: Counts) -> Boilerplate:
+    """Find sets of words that come together, each a fixed number of times, in differing texts."""
+    found = [sparse.csr_matrix((0, counts.shape[1]), dtype=np.float32)]
+    for holders in _holders_of_word_sets(counts):
+        # An earlier piece may be this one, or a part of it.
+        part = Boilerplate(sparse.vstack(found, "csr")).removed_from(counts[holders])
+        if (piece := _common_piece(part)) is not None:
+            found.append(piece)
+    return Boilerplate(sparse.vstack(found, "csr"))
+
+
+def find_notices(counts: Counts, written: pl.Series, texts: Texts) -> Counts:
+    """Return notices x words: short sentences with which many longer, differing documents end.
+
+    In counts, a publisher's notice looks like the name of a subject. In the documents' texts,
+    ``written``, it is a closing sentence whose words seldom come together anywhere else.
+    """
+    lengths = np.diff(counts.indptr)
+    long_rows = np.flatnonzero(lengths > tuning.NOTICE_MIN_REST)
+    closing = (
+        sentences(written.gather(long_rows).str.tail(_ENDING))
+        .group_by("row")
+        .agg(pl.col("sentence", "key").slice(1).tail(tuning.NOTICE_SENTENCES))
+        .explode("sentence", "key")
+        .drop_nulls()
+    )
+    repeated = (
+        closing.group_by("key")
+        .agg(pl.col("row").unique(), pl.col("sentence").min(), n=pl.col("row").n_unique())
+        .filter(pl.col("n") >= tuning.BOILERPLATE_DOCUMENTS)
+        .sort("n", "key", descending=True)
+        .head(tuning.MAX_BOILERPLATE)
+    )
+    if repeated.is_empty():
+        return counts[:0]
+    # Counted without its digits, a notice is the same in every year.
+    words = texts.count(repeated["sentence"].str.replace_all(r"\b\d+\b", " "))
+    widths, found = np.diff(words.indptr), Boilerplate(words).found_in(counts)
+    chosen = []
+    for notice, places in enumerate(repeated["row"]):
+        holders = long_rows[places.to_numpy()]
+        rest = np.median(lengths[holders]) - widths[notice]
+        is_aside = rest >= max(tuning.NOTICE_MIN_REST, tuning.NOTICE_REST_RATIO * widths[notice])
+        is_fixed = found[holders, notice].sum() >= tuning.NOTICE_SHARE * found[:, notice].sum() > 0
+        chosen.append(widths[notice] > 0 and is_aside and is_fixed)
+    return words[np.flatnonzero(chosen)]
 
 
 def _holders_of_word_sets(counts: Counts) -> Iterator[Ints]:
     """Yield the documents of each set of words that nearly always come together."""
     frequencies = document_frequencies(counts)
-    common = np.flatnonzero(frequencies >= PASSAGE_DOCUMENTS)
+    common = np.flatnonzero(frequencies >= tuning.BOILERPLATE_DOCUMENTS)
     by_word = presence(counts).T.tocsr()[common]
-    sets = _first_alike(by_word, NEARLY_ALL)
+    sets = _first_alike(by_word, tuning.NEARLY_ALL)
     widths = np.bincount(sets, minlength=len(sets))
-    # A passage's other words are found elsewhere too.
-    masses = (widths >= PASSAGE_WORDS // 3) * widths * frequencies[common]
-    for leader in np.argsort(-masses, kind="stable")[: min(MAX_PASSAGES, np.count_nonzero(masses))]:
+    # A piece's other words are found elsewhere too.
+    masses = (widths >= tuning.BOILERPLATE_WORDS // 3) * widths * frequencies[common]
+    for leader in largest(masses, tuning.MAX_BOILERPLATE):
         held = document_frequencies(by_word[sets == leader])
-        if len(holders := np.flatnonzero(held >= NEARLY_ALL * widths[leader])) >= PASSAGE_DOCUMENTS:
+        holders = np.flatnonzero(held >= tuning.NEARLY_ALL * widths[leader])
+        if len(holders) >= tuning.BOILERPLATE_DOCUMENTS:
             yield holders
 
 
-def _common_passage(part: Counts) -> Counts | None:
+def _common_piece(part: Counts) -> Counts | None:
     """Return the words that these documents repeat, unless they are a theme or whole copies."""
     n_rows = part.shape[0]
     frequencies = document_frequencies(part)
-    columns = np.flatnonzero(frequencies >= NEARLY_ALL * n_rows)
-    if len(columns) < PASSAGE_WORDS:
+    columns = np.flatnonzero(frequencies >= tuning.NEARLY_ALL * n_rows)
+    if len(columns) < tuning.BOILERPLATE_WORDS:
         return None
     table = part[:: max(1, n_rows // 500)][:, columns].toarray()
-    amounts = np.quantile(table, 1.01 - NEARLY_ALL, axis=0, method="higher")
+    amounts = np.quantile(table, 1.01 - tuning.NEARLY_ALL, axis=0, method="higher")
     # The frequent words of a theme are in all its documents too, but their counts vary.
-    fixed = (table == amounts).mean(axis=0) >= NEARLY_ALL
+    fixed = (table == amounts).mean(axis=0) >= tuning.NEARLY_ALL
     own_words = presence(part) @ (frequencies < n_rows / 2).astype(np.float32)
-    if fixed.sum() < max(PASSAGE_WORDS // 2, len(columns) / 4) or np.median(own_words) < 2:
+    if (
+        fixed.sum() < max(tuning.BOILERPLATE_WORDS // 2, len(columns) / 4)
+        or np.median(own_words) < 2
+    ):
         return None
-    passage = np.zeros((1, part.shape[1]), np.float32)
-    passage[0, columns] = amounts
-    return sparse.csr_matrix(passage)
+    piece = np.zeros((1, part.shape[1]), np.float32)
+    piece[0, columns] = amounts
+    return sparse.csr_matrix(piece)
 
 
 def _first_alike(matrix: Counts, overlap: float) -> Ints:

@@ -1,50 +1,53 @@
 """The search for themes, from distinct documents to inner topics and the tree that joins them."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, document_frequencies, membership, ranks
+from topicsieve.arrays import (
+    Bools,
+    Counts,
+    Floats,
+    Ints,
+    document_frequencies,
+    membership,
+    ranks,
+    scale_rows,
+    with_values,
+)
 from topicsieve.kernels.threads import one_blas_thread, thread_map
-from topicsieve.themes.distinct import capped
-from topicsieve.themes.geometry import N_NEIGHBOURS, Geometry, Outside, geometry
-from topicsieve.themes.groups import communities, neighbour_graph, regroup, renumber
+from topicsieve.kernels.tree import VECTORS, WORDS
+from topicsieve.themes import tuning
+from topicsieve.themes.groups import communities, group_sums, reassign, renumber
+from topicsieve.themes.neighbours import shared_neighbour_graph
+from topicsieve.themes.sampling import Sample
 from topicsieve.themes.seeds import seed_evidence, seed_groups
-from topicsieve.themes.spectrum import Structure, structure
-from topicsieve.themes.tree import Likeness, Tree, cut, grow_tree
-from topicsieve.themes.weights import LEAST_TOPICALITY, topicality, unit_rows, weighted_rows
-
-# The most frequent words that the search reads. Its largest tables are words x groups.
-MAX_WORDS = 50_000
-MAX_GROUPS = 2000
-# Without a number of topics, branches join while they are this alike, and until this many are left.
-SAME_THEME = 0.55
-MAX_AUTO_TOPICS = 50
-# Inner topics beyond the topics themselves. Each costs a row of words, and time in `transform`.
-SPARE_INNER = 80
-# The broad themes by which words are weighed have about this many groups each.
-GROUPS_PER_THEME, FEWEST_THEMES = 3, 8
-# The fewest groups for each topic, which leaves the tree some choice.
-GROUPS_PER_TOPIC = 1.5
-# Documents are no mixtures if a usual theme has under this share of its neighbours in others.
-FEW_ABROAD = 0.02
+from topicsieve.themes.space import DocumentSpace, embed_documents
+from topicsieve.themes.spectrum import Structure, measure_structure
+from topicsieve.themes.teacher import Teacher
+from topicsieve.themes.tree import Affinities, Tree, cut, grow_tree, merge_costs, prune
+from topicsieve.themes.tuning import MAX_AUTO_TOPICS as MAX_AUTO_TOPICS  # noqa: PLC0414
+from topicsieve.themes.weights import topicality, unit_rows, weighted_rows
 
 
-@dataclass(frozen=True)
-class Wishes:
-    """What the user asked for, and what is known beside the counts.
+class SearchSettings(NamedTuple):
+    """What the user asked for.
 
-    ``seeds`` holds each seed's columns; ``forms`` is `word_forms`, and ``runs`` `letter_runs`.
+    Attributes
+    ----------
+    n_topics, min_size : int or None
+    seeds : sequence of ndarray
+        Each seed's columns.
+    stems : ndarray of shape (n_words,) or None
+        From `word_stems`, if the columns are words.
     """
 
     n_topics: int | None = None
     min_size: int | None = None
     seeds: Sequence[Ints] = ()
-    outside: Sequence[Outside] = ()
-    forms: Ints | None = None
-    runs: Counts | None = None
+    stems: Ints | None = None
 
 
 class Themes(NamedTuple):
@@ -52,15 +55,27 @@ class Themes(NamedTuple):
 
     Attributes
     ----------
-    start : words x inner topics, the counts from which EM begins.
-    merges : the tree over the inner topics.
-    n_topics : where to cut the tree.
-    seeds : each inner topic's seed, or -1.
-    word_weights : how much each word says about a document's theme.
-    mixed : the documents are mixtures of these few topics, so that free EM is safe. They
-        get their tree from `with_mixed_topics`.
-    above_chance : the words hold some structure.
-    smallest_visible : a theme of fewer documents is unlikely to have been seen.
+    start : ndarray of shape (n_words, n_inner)
+        The inner topics' counts, from which EM begins.
+    merges : ndarray of shape (n_inner - 1, 2)
+        The tree over the inner topics.
+    n_topics : int
+        Where to cut the tree.
+    seeds : ndarray of shape (n_inner,)
+        Each inner topic's seed, or -1.
+    word_weights : ndarray of shape (n_words,)
+        How much each word says about a document's theme.
+    mixed : bool
+        The documents are mixtures of these few topics, so that free EM is safe. They get their
+        tree from `with_mixed_topics`.
+    above_chance : bool
+        The words hold some structure.
+    smallest_visible : int
+        A theme of fewer documents is unlikely to have an inner topic of its own.
+    isolation : ndarray of shape (n_inner,) or None
+        How unlike the rest each inner topic is.
+    word_vectors, centroids : ndarray or None
+        As in `InnerTopics`.
     """
 
     start: Floats
@@ -71,184 +86,227 @@ class Themes(NamedTuple):
     mixed: bool = False
     above_chance: bool = True
     smallest_visible: int = 1
+    isolation: Floats | None = None
+    word_vectors: Floats | None = None
+    centroids: Floats | None = None
 
 
+@one_blas_thread()
 def find_themes(
-    counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: int | None = None
+    sample: Sample,
+    settings: SearchSettings,
+    rng: np.random.Generator,
+    *,
+    teachers: Sequence[Teacher] = (),
+    ngrams: Counts | None = None,
+    n_jobs: int | None = None,
 ) -> Themes:
-    """Search documents that all have a word, and are at least as many as the topics wanted."""
+    """Search documents that all have a word, and are at least as many as the topics wanted.
+
+    ``teachers`` and ``ngrams``, from `character_ngrams`, have a row for each document.
+    """
+    counts = sample.distinct.counts
     if counts.shape[0] == 1:
-        return Themes(
-            counts.T.toarray(), np.empty((0, 2), np.int64), 1, np.array([-1]),
-            np.ones(counts.shape[1], np.float32), above_chance=False,
-        )  # fmt: skip
-    with one_blas_thread():
-        return _search(counts, wishes, rng, n_jobs)
+        weights = np.ones(counts.shape[1], np.float32)
+        no_merges, no_seed = np.empty((0, 2), np.int64), np.array([-1])
+        return Themes(counts.T.toarray(), no_merges, 1, no_seed, weights, above_chance=False)
+    min_size = math.ceil((settings.min_size or 0) * sample.share)
 
+    # 1. Choose the terms, and the documents that have any.
+    rows, term_of_word = _choose_terms(sample, settings)
+    terms = (counts[rows] @ membership(term_of_word).T).tocsc().tocsr()
+    teachers = [t._replace(vectors=t.vectors[rows]) for t in teachers if t.vectors[rows].any()]
 
-def _search(counts: Counts, wishes: Wishes, rng: np.random.Generator, n_jobs: int | None) -> Themes:
-    rows, features = _searchable(counts, wishes)
-    counts = counts[rows]
-    terms = (counts @ membership(features).T).tocsc().tocsr()
-    places, directions = _look(terms, rows, wishes, rng, n_jobs)
-    groups = _small_groups(places, wishes, rng, n_jobs)
-    # A theme is seen if its documents can be each other's neighbours, and most of a group.
-    smallest = max(places.nearest.shape[1], len(groups) // (groups.max() + 1) // 2)
-    places = _broadened(places, terms, groups, n_jobs)
-    seeds = np.full(groups.max() + 1, -1)
-    if wishes.seeds:
-        evidence = seed_evidence(counts, wishes.seeds)
-        groups, seeds = seed_groups(
-            groups, places.nearest, places.vectors, evidence, wishes.n_topics or 1
-        )
-    likeness = Likeness.of(places.rows, groups)
-    likeness = likeness.with_vectors(places.vectors, groups, places.vector_weight)
-    min_size = wishes.min_size or 0
-    tree = grow_tree(likeness, min_size=min_size, seeds=seeds)
-    weights = np.append(places.topicality, np.float32(LEAST_TOPICALITY))[features]
-    mixed = directions.exhaustive and not (wishes.seeds or wishes.outside)
-    mixed = mixed and not _has_borders(tree, groups, places.nearest)
-    if mixed:
-        n_topics = min(max(directions.n_themes, wishes.n_topics or 1), len(seeds))
-        inner, merges = cut(tree.merges, n_topics), tree.merges[:0]
-        weights[:] = 1
-    else:
-        n_topics = wishes.n_topics or _natural_number(tree, likeness, seeds, directions, wishes)
-        inner, merges = _inner_topics(likeness, tree.merges, seeds, n_topics, min_size)
-        groups = _settled(groups, cut(tree.merges, n_topics), seeds, places, min_size, n_jobs)
-    start = (membership(inner[groups], inner.max() + 1) @ capped(counts)).T.toarray()
-    seeds = _largest_in_each(inner, seeds)
-    for seed_columns in wishes.seeds:
-        weights[seed_columns] = weights.max()
-    above_chance = directions.n_themes > 1 or bool(wishes.outside)
-    return Themes(start, merges, n_topics, seeds, weights, mixed, above_chance, smallest)
+    # 2. Give each document a vector and neighbours, and test the words against chance.
+    ngrams = None if ngrams is None else ngrams[rows]
+    space, structure = _embed_and_test(terms, teachers, ngrams, min_size, rng, n_jobs)
 
-
-def _look(
-    terms: Counts, rows: Ints, wishes: Wishes, rng: np.random.Generator, n_jobs: int | None
-) -> tuple[Geometry, Structure]:
-    """Find where these rows lie, and in how many directions they differ by more than chance."""
-    outside = [Outside(part.vectors[rows], part.weight) for part in wishes.outside]
-    runs = None if wishes.runs is None else wishes.runs[rows]
-    width = min(N_NEIGHBOURS, max(3, wishes.min_size or N_NEIGHBOURS))
-    # The two have generators of their own, so that they can run side by side.
-    first, second = rng.spawn(2)
-    tasks: list[Callable[[], Any]] = [
-        lambda: geometry(
-            terms, first, outside=outside, runs=runs, n_neighbours=width, n_jobs=n_jobs
-        ),
-        lambda: structure(terms, second),
-    ]
-    places, directions = thread_map(lambda task: task(), tasks, n_jobs)
-    return places, directions
-
-
-def _broadened(places: Geometry, terms: Counts, groups: Ints, n_jobs: int | None) -> Geometry:
-    """Weigh the words again, by how well they tell broad themes apart and not threads."""
-    merges = grow_tree(Likeness.of(places.rows, groups)).merges
-    n_themes = max(min(len(merges) + 1, FEWEST_THEMES), len(merges) // GROUPS_PER_THEME)
-    themes = cut(merges, n_themes)[groups]
-    centres = unit_rows(membership(themes) @ (places.vectors - places.vectors.mean(axis=0)))
-    weights = topicality(terms, centres[themes], n_jobs)
-    return places._replace(rows=weighted_rows(terms, weights), topicality=weights)
-
-
-def _n_unlike(tree: Tree) -> int:
-    """Count the branches that are left once all that are one theme have joined."""
-    return 1 + int((tree.cosines < SAME_THEME).sum())
-
-
-def _has_borders(tree: Tree, groups: Ints, nearest: Ints) -> bool:
-    """Tell whether the documents fall into separate themes, with next to none in between."""
-    n_branches = _n_unlike(tree)
-    themes = cut(tree.merges, n_branches)[groups]
-    abroad = np.bincount(themes, (themes[nearest] != themes[:, None]).mean(axis=1))
-    return n_branches > 1 and bool(np.median(abroad / np.bincount(themes)) < FEW_ABROAD)
-
-
-def _settled(
-    groups: Ints, topics: Ints, seeds: Ints, places: Geometry, min_size: int, n_jobs: int | None
-) -> Ints:
-    """Let documents change topic, but not leave a seed or a topic that would become too small."""
-    moved = regroup(
-        groups,
-        places.nearest,
-        places.rows,
-        places.vectors,
-        themes=topics,
-        trust=places.trust,
-        n_jobs=n_jobs,
+    # 3. Gather the documents into small groups. Seeds and frequent answers get their own.
+    group_size = tuning.SUBTOPIC_SIZE * len(rows) / counts.shape[0]
+    groups = _small_groups(space, group_size, settings.n_topics or 1, min_size, rng, n_jobs)
+    space = _reweigh_words(space, terms, groups)
+    groups, seeds = seed_groups(
+        groups, space, seed_evidence(counts[rows], settings.seeds), settings.n_topics or 1
     )
-    staying = seeds[groups] >= 0
-    while True:
-        moved[staying] = groups[staying]
-        short = np.bincount(topics[moved], minlength=topics.max() + 1) < min_size
-        if not (short[topics[groups]] & ~staying).any():
-            return moved
-        staying |= short[topics[groups]]
+    answers = np.searchsorted(rows, sample.answers)
+    groups, seeds, apart_until = _set_answers_apart(groups, seeds, answers)
+
+    # 4. Merge the groups into a tree.
+    affinities = Affinities.of(space, groups)
+    costs = merge_costs(space.shortness, taught=bool(teachers))
+    tree = grow_tree(affinities, *costs, min_size=min_size, seeds=seeds, apart_until=apart_until)
+
+    word_weights = np.append(space.topicality, np.float32(tuning.MIN_TOPICALITY))[term_of_word]
+    weighted = scale_rows(counts, sample.weights)[rows]
+    # A theme is seen if its documents can be each other's neighbours, and most of a group.
+    smallest = round(max(space.n_close, len(rows) / len(seeds) / 2) / sample.share)
+    is_plain = not (settings.seeds or teachers or apart_until.any())
+    if structure.exhaustive and is_plain and not _has_borders(tree, groups, space):
+        n_topics = min(max(structure.n_themes, settings.n_topics or 1), len(seeds))
+        start = group_sums(weighted, cut(tree.merges, n_topics)[groups]).T
+        no_seeds, ones = np.full(n_topics, -1), np.ones_like(word_weights)
+        return Themes(start, tree.merges[:0], n_topics, no_seeds, ones, True, True, smallest)
+
+    # 5. Cut the tree into topics, and let each document choose among them.
+    n_topics = settings.n_topics or _natural_number(
+        tree, affinities.sizes, seeds, apart_until, None if teachers else structure, min_size
+    )
+    held = (seeds >= 0) | (apart_until > 0)
+    groups = _settle(groups, cut(tree.merges, n_topics), held, space, min_size, n_jobs)
+
+    # 6. Take the groups as inner topics or, if they are too many, the branches of a fine cut.
+    room = min(tuning.MAX_INNER, tuning.MAX_INNER_CELLS // counts.shape[1])
+    leaves, merges = prune(tree.merges, min(len(seeds), max(room, n_topics + tuning.SPARE_INNER)))
+    inner, inner_seeds = leaves[groups], np.full(len(merges) + 1, -1)
+    np.maximum.at(inner_seeds, leaves, seeds)
+    _raise_weights(word_weights, settings.seeds, counts[sample.answers].indices)
+    return Themes(
+        group_sums(weighted, inner).T,
+        merges,
+        n_topics,
+        inner_seeds,
+        word_weights,
+        False,
+        structure.n_themes > 1 or bool(teachers) or bool(apart_until.any()),
+        smallest,
+        _isolation(space, inner),
+        *_meanings(space, term_of_word, counts[rows], inner),
+    )
 
 
-def with_mixed_topics(themes: Themes, topic_word: Floats, sizes: Ints, wishes: Wishes) -> Themes:
+def with_mixed_topics(
+    themes: Themes, topic_word: Floats, sizes: Ints, settings: SearchSettings
+) -> Themes:
     """Return ``mixed`` themes with their tree, once EM has settled their words and sizes."""
     roots, documents = np.sqrt(topic_word), np.maximum(sizes, 1.0)
-    products = np.einsum("aw,bw->ab", roots, roots) * np.outer(documents, documents)
-    min_size = wishes.min_size or 0
-    merges = grow_tree(Likeness(products, documents), size_power=0, min_size=min_size).merges
-    n_topics = wishes.n_topics or _large_enough(merges, documents, themes.seeds, min_size)
+    products = np.zeros((len(sizes), len(sizes), 3))
+    products[..., WORDS] = np.einsum("aw,bw->ab", roots, roots) * np.outer(documents, documents)
+    cost, min_size = tuning.WORD_COST._replace(size=0.0), settings.min_size or 0
+    merges = grow_tree(Affinities(documents, products), cost, min_size=min_size).merges
+    n_topics = settings.n_topics or _large_enough(merges, documents, min_size)
     return themes._replace(merges=merges, n_topics=n_topics)
 
 
-def _searchable(counts: Counts, wishes: Wishes) -> tuple[Ints, Ints]:
+def _choose_terms(sample: Sample, settings: SearchSettings) -> tuple[Ints, Ints]:
     """Return the documents worth searching, and each column's term in the search, or -1.
 
     A word of one document links nothing, so it is read only if too few documents have others.
     """
+    counts = sample.distinct.counts
     columns = np.arange(counts.shape[1])
-    forms = columns if wishes.forms is None else wishes.forms
-    frequencies = document_frequencies(counts @ membership(forms, len(forms)).T)
-    chosen = (forms >= 0) & ((frequencies > 1) & (ranks(-frequencies) < MAX_WORDS))[forms]
-    for seed_columns in wishes.seeds:
-        chosen[seed_columns] = True
+    stems = columns if settings.stems is None else settings.stems
+    frequencies = document_frequencies(counts @ membership(stems, len(stems)).T)
+    chosen = (stems >= 0) & ((frequencies > 1) & (ranks(-frequencies) < tuning.MAX_TERMS))[stems]
+    for kept in (*settings.seeds, counts[sample.answers].indices):
+        chosen[kept] = True
     rows = np.flatnonzero(counts @ chosen.astype(np.float32))
-    if len(rows) < max(2, wishes.n_topics or 0, len(wishes.seeds), counts.shape[0] / 2):
-        rows, forms, chosen = np.arange(counts.shape[0]), columns, document_frequencies(counts) > 0
-    features = np.full(len(columns), -1)
-    features[chosen] = renumber(np.where(forms < 0, columns, forms)[chosen])
-    return rows, features
+    if len(rows) < max(2, settings.n_topics or 0, len(settings.seeds), counts.shape[0] / 2):
+        rows, stems, chosen = np.arange(counts.shape[0]), columns, document_frequencies(counts) > 0
+    term_of_word = np.full(len(columns), -1)
+    term_of_word[chosen] = renumber(np.where(stems < 0, columns, stems)[chosen])
+    return rows, term_of_word
+
+
+def _embed_and_test(
+    terms: Counts,
+    teachers: Sequence[Teacher],
+    ngrams: Counts | None,
+    min_size: int,
+    rng: np.random.Generator,
+    n_jobs: int | None,
+) -> tuple[DocumentSpace, Structure]:
+    """Run `embed_documents` and `measure_structure` side by side, each with its own generator."""
+    n_close = min(tuning.CLOSE_NEIGHBOURS, max(3, min_size or tuning.CLOSE_NEIGHBOURS))
+    first, second = rng.spawn(2)
+    tasks: list[Callable[[], Any]] = [
+        lambda: embed_documents(
+            terms, first, teachers=teachers, ngrams=ngrams, n_close=n_close, n_jobs=n_jobs
+        ),
+        lambda: measure_structure(terms, second),
+    ]
+    space, structure = thread_map(lambda task: task(), tasks, n_jobs)
+    return space, structure
 
 
 def _small_groups(
-    places: Geometry, wishes: Wishes, rng: np.random.Generator, n_jobs: int | None
+    space: DocumentSpace,
+    group_size: float,
+    n_topics: int,
+    min_size: int,
+    rng: np.random.Generator,
+    n_jobs: int | None,
 ) -> Ints:
-    n_rows, n_topics = len(places.vectors), wishes.n_topics or 1
-    wanted = int(GROUPS_PER_TOPIC * n_topics)
-    if wishes.min_size:
-        wanted = max(wanted, min(n_rows // (2 * max(wishes.min_size, 3)), MAX_GROUPS))
-    groups = communities(neighbour_graph(places.nearest), min(wanted, n_rows), rng)
-    return regroup(
-        groups, places.nearest, places.rows, places.vectors, trust=places.trust, n_jobs=n_jobs
-    )
+    """Return each document's group. They are about as fine as subtopics, or finer if need be."""
+    n_rows = len(space.vectors)
+    group_size = min(group_size, 2 * max(min_size, 3)) if min_size else group_size
+    n_groups = np.clip(n_rows / group_size, min(tuning.MIN_GROUPS, n_rows / 4), tuning.MAX_GROUPS)
+    n_groups = min(int(max(n_groups, tuning.GROUPS_PER_TOPIC * n_topics)), n_rows)
+    groups = communities(shared_neighbour_graph(space.close), n_groups, rng)
+    return reassign(groups, space, n_jobs=n_jobs)
+
+
+def _reweigh_words(space: DocumentSpace, terms: Counts, groups: Ints) -> DocumentSpace:
+    """Weigh the words again, by how well they tell broad themes apart and not threads."""
+    merges = grow_tree(Affinities.of_words(space.words, groups), tuning.WORD_COST).merges
+    n_themes = max(tuning.MIN_THEMES, len(merges) // tuning.GROUPS_PER_THEME)
+    themes = cut(merges, min(n_themes, len(merges) + 1))[groups]
+    weights = topicality(terms, unit_rows(membership(themes) @ space.vectors)[themes])
+    return space._replace(words=weighted_rows(terms, weights), topicality=weights)
+
+
+def _set_answers_apart(groups: Ints, seeds: Ints, answers: Ints) -> tuple[Ints, Ints, Ints]:
+    """Make a group of each answer that no seed has. Return groups, seeds and ``apart_until``.
+
+    The answers take at most half of the topics of any cut, and the most frequent stay longest.
+    """
+    answers, labels = answers[seeds[groups[answers]] < 0], groups.copy()
+    labels[answers] = -1 - np.arange(len(answers))
+    labels = renumber(labels)
+    new_seeds, apart_until = np.zeros((2, labels.max() + 1), np.int64)
+    new_seeds[labels], apart_until[labels[answers]] = seeds[groups], 2 + 2 * np.arange(len(answers))
+    return labels, new_seeds, apart_until
+
+
+def _n_unlike(tree: Tree) -> int:
+    """Count the branches that are left once all that are one theme have merged."""
+    words, vectors = tree.cosines[:, WORDS], tree.cosines[:, VECTORS]
+    return 1 + int(((words < tuning.SAME_WORDS) & (vectors < tuning.SAME_MEANING)).sum())
+
+
+def _has_borders(tree: Tree, groups: Ints, space: DocumentSpace) -> bool:
+    """Tell whether the documents fall into separate themes, with next to none in between."""
+    n_branches = _n_unlike(tree)
+    themes = cut(tree.merges, n_branches)[groups]
+    outside = np.bincount(themes, (themes[space.close] != themes[:, None]).mean(axis=1))
+    return n_branches > 1 and bool(np.median(outside / np.bincount(themes)) < tuning.BORDER_LINKS)
 
 
 def _natural_number(
-    tree: Tree, likeness: Likeness, seeds: Ints, directions: Structure, wishes: Wishes
+    tree: Tree,
+    sizes: Floats,
+    seeds: Ints,
+    apart_until: Ints,
+    structure: Structure | None,
+    min_size: int,
 ) -> int:
     """Return the number of topics that keeps unlike branches apart, as far as the words show."""
-    n_seeds = len(set(seeds[seeds >= 0]))
+    n_seeds, n_answers = len(set(seeds[seeds >= 0])), np.count_nonzero(apart_until)
+    held = (seeds >= 0) | (apart_until > 0)
     limits = [
         _n_unlike(tree),
-        MAX_AUTO_TOPICS,
-        _large_enough(tree.merges, likeness.sizes, seeds, wishes.min_size or 0),
+        tuning.MAX_AUTO_TOPICS,
+        _large_enough(tree.merges, np.where(held, np.inf, sizes), min_size),
     ]
-    if not wishes.outside:
+    if structure is not None:
         # The spectrum of short texts shows only about half of their themes.
-        limits.append(2 * directions.n_themes - 1 + n_seeds)
-    return max(min(limits), n_seeds + bool((seeds < 0).any()))
+        limits.append(2 * structure.n_themes - 1 + n_seeds + n_answers)
+    fewest = max(n_seeds + n_answers + (not held.all()), apart_until.max())
+    return int(min(max(min(limits), fewest), len(sizes)))
 
 
-def _large_enough(merges: Ints, sizes: Floats, seeds: Ints, min_size: int) -> int:
-    """Return the most branches among which none, but a seed's, is too small."""
-    sizes = np.where(seeds < 0, sizes, np.inf)
+def _large_enough(merges: Ints, sizes: Floats, min_size: int) -> int:
+    """Return the most branches among which none is too small."""
+    sizes = sizes.astype(float)
     for step, (a, b) in enumerate(merges):
         if sizes.min() >= min_size:
             return len(sizes) - step
@@ -256,24 +314,43 @@ def _large_enough(merges: Ints, sizes: Floats, seeds: Ints, min_size: int) -> in
     return 1
 
 
-def _inner_topics(
-    likeness: Likeness, merges: Ints, seeds: Ints, n_topics: int, min_size: int
-) -> tuple[Ints, Ints]:
-    """Return each group's inner topic, and the tree over the inner topics."""
-    n_groups, n_inner = len(seeds), n_topics + SPARE_INNER
-    if n_groups <= n_inner:
-        return np.arange(n_groups), merges
-    # Half of the spare rows follow the tree. The others cut its largest branches into even parts,
-    # so that no inner topic is large enough for EM to want a small one's row.
-    n_branches = n_topics + SPARE_INNER // 2
-    branches = cut(merges, n_branches)
-    inner = cut(grow_tree(likeness, size_power=2, within=branches, seeds=seeds).merges, n_inner)
-    branches, seeds = _largest_in_each(inner, branches), _largest_in_each(inner, seeds)
-    tree = grow_tree(likeness.joined(inner), min_size=min_size, within=branches, seeds=seeds)
-    return inner, tree.merges
+def _settle(
+    groups: Ints, topics: Ints, held: Bools, space: DocumentSpace, min_size: int, n_jobs: int | None
+) -> Ints:
+    """Let documents change topic, but not enter or leave a ``held`` group, or leave too few."""
+    moved = reassign(groups, space, topics, n_jobs)
+    staying = held[groups] | held[moved]
+    while True:
+        moved[staying] = groups[staying]
+        short = np.bincount(topics[moved], minlength=topics.max() + 1) < min_size
+        leaving = (short[topics[groups]] | ~np.isin(groups, moved)) & ~staying
+        if not leaving.any():
+            return moved
+        staying |= leaving
 
 
-def _largest_in_each(labels: Ints, values: Ints) -> Ints:
-    largest = np.full(labels.max() + 1, -1)
-    np.maximum.at(largest, labels, values)
-    return largest
+def _raise_weights(word_weights: Floats, seeds: Sequence[Ints], answer_words: Ints) -> None:
+    """Make the words of seeds and of answers count. An answer's may be in no other document."""
+    usual = np.median(word_weights[word_weights > tuning.MIN_TOPICALITY].tolist() or [1])
+    word_weights[answer_words] = np.maximum(word_weights[answer_words], usual)
+    for columns in seeds:
+        word_weights[columns] = word_weights.max()
+
+
+def _isolation(space: DocumentSpace, inner: Ints) -> Floats:
+    """Score each inner topic by its distance from the nearest other, and its evidence for that."""
+    centroids = unit_rows(group_sums(space.words, inner))
+    cosines = centroids @ centroids.T
+    np.fill_diagonal(cosines, 0)
+    return tuning.ISOLATION_BY_SIZE * np.log(np.bincount(inner)) - cosines.max(axis=1)
+
+
+def _meanings(
+    space: DocumentSpace, term_of_word: Ints, counts: Counts, inner: Ints
+) -> tuple[Floats | None, Floats | None]:
+    """Return the taught vector of each word, and the centroid of each inner topic."""
+    if space.term_vectors is None:
+        return None, None
+    word_vectors = membership(term_of_word).T @ space.term_vectors
+    documents = unit_rows(with_values(counts, np.log1p(counts.data)) @ word_vectors)
+    return word_vectors, unit_rows(membership(inner) @ documents)

@@ -6,52 +6,47 @@ import numpy as np
 from scipy import sparse
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints, with_values
+from topicsieve.themes import tuning
 from topicsieve.themes.groups import renumber
-from topicsieve.themes.weights import rarity, unit_rows
-
-# A document joins a seed when this share of its neighbours have the seed's words: less if it has
-# one itself. So a passing mention is left out, and a text that says it in other words is not.
-SUPPORT_WITH_WORD = 0.15
-SUPPORT_WITHOUT_WORD = 0.35
-# It also joins when it is nearly as close to the documents with the words as they are themselves,
-# provided that they have at least this much in common.
-NEARLY_AS_CLOSE = 0.8
-COHERENT = 0.25
-# Fewer documents than this make no group of their own.
-FEW = 5
+from topicsieve.themes.space import DocumentSpace
+from topicsieve.themes.weights import column_idf
 
 
 def seed_evidence(counts: Counts, seeds: Sequence[Ints]) -> Floats:
     """Return documents x seeds: above zero where a document has one of a seed's columns."""
+    if not seeds:
+        return np.empty((counts.shape[0], 0))
     offsets = np.cumsum([0, *map(len, seeds)])
     columns = np.concatenate(seeds)
     # A word that two seeds share says less about either.
-    values = rarity(counts)[columns] / np.bincount(columns)[columns]
+    values = column_idf(counts)[columns] / np.bincount(columns)[columns]
     table = sparse.csr_matrix((values, columns, offsets), (len(seeds), counts.shape[1]))
     return (with_values(counts, np.log1p(counts.data)) @ table.T).toarray()
 
 
 def seed_groups(
-    groups: Ints, nearest: Ints, vectors: Floats, evidence: Floats, at_least: int
+    groups: Ints, space: DocumentSpace, evidence: Floats, at_least: int
 ) -> tuple[Ints, Ints]:
     """Split the seeds' documents off their groups. Return the groups, and each one's seed or -1."""
-    n_seeds, centred = evidence.shape[1], unit_rows(vectors - vectors.mean(axis=0))
+    if not (n_seeds := evidence.shape[1]):
+        return groups, np.full(groups.max() + 1, -1)
     voters = np.where(evidence.any(axis=1), evidence.argmax(axis=1), -1)
     owners, best = np.full(len(groups), -1), np.zeros(len(groups))
     for seed in range(n_seeds):
         own = voters == seed
-        support = (voters[nearest] == seed).mean(axis=1)
+        support = (voters[space.close] == seed).mean(axis=1)
         claim = np.maximum(
-            support - np.where(own, SUPPORT_WITH_WORD, SUPPORT_WITHOUT_WORD),
-            _closeness(centred, own) - NEARLY_AS_CLOSE,
+            support
+            - np.where(own, tuning.SEED_SUPPORT_WITH_WORD, tuning.SEED_SUPPORT_WITHOUT_WORD),
+            _closeness(space.vectors, own) - tuning.SEED_CLOSENESS,
         )
         owners[claim > best], best = seed, np.maximum(best, claim)
     for seed in range(n_seeds):
         # Scattered documents, or too few to be each other's neighbours, are still what was asked.
-        if (owners == seed).sum() < FEW:
+        if (owners == seed).sum() < tuning.MIN_SEED_GROUP:
             owners[voters == seed] = seed
     parts = renumber(groups * (n_seeds + 1) + owners + 1)
-    scraps = (owners >= 0) & (np.bincount(parts)[parts] < FEW)
+    scraps = (owners >= 0) & (np.bincount(parts)[parts] < tuning.MIN_SEED_GROUP)
     pooled = renumber(np.where(scraps, -1 - owners, parts))
     parts = pooled if pooled.max() + 1 >= at_least else parts
     seed_of_group = np.empty(parts.max() + 1, np.int64)
@@ -66,4 +61,4 @@ def _closeness(vectors: Floats, own: Bools) -> Floats:
     squares = total @ total + own * (1 - 2 * products)
     cosines = (products - own) / np.sqrt(np.maximum(squares, 1e-3))
     usual = np.median(cosines[own]) if own.any() else 0
-    return cosines / usual if usual >= COHERENT else np.zeros(len(own))
+    return cosines / usual if usual >= tuning.SEED_COHESION else np.zeros(len(own))

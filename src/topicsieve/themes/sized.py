@@ -21,27 +21,15 @@ from topicsieve.arrays import (
     row_sums,
 )
 from topicsieve.kernels.threads import one_blas_thread, thread_map
-from topicsieve.kernels.tree import LEAST_TIGHTNESS, unlikeness
-from topicsieve.themes.geometry import Geometry, geometry
-from topicsieve.themes.groups import communities, neighbour_graph, regroup
-from topicsieve.themes.repeats import content_order, find_passages
-from topicsieve.themes.spectrum import structure
-from topicsieve.themes.tree import Likeness, cut, grow_tree
+from topicsieve.kernels.tree import MIN_COHESION, WORDS, word_cost
+from topicsieve.themes import tuning
+from topicsieve.themes.groups import communities, reassign
+from topicsieve.themes.neighbours import adjacency, shared_neighbour_graph
+from topicsieve.themes.repeats import content_order, find_boilerplate
+from topicsieve.themes.space import DocumentSpace, embed_documents
+from topicsieve.themes.spectrum import measure_structure
+from topicsieve.themes.tree import Affinities, cut, grow_tree
 from topicsieve.themes.weights import unit_rows
-
-# The first splits come from this many groupings, each merged with each of these regards for size.
-N_GROUPINGS = 3
-SIZE_POWERS = (0.0, 0.25, 0.5)
-# The fewest and most changes to try on the best of them, and the documents x topics cells that
-# they may cost in all. Most of the gain comes in the first 30.
-N_TRIALS = (8, 120)
-TRIAL_CELLS = 10_000_000
-# More rounds and longer walks move borders further, and wash small themes out.
-N_ROUNDS, N_HOPS = 3, 3
-# The weight of a theme's centroid beside the neighbours' votes. It places documents with no votes.
-CENTROID_WEIGHT = 0.1
-# How strongly a trial favours isolated branches, and those of the right size. Lower explores more.
-ISOLATION_POWER, MISFIT_COST = 6, 3
 
 
 class Split(NamedTuple):
@@ -65,9 +53,9 @@ def sized_themes(
         themes[rows] = np.arange(len(rows)) % len(shares)
         return Split(themes, mixed=False)
     with one_blas_thread():
-        places, found = geometry(usable, rng, n_jobs=n_jobs), structure(usable, rng)
+        space, found = embed_documents(usable, rng, n_jobs=n_jobs), measure_structure(usable, rng)
         order = np.argsort(-shares, kind="stable")
-        splitter = _Splitter(_walk(places.nearest), places, _whole(shares[order], len(rows)))
+        splitter = _Splitter(_walk(space.close), space, _whole(shares[order], len(rows)))
         splits, branches = _first_splits(splitter, rng, n_jobs)
         best = max(splits, key=splitter.merit)
         themes[rows] = order[_improve(best, splitter, branches, rng)]
@@ -95,18 +83,20 @@ class _Splitter:
     """A step of a random walk over neighbours, where documents lie, and sizes, largest first."""
 
     walk: sparse.csr_matrix
-    places: Geometry
+    space: DocumentSpace
     sizes: Ints
 
     def settle(self, themes: Ints) -> Ints:
         """Bring any split to the sizes, by the neighbours' votes. A theme of -1 has no vote."""
-        vectors = self.places.vectors
-        for _ in range(N_ROUNDS):
+        vectors = self.space.vectors
+        for _ in range(tuning.SIZED_ROUNDS):
             votes = (themes[:, None] == np.arange(len(self.sizes))).astype(np.float32)
             centroids = unit_rows(votes.T @ vectors)
-            for _ in range(N_HOPS):
+            for _ in range(tuning.SIZED_HOPS):
                 votes = self.walk @ votes
-            themes = fill_quotas(votes + CENTROID_WEIGHT * (vectors @ centroids.T), self.sizes)
+            themes = fill_quotas(
+                votes + tuning.SIZED_CENTROID * (vectors @ centroids.T), self.sizes
+            )
         return themes
 
     def merit(self, themes: Ints) -> float:
@@ -119,12 +109,11 @@ class _Splitter:
 
     def separation(self, themes: Ints) -> float:
         """Return the mean cost, as the tree counts it, of joining a theme to its nearest one."""
-        likeness = Likeness.of(self.places.rows, themes, len(self.sizes))
-        products, sizes = likeness.products, likeness.sizes
-        means = np.maximum(products, 0) / np.outer(sizes, sizes)
-        tightness = np.maximum(means.diagonal(), LEAST_TIGHTNESS)
-        cosines = np.minimum(means / np.sqrt(np.outer(tightness, tightness)), 1)
-        costs = unlikeness(means, cosines)
+        sizes, products = Affinities.of_words(self.space.words, themes, len(self.sizes))
+        means = np.maximum(products[..., WORDS], 0) / np.outer(sizes, sizes)
+        cohesion = np.maximum(means.diagonal(), MIN_COHESION)
+        cosines = np.minimum(means / np.sqrt(np.outer(cohesion, cohesion)), 1)
+        costs = word_cost(means, cosines, tuning.WORD_COST)
         np.fill_diagonal(costs, np.inf)
         # With equal weights, odd scraps would be worth as much as the largest theme.
         return float(np.average(costs.min(axis=1), weights=np.sqrt(sizes)))
@@ -153,7 +142,9 @@ class _Branches(NamedTuple):
     def draw(self, size: int, rng: np.random.Generator) -> Bools:
         """Return the documents of a branch, most likely an isolated one of about this size."""
         misfit = np.log(self.sizes / size) ** 2
-        odds = self.isolation**ISOLATION_POWER * np.exp(-MISFIT_COST * misfit) + 1e-30
+        odds = (
+            self.isolation**tuning.SIZED_ISOLATION * np.exp(-tuning.SIZED_MISFIT * misfit) + 1e-30
+        )
         return self.members[rng.choice(len(odds), p=odds / odds.sum())][self.groups]
 
 
@@ -161,14 +152,17 @@ def _first_splits(
     splitter: _Splitter, rng: np.random.Generator, n_jobs: int | None
 ) -> tuple[list[Ints], list[_Branches]]:
     """Cut several trees into as many branches as themes, and pair those with sizes by rank."""
-    places, n_themes = splitter.places, len(splitter.sizes)
-    graph = neighbour_graph(places.nearest)
+    space, n_themes = splitter.space, len(splitter.sizes)
+    graph = shared_neighbour_graph(space.close)
+    n_groups = min(
+        max(2 * n_themes, int(tuning.SIZED_GROUPS * graph.shape[0] ** 0.5)), graph.shape[0]
+    )
     splits, branches = [], []
-    for _ in range(N_GROUPINGS):
-        groups = communities(graph, min(2 * n_themes, graph.shape[0]), rng)
-        groups = regroup(groups, places.nearest, places.rows, places.vectors)
-        likeness = Likeness.of(places.rows, groups)
-        trees = [grow_tree(likeness, size_power=power).merges for power in SIZE_POWERS]
+    for _ in range(tuning.SIZED_GROUPINGS):
+        groups = reassign(communities(graph, n_groups, rng), space)
+        affinities = Affinities.of_words(space.words, groups)
+        costs = [tuning.WORD_COST._replace(size=weight) for weight in tuning.SIZED_WEIGHTS]
+        trees = [grow_tree(affinities, cost).merges for cost in costs]
         branches.append(_Branches.of(groups, trees[len(trees) // 2], splitter.walk))
         for merges in trees:
             parts = cut(merges, n_themes)[groups]
@@ -181,8 +175,8 @@ def _improve(
 ) -> Ints:
     """Try trading two themes' sizes, or giving a theme another branch, and keep what helps."""
     sizes, best = splitter.sizes, splitter.merit(themes)
-    wanted = min(15 * len(sizes), TRIAL_CELLS // (len(themes) * len(sizes)))
-    for _ in range(np.clip(wanted, *N_TRIALS)):
+    wanted = min(15 * len(sizes), tuning.SIZED_CELLS // (len(themes) * len(sizes)))
+    for _ in range(np.clip(wanted, *tuning.SIZED_TRIALS)):
         trial, theme = themes.copy(), rng.integers(len(sizes))
         if theme > 0 and len(sizes) > 2 and rng.random() < 1 / 3:
             trial[themes == theme], trial[themes == theme - 1] = theme - 1, theme
@@ -203,7 +197,7 @@ def _linked_documents(counts: Counts, n_themes: int) -> tuple[Ints, Counts]:
     """Return the rows worth searching and their counts, less boilerplate and lone words."""
     rows = content_order(counts)
     ordered = counts[rows]
-    cleaned = find_passages(ordered).removed_from(ordered)
+    cleaned = find_boilerplate(ordered).removed_from(ordered)
     cleaned = cleaned[:, document_frequencies(cleaned) > 1]
     linked = np.diff(cleaned.indptr) > 0
     if linked.sum() > max(n_themes, len(rows) / 2):
@@ -212,9 +206,7 @@ def _linked_documents(counts: Counts, n_themes: int) -> tuple[Ints, Counts]:
 
 
 def _walk(nearest: Ints) -> sparse.csr_matrix:
-    n_rows, width = nearest.shape
-    parts = (np.ones(nearest.size, np.float32), nearest.ravel(), np.arange(n_rows + 1) * width)
-    links = sparse.csr_matrix(parts, (n_rows, n_rows))
+    links = adjacency(nearest)
     links = links + links.T
     return sparse.diags(1 / row_sums(links)) @ links
 

@@ -1,90 +1,106 @@
-"""Joining groups of documents into ever larger themes.
+"""Merging groups of documents into ever larger themes, by agglomerative clustering.
 
-A tree is a list of merges. Each is a pair (a, b) of leaves with a < b, and joins the branch whose
+A tree is an array of merges. Each is a pair (a, b) of leaves with a < b, and joins the branch whose
 lowest leaf is b to the branch whose lowest leaf is a.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats, Ints, membership, row_sums
-from topicsieve.kernels.tree import BRANCH, Rules, join_cheapest
-from topicsieve.themes.groups import renumber
-from topicsieve.themes.products import group_sums
-
-# The power of two branches' harmonic size in the cost of joining them. At 0, odd scraps stay to
-# the end; from 1 up sizes even out, and themes go. `kernels.tree` has the rest of the cost.
-SIZE_POWER = 0.2
+from topicsieve.kernels.tree import BRANCH, LINKS, VECTORS, WORDS, MergeCost, Rules, merge_cheapest
+from topicsieve.themes import tuning
+from topicsieve.themes.groups import group_sums, renumber
+from topicsieve.themes.neighbours import adjacency
+from topicsieve.themes.space import DocumentSpace
 
 
-@dataclass(frozen=True)
-class Likeness:
-    """For each pair of groups, the summed products of two different documents' words.
+class Affinities(NamedTuple):
+    """What is known of each pair of groups.
 
-    ``vector_products`` is the same for their vectors, which count ``vector_weight`` times as much.
+    Attributes
+    ----------
+    sizes : ndarray of shape (n_groups,)
+    products : ndarray of shape (n_groups, n_groups, 3)
+        Sums over the pairs of different documents: the products of their weighted words, those of
+        their vectors, and their links in the neighbour graph.
     """
 
-    products: Floats
     sizes: Floats
-    vector_products: Floats | None = None
-    vector_weight: float = 0
+    products: Floats
 
     @classmethod
-    def of(cls, rows: Counts, groups: Ints, n_groups: int | None = None) -> Self:
-        members = membership(groups, n_groups)
-        sums = group_sums(rows, groups, n_groups)
-        selves = members @ row_sums(rows, rows.data**2)
-        products = (sums @ sums.T).astype(np.float64) - np.diag(selves)
-        return cls(products, np.maximum(row_sums(members), 1).astype(np.float64))
+    def of_words(cls, words: Counts, groups: Ints, n_groups: int | None = None) -> Self:
+        """Compare the groups by their words alone."""
+        members, sums = membership(groups, n_groups), group_sums(words, groups, n_groups)
+        products = np.zeros((len(sums), len(sums), 3))
+        products[..., WORDS] = sums @ sums.T - np.diag(members @ row_sums(words, words.data**2))
+        return cls(np.maximum(row_sums(members), 1).astype(np.float64), products)
 
-    def with_vectors(self, vectors: Floats, groups: Ints, weight: float) -> Self:
-        """Give the documents' unit vectors a say."""
-        sums = (membership(groups) @ vectors).astype(np.float64)
-        return type(self)(self.products, self.sizes, sums @ sums.T - np.diag(self.sizes), weight)
-
-    def joined(self, labels: Ints) -> Self:
-        """Return the same for the unions of the groups that share a label."""
-        members = membership(labels)
-        words, vectors = (
-            None if table is None else members @ (members @ table).T
-            for table in (self.products, self.vector_products)
-        )
-        return type(self)(np.asarray(words), members @ self.sizes, vectors, self.vector_weight)
+    @classmethod
+    def of(cls, space: DocumentSpace, groups: Ints) -> Self:
+        """Compare the groups in all three ways."""
+        found, members = cls.of_words(space.words, groups), membership(groups)
+        sums = members @ space.vectors
+        links = (members @ adjacency(space.nearest) @ members.T).toarray()
+        found.products[..., VECTORS] = sums @ sums.T - np.diag(found.sizes)
+        found.products[..., LINKS] = links + links.T
+        return found
 
 
 class Tree(NamedTuple):
-    """The merges in order, and the cosine between the words of each one's two branches."""
+    """The merges in order, and the cosines between the two branches of each: words, vectors."""
 
     merges: Ints
     cosines: Floats
 
 
+def merge_costs(shortness: float, *, taught: bool) -> tuple[MergeCost, MergeCost]:
+    """Return the costs of the fine and of the broad merges, for texts of this shortness."""
+    stages = tuning.TAUGHT_COSTS if taught else tuning.COSTS
+    fine, broad = np.array([1 - shortness, shortness]) @ np.array(stages)
+    return MergeCost(*fine.tolist()), MergeCost(*broad.tolist())
+
+
 def grow_tree(
-    likeness: Likeness,
+    affinities: Affinities,
+    cost: MergeCost,
+    broad_cost: MergeCost | None = None,
     *,
-    size_power: float = SIZE_POWER,
     min_size: float = 0,
-    within: Ints | None = None,
     seeds: Ints | None = None,
+    apart_until: Ints | None = None,
 ) -> Tree:
     """Merge the cheapest pair of branches until one is left.
 
-    Branches under ``min_size`` go first, and those with different labels in ``within`` last.
-    ``seeds`` gives each leaf's seed topic, or -1. A seed's leaves join first. Its branch then takes
-    in smaller ones, but joins a larger one or another seed's only when nothing else is left.
+    Parameters
+    ----------
+    affinities : Affinities
+    cost, broad_cost : MergeCost
+        The second, if given, takes over for the last `tuning.BROAD_BRANCHES` branches.
+    min_size : float, default 0
+        Smaller branches merge first.
+    seeds : ndarray of shape (n_groups,), optional
+        Each group's seed, or -1. A seed's groups merge first. Its branch then takes in smaller
+        ones, but joins a larger one or another seed's only when nothing else is left.
+    apart_until : ndarray of shape (n_groups,), optional
+        Where it is not 0, the group stays alone in every cut of that many branches or more.
     """
-    sizes, words, vectors = likeness.sizes, likeness.products, likeness.vector_products
-    products = np.stack([words, words if vectors is None else vectors], axis=2, dtype=np.float64)
+    sizes, products = affinities
     branches = np.zeros(len(sizes), BRANCH)
-    branches["size"] = sizes
-    branches["label"] = 0 if within is None else within
-    branches["owner"] = -1 if seeds is None else seeds
+    branches["size"], branches["degree"] = sizes, products[..., LINKS].sum(axis=1) + 1
+    branches["seed"] = -1 if seeds is None else seeds
+    branches["apart_until"] = 0 if apart_until is None else apart_until
     usual = (products.trace() + 0.5) / (sizes @ (sizes - 1) + 1)
-    rules = Rules(*map(float, (size_power, likeness.vector_weight, min_size, *usual)))
-    tree = Tree(np.empty((len(sizes) - 1, 2), np.int64), np.empty(len(sizes) - 1))
-    join_cheapest(branches, products, rules, np.full(words.shape, np.inf), *tree)
+    rules = Rules(
+        cost,
+        broad_cost or cost,
+        tuning.BROAD_BRANCHES,
+        *map(float, (min_size, tuning.SEED_TWIN, usual[WORDS], usual[VECTORS])),
+    )
+    tree = Tree(np.empty((len(sizes) - 1, 2), np.int64), np.empty((len(sizes) - 1, 2)))
+    merge_cheapest(branches, products.copy(), rules, np.full(products.shape[:2], np.inf), *tree)
     return tree
 
 
@@ -94,3 +110,9 @@ def cut(merges: Ints, n_branches: int) -> Ints:
     for a, b in merges[: len(labels) - n_branches][::-1]:
         labels[b] = labels[a]
     return renumber(labels)
+
+
+def prune(merges: Ints, n_leaves: int) -> tuple[Ints, Ints]:
+    """Make leaves of the branches of a cut. Return each old leaf's new one, and their tree."""
+    leaves = cut(merges, n_leaves)
+    return leaves, leaves[merges[len(leaves) - n_leaves :]]

@@ -1,6 +1,9 @@
-"""How much each word of a document counts in the search."""
+"""The terms that the search reads, and how much each of them counts in a document."""
+
+from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from topicsieve.arrays import (
     Counts,
@@ -11,10 +14,24 @@ from topicsieve.arrays import (
     unit_length,
     with_values,
 )
-from topicsieve.themes.products import times
+from topicsieve.themes import tuning
 
-# A word that shows no theme keeps this weight, so that a text of such words still gets a topic.
-LEAST_TOPICALITY = 0.01
+
+def word_stems(vocabulary: Sequence[str]) -> Ints:
+    """Return for each word the first column that has its stem, or -1 for a phrase.
+
+    A phrase only repeats its own words, which would make a document's halves too easy to match.
+    """
+    word, column = pl.col("word"), pl.col("column")
+    stem = word.str.replace(r"^(.{3,})s$", "$1").str.head(tuning.STEM_LETTERS)
+    table = pl.DataFrame({"word": vocabulary}).with_row_index("column")
+    table = table.with_columns(
+        stem=pl.when(word.str.contains(r"^[\p{L}\p{M}]+$")).then(stem).otherwise(word + "#")
+    )
+    is_stem = pl.len().over("stem") <= tuning.MAX_WORDS_PER_STEM
+    first = pl.when(is_stem).then(column.min().over("stem")).otherwise(column).cast(pl.Int64)
+    stems = pl.when(word.str.contains(" ")).then(-1).otherwise(first)
+    return table.select(stems).to_series().to_numpy().astype(np.int64)
 
 
 def idf(frequencies: Floats | Ints, n_documents: int) -> Floats:
@@ -22,15 +39,20 @@ def idf(frequencies: Floats | Ints, n_documents: int) -> Floats:
     return (1 + np.log((1 + n_documents) / (1 + frequencies))).astype(np.float32)
 
 
-def rarity(counts: Counts) -> Floats:
-    """Return each word's `idf`."""
+def column_idf(counts: Counts) -> Floats:
+    """Return the `idf` of each column."""
     return idf(document_frequencies(counts), counts.shape[0])
 
 
 def weighted_rows(counts: Counts, weights: Floats) -> Counts:
-    """Return rows of unit length, in which each repeat of a word counts for less than the last."""
+    """Return ``log(1 + count) * weight``, in rows of unit length."""
     values = np.log1p(counts.data) * weights[counts.indices]
     return unit_length(with_values(counts, values.astype(np.float32, copy=False)))
+
+
+def tf_idf(counts: Counts) -> Counts:
+    """Return the `weighted_rows` for the collection's own idf."""
+    return weighted_rows(counts, column_idf(counts))
 
 
 def unit_rows(vectors: Floats) -> Floats:
@@ -39,16 +61,21 @@ def unit_rows(vectors: Floats) -> Floats:
     return np.ascontiguousarray(vectors / np.maximum(lengths, 1e-20)[:, None], np.float32)
 
 
-def topicality(counts: Counts, vectors: Floats, n_jobs: int | None = 1) -> Floats:
+def centred(vectors: Floats) -> Floats:
+    """Return `unit_rows` of the vectors less their mean."""
+    return unit_rows(vectors - vectors.mean(axis=0))
+
+
+def topicality(counts: Counts, vectors: Floats) -> Floats:
     """Return how well each word tells what a document is about, from 0 to about 1.
 
     It is the root of the mean product between the centred vectors of two documents that have the
-    word. Rarity cannot tell "goalkeeper" from "nevertheless"; this can, in any language.
+    word. Idf cannot tell "goalkeeper" from "nevertheless"; this can, in any language.
     """
     holders = presence(counts).T
-    centred = vectors - vectors.mean(axis=0)
-    sums = times(holders, centred, n_jobs)
-    products = np.einsum("ij,ij->i", sums, sums) - holders @ np.einsum("ij,ij->i", centred, centred)
+    offsets = vectors - vectors.mean(axis=0)
+    sums = holders @ offsets
+    products = np.einsum("ij,ij->i", sums, sums) - holders @ np.einsum("ij,ij->i", offsets, offsets)
     frequencies = document_frequencies(counts)
     mean = products / np.maximum(frequencies * (frequencies - 1), 1)
-    return np.sqrt(np.maximum(mean, LEAST_TOPICALITY**2)).astype(np.float32)
+    return np.sqrt(np.maximum(mean, tuning.MIN_TOPICALITY**2)).astype(np.float32)
