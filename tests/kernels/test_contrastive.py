@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 from scipy.special import log_softmax
 
-from topicsieve.engine.inference import rows_of
+from topicsieve.engine.inference import csr_rows
 from topicsieve.kernels.contrastive import STRIP, Deal, find_slopes, scratch_for, step_words
 
 N_DOCUMENTS, N_WORDS, WIDTH, TEMPERATURE = 45, 60, 2 * STRIP, 0.3
@@ -16,7 +16,7 @@ DEAL = Deal(12345, np.where(np.arange(N_DOCUMENTS) < 20, 2 * 256, 4 * 256))
 
 
 def stepped(slopes, words, energy, deal=DEAL):
-    words, by_word = words.copy(), rows_of(MATRIX.T.tocsr(), 0, N_WORDS)
+    words, by_word = words.copy(), csr_rows(MATRIX.T.tocsr(), 0, N_WORDS)
     for span in ((0, 7), (7, N_WORDS)):
         step_words(by_word, span, deal, slopes, scratch_for(N_WORDS, STRIP, WIDTH), words, energy)
     return words
@@ -53,7 +53,7 @@ def test_slopes_are_the_gradient_of_the_loss():
         return total
 
     slopes, scratch = np.empty(halves.shape, np.float32), scratch_for(N_WORDS, STRIP, WIDTH)
-    find_slopes(rows_of(MATRIX, 0, N_DOCUMENTS), order, DEAL, WORDS, TEMPERATURE, scratch, slopes)
+    find_slopes(csr_rows(MATRIX, 0, N_DOCUMENTS), order, DEAL, WORDS, TEMPERATURE, scratch, slopes)
     assert not whole[3]
     assert not slopes[~whole].any()
     for step in RNG.standard_normal((5, *halves.shape)):

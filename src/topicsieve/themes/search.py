@@ -28,7 +28,7 @@ from topicsieve.themes.space import DocumentSpace, embed_documents
 from topicsieve.themes.spectrum import Structure, measure_structure
 from topicsieve.themes.teacher import Teacher
 from topicsieve.themes.tree import Affinities, Tree, cut, grow_tree, merge_costs, prune
-from topicsieve.themes.tuning import MAX_AUTO_TOPICS as MAX_AUTO_TOPICS  # noqa: PLC0414
+from topicsieve.themes.tuning import MAX_AUTO_TOPICS as MAX_AUTO_TOPICS
 from topicsieve.themes.weights import topicality, unit_rows, weighted_rows
 
 

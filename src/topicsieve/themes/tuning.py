@@ -39,9 +39,8 @@ HALF_WEIGHT_COUNT = 10
 
 # The most frequent terms that the search reads. Its largest tables are terms x groups.
 MAX_TERMS = 50_000
-# Words that agree in this many first letters are mostly forms of one word, in any language that
-# inflects at the end. More words than this with one beginning share a prefix, not a meaning.
-STEM_LETTERS, MAX_WORDS_PER_STEM = 6, 16
+# More words than this with one stem share a prefix, not a meaning.
+MAX_WORDS_PER_STEM = 16
 # A word that shows no theme keeps this weight, so that a text of such words still gets a topic.
 MIN_TOPICALITY = 0.01
 # The median number of different words at which `shortness` is 0.5.

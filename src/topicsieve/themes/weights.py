@@ -1,9 +1,9 @@
 """The terms that the search reads, and how much each of them counts in a document."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
 from topicsieve.arrays import (
     Counts,
@@ -14,7 +14,10 @@ from topicsieve.arrays import (
     unit_length,
     with_values,
 )
+from topicsieve.text.stemming import stem
 from topicsieve.themes import tuning
+
+_NO_LETTER = re.compile(r"[\d_.+#'/&-]")
 
 
 def word_stems(vocabulary: Sequence[str]) -> Ints:
@@ -22,16 +25,12 @@ def word_stems(vocabulary: Sequence[str]) -> Ints:
 
     A phrase only repeats its own words, which would make a document's halves too easy to match.
     """
-    word, column = pl.col("word"), pl.col("column")
-    stem = word.str.replace(r"^(.{3,})s$", "$1").str.head(tuning.STEM_LETTERS)
-    table = pl.DataFrame({"word": vocabulary}).with_row_index("column")
-    table = table.with_columns(
-        stem=pl.when(word.str.contains(r"^[\p{L}\p{M}]+$")).then(stem).otherwise(word + "#")
-    )
-    is_stem = pl.len().over("stem") <= tuning.MAX_WORDS_PER_STEM
-    first = pl.when(is_stem).then(column.min().over("stem")).otherwise(column).cast(pl.Int64)
-    stems = pl.when(word.str.contains(" ")).then(-1).otherwise(first)
-    return table.select(stems).to_series().to_numpy().astype(np.int64)
+    # A code such as "sensor1" is its own stem.
+    stems = [f"{word}#" if _NO_LETTER.search(word) else stem(word) for word in vocabulary]
+    _, first, kinds, n_words = np.unique(np.array(stems, object), True, True, True)
+    is_stem = n_words[kinds] <= tuning.MAX_WORDS_PER_STEM
+    columns = np.where(is_stem, first[kinds], np.arange(len(stems)))
+    return np.where([" " in word for word in vocabulary], -1, columns)
 
 
 def idf(frequencies: Floats | Ints, n_documents: int) -> Floats:
