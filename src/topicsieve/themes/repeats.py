@@ -209,7 +209,7 @@ def _holders_of_word_sets(counts: Counts) -> Iterator[Ints]:
     widths = np.bincount(sets, minlength=len(sets))
     # A piece's other words are found elsewhere too.
     masses = (widths >= tuning.BOILERPLATE_WORDS // 3) * widths * frequencies[common]
-    for leader in largest(masses, tuning.MAX_BOILERPLATE):
+    for leader in largest(masses.astype(float), tuning.MAX_BOILERPLATE):
         held = document_frequencies(by_word[sets == leader])
         holders = np.flatnonzero(held >= tuning.NEARLY_ALL * widths[leader])
         if len(holders) >= tuning.BOILERPLATE_DOCUMENTS:

@@ -87,7 +87,8 @@ def sample_collection(
         This many documents stay, even if they are copies.
     texts : Texts, optional
     """
-    filled, originals = np.flatnonzero(lengths), np.arange(len(lengths))
+    filled = np.flatnonzero(lengths)
+    originals: Ints = np.arange(len(lengths))
     room = int(min(tuning.MAX_DOCUMENTS, tuning.MAX_ENTRIES / lengths[filled].mean()))
     room = max(at_least, room)
 

@@ -290,7 +290,7 @@ def _natural_number(
     min_size: int,
 ) -> int:
     """Return the number of topics that keeps unlike branches apart, as far as the words show."""
-    n_seeds, n_answers = len(set(seeds[seeds >= 0])), np.count_nonzero(apart_until)
+    n_seeds, n_answers = len(set(seeds[seeds >= 0])), int(np.count_nonzero(apart_until))
     held = (seeds >= 0) | (apart_until > 0)
     limits = [
         _n_unlike(tree),

@@ -54,14 +54,14 @@ def read_within_budget(
     lengths = encoder.count_tokens(texts_of(shuffled[:_N_MEASURED]), tuning.OPENING_TOKENS[1])
     limits = np.arange(tuning.OPENING_TOKENS[0], tuning.OPENING_TOKENS[1] + 1)
     costs = np.minimum(lengths, limits[:, None]).mean(axis=1)
-    choice = max(np.count_nonzero(costs * len(shuffled) <= budget) - 1, 0)
+    choice = max(int(np.sum(costs * len(shuffled) <= budget)) - 1, 0)
     limit, n_affordable = int(limits[choice]), int(budget / costs[choice])
 
     # The lengths are estimates, so a few more texts stand by.
     rows = _reading_order(counts, shuffled, n_affordable)[: int(1.1 * n_affordable) + 1]
     texts = texts_of(rows)
     spent = np.cumsum(encoder.count_tokens(texts, limit))
-    n_read = max(np.count_nonzero(spent <= budget), 1)
+    n_read = max(int(np.sum(spent <= budget)), 1)
     read = _encode(encoder, texts[:n_read], limit, int(spent[n_read - 1]), verbose)
     vectors = np.zeros((len(shuffled), read.shape[1]), np.float32)
     vectors[rows[:n_read]] = read
