@@ -33,7 +33,7 @@ CHAPTERS = {
     "What calls return or are given": """
         novelty.news.News report.plots.Plots classification.held_out.HeldOut
         classification.explanation.Explanation correlations.word_correlations.Coverage
-        readers.source.Source text.tokens.TokenStream themes.inner.InnerTopics
+        readers.source.Source text.tokens.TokenStream themes.inner_topics.InnerTopics
         engine.protocols.State engine.inference.DocumentPrior
     """,
 }

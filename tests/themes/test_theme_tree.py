@@ -60,7 +60,7 @@ def costs_and_cosines(labels, weights):
         + weights.size * np.log(lead * sizes)
         + (roles + roles.T)
     )
-    return costs + np.diag([np.inf] * len(sizes)), np.stack([cosines, vector_cosines], axis=2)
+    return costs + np.diag([np.inf] * len(sizes)), cosines
 
 
 def test_each_merge_is_the_cheapest_of_all_pairs(monkeypatch):

@@ -101,7 +101,7 @@ def word_cost(means: Any, cosines: Any, weights: MergeCost) -> Any:
 def merge_cheapest(
     branches: Array, products: Floats, rules: Rules, costs: Floats, merges: Ints, cosines: Floats
 ) -> None:
-    """Fill ``merges``, and ``cosines`` with those of each merge's words and of its vectors.
+    """Fill ``merges``, and ``cosines`` with the cosine between the words of each one's branches.
 
     ``products`` has shape (n_leaves, n_leaves, 3). It and ``branches`` are used up. ``costs`` has
     shape (n_leaves, n_leaves), and starts infinite.
@@ -121,7 +121,7 @@ def merge_cheapest(
                 a = other
         a, b = min(a, branches[a].partner), max(a, branches[a].partner)
         merges[step, 0], merges[step, 1] = a, b
-        _, cosines[step, WORDS], cosines[step, VECTORS] = _compare(branches, products, a, b)
+        cosines[step] = _compare(branches, products, a, b)[1]
         _merge(branches, products, a, b, costs)
         _enter(branches, products, rules, a, n_leaves, n_left - 1, costs)
         for other in range(n_leaves):

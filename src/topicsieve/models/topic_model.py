@@ -219,7 +219,7 @@ class TopicModel(TopicEstimator):
         # Record what the search saw, and describe the topics.
         self.encoder_name_ = None if sources.encoder is None else sources.encoder.name
         self.copies_ = copy_table(collection.originals)
-        self.passages_ = self.inner_.boilerplate.table(blocks, self.vocabulary_)
+        self.passages_ = self.inner_.passages.table(blocks, self.vocabulary_)
         self.smallest_visible_ = themes.smallest_visible
         self.above_chance_ = bool(themes.above_chance)
         self._warn_of_limits()

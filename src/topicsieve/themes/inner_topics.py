@@ -35,8 +35,8 @@ class InnerTopics(Storable):
         The topic that each one belongs to.
     word_weights : ndarray of shape (n_words,)
         How much each word counts when a document's topics are inferred.
-    boilerplate : Boilerplate
-        What is first taken out of a document.
+    passages : Boilerplate
+        The boilerplate, which is first taken out of a document.
     word_vectors, centroids : ndarrays of shape (n_words, n_dimensions), (n_inner, n_dimensions)
         The meaning of each word and of each inner topic, as a teacher taught it, or else None.
     n_iter : int
@@ -47,7 +47,7 @@ class InnerTopics(Storable):
     tokens: Floats
     topic: Ints
     word_weights: Floats
-    boilerplate: Boilerplate
+    passages: Boilerplate
     word_vectors: Floats | None = None
     centroids: Floats | None = None
     n_iter: int = TRANSFORM_ITER
@@ -58,6 +58,7 @@ class InnerTopics(Storable):
             "components", "tokens", "topic", "word_weights", "boilerplate", "word_vectors",
             "centroids", "n_iter",
         ),
+        names={"boilerplate": "passages"},
     )  # fmt: skip
 
     def topic_counts(self, groups: Ints | None = None) -> Floats:
@@ -74,7 +75,7 @@ class InnerTopics(Storable):
 
     def content(self, counts: Counts) -> Counts:
         """Return the counts less the boilerplate."""
-        return self.boilerplate.removed_from(counts, trace=_BOILERPLATE_TRACE)
+        return self.passages.removed_from(counts, trace=_BOILERPLATE_TRACE)
 
     def inner_shares(self, counts: Counts, n_jobs: int | None = None) -> Floats:
         """Return documents x inner topics, with zeros for a document without a known word."""
@@ -132,8 +133,8 @@ class InnerTopics(Storable):
         require(np.bincount(self.topic).all(), "a topic has no inner topic")
         require_array(self.tokens, "inner sizes", np.float32, (n_inner,), 1e-30, 3e38)
         require_array(self.word_weights, "word weights", np.float32, (n_words,), 1e-6, 1e3)
-        require_array(self.boilerplate.words.data, "boilerplate", np.float32, (None,), least=0)
-        require(self.boilerplate.words.shape[1] == n_words, "its boilerplate has other words")
+        require_array(self.passages.words.data, "boilerplate", np.float32, (None,), least=0)
+        require(self.passages.words.shape[1] == n_words, "its boilerplate has other words")
         require_number(self.n_iter, "number of updates", int)
         require(1 <= self.n_iter <= TRANSFORM_ITER, "its number of updates is damaged")
         require((self.word_vectors is None) == (self.centroids is None), "it lacks some vectors")

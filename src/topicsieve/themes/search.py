@@ -18,7 +18,7 @@ from topicsieve.arrays import (
     with_values,
 )
 from topicsieve.kernels.threads import one_blas_thread, thread_map
-from topicsieve.kernels.tree import VECTORS, WORDS
+from topicsieve.kernels.tree import WORDS
 from topicsieve.themes import tuning
 from topicsieve.themes.groups import communities, group_sums, reassign, renumber
 from topicsieve.themes.neighbours import shared_neighbour_graph
@@ -129,18 +129,19 @@ def find_themes(
         groups, space, seed_evidence(counts[rows], settings.seeds), settings.n_topics or 1
     )
     answers = np.searchsorted(rows, sample.answers)
+    answers = answers[seeds[groups[answers]] < 0]
     groups, seeds, apart_until = _set_answers_apart(groups, seeds, answers)
 
     # 4. Merge the groups into a tree.
     affinities = Affinities.of(space, groups)
-    costs = merge_costs(space.shortness, taught=bool(teachers))
+    costs = merge_costs(space.shortness)
     tree = grow_tree(affinities, *costs, min_size=min_size, seeds=seeds, apart_until=apart_until)
 
     word_weights = np.append(space.topicality, np.float32(tuning.MIN_TOPICALITY))[term_of_word]
     weighted = scale_rows(counts, sample.weights)[rows]
     # A theme is seen if its documents can be each other's neighbours, and most of a group.
     smallest = round(max(space.n_close, len(rows) / len(seeds) / 2) / sample.share)
-    is_plain = not (settings.seeds or teachers or apart_until.any())
+    is_plain = not (settings.seeds or teachers or len(answers))
     if structure.exhaustive and is_plain and not _has_borders(tree, groups, space):
         n_topics = min(max(structure.n_themes, settings.n_topics or 1), len(seeds))
         start = group_sums(weighted, cut(tree.merges, n_topics)[groups]).T
@@ -148,10 +149,12 @@ def find_themes(
         return Themes(start, tree.merges[:0], n_topics, no_seeds, ones, True, True, smallest)
 
     # 5. Cut the tree into topics, and let each document choose among them.
-    n_topics = settings.n_topics or _natural_number(
-        tree, affinities.sizes, seeds, apart_until, None if teachers else structure, min_size
-    )
-    held = (seeds >= 0) | (apart_until > 0)
+    held, n_held = (seeds >= 0) | (apart_until > 0), len(set(seeds) - {-1}) + len(answers)
+    if not (n_topics := settings.n_topics or 0):
+        # The spectrum of short texts shows only about half of their themes.
+        most = len(seeds) if teachers else 2 * structure.n_themes - 1 + n_held
+        n_topics = _natural_number(tree, groups, space, held, min(most, MAX_AUTO_TOPICS), min_size)
+        n_topics = min(max(n_topics, n_held + (not held.all()), 2 * len(answers)), len(seeds))
     groups = _settle(groups, cut(tree.merges, n_topics), held, space, min_size, n_jobs)
 
     # 6. Take the groups as inner topics or, if they are too many, the branches of a fine cut.
@@ -167,7 +170,7 @@ def find_themes(
         inner_seeds,
         word_weights,
         False,
-        structure.n_themes > 1 or bool(teachers) or bool(apart_until.any()),
+        structure.n_themes > 1 or bool(teachers) or len(answers) > 0,
         smallest,
         _isolation(space, inner),
         *_meanings(space, term_of_word, counts[rows], inner),
@@ -255,11 +258,11 @@ def _reweigh_words(space: DocumentSpace, terms: Counts, groups: Ints) -> Documen
 
 
 def _set_answers_apart(groups: Ints, seeds: Ints, answers: Ints) -> tuple[Ints, Ints, Ints]:
-    """Make a group of each answer that no seed has. Return groups, seeds and ``apart_until``.
+    """Make a group of each answer. Return the groups, their seeds and ``apart_until``.
 
     The answers take at most half of the topics of any cut, and the most frequent stay longest.
     """
-    answers, labels = answers[seeds[groups[answers]] < 0], groups.copy()
+    labels = groups.copy()
     labels[answers] = -1 - np.arange(len(answers))
     labels = renumber(labels)
     new_seeds, apart_until = np.zeros((2, labels.max() + 1), np.int64)
@@ -269,39 +272,35 @@ def _set_answers_apart(groups: Ints, seeds: Ints, answers: Ints) -> tuple[Ints, 
 
 def _n_unlike(tree: Tree) -> int:
     """Count the branches that are left once all that are one theme have merged."""
-    words, vectors = tree.cosines[:, WORDS], tree.cosines[:, VECTORS]
-    return 1 + int(((words < tuning.SAME_WORDS) & (vectors < tuning.SAME_MEANING)).sum())
+    return 1 + int((tree.cosines < tuning.SAME_THEME).sum())
+
+
+def _inside_shares(themes: Ints, space: DocumentSpace) -> Floats:
+    """Return the share of each theme's close links that stay inside it."""
+    inside = (themes[space.close] == themes[:, None]).mean(axis=1)
+    return np.bincount(themes, inside) / np.bincount(themes)
 
 
 def _has_borders(tree: Tree, groups: Ints, space: DocumentSpace) -> bool:
     """Tell whether the documents fall into separate themes, with next to none in between."""
     n_branches = _n_unlike(tree)
-    themes = cut(tree.merges, n_branches)[groups]
-    outside = np.bincount(themes, (themes[space.close] != themes[:, None]).mean(axis=1))
-    return n_branches > 1 and bool(np.median(outside / np.bincount(themes)) < tuning.BORDER_LINKS)
+    inside = _inside_shares(cut(tree.merges, n_branches)[groups], space)
+    return n_branches > 1 and bool(np.median(inside) > 1 - tuning.BORDER_LINKS)
 
 
 def _natural_number(
-    tree: Tree,
-    sizes: Floats,
-    seeds: Ints,
-    apart_until: Ints,
-    structure: Structure | None,
-    min_size: int,
+    tree: Tree, groups: Ints, space: DocumentSpace, held: Bools, most: int, min_size: int
 ) -> int:
-    """Return the number of topics that keeps unlike branches apart, as far as the words show."""
-    n_seeds, n_answers = len(set(seeds[seeds >= 0])), int(np.count_nonzero(apart_until))
-    held = (seeds >= 0) | (apart_until > 0)
-    limits = [
-        _n_unlike(tree),
-        tuning.MAX_AUTO_TOPICS,
-        _large_enough(tree.merges, np.where(held, np.inf, sizes), min_size),
-    ]
-    if structure is not None:
-        # The spectrum of short texts shows only about half of their themes.
-        limits.append(2 * structure.n_themes - 1 + n_seeds + n_answers)
-    fewest = max(n_seeds + n_answers + (not held.all()), apart_until.max())
-    return int(min(max(min(limits), fewest), len(sizes)))
+    """Return a number of topics that keeps unlike branches apart, and is few enough to read."""
+    sizes = np.where(held, np.inf, np.bincount(groups))
+    most = min(most, _n_unlike(tree), _large_enough(tree.merges, sizes, min_size))
+    usual = min(most, math.ceil(tuning.TOPICS_PER_ROOT * len(groups) ** 0.5))
+
+    def clearness(n_topics: int) -> float:
+        inside = _inside_shares(cut(tree.merges, n_topics)[groups], space)
+        return float((inside - tuning.CLEAR_BORDER).sum())
+
+    return max(range(usual, most + 1), key=clearness)
 
 
 def _large_enough(merges: Ints, sizes: Floats, min_size: int) -> int:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, document_frequencies
 from topicsieve.themes import tuning
 from topicsieve.themes.contrastive import train_word_vectors
 from topicsieve.themes.neighbours import nearest_neighbours
@@ -81,7 +81,8 @@ def embed_documents(
     emphasis = float(np.interp(length, tuning.TEXT_LENGTHS, tuning.EMPHASES))
     learned = _emphasised(unit_rows(rows @ word_vectors), emphasis)
 
-    lessons = [distil(teacher, rows, word_vectors) for teacher in teachers]
+    volumes = _volumes(counts, learned) if teachers else idf[:0]
+    lessons = [distil(teacher, rows, word_vectors, volumes) for teacher in teachers]
     weights = [teacher.weight * (1 + tuning.SHORT_TEACHING * shortness) for teacher in teachers]
     taught = [weight**0.5 * lesson.vectors for weight, lesson in zip(weights, lessons, strict=True)]
     tables = [weight**0.5 * lesson.table for weight, lesson in zip(weights, lessons, strict=True)]
@@ -117,6 +118,14 @@ def _emphasised(vectors: Floats, power: float) -> Floats:
     """
     variances, axes = np.linalg.eigh(vectors.T @ vectors)
     return unit_rows(vectors @ (axes * np.maximum(variances, 0) ** power))
+
+
+def _volumes(counts: Counts, learned: Floats) -> Floats:
+    """Return how far a teacher is heeded on each term: less if it is frequent and has no theme."""
+    weights, frequencies = topicality(counts, learned), document_frequencies(counts)
+    usual = np.average(weights, weights=frequencies * weights)
+    frequent = frequencies / (frequencies + tuning.MUTING_SHARE * counts.shape[0])
+    return (np.minimum(weights / usual, 1) ** (tuning.MUTING * frequent)).astype(np.float32)
 
 
 def _svd_weight(n_documents: int, length: float | np.floating) -> float:

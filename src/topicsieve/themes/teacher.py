@@ -84,11 +84,12 @@ def _encode(encoder: Encoder, texts: list[str], limit: int, total: int, verbose:
         return encoder.encode(texts, limit, lambda n_tokens: advance("", n_tokens))
 
 
-def distil(teacher: Teacher, rows: Counts, word_vectors: Floats) -> Lesson:
+def distil(teacher: Teacher, rows: Counts, word_vectors: Floats, volumes: Floats) -> Lesson:
     """Fit a table of word vectors by which the tf-idf ``rows`` give the teacher's vectors.
 
     It starts from a linear map of ``word_vectors``, the collection's own. So a word that the
     teacher has not seen gets the meaning of the words that it keeps company with.
+    Each word's part in the result is multiplied by its entry of ``volumes``.
     """
     read = np.flatnonzero(teacher.vectors.any(axis=1))
     targets, examples = _main_axes(centred(unit_rows(teacher.vectors[read]))), rows[read]
@@ -97,7 +98,9 @@ def distil(teacher: Teacher, rows: Counts, word_vectors: Floats) -> Lesson:
     gram += (gram.trace() / len(read) + 1e-9) * np.eye(len(gram))
     start = word_vectors @ np.linalg.solve(gram, own.T @ targets).astype(np.float32)
     table = start + _ridge(examples, targets - examples @ start)
-    vectors = unit_rows(rows @ table)
+    muted = table * (1 - volumes[:, None])
+    table, targets = table - muted, centred(targets - examples @ muted)
+    vectors = centred(rows @ table)
     vectors[read] = unit_rows(vectors[read] + tuning.DIRECT_WEIGHT * targets)
     return Lesson(vectors, table)
 

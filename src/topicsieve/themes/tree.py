@@ -50,15 +50,15 @@ class Affinities(NamedTuple):
 
 
 class Tree(NamedTuple):
-    """The merges in order, and the cosines between the two branches of each: words, vectors."""
+    """The merges in order, and the cosine between the words of each one's two branches."""
 
     merges: Ints
     cosines: Floats
 
 
-def merge_costs(shortness: float, *, taught: bool) -> tuple[MergeCost, MergeCost]:
+def merge_costs(shortness: float) -> tuple[MergeCost, MergeCost]:
     """Return the costs of the fine and of the broad merges, for texts of this shortness."""
-    stages = tuning.TAUGHT_COSTS if taught else tuning.COSTS
+    stages = (tuning.FINE_COSTS, tuning.BROAD_COSTS)
     fine, broad = np.array([1 - shortness, shortness]) @ np.array(stages)
     return MergeCost(*fine.tolist()), MergeCost(*broad.tolist())
 
@@ -99,7 +99,7 @@ def grow_tree(
         tuning.BROAD_BRANCHES,
         *map(float, (min_size, tuning.SEED_TWIN, usual[WORDS], usual[VECTORS])),
     )
-    tree = Tree(np.empty((len(sizes) - 1, 2), np.int64), np.empty((len(sizes) - 1, 2)))
+    tree = Tree(np.empty((len(sizes) - 1, 2), np.int64), np.empty(len(sizes) - 1))
     merge_cheapest(branches, products.copy(), rules, np.full(products.shape[:2], np.inf), *tree)
     return tree
 

@@ -93,12 +93,15 @@ ENCODER_WEIGHT, CORRELATION_WEIGHT = 3.0, 0.8
 # For the shortest texts, a teacher weighs this many times as much again.
 SHORT_TEACHING = 2.0
 # The principal axes that are kept of a teacher's vectors. The saved table grows with them.
-TAUGHT_DIMENSIONS = 96
+TAUGHT_DIMENSIONS = 128
 # The ridge penalty, and the steps of its solver. A lower penalty learns single documents by heart.
-RIDGE, RIDGE_STEPS = 0.3, 10
+RIDGE, RIDGE_STEPS = 0.15, 12
 # The weight of a document's own outside vector, beside the table's for it at 1. It knows the stop
 # words and the word order, but also the style, and the saved model cannot follow it.
 DIRECT_WEIGHT = 3.0
+# An encoder sets much store by a product's name. So a word that carries no theme in the collection
+# is muted, by half of this power from this share of the documents up.
+MUTING, MUTING_SHARE = 2.0, 0.1
 
 # --- The documents' vectors ---
 
@@ -181,18 +184,38 @@ WORD_COST = MergeCost(1.0, 0.75, 0.0, 0.0, 0.2, -0.2, 0.28, 0.33)
 # Fine merges go mostly by links, which join a family of paraphrases to its theme. The last this
 # many go mostly by words, which keep a small theme apart from a large one.
 BROAD_BRANCHES = 30
-# The fine and the broad cost, each for long and for short texts, without and with a teacher.
-COSTS = (
-    (MergeCost(0.6, 0.45, 0.2, 1.1, 0.2), MergeCost(0.1, 0.1, 0.4, 1.0, 0.5)),
-    (
-        MergeCost(1.5, 0.8, 0.6, 0.0, 0.15, -0.4, 0.4, 0.5),
-        MergeCost(0.4, 0.4, 1.0, 0.5, 0.45, -0.4, 0.3, 0.4),
+# The fine cost, for long and for short texts. Texts of other lengths get a blend of the two.
+FINE_COSTS = (
+    MergeCost(0.85, 0.5, 0.15, links=1.1, size=0.25),
+    MergeCost(vector_distance=0.2, links=1.1, size=0.55, smaller_cohesion=0.4),
+)
+# The broad cost, likewise. The positional weights are those of the three distances.
+BROAD_COSTS = (
+    MergeCost(
+        1.5, 1.1, 0.35, size=0.1, smaller_cohesion=-0.45, larger_cohesion=0.45, blandness=0.45
+    ),
+    MergeCost(
+        0.2,
+        0.25,
+        0.8,
+        links=0.4,
+        size=0.25,
+        smaller_cohesion=-0.5,
+        larger_cohesion=0.3,
+        blandness=0.4,
     ),
 )
-TAUGHT_COSTS = COSTS
-# Under "auto", branches are one theme from either cosine up: of their words, or of their vectors.
-SAME_WORDS, SAME_MEANING = 0.55, 1.0
-# The most topics under "auto". More are a list that nobody reads.
+
+# --- The number of topics under "auto" ---
+
+# Branches are one theme from this cosine between their words up.
+SAME_THEME = 0.55
+# The topics are at most this many times the root of the number of documents. More are mostly
+# duplicates and scraps, and the subtopics keep what is finer.
+TOPICS_PER_ROOT = 0.45
+# There may be more, if a share this large of the further ones' close links stays inside them.
+CLEAR_BORDER = 0.85
+# The most topics. More are a list that nobody reads.
 MAX_AUTO_TOPICS = 50
 
 # --- Inner topics ---
