@@ -184,26 +184,16 @@ WORD_COST = MergeCost(1.0, 0.75, 0.0, 0.0, 0.2, -0.2, 0.28, 0.33)
 # Fine merges go mostly by links, which join a family of paraphrases to its theme. The last this
 # many go mostly by words, which keep a small theme apart from a large one.
 BROAD_BRANCHES = 30
-# The fine cost, for long and for short texts. Texts of other lengths get a blend of the two.
+# The costs for long and for short texts; other lengths get a blend. The weights are of the mean
+# product, the word and the vector distance, links, size, the two cohesions, and blandness.
 FINE_COSTS = (
-    MergeCost(0.85, 0.5, 0.15, links=1.1, size=0.25),
-    MergeCost(vector_distance=0.2, links=1.1, size=0.55, smaller_cohesion=0.4),
+    MergeCost(0.85, 0.5, 0.15, 1.1, 0.25, 0.0, 0.0, 0.0),
+    MergeCost(0.0, 0.0, 0.2, 1.1, 0.55, 0.4, 0.0, 0.0),
 )
-# The broad cost, likewise. The positional weights are those of the three distances.
+# The term for links grows with size too, so a negative weight of size only offsets that.
 BROAD_COSTS = (
-    MergeCost(
-        1.5, 1.1, 0.35, size=0.1, smaller_cohesion=-0.45, larger_cohesion=0.45, blandness=0.45
-    ),
-    MergeCost(
-        0.2,
-        0.25,
-        0.8,
-        links=0.4,
-        size=0.25,
-        smaller_cohesion=-0.5,
-        larger_cohesion=0.3,
-        blandness=0.4,
-    ),
+    MergeCost(1.5, 1.1, 0.35, 0.0, 0.1, -0.45, 0.45, 0.45),
+    MergeCost(0.6, 0.25, 0.8, 0.4, -0.1, -0.5, 0.3, 0.4),
 )
 
 # --- The number of topics under "auto" ---
