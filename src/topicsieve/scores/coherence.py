@@ -1,4 +1,4 @@
-"""x"""
+"""Coherence: whether a topic's top words occur together in a reference corpus."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
