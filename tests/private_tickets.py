@@ -59,7 +59,7 @@ def leaked(path, secrets=SECRETS):
         found.append(json.dumps(json.loads(archive.read("contents.json")), ensure_ascii=False))
         for name in archive.namelist()[1:]:
             assert np.load(io.BytesIO(archive.read(name))).dtype.kind in "biuf"
-    text = re.sub(r"#[0-9a-f]{16}:[0-9a-f]{8}", "", "".join(found).lower())
+    text = re.sub(r"#[0-9a-f]{16}-[0-9a-f]{8}", "", "".join(found).lower())
     words = set(re.findall(r"[^\W_]+", found[1].lower()))
     starts = {secret[:5] for secret in secrets if secret.isalpha()}
     return [s for s in secrets if s in words or (len(s) > 6 and s in text)] + sorted(starts & words)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, row_sums
+from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.classification.blend import Blend
 from topicsieve.classification.features import Features
 from topicsieve.classification.linear import (
@@ -76,7 +76,7 @@ class Ensemble(Storable):
         """Return parts x documents x classes, and which documents have any known feature."""
         scaled = terms.scale(features.terms, self.scales)
         scores = [model.decision_function(scaled) for model in self.term_models]
-        known = row_sums(scaled) > 0
+        known = np.diff((scaled.data > 0).nonzero()[0].searchsorted(scaled.indptr)) > 0
         for model, block in zip(self.vector_models, features.vectors, strict=True):
             scores.append(model.decision_function(block))
             known |= block.any(axis=1)

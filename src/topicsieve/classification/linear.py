@@ -7,9 +7,8 @@ spares each fold a copy of the features.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints, membership, row_sums, scale_rows
+from topicsieve.arrays import Counts, Floats, Ints, membership, row_sums, scale_rows, sparse_rows
 from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.svm import BIAS_FEATURE, svm_epoch
 from topicsieve.storage.checks import require_array
@@ -80,19 +79,23 @@ def fit_naive_bayes(features: Counts, codes: Ints) -> tuple[LinearModel, LinearM
     """
     totals = membership(codes) @ features
     sizes = row_sums(totals)
-    totals = scale_rows(totals, sizes.mean() / np.maximum(sizes, 1e-20)).tocoo()
+    totals = scale_rows(totals, sizes.mean() / np.maximum(sizes, 1e-20)).tocsc().tocoo()
     overall = np.bincount(totals.col, totals.data, features.shape[1]).astype(np.float32)
     in_other_classes = np.maximum(overall[totals.col] - totals.data, 0)
 
-    multinomial = np.zeros(totals.shape[::-1], np.float32)
-    multinomial[totals.col, totals.row] = np.log1p(totals.data / _MULTINOMIAL_ALPHA)
-    complement = np.repeat(-np.log1p(overall / _COMPLEMENT_ALPHA)[:, None], len(sizes), axis=1)
-    complement[totals.col, totals.row] = -np.log1p(in_other_classes / _COMPLEMENT_ALPHA)
+    multinomial, complement = np.zeros((2, *totals.shape[::-1]), np.float32)
+    cells = totals.col.astype(np.intp) * len(sizes) + totals.row  # In the order of memory.
+    multinomial.put(cells, np.log1p(totals.data / _MULTINOMIAL_ALPHA))
+    complement[:] = -np.log1p(overall / _COMPLEMENT_ALPHA)[:, None]
+    complement.put(cells, -np.log1p(in_other_classes / _COMPLEMENT_ALPHA))
     bias = np.zeros(len(sizes), np.float32)
     return LinearModel(multinomial, bias), LinearModel(complement, bias)
 
 
 def _as_sparse(features: Counts | Floats) -> Counts:
     if isinstance(features, np.ndarray):
-        return sparse.csr_matrix(features, dtype=np.float32)
+        n_rows, width = features.shape
+        columns = np.tile(np.arange(width, dtype=np.int32), n_rows)
+        values = features.astype(np.float32, copy=False).ravel()
+        return sparse_rows(values, columns, np.arange(n_rows + 1) * width, width)
     return features.astype(np.float32, copy=False)

@@ -22,6 +22,7 @@ from topicsieve.arrays import (
 from topicsieve.classification.linear import balanced_weights
 from topicsieve.corpus import TokenStream
 from topicsieve.engine.initialisation import damped
+from topicsieve.kernels.threads import row_ranges
 from topicsieve.storage.checks import require, require_array, require_texts
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.text.hashing import RareWord, are_rare, hash_rare, salt_for
@@ -35,6 +36,8 @@ _STEM_LETTERS = 5
 MAX_BIGRAMS = 200_000
 # Bigrams are learned from this many first words of each document. Later ones classify no better.
 _BIGRAM_WORDS = 200
+# Tokens whose terms are counted at a time. Their working arrays then stay in the processor's cache.
+_BLOCK_TOKENS = 50_000
 # Titles and opening lines name the subject. This is added to a term's damped count, by the position
 # of its first occurrence: the first word counts as three, and the bonus fades over some 15 words.
 _OPENING_BONUS = np.append(2 * np.exp(-np.arange(120) / 15), 0).astype(np.float32)
@@ -116,13 +119,19 @@ class TermFeatures(Storable):
         stream, n_words = documents.stream, self.first_stem
         words = np.where(stream.tokens < n_words, stream.tokens, -1)
         stems = self._find_stems(stream)
-        bigrams = self._find_bigrams(words, stream.document_offsets)
-        widths = n_words, len(self.stems), len(self.bigrams)
-        tables = [
-            count_terms(terms, stream.document_offsets, width, opening_bonus=self.ordered)
-            for terms, width in zip((words, stems, bigrams), widths, strict=True)
-        ]
-        table = sparse.hstack(tables, format="csr")
+
+        def count(first: int, stop: int) -> Counts:
+            offsets = stream.document_offsets[first : stop + 1]
+            own, offsets = slice(offsets[0], offsets[-1]), offsets - offsets[0]
+            terms = np.stack([words[own], stems[own], self._find_bigrams(words[own], offsets)])
+            terms += (terms >= 0) * np.array([[0], [self.first_stem], [self.first_bigram]])
+            return count_terms(terms, offsets, self.n_terms, opening_bonus=self.ordered)
+
+        if len(words) <= _BLOCK_TOKENS:
+            table = count(0, len(stream.document_offsets) - 1)
+        else:
+            blocks = row_ranges(stream.document_offsets, _BLOCK_TOKENS)
+            table = sparse.vstack([count(*rows) for rows in blocks], format="csr")
         return table if documents.unordered is None else self.add_words(table, documents.unordered)
 
     def add_words(self, table: Counts, counts: Counts) -> Counts:
@@ -178,8 +187,12 @@ class TermFeatures(Storable):
             previous = np.roll(words, 1).astype(np.int64)
             previous[offsets[offsets < len(words)]] = -1
             keys = np.where((previous >= 0) & (words >= 0), previous * self.first_stem + words, -1)
+            # Keys are found faster in order. This is close to ``argsort``, in a third of its time.
+            n_low_bits = max(2 * self.first_stem.bit_length() - 31, 0)
+            order = np.sort(keys >> n_low_bits << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+            keys = keys[order]
             nearest = self.bigrams.searchsorted(keys)
-            np.copyto(found, nearest, where=self.bigrams.take(nearest, mode="clip") == keys)
+            found[order] = np.where(self.bigrams.take(nearest, mode="clip") == keys, nearest, -1)
         return found
 
     @cached_property
@@ -205,11 +218,12 @@ class TermFeatures(Storable):
 def count_terms(terms: Ints, offsets: Ints, n_terms: int, *, opening_bonus: bool = False) -> Counts:
     """Return documents x terms, with ``1 + log(count)`` in each cell.
 
-    Document d is ``terms[offsets[d]:offsets[d + 1]]``, in which -1 stands for no term.
+    Document d is ``terms[..., offsets[d]:offsets[d + 1]]``, in which -1 stands for no term. With
+    two dimensions, each token has several terms.
     """
     lengths = np.diff(offsets)
     row_starts = np.arange(len(offsets)) * n_terms
-    positions = np.arange(len(terms)) - np.repeat(offsets[:-1], lengths)
+    positions = np.arange(terms.shape[-1]) - np.repeat(offsets[:-1], lengths)
     # One sort brings each cell's tokens together, its first occurrence in front: the position
     # rides in the last 7 bits.
     keys = (np.repeat(row_starts[:-1], lengths) + terms) << 7

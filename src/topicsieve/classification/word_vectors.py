@@ -36,8 +36,7 @@ class WordVectorFeatures(Storable):
     ----------
     first_column : int
         The first column that has a vector.
-    vectors : ndarray of shape (n_columns + 1, n_dimensions)
-        The last row is zeros, and serves every other column.
+    vectors : ndarray of shape (n_columns, n_dimensions)
     centre : ndarray of shape (n_dimensions,)
         The mean vector of the training documents, which is subtracted.
     """
@@ -68,7 +67,6 @@ class WordVectorFeatures(Storable):
     @classmethod
     def _centred(cls, first_column: int, vectors: Floats, table: Counts) -> Self:
         zeros = np.zeros(vectors.shape[1], np.float32)
-        vectors = np.vstack([vectors, zeros])
         uncentred = cls(first_column, vectors, zeros).transform(_sample(table, _CENTRE_DOCUMENTS))
         return cls(first_column, vectors, uncentred.mean(axis=0))
 
@@ -76,8 +74,9 @@ class WordVectorFeatures(Storable):
         """Return a vector of unit length for each document, or zeros if no word has one."""
         # As unsigned numbers, the columns before the first lie beyond the last.
         rows = (table.indices - self.first_column).astype(np.uint32)
-        rows = np.minimum(rows, len(self.vectors) - 1).astype(np.int32)
-        sums = sparse_rows(table.data, rows, table.indptr, len(self.vectors)) @ self.vectors
+        cells = np.flatnonzero(rows < len(self.vectors))
+        own = table.data[cells], rows[cells].view(np.int32), cells.searchsorted(table.indptr)
+        sums = sparse_rows(*own, len(self.vectors)) @ self.vectors
         return centred_rows(centred_rows(sums), self.centre)
 
     def _check_stored(self) -> None:

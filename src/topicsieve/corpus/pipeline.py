@@ -12,7 +12,7 @@ import polars as pl
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
-from topicsieve.arguments import check_settings
+from topicsieve.arguments import check_arguments, check_settings
 from topicsieve.arrays import Array, Counts, Ints
 from topicsieve.corpus.documents import Corpus, Kind, as_corpus
 from topicsieve.errors import InputError, warn
@@ -382,6 +382,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         -------
         TextPipeline
         """
+        check_arguments(type(self), vars(self))
         if not self.hash_words:
             return self
         hashed, is_fitted = copy(self), hasattr(self, "vocabulary_")

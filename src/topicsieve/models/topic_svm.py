@@ -19,7 +19,7 @@ from topicsieve.classification.labels import (
     require_classes,
 )
 from topicsieve.classification.linear import fit_svm
-from topicsieve.corpus import Corpus, as_corpus
+from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.disclda import DiscLDA
@@ -165,10 +165,10 @@ class TopicSVM(ClassifierMixin, Storable, BaseEstimator):
         return self.svm_.decision_function(np.sqrt(_project(self.model_, as_corpus(X))))
 
     def _for_file(self) -> Self:
-        stored = copy(self)
-        if self.model is not None and self.model.pipeline is not None and hasattr(self, "model_"):
+        stored, settings = copy(self), getattr(self.model, "pipeline", None)
+        if self.model and isinstance(settings, TextPipeline) and hasattr(self, "model_"):
             stored.model = copy(self.model)
-            stored.model.pipeline = self.model.pipeline.hashed(like=self.model_.pipeline_)
+            stored.model.pipeline = settings.hashed(like=self.model_.pipeline_)
         return stored
 
     def _check_stored(self) -> None:

@@ -1,6 +1,6 @@
 """The salted hashes that stand for words in a saved model.
 
-A hash is a string, "#digest:salt", so it can take a word's place in any list, and says by itself
+A hash is a string, "#digest-salt", so it can take a word's place in any list, and says by itself
 how to test a word against it. It hides a word from a reader, but not from someone who guesses it.
 """
 
@@ -15,7 +15,7 @@ from topicsieve.arrays import Bools
 
 # With 64 bits, two of a million words collide in one model out of thirty million.
 _DIGEST_BYTES, _SALT_BYTES = 8, 4
-_HASH = re.compile(f"#[0-9a-f]{{{2 * _DIGEST_BYTES}}}:([0-9a-f]{{{2 * _SALT_BYTES}}})")
+_HASH = re.compile(f"#[0-9a-f]{{{2 * _DIGEST_BYTES}}}-[0-9a-f]{{{2 * _SALT_BYTES}}}")
 
 
 class RareWord(str):
@@ -39,12 +39,12 @@ def salt_for(words: Iterable[str]) -> str:
     """
     joined = "\n".join(words)
     first = _HASH.search(joined)
-    return first[1] if first else _digest(joined, _SALT_BYTES)
+    return _salt_of(first[0]) if first else _digest(joined, _SALT_BYTES)
 
 
 def hash_word(word: str, salt: str) -> str:
     """Return a word's hash. A hash stays as it is."""
-    return word if is_hash(word) else f"#{_digest(salt + word, _DIGEST_BYTES)}:{salt}"
+    return word if is_hash(word) else f"#{_digest(salt + word, _DIGEST_BYTES)}-{salt}"
 
 
 def hash_rare(words: Iterable[str], salt: str) -> list[str]:
@@ -66,7 +66,7 @@ class Hashes:
     """The hashes among some terms, against which words can be tested. False if there is none."""
 
     def __init__(self, terms: Iterable[str]) -> None:
-        self._hashes = {part for term in filter(is_hash, terms) for part in term.split(" ")}
+        self._hashes = set(_HASH.findall("\n".join(terms)))
         self._salts = sorted(set(map(_salt_of, self._hashes)))
 
     def __bool__(self) -> bool:
@@ -79,7 +79,7 @@ class Hashes:
 
 
 def _salt_of(hashed: str) -> str:
-    return hashed.partition(":")[2][: 2 * _SALT_BYTES]
+    return hashed.partition("-")[2]
 
 
 def _digest(text: str, n_bytes: int) -> str:
