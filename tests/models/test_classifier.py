@@ -148,3 +148,22 @@ def test_old_file_whose_topics_had_a_weight_of_their_own_keeps_its_confidence():
     doubt = 1 - model.predict_proba(texts).max(axis=1)
     np.testing.assert_allclose(doubt, [6.2e-5, 9.0e-5, 1.0e-4], rtol=0.35)
     assert sum(model.part_weights_.values()) == pytest.approx(1)
+
+
+def topic_words(model):
+    return set(np.array(model.vocabulary_)[model.seen_words_])
+
+
+def test_topics_leave_out_stop_words_in_any_spelling():
+    texts = ["ΕΙΝΑΙ ΓΑΤΑ ΚΑΙ ΣΚΥΛΟΣ", "ΕΙΝΑΙ ΓΑΤΑ", "ΕΙΝΑΙ ΤΡΕΝΟ ΚΑΙ ΠΛΟΙΟ", "ΕΙΝΑΙ ΤΡΕΝΟ"]
+    pipeline = ts.TextPipeline(language="el", stop_words=None)
+    model = ts.TopicClassifier(pipeline=pipeline, random_state=0).fit(texts, [0, 0, 1, 1])
+    assert topic_words(model) == {"γατα", "σκυλος", "τρενο", "πλοιο"}
+
+
+def test_topics_keep_a_word_that_is_a_stop_word_of_a_second_language():
+    english = ["The man was in the war, and he is at home", "It is the car that we had for a day"]
+    german = ["Das ist nicht der Zug, und ich bin mit dem Auto auf der Reise"] * 8
+    model = ts.TopicClassifier(random_state=0).fit(english * 50 + german, [0, 1] * 54)
+    assert model.pipeline_.languages_ == ["en", "de"]
+    assert topic_words(model) & {"man", "war", "the", "der"} == {"man", "war"}

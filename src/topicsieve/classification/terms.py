@@ -172,9 +172,8 @@ class TermFeatures(Storable):
         unlinked = np.flatnonzero((stems < 0) & (stream.tokens < self.first_stem))
         if len(unlinked):
             words, numbers = np.unique(stream.tokens[unlinked], return_inverse=True)
-            stems[unlinked] = self._stems_of([stream.vocabulary[w] for w in words.tolist()])[
-                numbers
-            ]
+            spelled = [stream.vocabulary[word] for word in words.tolist()]
+            stems[unlinked] = self._stems_of(spelled)[numbers]
         return stems
 
     def _stems_of(self, words: Sequence[str]) -> Ints:

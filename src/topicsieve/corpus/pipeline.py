@@ -137,7 +137,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         state=(
             "kind", "has_words", "n_input_words", "main_modality", "languages", "rules",
             "stop_words", "phrases", "vocabulary", "modalities", "removed_words", "rare_columns",
-            "n_documents",
+            "n_documents", "homographs",
         ),
     )  # fmt: skip
     _caches = ("_analyser", "_stop_hashes", "_lookup")
@@ -155,6 +155,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
     removed_words_: pl.DataFrame
     rare_columns_: Ints  # The words that only one document had.
     n_documents_: int
+    homographs_: frozenset[str]  # A second language's stop words that the main one uses as words.
 
     def __init__(
         self,
@@ -364,11 +365,17 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         return self._lookup.columns(self.main_modality_, list(words))
 
     def function_words(self) -> frozenset[str]:
-        """Return the languages' built-in stop words as they are spelled here, removed or not."""
-        lists, languages = self._lists(self._analyser), Detected(self.languages_)
+        """List the built-in stop words of ``languages_``, whether or not they are removed.
+
+        Returns
+        -------
+        frozenset of str
+            Spelled as in ``vocabulary_``.
+        """
+        languages = Detected(self.languages_, homographs=self.homographs_)
         own_tokens = self.kind_ == "texts" and self.tokenizer is None
         as_written = None if own_tokens else [*self.vocabulary_, *self.stop_words_]
-        return frozenset(lists.built_in(languages, as_written))
+        return frozenset(self._lists(self._analyser).built_in(languages, as_written))
 
     def hashed(self, like: "TextPipeline | None" = None) -> Self:
         """Return the copy that a saved model holds: it counts alike, but has hashes for words.
@@ -393,18 +400,13 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             analyser = Analyser(WordRules(join_codes=True, merge_variants=True))
             salt = salt_for(sorted(chain(*lists.values())))
         else:
-            analyser, salt = fitted._analyser, fitted.salt()
+            analyser, salt = fitted._analyser, salt_for(fitted.vocabulary_)
         for name, entries in lists.items():
             if entries:
                 setattr(hashed, name, hash_entries(entries, analyser, salt))
         if is_fitted:
             hashed._hash_fitted_words(salt)
         return hashed
-
-    def salt(self) -> str:
-        """Return the salt of this fit's hashes. Saving and loading do not change it."""
-        self._require("vocabulary_")
-        return salt_for(self.vocabulary_)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the vocabulary, as an array of shape (n_words,)."""
@@ -537,7 +539,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
 
     def _fit_tokens(self, tokens: Tokens) -> Tokens:
         """Set the rules for token lists or counts, which lose stop words only if asked to."""
-        self.n_input_words_ = len(tokens.words)
+        self.n_input_words_, self.homographs_ = len(tokens.words), frozenset()
         named = self._named_languages()
         detect = named is None and self.phrases is True
         self.languages_ = (detect_languages(tokens) if detect else named or Detected([])).languages
@@ -555,7 +557,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         raw = Analyser(first, tokenizer=self.tokenizer).tokenise(texts, self.n_jobs)
         self.n_input_words_ = len(raw.words)
         detected = self._named_languages() or detect_languages(raw)
-        self.languages_ = detected.languages
+        self.languages_, self.homographs_ = detected.languages, detected.homographs
         rules, min_df = self._rules_for(detected, first, len(raw)), default_min_df(len(raw))
         if rules.scan_options != first.scan_options:
             raw = Analyser(rules).tokenise(texts, self.n_jobs)
@@ -684,9 +686,6 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
     def _for_file(self) -> Self:
         return self.hashed()
 
-    def _spelled(self, corpus: Corpus) -> pl.Series:
-        return self.normalise(corpus)
-
     def _counts(self, terms: dict[str, Tokens]) -> Counts:
         return self._lookup.count(terms, self.n_jobs)
 
@@ -786,7 +785,8 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         require(self.has_words_ in (True, False), "its pipeline is damaged")
         for words in (self.vocabulary_, self.phrases_, self.stop_words_, list(self.modalities_)):
             require_texts(words, "words")
-        require(isinstance(self.stop_words_, frozenset), "its stop words are damaged")
+        for stop_words in (self.stop_words_, self.homographs_):
+            require(isinstance(stop_words, frozenset), "its stop words are damaged")
         require_table(
             self.removed_words_, "removed words", dict.fromkeys(["word", "reason"], pl.String)
         )

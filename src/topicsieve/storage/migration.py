@@ -99,7 +99,12 @@ _ADDED_ARGUMENTS: dict[str, dict[str, Any]] = {
 }
 _MODEL_STATE: dict[str, Any] = {"baseline": None, "passage_length": None, "recorded_warnings": []}
 _ADDED_STATE: dict[str, dict[str, Any]] = {
-    "text_pipeline": {"rules": None, "rare_columns": np.empty(0, np.int64), "n_documents": 0},
+    "text_pipeline": {
+        "rules": None,
+        "rare_columns": np.empty(0, np.int64),
+        "n_documents": 0,
+        "homographs": frozenset(),
+    },
     **dict.fromkeys(_TOPIC_MODELS, _MODEL_STATE),
     # Format 1 does not say whether the words were at chance, so no warning is given.
     "topic_model": _MODEL_STATE | {"above_chance": True, "encoder_name": None},

@@ -14,7 +14,8 @@ import numpy as np
 from topicsieve.arrays import Bools
 
 # With 64 bits, two of a million words collide in one model out of thirty million.
-_DIGEST_BYTES, _SALT_BYTES = 8, 4
+_DIGEST_BYTES = 8
+_SALT_BYTES, _SEED_BYTES = 4, 16
 _HASH = re.compile(f"#[0-9a-f]{{{2 * _DIGEST_BYTES}}}-[0-9a-f]{{{2 * _SALT_BYTES}}}")
 
 
@@ -40,6 +41,11 @@ def salt_for(words: Iterable[str]) -> str:
     joined = "\n".join(words)
     first = _HASH.search(joined)
     return _salt_of(first[0]) if first else _digest(joined, _SALT_BYTES)
+
+
+def seed_for(words: Iterable[str]) -> int:
+    """Return a random seed that only someone who has all the words can find."""
+    return int(_digest("\n".join(words), _SEED_BYTES), 16)
 
 
 def hash_word(word: str, salt: str) -> str:

@@ -11,7 +11,7 @@ import polars as pl
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Ints
 from topicsieve.errors import InputError
-from topicsieve.text.hashing import salt_for
+from topicsieve.text.hashing import seed_for
 from topicsieve.text.sources import (
     FEW_TEXTS,
     MANY_COPIES,
@@ -124,7 +124,7 @@ def rare_words_last(words: pl.DataFrame) -> pl.DataFrame:
     rare = words.filter("rare").sort("word")
     if rare.is_empty():
         return words
-    rng = np.random.default_rng(int(salt_for(rare["word"].to_list()), 16))
+    rng = np.random.default_rng(seed_for(rare["word"].to_list()))
     return pl.concat([words.filter(~pl.col("rare")), rare[rng.permutation(len(rare))]])
 
 
