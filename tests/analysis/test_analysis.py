@@ -10,7 +10,6 @@ from polars.testing import assert_frame_equal
 
 import topicsieve as ts
 from ticket_analysis import THEMES, TICKETS, known_analysis, known_model, main_topics, with_rows
-from topicsieve.analysis.findings import _inner_topics
 from topicsieve.analysis.methods import theme_facts
 from topicsieve.errors import silenced
 
@@ -124,16 +123,6 @@ def test_a_footer_makes_no_twins_no_misfits_and_no_likeness():
     found = analysis.similar(rows.filter(theme="invoice", channel="email")["ticket"][:3].to_list())
     assert set(found["theme"]) == {"invoice"}
     assert len(set(found["channel"])) == 3
-
-
-def test_the_strands_of_a_large_topic_include_its_odd_ones():
-    rows = pl.concat(
-        [TICKETS.filter(pl.col("theme").is_in(THEMES[:2])), TICKETS.filter(theme="invoice")[:25]]
-    )
-    strands = _inner_topics(ts.TopicModel(1, random_state=0).fit(rows["text"]))
-    assert len(strands) == 6
-    assert strands["share"].is_sorted(descending=True)
-    assert strands["words"].str.contains("invoice|vat").any()
 
 
 def test_a_mixture_of_themes_is_called_a_catch_all():

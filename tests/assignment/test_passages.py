@@ -55,7 +55,8 @@ def test_passages_add_up_to_one_row_for_each_input_row(analysis):
     assert documents["flag"].head(-2).null_count() == len(LONG) - 2
     own = passages.filter(document_id=LONG["ticket"][3])
     assert own["passage"][0] == LONG["ticket"][3] + "/1"
-    lengths = np.asarray(analysis.model.pipeline_.transform(own["text"]).sum(axis=1)).ravel()
+    content = analysis.model.content_counts(analysis.model.count(own["text"]))
+    lengths = np.asarray(content.sum(axis=1)).ravel()
     expected = lengths @ analysis.model.transform(own["text"]) / lengths.sum()
     shares = documents.select(analysis.model.get_feature_names_out().tolist()).to_numpy()
     np.testing.assert_allclose(shares[3], expected, atol=1e-5)

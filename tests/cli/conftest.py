@@ -17,6 +17,8 @@ class Outcome(NamedTuple):
 def run(tmp_path, monkeypatch, capsys):
     """Runs a command line in a folder that holds tickets.csv. It must succeed unless told."""
     monkeypatch.chdir(tmp_path)
+    # "--encoder auto" finds no encoder, so nothing is downloaded.
+    monkeypatch.setattr("topicsieve.encoders.loading._default", lambda n_jobs: None)
     TICKETS.head(400).write_csv("tickets.csv")
 
     def run_command(line, *, fails=False):

@@ -122,8 +122,9 @@ def test_a_split_draws_on_the_models_correlations_and_does_not_save_them_twice(m
     model = ts.TopicModel(3, correlations=links, random_state=0)
     analysis, used, fit = ts.Analysis(model, TICKETS.head(400)), [], ts.TopicModel.fit
     monkeypatch.setattr(ts.TopicModel, "fit", lambda m, X: used.append(m.correlations) or fit(m, X))
-    divided = analysis.split(0, 2).model
-    assert (used, divided.edits_[0].part_model.correlations) == ([links], None)
+    n_parts = len(model.subtopics().filter(topic=2)) + 1  # More than the tree can give.
+    divided = analysis.split(2, n_parts).model
+    assert (set(used), divided.edits_[0].part_model.correlations) == ({links}, None)
     assert set(divided.assign(LATER["text"])) >= {0, 1, 2, 3}
 
 

@@ -89,9 +89,9 @@ def test_a_word_of_an_unquoted_document_is_nowhere_in_the_report(tmp_path, in_ba
     else:
         ts.Analysis(model, table).save(tmp_path / "results")
     page = (tmp_path / "results" / "report.html").read_text("utf-8")
-    quotes = " ".join(re.findall(r'<ul class="quotes">.*?</ul>', page, re.DOTALL))
+    quotes = " ".join(re.findall(r'<p dir="auto">.*?</p>', page, re.DOTALL))
     quoted = {secret for secret in secrets if secret in quotes}
-    assert 0 < len(quoted) <= 48
+    assert 0 < len(quoted) <= 8 * 6 + len(model.subtopics())
     assert {secret for secret in secrets if secret in page} == quoted
 
 

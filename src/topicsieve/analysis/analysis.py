@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import polars as pl
 
 from topicsieve.analysis import folder, methods
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
-from topicsieve.analysis.examples import example_table
+from topicsieve.analysis.examples import example_table, subtopic_examples
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.folder import Lineage, Revision
 from topicsieve.analysis.outputs import Location, write_page
@@ -22,7 +22,7 @@ from topicsieve.assignment.document_table import document_table, found_documents
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.curation import requests
-from topicsieve.curation.edits import Edit
+from topicsieve.curation.edits import Edit, with_subtopics
 from topicsieve.curation.requests import Topic
 from topicsieve.curation.retrieval import learn_similarity, rows_with_words
 from topicsieve.curation.splitting import split
@@ -165,15 +165,35 @@ class Analysis:
         """
         return summary_tables(self._findings)[folder.TOPICS]
 
-    def examples(self) -> pl.DataFrame:
-        """List the typical and random documents that the report shows.
+    def subtopics(self) -> pl.DataFrame:
+        """Describe the subtopics, as subtopics.csv does. This needs a `TopicModel`.
 
         Returns
         -------
         polars.DataFrame
-            A row for each example: topic, kind, document and passage.
+            A row for each subtopic: its name, topic, documents, share_of_topic, words, any trend,
+            and a typical document. ``easy_to_miss`` is its rank in the short list, or null.
         """
-        return example_table(self._findings.examples)
+        with_subtopics(self.model.unedited)
+        return summary_tables(self._findings)[folder.SUBTOPICS]
+
+    def examples(self, level: Literal["topic", "subtopic"] = "topic") -> pl.DataFrame:
+        """List typical and random documents: for topics, those that the report shows.
+
+        Parameters
+        ----------
+        level : "topic" or "subtopic", default "topic"
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each example: topic or subtopic, kind, document and passage.
+        """
+        if level == "topic":
+            return example_table(self._findings.examples)
+        if level != "subtopic":
+            raise InputError(f'level must be "topic" or "subtopic", not {level!r}.')
+        return example_table(subtopic_examples(self._assignment, self.subtopics()), level)
 
     def documents(self) -> pl.DataFrame:
         """Give each document its topic, as document_table.csv does.
@@ -183,7 +203,8 @@ class Analysis:
         Returns
         -------
         polars.DataFrame
-            A row for each input row: its own columns, then topic, topic_name, flag and the shares.
+            A row for each input row: its own columns, then topic, topic_name, any subtopic and
+            subtopic_name, flag and the shares.
         """
         return document_table(self._assignment)
 
@@ -368,8 +389,13 @@ class Analysis:
         """
         return self._edited(requests.drop(self.model, topics))
 
-    def split(self, topic: Topic, n_parts: int | None = None) -> Self:
-        """Search one topic's documents for themes, and make each a topic. No other document moves.
+    def split(
+        self, topic: Topic, n_parts: int | None = None, *, subtopics: Sequence[int] | None = None
+    ) -> Self:
+        """Divide a topic into several. No document of another topic moves.
+
+        A `TopicModel`'s topic is divided as its tree divides it, with each subtopic kept whole. If
+        that gives too few parts, or with another model, its documents are searched afresh.
 
         Parameters
         ----------
@@ -377,13 +403,16 @@ class Analysis:
             The topic's number or name.
         n_parts : int, optional
             The number of parts. The default is as many as are clearly unlike.
+        subtopics : list of int, optional
+            Instead, make one new topic of just these subtopics.
 
         Returns
         -------
         Analysis
-            A copy in which the largest part keeps the topic's number, and the others come last.
+            A copy in which the largest part, or what is left, keeps the topic's number, and the
+            others come last.
         """
-        return self._edited(split(self._assignment, topic, n_parts))
+        return self._edited(split(self._assignment, topic, n_parts, subtopics))
 
     def categorise(self, topics: Topic | Sequence[Topic], category: str | None) -> Self:
         """Put topics in a named category.

@@ -137,11 +137,11 @@ class Breakdown:
             return None
         return shares_by(self.periods, main_topics, names).rename({"group": "period"})
 
-    def trends(self, main_topics: Ints, n_topics: int) -> pl.Series:
-        """Return "rising", "falling" or null for each topic. This needs dates."""
+    def trends(self, main_topics: Ints, n_topics: int, *, corrected: bool = False) -> pl.Series:
+        """Return the `recent_trends` of topics or subtopics. This needs dates."""
         assert self.periods is not None
         shares = shares_by(self.periods, main_topics, [""] * n_topics)
-        return pl.Series(recent_trends(shares, n_topics), dtype=pl.String)
+        return pl.Series(recent_trends(shares, n_topics, corrected=corrected), dtype=pl.String)
 
 
 def column(corpus: Corpus, name: str) -> pl.Series:

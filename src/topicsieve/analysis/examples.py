@@ -8,45 +8,94 @@ import polars as pl
 from topicsieve.arrays import largest
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.tables.input_rows import document_ids
-from topicsieve.tables.profiles import choose_examples
+from topicsieve.tables.profiles import choose_examples, profile_topics
 from topicsieve.tables.quoting import Excerpt, alias, excerpt, id_alias, masked_start
-from topicsieve.tables.topics import top_words
+from topicsieve.tables.topics import NAME_WORDS, top_words
 from topicsieve.text.masking import mask
+
+# Its topic or subtopic, its kind, the "pieces" of its excerpt, a "label" for the report, and an
+# "id" for the analyst.
+Example = dict[str, Any]
 
 _MARKED_WORDS = 15  # Top words of a topic that are highlighted in its examples.
 _SEARCHED_LENGTH = 2000  # Characters of a long text that are searched for an excerpt.
+_LISTED_WORDS = 25  # Shown of a document that has no text.
 _TYPICAL, _RANDOM = 5, 3  # How many of each are shown for a topic.
 _MOST_EXAMPLES = 2400  # In all; with hundreds of topics each gets fewer, to keep a report small.
 
 
-def topic_examples(assignment: Assignment, *, is_sample: bool) -> list[dict[str, Any]]:
-    """Return typical and random documents of each topic, with its top words marked.
+def topic_examples(assignment: Assignment, *, is_sample: bool) -> list[Example]:
+    """Return typical and random documents of each topic.
 
-    Each has its topic, kind, the ``pieces`` of its excerpt, a ``label`` for the report, and an
-    ``id`` for the analyst. The rows of a sample are not the input's, so its aliases name none.
+    The rows of a sample are not the input's, so with ``is_sample`` no alias names a row.
     """
-    model, ids = assignment.model, document_ids(assignment.corpus)
+    model = assignment.model
     marked = top_words(model.components_, model.vocabulary_, model.topic_shares_, _MARKED_WORDS)
     room = max(2, _MOST_EXAMPLES // assignment.n_topics)
     n_random = min(_RANDOM, (room + 1) // 3)
-    found = []
+    ids, found = document_ids(assignment.corpus), []
     for topic, words in enumerate(marked):
         rows = np.flatnonzero(assignment.main == topic)
-        chosen = choose_examples(
-            assignment.profiles, rows, min(_TYPICAL, room - n_random), n_random
-        )
+        n_typical = min(_TYPICAL, room - n_random)
+        chosen = choose_examples(assignment.profiles, rows, n_typical, n_random)
         found += [
-            {
-                "topic": topic,
-                "kind": kind,
-                "id": id_alias(name, row) if not is_sample else mask(name),
-                "label": alias(name, row) if not is_sample else mask(name),
-                "pieces": _excerpt(assignment, row, set(words)),
-            }
-            for kind, picked in zip(("typical", "random"), chosen, strict=True)
-            for row, name in zip(picked, ids.gather(picked).fill_null(""), strict=True)
+            {"topic": topic, **one} for one in _quote(assignment, ids, chosen, words, is_sample)
         ]
     return found
+
+
+def subtopic_examples(
+    assignment: Assignment,
+    subtopics: pl.DataFrame,
+    n_typical: int = _TYPICAL,
+    n_random: int = _RANDOM,
+    *,
+    is_sample: bool = False,
+) -> list[Example]:
+    """Return the same as `topic_examples` for each row of a table of subtopics."""
+    assert assignment.subtopics is not None
+    profiles = profile_topics(assignment.counts, assignment.subtopics, len(subtopics))
+    ids, found = document_ids(assignment.corpus), []
+    column_of = {word: column for column, word in enumerate(assignment.model.vocabulary_)}
+    for subtopic, words in enumerate(subtopics["words"].str.split(", ").to_list()):
+        rows = np.flatnonzero(assignment.subtopics == subtopic)
+        # The centre of a few documents is vague, so typical ones must also show a leading word.
+        leading = [column_of[word] for word in words[:NAME_WORDS] if word in column_of]
+        showing = rows[assignment.counts[rows][:, leading].getnnz(axis=1) > 0]
+        typical, _ = choose_examples(profiles, showing if len(showing) else rows, n_typical, 0)
+        _, others = choose_examples(profiles, np.setdiff1d(rows, typical), 0, n_random)
+        quoted = _quote(assignment, ids, (typical, others), words, is_sample)
+        found += [{"subtopic": subtopic, **one} for one in quoted]
+    return found
+
+
+def example_table(examples: list[Example], level: str = "topic") -> pl.DataFrame:
+    """Return examples as a table: topic or subtopic, kind, document and passage."""
+    rows = [
+        (row[level], row["kind"], row["id"], "".join(text for text, _ in row["pieces"]))
+        for row in examples
+    ]
+    schema = {level: pl.Int64, "kind": pl.String, "document": pl.String, "passage": pl.String}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _quote(
+    assignment: Assignment,
+    ids: pl.Series,
+    chosen: tuple[list[int], list[int]],
+    words: list[str],
+    is_sample: bool,
+) -> list[Example]:
+    return [
+        {
+            "kind": kind,
+            "id": mask(name) if is_sample else id_alias(name, row),
+            "label": mask(name) if is_sample else alias(name, row),
+            "pieces": _excerpt(assignment, row, set(words)),
+        }
+        for kind, rows in zip(("typical", "random"), chosen, strict=True)
+        for row, name in zip(rows, ids.gather(rows).fill_null(""), strict=True)
+    ]
 
 
 def _excerpt(assignment: Assignment, row: int, words: set[str]) -> Excerpt:
@@ -54,7 +103,11 @@ def _excerpt(assignment: Assignment, row: int, words: set[str]) -> Excerpt:
     texts, model = assignment.corpus.texts, assignment.model
     if texts is None:
         weights = assignment.profiles.vectors[row]
-        listed = [model.vocabulary_[c] for c in weights.indices[largest(weights.data, 25)]]
+        # A saved model has only hashes of the words that a single document held.
+        readable = weights.data * np.isin(
+            weights.indices, model.pipeline_.rare_columns_, invert=True
+        )
+        listed = [model.vocabulary_[c] for c in weights.indices[largest(readable, _LISTED_WORDS)]]
         return [piece for word in listed for piece in ((mask(word), word in words), (" ", False))]
     text = masked_start(texts[row] or "", _SEARCHED_LENGTH)
     marks: list[tuple[int, int]] = []
@@ -64,13 +117,3 @@ def _excerpt(assignment: Assignment, row: int, words: set[str]) -> Excerpt:
         elif term in words:
             marks.append((start, stop))
     return excerpt(text, marks)
-
-
-def example_table(examples: list[dict[str, Any]]) -> pl.DataFrame:
-    """Return `topic_examples` as a table: topic, kind, document and passage."""
-    rows = [
-        (row["topic"], row["kind"], row["id"], "".join(text for text, _ in row["pieces"]))
-        for row in examples
-    ]
-    schema = {"topic": pl.Int64, "kind": pl.String, "document": pl.String, "passage": pl.String}
-    return pl.DataFrame(rows, schema, orient="row")

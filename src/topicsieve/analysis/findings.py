@@ -5,8 +5,8 @@ import polars as pl
 
 from topicsieve.analysis import methods
 from topicsieve.analysis.breakdown import Breakdown
-from topicsieve.analysis.examples import example_table, topic_examples
-from topicsieve.analysis.folder import CATEGORIES, GROUPS, PERIODS, TOPICS
+from topicsieve.analysis.examples import Example, example_table, subtopic_examples, topic_examples
+from topicsieve.analysis.folder import CATEGORIES, GROUPS, PERIODS, SUBTOPICS, TOPICS
 from topicsieve.arrays import Floats, Ints
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals
@@ -18,10 +18,8 @@ from topicsieve.tables.dendrogram import Dendrogram, dendrogram
 from topicsieve.tables.group_shares import category_sizes
 from topicsieve.tables.quoting import mask_columns, mask_list
 from topicsieve.tables.topic_warnings import find_warnings
-from topicsieve.tables.topics import N_WORDS, default_names, top_word_coherence, top_word_indices
+from topicsieve.tables.topics import N_WORDS, top_word_coherence, top_word_indices
 from topicsieve.text.masking import mask
-
-_INNER_TOPICS = 6
 
 
 def gather_findings(
@@ -30,6 +28,7 @@ def gather_findings(
     breakdown: Breakdown,
     stability: dict[str, float],
     title: str,
+    subtopic_sample: Assignment | None = None,
 ) -> Findings:
     """Work out everything that is said about the topics.
 
@@ -44,6 +43,8 @@ def gather_findings(
     stability : dict of str to float
         The stability of each topic for which it was measured, by the topic's key.
     title : str
+    subtopic_sample : Assignment, optional
+        A sample with documents of every subtopic, if ``assignment`` is a sample too.
 
     Returns
     -------
@@ -55,6 +56,10 @@ def gather_findings(
     warnings = find_warnings(
         topics, assignment.similarity, assignment.cohesion, words, _lost_documents(assignment)
     )
+    subtopics, quoted = _subtopic_columns(assignment, totals, breakdown), []
+    if subtopics is not None:
+        source = subtopic_sample or assignment
+        quoted = subtopic_examples(source, subtopics, 1, 0, is_sample=is_sample)
     about_input = [*methods.input_warnings(assignment.corpus.source), *breakdown.warnings]
     return Findings(
         title=mask(title),
@@ -66,7 +71,8 @@ def gather_findings(
         examples=topic_examples(assignment, is_sample=is_sample),
         warnings=mask_columns(pl.concat([model.warnings_, warnings]), "message"),
         input_warnings=[(label, mask_list(message)) for label, message in about_input],
-        inner=mask_columns(_inner_topics(model), "words"),
+        subtopics=subtopics,
+        subtopic_examples=quoted,
         similarity=assignment.similarity,
         tree=topic_dendrogram(model, assignment.similarity),
         groups=breakdown.masked().by_group(totals.main, names),
@@ -100,24 +106,41 @@ def _topic_columns(
     return mask_columns(table, "name", "category", "words", "frequent_words")
 
 
+def _subtopic_columns(
+    assignment: Assignment, totals: Totals, breakdown: Breakdown
+) -> pl.DataFrame | None:
+    """Return the same for subtopics.csv, if the model has subtopics."""
+    if (table := assignment.subtopic_table) is None:
+        return None
+    sizes = np.bincount(totals.subtopics + 1, minlength=len(table) + 1)[1:]
+    table = table.select(
+        "subtopic",
+        "name",
+        "topic",
+        topic_name=pl.Series(assignment.model.topic_names_).gather(table["topic"]),
+        documents=sizes,
+        share_of_topic=sizes / np.maximum(totals.sizes[table["topic"].to_numpy()], 1),
+        easy_to_miss="easy_to_miss",
+        words="words",
+    )
+    if breakdown.periods is not None:
+        trends = breakdown.trends(totals.subtopics, len(table), corrected=True)
+        table = table.with_columns(trend=trends)
+    return mask_columns(table, "name", "topic_name", "words")
+
+
 def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
-    """Return the tables of topics, categories, groups and periods, by the names of their files."""
-    first = (
-        example_table(findings.examples)
-        .unique("topic", keep="first")
-        .select("topic", example="passage")
-    )
-    warnings = _warnings_by_topic(findings)
-    table = findings.topics.join(warnings, on="topic", how="left").join(
-        first, on="topic", how="left"
-    )
-    categories = findings.categories
+    """Return all tables but that of the documents, by the names of their files."""
+    categories, subtopics = findings.categories, findings.subtopics
     if categories is not None:
         categories = categories.with_columns(
             pl.col("topics").cast(pl.List(pl.String)).list.join(", ")
         )
+    if subtopics is not None:
+        subtopics = _annotated(findings, subtopics, findings.subtopic_examples, "subtopic")
     tables = {
-        TOPICS: table.select(pl.exclude("warning_messages"), "warning_messages").sort("topic"),
+        TOPICS: _annotated(findings, findings.topics, findings.examples, "topic"),
+        SUBTOPICS: subtopics,
         CATEGORIES: categories,
         GROUPS: findings.groups,
         PERIODS: findings.periods,
@@ -125,25 +148,32 @@ def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
     return {name: table for name, table in tables.items() if table is not None}
 
 
-def _warnings_by_topic(findings: Findings) -> pl.DataFrame:
-    """Return the labels and the messages of all that bears on each topic, joined into two cells.
+def _annotated(
+    findings: Findings, table: pl.DataFrame, examples: list[Example], level: str
+) -> pl.DataFrame:
+    """Add warnings, example and warning_messages to the table of topics or of subtopics.
 
     A row of a table travels alone, so it repeats the warnings about the whole model, about input
     that was left out and, if it shows a trend, about the dates.
     """
-    about_dates = [warning for warning in findings.input_warnings if warning[0] == "dates"]
-    left_out = [warning for warning in findings.input_warnings if warning[0] == "left out"]
-    rows = []
-    for topic in findings.topics.iter_rows(named=True):
-        bearing = findings.warnings.filter(
-            pl.col("topic").fill_null(-1).is_in([-1, topic["topic"]])
-        )
-        pairs = bearing.select("warning", "message").rows()
-        if pairs := pairs + left_out + (about_dates if topic.get("trend") else []):
-            labels, messages = zip(*pairs, strict=True)
-            rows.append((topic["topic"], ", ".join(dict.fromkeys(labels)), " ".join(messages)))
-    schema = {"topic": pl.Int64, "warnings": pl.String, "warning_messages": pl.String}
-    return pl.DataFrame(rows, schema, orient="row")
+    labels, messages = [], []
+    for row in table.iter_rows(named=True):
+        topics = (None, row["topic"]) if level == "topic" else (None,)
+        kinds = ("left out", "dates") if row.get("trend") else ("left out",)
+        pairs = [
+            (label, text) for topic, label, text in findings.warnings.rows() if topic in topics
+        ]
+        pairs += [(label, text) for label, text in findings.input_warnings if label in kinds]
+        labels.append(", ".join(dict.fromkeys(label for label, _ in pairs)) or None)
+        messages.append(" ".join(text for _, text in pairs) or None)
+    first = dict(
+        example_table(examples, level).unique(level, keep="first")[level, "passage"].rows()
+    )
+    return table.with_columns(
+        warnings=pl.Series(labels, dtype=pl.String),
+        example=pl.Series(list(map(first.get, table[level])), dtype=pl.String),
+        warning_messages=pl.Series(messages, dtype=pl.String),
+    )
 
 
 def _lost_documents(assignment: Assignment) -> Ints:
@@ -172,32 +202,6 @@ def _word_table(model: TopicEstimator, totals: Totals) -> pl.DataFrame:
     )
 
 
-def _inner_topics(model: TopicEstimator) -> pl.DataFrame:
-    """Return topic, words and share for the inner topics of unedited topics that have several."""
-    base, rows = model.unedited, []
-    if isinstance(base, TopicModel):
-        fitted = {key: topic for topic, key in enumerate(base.topic_keys())}
-        for topic, key in enumerate(model.topic_keys()):
-            own = np.flatnonzero(base.inner_.topic == fitted.get(key, -1))
-            if len(own) > 1:
-                shares = base.inner_.tokens[own] / base.inner_.tokens[own].sum()
-                names = default_names(base.inner_.components[own], model.vocabulary_, shares)
-                shown = _inner_topics_shown(base.inner_.components[own], shares)
-                rows += [(topic, names[inner], shares[inner]) for inner in shown]
-    schema = {"topic": pl.Int64, "words": pl.String, "share": pl.Float64}
-    return pl.DataFrame(rows, schema, orient="row")
-
-
-def _inner_topics_shown(topic_word: Floats, shares: Floats) -> list[int]:
-    """Pick the largest, and those least like their topic, among which a theme may hide."""
-    overlap = np.sqrt(topic_word * (shares.astype(np.float32) @ topic_word)).sum(axis=1)
-    by_size = np.argsort(-shares, stable=True).tolist()
-    chosen = list(
-        dict.fromkeys([*np.argsort(overlap, stable=True)[: _INNER_TOPICS // 2], *by_size])
-    )
-    return [inner for inner in by_size if inner in chosen[:_INNER_TOPICS]]
-
-
 def topic_dendrogram(model: TopicEstimator, similarity: Floats) -> Dendrogram:
     """Return the model's own tree of its topics or, if it has none, one from their ``similarity``.
 
@@ -210,7 +214,7 @@ def topic_dendrogram(model: TopicEstimator, similarity: Floats) -> Dendrogram:
     if model is not base:
         fitted = (np.sqrt(model.components_) @ np.sqrt(base.components_).T).argmax(axis=1)
     leaves = np.unique(base.inner_.topic, return_index=True)[1][fitted]
-    cuts = (base.ladder_.topics(n_topics)[leaves] for n_topics in range(1, base.n_topics_ + 1))
+    cuts = (base.tree_.topics(n_topics)[leaves] for n_topics in range(1, base.n_topics_ + 1))
     # Two topics are as far apart as the number of cuts that separate them. Single linkage on
     # these distances gives the model's merges back, in their order.
     return dendrogram(np.asarray(sum(cut[:, None] != cut for cut in cuts), float), "single")

@@ -39,9 +39,9 @@ from topicsieve.tables.export import check_format, write_tables, written_columns
 
 MODEL, REPORT, DOCUMENTS, TOPICS = "model.topicsieve", "report.html", "documents.csv", "topics.csv"
 GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
-CATEGORIES, PASSAGES = "categories.csv", "passages.csv"
+SUBTOPICS, CATEGORIES, PASSAGES = "subtopics.csv", "categories.csv", "passages.csv"
 WORKBOOK, STATE = "tables.xlsx", "analysis.parquet"
-_TABLES = (DOCUMENTS, TOPICS, GROUPS, PERIODS, SCORES, CATEGORIES, PASSAGES)
+_TABLES = (DOCUMENTS, TOPICS, SUBTOPICS, GROUPS, PERIODS, SCORES, CATEGORIES, PASSAGES)
 _ALL = (MODEL, REPORT, *_TABLES, WORKBOOK, STATE)
 _EDIT_LOCK, _SWAP_LOCK = ".topicsieve-edit.lock", ".topicsieve-swap.lock"
 

@@ -18,7 +18,7 @@ from topicsieve.analysis.outputs import (
     input_paths,
 )
 from topicsieve.arrays import Floats, Ints
-from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.assignment import Assignment, subtopic_table
 from topicsieve.assignment.document_table import document_table
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus
@@ -40,6 +40,7 @@ _COMPRESSION_RATIO = 3.5  # What is usual for text.
 # themes come. A larger one shows rarer themes, and takes more memory.
 _SAMPLED_DOCUMENTS, _SAMPLED_WORDS = 30_000, 3_000_000
 _MIN_SAMPLED_PER_TOPIC = 20  # Enough for a topic's examples, however many topics there are.
+_SAMPLED_PER_SUBTOPIC = 10  # In a second sample, from which each subtopic's example is chosen.
 
 
 def is_large(files: Paths) -> bool:
@@ -76,10 +77,13 @@ class LargeAnalysis:
         The exact counts of topics, flags and words, after `save` or `apply`.
     sample : `Corpus`
         The sampled documents, after `save` or `apply`.
+    subtopics : polars.DataFrame or None
+        The table of subtopics.csv, after `save`, if the model has subtopics.
     """
 
     census: Totals
     sample: Corpus
+    subtopics: pl.DataFrame | None
 
     def __init__(
         self,
@@ -127,9 +131,12 @@ class LargeAnalysis:
             write_batches(self._tables(model, batches, by_topic=True), draft / folder.DOCUMENTS)
             assignment = Assignment.infer(model, self.sample)
             title = self._title or methods.title_of(first.source)
-            findings = gather_findings(assignment, self.census, self.breakdown, {}, title)
+            sample = self._subtopic_sample
+            rare = None if sample is None else Assignment.infer(model, sample)
+            findings = gather_findings(assignment, self.census, self.breakdown, {}, title, rare)
             tables = summary_tables(findings)
             folder.write_results(draft, model, topic_page(findings), tables)
+        self.subtopics = tables.get(folder.SUBTOPICS)
         return tables[folder.TOPICS]
 
     def apply(self, model: TopicEstimator, path: Location) -> News:
@@ -171,6 +178,7 @@ class LargeAnalysis:
         sample = _StratifiedSample(
             max(_MIN_SAMPLED_PER_TOPIC, int(size / len(model.components_) if by_topic else size))
         )
+        by_subtopic, subtopics = _StratifiedSample(_SAMPLED_PER_SUBTOPIC), subtopic_table(model)
         for number, batch in enumerate(batches):
             assignment = Assignment.infer(model, batch)
             totals = Totals.of(assignment)
@@ -178,7 +186,10 @@ class LargeAnalysis:
             sample.add(
                 assignment.corpus, assignment.main if by_topic else np.zeros_like(assignment.main)
             )
-            yield document_table(assignment)
+            if by_topic and assignment.subtopics is not None:
+                by_subtopic.add(assignment.corpus, assignment.subtopics)
+            yield document_table(assignment, subtopics=subtopics)
+        self._subtopic_sample = by_subtopic.corpus if by_topic and subtopics is not None else None
         self.sample = sample.corpus
         if self.sample.source and batch.source:  # Only the last batch knows all that was left out.
             self.sample.source = replace(self.sample.source, left_out=batch.source.left_out)

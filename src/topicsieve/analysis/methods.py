@@ -26,7 +26,7 @@ from topicsieve.readers.source import Source
 from topicsieve.tables.quoting import mask_list
 from topicsieve.tables.topics import N_WORDS
 from topicsieve.text.masking import mask
-from topicsieve.themes.search import MAX_AUTO_TOPICS
+from topicsieve.themes.tuning import MAX_AUTO_TOPICS
 
 Facts = dict[str, str]
 
@@ -42,6 +42,9 @@ _PATH = re.compile(r"[/\\~]|\.\.?[/\\]|[A-Za-z]:[/\\]|.*[/\\].*[/\\]")
 _DEFINITIONS = {
     "Size": "The documents whose main topic it is. In topics.csv this is documents; share is "
     "the topic's mean share of a document, and counts mixed documents in part.",
+    "Subtopics": "Where the model has them: the parts of a topic. Each document is in one "
+    "subtopic of its main topic. Their trends must also pass Fisher's exact test, corrected for "
+    "their number.",
     "Intervals": "95% Wilson intervals. They cover the chance in which documents arrived, and "
     "not the model's errors.",
     "Telling words": "Ranked by relevance: 0.6 on probability in the topic, 0.4 on lift.",
@@ -147,12 +150,10 @@ def removed_words(pipeline: TextPipeline, n_words: int) -> Facts:
 
 
 def theme_facts(model: TopicEstimator) -> Facts:
-    """Say what a search for themes discounted, what it cannot see, and how its seeds fared."""
+    """Say what taught a search for themes, what it discounted, and how seeds fared."""
     if not isinstance(model, TopicModel):
         return {}
-    facts = {}
-    if model.smallest_visible_ > 1:
-        facts["May be missed"] = f"themes of under {model.smallest_visible_} documents"
+    facts = {"Encoder": _encoder_used(model)}
     if model.n_topics == "auto" and len(model.components_) == MAX_AUTO_TOPICS:
         facts["At the limit"] = (
             f"no more than {MAX_AUTO_TOPICS} topics are chosen from the data, so some may hold "
@@ -192,6 +193,18 @@ def software_facts() -> Facts:
     """Give the versions on which the results depend."""
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     return {"topicsieve": __version__, "Python": platform.python_version(), "Libraries": libraries}
+
+
+def _encoder_used(model: TopicModel) -> str:
+    if model.encoder_name_ is not None:
+        return model.encoder_name_
+    if model.inner_.word_vectors is not None and model.correlations is None:
+        return "none; the documents' vectors were given as embeddings"
+    if model.encoder != "auto" or not model.pipeline_.has_words_:
+        return "none"
+    if model.pipeline_.languages_[:1] == ["en"]:
+        return "none; the default one could not be had"
+    return "none; the default one reads only English"
 
 
 def _describe(value: Any, name: str = "") -> str:

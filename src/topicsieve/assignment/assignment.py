@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import polars as pl
@@ -15,12 +15,18 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.models.baseline import Baseline
 from topicsieve.models.counting import TermCounts
 from topicsieve.models.shares import as_shares, main_topics
+from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import Profiles, centroid_cosines, profile_topics, sum_by_topic
 
 # The flags.
 EMPTY, UNKNOWN, DROPPED = "no words", "no known word", "topic dropped"
 OUTLIER, ONE_WORD = "fits no topic", "rests on one word"
 _SOLE_EVIDENCE = 0.85  # Share of a document's evidence from one word at which it is flagged.
+
+
+def subtopic_table(model: TopicEstimator) -> pl.DataFrame | None:
+    """Return the subtopics of a `TopicModel`, edited or not, and None for any other model."""
+    return cast(TopicModel, model).subtopics() if isinstance(model.unedited, TopicModel) else None
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,17 @@ class Assignment:
     def sizes(self) -> Ints:
         """The number of documents that have each topic as their main one."""
         return np.bincount(self.main[self.main >= 0], minlength=self.n_topics)
+
+    @cached_property
+    def subtopics(self) -> Ints | None:
+        """Each document's subtopic, or -1. None if the model has no subtopics."""
+        has_any = isinstance(self.model.unedited, TopicModel)
+        return self.model.infer_subtopics(self.all_counts) if has_any else None
+
+    @cached_property
+    def subtopic_table(self) -> pl.DataFrame | None:
+        """The model's own table of subtopics, which takes a moment to name them all."""
+        return subtopic_table(self.model)
 
     @property
     def shares(self) -> Floats:

@@ -4,31 +4,39 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from topicsieve.arrays import Ints
+from topicsieve.arrays import Ints, row_sums
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.tables.input_rows import document_ids, input_columns, join_results
 
 
-def document_table(assignment: Assignment, *extra: pl.Series) -> pl.DataFrame:
+def document_table(
+    assignment: Assignment, *extra: pl.Series, subtopics: pl.DataFrame | None = None
+) -> pl.DataFrame:
     """Return a row for each row of the input: its columns, topic, flag, ``extra`` and shares.
 
     Passages are added up. A document has a flag if all its passages have one, and of each column
-    in ``extra`` the first value that any has.
+    in ``extra`` the first value that any has. ``subtopics`` is the model's table, if at hand.
     """
+    subtopics = assignment.subtopic_table if subtopics is None else subtopics
     if assignment.source_rows is None:
-        return _table(assignment, assignment.flags, *extra)
+        columns = _subtopic_columns(assignment.subtopics, subtopics)
+        return _table(assignment, *columns, assignment.flags, *extra)
     by_document = pl.DataFrame([assignment.flags, *extra]).group_by(
         pl.Series(assignment.source_rows), maintain_order=True
     )
     flag = pl.when(pl.col("flag").null_count() == 0).then(pl.first("flag"))
     joined = by_document.agg(flag, *(pl.col(column.name).drop_nulls().first() for column in extra))
-    return _table(assignment.whole_documents(), *joined.get_columns()[1:])
+    whole = assignment.whole_documents()
+    columns = _subtopic_columns(_subtopics_of_texts(assignment, whole.main), subtopics)
+    return _table(whole, *columns, *joined.get_columns()[1:])
 
 
 def passage_table(assignment: Assignment) -> pl.DataFrame:
     """Return the results of `document_table` for each passage."""
-    return _table(assignment, assignment.flags)
+    subtopics = _subtopic_columns(assignment.subtopics, assignment.subtopic_table)
+    return _table(assignment, *subtopics, assignment.flags)
 
 
 def found_documents(assignment: Assignment, rows: Ints, *extra: pl.Series) -> pl.DataFrame:
@@ -55,3 +63,21 @@ def _topic_columns(assignment: Assignment) -> pl.DataFrame:
     if any(model.topic_categories_):
         by_topic["topic_category"] = [*model.topic_categories_, None]
     return pl.DataFrame(by_topic)[assignment.main % (assignment.n_topics + 1)]
+
+
+def _subtopic_columns(subtopics: Ints | None, table: pl.DataFrame | None) -> list[pl.Series]:
+    if subtopics is None or table is None:
+        return []
+    numbers = pl.Series("subtopic", subtopics, pl.Int64)
+    return [numbers, table["name"].gather(numbers.replace(-1, None)).alias("subtopic_name")]
+
+
+def _subtopics_of_texts(passages: Assignment, main_topics: Ints) -> Ints | None:
+    """Return the subtopic with most of each text's words, among those of its main topic, or -1."""
+    rows, subtopics = passages.source_rows, passages.subtopics
+    if rows is None or subtopics is None:
+        return None
+    words = row_sums(passages.counts) * (passages.main == main_topics[rows])
+    votes = sparse.csr_matrix((words, (rows, subtopics + 1)))
+    votes.eliminate_zeros()
+    return np.asarray(votes.argmax(axis=1)).ravel() - 1

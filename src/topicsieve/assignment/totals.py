@@ -22,6 +22,8 @@ class Totals:
         The rows of the input. If the model cuts texts, all else counts passages.
     main_by_batch : tuple of arrays of int
         Each document's main topic, or -1. `main` joins them.
+    subtopics_by_batch : tuple of arrays of int
+        Likewise its subtopic, if the model has any. `subtopics` joins them.
     share_totals : array of shape (n_topics,)
         The sum of each topic's shares.
     document_frequencies : sparse matrix of shape (1 + n_topics, n_words)
@@ -32,6 +34,7 @@ class Totals:
 
     n_rows: int
     main_by_batch: tuple[Ints, ...]
+    subtopics_by_batch: tuple[Ints, ...]
     share_totals: Floats
     document_frequencies: Counts
     flags: Counter[str]
@@ -41,6 +44,7 @@ class Totals:
         return cls(
             len(assignment.given),
             (assignment.main.astype(np.int32),),
+            () if assignment.subtopics is None else (assignment.subtopics.astype(np.int32),),
             assignment.theta.sum(axis=0, dtype=np.float64),
             document_frequencies_by_topic(
                 assignment.counts, assignment.main + 1, assignment.n_topics + 1
@@ -52,6 +56,7 @@ class Totals:
         return type(self)(
             self.n_rows + other.n_rows,
             self.main_by_batch + other.main_by_batch,
+            self.subtopics_by_batch + other.subtopics_by_batch,
             self.share_totals + other.share_totals,
             self.document_frequencies + other.document_frequencies,
             self.flags + other.flags,
@@ -60,6 +65,10 @@ class Totals:
     @cached_property
     def main(self) -> Ints:
         return np.concatenate(self.main_by_batch)
+
+    @cached_property
+    def subtopics(self) -> Ints:
+        return np.concatenate(self.subtopics_by_batch)
 
     @cached_property
     def sizes(self) -> Ints:

@@ -1,7 +1,7 @@
 """``topicsieve apply``."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from topicsieve.cli.options import Inputs, Model, ReadOptions, option
 from topicsieve.cli.scale import OutOfCore, ScaleOptions, stored
-from topicsieve.cli.summaries import say_flags, say_passages, say_read
+from topicsieve.cli.summaries import say_flags, say_passages, say_read, short_list
 from topicsieve.cli.terminal import say, show_table, working
 from topicsieve.errors import InputError
 
 if TYPE_CHECKING:
     from topicsieve import Corpus
+    from topicsieve.arrays import Ints
     from topicsieve.novelty.news import News
 
 _UNKNOWN_WORDS_SHOWN = 12
@@ -91,6 +92,8 @@ def _assign(model: Any, corpus: "Corpus", out: Path) -> None:
     say_read(corpus)
     say_passages(model, len(analysis.corpus))
     _show_sizes(news)
+    counted = news.documents if model.passage_length_ is None else analysis.passages()
+    _show_rare(model, lambda: counted["subtopic"].to_numpy())
     say_flags(analysis.flags, len(analysis.corpus))
     _show_news(news, "New themes, marked in the column new_theme:")
 
@@ -104,6 +107,7 @@ def _assign_in_batches(model: Any, batches: Iterable["Corpus"], out: Path) -> No
     say_read(analysis.sample, analysis.census.n_rows)
     say_passages(model, len(analysis.census.main))
     _show_sizes(news)
+    _show_rare(model, lambda: analysis.census.subtopics)
     say_flags(analysis.census.flags, len(analysis.census.main))
     say(f"In a random sample of {len(analysis.sample):,} documents:")
     _show_news(news, "New themes:")
@@ -137,6 +141,27 @@ def _show_sizes(news: "News") -> None:
     if "category" in news.topics:
         members = news.topics.drop_nulls("category").group_by("category", maintain_order=True)
         show_table((*headings, "category"), rows(members.agg(pl.sum(*sizes)), *sizes, "category"))
+
+
+def _show_rare(model: Any, subtopics: Callable[[], "Ints"]) -> None:
+    """Print the sizes of the short list's subtopics, given each document's if the model has any."""
+    import numpy as np
+
+    from topicsieve.assignment.assignment import subtopic_table
+    from topicsieve.report.rendering import percent
+    from topicsieve.tables.quoting import mask_list
+
+    if (table := subtopic_table(model)) is None:
+        return
+    sizes = np.bincount(subtopics() + 1, minlength=len(table) + 1)[1:]
+    now, then = sizes / max(sizes.sum(), 1), table["documents"] / max(table["documents"].sum(), 1)
+    rows = [
+        (number, int(sizes[number]), percent(now[number]), percent(then[number]), mask_list(name))
+        for number, name in short_list(model, table)["subtopic", "name"].rows()
+    ]
+    if rows:
+        say("The rare subtopics that were easy to miss in the fit:")
+        show_table(("subtopic", "documents", "now", "in the fit", "name"), rows)
 
 
 def _show_news(news: "News", heading: str) -> None:

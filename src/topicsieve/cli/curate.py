@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from topicsieve.cli.options import Export, Model, ResultsFolder, option
 from topicsieve.cli.results_folder import (
@@ -16,8 +16,9 @@ from topicsieve.cli.results_folder import (
     rewrite,
     say_rewritten,
 )
-from topicsieve.cli.summaries import out_of, show_documents
-from topicsieve.cli.terminal import say, show_table, show_topics, working
+from topicsieve.cli.summaries import out_of, show_documents, show_short_list
+from topicsieve.cli.terminal import say, show_subtopics, show_table, show_topics, working
+from topicsieve.errors import InputError
 
 if TYPE_CHECKING:
     from topicsieve import Analysis
@@ -26,13 +27,28 @@ Topic = Annotated[str, Argument(metavar="TOPIC", help="A topic's number, or its 
 Topics = Annotated[list[str], Argument(metavar="TOPIC", help="Numbers or names.")]
 
 
-def topics(model: Model) -> None:
+def topics(
+    model: Model,
+    subtopics: Annotated[
+        bool, Option("--subtopics", help="List every subtopic, and not only the rare ones.")
+    ] = False,
+) -> None:
     """List a saved model's topics, and the edits made to it."""
     from topicsieve.analysis.folder import open_model
+    from topicsieve.assignment.assignment import subtopic_table
     from topicsieve.tables.quoting import mask_columns, mask_list
 
     loaded = open_model(model)
+    table = subtopic_table(loaded)
+    if subtopics and table is None:
+        raise InputError("Only the default model has subtopics; fit again without --model.")
     show_topics(mask_columns(loaded.topics(), "name", "category", "label", "words"))
+    if table is not None:
+        table = mask_columns(table, "name", "words")
+        if subtopics:
+            show_subtopics(table.sort("topic", maintain_order=True))
+        else:
+            show_short_list(loaded, table)
     for number, edit in enumerate(loaded.edits_, 1):
         say(f"Edit {number}: {mask_list(edit.note)}")
 
@@ -84,9 +100,13 @@ def split(
     results: ResultsFolder,
     topic: Topic,
     into: Annotated[int | None, option("N", "The number of parts. [default: auto]", min=2)] = None,
+    subtopics: Annotated[
+        list[int] | None,
+        option("N", "Take just this subtopic out, as a new topic. Repeatable.", "--subtopic"),
+    ] = None,
 ) -> None:
-    """Search one topic for smaller themes, and make each a topic."""
-    _edit(results, lambda analysis: analysis.split(topic, into))
+    """Divide a topic into its smaller themes, and make each a topic."""
+    _edit(results, lambda analysis: analysis.split(topic, into, subtopics=subtopics or None))
 
 
 def drop(results: ResultsFolder, topics: Topics) -> None:

@@ -1,6 +1,7 @@
 """``topicsieve fit``."""
 
 import re
+import sys
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -20,12 +21,16 @@ from topicsieve.cli.summaries import (
     say_read,
     say_themes,
     say_written,
+    show_short_list,
 )
 from topicsieve.cli.terminal import say, show_table, show_topics, working
 from topicsieve.errors import InputError, silenced, warn
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from topicsieve import Labelling
+    from topicsieve.analysis.breakdown import Breakdown
 
 # The characters of a question that name its folder. Windows limits a whole path to 260.
 _SLUG_LENGTH = 40
@@ -72,7 +77,7 @@ def fit(
 ) -> None:
     """Find the topics in a file, or learn its labels.
 
-    Writes model.topicsieve, topics.csv, documents.csv and report.html.
+    Writes model.topicsieve, topics.csv, subtopics.csv, documents.csv and report.html.
     """
     if each_question:
         for folder, question in _question_folders(inputs, out, read_options, scale_options):
@@ -101,6 +106,7 @@ def fit(
         in_batches = scale_options.in_batches(inputs, possible=can_batch)
 
         step("Reading")
+        vectors = model_options.fit_options() if label_column is None else {}
         if in_batches:
             if excel:
                 warn("Results that are made in batches have no workbook, so --excel is ignored.")
@@ -110,6 +116,7 @@ def fit(
             corpus, fit_options = read_options.read(inputs), scale_options.fit_options()
 
         step("Finding topics" if label_column is None else "Learning the labels")
+        model.set_params(verbose=sys.stderr.isatty())  # Its own bars show under the spinner.
         results: Analysis | LargeAnalysis | Labelling
         if label_column is not None:
             try:
@@ -118,11 +125,12 @@ def fit(
                 raise InputError("Out of memory; merge rare labels, or set --max-words.") from None
         elif in_batches:
             results = LargeAnalysis(batches, **report_options.options())
-            model.fit(corpus, **fit_options)
+            model.fit(corpus, **fit_options, **vectors)
         else:
-            options = report_options.options() | fit_options
+            options = report_options.options() | fit_options | vectors
             results = Analysis(model, corpus, passage_length=passage_length, **options)
 
+        model.set_params(verbose=False)
         step("Writing the results")
         if isinstance(results, LargeAnalysis):
             topics = results.save(model, out, force=force)
@@ -130,21 +138,17 @@ def fit(
             results.save(out, excel=excel, force=force)
 
     say_read(corpus)
-    if not isinstance(results, Labelling):
-        say_dates(results.breakdown)
-    if isinstance(results, Analysis):
-        say_passages(model, len(results.corpus))
-    say_cleaned(model.pipeline_)
     if isinstance(results, Labelling):
+        say_cleaned(model.pipeline_)
         _show_scores(results)
     elif isinstance(results, Analysis):
-        show_topics(results.topics())
+        say_passages(model, len(results.corpus))
+        subtopics = results.subtopics() if model_options.kind == ModelKind.themes else None
+        _show_findings(model, results.breakdown, results.topics(), subtopics)
         say_flags(results.flags, len(results.corpus))
-        say_themes(model)
     else:
-        show_topics(topics)
+        _show_findings(model, results.breakdown, topics, results.subtopics)
         say_flags(results.census.flags, len(results.census.main))
-        say_themes(model)
         say(f"Worked in batches; the examples come from {len(results.sample):,} documents.")
     say_written(out)
 
@@ -183,6 +187,17 @@ def _check_options(
         raise InputError("A classifier labels whole documents; leave out --passage-length.")
     if label_column is not None and report_options != ReportOptions(title=report_options.title):
         warn("A classifier's report has no groups or dates, so those options are ignored.")
+
+
+def _show_findings(
+    model: Any, breakdown: "Breakdown", topics: "pl.DataFrame", subtopics: "pl.DataFrame | None"
+) -> None:
+    say_dates(breakdown)
+    say_cleaned(model.pipeline_)
+    show_topics(topics)
+    if subtopics is not None:
+        show_short_list(model, subtopics)
+    say_themes(model)
 
 
 def _show_scores(labelling: "Labelling") -> None:

@@ -1,6 +1,6 @@
 """The options that choose and set up a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -31,6 +31,21 @@ class ModelOptions:
         list[str] | None,
         option("NAME=WORDS", "A topic to look for: fraud=scam,stolen. Repeatable.", "--seed-topic"),
     ] = None
+    encoder: Annotated[
+        str,
+        option(
+            "NAME",
+            'A sentence encoder\'s name or folder, or "none". For English, "auto" downloads one, '
+            "once.",
+        ),
+    ] = "auto"
+    encoder_budget: Annotated[
+        int | None,
+        option("N", "The most tokens that the encoder reads; more take longer.", min=1),
+    ] = None
+    embeddings: Annotated[
+        Path | None, option("FILE", "Your own vectors, a row for each document: .npy or .parquet")
+    ] = None
     correlations: Annotated[
         Path | None, option("FILE", "Word correlations, from the command of that name.")
     ] = None
@@ -60,7 +75,9 @@ class ModelOptions:
             settings["batch_size"] = self.batch_size
         if self.kind == ModelKind.themes:
             settings |= {"seeds": self._seeds(), "min_topic_size": self.min_topic_size}
-            return ts.TopicModel(n_topics, **settings)
+            return ts.TopicModel(n_topics, **settings, **self._encoder_settings())
+        if self.encoder not in ("auto", "none") or self.encoder_budget or self.embeddings:
+            raise InputError("An encoder and --embeddings need --model themes, the default.")
         if self.seed_topics or self.min_topic_size:
             raise InputError("--seed-topic and --min-topic-size need --model themes, the default.")
         if n_topics == "auto":
@@ -77,11 +94,22 @@ class ModelOptions:
         """Return the classifier, not yet fitted."""
         from topicsieve import TopicClassifier
 
-        if self != ModelOptions(
-            correlations=self.correlations, seed=self.seed, threads=self.threads
-        ):
+        used = ModelOptions(correlations=self.correlations, seed=self.seed, threads=self.threads)
+        if self not in (used, replace(used, encoder="none")):
             warn("A classifier's topics follow its labels, so the options on topics are ignored.")
         return TopicClassifier(**self._common())
+
+    def fit_options(self) -> dict[str, Any]:
+        """Return what the topic model's ``fit`` takes beside the documents."""
+        return {} if self.embeddings is None else {"embeddings": _read_vectors(self.embeddings)}
+
+    def _encoder_settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = {"encoder": None if self.encoder == "none" else self.encoder}
+        if self.encoder_budget is not None:
+            if self.encoder == "none":
+                raise InputError("--encoder-budget has no use with --encoder none; leave one out.")
+            settings["encoder_budget"] = self.encoder_budget
+        return settings
 
     def _common(self) -> dict[str, Any]:
         settings: dict[str, Any] = {"random_state": self.seed, "n_jobs": self.threads}
@@ -107,3 +135,24 @@ def load_correlations(path: Path) -> "WordCorrelations":
     if not isinstance(loaded, ts.WordCorrelations):
         raise InputError(f'{path} holds no word correlations; make them with "correlations".')
     return loaded
+
+
+def _read_vectors(path: Path) -> Any:
+    """Read a NumPy array, or a Parquet file with one column of lists or with columns of floats."""
+    import numpy as np
+    import polars as pl
+
+    try:
+        with path.open("rb") as file:
+            if path.suffix.lower() != ".parquet":
+                return np.lib.format.read_array(file, allow_pickle=False)
+            table = pl.read_parquet(file)
+        if lists := [column for column in table if column.dtype in (pl.List, pl.Array)]:
+            [vectors] = lists
+            return np.stack(list(vectors.to_numpy()))
+        return table.select(pl.selectors.float()).to_numpy()
+    except (ValueError, EOFError, pl.exceptions.PolarsError) as error:
+        raise InputError(
+            f"{path} holds no table of vectors; save them with numpy.save, or as Parquet with one "
+            "column of lists of equal length."
+        ) from error

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from topicsieve.cli.terminal import say, show_table
+from topicsieve.cli.terminal import say, show_subtopics, show_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from topicsieve import Analysis, TextPipeline
     from topicsieve.analysis.breakdown import Breakdown
 
-_DOCUMENTS_SHOWN = 10
+_DOCUMENTS_SHOWN = _SUBTOPICS_SHOWN = 10
 
 
 def say_read(corpus: Any, n_documents: int | None = None) -> None:
@@ -73,11 +73,24 @@ def say_flags(flags: Iterable[str | None] | Counter[str], total: int) -> None:
 
 
 def say_themes(model: Any) -> None:
-    """Say what the search for themes discounted or cannot see, and how its seeds fared."""
+    """Say what taught the search for themes, what it discounted, and how its seeds fared."""
     from topicsieve.analysis.methods import theme_facts
 
     for name, fact in theme_facts(model).items():
         say(f"{name}: {fact}.")
+
+
+def short_list(model: Any, subtopics: "pl.DataFrame") -> "pl.DataFrame":
+    """Return the head of the short list, which is empty if the topics may be arbitrary."""
+    ranked = subtopics.drop_nulls("easy_to_miss").sort("easy_to_miss")
+    return ranked.head(_SUBTOPICS_SHOWN if model.unedited.above_chance_ else 0)
+
+
+def show_short_list(model: Any, subtopics: "pl.DataFrame") -> None:
+    """Print the rare subtopics that are least like the rest, if there are any."""
+    if len(listed := short_list(model, subtopics)):
+        say(f"Easy to miss: the rare ones that stand out most among {len(subtopics):,} subtopics.")
+        show_subtopics(listed)
 
 
 def say_written(folder: Path) -> None:

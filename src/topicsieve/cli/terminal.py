@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from topicsieve.progress import stderr_console
+
 if TYPE_CHECKING:
     import polars as pl
 
 INTERRUPTED = 130
 _PIPED_WIDTH = 200  # A table that goes to a file or a pipe keeps each row on one line.
 _WRAPPED_WIDTH, _GAP = 10, 2  # The narrowest that a wrapped column gets, and the space after each.
+_MORE_WORDS = 6  # Shown beside a name.
 _NUMBER = re.compile(r"[-\d,.%]*")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
@@ -43,12 +46,11 @@ def working(first_step: str) -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
         yield lambda step: None
         return
-    from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
     with Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+        *columns, console=stderr_console(), transient=True, redirect_stdout=False
     ) as progress:
         task = progress.add_task(first_step)
         yield lambda step: progress.update(task, description=step)
@@ -96,14 +98,29 @@ def show_topics(topics: "pl.DataFrame", numbers: Sequence[int] | None = None) ->
     chosen = topics if numbers is None else topics[list(numbers)]
     rows = []
     for row in chosen.sort("documents", descending=True, maintain_order=True).to_dicts():
-        notes = ", ".join(filter(None, (row.get("trend"), row.get("warnings"))))
+        labels = [row.get("trend"), *(row.get("warnings") or "").split(", ")]
+        # What the readers left out has had its own warning, and would mark every row.
+        notes = ", ".join(label for label in labels if label and label != "left out")
         name = row["name"] + (f" [{notes}]" if notes else "")
         within = row.get("category", row.get("label"))
         name = name if within is None else f"{within} > {name}"
-        others = [word for word in row["words"].split(", ") if word not in row["name"].split(", ")]
         share = percent(row["documents"] / total)
-        rows.append((row["topic"], row["documents"], share, name, ", ".join(others[:6])))
+        rows.append((row["topic"], row["documents"], share, name, _more_words(row)))
     show_table(("topic", "documents", "", "name", "more words"), rows, wrap=2)
+
+
+def show_subtopics(subtopics: "pl.DataFrame") -> None:
+    """Print a table of subtopics in its own order."""
+    rows = []
+    for row in subtopics.to_dicts():
+        name = row["name"] + (f" [{row['trend']}]" if row.get("trend") else "")
+        rows.append((row["subtopic"], row["documents"], row["topic"], name, _more_words(row)))
+    show_table(("subtopic", "documents", "in topic", "name", "more words"), rows, wrap=2)
+
+
+def _more_words(row: dict[str, Any]) -> str:
+    others = [word for word in row["words"].split(", ") if word not in row["name"].split(", ")]
+    return ", ".join(others[:_MORE_WORDS])
 
 
 def _cell(value: Any) -> str:

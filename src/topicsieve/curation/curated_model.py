@@ -2,7 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -10,14 +10,22 @@ import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.curation.edits import AddTopic, Edit, TopicLabel, Topics
+from topicsieve.curation.edits import (
+    AddTopic,
+    Edit,
+    EditInput,
+    edited_topics,
+    number_subtopics,
+    with_subtopics,
+)
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.baseline import Baseline
 from topicsieve.models.fit_warnings import DEAD, TOO_SMALL, FitWarning, warning_table
 from topicsieve.models.settings import CorrelationSettings
 from topicsieve.models.shares import main_topics, size_attributes, topic_sizes
-from topicsieve.storage.checks import require, require_texts
+from topicsieve.models.topic_model import TopicModel
+from topicsieve.storage.checks import require, require_array, require_texts
 from topicsieve.storage.schema import Schema
 
 
@@ -35,15 +43,26 @@ class CuratedModel(TopicEstimator):
         The edits in order, each with a ``note`` that describes it.
     topic_categories_ : list of str or None
         Each topic's category.
+    subtopic_documents_ : ndarray of shape (n_subtopics,) or None
+        The size of each subtopic after the edits. None if the model has no subtopics, or was
+        edited by a version that did not count them.
     """
 
     _schema = Schema(
         "curated_model",
-        state=("base", "edits", "topic_shares", "topic_documents", "topic_tokens"),
+        state=(
+            "base",
+            "edits",
+            "topic_shares",
+            "topic_documents",
+            "topic_tokens",
+            "subtopic_documents",
+        ),
     )
 
     base_: TopicEstimator
     edits_: list[Edit]
+    subtopic_documents_: Ints | None
 
     @classmethod
     def of(cls, base: TopicEstimator, edits: list[Edit], counts: Counts, theta: Floats) -> Self:
@@ -67,6 +86,12 @@ class CuratedModel(TopicEstimator):
         model._apply_edits()
         sizes = size_attributes(topic_sizes(counts, theta))
         model.topic_documents_, model.topic_shares_, model.topic_tokens_ = sizes
+        model.subtopic_documents_ = None
+        if isinstance(base, TopicModel):
+            shifted = model.infer_subtopics(counts) + 1
+            model.subtopic_documents_ = np.bincount(shifted, minlength=len(model._subtopics) + 1)[
+                1:
+            ]
         return model
 
     @cached_property
@@ -120,17 +145,55 @@ class CuratedModel(TopicEstimator):
         table, given = super().topics(n_words), self.topic_categories_
         return table.insert_column(2, pl.Series("category", given)) if any(given) else table
 
+    def subtopics(self, n_words: int = 10) -> pl.DataFrame:
+        """Return the table of subtopics of an edited `TopicModel`.
+
+        Subtopics follow their topic through a merge, a split or a drop. A topic that an edit made
+        without any, as ``add_similar`` does, is its own subtopic.
+
+        Parameters
+        ----------
+        n_words : int, default 10
+            The number of words to list for each subtopic.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns of `TopicModel.subtopics`. A topic's ``share`` is divided among its
+            subtopics in proportion to their ``documents``.
+        """
+        fitted, topics = with_subtopics(self.base_).subtopics(n_words), self.topics(n_words)
+        topic, origin = zip(*self._subtopics, strict=True)
+        own, whole = fitted[pl.Series(origin, dtype=pl.Int64)], topics[list(topic)]
+        sizes = self.subtopic_documents_
+        documents = pl.Series([None] * len(topic) if sizes is None else sizes, dtype=pl.Int64)
+        return own.with_columns(
+            subtopic=pl.int_range(len(topic)),
+            topic=whole["topic"],
+            name=own["name"].fill_null(whole["name"]),
+            documents=documents,
+            easy_to_miss=own["easy_to_miss"].rank("ordinal").cast(pl.Int64),
+            share=whole["share"] * documents / whole["documents"].clip(1),
+            words=own["words"].fill_null(whole["words"]),
+        )
+
     def count(self, X: Any) -> Counts:
         return self.base_.count(X)
 
     def infer(self, counts: Counts) -> Floats:
-        return self._edited(self.base_.infer(counts), self.content_counts(counts))
+        parts = EditInput.in_chunks(self.base_, counts)
+        return np.concatenate([part.edited_shares(self.edits_) for part in parts])
+
+    def infer_subtopics(self, counts: Counts) -> Ints:
+        with_subtopics(self.base_)
+        parts = EditInput.in_chunks(self.base_, counts)
+        return np.concatenate(list(map(self._infer_subtopics, parts)))
 
     def content_counts(self, counts: Counts) -> Counts:
         return self.base_.content_counts(counts)
 
     def word_probabilities(self) -> Floats:
-        return self._edited_topics(self.base_.word_probabilities()).topic_word
+        return edited_topics(self.base_, self.edits_, self.base_.word_probabilities()).topic_word
 
     def given_names(self) -> dict[int, str]:
         return {topic: label.name for topic, label in enumerate(self._labels) if label.given}
@@ -154,21 +217,29 @@ class CuratedModel(TopicEstimator):
         -------
         ndarray of shape (n_topics,)
         """
-        theta, content = self.base_.infer(counts), self.content_counts(counts)
-        now = main_topics(self._edited(theta, content))
-        for edit in self.edits_:
-            # An infinite threshold selects no document, and keeps the topics' numbers.
-            idle = replace(edit, threshold=np.inf) if isinstance(edit, AddTopic) else edit
-            theta = idle.shares(theta, content)
-        former = main_topics(theta)
-        return np.bincount(former[(former >= 0) & (former != now)], minlength=theta.shape[1])
+        # An infinite threshold selects no document, and keeps the topics' numbers.
+        idle = [replace(e, threshold=np.inf) if isinstance(e, AddTopic) else e for e in self.edits_]
+        documents = EditInput(self.base_, counts)
+        now, former = (main_topics(documents.edited_shares(e)) for e in (self.edits_, idle))
+        return np.bincount(former[(former >= 0) & (former != now)], minlength=len(self._labels))
 
     @property
     def _correlation_settings(self) -> CorrelationSettings:
         return self.base_._correlation_settings
 
-    def _edited(self, theta: Floats, counts: Counts) -> Floats:
-        return reduce(lambda shares, edit: edit.shares(shares, counts), self.edits_, theta)
+    def _infer_subtopics(self, documents: EditInput) -> Ints:
+        main = main_topics(documents.edited_shares(self.edits_))
+        found = np.full(len(main), -1)
+        number_of = {pair: number for number, pair in enumerate(self._subtopics)}
+        for topic in np.unique(main[main >= 0]).tolist():
+            rows, own = np.flatnonzero(main == topic), self._labels[topic].subtopics
+            fitted = documents.best_subtopics(rows, own).tolist() if own else [None]
+            found[rows] = [number_of[topic, subtopic] for subtopic in fitted]
+        return found
+
+    @cached_property
+    def _subtopics(self) -> list[tuple[int, int | None]]:
+        return number_subtopics(self.base_, self._labels)
 
     def _apply_edits(self) -> None:
         """Set the attributes that follow from the base and the edits, and so are not saved."""
@@ -176,14 +247,8 @@ class CuratedModel(TopicEstimator):
         self.pipeline_, self.history_, self.n_jobs = base.pipeline_, base.history_, base.n_jobs
         self.pipeline, self.n_features_in_ = base.pipeline, base.n_features_in_
         self.passage_length_ = base.passage_length_
-        self.components_, self._labels = self._edited_topics(base.components_)
+        self.components_, self._labels = edited_topics(base, self.edits_, base.components_)
         self.topic_names_ = [label.name for label in self._labels]
-
-    def _edited_topics(self, topic_word: Floats) -> Topics:
-        given, names = self.base_.given_names(), self.base_.topic_names_
-        labels = [TopicLabel(name, t in given, origins=(t,)) for t, name in enumerate(names)]
-        fitted = Topics(topic_word, labels)
-        return reduce(lambda topics, edit: edit.topics(topics), self.edits_, fitted)
 
     def _check_stored(self) -> None:
         require(isinstance(self.base_, TopicEstimator), "it has no model")
@@ -194,6 +259,10 @@ class CuratedModel(TopicEstimator):
         super()._check_stored()
         # One document that has every word and every topic passes through each edit's arrays.
         theta = np.ones((1, len(self.base_.components_)), np.float32)
-        counts = sparse.csr_matrix(np.ones((1, len(self.vocabulary_)), np.float32))
-        n_topics = self._edited(theta, counts).shape[1]
-        require(n_topics == len(self.components_), "its edits do not fit its topics")
+        counts = sparse.csr_matrix(np.ones((1, self.n_features_in_), np.float32))
+        documents = EditInput(self.base_, counts)
+        for edit in self.edits_:
+            theta = edit.shares(theta, documents)
+        require(theta.shape[1] == len(self.components_), "its edits do not fit its topics")
+        if self.subtopic_documents_ is not None:
+            require_array(self.subtopic_documents_, "sizes", np.int64, (len(self._subtopics),), 0)

@@ -4,15 +4,23 @@ Each says what becomes of the topics and of a document's shares. A topic keeps i
 every edit, except that when one is removed the last topics take the numbers that fall free.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property, reduce
+from itertools import chain
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints, weighted_rows
+from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.shares import main_topics
+from topicsieve.models.topic_model import TopicModel
+from topicsieve.storage.checks import require
 from topicsieve.storage.schema import Schema, Storable
+from topicsieve.themes.cuts import parents
+from topicsieve.themes.inner_topics import chunks
 
 # The share that its second topic must have for a dropped topic's document to move there. At 0,
 # junk such as automatic replies would be counted under topics that it barely touches.
@@ -31,12 +39,15 @@ class TopicLabel(NamedTuple):
     origins : tuple of int
         The topics of the unedited model that it continues. A merge has several, and a topic that
         was added or split off has none.
+    subtopics : tuple of int
+        The subtopics of the unedited model that lie in it.
     """
 
     name: str
     given: bool = False
     category: str | None = None
     origins: tuple[int, ...] = ()
+    subtopics: tuple[int, ...] = ()
 
 
 class Topics(NamedTuple):
@@ -44,6 +55,49 @@ class Topics(NamedTuple):
 
     topic_word: Floats
     labels: list[TopicLabel]
+
+
+@dataclass
+class EditInput:
+    """Some documents as the unedited model sees them. Each view is worked out once, on first use.
+
+    Attributes
+    ----------
+    base : TopicEstimator
+        The unedited model.
+    counts : sparse matrix of shape (n_documents, n_columns)
+        What its ``count`` returns.
+    """
+
+    base: TopicEstimator
+    counts: Counts
+
+    @classmethod
+    def in_chunks(cls, base: TopicEstimator, counts: Counts) -> Iterator[Self]:
+        """Yield the documents in parts whose shares of the inner topics fit in memory."""
+        return (cls(base, part) for part in chunks(counts))
+
+    @cached_property
+    def content(self) -> Counts:
+        """The counts of the main modality, less boilerplate."""
+        return self.base.content_counts(self.counts)
+
+    def edited_shares(self, edits: Sequence["Edit"]) -> Floats:
+        """Infer theta, and pass it through the edits."""
+        theta = self.base.infer(self.counts)
+        return reduce(lambda shares, edit: edit.shares(shares, self), edits, theta)
+
+    def best_subtopics(self, rows: Ints, among: Sequence[int]) -> Ints:
+        """Return the best of some subtopics for each of these rows, as ``assign`` chooses it."""
+        subtopic_of_inner, shares = self._inner_topics
+        candidates = np.flatnonzero(np.isin(subtopic_of_inner, among))
+        return subtopic_of_inner[candidates[shares[np.ix_(rows, candidates)].argmax(axis=1)]]
+
+    @cached_property
+    def _inner_topics(self) -> tuple[Ints, Floats]:
+        base = with_subtopics(self.base)
+        shares = base.inner_.inner_shares(base.main_counts(self.counts), base.n_jobs)
+        return base.subtopic_of_inner_, shares
 
 
 @dataclass(eq=False)
@@ -60,7 +114,7 @@ class Edit(Storable):
         """Return the topics after the change."""
         raise NotImplementedError
 
-    def shares(self, theta: Floats, counts: Counts) -> Floats:
+    def shares(self, theta: Floats, documents: EditInput) -> Floats:
         """Return the documents' shares after the change, and leave ``theta`` as it is."""
         return theta
 
@@ -125,10 +179,11 @@ class Merge(Edit):
         category = next((label.category for label in by_size if label.category), None)
         labels = before.labels.copy()
         origins = tuple(origin for member in self.members for origin in labels[member].origins)
-        labels[self.members[0]] = TopicLabel(self.name, self.given, category, origins)
+        subtopics = tuple(one for member in self.members for one in labels[member].subtopics)
+        labels[self.members[0]] = TopicLabel(self.name, self.given, category, origins, subtopics)
         return _without(Topics(topic_word, labels), self.members[1:])
 
-    def shares(self, theta: Floats, counts: Counts) -> Floats:
+    def shares(self, theta: Floats, documents: EditInput) -> Floats:
         merged = theta.copy()
         for member in self.members[1:]:
             merged[:, self.members[0]] += theta[:, member]
@@ -146,7 +201,7 @@ class Drop(Edit):
     def topics(self, before: Topics) -> Topics:
         return _without(before, self.members)
 
-    def shares(self, theta: Floats, counts: Counts) -> Floats:
+    def shares(self, theta: Floats, documents: EditInput) -> Floats:
         kept = theta.take(_remaining(theta.shape[1], self.members), axis=1)
         orphans = np.isin(main_topics(theta), self.members)
         kept[orphans & (kept.max(axis=1) < _SECOND_CHOICE)] = 0
@@ -158,32 +213,20 @@ class Split(Edit):
     """Divide a topic into parts. Part 0 keeps its number, and the others come last.
 
     A document's whole share of the topic goes to one part, so no document of another topic moves.
+    The two subclasses differ in how they choose that part.
 
     Attributes
     ----------
     topic : int
-    part_model : TopicEstimator
-        A model of the topic's own documents, which assigns a document to a part.
-    columns : ndarray of int
-        The words that ``part_model`` reads, as columns of the edited model's vocabulary.
-    parts : ndarray of int
-        The part for each topic of ``part_model``.
     topic_word : ndarray of shape (n_parts, n_words)
     names : list of str
     """
 
     topic: int
-    part_model: TopicEstimator
-    columns: Ints
-    parts: Ints
     topic_word: Floats
     names: list[str]
 
-    _schema = Edit._schema.extend(
-        "split_edit",
-        arguments=("topic", "router", "columns", "parts", "topic_word", "names"),
-        names={"router": "part_model"},
-    )
+    _schema = Edit._schema.extend("", arguments=("topic", "topic_word", "names"))
 
     def topics(self, before: Topics) -> Topics:
         topic_word = np.vstack([before.topic_word, self.topic_word[1:]])
@@ -195,16 +238,72 @@ class Split(Edit):
         labels[self.topic] = whole._replace(name=self.names[0])
         return Topics(topic_word, labels)
 
-    def shares(self, theta: Floats, counts: Counts) -> Floats:
+    def shares(self, theta: Floats, documents: EditInput) -> Floats:
         divided = _widened(theta, len(self.names) - 1)
         rows = np.flatnonzero(theta[:, self.topic])
         if len(rows):
-            main = main_topics(self.part_model.infer(counts[rows][:, self.columns]))
-            parts = np.where(main >= 0, self.parts[main], 0)
+            parts = self._choose_parts(documents, rows)
             moved = rows[parts > 0]
             divided[moved, theta.shape[1] + parts[parts > 0] - 1] = theta[moved, self.topic]
             divided[moved, self.topic] = 0
         return divided
+
+    def _choose_parts(self, documents: EditInput, rows: Ints) -> Ints:
+        raise NotImplementedError
+
+
+@dataclass(eq=False)
+class SplitBySubtopics(Split):
+    """A split that shares out the topic's subtopics. Each document goes where its subtopic does.
+
+    Attributes
+    ----------
+    subtopics : list of list of int
+        Those of each part, as the unedited model numbers them.
+    """
+
+    subtopics: list[list[int]]
+
+    _schema = Split._schema.extend("subtopic_split_edit", arguments=("subtopics",))
+
+    def topics(self, before: Topics) -> Topics:
+        whole = before.labels[self.topic].subtopics
+        require(sorted(chain(*self.subtopics)) == sorted(whole), "a split loses a subtopic")
+        after = super().topics(before)
+        numbers = [self.topic, *range(len(before.labels), len(after.labels))]
+        for topic, own in zip(numbers, self.subtopics, strict=True):
+            after.labels[topic] = after.labels[topic]._replace(subtopics=tuple(own))
+        return after
+
+    def _choose_parts(self, documents: EditInput, rows: Ints) -> Ints:
+        best = documents.best_subtopics(rows, list(chain(*self.subtopics)))
+        return np.argmax([np.isin(best, own) for own in self.subtopics], axis=0)
+
+
+@dataclass(eq=False)
+class SplitByRefit(Split):
+    """A split by a new model of the topic's own documents. Any subtopics stay in part 0.
+
+    Attributes
+    ----------
+    part_model : TopicEstimator
+    columns : ndarray of int
+        The words that ``part_model`` reads, as columns of the edited model's vocabulary.
+    parts : ndarray of int
+        The part for each topic of ``part_model``.
+    """
+
+    part_model: TopicEstimator
+    columns: Ints
+    parts: Ints
+
+    _schema = Split._schema.extend(
+        "split_edit", arguments=("router", "columns", "parts"), names={"router": "part_model"}
+    )
+
+    def _choose_parts(self, documents: EditInput, rows: Ints) -> Ints:
+        main = main_topics(self.part_model.infer(documents.content[rows][:, self.columns]))
+        return np.where(main >= 0, self.parts[main], 0)
 
 
 @dataclass(eq=False)
@@ -245,8 +344,8 @@ class AddTopic(Edit):
         labels = [*before.labels, TopicLabel(self.name, self.given)]
         return Topics(np.vstack([before.topic_word, self.words]), labels)
 
-    def shares(self, theta: Floats, counts: Counts) -> Floats:
-        rows = np.flatnonzero(self.selects(counts))
+    def shares(self, theta: Floats, documents: EditInput) -> Floats:
+        rows = np.flatnonzero(self.selects(documents.content))
         shares, former = _widened(theta, 1), theta[rows].argmax(axis=1)
         share = theta[rows, former]
         shares[rows, former] = 0
@@ -254,8 +353,45 @@ class AddTopic(Edit):
         return shares
 
 
+def with_subtopics(base: TopicEstimator) -> TopicModel:
+    """Return an unedited model, or refuse it if it is of a kind that has no subtopics."""
+    if not isinstance(base, TopicModel):
+        raise InputError(f"Only a TopicModel has subtopics; {type(base).__name__} has none.")
+    return base
+
+
+def edited_topics(base: TopicEstimator, edits: Sequence[Edit], topic_word: Floats) -> Topics:
+    """Return what edits make of a model's topics, whose words are given as ``topic_word``."""
+    given = base.given_names()
+    labels = [
+        TopicLabel(name, t in given, origins=(t,)) for t, name in enumerate(base.topic_names_)
+    ]
+    if isinstance(base, TopicModel):
+        topic_of = parents(base.subtopic_of_inner_, base.inner_.topic)
+        for topic, label in enumerate(labels):
+            own = np.flatnonzero(topic_of == topic).tolist()
+            labels[topic] = label._replace(subtopics=tuple(own))
+    return reduce(lambda topics, edit: edit.topics(topics), edits, Topics(topic_word, labels))
+
+
+def number_subtopics(
+    base: TopicEstimator, labels: list[TopicLabel]
+) -> list[tuple[int, int | None]]:
+    """Return each present subtopic's topic, and its number in the unedited model.
+
+    That is None where a topic has no subtopic but itself. These come last, and the last subtopics
+    take the numbers of any that were dropped.
+    """
+    n_fitted = int(with_subtopics(base).subtopic_of_inner_.max()) + 1
+    topic_of = {one: topic for topic, label in enumerate(labels) for one in label.subtopics}
+    pairs: list[tuple[int, int | None]] = [(topic_of.get(s, -1), s) for s in range(n_fitted)]
+    pairs += [(topic, None) for topic, label in enumerate(labels) if not label.subtopics]
+    dropped = [subtopic for subtopic in range(n_fitted) if subtopic not in topic_of]
+    return [pairs[number] for number in _remaining(len(pairs), dropped)]
+
+
 def _remaining(n_topics: int, removed: list[int]) -> list[int]:
-    """Return the former number of each topic that remains, in the new order."""
+    """Return the former number of each topic or subtopic that remains, in the new order."""
     n_left = n_topics - len(removed)
     movers = (topic for topic in range(n_left, n_topics) if topic not in removed)
     return [next(movers) if topic in removed else topic for topic in range(n_left)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from topicsieve.arrays import Floats, row_sums
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.curated_model import CuratedModel
-from topicsieve.curation.edits import AddTopic, Categorise, Drop, Edit, Merge, Rename
+from topicsieve.curation.edits import AddTopic, Categorise, Drop, Edit, EditInput, Merge, Rename
 from topicsieve.curation.retrieval import learn_similarity
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
@@ -27,20 +26,14 @@ _IDS_IN_NOTE = 10  # The most examples that the note of an added topic lists.
 
 def edited(assignment: Assignment, edit: Edit) -> Assignment:
     """Return the same documents under the edited model."""
-    base, edits = assignment.model.unedited, assignment.model.edits_
-    theta = edit.shares(assignment.theta, assignment.counts)
-    model = CuratedModel.of(base, [*edits, edit], assignment.all_counts, theta)
-    return replace(assignment, model=model, theta=theta)
+    return _with_edits(assignment, [*assignment.model.edits_, edit])
 
 
 def undone(assignment: Assignment) -> Assignment:
     """Return the same documents under the model as it was before its last edit."""
-    base, edits = assignment.model.unedited, assignment.model.edits_
-    if not edits:
+    if not assignment.model.edits_:
         raise InputError("There is nothing to undo: the model is as it was fitted.")
-    return reduce(
-        edited, edits[:-1], replace(assignment, model=base, theta=base.infer(assignment.all_counts))
-    )
+    return _with_edits(assignment, list(assignment.model.edits_[:-1]))
 
 
 def resized(assignment: Assignment, n_topics: int) -> Assignment:
@@ -140,6 +133,14 @@ def name_for(model: TopicEstimator, words: Floats, replaced: list[int]) -> str:
     usual = model.topic_shares_.astype(np.float32) @ model.components_
     both, taken = np.array([words, usual]), _other_names(model, replaced)
     return default_names(both, model.vocabulary_, np.array([0.0, 1.0]), taken=taken)[0]
+
+
+def _with_edits(assignment: Assignment, edits: list[Edit]) -> Assignment:
+    base, counts = assignment.model.unedited, assignment.all_counts
+    parts = EditInput.in_chunks(base, counts)
+    theta = np.concatenate([part.edited_shares(edits) for part in parts])
+    model = CuratedModel.of(base, edits, counts, theta) if edits else base
+    return replace(assignment, model=model, theta=theta)
 
 
 def _find_topics(model: TopicEstimator, topics: Topic | Sequence[Topic]) -> list[int]:

@@ -21,7 +21,7 @@ from dataclasses import dataclass
 from functools import cached_property, wraps
 from hashlib import sha256
 from os import PathLike
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -240,16 +240,24 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         """
         return self._map_batches(X, lambda counts: as_shares(self.infer(counts)), self.count)
 
-    def assign(self, X: Any) -> Ints:
-        """Return each document's main topic.
+    def assign(self, X: Any, level: Literal["topic", "subtopic"] = "topic") -> Ints:
+        """Return each document's main topic, or its subtopic.
+
+        Parameters
+        ----------
+        X : texts, token lists, matrix, Corpus, StoredCorpus, ClusterCorpus or Path
+        level : "topic" or "subtopic", default "topic"
+            Only a `TopicModel`, edited or not, has subtopics. A document's lies in its main topic.
 
         Returns
         -------
         ndarray of shape (n_documents,), int64
-            The topic with the largest share, or -1 for a document with no known word.
+            The topic with the largest share or the subtopic, or -1 for a document without one.
         """
-        parts = self._map_batches(X, lambda counts: main_topics(self.infer(counts)), self.count)
-        return np.concatenate(list(parts))
+        work = {"topic": lambda c: main_topics(self.infer(c)), "subtopic": self.infer_subtopics}
+        if level not in work:
+            raise InputError(f'level must be "topic" or "subtopic", not {level!r}.')
+        return np.concatenate(list(self._map_batches(X, work[level], self.count)))
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the mean log-likelihood of a held-out token: minus the log of the perplexity.
@@ -365,6 +373,10 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
             Theta. A document with no known word has a row of zeros.
         """
         raise NotImplementedError
+
+    def infer_subtopics(self, counts: Counts) -> Ints:
+        """Return the subtopic of each row of what `count` returns, or -1, if the model has any."""
+        raise InputError(f"Only a TopicModel has subtopics; {type(self).__name__} has none.")
 
     def count_and_infer(self, X: Any, *, with_terms: bool = False) -> Inferred:
         """Return the counts and theta of documents in memory, as an `Inferred`.

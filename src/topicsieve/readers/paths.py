@@ -14,7 +14,7 @@ from topicsieve.readers.source import Paths
 MANIFEST, STORE_CONTENTS = ".topicsieve-run.json", "contents.topicsieve"
 # The files of a results folder, also as they are kept when a later run finds them changed.
 _RESULT = re.compile(
-    r"(documents|topics|groups|periods|scores|categories|passages)(\.kept-\d+)*\.csv"
+    r"(documents|(sub)?topics|groups|periods|scores|categories|passages)(\.kept-\d+)*\.csv"
     r"|tables(\.kept-\d+)*\.xlsx|analysis(\.kept-\d+)*\.parquet"
 )
 # A report's title ends so, within its first bytes.

@@ -17,7 +17,7 @@ from topicsieve.text.masking import mask
 
 # A topic is rare with at most this share of the documents, and at most half of an even share.
 _RARE_SHARE = 0.02
-_FEATURED = 4  # Topics under "Easy to miss": one row of cards.
+_FEATURED = 4  # Topics under "Easy to miss" where there is no short list: one row of cards.
 _GROUPS_IN_TABLE, _GROUPS_IN_TOPIC = 12, 6  # The most groups that fit each place.
 
 Row = dict[str, Any]
@@ -26,7 +26,7 @@ _NOTEBOOK_ROWS = 200
 
 @dataclass(frozen=True)
 class Findings:
-    """The tables that a report shows, already masked. All but ``categories`` are by ``topic``."""
+    """The tables that a report shows, already masked. Most have a column ``topic``."""
 
     title: str
     n_documents: int
@@ -37,7 +37,8 @@ class Findings:
     examples: list[Row]  # kind, id, label, pieces.
     warnings: pl.DataFrame  # warning, message. The topic is null for the whole model.
     input_warnings: list[tuple[str, str]]  # Label and message.
-    inner: pl.DataFrame  # words, share.
+    subtopics: pl.DataFrame | None  # subtopic, name, documents, easy_to_miss, words, perhaps trend.
+    subtopic_examples: list[Row]  # As ``examples``, but by ``subtopic``.
     similarity: Floats
     tree: Dendrogram
     groups: pl.DataFrame | None
@@ -55,8 +56,12 @@ def topic_page(findings: Findings) -> str:
     rare_share = min(_RARE_SHARE, 0.5 / len(findings.topics))
     groupings = _groupings(findings.groups)
     topics = _topic_rows(findings, max(n_assigned, 1))
+    subtopics = _subtopic_rows(findings)
+    short_list = [] if arbitrary else [row for row in subtopics if row["easy_to_miss"]]
+    subtopics_of = _by_topic(subtopics)
     for topic, family in zip(topics, tree.families, strict=True):
         topic["family"] = family
+        topic["subtopics"] = subtopics_of[topic["topic"]]
         topic["rare"] = 0 < topic["size"] <= rare_share
         topic["groupings"] = [_within_topic(grouping, topic["topic"]) for grouping in groupings]
     by_size = sorted(topics, key=lambda topic: -topic["documents"])
@@ -74,7 +79,8 @@ def topic_page(findings: Findings) -> str:
         topics_by_number=topics,
         largest=max(by_size[0]["documents"], 1),
         rare_share=rare_share,
-        featured=[] if arbitrary else _featured(topics),
+        featured=[] if arbitrary or short_list else _featured(topics),
+        short_list=sorted(short_list, key=lambda row: row["easy_to_miss"]),
         leaves=[topics[number] for number in tree.order],
         branches=charts.branches(tree),
         groupings=groupings,
@@ -90,9 +96,7 @@ def _topic_rows(findings: Findings, n_assigned: int) -> list[Row]:
     documents = findings.topics["documents"].to_numpy()
     low, high = wilson_interval(documents, np.array(n_assigned))
     topics = findings.topics.with_columns(size=documents / n_assigned, low=low, high=high)
-    words, warnings, inner = (
-        _by_topic(table.to_dicts()) for table in (findings.words, findings.warnings, findings.inner)
-    )
+    words, warnings = _by_topic(findings.words.to_dicts()), _by_topic(findings.warnings.to_dicts())
     examples = _by_topic(findings.examples)
     to_others = findings.similarity * (1 - np.eye(len(topics)))
     return [
@@ -102,13 +106,22 @@ def _topic_rows(findings: Findings, n_assigned: int) -> list[Row]:
             **topic,
             "word_rows": words[number],
             "warnings": warnings[number],
-            "inner": inner[number],
             "typical": [row for row in examples[number] if row["kind"] == "typical"],
             "random": [row for row in examples[number] if row["kind"] == "random"],
             "nearest": [(i, to_others[number, i]) for i in largest(to_others[number], 3)],
         }
         for number, topic in enumerate(topics.to_dicts())
     ]
+
+
+def _subtopic_rows(findings: Findings) -> list[Row]:
+    """Return the subtopics that have documents, the largest first, each with any example."""
+    if findings.subtopics is None:
+        return []
+    examples = {row["subtopic"]: row for row in findings.subtopic_examples}
+    table = findings.subtopics.filter(pl.col("documents") > 0)
+    rows = table.sort("documents", descending=True, maintain_order=True).to_dicts()
+    return [{"trend": None, **row, "example": examples.get(row["subtopic"])} for row in rows]
 
 
 def _by_topic(rows: list[Row]) -> dict[int, list[Row]]:

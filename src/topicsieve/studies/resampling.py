@@ -10,8 +10,9 @@ from sklearn.base import clone
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus, as_corpus
-from topicsieve.errors import InputError, silenced
+from topicsieve.errors import InputError, silenced, warn
 from topicsieve.models.base import TopicEstimator
+from topicsieve.models.topic_model import TopicModel
 from topicsieve.progress import progress_bar
 from topicsieve.studies.matching import share_correlations
 
@@ -100,6 +101,16 @@ def refitted(
     Of each array in ``fit_params`` that has a row for each document, it takes the same rows.
     """
     changes, known = {"verbose": False, "scores": None, **settings}, model.get_params(deep=False)
+    if isinstance(model, TopicModel) and model.__sklearn_is_fitted__() and not model.encoder_name_:
+        changes["encoder"] = None  # "auto" found none for the fit, so the refits have none either.
+        if (
+            model.inner_.word_vectors is not None
+            and model.correlations is None
+            and fit_params.get("embeddings") is None
+        ):
+            warn(
+                "The model was fitted with embeddings and its refits are not, so they differ more."
+            )
     other = clone(model).set_params(**{name: changes[name] for name in changes if name in known})
     taken = {
         name: _take(value, rows) if _has_rows(value, len(corpus)) else value

@@ -4,6 +4,7 @@ from datetime import date
 
 import numpy as np
 import polars as pl
+from scipy.stats import hypergeom
 
 from topicsieve.errors import InputError
 from topicsieve.tables.group_shares import wilson_interval
@@ -16,6 +17,7 @@ _DOCUMENTS_PER_PERIOD = 100
 # Least ratio of two shares for a trend. In a large collection, far smaller changes are
 # statistically significant but of no interest.
 _TREND_RATIO = 1.5
+_FALSE_TRENDS = 0.05  # The chance that any subtopic at all is given a trend by accident.
 
 
 def to_periods(dates: pl.Series, period: str = "auto") -> tuple[pl.Series, str]:
@@ -45,11 +47,14 @@ def period_label(start: date, period: str) -> str:
     )
 
 
-def recent_trends(periods: pl.DataFrame, n_topics: int) -> list[str | None]:
+def recent_trends(
+    periods: pl.DataFrame, n_topics: int, *, corrected: bool = False
+) -> list[str | None]:
     """Call each topic "rising", "falling" or None, from a table of `shares_by` periods.
 
     The last quarter of the periods is compared with those before. The two intervals must not
-    overlap, and one share must be at least 1.5 times the other.
+    overlap, and one share must be at least 1.5 times the other. With ``corrected``, which is for
+    hundreds of subtopics, Fisher's exact test must also pass with Bonferroni's correction.
     """
     hits = periods["documents"].to_numpy().reshape(-1, n_topics)
     if len(hits) < 2:
@@ -60,4 +65,7 @@ def recent_trends(periods: pl.DataFrame, n_topics: int) -> list[str | None]:
     low, high = wilson_interval(counts, totals)
     shares = counts / totals
     larger = (low > high[::-1]) & (shares >= _TREND_RATIO * shares[::-1])
+    if corrected:
+        p_values = hypergeom.sf(counts - 1, totals.sum(), counts.sum(axis=0), totals)
+        larger &= 2 * p_values * n_topics < _FALSE_TRENDS
     return ["rising" if late else "falling" if early else None for early, late in larger.T]

@@ -9,6 +9,7 @@ import polars as pl
 from topicsieve.arrays import Counts, Floats, Ints, largest
 from topicsieve.errors import silenced
 from topicsieve.scores.coherence import npmi
+from topicsieve.text.stemming import same_stem
 
 # Relevance (Sievert and Shirley, 2014) is log p(w|t) - LIFT_WEIGHT log p(w). At 0 the words that
 # are frequent everywhere lead each topic; at 1 the words of a single document do.
@@ -206,11 +207,4 @@ def _contains(phrase: str, other: str) -> bool:
     if other[:3] not in phrase:
         return False
     parts = phrase.split(" ")
-    return all(any(_same_stem(word, part) for part in parts) for word in other.split(" "))
-
-
-def _same_stem(first: str, second: str) -> bool:
-    """Match "card" with "cards" and "charged" with "charges", but not "car" with "card"."""
-    shorter, longer = sorted([first, second], key=len)
-    stem = max(4, len(longer) - 3, len(shorter) - 2)
-    return shorter[:stem] == longer[:stem] or (len(shorter) == 3 and longer == shorter + "s")
+    return all(any(same_stem(word, part) for part in parts) for word in other.split(" "))

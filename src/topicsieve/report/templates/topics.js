@@ -59,8 +59,8 @@ function shownText(row) {
   const all = (selector) => [...row.article.querySelectorAll(selector)];
   const folded = (selector) => all(selector).map((element) => fold(element.textContent));
   return (row.shown ??= {
-    names: folded("h3 bdi, .inner bdi"),
-    quotes: folded(".quotes p"),
+    names: folded("h3 bdi, .subtopics bdi, .subtopics small"),
+    quotes: folded(".quotes p, .subtopics p"),
     words: all(".words tbody tr").map(({ cells }) => ({
       word: cells[0].textContent,
       key: fold(cells[0].textContent),
