@@ -3,15 +3,20 @@
 import numpy as np
 
 from planted import plant
-from topicsieve.engine.blocks import TrainingDocuments
+from topicsieve.engine.blocks import LocalBlocks, TrainingDocuments, whole_block
 from topicsieve.engine.protocols import State
+
+
+def training_documents(counts, modalities=None, vocabulary=()):
+    whole = whole_block(counts)
+    return TrainingDocuments.of(LocalBlocks.of(whole), modalities, vocabulary, whole.counts)
 
 
 def small_state(n_topics=3, n_words=7, modalities=None, seed=0):
     """A state in mid-fit, in which n_wt, n_t and Phi agree."""
     counts = plant(20, 2, n_words, seed=seed).counts
     vocabulary = [f"w{column}" for column in range(n_words)]
-    documents = TrainingDocuments.in_memory(counts, modalities=modalities, vocabulary=vocabulary)
+    documents = training_documents(counts, modalities, vocabulary)
     n_wt = np.random.default_rng(seed).uniform(1, 5, (n_words, n_topics)) * np.arange(
         1, n_topics + 1
     )

@@ -86,3 +86,8 @@ def weighted_rows(counts: Counts, weights: Floats) -> Counts:
     """Return ``log(1 + count) * weight`` in rows of unit length: tf-idf, if the weights are idf."""
     values = np.log1p(counts.data) * weights[counts.indices]
     return unit_length(with_values(counts, values.astype(np.float32, copy=False)))
+
+
+def damped(counts: Floats) -> Floats:
+    """Return ``1 + log(count)``, as scikit-learn's ``sublinear_tf``. Counts under 1 are kept."""
+    return np.minimum(counts, 1) + np.log(np.maximum(counts, 1))

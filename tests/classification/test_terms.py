@@ -5,9 +5,9 @@ import pytest
 from scipy import sparse
 
 import topicsieve as ts
+from topicsieve.arrays import damped
 from topicsieve.classification.features import FeatureExtractor, tokenise
 from topicsieve.classification.terms import count_terms
-from topicsieve.engine.initialisation import damped
 
 TEXTS = ["refund my order", "refunded my order", "order", "my"]
 

@@ -3,13 +3,13 @@ import pytest
 from scipy import sparse
 
 import oracle
+from gradients import training_documents
 from planted import plant
 from topicsieve.engine.blocks import LocalBlocks, TrainingDocuments
 from topicsieve.engine.dirichlet import digamma_sums, minka_update
 from topicsieve.engine.e_step import Block
-from topicsieve.engine.em import Budget, run_em
+from topicsieve.engine.em import Budget, random_start, run_em
 from topicsieve.engine.inference import DocumentPrior, Inference
-from topicsieve.engine.initialisation import random_start
 from topicsieve.regularizers import Decorrelate, SmoothPhi, SmoothTheta, SparsePhi
 
 COUNTS = plant(60, n_words=40).counts
@@ -19,15 +19,13 @@ EXACT = Budget(max_iter=6, doc_iter=3, tol=0)
 
 
 def test_plain_passes_match_the_oracle():
-    fit = run_em(TrainingDocuments.in_memory(COUNTS), START, budget=EXACT)
+    fit = run_em(training_documents(COUNTS), START, budget=EXACT)
     np.testing.assert_allclose(fit.phi, oracle.fit_phi(DENSE, START, 6, 3), atol=2e-6)
     assert fit.history["pass"].to_list() == [1, 2, 3, 4, 5, 6]
 
 
 def test_first_passes_can_see_damped_counts():
-    fit = run_em(
-        TrainingDocuments.in_memory(COUNTS), START, budget=Budget(6, 3, 0, damped_passes=2)
-    )
+    fit = run_em(training_documents(COUNTS), START, budget=Budget(6, 3, 0, damped_passes=2))
     warmed = oracle.fit_phi((DENSE > 0) + np.log(np.maximum(DENSE, 1)), START, 2, 3)
     np.testing.assert_allclose(fit.phi, oracle.fit_phi(DENSE, warmed, 4, 3), atol=2e-6)
 
@@ -35,7 +33,7 @@ def test_first_passes_can_see_damped_counts():
 def test_regularized_passes_over_two_modalities_match_the_oracle():
     spans = (slice(0, 30), slice(30, 40))
     start = np.vstack([oracle.norm(START[rows], 0) for rows in spans])
-    documents = TrainingDocuments.in_memory(COUNTS, modalities={"words": (0, 30), "tags": (30, 40)})
+    documents = training_documents(COUNTS, modalities={"words": (0, 30), "tags": (30, 40)})
     regularizers = [
         SparsePhi(tau=0.2),
         SmoothPhi(tau=0.5, modalities="tags", topics=[1]),
@@ -62,7 +60,7 @@ def test_documents_match_the_oracle_in_any_blocks():
 
 
 def test_history_holds_the_perplexity_of_the_phi_that_the_pass_began_with():
-    fit = run_em(TrainingDocuments.in_memory(COUNTS), START, budget=EXACT)
+    fit = run_em(training_documents(COUNTS), START, budget=EXACT)
     probabilities = oracle.fit_theta(DENSE, START, 3) @ START.T
     expected = np.exp(-(DENSE * np.log(probabilities)).sum() / DENSE.sum())
     assert fit.history["perplexity"][0] == pytest.approx(expected, rel=1e-5)
@@ -71,7 +69,7 @@ def test_history_holds_the_perplexity_of_the_phi_that_the_pass_began_with():
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("doc_iter", [10, 200])
 def test_likelihood_never_falls_under_plain_em(seed, doc_iter):
-    documents = TrainingDocuments.in_memory(plant(seed=seed, alpha=0.3).counts)
+    documents = training_documents(plant(seed=seed, alpha=0.3).counts)
     start = random_start(documents, 6, np.random.default_rng(seed))
     perplexity = run_em(documents, start, budget=Budget(40, doc_iter, 0)).history["perplexity"]
     assert perplexity.pct_change().max() < 1e-6
@@ -79,7 +77,7 @@ def test_likelihood_never_falls_under_plain_em(seed, doc_iter):
 
 
 def test_slow_beginning_is_not_taken_for_convergence():
-    documents = TrainingDocuments.in_memory(plant(alpha=1).counts)
+    documents = training_documents(plant(alpha=1).counts)
     start = documents.word_counts[:, None] * np.random.default_rng(0).uniform(1, 1.001, (120, 4))
     perplexity = run_em(documents, start, budget=Budget(doc_iter=3)).history["perplexity"]
     assert perplexity[5] > 0.999 * perplexity[4]
@@ -90,9 +88,7 @@ def test_slow_beginning_is_not_taken_for_convergence():
 def test_impossible_tokens_are_counted_and_never_flatter_the_perplexity():
     start = START.copy()
     start[word := DENSE.sum(axis=0).argmax()] = 0
-    hurt, whole = (
-        run_em(TrainingDocuments.in_memory(COUNTS), s, budget=EXACT) for s in (start, START)
-    )
+    hurt, whole = (run_em(training_documents(COUNTS), s, budget=EXACT) for s in (start, START))
     assert hurt.history["zero_probability"][0] == pytest.approx(DENSE[:, word].sum() / DENSE.sum())
     assert hurt.history["perplexity"][-1] > whole.history["perplexity"][-1]
 

@@ -16,7 +16,7 @@ def documents(n_documents, length, seed, topics=range(6)):
 
 
 def flagged(baseline, counts):
-    return baseline.fit(counts) < baseline.poor_fit
+    return baseline.scores(counts) < baseline.poor_fit
 
 
 @pytest.mark.parametrize(("n_documents", "length"), [(150, 20), (1500, 12), (300, 40)])

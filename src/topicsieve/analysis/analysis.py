@@ -31,7 +31,7 @@ from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
 from topicsieve.novelty.news import News, find_news
 from topicsieve.report.topic_page import Findings, notebook_table, topic_page
-from topicsieve.studies.resampling import stability
+from topicsieve.studies.refitting import stability
 
 if TYPE_CHECKING:
     from topicsieve.report.plots import Plots

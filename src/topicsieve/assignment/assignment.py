@@ -10,11 +10,11 @@ import polars as pl
 from topicsieve.arrays import Bools, Counts, Floats, Ints, row_sums
 from topicsieve.assignment.passages import cut_texts
 from topicsieve.corpus import Corpus
+from topicsieve.engine.inference import as_shares, main_topics
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.baseline import Baseline
 from topicsieve.models.counting import TermCounts
-from topicsieve.models.shares import as_shares, main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import Profiles, centroid_cosines, profile_topics, sum_by_topic
 
@@ -155,7 +155,7 @@ class Assignment:
     @cached_property
     def fit_scores(self) -> Floats:
         """How well each document fits its nearest topic. An ordinary one has about 1."""
-        return self.baseline.fit(self.counts, self.terms.unknown)
+        return self.baseline.scores(self.counts, self.terms.unknown)
 
     @cached_property
     def in_added_topic(self) -> Bools:

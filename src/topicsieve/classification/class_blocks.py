@@ -5,11 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, sparse_rows, with_values
+from topicsieve.arrays import Counts, Floats, Ints, damped, sparse_rows, with_values
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.e_step import Block, EStepPlan, EStepTotals
 from topicsieve.engine.inference import DocumentPrior, csr_rows, task_spans, update_theta
-from topicsieve.engine.initialisation import damped
 from topicsieve.kernels.classes import count_cells, move_slots
 from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.threads import thread_map

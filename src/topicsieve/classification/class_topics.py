@@ -15,12 +15,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, with_values
+from topicsieve.arrays import Bools, Counts, Floats, Ints, damped, with_values
 from topicsieve.classification.class_blocks import training_blocks
 from topicsieve.engine.blocks import Blocks, LocalBlocks, TrainingDocuments, whole_block
 from topicsieve.engine.checkpoints import Checkpoint
-from topicsieve.engine.em import Budget, run_em
-from topicsieve.engine.initialisation import damped, random_start
+from topicsieve.engine.em import Budget, random_start, run_em
 from topicsieve.kernels.classes import infer_classes
 from topicsieve.kernels.em import TINY
 from topicsieve.kernels.simd import LANES

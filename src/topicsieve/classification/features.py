@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, with_values
+from topicsieve.arrays import Counts, Floats, Ints, damped, with_values
 from topicsieve.classification.terms import (
     TermFeatures,
     TokenisedDocuments,
@@ -16,7 +16,6 @@ from topicsieve.classification.terms import (
 from topicsieve.classification.word_vectors import WordVectorFeatures
 from topicsieve.corpus import Corpus, TextPipeline, TokenStream
 from topicsieve.correlations.word_correlations import WordCorrelations
-from topicsieve.engine.initialisation import damped
 from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.text.tokens import translate

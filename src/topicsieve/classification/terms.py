@@ -13,6 +13,7 @@ from topicsieve.arrays import (
     Counts,
     Floats,
     Ints,
+    damped,
     idf,
     membership,
     presence,
@@ -21,7 +22,6 @@ from topicsieve.arrays import (
 )
 from topicsieve.classification.linear import balanced_weights
 from topicsieve.corpus import TokenStream
-from topicsieve.engine.initialisation import damped
 from topicsieve.kernels.threads import row_ranges
 from topicsieve.storage.checks import require, require_array, require_texts
 from topicsieve.storage.schema import Schema, Storable

@@ -18,12 +18,11 @@ from topicsieve.curation.edits import (
     number_subtopics,
     with_subtopics,
 )
+from topicsieve.engine.inference import main_topics, size_attributes, topic_sizes
 from topicsieve.errors import InputError
-from topicsieve.models.base import TopicEstimator
+from topicsieve.models.base import DEAD, TOO_SMALL, FitWarning, TopicEstimator, warning_table
 from topicsieve.models.baseline import Baseline
-from topicsieve.models.fit_warnings import DEAD, TOO_SMALL, FitWarning, warning_table
 from topicsieve.models.settings import CorrelationSettings
-from topicsieve.models.shares import main_topics, size_attributes, topic_sizes
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.storage.checks import require, require_array, require_texts
 from topicsieve.storage.schema import Schema

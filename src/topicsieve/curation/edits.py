@@ -13,9 +13,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints, weighted_rows
+from topicsieve.engine.inference import main_topics
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.shares import main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.storage.checks import require
 from topicsieve.storage.schema import Schema, Storable

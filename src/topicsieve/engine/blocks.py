@@ -148,19 +148,6 @@ class TrainingDocuments:
     n_jobs: int | None = None
 
     @classmethod
-    def in_memory(
-        cls,
-        counts: Counts,
-        *,
-        modalities: Mapping[str, tuple[int, int]] | None = None,
-        vocabulary: Sequence[str] = (),
-        n_jobs: int | None = None,
-    ) -> Self:
-        """Build from a documents x words matrix."""
-        whole = whole_block(counts)
-        return cls.of(LocalBlocks.of(whole), modalities, vocabulary, whole.counts, n_jobs)
-
-    @classmethod
     def of(
         cls,
         blocks: Blocks,

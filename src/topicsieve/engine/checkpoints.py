@@ -81,10 +81,10 @@ class CheckpointContents(Storable):
 
 
 class Checkpoint:
-    """A file from which a killed fit resumes. ``fit`` describes its data and settings."""
+    """A file from which a killed fit resumes. ``identity`` is its data and settings."""
 
-    def __init__(self, path: Path, fit: Any) -> None:
-        self.path, self._fit, self._fingerprint = path, fit, fingerprint(fit)
+    def __init__(self, path: Path, identity: Any) -> None:
+        self.path, self._identity, self._fingerprint = path, identity, fingerprint(identity)
         self._next_write = 0.0
 
     def read(self) -> tuple[Floats, ResumeState] | None:
@@ -112,6 +112,6 @@ class Checkpoint:
 
     def _matches(self, saved: CheckpointContents) -> bool:
         return any(
-            str(saved.fingerprint) == hashed([hashed(self._fit), saved.phi, saved.progress])
+            str(saved.fingerprint) == hashed([hashed(self._identity), saved.phi, saved.progress])
             for hashed in (fingerprint, format1_fingerprint)
         )

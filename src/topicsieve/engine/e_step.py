@@ -5,13 +5,13 @@ depends on Phi and an `EStepPlan` alone, whether the blocks are in memory, on di
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Counts, Floats, Ints, damped, with_values
 from topicsieve.engine.inference import (
     DocumentPrior,
     csr_rows,
@@ -124,8 +124,29 @@ class Block:
         return Block(self.counts[rows], self.rows[rows])
 
     def run(self, phi: Floats, plan: EStepPlan, n_wt: Floats, n_jobs: int | None) -> EStepTotals:
-        """Run the E-step on this block, and add its expected counts to ``n_wt``."""
-        return _run_block(self, phi, plan, n_wt, n_jobs)
+        """Run the E-step on this block, and add its expected counts to ``n_wt``.
+
+        It finds theta document by document, then adds to n_wt word by word. Each row of either is
+        written by one thread in a fixed order, so the number of threads changes no bit.
+        """
+        theta = padded_zeros(self.counts.shape[0], plan.n_topics, clear=False)
+        prior = plan.prior.table(plan.n_topics)
+
+        def transpose() -> EStepTotals:
+            _ = self.by_word
+            return EStepTotals()
+
+        spans = task_spans(self.counts, phi.shape[1])
+        tasks: list[Callable[[], EStepTotals]] = [transpose]
+        tasks += [partial(_fit_documents, self, span, phi, theta, prior, plan) for span in spans]
+        # On a block's first use, one thread transposes it while the others start on theta.
+        totals = thread_map(lambda task: task(), tasks, n_jobs)
+        totals += thread_map(
+            lambda span: _count_words(self.by_word, span, phi, theta, n_wt),
+            task_spans(self.by_word, phi.shape[1]),
+            n_jobs,
+        )
+        return sum(totals, EStepTotals())
 
     def __sizeof__(self) -> int:
         # For Dask's scheduler: 4 bytes each for an index and a count, here and in ``by_word``.
@@ -138,34 +159,6 @@ def run_blocks(
     """Run the E-step on all blocks. Return n_wt, padded like ``phi``, and the totals."""
     n_wt = padded_zeros(*phi.shape)
     return n_wt, sum((block.run(phi, plan, n_wt, n_jobs) for block in blocks), EStepTotals())
-
-
-def _run_block(
-    block: Block, phi: Floats, plan: EStepPlan, n_wt: Floats, n_jobs: int | None
-) -> EStepTotals:
-    """Find theta document by document, then add to n_wt word by word.
-
-    Each row of theta and of n_wt is written by one thread in a fixed order, so the number of
-    threads changes no bit of the result.
-    """
-    theta = padded_zeros(block.counts.shape[0], plan.n_topics, clear=False)
-    prior = plan.prior.table(plan.n_topics)
-
-    def transpose() -> EStepTotals:
-        _ = block.by_word
-        return EStepTotals()
-
-    spans = task_spans(block.counts, phi.shape[1])
-    tasks: list[Callable[[], EStepTotals]] = [transpose]
-    tasks += [partial(_fit_documents, block, span, phi, theta, prior, plan) for span in spans]
-    # On a block's first use, one thread transposes it while the others start on theta.
-    totals = thread_map(lambda task: task(), tasks, n_jobs)
-    totals += thread_map(
-        lambda span: _count_words(block.by_word, span, phi, theta, n_wt),
-        task_spans(block.by_word, phi.shape[1]),
-        n_jobs,
-    )
-    return sum(totals, EStepTotals())
 
 
 def _fit_documents(
@@ -205,3 +198,8 @@ def _count_words(
     rows, part = csr_rows(by_word, *span), slice(*span)
     scratch = scratch_for(rows, phi.shape[1])
     return EStepTotals(*count_words(rows, phi[part], theta, n_wt[part], scratch))
+
+
+def damped_block(block: Block) -> Block:
+    """Return the block with its counts `damped`."""
+    return replace(block, counts=with_values(block.counts, damped(block.counts.data)))

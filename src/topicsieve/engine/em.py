@@ -3,6 +3,8 @@
 Each pass runs an E-step for the expected counts n_wt, and then the M-step
 
     phi = norm(n_wt + the regularizers' terms)      within each modality
+
+The initial Phi, or "start", is words x topics. It need not be normalised.
 """
 
 import math
@@ -14,12 +16,11 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Floats
+from topicsieve.arrays import Array, Counts, Floats
 from topicsieve.engine.blocks import Blocks, TrainingDocuments
 from topicsieve.engine.checkpoints import Checkpoint, ResumeState, learned_attributes
-from topicsieve.engine.e_step import EStepPlan, EStepTotals
+from topicsieve.engine.e_step import EStepPlan, EStepTotals, damped_block
 from topicsieve.engine.inference import DocumentPrior
-from topicsieve.engine.initialisation import damped_block
 from topicsieve.engine.protocols import PhiTerm, RegularizerProtocol, ScoreFunction, State
 from topicsieve.errors import InputError, warn
 from topicsieve.kernels.em import TINY, blend, clipped_sums, rescale
@@ -37,6 +38,11 @@ _MIN_PASSES = 4
 _SEPARATION, _MAX_SEPARATION_PASSES = 0.02, 60
 # Entries of n_wt in one thread's task. Smaller tasks balance better and cost more overhead.
 _TASK_CELLS = 400_000
+# A random topic is the word frequencies times uniform noise from 1 to 1 + _NOISE. With little
+# noise, topics separate along the data's main directions; more leads to poorer local optima.
+_NOISE = 0.4
+# Probability of a word that none of a topic's initial documents has. EM never changes a zero.
+_MIN_PROBABILITY = 1e-5
 
 
 @dataclass(frozen=True)
@@ -117,9 +123,30 @@ class FitResult:
 class Interrupted(KeyboardInterrupt):
     """A KeyboardInterrupt that carries the result of the last completed pass."""
 
-    def __init__(self, fit: FitResult) -> None:
+    def __init__(self, result: FitResult) -> None:
         super().__init__()
-        self.fit = fit
+        self.result = result
+
+
+def random_start(documents: TrainingDocuments, n_topics: int, rng: np.random.Generator) -> Floats:
+    """Return an initial Phi in which every topic is a noisy copy of the word frequencies."""
+    phi = rng.random((len(documents.word_counts), n_topics), np.float32)
+    phi += 1 / _NOISE
+    phi *= documents.word_counts.astype(np.float32)[:, None]
+    return phi
+
+
+def start_from_documents(counts: Counts, members: Array, documents: TrainingDocuments) -> Floats:
+    """Return an initial Phi in which each topic has the word frequencies of its own documents.
+
+    ``members`` is documents x topics, with booleans or weights.
+    """
+    phi = np.asarray(counts.T @ members.astype(np.float32))
+    for rows in documents.columns.values():
+        phi[rows] /= np.maximum(phi[rows].sum(axis=0), 1e-30)
+        # In a large vocabulary the floor must not outweigh the words that were seen.
+        phi[rows] = np.maximum(phi[rows], min(_MIN_PROBABILITY, 0.1 / max(1, len(phi[rows]))))
+    return phi
 
 
 def run_em(
@@ -139,7 +166,7 @@ def run_em(
     ----------
     documents : TrainingDocuments
     start : array of shape (n_words, n_topics)
-        The initial Phi. It need not be normalised.
+        The initial Phi.
     regularizers : sequence of regularizers
         They keep state during the fit, so give each fit its own copies.
     budget : Budget
@@ -163,19 +190,19 @@ def run_em(
         with progress_bar("Fitting topics", budget.max_iter, show=verbose) as advance:
             while not loop.finished():
                 loop.make_pass()
-                advance(f"perplexity {loop.fit.records[-1]['perplexity']:,.0f}")
+                advance(f"perplexity {loop.result.records[-1]['perplexity']:,.0f}")
                 if checkpoint and not loop.finished():
-                    checkpoint.write(loop.fit.phi, loop.fit.progress)
+                    checkpoint.write(loop.result.phi, loop.result.progress)
     except KeyboardInterrupt:
-        raise Interrupted(loop.fit) from None
+        raise Interrupted(loop.result) from None
     for name in loop.regularizers:
-        if all(record.get(f"effect:{name}", 0) < NO_EFFECT for record in loop.fit.records):
+        if all(record.get(f"effect:{name}", 0) < NO_EFFECT for record in loop.result.records):
             warn(f"{name} had no effect; raise its strength, or check its schedule and topics.")
-    return loop.fit
+    return loop.result
 
 
 class _EMLoop:
-    """The variables of one run of EM. ``fit`` is always the result of the last completed pass."""
+    """The variables of one run of EM. ``result`` is always that of the last completed pass."""
 
     def __init__(
         self,
@@ -198,19 +225,19 @@ class _EMLoop:
             previous.topic_documents, document_sums=previous.document_sums,
         )  # fmt: skip
         self.damped_blocks: Blocks | None = None
-        self.fit = FitResult(state, records=previous.records)
+        self.result = FitResult(state, records=previous.records)
         self.average = RunningAverage.resume(state, previous) if budget.batch_size else None
         for name, regularizer in regularizers.items():
             regularizer.start(state)
             vars(regularizer).update(previous.regularizer_states.get(name, {}))
 
     def finished(self) -> bool:
-        state = self.fit.state
+        state = self.result.state
         if state.step >= self.budget.max_iter:
             return True
         if state.step < self.budget.damped_passes + _MIN_PASSES or self.budget.tol == 0:
             return False
-        latest = [math.log(record["perplexity"]) for record in self.fit.records[-3:]]
+        latest = [math.log(record["perplexity"]) for record in self.result.records[-3:]]
         separated = (
             latest[-1] < self.documents.word_entropy - _SEPARATION
             or state.step >= _MAX_SEPARATION_PASSES
@@ -222,7 +249,7 @@ class _EMLoop:
 
     def make_pass(self) -> None:
         """Run an E-step and an M-step (online: for each mini-batch), and record the pass."""
-        state, blocks, size = self.fit.state, self._blocks(), self.budget.batch_size
+        state, blocks, size = self.result.state, self._blocks(), self.budget.batch_size
         pass_totals = EStepTotals()
         for batch in blocks.minibatches(size, state.step) if size else [blocks]:
             plan, masses = self._plan(state)
@@ -242,19 +269,19 @@ class _EMLoop:
             **{name: float(score(state)) for name, score in self.scores.items()},
         }
         regularizer_states = {name: learned_attributes(r) for name, r in self.regularizers.items()}
-        self.fit = FitResult(
-            state, plan.prior, [*self.fit.records, record], regularizer_states, self.average
+        self.result = FitResult(
+            state, plan.prior, [*self.result.records, record], regularizer_states, self.average
         )
 
     def _blocks(self) -> Blocks:
-        if self.fit.state.step >= self.budget.damped_passes:
+        if self.result.state.step >= self.budget.damped_passes:
             self.damped_blocks = None
             return self.documents.blocks
         self.damped_blocks = self.damped_blocks or self.documents.blocks.apply(damped_block)
         return self.damped_blocks
 
     def _plan(self, state: State) -> tuple[EStepPlan, dict[str, float]]:
-        """Return the next E-step's plan, and the pseudo-counts that each prior adds or removes."""
+        """Return the next E-step's plan, and the tokens that each prior adds or removes."""
         rules = {name: r.theta_rule(state) for name, r in self.regularizers.items()}
         priors = {name: rule.prior or DocumentPrior() for name, rule in rules.items()}
         plan = EStepPlan(
@@ -275,7 +302,7 @@ class _EMLoop:
     def _update_phi(
         self, state: State, table: Floats, totals: EStepTotals, masses: dict[str, float]
     ) -> State:
-        """Turn the padded n_wt into the new Phi, and add the regularizers' terms to ``masses``."""
+        """Turn the padded n_wt into the new Phi, and add each regularizer's total to ``masses``."""
         n, documents = self.n_topics, self.documents
         sizes = {
             name: column_sums(table[rows], documents.n_jobs)[:n]

@@ -59,15 +59,15 @@ _DENSE_TOPICS, _DENSE_LENGTHS = (100, 300), (0, 1000)
 class GibbsPriors:
     """The Dirichlet priors of LDA, whether to learn them, and any regularizers of Phi.
 
-    ``structure`` holds those regularizers. Without any, the sampler is collapsed. With some, Phi
-    cannot be integrated out, so it is held fixed and re-estimated after every ``interval`` sweeps.
+    Without ``regularizers`` the sampler is collapsed. With some, Phi cannot be integrated out, so
+    it is held fixed and re-estimated after every ``interval`` sweeps.
     """
 
     alpha: Floats
     beta: float
     learn_alpha: bool
     learn_beta: bool
-    structure: Sequence[RegularizerProtocol] = ()
+    regularizers: Sequence[RegularizerProtocol] = ()
     interval: int = 1
 
 
@@ -124,13 +124,13 @@ class _GibbsLoop:
             infer = Inference(start.T, DocumentPrior(offset=self.alpha), budget.doc_iter)
             self.phi = padded(start)
             chain.draw_given(self.phi, padded(infer(documents.counts, n_jobs=documents.n_jobs)))
-        for regularizer in priors.structure:
+        for regularizer in priors.regularizers:
             regularizer.start(self._state(chain.n_wt, self.phi))
 
     def sweep(self, scores: Mapping[str, ScoreFunction]) -> None:
         """Make and record one sweep. During burn-in, also learn the priors and test for its end."""
         chain, number = self.chain, len(self.records) + 1
-        since = number - self.n_collapsed if self.priors.structure else -1
+        since = number - self.n_collapsed if self.priors.regularizers else -1
         expected = self.summed if number > self.burn_in else None
         if since > 0:
             perplexity = chain.sweep_given(self.phi, self.alpha, expected)
@@ -174,7 +174,7 @@ class _GibbsLoop:
     def _estimate(self, n_wt: Floats, phi: Floats) -> Floats:
         """Return a padded Phi, from one M-step on these counts."""
         state, table = self._state(n_wt, phi), padded(n_wt)
-        terms = [term for prior in self.priors.structure for term in prior.phi_terms(state)]
+        terms = [term for each in self.priors.regularizers for term in each.phi_terms(state)]
         table[:, : state.n_topics] += self.beta
         m_step(table, terms, self.documents, self.chain.n_topics)
         return table

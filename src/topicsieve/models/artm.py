@@ -8,8 +8,7 @@ from topicsieve.arguments import Unsaved, check_settings
 from topicsieve.corpus import TextPipeline
 from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.protocols import ScoreFunction
-from topicsieve.models.initialisation import Init
-from topicsieve.models.regularized import RegularizedModel
+from topicsieve.models.regularized import Init, RegularizedModel
 from topicsieve.regularizers import Regularizer
 
 

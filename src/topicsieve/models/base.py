@@ -14,7 +14,7 @@ fit forgets and a pickle leaves out.
 
 import inspect
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
@@ -36,7 +36,14 @@ from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.corpus.store import StoredCorpus
 from topicsieve.correlations.unknown_words import StandIns
 from topicsieve.engine.cluster import ClusterCorpus
-from topicsieve.engine.inference import DocumentPrior
+from topicsieve.engine.em import NO_EFFECT
+from topicsieve.engine.inference import (
+    DocumentPrior,
+    as_shares,
+    main_topics,
+    size_attributes,
+    topic_sizes,
+)
 from topicsieve.errors import InputError, recorded_warnings
 from topicsieve.models.baseline import (
     Baseline,
@@ -51,13 +58,7 @@ from topicsieve.models.counting import (
     count_in_memory,
     open_out_of_core,
 )
-from topicsieve.models.fit_warnings import (
-    FitWarning,
-    ineffective_regularizers,
-    warning_table,
-)
 from topicsieve.models.settings import CorrelationSettings
-from topicsieve.models.shares import as_shares, main_topics, size_attributes, topic_sizes
 from topicsieve.scores.completion import perplexity, split_tokens
 from topicsieve.storage import archive
 from topicsieve.storage.checks import (
@@ -72,6 +73,39 @@ from topicsieve.tables.topics import default_names, topic_table
 
 Result = TypeVar("Result")
 FitMethod = TypeVar("FitMethod", bound=Callable[..., Any])
+# The labels of warnings about a topic's size, which a merge with another topic puts right.
+TOO_SMALL, DEAD = "too small", "dead"
+_WARNING_COLUMNS = pl.Schema({"topic": pl.Int64(), "warning": pl.String(), "message": pl.String()})
+
+
+class FitWarning(NamedTuple):
+    """A row of ``warnings_``. ``topic`` is None for a warning about the whole model.
+
+    A warning that follows from the fitted attributes, such as a dead topic, is worked out on
+    demand by ``_derived_warnings``, so it stays true after ``resize``. Any other is raised during
+    the fit by ``errors.warn(message, label)``, and stored with the model.
+    """
+
+    topic: int | None
+    label: str
+    message: str
+
+
+def warning_table(warnings: Iterable[FitWarning]) -> pl.DataFrame:
+    """Return each warning once: those about the whole model, then the others by topic."""
+    table = pl.DataFrame(
+        [tuple(row) for row in dict.fromkeys(warnings)], _WARNING_COLUMNS, orient="row"
+    )
+    return table.sort("topic", maintain_order=True)
+
+
+def _ineffective_regularizers(history: pl.DataFrame) -> Iterator[FitWarning]:
+    """Yield a warning for each regularizer that had no effect in any pass of a fit."""
+    for effects in history.select(pl.selectors.starts_with("effect:") & pl.selectors.numeric()):
+        if (effects < NO_EFFECT).all():
+            name = effects.name.removeprefix("effect:")
+            message = f"{name} had no effect, so the topics are as they would be without it."
+            yield FitWarning(None, "no effect", message)
 
 
 class Inferred(NamedTuple):
@@ -340,7 +374,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
     def warnings_(self) -> pl.DataFrame:
         self._require_fitted()
         recorded = [FitWarning(None, *pair) for pair in self.recorded_warnings_]
-        no_effect = ineffective_regularizers(self.history_)
+        no_effect = _ineffective_regularizers(self.history_)
         return warning_table([*self._derived_warnings(), *recorded, *no_effect])
 
     # What the rest of the package calls: `Analysis`, curation, scores and studies.

@@ -16,7 +16,7 @@ from scipy import sparse
 from topicsieve.arrays import Array, Counts, Floats, Ints, idf, row_sums, with_values
 from topicsieve.engine.blocks import Blocks, sampling_keys
 from topicsieve.engine.e_step import Block
-from topicsieve.models.shares import main_topics, topic_sizes
+from topicsieve.engine.inference import main_topics, topic_sizes
 from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.tables.profiles import sum_by_topic
@@ -46,7 +46,7 @@ class Baseline(Storable):
     usual : ndarray of shape (2, 2)
         The ends of the regression line of log cosine (row 1) on log length (row 0).
     poor_fit : float
-        The threshold of `fit` under which a document fits no topic. It is 0 if none was measured.
+        The score under which a document fits no topic. It is 0 if no threshold was measured.
     counts_unknown : bool
         Whether unknown words lower a document's score. They do if the fit saw the words that it
         pruned, since only then does the threshold allow for them.
@@ -91,7 +91,7 @@ class Baseline(Storable):
             n_added=self.n_added + len(added.sizes),
         )
 
-    def fit(self, counts: Counts, unknown: Counts | None = None) -> Floats:
+    def scores(self, counts: Counts, unknown: Counts | None = None) -> Floats:
         """Return how well each document fits its nearest topic. An ordinary one has about 1.
 
         Parameters

@@ -19,13 +19,13 @@ from topicsieve.corpus import Corpus, TextPipeline, TokenStream, as_corpus
 from topicsieve.correlations.unknown_words import StandIns, UnknownWords
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.engine.blocks import TrainingDocuments
+from topicsieve.engine.inference import as_shares
 from topicsieve.errors import InputError
 from topicsieve.kernels.threads import one_blas_thread, thread_map
 from topicsieve.models.base import Result, fit_method
 from topicsieve.models.class_topic_model import ClassTopicModel
 from topicsieve.models.counting import open_out_of_core
 from topicsieve.models.settings import CorrelationSettings, checkpoint_of, em_budget, make_rng
-from topicsieve.models.shares import as_shares
 
 # Learning the transform needs a fold to stop by, and at least two to learn from.
 _TRANSFORM_FOLDS = 3

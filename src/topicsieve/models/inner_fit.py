@@ -3,8 +3,7 @@
 import numpy as np
 
 from topicsieve.engine.blocks import TrainingDocuments
-from topicsieve.engine.em import Budget, FitResult, run_em
-from topicsieve.engine.initialisation import random_start
+from topicsieve.engine.em import Budget, FitResult, random_start, run_em
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 from topicsieve.themes import tuning
 from topicsieve.themes.search import SearchSettings, Themes, with_mixed_topics

@@ -17,8 +17,7 @@ from topicsieve.engine.em import Budget, FitResult, run_em
 from topicsieve.engine.gibbs import GibbsChain, GibbsPriors, run_gibbs
 from topicsieve.engine.protocols import ScoreFunction
 from topicsieve.errors import InputError
-from topicsieve.models.initialisation import Init, initial_phi, is_init
-from topicsieve.models.regularized import RegularizedModel
+from topicsieve.models.regularized import Init, RegularizedModel, is_init
 from topicsieve.models.settings import CorrelationSettings, em_budget, make_rng
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 
@@ -185,13 +184,13 @@ class LDA(RegularizedModel):
         """Run the Gibbs sampler, from the topics of a few passes of EM."""
         n_topics, rng = int(self.n_topics), make_rng(self.random_state)
         budget = em_budget(self.max_iter, self.doc_iter, self.tol, _GIBBS_BUDGET)
-        _, smooth_theta, *structure = self.regularizers_
+        _, smooth_theta, *quadratic = self.regularizers_
         priors = GibbsPriors(
             self._first_alpha(smooth_theta, documents, n_topics),
             float(self._beta.max()),
             learn_alpha=self.alpha is None,
             learn_beta=self.beta is None,
-            structure=structure,
+            regularizers=quadratic,
             interval=self.fixed_point_steps,
         )
         if len(documents.modalities) > 1 or self._beta.ndim:
@@ -200,9 +199,7 @@ class LDA(RegularizedModel):
             raise InputError(f"Gibbs sampling needs alpha and beta of at least {_MIN_PRIOR}.")
         assert documents.counts is not None
         chain = GibbsChain(documents.counts, n_topics, rng, n_jobs=self.n_jobs)
-        phi, self.start_names_ = initial_phi(
-            self.init, y, documents, self.pipeline_, n_topics, structure, rng
-        )
+        phi = self._initial_phi(documents, y, quadratic, rng)
         start = None if is_init(self.init, "random") else phi / phi.sum(0)
         if whole_number("em_passes", self.em_passes, least=0):
             warm_up = Budget(self.em_passes, budget.doc_iter, tol=0, damped_passes=self.em_passes)

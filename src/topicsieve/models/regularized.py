@@ -1,46 +1,176 @@
-"""The base class of the models that are the EM loop with a list of regularizers."""
+"""The base class of `ARTM` and `LDA`, which are the EM loop with a list of regularizers.
+
+It adds what those two alone have: weighted modalities, the setting ``init``, and ``partial_fit``.
+"""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import polars as pl
 
-from topicsieve.arguments import whole_number
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arguments import non_negative, whole_number
+from topicsieve.arrays import Counts, Floats, Ints, with_values
+from topicsieve.classification.labels import encode_labels
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.engine.blocks import Blocks, TrainingDocuments
-from topicsieve.engine.em import Budget, FitResult, Interrupted, run_em
-from topicsieve.engine.inference import DocumentPrior, Inference
+from topicsieve.engine.checkpoints import ResumeState
+from topicsieve.engine.em import (
+    Budget,
+    FitResult,
+    Interrupted,
+    random_start,
+    run_em,
+    start_from_documents,
+)
+from topicsieve.engine.inference import DocumentPrior, Inference, as_shares
 from topicsieve.engine.protocols import ScoreFunction
 from topicsieve.errors import InputError, warn
-from topicsieve.models.base import TopicEstimator, fit_method
+from topicsieve.models.base import DEAD, FitWarning, TopicEstimator, fit_method
 from topicsieve.models.counting import as_blocks
-from topicsieve.models.fit_warnings import DEAD, FitWarning
-from topicsieve.models.initialisation import Init, initial_phi, is_init
-from topicsieve.models.modalities import ModalityWeights
-from topicsieve.models.online import OnlineTotals, admit_new_words, spread_rows
-from topicsieve.models.settings import (
-    check_scores,
-    check_size,
-    checkpoint_of,
-    em_budget,
-    make_rng,
-)
-from topicsieve.models.shares import as_shares
+from topicsieve.models.seed_topics import Seed, read_seeds
+from topicsieve.models.settings import check_size, checkpoint_of, em_budget, make_rng
 from topicsieve.regularizers import Regularizer
-from topicsieve.regularizers.base import report_cut_schedule
-from topicsieve.storage.checks import check_distributions, require, require_number, require_texts
+from topicsieve.storage.checks import (
+    check_distributions,
+    require,
+    require_array,
+    require_number,
+    require_texts,
+)
+from topicsieve.storage.schema import Schema, Storable
 
 # Documents for each update of `partial_fit`, without batch_size. Fewer learn faster, with noise.
 _PARTIAL_BATCH = 1000
 # With a larger share of a batch's words unknown, the vocabulary no longer suits the documents.
 _MAX_UNKNOWN = 0.25
+_HISTORY_COLUMNS = ("pass", "perplexity", "zero_probability", "alpha", "beta")
+
+Init: TypeAlias = Literal["random", "labels"] | Mapping[Any, str | Sequence[str]] | Floats
+
+
+@dataclass(frozen=True)
+class ModalityWeights:
+    """A factor on the counts of each modality.
+
+    Attributes
+    ----------
+    spans : dict of str to (int, int)
+        Each modality's first column and the one after its last. The main modality comes first.
+    weights : dict of str to float
+        Each modality's factor, in the same order.
+    """
+
+    spans: Mapping[str, tuple[int, int]]
+    weights: dict[str, float]
+
+    @classmethod
+    def of(cls, spans: Mapping[str, tuple[int, int]], given: Mapping[str, float] | None) -> Self:
+        """Check the weights that the user gave. A modality that has none gets 1."""
+        checked = cls(spans, dict.fromkeys(spans, 1.0))
+        for name, weight in (given or {}).items():
+            checked.columns(name)
+            checked.weights[name] = non_negative(f'The weight of "{name}"', weight)
+        return checked
+
+    def columns(self, modality: str) -> slice:
+        """Return a modality's columns of the counts."""
+        if modality not in self.spans:
+            raise InputError(
+                f'There is no modality "{modality}"; the documents have {", ".join(self.spans)}.'
+            )
+        return slice(*self.spans[modality])
+
+    def without(self, modality: str) -> Self:
+        """Return the same weights, but 0 for one modality."""
+        return self.of(self.spans, self.weights | {modality: 0.0})
+
+    def apply(self, counts: Counts) -> Counts:
+        """Return the weighted counts."""
+        if self._all_one:
+            return counts
+        weighted = with_values(counts, counts.data * self._by_column[counts.indices]).copy()
+        weighted.eliminate_zeros()
+        return weighted
+
+    def apply_to_blocks(self, blocks: Blocks) -> Blocks:
+        """Return the weighted blocks, which lie where these do."""
+        if self._all_one:
+            return blocks
+        return blocks.apply(lambda block: replace(block, counts=self.apply(block.counts)))
+
+    @property
+    def _all_one(self) -> bool:
+        return all(weight == 1 for weight in self.weights.values())
+
+    @cached_property
+    def _by_column(self) -> Floats:
+        widths = [stop - start for start, stop in self.spans.values()]
+        return np.repeat(np.array(list(self.weights.values()), np.float32), widths)
+
+
+@dataclass(frozen=True)
+class OnlineTotals(Storable):
+    """What ``partial_fit`` goes on from: the totals of all documents so far, and EM's state."""
+
+    word_counts: Floats
+    n_documents: int
+    progress: ResumeState
+
+    _schema = Schema("online_totals", arguments=("word_counts", "n_documents", "progress"))
+
+    def grown(self, columns: Ints, n_columns: int) -> Self:
+        """Return the totals for a larger vocabulary, in which the old words have ``columns``."""
+        shares = self.progress.shares
+        if shares is not None:
+            shares = _spread_rows(shares, columns, n_columns)
+        word_counts = _spread_rows(self.word_counts, columns, n_columns)
+        progress = replace(self.progress, shares=shares)
+        return replace(self, word_counts=word_counts, progress=progress)
+
+    def with_batch(self, batch: TrainingDocuments) -> TrainingDocuments:
+        """Return the batch with the totals of all documents so far, its own included."""
+        return replace(
+            batch,
+            word_counts=self.word_counts + batch.word_counts,
+            n_documents=self.n_documents + batch.n_documents,
+        )
+
+    def check(self, n_words: int, n_topics: int, regularizers: Sequence[object]) -> None:
+        """Refuse loaded totals from which a model of this size could not go on."""
+        progress, row = self.progress, (n_topics,)
+        require_array(self.word_counts, "word counts", np.float64, (n_words,), 0, np.inf)
+        require_number(self.n_documents, "number of documents", int, least=1)
+        require_number(progress.tokens, "number of tokens", most=np.inf)
+        require_array(progress.n_t, "sizes", np.floating, row, 0, np.inf)
+        require(0 < progress.n_t.sum() + self.word_counts.sum() < np.inf, "its sizes are damaged")
+        require_array(progress.topic_documents, "sizes", np.integer, row, least=0)
+        if progress.shares is not None:
+            require_array(progress.shares, "running counts", np.float32, (n_words, n_topics), 0)
+        require(isinstance(progress.records, list), "its history is damaged")
+        for record in progress.records:
+            require_texts(list(record.keys()), "scores")
+            require(set(map(type, record.values())) <= {int, float}, "its history is damaged")
+        for memory in progress.regularizer_states.values():
+            require_texts(list(memory.keys()), "regularizers")
+        sums = dict(progress.document_sums.items())
+        # Our own regularizers keep numbers by topic. A user's may keep anything.
+        own = {r.name: r for r in regularizers if isinstance(r, Regularizer) and r.name}
+        for name, regularizer in own.items():
+            stored = regularizer._schema.attributes.values()
+            for attribute, table in progress.regularizer_states.get(name, {}).items():
+                if table is None and attribute not in stored:
+                    continue
+                by_word = np.ndim(table) == 2 and attribute not in stored
+                shape = (n_words, n_topics) if by_word else row
+                require_array(table, "regularizers", np.floating, shape)
+            if name in sums:
+                require_array(sums[name], "regularizers", np.floating, (n_topics + 1,))
 
 
 class RegularizedModel(TopicEstimator):
@@ -111,7 +241,7 @@ class RegularizedModel(TopicEstimator):
         -------
         self
         """
-        check_scores(self.scores)
+        _check_score_names(self.scores)
         data = self._count_training(X, client)
         documents = self._weighted_documents(data.blocks, data.counts)
         check_size(self.n_topics, documents.n_documents, self.n_features_in_)
@@ -119,8 +249,8 @@ class RegularizedModel(TopicEstimator):
         try:
             result = self._optimise(documents, y, checkpoint)
         except Interrupted as stop:
-            if stop.fit.records:
-                self._set_topics(stop.fit)
+            if stop.result.records:
+                self._set_topics(stop.result)
                 self._describe_topics(data)
             raise
         self._set_topics(result)
@@ -147,7 +277,7 @@ class RegularizedModel(TopicEstimator):
         corpus = as_corpus(X)
         past = copy(self) if self.__sklearn_is_fitted__() else None
         with self._new_fit():
-            check_scores(self.scores)
+            _check_score_names(self.scores)
             self._correlation_settings.check_corpus(corpus)
             if past and whole_number("n_topics", self.n_topics) != len(past.components_):
                 raise InputError(
@@ -227,7 +357,8 @@ class RegularizedModel(TopicEstimator):
         self, documents: TrainingDocuments, y: Any, checkpoint: str | PathLike[str] | None
     ) -> FitResult:
         """Run EM from the start that ``init`` asks for."""
-        start, budget = self._initial_phi(documents, y), self._em_budget()
+        start = self._initial_phi(documents, y, self.regularizers_, make_rng(self.random_state))
+        budget = self._em_budget()
         labels = y if is_init(self.init, "labels") else None
         with checkpoint_of(self, documents, checkpoint, labels) as file:
             result = run_em(
@@ -235,7 +366,7 @@ class RegularizedModel(TopicEstimator):
                 scores=self.scores, checkpoint=file, verbose=self.verbose,
             )  # fmt: skip
         for regularizer in self.regularizers_:
-            report_cut_schedule(regularizer, budget.max_iter)
+            _report_cut_schedule(regularizer, budget.max_iter)
         return result
 
     # The steps of a fit.
@@ -249,11 +380,38 @@ class RegularizedModel(TopicEstimator):
         blocks = weights.apply_to_blocks(blocks)
         return TrainingDocuments.of(blocks, spans, vocabulary, weighted, self.n_jobs)
 
-    def _initial_phi(self, documents: TrainingDocuments, y: Any) -> Floats:
-        rng = make_rng(self.random_state)
-        phi, self.start_names_ = initial_phi(
-            self.init, y, documents, self.pipeline_, self.n_topics, self.regularizers_, rng
-        )
+    def _initial_phi(
+        self,
+        documents: TrainingDocuments,
+        y: Any,
+        regularizers: Sequence[Regularizer],
+        rng: np.random.Generator,
+    ) -> Floats:
+        """Return the Phi that ``init`` asks for, and set ``start_names_`` to any names it gives."""
+        init, n_topics = self.init, self.n_topics
+        phi, self.start_names_ = random_start(documents, n_topics, rng), []
+        if is_init(init, "random"):
+            proposals = (r.propose_start(documents, n_topics, rng) for r in regularizers)
+            return next((start for start in proposals if start is not None), phi)
+        if not isinstance(init, str | Mapping):
+            table = _checked_table(init, documents, n_topics)
+            phi[: len(table)] = table
+            return phi
+        if (counts := documents.counts) is None:
+            raise InputError("A start from labels or words needs the documents in memory.")
+        if isinstance(init, Mapping):
+            names, seeds = list(init), read_seeds(init, self.pipeline_)
+            members = np.array([_seed_weights(seed, counts) for seed in seeds]).T
+        elif y is not None:
+            classes, codes = encode_labels(y, counts.shape[0])
+            names, members = classes.tolist(), codes[:, None] == np.arange(len(classes))
+        else:
+            raise InputError('init="labels" needs the labels; call fit(X, y).')
+        if not 0 < len(names) <= n_topics:
+            advice = f"ask for at least {len(names)} topics" if len(names) else "give at least one"
+            raise InputError(f"The start has {len(names)} themes for {n_topics} topics; {advice}.")
+        phi[:, : len(names)] = start_from_documents(counts, members, documents)
+        self.start_names_ = list(map(str, names))
         return phi
 
     def _update_pipeline(self, corpus: Corpus, past: Self | None, *, grow: bool) -> Ints | None:
@@ -279,14 +437,14 @@ class RegularizedModel(TopicEstimator):
         if past is None:
             check_size(self.n_topics, sys.maxsize, counts.shape[1])
             self.regularizers_ = self._regularizers(documents)
-            start = self._initial_phi(documents, y)
+            start = self._initial_phi(documents, y, self.regularizers_, make_rng(self.random_state))
         else:
             start, totals = past._inference.topic_word.T.copy(), past.online_totals_
             if old_columns is not None:
-                start = spread_rows(start, old_columns, counts.shape[1])
+                start = _spread_rows(start, old_columns, counts.shape[1])
                 totals = totals.grown(old_columns, counts.shape[1])
             documents, resume = totals.with_batch(documents), totals.progress
-            admit_new_words(start, documents)
+            _admit_new_words(start, documents)
             self.regularizers_ = self._regularizers(documents)
             self.start_names_ = past.start_names_
         budget = replace(
@@ -356,3 +514,65 @@ class RegularizedModel(TopicEstimator):
             require_number(topic, "dead topic", int, 0, n_topics - 1)
         require_texts(self.start_names_, "names")
         self.online_totals_.check(len(self.pipeline_.vocabulary_), n_topics, self.regularizers_)
+
+
+def is_init(init: Init, name: str) -> bool:
+    """Tell whether ``init`` is this string. An array would answer ``==`` cell by cell."""
+    return isinstance(init, str) and init == name
+
+
+def _checked_table(init: Any, documents: TrainingDocuments, n_topics: int) -> Floats:
+    """Return the user's table as words x topics, for the main modality or for all."""
+    table = np.asarray(init, np.float32)
+    shapes = [(n_topics, documents.main.stop), (n_topics, len(documents.word_counts))]
+    if table.shape not in shapes:
+        raise InputError(f"init has the shape {table.shape}, but topics x words is {shapes[0]}.")
+    if not (np.isfinite(table).all() and table.min() >= 0 and table.any(axis=1).all()):
+        raise InputError("Each row of init must hold finite weights, none negative, not all 0.")
+    return table.T
+
+
+def _seed_weights(seed: Seed, counts: Counts) -> Ints:
+    """Return the number of a seed's words that each document contains."""
+    if not len(seed.columns):
+        raise InputError(f'No word of the theme "{seed.name}" is in the vocabulary; give others.')
+    if seed.missing:
+        warn(
+            f'The theme "{seed.name}" has words that the vocabulary lacks: '
+            f"{', '.join(seed.missing)}.",
+            "seed words missing",
+        )
+    return counts[:, seed.columns].getnnz(axis=1)
+
+
+def _check_score_names(scores: Mapping[str, Any] | None) -> None:
+    """Refuse a score whose name is that of one of the history's own columns."""
+    # A fit stops by its own perplexity, which a score of that name would replace.
+    for name in scores or ():
+        if name in _HISTORY_COLUMNS or name.startswith("effect:"):
+            raise InputError(f'history_ has its own column "{name}"; give the score another name.')
+
+
+def _spread_rows(table: Floats, rows: Ints, n_rows: int) -> Floats:
+    """Return a table of ``n_rows`` that has this one's rows at ``rows``, and zeros elsewhere."""
+    larger = np.zeros((n_rows, *table.shape[1:]), table.dtype)
+    larger[rows] = table
+    return larger
+
+
+def _admit_new_words(phi: Floats, documents: TrainingDocuments) -> None:
+    """Start each new word at its frequency in every topic, since EM never revives a zero."""
+    new = ~phi.any(axis=1)
+    phi[new] = (documents.word_counts[new] / documents.n_tokens)[:, None]
+
+
+def _report_cut_schedule(regularizer: Regularizer, max_iter: int) -> None:
+    """Warn if a schedule goes on changing after the last pass that a fit may make."""
+    given = regularizer.schedule
+    schedule = [] if given is None or callable(given) else list(given)
+    if len(set(schedule[max_iter - 1 :])) > 1:
+        warn(
+            f"The schedule of {regularizer.name} has {len(schedule)} passes, and max_iter cuts it "
+            f"after {max_iter}; raise max_iter, or shorten the schedule.",
+            "schedule cut short",
+        )

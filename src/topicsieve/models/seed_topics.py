@@ -13,7 +13,7 @@ import polars as pl
 from topicsieve.arrays import Ints
 from topicsieve.corpus import TextPipeline
 from topicsieve.errors import InputError, warn
-from topicsieve.models.fit_warnings import FitWarning
+from topicsieve.models.base import FitWarning
 from topicsieve.themes.cuts import TopicTree
 
 SEED_COLUMNS = pl.Schema(

@@ -1,6 +1,6 @@
 """The settings that several models share: checking them, and turning them into the engine's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from os import PathLike
@@ -22,7 +22,6 @@ from topicsieve.regularizers import QuadraticPrior
 
 # A fit holds about three float32 tables of topics x words: 12 GiB at this limit.
 MAX_CELLS = 2**30
-_HISTORY_COLUMNS = ("pass", "perplexity", "zero_probability", "alpha", "beta")
 
 
 @dataclass(frozen=True)
@@ -111,14 +110,6 @@ def em_budget(
         default.tol if tol is None else non_negative("tol", tol),
         None if batch_size is None else whole_number("batch_size", batch_size),
     )
-
-
-def check_scores(scores: Mapping[str, Any] | None) -> None:
-    """Refuse a score whose name is that of one of the history's own columns."""
-    # A fit stops by its own perplexity, which a score of that name would replace.
-    for name in scores or ():
-        if name in _HISTORY_COLUMNS or name.startswith("effect:"):
-            raise InputError(f'history_ has its own column "{name}"; give the score another name.')
 
 
 def make_rng(random_state: Any) -> np.random.Generator:

@@ -17,9 +17,8 @@ from topicsieve.encoders import Encoder, SupportsEncode, load_encoder
 from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.inference import TRANSFORM_ITER, DocumentPrior
 from topicsieve.errors import InputError, warn
-from topicsieve.models.base import TopicEstimator, fit_method
+from topicsieve.models.base import TOO_SMALL, FitWarning, TopicEstimator, fit_method
 from topicsieve.models.counting import ModelInput
-from topicsieve.models.fit_warnings import TOO_SMALL, FitWarning
 from topicsieve.models.inner_fit import fit_inner_topics
 from topicsieve.models.seed_topics import (
     SEED_COLUMNS,

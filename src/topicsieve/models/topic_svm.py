@@ -20,12 +20,12 @@ from topicsieve.classification.labels import (
 )
 from topicsieve.classification.linear import fit_svm
 from topicsieve.corpus import Corpus, TextPipeline, as_corpus
+from topicsieve.engine.inference import as_shares
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.disclda import DiscLDA
 from topicsieve.models.lda import LDA
 from topicsieve.models.settings import make_rng
-from topicsieve.models.shares import as_shares
 from topicsieve.storage import archive
 from topicsieve.storage.checks import require
 from topicsieve.storage.schema import Schema, Storable

@@ -11,7 +11,7 @@ from topicsieve.arrays import Bools, Floats, Ints
 from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.engine.protocols import PhiTerm, State, ThetaRule
-from topicsieve.errors import InputError, warn
+from topicsieve.errors import InputError
 from topicsieve.storage.schema import Schema, Storable
 
 
@@ -287,18 +287,6 @@ class Regularizer(Storable):
                 f"{self.name} gave a term of shape {np.shape(values)}, where {shape} is needed."
             )
         return values
-
-
-def report_cut_schedule(regularizer: Regularizer, max_iter: int) -> None:
-    """Warn if a schedule goes on changing after the last pass that a fit may make."""
-    given = regularizer.schedule
-    schedule = [] if given is None or callable(given) else list(given)
-    if len(set(schedule[max_iter - 1 :])) > 1:
-        warn(
-            f"The schedule of {regularizer.name} has {len(schedule)} passes, and max_iter cuts it "
-            f"after {max_iter}; raise max_iter, or shorten the schedule.",
-            "schedule cut short",
-        )
 
 
 def _read_only(array: Floats) -> Floats:

@@ -12,8 +12,7 @@ from topicsieve.arrays import Floats
 from topicsieve.correlations.vectors import topic_affinities
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
 from topicsieve.engine.blocks import TrainingDocuments, sample_rows
-from topicsieve.engine.em import m_step
-from topicsieve.engine.initialisation import random_start
+from topicsieve.engine.em import m_step, random_start
 from topicsieve.engine.protocols import PhiTerm, State
 from topicsieve.kernels.simd import padded
 from topicsieve.kernels.threads import row_ranges, thread_map

@@ -8,9 +8,8 @@ import numpy as np
 
 from topicsieve.arrays import Bools, Floats, ranks
 from topicsieve.engine.blocks import TrainingDocuments
-from topicsieve.engine.em import Budget, run_em
+from topicsieve.engine.em import Budget, run_em, start_from_documents
 from topicsieve.engine.inference import DocumentPrior
-from topicsieve.engine.initialisation import start_from_documents
 from topicsieve.engine.protocols import PhiTerm, State
 from topicsieve.errors import InputError, warn
 from topicsieve.regularizers.base import Regularizer

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -200,13 +200,6 @@ def _mean_cosine(joint: Floats) -> Floats:
     return ((vectors * totals).sum(axis=2) / np.maximum(lengths, EPSILON)).mean(axis=1)
 
 
-class _JointProbabilities(NamedTuple):
-    """For each topic, P(i, j) among its top words, best first; and the size of the reference."""
-
-    tables: list[Floats]
-    n_documents: int
-
-
 def _joint_probabilities(
     source: Any,
     reference: Any,
@@ -215,8 +208,8 @@ def _joint_probabilities(
     window: int | None,
     vocabulary: Iterable[str] | None,
     n_jobs: int | None,
-) -> _JointProbabilities:
-    """Count the top words' pairs in whole documents, or in sliding windows."""
+) -> tuple[list[Floats], int]:
+    """Return each topic's P(i, j) among its top words, best first, and the reference's size."""
     if window is not None:
         whole_number("window", window, least=2)
     topics, tops = _top_words(source, top_n, vocabulary)
@@ -247,7 +240,7 @@ def _joint_probabilities(
     else:
         ranges, n_contexts = _document_ranges(documents, words)
     ranges = ranges._replace(word_offsets=np.append(ranges.word_offsets, ranges.word_offsets[-1]))
-    return _JointProbabilities(_pair_tables(ranges, places, n_contexts, n_jobs), n_documents)
+    return _pair_tables(ranges, places, n_contexts, n_jobs), n_documents
 
 
 def _pair_tables(

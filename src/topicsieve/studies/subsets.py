@@ -5,9 +5,9 @@ from scipy.sparse.csgraph import connected_components
 
 from topicsieve.arrays import Counts, Ints, document_frequencies, ranks
 from topicsieve.corpus import Corpus
+from topicsieve.engine.inference import main_topics
 from topicsieve.errors import silenced
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.shares import main_topics
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.profiles import sum_by_topic
 
