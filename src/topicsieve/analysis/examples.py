@@ -11,6 +11,7 @@ from topicsieve.tables.input_rows import document_ids
 from topicsieve.tables.profiles import choose_examples, profile_topics
 from topicsieve.tables.quoting import Excerpt, alias, excerpt, id_alias, masked_start
 from topicsieve.tables.topics import NAME_WORDS, top_words
+from topicsieve.text.hashing import are_rare
 from topicsieve.text.masking import mask
 
 # Its topic or subtopic, its kind, the "pieces" of its excerpt, a "label" for the report, and an
@@ -104,10 +105,8 @@ def _excerpt(assignment: Assignment, row: int, words: set[str]) -> Excerpt:
     if texts is None:
         weights = assignment.profiles.vectors[row]
         # A saved model has only hashes of the words that a single document held.
-        readable = weights.data * np.isin(
-            weights.indices, model.pipeline_.rare_columns_, invert=True
-        )
-        listed = [model.vocabulary_[c] for c in weights.indices[largest(readable, _LISTED_WORDS)]]
+        terms = [model.vocabulary_[column] for column in weights.indices]
+        listed = [terms[n] for n in largest(weights.data * ~are_rare(terms), _LISTED_WORDS)]
         return [piece for word in listed for piece in ((mask(word), word in words), (" ", False))]
     text = masked_start(texts[row] or "", _SEARCHED_LENGTH)
     marks: list[tuple[int, int]] = []

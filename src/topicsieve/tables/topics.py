@@ -9,6 +9,7 @@ import polars as pl
 from topicsieve.arrays import Counts, Floats, Ints, largest
 from topicsieve.errors import silenced
 from topicsieve.scores.coherence import npmi
+from topicsieve.text.hashing import are_rare
 from topicsieve.text.stemming import same_stem
 
 # Relevance (Sievert and Shirley, 2014) is log p(w|t) - LIFT_WEIGHT log p(w). At 0 the words that
@@ -37,7 +38,8 @@ def top_word_indices(
 ) -> list[list[int]]:
     """Return each topic's most relevant columns, best first.
 
-    Words that it never uses are left out, and so are those that it uses mainly within a phrase.
+    Words that it never uses are left out, and so are those that it uses mainly within a phrase, and
+    those that only one document had.
 
     Parameters
     ----------
@@ -57,6 +59,7 @@ def top_word_indices(
     # The floor keeps p(w) above zero for the words of a topic that has no documents.
     weights = np.maximum(shares, 1e-9).astype(topic_word.dtype)
     discount = np.maximum(np.einsum("t,tw->w", weights, topic_word), 1e-30) ** -lift
+    discount[are_rare(vocabulary)] = 0
     ranked = []
     for row in topic_word:
         columns = largest(_without_smoothing(row) * discount, 3 * n_words + 10).tolist()
@@ -157,8 +160,9 @@ def topic_table(
     ``words`` are ranked by relevance and ``frequent_words`` by probability alone. Both are joined
     by commas, so that the table can be written as CSV; `top_words` gives lists.
     """
+    listed = ~are_rare(vocabulary)
     frequent = [
-        [vocabulary[column] for column in largest(_without_smoothing(row), n_words)]
+        [vocabulary[column] for column in largest(_without_smoothing(row) * listed, n_words)]
         for row in topic_word
     ]
     return pl.DataFrame(
