@@ -110,7 +110,7 @@ def test_label_regularization_lifts_a_rare_class():
         (ts.ARTM(init="labels"), r"fit\(X, y\)"),
         (ts.ARTM(init=np.ones((3, 3))), "shape"),
         (ts.ARTM(2, init=-np.ones((2, 120))), "negative"),
-        (ts.ARTM(init={"gnus": ["gnu"]}), 'No word of the theme "gnus"'),
+        (ts.ARTM(init={"gnus": ["gnu"]}), 'No word of the seed "gnus"'),
         (ts.LDA(alpha=-1), "alpha"),
     ],
 )

@@ -9,5 +9,6 @@ disk or on a `cluster`, and then an M-step. Regularizers and scores plug in thro
     n_t     tokens of topic t               n_d     tokens of document d; N is their sum
     norm    clip at 0, and scale to sum to 1
 
-"Padded" arrays have extra columns of zeros, for the kernels: see `kernels.simd`.
+The Gibbs sampler's ``n_dt`` is n_td as whole counts. "Padded" arrays have extra columns of zeros,
+for the kernels: see `kernels.simd`.
 """

@@ -22,7 +22,7 @@ from topicsieve.errors import InputError
 
 Result = TypeVar("Result")
 
-_GOLDEN_FRACTION = 0.6180339887498949
+_GOLDEN_FRACTION = 0.6180339887498949  # The golden ratio less 1, for `sampling_keys`.
 
 
 class Blocks(ABC):

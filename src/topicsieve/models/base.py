@@ -6,7 +6,8 @@ A model writes `fit` and `infer`. Its ``fit`` has the decorator `fit_method` and
     ...                                     # Sets components_, document_prior_ and history_.
     self._describe_topics(data)             # Sets the topics' sizes and names, and baseline_.
 
-Two private hooks are optional: `_correlation_settings` and `_derived_warnings`.
+Three private hooks are optional: `_correlation_settings`, `_derived_warnings` and `_set_names`.
+A model lists what a file holds of it in ``_schema``, and checks that in ``_check_stored``.
 
 Fitted attributes end in "_". What is derived from them is a ``cached_property``, which the next
 fit forgets and a pickle leaves out.
@@ -128,9 +129,9 @@ class Inferred(NamedTuple):
 
 @dataclass
 class _Handover:
-    """Where `fit` leaves its counts and shares for `fit_and_infer`, which then need not repeat it.
+    """Where `fit` leaves its counts and shares for `fit_and_infer`, which need not compute them.
 
-    They are good only if ``fit`` counted this very ``X``, and the model still has ``components``.
+    They are valid only if ``fit`` counted this very ``X``, and the model still has ``components``.
     A subclass's ``fit`` may change either.
     """
 
@@ -590,6 +591,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         self.topic_documents_, self.topic_shares_, self.topic_tokens_ = size_attributes(sizes)
 
     def _set_names(self) -> None:
+        """Set ``topic_names_``: `given_names`, and for the other topics their top words."""
         names = default_names(
             self.components_,
             self.vocabulary_,

@@ -104,8 +104,8 @@ def count_in_memory(
     """Fit ``pipeline`` on the documents and count them, tokenising each text once.
 
     ``keep_terms`` keeps the unpruned counts, and ``keep_stream`` the main modality's tokens in
-    their order. Each takes about as much memory as the counts. ``owners`` is as in
-    `TextPipeline.fit_count`.
+    their order. Each takes about as much memory as the counts. For passages, ``owners`` numbers
+    the text from which each comes.
     """
     counted = pipeline.fit_count(corpus, owners=owners)
     counts = counted.counts

@@ -156,8 +156,8 @@ class OnlineTotals(Storable):
         for record in progress.records:
             require_texts(list(record.keys()), "scores")
             require(set(map(type, record.values())) <= {int, float}, "its history is damaged")
-        for memory in progress.regularizer_states.values():
-            require_texts(list(memory.keys()), "regularizers")
+        for learned in progress.regularizer_states.values():
+            require_texts(list(learned.keys()), "regularizers")
         sums = dict(progress.document_sums.items())
         # Our own regularizers keep numbers by topic. A user's may keep anything.
         own = {r.name: r for r in regularizers if isinstance(r, Regularizer) and r.name}
@@ -409,7 +409,9 @@ class RegularizedModel(TopicEstimator):
             raise InputError('init="labels" needs the labels; call fit(X, y).')
         if not 0 < len(names) <= n_topics:
             advice = f"ask for at least {len(names)} topics" if len(names) else "give at least one"
-            raise InputError(f"The start has {len(names)} themes for {n_topics} topics; {advice}.")
+            raise InputError(
+                f"init names {len(names)} topics, but n_topics is {n_topics}; {advice}."
+            )
         phi[:, : len(names)] = start_from_documents(counts, members, documents)
         self.start_names_ = list(map(str, names))
         return phi
@@ -535,10 +537,10 @@ def _checked_table(init: Any, documents: TrainingDocuments, n_topics: int) -> Fl
 def _seed_weights(seed: Seed, counts: Counts) -> Ints:
     """Return the number of a seed's words that each document contains."""
     if not len(seed.columns):
-        raise InputError(f'No word of the theme "{seed.name}" is in the vocabulary; give others.')
+        raise InputError(f'No word of the seed "{seed.name}" is in the vocabulary; give others.')
     if seed.missing:
         warn(
-            f'The theme "{seed.name}" has words that the vocabulary lacks: '
+            f'The seed "{seed.name}" has words that the vocabulary lacks: '
             f"{', '.join(seed.missing)}.",
             "seed words missing",
         )

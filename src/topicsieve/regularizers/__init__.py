@@ -1,6 +1,6 @@
 """Regularizers for `ARTM`. Each adds a term ``tau * R(Phi, Theta)`` to the log-likelihood.
 
-To add one, subclass `Regularizer`, give it a ``_schema`` so that it can be saved, and list it here.
+Your own is a subclass of `Regularizer`. docs/architecture.md has the steps for a built-in one.
 """
 
 from topicsieve.regularizers.balancing import (

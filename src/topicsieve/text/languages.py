@@ -21,6 +21,7 @@ from topicsieve.text.tokens import Tokens
 
 _LONE_CHARACTERS = frozenset("0123456789abcdefghijklmnopqrstuvwxyzабвгдежзийклмнопрстуфхцчшщыэюя")
 
+# Languages are taken one by one, the commonest first, so "earlier" means commoner.
 # A language is present when this share of all tokens are its stop words and no earlier language's.
 # Lower mistakes more names for stop words.
 _MIN_TOKEN_SHARE = 0.03

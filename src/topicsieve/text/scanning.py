@@ -1,4 +1,7 @@
-"""From texts and token lists to numbered tokens, without Python's work on each token."""
+"""From texts and token lists to numbered tokens, with no Python loop over the tokens.
+
+A *type* is a distinct token.
+"""
 
 import unicodedata
 from collections.abc import Sequence
@@ -22,7 +25,7 @@ Texts = Sequence[str | None] | pl.Series
 
 # Text scanned by one task. Larger blocks repeat fewer types; smaller ones stay in the cache.
 _BLOCK_SIZE = 2_000_000
-# Length of a first hash table: room for the types of an ordinary block.
+# Slots in the hash table at the first try, which is enough for the types of an ordinary block.
 _FIRST_TABLE = 1 << 18
 # The most n-grams that one byte can be part of.
 _MOST_OVERLAP = 3
@@ -221,7 +224,8 @@ def _blank_private(joined: bytearray) -> None:
         right = joined.find(scan.END, end, end + context)
         window = bytes(joined[left : end + context if right < 0 else right])
         for first, last in judge(window, start - left, end - left):
-            if left + first <= end and left + last > start:  # Others have their own turn.
+            # Another number in this window is judged in a window of its own.
+            if left + first <= end and left + last > start:
                 private.append((left + first, left + last))
     for first, last in private:
         joined[first:last] = b"|" * (last - first)

@@ -42,7 +42,7 @@ def signatures(texts: Tokens) -> Array:
 
 
 def without_copies(texts: Tokens) -> Tokens:
-    """Keep one of each text that has a few copies, so that it cannot bear itself out."""
+    """Keep one of each text that has a few copies, so that its words count as one text's."""
     _, firsts, numbers, n_copies = np.unique(
         signatures(texts), return_index=True, return_inverse=True, return_counts=True
     )

@@ -20,7 +20,8 @@ from topicsieve.text.scanning import ScanOptions, token_spans
 from topicsieve.text.tokens import Tokens, among
 from topicsieve.text.unspaced import GRAMMAR, PARTICLES, UNSPACED, Segment, segment, without_grammar
 
-# Tuples, since so many lists would set the garbage collector to work.
+# By a token's position, the words that replace it. Many small lists, unlike tuples, would keep the
+# garbage collector busy.
 Changes = dict[int, tuple[str, ...]]
 
 # Longer tokens are hashes, encoded attachments and the like. The longest real words are shorter.
@@ -140,12 +141,12 @@ def segments_of(token: str, languages: Sequence[str]) -> list[Segment]:
 
 
 def _unusual_types(types: list[str]) -> list[int]:
-    """Return the positions of those that are more than a short run of usual characters."""
+    """Return the positions of the tokens that are too long, or that spelling may change."""
     return _outside("\n".join([*types, ""]), _usual_characters(), _LONGEST_WORD)
 
 
 def _holding(characters: str, words: Sequence[str]) -> list[int]:
-    """Return the positions of the words that hold one of these characters, or a rare one."""
+    """Return the positions of the words that hold one of these characters, or one past U+FFFF."""
     lines = "\n".join([*words, ""])
     return _outside(lines, _all_but(characters), len(lines))
 
@@ -159,7 +160,7 @@ def _outside(lines: str, usual: Bools, longest: int) -> list[int]:
 
 @cache
 def _all_but(characters: str) -> Bools:
-    """Mark the other characters of Unicode's basic plane. Those beyond it are the rare ones."""
+    """Return, by code point of Unicode's basic plane, whether it is none of these characters."""
     others = np.ones(0x10000, bool)
     others[list(map(ord, characters))] = False
     return others

@@ -170,7 +170,7 @@ def _counting_room(n_columns: int, thread: int) -> tuple[Floats, Ints]:
 
 
 def among(wanted: Set[str], words: list[str]) -> list[int]:
-    """Return the positions of the wanted words. Often there is none, which shows sooner."""
+    """Return the positions of the wanted words. The usual case, none, is tested first."""
     if not wanted or wanted.isdisjoint(words):
         return []
     return list(compress(count(), map(wanted.__contains__, words)))
