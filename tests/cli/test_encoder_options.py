@@ -74,6 +74,16 @@ def test_an_encoder_that_could_not_be_had_is_not_claimed_nor_used_by_refits(run,
     assert not encoder.read
 
 
+@pytest.mark.parametrize("named", ["auto", "someone/else", "/a/folder/that/has/gone"])
+def test_a_refit_downloads_no_encoder_that_a_file_names(run, encoder, monkeypatch, named):
+    run(FIT)
+    ts.load("results/model.topicsieve").set_params(encoder=named).save("results/model.topicsieve")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(Path("empty").absolute()))
+    monkeypatch.setattr("topicsieve.encoders.loading._from_hub", None)
+    for command in ("sweep results 2", "stability results"):
+        assert "letters, which is not on this machine" in run(command, fails=True).err
+
+
 def test_other_languages_are_said_to_have_no_default_encoder(run, encoder):
     assert "the default one reads only English" in run(f"{FIT} --language de").out
     assert not encoder.read

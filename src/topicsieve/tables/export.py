@@ -45,14 +45,16 @@ def written_columns(path: str | os.PathLike[str]) -> list[str]:
 
     It may since have been saved by a spreadsheet, with another separator, encoding or sheet.
     """
-    from fastexcel import FastExcelError, read_excel
+    from python_calamine import CalamineError, CalamineWorkbook
 
     suffix = check_format(path)
     try:
         if suffix == ".xlsx":
-            book = read_excel(Path(path))
-            sheet = book.load_sheet(_SHEET, n_rows=1, dtypes="string")
-            return [column.name for column in sheet.available_columns()]
+            with CalamineWorkbook.from_path(path) as book:
+                first_rows = book.get_sheet_by_name(_SHEET, load_merged_cells=False).to_python(
+                    nrows=1
+                )
+            return [str(cell) for row in first_rows for cell in row]
         with Path(path).open("rb") as file:
             if suffix == ".parquet":
                 return list(pl.read_parquet_schema(file))
@@ -60,7 +62,7 @@ def written_columns(path: str | os.PathLike[str]) -> list[str]:
                 return pl.read_ndjson(file.readline()).columns
             with TextIOWrapper(file, "utf-8-sig", "replace", newline="") as lines:
                 return _header(lines)
-    except (FastExcelError, pl.exceptions.PolarsError, csv.Error, ValueError):
+    except (CalamineError, pl.exceptions.PolarsError, csv.Error, ValueError):
         return []
 
 
