@@ -140,6 +140,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             "n_documents", "homographs",
         ),
     )  # fmt: skip
+    _counts_as_format1 = False  # See `format1_pipeline`.
     _caches = ("_analyser", "_stop_hashes", "_lookup")
 
     kind_: Kind
@@ -553,7 +554,8 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
 
     def _fit_texts(self, texts: Texts, owners: Ints | None) -> Tokens:
         """Learn the rules and the stop words from texts, and return their words."""
-        first = WordRules(mask_private=self.mask_private, join_codes=self.tokenizer is None)
+        respells = self.tokenizer is None and not self._counts_as_format1
+        first = WordRules(mask_private=self.mask_private, join_codes=respells)
         raw = Analyser(first, tokenizer=self.tokenizer).tokenise(texts, self.n_jobs)
         self.n_input_words_ = len(raw.words)
         detected = self._named_languages() or detect_languages(raw)
@@ -572,7 +574,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
             dotted = learn_dotted_words(_distinct_texts(raw, owners), min_df)
             rules = replace(rules, dotted_words=dotted)
         words = analyser_for(rules).spell(raw)
-        if self.tokenizer is None:
+        if respells:
             varies = variant_keys(words.words)
             spellings = learn_spellings(_distinct_texts(words, owners), min_df) if varies else {}
             rules = replace(rules, merge_variants=True, spellings=spellings)
@@ -842,6 +844,16 @@ class CountedDocuments:
 
 def _distinct_texts(tokens: Tokens, owners: Ints | None) -> Tokens:
     return without_copies(whole_texts(tokens, owners))
+
+
+def format1_pipeline(pipeline: TextPipeline) -> TextPipeline:
+    """Return an unfitted copy that counts as format 1 did, so that a checkpoint of it can resume.
+
+    It does so for English, token lists and matrices. Other languages had other stop lists.
+    """
+    earlier = copy(pipeline).set_params(mask_private=False, segment=False, hash_words=False)
+    earlier._counts_as_format1 = True
+    return earlier
 
 
 def _as_bags(corpus: Corpus, terms: dict[str, Tokens], n_jobs: int | None) -> Corpus:

@@ -34,6 +34,7 @@ from sklearn.utils.validation import check_is_fitted
 from topicsieve.arguments import check_settings, whole_number
 from topicsieve.arrays import Array, Counts, Floats, Ints
 from topicsieve.corpus import Corpus, TextPipeline, as_corpus
+from topicsieve.corpus.pipeline import format1_pipeline
 from topicsieve.corpus.store import StoredCorpus
 from topicsieve.correlations.unknown_words import StandIns
 from topicsieve.engine.cluster import ClusterCorpus
@@ -539,7 +540,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
             raise
 
     def _count_training(
-        self, X: Any, client: Any = None, *, keep_stream: bool = False
+        self, X: Any, client: Any = None, checkpoint: Any = None, *, keep_stream: bool = False
     ) -> ModelInput:
         """Count the training documents, and set ``pipeline_`` and ``n_features_in_``."""
         if data := open_out_of_core(X, client, self.pipeline):
@@ -551,6 +552,8 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
                 self._handover.corpus, keep_terms = corpus, self._handover.with_terms
                 owners = self._handover.owners
             self.pipeline_ = self._new_pipeline()
+            if checkpoint is not None and archive.format_version(checkpoint) == 1:
+                self.pipeline_ = format1_pipeline(self.pipeline_)
             data = count_in_memory(
                 corpus,
                 self.pipeline_,

@@ -158,7 +158,7 @@ class DiscLDA(ClassTopicModel):
         self
         """
         # Count the words, and read the labels.
-        data = self._count_training(X, client)
+        data = self._count_training(X, client, checkpoint)
         blocks = data.main_blocks()
         n_words = np.concatenate(list(blocks.map(lambda block: np.diff(block.counts.indptr))))
         codes = self._learn_classes(y, n_words)

@@ -242,7 +242,7 @@ class RegularizedModel(TopicEstimator):
         self
         """
         _check_score_names(self.scores)
-        data = self._count_training(X, client)
+        data = self._count_training(X, client, checkpoint)
         documents = self._weighted_documents(data.blocks, data.counts)
         check_size(self.n_topics, documents.n_documents, self.n_features_in_)
         self.regularizers_ = self._regularizers(documents)

@@ -34,7 +34,7 @@ class WordRules(Storable):
     merge_variants : bool
         Spellings that differ in optional marks are one word, spelled as in ``spellings``.
     spellings : dict
-        The word that is shown for a key of `variants.variant_keys`, if it is not the key.
+        The word that is shown for a key of `spelling.variant_keys`, if it is not the key.
     negations : frozenset of str
         The words that form a phrase with the next word that is no stop word.
     """
