@@ -69,6 +69,17 @@ def test_a_dropped_topic_takes_its_subtopics_along_and_the_others_keep_their_doc
     )
 
 
+def test_an_edit_renumbers_only_the_last_subtopics_and_only_into_free_numbers():
+    dropped = fitted().drop(1)
+    added = dropped.add_similar(BATTERIES, "Batteries")
+    before, after = (analysis.subtopics()["name"].to_list() for analysis in (dropped, added))
+    assert after == [*before, "Batteries"]
+    last = added.drop(0).subtopics()["name"].to_list()
+    assert all(
+        new == old or after.index(new) >= len(last) for new, old in zip(last, after, strict=False)
+    )
+
+
 def test_a_topic_added_by_example_is_its_own_subtopic():
     added = EDITS["add"](fitted())
     [own] = added.subtopics().filter(topic_name="Batteries").to_dicts()

@@ -87,16 +87,19 @@ def _quote(
     words: list[str],
     is_sample: bool,
 ) -> list[Example]:
-    return [
-        {
-            "kind": kind,
-            "id": mask(name) if is_sample else id_alias(name, row),
-            "label": mask(name) if is_sample else alias(name, row),
-            "pieces": _excerpt(assignment, row, set(words)),
-        }
-        for kind, rows in zip(("typical", "random"), chosen, strict=True)
-        for row, name in zip(rows, ids.gather(rows).fill_null(""), strict=True)
-    ]
+    quoted = []
+    for kind, rows in zip(("typical", "random"), chosen, strict=True):
+        for row in rows:
+            name = ids[row] or ""
+            quoted.append(
+                {
+                    "kind": kind,
+                    "id": mask(name) if is_sample else id_alias(name, row),
+                    "label": mask(name) if is_sample else alias(name, row),
+                    "pieces": _excerpt(assignment, row, set(words)),
+                }
+            )
+    return quoted
 
 
 def _excerpt(assignment: Assignment, row: int, words: set[str]) -> Excerpt:

@@ -68,7 +68,7 @@ class Totals:
 
     @cached_property
     def subtopics(self) -> Ints:
-        return np.concatenate(self.subtopics_by_batch)
+        return np.concatenate([np.empty(0, np.int32), *self.subtopics_by_batch])
 
     @cached_property
     def sizes(self) -> Ints:

@@ -1,7 +1,7 @@
 """``topicsieve apply``."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -15,7 +15,6 @@ from topicsieve.errors import InputError
 
 if TYPE_CHECKING:
     from topicsieve import Corpus
-    from topicsieve.arrays import Ints
     from topicsieve.novelty.news import News
 
 _UNKNOWN_WORDS_SHOWN = 12
@@ -93,7 +92,7 @@ def _assign(model: Any, corpus: "Corpus", out: Path) -> None:
     say_passages(model, len(analysis.corpus))
     _show_sizes(news)
     counted = news.documents if model.passage_length_ is None else analysis.passages()
-    _show_rare(model, lambda: counted["subtopic"].to_numpy())
+    _show_rare(model, counted.get_column("subtopic", default=None))
     say_flags(analysis.flags, len(analysis.corpus))
     _show_news(news, "New themes, marked in the column new_theme:")
 
@@ -107,7 +106,7 @@ def _assign_in_batches(model: Any, batches: Iterable["Corpus"], out: Path) -> No
     say_read(analysis.sample, analysis.census.n_rows)
     say_passages(model, len(analysis.census.main))
     _show_sizes(news)
-    _show_rare(model, lambda: analysis.census.subtopics)
+    _show_rare(model, analysis.census.subtopics)
     say_flags(analysis.census.flags, len(analysis.census.main))
     say(f"In a random sample of {len(analysis.sample):,} documents:")
     _show_news(news, "New themes:")
@@ -143,7 +142,7 @@ def _show_sizes(news: "News") -> None:
         show_table((*headings, "category"), rows(members.agg(pl.sum(*sizes)), *sizes, "category"))
 
 
-def _show_rare(model: Any, subtopics: Callable[[], "Ints"]) -> None:
+def _show_rare(model: Any, subtopics: Any) -> None:
     """Print the sizes of the short list's subtopics, given each document's if the model has any."""
     import numpy as np
 
@@ -153,7 +152,7 @@ def _show_rare(model: Any, subtopics: Callable[[], "Ints"]) -> None:
 
     if (table := subtopic_table(model)) is None:
         return
-    sizes = np.bincount(subtopics() + 1, minlength=len(table) + 1)[1:]
+    sizes = np.bincount(np.asarray(subtopics) + 1, minlength=len(table) + 1)[1:]
     now, then = sizes / max(sizes.sum(), 1), table["documents"] / max(table["documents"].sum(), 1)
     rows = [
         (number, int(sizes[number]), percent(now[number]), percent(then[number]), mask_list(name))

@@ -238,7 +238,7 @@ class CuratedModel(TopicEstimator):
 
     @cached_property
     def _subtopics(self) -> list[tuple[int, int | None]]:
-        return number_subtopics(self.base_, self._labels)
+        return number_subtopics(self.base_, self.edits_)
 
     def _apply_edits(self) -> None:
         """Set the attributes that follow from the base and the edits, and so are not saved."""

@@ -7,7 +7,7 @@ every edit, except that when one is removed the last topics take the numbers tha
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import chain
+from itertools import chain, count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -374,20 +374,26 @@ def edited_topics(base: TopicEstimator, edits: Sequence[Edit], topic_word: Float
     return reduce(lambda topics, edit: edit.topics(topics), edits, Topics(topic_word, labels))
 
 
-def number_subtopics(
-    base: TopicEstimator, labels: list[TopicLabel]
-) -> list[tuple[int, int | None]]:
-    """Return each present subtopic's topic, and its number in the unedited model.
+def number_subtopics(base: TopicEstimator, edits: Sequence[Edit]) -> list[tuple[int, int | None]]:
+    """Return each subtopic's topic after the edits, and its number in the unedited model.
 
-    That is None where a topic has no subtopic but itself. These come last, and the last subtopics
-    take the numbers of any that were dropped.
+    That is None where an edit left a topic to be its own subtopic. Subtopics are numbered as topics
+    are: new ones come last, and the last ones take the numbers that fall free.
     """
-    n_fitted = int(with_subtopics(base).subtopic_of_inner_.max()) + 1
-    topic_of = {one: topic for topic, label in enumerate(labels) for one in label.subtopics}
-    pairs: list[tuple[int, int | None]] = [(topic_of.get(s, -1), s) for s in range(n_fitted)]
-    pairs += [(topic, None) for topic, label in enumerate(labels) if not label.subtopics]
-    dropped = [subtopic for subtopic in range(n_fitted) if subtopic not in topic_of]
-    return [pairs[number] for number in _remaining(len(pairs), dropped)]
+    topics = edited_topics(with_subtopics(base), [], base.components_)
+    topic_of = {one: t for t, label in enumerate(topics.labels) for one in label.subtopics}
+    order, new_ids = sorted(topic_of), count(-1, -1)  # New subtopics have negative ids in here.
+    for edit in edits:
+        topics = edit.topics(topics)
+        for topic, label in enumerate(topics.labels):
+            fitted = tuple(one for one in label.subtopics if one >= 0)
+            own = fitted or label.subtopics[:1] or (next(new_ids),)
+            topics.labels[topic] = label._replace(subtopics=own)
+        topic_of = {one: t for t, label in enumerate(topics.labels) for one in label.subtopics}
+        order += sorted(topic_of.keys() - order, reverse=True)
+        gone = [number for number, one in enumerate(order) if one not in topic_of]
+        order = [order[number] for number in _remaining(len(order), gone)]
+    return [(topic_of[one], one if one >= 0 else None) for one in order]
 
 
 def _remaining(n_topics: int, removed: list[int]) -> list[int]:

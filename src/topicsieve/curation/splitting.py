@@ -18,7 +18,6 @@ from topicsieve.curation.edits import (
     Split,
     SplitByRefit,
     SplitBySubtopics,
-    edited_topics,
     number_subtopics,
     with_subtopics,
 )
@@ -144,8 +143,7 @@ def _by_refit(assignment: Assignment, topic: int, n_parts: int | None) -> Split 
 
 def _subtopics_of(model: TopicEstimator, topic: int) -> tuple[Ints, Ints]:
     """Return a topic's subtopics in order, by their present numbers and by their fitted ones."""
-    labels = edited_topics(model.unedited, model.edits_, model.unedited.components_).labels
-    pairs = enumerate(number_subtopics(model.unedited, labels))
+    pairs = enumerate(number_subtopics(model.unedited, model.edits_))
     own = [(number, one) for number, (t, one) in pairs if t == topic and one is not None]
     numbers, fitted = np.array(own, np.int64).reshape(-1, 2).T
     return numbers, fitted
