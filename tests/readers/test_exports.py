@@ -115,6 +115,21 @@ def test_ris_with_other_spaces_or_dashes_loses_no_field(read, usual, other):
     assert read(RIS.replace(usual, other), "a.txt").table.equals(read(RIS, "a.txt").table)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.bib", f"Scopus\nEXPORT DATE: 3 May 2024\n\n{BIBTEX.partition(chr(10))[2]}"),
+        ("a.ris", WEB_OF_SCIENCE),
+        ("a.enw", RIS),
+        ("a.csv", RIS),
+        ("a.ris", RIS.replace("ER  -", "ER").replace("TI  -", "BT  -")),
+    ],
+    ids=["below Scopus's date", "wos", "enw", "csv", "trimmed"],
+)
+def test_references_are_told_by_their_content(read, name, content):
+    assert read(content, name).table["title"].to_list() == ["Finding rare topics", "No abstract"]
+
+
 def test_export_details_above_a_table_are_no_mail(read):
     content = "From: a@example.org\nDate: 5 March\n\nn,text\n1,card lost\n2,too late\n3,fine\n"
     assert len(read(content)) == 3
@@ -142,6 +157,15 @@ REPLIES = [
     f"{OWN}\n\n4 Mar 2024 tarihinde Help şunu yazdı:\n\n> {QUOTED}\n>\n>> Before",
     f"{OWN}\n\n-----Original Message-----\nFrom: Help\nSent: Monday\nSubject: x\n\n{QUOTED}",
     f"{OWN}\n\n{'_' * 32}\nVon: Help\nGesendet: Montag\nAn: A\nBetreff: x\n\n{QUOTED}",
+    f"{OWN}\n\nDe: Help\nEnviada em: segunda\nPara: A\nAssunto: x\n\n{QUOTED}",
+    f"{OWN}\n\nОт: Help\nОтправлено: 4 марта\nКому: A\nТема: x\n\n{QUOTED}",
+    f"{OWN}\n\n-----Message d'origine-----\nDe : <h@a.org>\nEnvoyé : lundi\nÀ : A\n\n{QUOTED}",
+    f"{OWN}\n\nBegin forwarded message:\n\nFrom: Help\nSubject: x\nDate: Monday\n\n{QUOTED}",
+    f"{OWN}\n\nEm 4 de mar. de 2024 às 10:00, Help <help@example.org>\nescreveu:\n\n> {QUOTED}",
+    f"{OWN}\n\nOn Monday, March 4, 2024, 10:00:00 AM EST, Help wrote:\n\n{QUOTED}",
+    f"{OWN}\n\n04.03.2024, 10:00, Help <help@example.org>:\n{QUOTED}",
+    f"{OWN}[cid:image001.png@01D]\n\nGet Outlook for iOS<https://example.org/a>",
+    f"{OWN}\n\nSent from my iPhone\n\n> On 4 Mar 2024, at 10:00, Help wrote:\n> {QUOTED}",
     f"On Monday, Help wrote:\n> {QUOTED}\n\n{OWN}",
     OWN.replace("\n", f"\n\nOn Monday, Help wrote:\n> {QUOTED}\n", 1),
 ]
@@ -165,8 +189,22 @@ def test_mailbox_gives_each_message_without_what_it_quotes(read):
         ),
         b'From: <"@>\nTo: a:;;<\nDate: never\nSubject: \xff\n'
         b"Content-Type: text/plain; charset=x\n\n" + "Très cher".encode(),
+        *(
+            b"From: a@example.org\nContent-Type: %b\n\n%b" % (kind, body.encode())
+            for kind, body in [
+                (b"text/plain; charset=us-ascii", "Très cher"),
+                (b"text/plain; format=flowed; delsp=yes", "Très ch \ner"),
+                (b"text/html", "<title>Untitled</title>Très cher"),
+                (
+                    b"multipart/alternative; boundary=b",
+                    "--b\n\n \n--b\nContent-Type: text/html\n\nTrès cher\n--b--",
+                ),
+            ]
+        ),
+        "Subject: x\n\nTrès cher".encode("cp1252"),
+        b"\xef\xbb\xbf" + eml("Très cher"),
     ],
-    ids=["base64", "attachment", "html", "bad headers"],
+    ids=lambda _: "",
 )
 def test_message_is_decoded(read, message):
     assert read(message, "a.eml").table["text"].to_list() == ["Très cher"]
@@ -180,6 +218,36 @@ def test_mailboxes_of_several_programs_are_split(read, line):
     assert len(read(b"%b\r\n%b\r\n" % (line, eml("card")) * 3, "Inbox")) == 3
     with pytest.raises(InputError, match="no mailbox"):
         read("a line\nanother", "a.mbox")
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize("start", [b"", b"\n", b"\xef\xbb\xbf"])
+def test_mailbox_is_split_only_where_a_message_starts(read, start, end):
+    message = b"From - Tue Mar 05 23:30:00 2024\nSubject: x\n\nLate\nFrom a@example.org\nagain\n\n"
+    corpus = read((start + message * 2).replace(b"\n", end), "Inbox")
+    assert corpus.table["text"].to_list() == ["Late\nFrom a@example.org\nagain"] * 2
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "My trip\nFrom: London\nTo: Paris\nDate: 3 May\nwas cancelled.",
+        "It broke.\nData: 3 rows\nDo: nothing\nPlease help.",
+        "Hello,\nOn Monday I wrote:\nplease refund me.",
+        "Hello,\nOn 4 March 2024 at 10:00 I wrote:\nplease refund me.",
+        "Hello,\nOn 4 March 2024 at 10:00 it failed.\nThe log says:\ndisk full",
+    ],
+)
+def test_own_words_that_resemble_a_quoted_header_are_kept(read, body):
+    assert read(eml(body), "a.eml").table["text"].to_list() == [body]
+
+
+def test_text_on_both_sides_of_a_picture_is_kept(read):
+    parts = "--b\n\nBefore\n--b\nContent-Type: image/png\n\nxx\n--b\n\nAfter\n--b--"
+    table = read(
+        f"Subject: Grüße\nContent-Type: multipart/mixed; boundary=b\n\n{parts}", "a.eml"
+    ).table
+    assert table["subject", "text"].rows() == [("Grüße", "Before\nAfter")]
 
 
 def test_long_paragraph_that_starts_like_a_reply_is_kept(read):
@@ -209,6 +277,14 @@ def test_packed_mailbox_is_read_in_batches(write):
         ("31.12.2023 klo 21.05 - ", "31.12.2023"),
         ("2023/12/31 下午9:05 - ", "2023/12/31"),
         ("[31.12.23, 21:05:59] ", "31.12.23"),
+        ("\x1b[0;32m31/12/23, 21:05 - ", "31/12/23"),
+        ("\u200b\u202a31/12/23, 21:05 - ", "31/12/23"),
+        ("\u200f٣١\u200f/١٢\u200f/٢٠٢٣، ٩:٤١ م - ", "31/12/2023"),
+        ("31.12.23 \u0433., 21:05 ч. - ", "31.12.23"),
+        ("2023-12-31, 21 h 05 - ", "2023-12-31"),
+        ("31 Dec 2023, 21:05 - ", "31 Dec 2023"),
+        ("21:05, 31/12/2023 - ", "31/12/2023"),
+        ("[21:05, 31/12/2023] ", "31/12/2023"),
         ("\u200e[2023-12-31, 9:05:59 PM] ", "2023-12-31"),
     ],
 )
@@ -221,6 +297,15 @@ def test_whatsapp_messages_have_dates_and_authors(read, stamp, date):
         (date, "A", "Note: it is\nlate, again"),
         (date, "+44 7", "ok"),
     ]
+
+
+def test_whatsapp_chat_is_found_below_a_title_and_many_notices(read):
+    lines = [f"+44 {n} joined" for n in range(60)] + ['A changed the subject to "Plan: B"']
+    lines += ["A: Diese Nachricht wurde gelöscht", "A: IMG-1.jpg (Datei angehängt)\nkaputt"]
+    lines += ["A: kaputt <Diese Nachricht wurde bearbeitet.>", "A: kaputt \u200eimage omitted"] * 5
+    with pytest.warns(TopicSieveWarning, match="62 of the 73 messages"):
+        corpus = read("Team\n\n" + "".join(f"1.2.24, 15:04 - {one}\n" for one in lines), "a.txt")
+    assert corpus.texts.to_list() == ["kaputt"] * 11
 
 
 @pytest.mark.parametrize(
@@ -269,6 +354,27 @@ def test_chat_in_json_gives_its_written_messages(read, export, indent):
     assert corpus.table.rows() == [("2024-03-05 10:00:00", "A", "help", "Très cher")]
 
 
+GRAPH = [
+    {"messageType": kind, "createdDateTime": "2024-03-05T10:00:00.5Z", "from": sender}
+    | {"body": {"contentType": "html", "content": '<p><at id="0">B</at>&nbsp;Très cher</p>'}}
+    for kind, sender in [("unknownFutureValue", None), ("message", {"user": {"displayName": "A"}})]
+]
+SKYPE = [
+    {"displayName": "A", "originalarrivaltime": "2024-03-05T10:00:00.5Z", "messagetype": kind}
+    | {"content": "<quote>Why?</quote>Très <b>cher</b>"}
+    for kind in ("Event/Call", "RichText")
+]
+
+
+@pytest.mark.parametrize(
+    "export", [GRAPH, {"value": GRAPH}, {"conversations": [{"MessageList": SKYPE}]}]
+)
+def test_teams_messages_come_without_their_markup(read, export):
+    with pytest.warns(TopicSieveWarning, match="1 of the 2 messages"):
+        table = read(json.dumps(export), "messages.json").table
+    assert table["date", "author", "text"].rows() == [("2024-03-05 10:00:00", "A", "Très cher")]
+
+
 def test_other_json_with_messages_keeps_its_own_columns(read):
     corpus = read('{"messages": [{"from_id": 7, "date": 1709632800, "text": "card"}]}', "a.json")
     assert corpus.table.columns == ["from_id", "date", "text"]
@@ -278,7 +384,11 @@ def test_slack_export_is_one_table(write):
     message = {"type": "message", "user": "U1", "ts": "1709632800.000100"}
     day = [
         message | {"subtype": "channel_join", "text": "<@U1> has joined the channel"},
-        message | {"text": "<@U2> see <https://example.org|the page> &amp; more"},
+        message
+        | {
+            "user_profile": None,
+            "text": "<@U2> see <https://example.org|the page> &amp; more :+1::smile:",
+        },
     ]
     files = {f"{channel}/2024-03-05.json": json.dumps(day) for channel in ("help", "sales")}
     files["help/2024-03-06.json"] = json.dumps(day[:1])
@@ -289,6 +399,7 @@ def test_slack_export_is_one_table(write):
         ("2024-03-05 10:00:00", "A B", channel, "see the page & more")
         for channel in ("help", "sales")
     ]
+    assert len(Corpus.read(str(write({}) / "*/*.json"))) == 2
 
 
 @pytest.mark.parametrize(
@@ -307,6 +418,13 @@ def test_slack_export_is_one_table(write):
         ("a.txt", "1. J Things. 2020 Mar;5(3):1-9. doi: 10.1/x.\n\nTitle", "PubMed's abstract"),
         ("a.xls", '<?xml version="1.0"?>\n<Workbook><Table><Row/></Table></Workbook>', "an XML"),
         ("a.txt", "<PubmedArticleSet>\n<PubmedArticle>\n<PMID>1</PMID>\n", "an XML"),
+        ("a.txt", "\n1. J Things. 2020 Mar;5:1.\n\nTitle\n\nPMID: 12\n", "PubMed's abstract"),
+        ("a.txt", "1: Lee B. Title. J Things. 2020 Mar;5:1.\nPMID: 12.\n", "PubMed's abstract"),
+        ("a.txt", "%0 Journal Article\n%T Rare".encode("utf-16"), "an EndNote or RefWorks export"),
+        ("a.txt", "Database: Embase\r\n\r\n<1>\r\nTitle\r\n  Rare topics", "Ovid's plain text"),
+        ("a.txt", "From:\tA\nSent:\tMonday\nSubject:\tx\n\nLate", "mail saved as text"),
+        ("a.txt", "[1/2/2024 10:00 AM] A B\nIt is late\n\n" * 3, "a Teams or Discord chat"),
+        ("a.html", '<!DOCTYPE html><div class="page_wrap"><div class="message default">', "a Tel"),
         ("a.yaml", "- text: card\n", "a YAML"),
     ],
 )

@@ -100,7 +100,7 @@ def test_stored_corpus_in_the_folder_is_passed_over(write):
     folder = write(NOTES)
     ts.StoredCorpus.create(folder / "0.txt", folder / "store")
     assert len(read_and_warning(folder)[0]) == 8
-    assert len(read_and_warning(str(folder / "**/*.*"))[0]) == 8
+    assert len(read_and_warning(str(folder / "**/*.*"), format="lines")[0]) == 8
 
 
 def test_hidden_and_lock_files_are_passed_over_without_a_word(write):
@@ -200,3 +200,26 @@ def test_folder_of_tables_is_one_table(write):
 def test_folder_that_would_be_misread_is_refused(write, files, cause):
     with pytest.raises(InputError, match=cause):
         Corpus.read(write(files))
+
+
+def test_notes_among_the_exports_that_a_pattern_matches_are_left_out(write):
+    folder = write({"a.txt": "1/2/24, 10:00 - A: card lost\n", "notes.txt": "My chats\nof 2024"})
+    corpus, warning = read_and_warning(str(folder / "*.txt"))
+    assert corpus.texts.to_list() == ["card lost"]
+    assert "notes.txt is plain text" in warning
+
+
+def test_text_file_that_a_pattern_matches_beside_word_files_is_one_document(write):
+    folder = write({"a.docx": docx("card lost"), "b.txt": "parcel\nlate"})
+    assert Corpus.read(str(folder / "*")).table.rows() == [
+        ("a.docx", "card lost"),
+        ("b.txt", "parcel\nlate"),
+    ]
+
+
+def test_pattern_of_text_files_says_how_to_get_a_document_for_each(write):
+    pattern = str(write(dict.fromkeys(["a.txt", "b.txt"], "parcel\nlate")) / "*.txt")
+    corpus, warning = read_and_warning(pattern)
+    assert len(corpus) == 4
+    assert '"document"' in warning
+    assert Corpus.read(pattern, format="document").texts.to_list() == ["parcel\nlate"] * 2

@@ -151,3 +151,29 @@ def test_first_batch_settles_the_ids(write):
     path = write({"t.csv": "id,text\na,one two\na,three four\nb,five six\n"}) / "t.csv"
     with warnings.catch_warnings(action="ignore"):
         assert [batch.ids.to_list() for batch in Corpus.batches(path, 2)] == [[0, 1], [2]]
+
+
+def test_codes_and_labels_are_found_where_no_column_holds_numbers(read):
+    rows = [["ResponseId", "Q1"], ["Response ID", "Describe it."]]
+    rows += [[f"R_{n}x", answer] for n, answer in enumerate(ANSWERS)]
+    with pytest.warns(TopicSieveWarning, match="taken for the questions"):
+        assert read(saved(rows)).texts.to_list() == ANSWERS
+
+
+def test_second_header_row_in_another_language_is_no_respondent(read):
+    rows = [["Befragten-ID", "Collector-ID", "Start", "Warum?"], ["", "", "", "Offene Antwort"]]
+    rows += [[str(n), "43", "01.02.2024", answer] for n, answer in enumerate(ANSWERS)]
+    assert read(saved(rows)).texts.to_list() == ANSWERS
+
+
+def test_limesurvey_column_is_found_by_its_code(read):
+    rows = [["id. Response ID", "G01Q01. Why?"], *([str(n), a] for n, a in enumerate(ANSWERS, 7))]
+    corpus = read(saved(rows), text_column="G01Q01")
+    assert (corpus.texts.to_list(), corpus.ids[0]) == (ANSWERS, "7")
+
+
+def test_header_rows_of_joined_exports_are_no_respondents(read):
+    rows = [["Q1", "Q2"], ["Who?", "Why?"], ['{"ImportId":"QID1"}', '{"ImportId":"QID2"}']]
+    part = saved(rows + [["me", answer] for answer in ANSWERS], codec="utf-8-sig")
+    with pytest.warns(TopicSieveWarning, match="comes again in line 7"):
+        assert read(part * 2, text_column="Q2").texts.to_list() == ANSWERS * 2

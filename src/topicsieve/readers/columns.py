@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -17,6 +18,8 @@ _OBVIOUS_LEAD = 3.0
 _LEAST_WORDS_PER_CELL = 1.5
 # From this length on, the start of a name, such as a long question, stands for the whole.
 _SHORTEST_PREFIX = 15
+# What stands between a survey's code and its question: ours, or LimeSurvey's full stop.
+_CODE_END = re.compile(r": |(?<=[\d\]])\. |(?<=^id)\. ")
 _SAMPLED_ROWS = 2000
 # A run of letters outside a code such as "A17". Each Chinese character counts as a word.
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\b[\p{L}\p{M}]+\b"
@@ -115,7 +118,7 @@ def match_column(names: Sequence[str], wanted: str) -> str | None:
     if wanted in names:
         return wanted
     plain = plain_name(wanted).removesuffix("...")
-    forms = {name: [plain_name(part) for part in (name, *name.split(": ", 1))] for name in names}
+    forms = {name: list(map(plain_name, [name, *_CODE_END.split(name, 1)])) for name in names}
     alike = [name for name in names if forms[name][0] == plain]
     alike = alike or [name for name in names if plain in forms[name]]
     if not alike and len(plain) >= _SHORTEST_PREFIX:

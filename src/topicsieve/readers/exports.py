@@ -1,6 +1,10 @@
 """Files of records that other programs export: references, mail and chats; and single documents."""
 
+import io
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 import polars as pl
 
@@ -84,16 +88,21 @@ def read_document(file: InputFile, form: str) -> Record:
 
 def _messages(file: InputFile) -> Iterator[bytes]:
     """Split a mailbox. The standard ``mailbox`` opens neither a packed file nor a stream."""
-    message = bytearray()
-    with file.binary() as stream:
-        while line := stream.readline(_LARGEST_MESSAGE):
-            if mail.FROM_LINE.match(line, 0, _LONGEST_MAIL_LINE):
+    message, from_line = bytearray(), re.compile(mail.FROM_LINE)
+    # Latin-1 keeps each byte, while all three kinds of line end become one.
+    with file.binary() as stream, io.TextIOWrapper(stream, "latin-1") as text:
+        lines = iter(lambda: text.readline(_LARGEST_MESSAGE), "")
+        first = next(filter(str.strip, lines), "").removeprefix(BOM_UTF8.decode("latin-1"))
+        for line, following in pairwise(chain([first], lines, [""])):
+            if from_line.match(line, 0, _LONGEST_MAIL_LINE) and re.match(
+                mail.FIELD_NAME, following
+            ):
                 if message:
                     yield bytes(message)
                 message.clear()
             elif not message:
                 raise InputError(f'{file.name} is no mailbox: it must start with a "From " line.')
-            message += line
+            message += line.encode("latin-1")
             if len(message) >= _LARGEST_MESSAGE:
                 raise InputError(
                     f"A message in {file.name} is larger than the limit of "

@@ -192,7 +192,7 @@ class InputFile:
 
         content = self.head(_EXAMINED + 1)  # One more byte tells it that the file goes on.
         found = chardet.detect(
-            content,
+            content.replace(b"\x1b[", b"  "),  # It takes a terminal's colours for binary data.
             max_bytes=_EXAMINED,
             include_encodings=_ENCODINGS.split(),
             no_match_encoding=None,

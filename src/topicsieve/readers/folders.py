@@ -17,7 +17,7 @@ from topicsieve.readers.paths import LeftOut, files_below, is_stored_corpus
 from topicsieve.readers.sandbox import Sandbox
 from topicsieve.readers.source import ReadOptions
 
-_TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
+_TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".rst")
 _DOCUMENTS = ("text", "html", "word", "pdf", "eml")
 # Files of these formats are a folder's content where they are no fewer than its documents. Other
 # tables often only describe the documents beside them.
@@ -118,7 +118,7 @@ class Folder:
                 self._leave_out(path, error)
                 return None
             return BY_SUFFIX[suffix]  # If it is part of a table, its error must stop the reading.
-        if suffix in _TEXT_SUFFIXES or suffix[1:].isdecimal():
+        if suffix in _TEXT_SUFFIXES or suffix[1:].isdecimal() or " " in suffix:
             # A note may well start with a brace, or with the lines "From:" and "Subject:".
             is_note = form in (None, *_TABLES) or (form == "eml" and suffix in _TEXT_SUFFIXES[1:])
             return "text" if is_note else form

@@ -3,17 +3,17 @@
 import json
 import re
 import zipfile
+from codecs import BOM_UTF8
 from contextlib import suppress
-from itertools import islice
 
 from topicsieve.errors import InputError
 from topicsieve.readers.delimited import is_delimited
 from topicsieve.readers.files import LONGEST_CELL, InputFile, suffixes
-from topicsieve.readers.parsers.chats import WHATSAPP_STAMP, ZOOM_STAMP
-from topicsieve.readers.parsers.mail import FROM_LINE
+from topicsieve.readers.parsers.chats import stamped_format
+from topicsieve.readers.parsers.mail import FIELD_NAME, FROM_LINE
 
 REFERENCES = ("ris", "wos", "pubmed", "bibtex")
-CHATS = ("whatsapp", "zoom", "slack", "telegram", "discord", "messenger")
+CHATS = ("whatsapp", "zoom", "slack", "teams", "skype", "telegram", "discord", "messenger")
 # Formats whose bytes are not text in one encoding.
 BINARY = ("excel", "parquet", "word", "pdf", "eml", "mbox")
 
@@ -29,7 +29,7 @@ _BINARY_SIGNATURES = {
     "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "parquet": rb"PAR1",
     "pdf": rb"%PDF-",
-    "mbox": FROM_LINE.pattern + rb"[\w-]+:",
+    "mbox": rf"\s*{FROM_LINE}{FIELD_NAME}".encode(),
 }
 # A block of header lines that has a sender, and a date, a subject or an id.
 _HEADER_LINES = rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?"
@@ -48,6 +48,8 @@ _TEXT_SIGNATURES = {
 # Keys near the start of a JSON file that mark a chat app's export.
 _CHAT_KEYS = {
     "slack": (r'"type":\s*"message"', r'"ts":\s*"', r"\A\["),
+    "teams": (r'"messageType":', r'"createdDateTime":', r'"body":\s*\{', r'\A\[|"value":\s*\['),
+    "skype": (r'"conversations":', r'"MessageList":', r'"originalarrivaltime":'),
     "telegram": (
         r'"(?:messages|personal_information)":',
         r'"(?:from_id|actor_id|date_unixtime)":',
@@ -66,6 +68,8 @@ _NOT_READ = [
     ("a presentation", ".ppt .pptx .odp .key", None, "Save it as PDF."),
     ("an Apple or e-book document", ".pages .numbers .epub", None, "Export it as docx or xlsx."),
     ("an Outlook file", ".msg .pst .ost .olm", rb"!BDN", "Export the mail as mbox, eml or CSV."),
+    ("mail saved as text", "", rb"From:\t.*\nSent:\t", "Export the mail as mbox, eml or CSV."),
+    ("an Apple Mail file", ".emlx", None, "Export the mailbox as mbox."),
     ("an SPSS file", ".sav .zsav .por", rb"\$FL[23]@", "Save it as CSV."),
     ("a Stata, SAS or R file", ".dta .sas7bdat .xpt .rds .rdata .rda", None, "Save it as CSV."),
     ("a database", ".db .sqlite .mdb .accdb .dbf .sql", rb"SQLite format", "Export it as CSV."),
@@ -77,13 +81,32 @@ _NOT_READ = [
     ("a calendar or address book", ".ics .vcf", rb"BEGIN:V(?:CAL|CARD)", "Export it as CSV."),
     (
         "an EndNote or RefWorks export",
-        ".enw",
-        rb"%0 \w|RT [A-Z].*\n(?:SR|ID|A1|T1) ",
+        ".enl .enlx",
+        rb"%0 \w|RT [A-Z].*\n(?:SR|ID|A1|T1) |Reference Type: .*\n(?:Record Number|Author):",
         "Export it as RIS.",
     ),
-    ("Scopus's plain text", "", rb"Scopus\s+EXPORT DATE:.*\s++(?!@)", "Export it as RIS or CSV."),
-    ("PubMed's abstract text", "", rb"1\. [^\n]+\. \d{4}[^\n]*\sdoi:", "Export it as PubMed."),
+    ("Ovid's plain text", "", rb"(?:.*\n){0,60}?<1>\n(?!TY  -)[A-Z]", "Export it as RIS."),
+    ("Scopus's plain text", "", rb"Scopus\s+EXPORT DATE:.*+\s++(?!@)", "Export it as RIS or CSV."),
+    (
+        "PubMed's abstract text or summary",
+        "",
+        rb"1[.:] (?=(?:.*\n){0,5}?.*\. \d{4}\b)(?s:.*?)\bPMID: \d|1\. .+\. \d{4}.*\sdoi:\s10\.",
+        "Export it as PubMed.",
+    ),
     ("a LINE chat", "", rb"\[LINE\]", "Save the messages as CSV."),
+    ("a KakaoTalk chat", "", "[^\n]*카카오톡 대화\n".encode(), "Save the messages as CSV."),
+    (
+        "a Teams or Discord chat as text",
+        "",
+        rb"={20,}\nGuild: |(?:\[[\d/.,: -]{4,22}(?:[AP]M)?\] [^\n:]{1,50}\n(?:(?!\[).*\n)+){3}",
+        "Export it as JSON, or save the messages as CSV.",
+    ),
+    (
+        "a Telegram chat as HTML",
+        "",
+        rb'(?s)<!DOCTYPE html>.{0,2000}<div class="page_wrap">.*class="message default',
+        "Export it as JSON.",
+    ),
     ("a web archive", ".mht .mhtml", rb"MIME-Version.*\nX-Document-Type", "Save it as xlsx."),
     ("an XML file", ".xml .fods", _XML, "Save the table as xlsx or CSV."),
     ("a YAML or ARFF file", ".yaml .yml .arff", None, "Save it as CSV or JSON."),
@@ -111,8 +134,8 @@ def detect_format(file: InputFile) -> str:
 def marked_format(file: InputFile) -> str | None:
     """Return the format that the file's suffix or signature shows, or None if neither does."""
     suffix = next((one for one in reversed(suffixes(file.path)) if one != ".txt"), "")
-    magic = file.head(_START_SIZE)
-    _refuse_by_name(file, magic.removeprefix(b"\xef\xbb\xbf"))
+    magic = re.sub(rb"\r\n?", b"\n", file.head(_START_SIZE).removeprefix(BOM_UTF8))
+    _refuse_by_name(file, magic)
     if suffix in _BINARY_BY_SUFFIX and suffixes(file.path)[-1] == suffix:
         return _BINARY_BY_SUFFIX[suffix]
     for form, signature in _BINARY_SIGNATURES.items():
@@ -122,10 +145,11 @@ def marked_format(file: InputFile) -> str | None:
         return "eml"
     with file.text() as stream:
         start = stream.read(_START_SIZE).lstrip()
+    _refuse_by_name(file, start.encode(errors="replace"))  # Now also in UTF-16, or below a gap.
     for form, pattern in _TEXT_SIGNATURES.items():
-        # Only HTML is passed off as a table. Several pages in one file are its cells or lines.
-        possible = start.count("<html") < 2 if form == "html" else suffix not in BY_SUFFIX
-        if possible and re.match(pattern, start):
+        # Several pages in one file are its cells or lines. A table's cell may well hold BibTeX.
+        in_cells = {"html": start.count("<html") > 1, "bibtex": BY_SUFFIX.get(suffix) == "csv"}
+        if not in_cells.get(form) and re.match(pattern, start):
             return form
     if suffix in BY_SUFFIX:
         return BY_SUFFIX[suffix]
@@ -133,12 +157,7 @@ def marked_format(file: InputFile) -> str | None:
         return "html"
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(start.partition("\n")[0]):
         return _json_format(file, start, by_line=suffix in (".jsonl", ".ndjson"))
-    for form, stamp in (("whatsapp", WHATSAPP_STAMP), ("zoom", ZOOM_STAMP)):
-        messages = [start[found.end() :][:80] for found in islice(stamp.finditer(start), 50)]
-        n_signed = sum(bool(re.match(r"[^\n:]+:\s", message)) for message in messages)
-        if stamp.match(start) and 3 * n_signed > len(messages):
-            return form
-    return None
+    return stamped_format(start)
 
 
 def _refuse_by_name(file: InputFile, magic: bytes) -> None:

@@ -18,7 +18,9 @@ def read_grid(rows: Iterator[Row], file: InputFile) -> Iterator[pl.DataFrame]:
     """Find the header, and yield the rows below it in blocks of string columns."""
     head = take_head(rows, file.options)
     header = find_header(head, file.name, file.options)
-    body = chain((row for row in head if row[0] > header.last_line), rows)
+    body: Iterator[Row] = chain((row for row in head if row[0] > header.last_line), rows)
+    if header.n_named > 1:
+        body = _without_repeats(body, [row for n, row in head if n <= header.last_line], file)
     tables = _tables(_even_rows(body, header, file.name), header.names, file.options.block_rows)
     yield from tidy_blocks(tables, file)
 
@@ -50,6 +52,24 @@ def tidy_blocks(tables: Iterable[pl.DataFrame], file: InputFile) -> Iterator[pl.
 def _tables(rows: Iterator[list[str]], names: list[str], size: int) -> Iterator[pl.DataFrame]:
     while block := list(islice(rows, size)):
         yield pl.DataFrame(block, dict.fromkeys(names, pl.String), orient="row")
+
+
+def _without_repeats(
+    rows: Iterator[Row], header: list[list[str]], file: InputFile
+) -> Iterator[Row]:
+    """Drop the header's rows where they come again, as in exports that were joined."""
+    # The first cell of a later part may have a byte-order mark before it, and so keep its quotes.
+    firsts = {tuple(cells[1:]): cells[0] for cells in header if any(cells[1:])}
+    repeats = []
+    for number, cells in rows:
+        first = firsts.get(tuple(cells[1:]))
+        if first is not None and first == cells[0].strip('\ufeff"'):
+            repeats.append(number)
+        else:
+            yield number, cells
+    if repeats:
+        warn(f"The header of {file.name} comes again in line {repeats[0]}. Repeats were left out.")
+        file.left_out.append("repeats of the header")
 
 
 def _even_rows(rows: Iterator[Row], header: Header, name: str) -> Iterator[list[str]]:

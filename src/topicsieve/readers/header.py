@@ -132,7 +132,7 @@ def _labels_codes(pairs: list[tuple[str, str]], later: list[Row], numeric: list[
         respelled = plain_name(code) == plain_name(label)
         asks = is_code and "?" in label and 4 * sum("?" in cell for cell in below) < len(below)
         # A respondent may ask a question or give words for a number, but has an id and a date.
-        is_key = n in numeric and all(below) and len(set(below)) == len(below)
+        is_key = (respelled or n in numeric) and all(below) and len(set(below)) == len(below)
         has_codes |= is_code or respelled
         n_signs += respelled + asks + (n in numeric) + is_key
     return has_codes and n_signs >= 2
@@ -147,6 +147,11 @@ def _lists_choices(pairs: list[tuple[str, str]], later: list[Row]) -> bool:
         _cell(row, 0) for row in later
     )
     has_choice = any(lower and (not upper or lower in _PLACEHOLDERS) for upper, lower in pairs)
+    # In another language than English, a longer run of such columns has to show it.
+    has_choice |= all(
+        upper and not lower and all(_cell(row, n)[:1].isdecimal() for row in later)
+        for n, (upper, lower) in enumerate(pairs[:3])
+    ) and bool(later)
     named = not any(NUMBER_OR_DATE.fullmatch(upper) for upper, _ in pairs[:2])
     return starts_with_ids and has_choice and named and not pairs[0][0].endswith(":")
 

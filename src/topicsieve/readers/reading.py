@@ -13,7 +13,7 @@ from pathlib import Path
 
 import polars as pl
 
-from topicsieve.errors import InputError
+from topicsieve.errors import InputError, warn
 from topicsieve.readers import counts, exports, records
 from topicsieve.readers.columns import listed
 from topicsieve.readers.counts import Bag, Bags
@@ -21,7 +21,7 @@ from topicsieve.readers.delimited import read_delimited
 from topicsieve.readers.files import InputFile
 from topicsieve.readers.folders import Folder
 from topicsieve.readers.formats import BINARY, CHATS, REFERENCES, detect_format
-from topicsieve.readers.paths import expand_paths
+from topicsieve.readers.paths import LeftOut, expand_paths
 from topicsieve.readers.sandbox import Sandbox
 from topicsieve.readers.source import Paths, ReadOptions, Source, file_name
 from topicsieve.readers.spreadsheets import read_html, read_workbook
@@ -34,7 +34,11 @@ from topicsieve.readers.tables import (
 )
 
 Block = pl.DataFrame | Bags
+# The files that were named or matched, each with its format.
+_Named = dict[Path, tuple[InputFile, str]]
 
+# Formats in which a file is one document. The last is plain text.
+_DOCUMENTS = ("eml", "word", "pdf", "document")
 # Workbooks are not here, since their reader also returns the sheet that it chose.
 _READERS: dict[str, Callable[[InputFile], Iterable[Block]]] = {
     "csv": read_delimited,
@@ -49,7 +53,7 @@ _READERS: dict[str, Callable[[InputFile], Iterable[Block]]] = {
     "mm": partial(counts.read_triples, form="mm"),
     "ldac": counts.read_ldac,
     "mbox": exports.read_mailbox,
-    **{form: partial(exports.read_one, form=form) for form in ("eml", "word", "pdf")},
+    **{form: partial(exports.read_one, form=form) for form in _DOCUMENTS},
     **{form: partial(exports.read_references, form=form) for form in REFERENCES},
     **{form: partial(exports.read_chat, form=form) for form in CHATS},
 }
@@ -115,21 +119,54 @@ def _blocks(paths: Paths, options: ReadOptions) -> Iterator[tuple[Source, Block]
     if form and form not in (formats := sorted([*_READERS, "excel"])):
         raise InputError(f'There is no format "{options.format}"; there are {listed(formats, 99)}.')
     left_out = None  # Of all files so far, so that the last block's source speaks for them all.
+    any_read = False
     with closing(Sandbox()) as sandbox:
-        for path in expand_paths(paths):
+        found = expand_paths(paths)
+        files = (InputFile(path, options, sandbox) for path in found if not path.is_dir())
+        named = {file.path: (file, form or detect_format(file)) for file in files}
+        if not form:
+            named = _place_plain_text(named)
+        for path in found:
             if path.is_dir():
                 blocks = _folder_blocks(Folder(path, options, sandbox), options)
+            elif path in named:
+                blocks = _file_blocks(*named[path])
             else:
-                file = InputFile(path, options, sandbox)
-                blocks = _file_blocks(file, form or detect_format(file))
+                continue
             empty, earlier = True, left_out
             for source, block in blocks:
                 left_out = _joined(earlier, source.left_out)
                 if len(block):
                     empty = False
                     yield replace(source, left_out=left_out), block
-            if empty:
+            any_read |= not empty
+            # A day of a chat may have only notices.
+            may_be_empty = path in named and named[path][1] in CHATS
+            if empty and not (may_be_empty and (any_read or path != found[-1])):
                 raise InputError(f"{file_name(path)} holds no documents.")
+
+
+def _place_plain_text(named: _Named) -> _Named:
+    """Settle what files of plain text are, by the files that were named with them.
+
+    Beside Word or PDF files each is a document, beside exports a note, and otherwise lines.
+    """
+    plain = {path: file for path, (file, form) in named.items() if form == "lines"}
+    others = {form for _, form in named.values()} - {"lines"}
+    if others & set(_DOCUMENTS):
+        return named | {path: (file, "document") for path, file in plain.items()}
+    if others & {"mbox", *REFERENCES, *CHATS}:
+        left_out = LeftOut()
+        for file in plain.values():
+            left_out.add(file.name, "is plain text, where the others are exports.")
+        left_out.report("the input")
+        return {path: one for path, one in named.items() if path not in plain}
+    if len(plain) > 1:
+        warn(
+            f"Each line of the {len(plain):,} text files is a document. For one document a file, "
+            'give "document" as format (--format); "lines" ends this warning.'
+        )
+    return named
 
 
 def _file_blocks(file: InputFile, form: str) -> Iterator[tuple[Source, Block]]:

@@ -22,12 +22,15 @@ from topicsieve.readers.source import ReadOptions, Source, file_name
 _ADVICE = "Name one with text_column (--text-column)."
 _SURVEY_ADVICE = "Name one with text_column (--text-column), or several to analyse them together."
 _TAG_SEPARATORS = ",;|\n"
-# The title, the abstract and the cited works in the tables of Web of Science and Scopus. The cited
-# works have the most words, and are not the text.
+# The title, the abstract and a telling column in the tables of Web of Science, Scopus, Zotero and
+# IEEE Xplore. Their cited works or affiliations may have the most words, and are not the text.
 _REFERENCE_COLUMNS = [
     ("TI", "AB", "CR"),
     ("Article Title", "Abstract", "Cited References"),
     ("Title", "Abstract", "References"),
+    ("Title", "Abstract", "Source title"),
+    ("Title", "Abstract Note", "Item Type"),
+    ("Document Title", "Abstract", "Author Affiliations"),
 ]
 
 

@@ -11,7 +11,7 @@ from topicsieve.readers.parsers import Record
 # For each format, the tags or fields that may hold each column, the preferred one first.
 _FIELDS = {
     "ris": {
-        "id": "ID", "type": "TY", "title": "TI T1", "abstract": "AB N2", "authors": "AU A1",
+        "id": "ID", "type": "TY", "title": "TI T1 CT BT", "abstract": "AB N2", "authors": "AU A1",
         "year": "PY Y1 DA", "journal": "JF T2 JO JA", "keywords": "KW", "doi": "DO",
     },
     "wos": {
@@ -54,6 +54,8 @@ def tagged_records(text: str, form: str, name: str) -> list[Record]:
     text = re.sub(r"(?m)^([A-Z][A-Z\d ]{3})\u2013", r"\1-", text)
     if re.search(r"(?m)^TY - ", text):  # Some sites write one space for the standard's two.
         text = re.sub(r"(?m)^([A-Z][A-Z\d]) -", r"\1  -", text)
+    if form == "ris":  # An editor that trims lines may take the dash of the closing tag too.
+        text = re.sub(r"(?m)^ER *$", "ER  -", text)
     if form == "pubmed":  # Its records have no closing tag, and long values are wrapped.
         text = re.sub(r"\n(?=PMID-)|\Z", "\nEND -\n", text).replace("\n      ", " ")
     tags = " ".join(_FIELDS[form].values()).split()
@@ -112,7 +114,7 @@ def _record(entry: Mapping[str, str | list[str]], form: str) -> Record:
         value = lines if isinstance(lines, str) else ("; " if is_list else " ").join(lines)
         if column in _PARTS:
             value = "".join(_PARTS[column].findall(value)[:1])
-        record[column] = value.strip() or None
+        record[column] = " ".join(value.split()) or None
     return record
 
 
