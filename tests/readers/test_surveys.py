@@ -175,5 +175,5 @@ def test_limesurvey_column_is_found_by_its_code(read):
 def test_header_rows_of_joined_exports_are_no_respondents(read):
     rows = [["Q1", "Q2"], ["Who?", "Why?"], ['{"ImportId":"QID1"}', '{"ImportId":"QID2"}']]
     part = b"\xef\xbb\xbf" + saved(rows + [["me", answer] for answer in ANSWERS])
-    with pytest.warns(TopicSieveWarning, match="comes again in line 7"):
+    with pytest.warns(TopicSieveWarning, match=f"comes again in line {len(rows + ANSWERS) + 1}"):
         assert read(part * 2, text_column="Q2").texts.to_list() == ANSWERS * 2

@@ -10,9 +10,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Array, Floats, Ints
+from topicsieve.arrays import Array, Bools, Floats, Ints
 from topicsieve.errors import InputError, warn
-from topicsieve.readers.fields import Fields, as_numbers, split_at_colon
 from topicsieve.readers.files import InputFile, check_names
 from topicsieve.readers.vocabularies import DEFAULT_CLASS, Vocabulary, find_vocabulary
 
@@ -26,6 +25,7 @@ _MOST_UNUSED = 5_000_000
 _MOST_LISTED = 1.1
 # Characters of a matrix that are parsed at a time. More are no faster, and take more memory.
 _BLOCK_SIZE = 2**20
+_LARGEST_COUNT = float(np.finfo(np.float32).max)
 
 
 class Bag(NamedTuple):
@@ -80,6 +80,47 @@ class _Cells(NamedTuple):
     documents: Array
     words: Array
     counts: Array
+
+
+class _Fields:
+    """What stands between the blanks in a block of lines, with checks that name a faulty line.
+
+    Attributes
+    ----------
+    values : polars.Series of str
+        All the fields in order.
+    offsets : int array of shape (n_lines + 1,)
+        Where each line that is not blank starts in ``values``, and where the last one ends.
+    """
+
+    def __init__(self, source: str, first_line: int, lines: str) -> None:
+        split = pl.Series([lines.replace("\t", " ")]).str.split("\n")[0].str.split(" ")
+        table = split.to_frame("field").with_row_index("line").explode("field")
+        table = table.filter(pl.col("field") != "")
+        self._source, self._first_line, self._lines = source, first_line, table["line"].to_numpy()
+        self.values = table["field"]
+        self.offsets = np.flatnonzero(np.diff(self._lines, prepend=-1, append=-1))
+
+    def refuse(self, wrong: Bools, fields: Ints, problem: str) -> None:
+        """Raise an error that names the first of ``fields`` that is wrong, if any is."""
+        if wrong.any():
+            field = int(fields[wrong.argmax()])
+            line = self._first_line + int(self._lines[field])
+            raise InputError(
+                f'Line {line} of {self._source}, at "{self.values[field][:50]}": {problem}.'
+            )
+
+    def check_counts(self, counts: Floats, fields: Ints) -> None:
+        """Refuse counts that are negative or no numbers."""
+        sound = (counts >= 0) & (counts <= _LARGEST_COUNT)
+        self.refuse(~sound, fields, "a count must be a number, and not below zero")
+
+    def check_positions(self, numbers: Floats, fields: Ints, what: str, limits: range) -> None:
+        """Refuse numbers of documents or words that are not whole or lie outside the limits."""
+        sound = (numbers >= limits.start) & (numbers < limits.stop) & (numbers == np.floor(numbers))
+        self.refuse(
+            ~sound, fields, f"a {what}'s number must be from {limits.start} to {limits.stop - 1}"
+        )
 
 
 @lru_cache(maxsize=4)
@@ -152,14 +193,14 @@ def read_vowpal(file: InputFile) -> Iterator[Bags]:
         yield Bags(modalities, titles, in_order=True)
 
 
-def _field_blocks(file: InputFile) -> Iterator[Fields]:
+def _field_blocks(file: InputFile) -> Iterator[_Fields]:
     """Yield the fields of a file that has a document on each line."""
     for first, lines in file.line_blocks(file.options.block_rows):
-        if len((fields := Fields(file.name, first, "".join(lines))).values):
+        if len((fields := _Fields(file.name, first, "".join(lines))).values):
             yield fields
 
 
-def _vowpal_block(fields: Fields, source: str) -> dict[str, Bag]:
+def _vowpal_block(fields: _Fields, source: str) -> dict[str, Bag]:
     values, titles = fields.values, fields.offsets[:-1]
     is_bar = values.str.starts_with("|").to_numpy()
     bars = np.flatnonzero(is_bar)
@@ -185,11 +226,11 @@ def _vowpal_block(fields: Fields, source: str) -> dict[str, Bag]:
         own = np.flatnonzero(modality == number)
         if not len(own):
             continue
-        tokens, written = split_at_colon(values.gather(own))
+        tokens, written = _split_at_colon(values.gather(own))
         fields.refuse((tokens == "").to_numpy(), own, "a token cannot start with a colon")
         weights = None
         if written.count():
-            weights = as_numbers(written.fill_null("1"))
+            weights = _as_numbers(written.fill_null("1"))
             fields.check_counts(weights, own)
             kept = weights.astype(np.float32) > 0
             own, tokens, weights = own[kept], tokens.filter(kept), weights[kept]
@@ -203,16 +244,16 @@ def _numbered(tokens: pl.Series) -> tuple[list[str], Ints]:
     return distinct.to_list(), tokens.cast(pl.Enum(distinct)).to_physical().to_numpy()
 
 
-def _ldac_block(fields: Fields, n_words: int) -> sparse.csr_matrix:
+def _ldac_block(fields: _Fields, n_words: int) -> sparse.csr_matrix:
     offsets, heads = fields.offsets, fields.offsets[:-1]
-    stated = as_numbers(fields.values.gather(heads))
+    stated = _as_numbers(fields.values.gather(heads))
     fields.refuse(
         stated != np.diff(offsets) - 1, heads, "a line must start with its number of entries"
     )
     entries = np.delete(np.arange(len(fields.values)), heads)
-    before, after = split_at_colon(fields.values.gather(entries))
+    before, after = _split_at_colon(fields.values.gather(entries))
     fields.refuse(after.is_null().to_numpy(), entries, "an entry must have the form word:count")
-    words, counts = as_numbers(before), as_numbers(after)
+    words, counts = _as_numbers(before), _as_numbers(after)
     fields.check_positions(words, entries, "word", range(n_words))
     fields.check_counts(counts, entries)
     rows = (counts.copy(), words.astype(np.int32), offsets - np.arange(len(offsets)))
@@ -267,11 +308,11 @@ def _cells(file: InputFile, shape: _Shape) -> Iterator[_Cells]:
     width = 3 if shape.has_counts else 2
     parts = "a document, a word and a count" if shape.has_counts else "a document and a word"
     for first, lines in file.text_blocks(_BLOCK_SIZE, shape.last_line):
-        if not len((fields := Fields(file.name, first, lines)).values):
+        if not len((fields := _Fields(file.name, first, lines)).values):
             continue
         heads = fields.offsets
         fields.refuse(np.diff(heads) != width, heads, f"a line must hold {parts}")
-        documents, words, *values = as_numbers(fields.values).reshape(-1, width).T
+        documents, words, *values = _as_numbers(fields.values).reshape(-1, width).T
         counts = values[0] if values else np.ones(len(words))
         fields.check_positions(documents, heads, "document", range(1, shape.documents + 1))
         fields.check_positions(words, heads + 1, "word", range(1, shape.words + 1))
@@ -297,3 +338,13 @@ def _as_bags(matrix: sparse.csr_matrix, vocabulary: Vocabulary, ids: pl.Series |
         words = [vocabulary.words[column] for column in columns] or vocabulary.words
         modalities[name] = Bag(words, part.indices, part.indptr, part.data)
     return Bags(modalities, ids, vocabulary_file=vocabulary.name or None)
+
+
+def _as_numbers(fields: pl.Series) -> Floats:
+    """Return the fields as float64, with NaN for any that is no number."""
+    return fields.cast(pl.Float64, strict=False).to_numpy()
+
+
+def _split_at_colon(fields: pl.Series) -> list[pl.Series]:
+    """Return what stands before each field's first colon, and after it (null without a colon)."""
+    return fields.str.splitn(":", 2).struct.unnest().get_columns()
