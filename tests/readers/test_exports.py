@@ -147,6 +147,19 @@ def test_cited_works_are_not_the_text_of_a_table_of_references(read):
     assert read(content, "savedrecs.txt").texts.to_list() == ['"Rare" topics\n\nThey are small']
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Title,Abstract,Source title",
+        "Title,Abstract Note,Item Type",
+        "Document Title,Abstract,Author Affiliations",
+    ],
+)
+def test_table_of_references_gives_the_title_and_the_abstract(read, header):
+    rows = "".join(f"{n},Rare topics,They are small,The journal of things\n" for n in range(3))
+    assert read(f"No,{header}\n{rows}").texts.to_list() == ["Rare topics\n\nThey are small"] * 3
+
+
 OWN = "It came today.\n- the box was wet\n- the lid was off"
 QUOTED = "Has the parcel come?"
 REPLIES = [
