@@ -88,7 +88,8 @@ def _topic_columns(
     """Return the model's table of topics, with what these documents show of each.
 
     A column that is added here is in topics.csv, the workbook and `Analysis.topics`, and the
-    report's templates have it as ``topic.NAME``.
+    report's templates have it as ``topic.NAME``, unless `report.topic_page` sets that name itself,
+    as it does ``size``, ``low`` and ``high``.
     """
     model = assignment.model
     table = model.topics(N_WORDS).with_columns(
