@@ -30,10 +30,11 @@ def run(*arguments, **environment):
     return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
 
 
-def fit(corpus, out, *options, **environment):
+def fit(corpus, out, *options, encoder="none", **environment):
     yardstick()  # It explains where the corpora should be, if they are missing.
     path = SHARED / "corpora" / f"{corpus}.jsonl.gz"
-    return run("fit", path, "--out", out, "--threads", THREADS, *options, **environment)
+    options = ("--threads", THREADS, "--encoder", encoder, *options)
+    return run("fit", path, "--out", out, *options, **environment)
 
 
 def start():
@@ -56,6 +57,8 @@ def abstracts():
         print(f"report: {report.stat().st_size / 1e6:.1f} MB")
         if shutil.which("chromium"):
             print(f"opens in {opening_time(report):.2f} s")
+        seconds, memory = fit("arxiv_cs", out, "--group-column", "label", encoder="auto")
+        print(f"with the encoder: {seconds:.1f} s, {memory:.2f} GB")
 
 
 def out_of_core():

@@ -198,7 +198,7 @@ def commands():
         few = ["--topics", 20]
         cases = {
             "fit gnad_de from xlsx": ["fit", "de.xlsx", "--out", "de"],
-            "fit clinc150 from CSV": ["fit", "short.csv", "--out", "short"],
+            "fit clinc150, CSV": ["fit", "short.csv", "--out", "short", "--encoder=none"],
             "fit kos by EM": ["fit", COUNT_FILES["kos"], "--out", "kos", "--model", "lda", *few],
             "fit ap by Gibbs": ["fit", COUNT_FILES["ap"], "--out", "ap", "--model", "gibbs", *few],
             "fit gnad_de's labels": [

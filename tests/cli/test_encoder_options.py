@@ -85,7 +85,10 @@ def test_a_refit_downloads_no_encoder_that_a_file_names(run, encoder, monkeypatc
 
 
 def test_other_languages_are_said_to_have_no_default_encoder(run, encoder):
-    assert "the default one reads only English" in run(f"{FIT} --language de").out
+    said = run(f"{FIT} --language de").out
+    assert "the default one reads only English" in said
+    assert "paraphrase-multilingual" in said
+    assert "paraphrase-multilingual" not in run(f"{FIT} --language de --encoder none").out
     assert not encoder.read
 
 

@@ -1,7 +1,6 @@
 """The `Analysis`: a topic model with its documents, and all that an analyst does with the two."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -27,11 +26,9 @@ from topicsieve.curation.edits import Edit, with_subtopics
 from topicsieve.curation.requests import Topic
 from topicsieve.curation.retrieval import learn_similarity, rows_with_words
 from topicsieve.curation.splitting import split
-from topicsieve.encoders.loading import DEFAULT_NAME, DEFAULT_REVISION
 from topicsieve.errors import InputError, silenced
 from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.topic_model import TopicModel
 from topicsieve.novelty.news import News, find_news
 from topicsieve.report.topic_page import Findings, notebook_table, topic_page
 from topicsieve.studies.refitting import stability
@@ -477,7 +474,6 @@ class Analysis:
             A copy with the scores. A topic keeps its score until an edit changes its words.
         """
         base = self.model.unedited
-        require_local_encoder(base)
         table = stability(base, self.corpus, n_resamples=n_resamples, random_state=random_state)
         scores = dict(zip(base.topic_keys(), table["stability"], strict=True))
         return self._revised(self._assignment, scores)
@@ -604,27 +600,3 @@ def _required(table: pl.DataFrame | None, argument: str) -> pl.DataFrame:
     if table is None:
         raise InputError(f"This Analysis was made without {argument}; give it one.")
     return table
-
-
-def require_local_encoder(model: TopicEstimator) -> None:
-    """Refuse to refit a model whose encoder would have to be downloaded.
-
-    The model may come from someone else's folder, and a name in a file must start no download.
-    """
-    base = model.unedited
-    if not (isinstance(base, TopicModel) and base.encoder_name_ and isinstance(base.encoder, str)):
-        return
-    if Path(base.encoder).expanduser().is_dir():
-        return
-    from huggingface_hub import try_to_load_from_cache
-
-    default = f"{DEFAULT_NAME}@{DEFAULT_REVISION}"
-    name, _, revision = (default if base.encoder == "auto" else base.encoder).partition("@")
-    with suppress(ValueError):  # The path of a folder that has gone is no name on the hub.
-        for file in ("tokenizer.json", "modules.json", "config.json"):
-            if isinstance(try_to_load_from_cache(name, file, revision=revision or None), str):
-                return
-    raise InputError(
-        f"Refits need the encoder {base.encoder_name_}, which is not on this machine; fit any "
-        "texts with it once, to download it."
-    )

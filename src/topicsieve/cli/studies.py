@@ -28,11 +28,9 @@ def sweep(
     """Score the fit's settings at several numbers of topics."""
     with working("Refitting"):
         import topicsieve as ts
-        from topicsieve.analysis.analysis import require_local_encoder
 
         check_export(out, ("n_topics", "exclusivity"), results)
         analysis = ts.Analysis.open(results)
-        require_local_encoder(analysis.model)
         table = ts.sweep(analysis.model, analysis.corpus, numbers or None, random_state=seed)
     rows = [(n, round(perplexity), *rest) for n, perplexity, *rest in table.rows()]
     show_table(("topics", *table.columns[1:]), rows)

@@ -75,9 +75,13 @@ def say_flags(flags: Iterable[str | None] | Counter[str], total: int) -> None:
 def say_themes(model: Any) -> None:
     """Say what taught the search for themes, what it discounted, and how its seeds fared."""
     from topicsieve.analysis.methods import theme_facts
+    from topicsieve.encoders.loading import MULTILINGUAL_NAME
 
     for name, fact in theme_facts(model).items():
         say(f"{name}: {fact}.")
+    wants_encoder = getattr(model, "encoder", None) == "auto" and model.inner_.word_vectors is None
+    if wants_encoder and model.pipeline_.languages_[:1] not in ([], ["en"], ["ko"]):
+        say(f'With the "encoders" extra, you could also try --encoder {MULTILINGUAL_NAME}')
 
 
 def short_list(model: Any, subtopics: "pl.DataFrame") -> "pl.DataFrame":

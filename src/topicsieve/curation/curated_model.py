@@ -223,8 +223,8 @@ class CuratedModel(TopicEstimator):
         return np.bincount(former[(former >= 0) & (former != now)], minlength=len(self._labels))
 
     @property
-    def _correlation_settings(self) -> CorrelationSettings:
-        return self.base_._correlation_settings
+    def correlation_settings(self) -> CorrelationSettings:
+        return self.base_.correlation_settings
 
     def _infer_subtopics(self, documents: EditInput) -> Ints:
         main = main_topics(documents.edited_shares(self.edits_))

@@ -11,6 +11,9 @@ from topicsieve.errors import InputError, import_extra, warn
 # all-MiniLM-L6-v2 with 8-bit weights. The revision is pinned, so that results stay the same.
 DEFAULT_NAME = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+# What `fit` suggests for other languages. It helped in Spanish, Japanese and Turkish, and did harm
+# in Korean. It needs PyTorch, so it is no default.
+MULTILINGUAL_NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def load_encoder(
@@ -41,6 +44,23 @@ def load_encoder(
         return _from_folder(folder, folder.resolve().name, n_jobs)
     name, _, revision = str(encoder).partition("@")
     return _from_hub(name, revision or None, n_jobs)
+
+
+def is_on_this_machine(encoder: str) -> bool:
+    """Tell whether "auto", a name on the hub or a folder can be loaded with no download."""
+    if Path(encoder).expanduser().is_dir():
+        return True
+    from huggingface_hub import try_to_load_from_cache
+
+    default = f"{DEFAULT_NAME}@{DEFAULT_REVISION}"
+    name, _, revision = (default if encoder == "auto" else encoder).partition("@")
+    try:
+        return any(
+            isinstance(try_to_load_from_cache(name, file, revision=revision or None), str)
+            for file in ("tokenizer.json", "modules.json", "config.json")
+        )
+    except ValueError:  # The path of a folder that has gone is no name on the hub.
+        return False
 
 
 def _default(n_jobs: int | None) -> Encoder | None:

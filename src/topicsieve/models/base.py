@@ -6,7 +6,7 @@ A model writes `fit` and `infer`. Its ``fit`` has the decorator `fit_method` and
     ...                                     # Sets components_, document_prior_ and history_.
     self._describe_topics(data)             # Sets the topics' sizes and names, and baseline_.
 
-Three private hooks are optional: `_correlation_settings`, `_derived_warnings` and `_set_names`.
+Three hooks are optional: `correlation_settings`, `_derived_warnings` and `_set_names`.
 A model lists what a file holds of it in ``_schema``, and checks that in ``_check_stored``.
 
 Fitted attributes end in "_". What is derived from them is a ``cached_property``, which the next
@@ -394,7 +394,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
             The columns are ``pipeline_.vocabulary_``, of all modalities. The counts include
             whatever ``unknown_words`` adds.
         """
-        corpus, settings = as_corpus(X), self._correlation_settings
+        corpus, settings = as_corpus(X), self.correlation_settings
         if not settings.replaces_unknown_words(corpus):
             return self.pipeline_.transform(corpus)
         counts, stream = self.pipeline_.transform_and_stream(corpus)
@@ -511,7 +511,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
     # Hooks.
 
     @property
-    def _correlation_settings(self) -> CorrelationSettings:
+    def correlation_settings(self) -> CorrelationSettings:
         """The settings of a model that has the quadratic prior and ``unknown_words``."""
         return CorrelationSettings()
 
@@ -525,7 +525,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
     def _new_fit(self) -> Iterator[None]:
         """Check the settings and clear the last fit, which comes back if the new one fails."""
         check_settings(self)
-        self._correlation_settings.check()
+        self.correlation_settings.check()
         before = dict(vars(self))
         for name in before:
             if self._is_cached(name) or name.endswith("_"):
@@ -547,7 +547,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
             self.pipeline_ = self._with_threads(data.pipeline)
         else:
             corpus, keep_terms, owners = as_corpus(X), False, None
-            self._correlation_settings.check_corpus(corpus)
+            self.correlation_settings.check_corpus(corpus)
             if self._handover is not None and self._handover.X is X:
                 self._handover.corpus, keep_terms = corpus, self._handover.with_terms
                 owners = self._handover.owners
@@ -635,12 +635,12 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
 
     def _accepts_counts_of(self, pipeline: TextPipeline) -> bool:
         """Tell whether this pipeline's counts are the same as those of `count`."""
-        ignores_unknown = self._correlation_settings.method == "ignore"
+        ignores_unknown = self.correlation_settings.method == "ignore"
         return ignores_unknown and count_alike(self.pipeline_, pipeline)
 
     def _with_stand_ins(self, counts: Counts, corpus: Corpus) -> Counts:
         """Turn the pipeline's counts of a corpus into those of `count`."""
-        settings = self._correlation_settings
+        settings = self.correlation_settings
         if not settings.replaces_unknown_words(corpus):
             return counts
         return settings.add_stand_ins(counts, self.pipeline_.stream(corpus), self._stand_ins)
@@ -649,7 +649,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
     def _stand_ins(self) -> StandIns:
         columns = self.pipeline_.vocabulary_
         is_word = np.arange(len(columns)) < len(self.vocabulary_)
-        return StandIns(columns, is_word, self._correlation_settings.correlations)
+        return StandIns(columns, is_word, self.correlation_settings.correlations)
 
     # What scikit-learn, pickle, notebooks and the model file call.
 

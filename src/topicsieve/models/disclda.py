@@ -236,7 +236,7 @@ class DiscLDA(ClassTopicModel):
     def _trainer(self, word_counts: Floats) -> ClassTopicTrainer:
         if not (non_negative("alpha", self.alpha) and non_negative("beta", self.beta)):
             raise InputError("DiscLDA needs an alpha and a beta above zero.")
-        priors = self._correlation_settings.priors(self.beta)
+        priors = self.correlation_settings.priors(self.beta)
         return self._new_trainer(
             self._seed,
             alpha=float(self.alpha),
@@ -263,7 +263,7 @@ class DiscLDA(ClassTopicModel):
             :, :n_words
         ].copy()
         counts.sum_duplicates()
-        if (method := self._correlation_settings.method) != "ignore":
+        if (method := self.correlation_settings.method) != "ignore":
             counts = counts + self._stand_ins.counts(stream, method)
         return self._count_logits(counts)
 
@@ -272,7 +272,7 @@ class DiscLDA(ClassTopicModel):
         return self.topic_blend_.logits(inferred.scores[None]), inferred.lengths > 0
 
     @property
-    def _correlation_settings(self) -> CorrelationSettings:
+    def correlation_settings(self) -> CorrelationSettings:
         return CorrelationSettings.of(self)
 
     @cached_property

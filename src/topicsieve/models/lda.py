@@ -146,7 +146,7 @@ class LDA(RegularizedModel):
         return _pseudo_counts("beta", DEFAULT_BETA if self.beta is None else self.beta)
 
     @property
-    def _correlation_settings(self) -> CorrelationSettings:
+    def correlation_settings(self) -> CorrelationSettings:
         return CorrelationSettings.of(self)
 
     def _regularizers(self, documents: TrainingDocuments) -> list[Regularizer]:
@@ -158,7 +158,7 @@ class LDA(RegularizedModel):
             topics = SmoothTheta(strength=ALPHA_STRENGTH, name="alpha")
         else:
             topics = SmoothTheta(_pseudo_counts("alpha", self.alpha), tau=1, name="alpha")
-        return [words, topics, *self._correlation_settings.priors(beta)]
+        return [words, topics, *self.correlation_settings.priors(beta)]
 
     def _optimise(
         self, documents: TrainingDocuments, y: Any, checkpoint: str | PathLike[str] | None

@@ -278,7 +278,7 @@ class RegularizedModel(TopicEstimator):
         past = copy(self) if self.__sklearn_is_fitted__() else None
         with self._new_fit():
             _check_score_names(self.scores)
-            self._correlation_settings.check_corpus(corpus)
+            self.correlation_settings.check_corpus(corpus)
             if past and whole_number("n_topics", self.n_topics) != len(past.components_):
                 raise InputError(
                     f"This model has {len(past.components_)} topics, and partial_fit cannot make "

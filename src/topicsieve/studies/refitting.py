@@ -10,6 +10,7 @@ from sklearn.base import clone
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Counts, Ints, largest
 from topicsieve.corpus import Corpus, as_corpus
+from topicsieve.encoders.loading import is_on_this_machine
 from topicsieve.engine.inference import main_topics
 from topicsieve.errors import InputError, silenced, warn
 from topicsieve.models.base import TopicEstimator
@@ -223,7 +224,9 @@ def _refitted(
     Of each array in ``fit_params`` that has a row for each document, it takes the same rows.
     """
     changes, known = {"verbose": False, "scores": None, **settings}, model.get_params(deep=False)
-    if isinstance(model, TopicModel) and model.__sklearn_is_fitted__() and not model.encoder_name_:
+    if isinstance(model, TopicModel) and getattr(model, "encoder_name_", None):
+        _require_local_encoder(model)
+    elif isinstance(model, TopicModel) and model.__sklearn_is_fitted__():
         changes["encoder"] = None  # "auto" found none for the fit, so the refits have none either.
         if (
             model.inner_.word_vectors is not None
@@ -240,6 +243,18 @@ def _refitted(
     }
     with silenced():  # Its warnings would speak of topics that the user never sees.
         return other.fit(corpus[rows], **taken)
+
+
+def _require_local_encoder(model: TopicModel) -> None:
+    """Refuse to refit a model whose encoder would have to be downloaded.
+
+    The model may come from someone else's file, and a name in a file must start no download.
+    """
+    if isinstance(model.encoder, str) and not is_on_this_machine(model.encoder):
+        raise InputError(
+            f"Refits need the encoder {model.encoder_name_}, which is not on this machine; fit any "
+            "texts with it once, to download it."
+        )
 
 
 def _has_rows(value: Any, n_rows: int) -> bool:
