@@ -4,17 +4,20 @@ import tracemalloc
 import warnings
 from collections import Counter
 from functools import cache
-from itertools import product
+from importlib.util import find_spec
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import adjusted_rand_score
 
 import topicsieve as ts
 from benchmarks.harness import THREADS, counts, timed, yardstick
 
-DRAWS = range(3)
-# Collections outside the yardstick. The German one had no part in choosing the model's constants.
+DRAWS = range(2)
+ENCODERS = (None, "auto")
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# Collections outside the yardstick, which had no part in choosing the tuned values.
 UNSEEN = {
     "german9": ("gnad_de", None),
     "german5": ("gnad_de", [160, 90, 50, 25, 15]),
@@ -45,18 +48,18 @@ def main_topics(unfitted, texts, **options):
     return unfitted.fit_transform(texts, **options).argmax(axis=1)
 
 
-def theme_f1(texts, themes, draw, **options):
+def theme_f1(texts, themes, draw, **settings):
     """Fit on all texts, and score as many of the first as have a theme."""
-    fitted = model(2 * len(set(themes)), draw).fit(texts, **options)
+    fitted = model(2 * len(set(themes)), draw, **settings).fit(texts)
     return yardstick().theme_f1(themes, fitted.assign(texts[: len(themes)])).mean()
 
 
-def report(title, columns, names, measure):
+def report(title, columns, names, measure, load=case):
     """Print ``measure(texts, themes, draw)`` for each case, as means over the draws."""
     print(f"{title:12}", *(f"{column:>10}" for column in columns))
     table = []
     for name in names:
-        table.append(np.mean([measure(*case(name, draw), draw) for draw in DRAWS], axis=0))
+        table.append(np.mean([measure(*load(name, draw), draw) for draw in DRAWS], axis=0))
         print(f"{name:12}", *(f"{value:10.3f}" for value in table[-1]), flush=True)
     print(f"{'mean':12}", *(f"{value:10.3f}" for value in np.mean(table, axis=0)), "\n")
 
@@ -76,6 +79,108 @@ def unseen():
     report("unseen", ["theme F1", "matched"], UNSEEN, _both_f1)
 
 
+def with_encoder():
+    """Theme F1 with the default encoder, which leaves the Russian case to its words."""
+
+    def measure(texts, themes, draw):
+        return [theme_f1(texts, themes, draw, encoder="auto")]
+
+    for title in ("UNBALANCED", "SHORT"):
+        report(title.lower(), ["theme F1"], getattr(yardstick(), title), measure)
+
+
+def whole_case(name, draw):
+    return yardstick().load_whole(name)
+
+
+def matched_f1(texts, themes, draw, encoder):
+    found = model(len(set(themes)), draw, encoder=encoder).fit(texts).assign(texts)
+    return yardstick().matched_f1(themes, found).mean()
+
+
+def whole():
+    """Matched F1 on collections as they come, with words alone and with the default encoder."""
+
+    def measure(*given):
+        return [matched_f1(*given, encoder) for encoder in ENCODERS]
+
+    report("whole", ["words", "encoder"], yardstick().WHOLE, measure, whole_case)
+
+
+def languages():
+    """Matched F1 in other languages. The multilingual encoder needs the extra ``encoders``."""
+    encoders = [None, MULTILINGUAL] if find_spec("sentence_transformers") else [None]
+
+    def measure(*given):
+        return [matched_f1(*given, encoder) for encoder in encoders]
+
+    columns = ["words", "encoder"][: len(encoders)]
+    report("languages", columns, yardstick().OTHER_LANGUAGES, measure, whole_case)
+
+
+def rare():
+    """F1 of themes of 25 documents: with the best subtopic, and the best of the short list."""
+
+    def measure(texts, themes, draw):
+        texts, themes, planted = yardstick().plant_rare(texts, themes, draw)
+        for encoder in ENCODERS:
+            fitted = model("auto", draw, encoder=encoder).fit(texts)
+            found = fitted.assign(texts, level="subtopic")
+            listed = np.isin(found, fitted.subtopics().drop_nulls("easy_to_miss")["subtopic"])
+            for groups in (found, np.where(listed, found, -1)):
+                yield yardstick().rare_f1(themes, groups, planted).mean()
+
+    columns = ["words", "listed", "encoder", "listed"]
+    report("rare", columns, yardstick().RARE, lambda *given: list(measure(*given)), whole_case)
+
+
+def rare_sizes():
+    """The share of rare themes whose best subtopic has an F1 of 0.5, by their size."""
+    sizes = (5, 10, 25)
+
+    def measure(texts, themes, draw):
+        texts, themes, planted = yardstick().plant_rare(texts, themes, draw)
+        texts, themes = np.array(texts, object), np.array(themes)
+        for size in sizes:
+            dropped = np.concatenate([np.flatnonzero(themes == one)[size:] for one in planted])
+            kept = np.delete(texts, dropped).tolist()
+            found = model("auto", draw).fit(kept).assign(kept, level="subtopic")
+            yield (yardstick().rare_f1(np.delete(themes, dropped), found, planted) >= 0.5).mean()
+
+    columns = [f"{size} texts" for size in sizes]
+    report("found", columns, yardstick().RARE, lambda *given: list(measure(*given)), whole_case)
+
+
+def new_documents():
+    """Accuracy on the fitted 70% and on the rest, where a topic stands for its commonest theme."""
+
+    def measure(texts, themes, draw):
+        n_own, themes = int(0.7 * len(texts)), np.unique(themes, return_inverse=True)[1]
+        for encoder in ENCODERS:
+            fitted = model(themes.max() + 1, draw, encoder=encoder).fit(texts[:n_own])
+            found = fitted.assign(texts)
+            table = np.zeros((fitted.n_topics_ + 1, themes.max() + 1))
+            np.add.at(table, (found[:n_own], themes[:n_own]), 1)
+            right = (table.argmax(axis=1)[found] == themes) & (found >= 0)
+            yield from (right[:n_own].mean(), right[n_own:].mean())
+
+    columns = ["words: own", "new", "encoder", "new"]
+    report("accuracy", columns, yardstick().WHOLE, lambda *given: list(measure(*given)), whole_case)
+
+
+def stability():
+    """The adjusted Rand index between the default topics of two seeds."""
+
+    def agreement(texts, draw, encoder):
+        fits = (model("auto", 2 * draw + n, encoder=encoder).fit(texts) for n in range(2))
+        return adjusted_rand_score(*(fitted.assign(texts) for fitted in fits))
+
+    def measure(texts, themes, draw):
+        return [agreement(texts, draw, encoder) for encoder in ENCODERS]
+
+    report("agreement", ["words", "encoder"], yardstick().WHOLE, measure, whole_case)
+
+
 def _majorities(fitted, texts, themes):
     """The themes that most of some topic's documents have."""
     found = fitted.assign(texts)
@@ -93,24 +198,6 @@ def auto():
     report("auto", ["found", "themes", "topics"], yardstick().UNBALANCED, measure)
 
 
-def smallest():
-    """How often a theme unlike the rest gets a topic, at multiples of ``smallest_visible_``."""
-    hosts = {
-        "bbc": ({"business": 500, "politics": 400}, "sport"),
-        "20ng": ({"comp.graphics": 900, "rec.autos": 900, "sci.med": 900}, "rec.sport.hockey"),
-        "reuters": ({"earn": 2500, "acq": 1500}, "coffee"),
-        "arxiv_cs": ({"cs.CV": 3000, "cs.CL": 2000}, "cs.IT"),
-    }
-    for corpus, (sizes, rare) in hosts.items():
-        least = model("auto").fit(yardstick().draw(rows(corpus), sizes)[0]).smallest_visible_
-        seen = Counter()
-        for multiple, draw in product((0.5, 1, 2), DRAWS):
-            planted = sizes | {rare: round(multiple * least)}
-            texts, themes = yardstick().draw(rows(corpus), planted, draw)
-            seen[multiple] += rare in _majorities(model("auto", draw).fit(texts), texts, themes)
-        print(f"{corpus}, {least} documents: seen in {dict(seen)} of {len(DRAWS)} draws")
-
-
 def repeats():
     """Theme F1 of the clean texts, with near-copies, and with a legal footer."""
     scorer = yardstick()
@@ -121,30 +208,6 @@ def repeats():
 
     names = ["lenta2", "bbc2", "bbc5", "sport5", "news8", "reuters10", "arxiv7", "intents30"]
     report("repeats", ["clean", "copies", "footer"], names, measure)
-
-
-def embeddings():
-    """Theme F1 with MiniLM's vectors, which need ``pip install sentence-transformers``."""
-    try:
-        from sentence_transformers import SentenceTransformer
-    except ImportError:
-        print("Skipped: sentence-transformers is not installed.")
-        return
-
-    @cache
-    def encoder(russian):
-        name = "paraphrase-multilingual-MiniLM-L12-v2" if russian else "all-MiniLM-L6-v2"
-        return SentenceTransformer(name)
-
-    with_vectors(lambda texts, themes: encoder("music" in themes).encode(texts))
-
-
-def with_vectors(encode):
-    def measure(texts, themes, draw):
-        return [theme_f1(texts, themes, draw, embeddings=encode(texts, themes))]
-
-    for title in ("UNBALANCED", "SHORT"):
-        report(title.lower(), ["theme F1"], getattr(yardstick(), title), measure)
 
 
 def correlations():
@@ -236,6 +299,6 @@ def growth():
 
 
 COMPARISONS = [
-    finding, unseen, auto, smallest, repeats, embeddings, correlations, mixtures, words, needle,
-    speed, growth,
+    rare, rare_sizes, whole, languages, finding, with_encoder, unseen, new_documents, stability,
+    auto, repeats, correlations, mixtures, words, needle, speed, growth,
 ]  # fmt: skip

@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 
 import topicsieve as ts
 from themed import themed, worst_f1
+from topicsieve.encoders import loading
 from topicsieve.themes import teacher, tuning
 from topicsieve.themes.weights import tf_idf
 
@@ -92,9 +93,9 @@ def test_encoder_reads_no_more_than_its_budget_and_teaches_the_rest(sampled, mon
 
 def test_long_texts_are_cut_short_before_any_is_left_out():
     encoder, texts = Thesaurus(), [f"{text} " * 30 for text in TEXTS[:100]]
-    fit(texts, encoder, encoder_budget=6000)
+    fit(texts, encoder, encoder_budget=7000)
     assert len(encoder.read) == 100
-    assert {len(text) for text in encoder.read} == {int(60 * 4.5)}
+    assert {len(text) for text in encoder.read} == {int(64 * 4.5)}
 
 
 def test_rare_theme_is_read_although_a_random_sample_would_miss_it():
@@ -130,6 +131,14 @@ def test_without_texts_the_encoder_reads_the_words():
     assert worst_f1(THEMES, fit(tokens).assign(tokens)) > 0.95
     with pytest.raises(ts.InputError, match="An encoder needs words"):
         fit(themed([50, 50])[0])
+
+
+def test_auto_reads_prose_but_not_alphabetical_word_lists(monkeypatch):
+    monkeypatch.setattr(loading, "_default", lambda n_jobs: loading.ObjectEncoder(Thesaurus()))
+    texts = [f"the {text} and {text} of {text} " * 5 for text in TEXTS]
+    assert fit(texts, "auto").encoder_name_ == "Thesaurus"
+    with pytest.warns(ts.TopicSieveWarning, match="alphabetical lists of words"):
+        assert fit([" ".join(sorted(t.split())) for t in texts], "auto").encoder_name_ is None
 
 
 def test_auto_gives_way_to_embeddings_which_may_have_gaps():

@@ -75,8 +75,8 @@ class Rules(NamedTuple):
     n_broad : int
     min_size : float
         Smaller branches merge first.
-    seed_twin : float
-        From this cosine up, a larger branch is more of a seed's own theme, and may join it.
+    seed_cosines : (float, float)
+        The cosines from which a smaller and a larger branch may join a seed's.
     usual_cohesion, usual_vector_cohesion : float
         Those of a leaf of one document.
     """
@@ -85,7 +85,7 @@ class Rules(NamedTuple):
     broad: MergeCost
     n_broad: int
     min_size: float
-    seed_twin: float
+    seed_cosines: tuple[float, float]
     usual_cohesion: float
     usual_vector_cohesion: float
 
@@ -228,7 +228,7 @@ def _priority(a: Any, b: Any, cosine: float, rules: Rules, n_left: int) -> int:
         return priority + (_SAME_SEED if a.seed == b.seed else _TWO_SEEDS)
     if b.size < rules.min_size or (a.seed < 0 and a.size < rules.min_size):
         priority += _TOO_SMALL
-    if a.seed >= 0 and a.size < b.size and cosine < rules.seed_twin:
+    if a.seed >= 0 and cosine < rules.seed_cosines[int(a.size < b.size)]:
         priority += _OVER_SEED
     return priority
 

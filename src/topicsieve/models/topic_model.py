@@ -44,7 +44,7 @@ from topicsieve.themes.texts import Texts
 from topicsieve.themes.weights import word_stems
 
 # A smaller budget could not pay for the opening of one text.
-MIN_BUDGET = tuning.OPENING_TOKENS[1]
+MIN_BUDGET = tuning.OPENING_TOKENS[-1]
 
 
 class TopicModel(TopicEstimator):
@@ -399,13 +399,16 @@ class TopicModel(TopicEstimator):
                 texts = Texts(data.store.batches, hashes, self.pipeline_)
         budget = whole_number("encoder_budget", self.encoder_budget, least=MIN_BUDGET)
         vectors = None if embeddings is None else read_embeddings(embeddings, data.n_rows)
-        encoder = self._encoder(has_embeddings=vectors is not None)
+        encoder = self._encoder(texts=texts, has_embeddings=vectors is not None)
         return Sources(self.vocabulary_, texts, encoder, budget, vectors, self.correlations)
 
-    def _encoder(self, *, has_embeddings: bool) -> Encoder | None:
-        """Load the encoder. "auto" gives way to the user's own vectors."""
+    def _encoder(self, *, texts: Texts | None, has_embeddings: bool) -> Encoder | None:
+        """Load the encoder. "auto" gives way to the user's own vectors, and needs prose."""
         if self.encoder == "auto":
             if has_embeddings or not self.pipeline_.has_words_:
+                return None
+            if texts is not None and texts.are_word_lists():
+                warn("The topics come from words alone: the texts are alphabetical lists of words.")
                 return None
         elif self.encoder is not None and not self.pipeline_.has_words_:
             raise InputError(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, with_values
+from topicsieve.arrays import Counts, Floats, Ints, with_values
 from topicsieve.themes import tuning
 from topicsieve.themes.groups import renumber
 from topicsieve.themes.space import DocumentSpace
@@ -33,13 +33,9 @@ def seed_groups(
     voters = np.where(evidence.any(axis=1), evidence.argmax(axis=1), -1)
     owners, best = np.full(len(groups), -1), np.zeros(len(groups))
     for seed in range(n_seeds):
-        own = voters == seed
         support = (voters[space.close] == seed).mean(axis=1)
-        claim = np.maximum(
-            support
-            - np.where(own, tuning.SEED_SUPPORT_WITH_WORD, tuning.SEED_SUPPORT_WITHOUT_WORD),
-            _closeness(space.vectors, own) - tuning.SEED_CLOSENESS,
-        )
+        needed = (tuning.SEED_SUPPORT_WITH_WORD, tuning.SEED_SUPPORT_WITHOUT_WORD)
+        claim = support - np.where(voters == seed, *needed)
         owners[claim > best], best = seed, np.maximum(best, claim)
     for seed in range(n_seeds):
         # Scattered documents, or too few to be each other's neighbours, are still what was asked.
@@ -52,13 +48,3 @@ def seed_groups(
     seed_of_group = np.empty(parts.max() + 1, np.int64)
     seed_of_group[parts] = owners
     return parts, seed_of_group
-
-
-def _closeness(vectors: Floats, own: Bools) -> Floats:
-    """Return each document's cosine with the ``own`` ones, over what is usual among those."""
-    total = vectors[own].sum(axis=0)
-    products = vectors @ total
-    squares = total @ total + own * (1 - 2 * products)
-    cosines = (products - own) / np.sqrt(np.maximum(squares, 1e-3))
-    usual = np.median(cosines[own]) if own.any() else 0
-    return cosines / usual if usual >= tuning.SEED_COHESION else np.zeros(len(own))

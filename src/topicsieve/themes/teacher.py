@@ -51,8 +51,8 @@ def read_within_budget(
     reads a random sample, and then the documents whose words the sample lacks.
     """
     shuffled = np.argsort(content_hashes(counts), kind="stable")
-    lengths = encoder.count_tokens(texts_of(shuffled[:_N_MEASURED]), tuning.OPENING_TOKENS[1])
-    limits = np.arange(tuning.OPENING_TOKENS[0], tuning.OPENING_TOKENS[1] + 1)
+    lengths = encoder.count_tokens(texts_of(shuffled[:_N_MEASURED]), tuning.OPENING_TOKENS[-1])
+    limits = np.array(tuning.OPENING_TOKENS)
     costs = np.minimum(lengths, limits[:, None]).mean(axis=1)
     choice = max(int(np.sum(costs * len(shuffled) <= budget)) - 1, 0)
     limit, n_affordable = int(limits[choice]), int(budget / costs[choice])

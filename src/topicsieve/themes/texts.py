@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,8 @@ from topicsieve.themes import tuning
 _SENTENCE_END = r"([.!?]\s|[。！？\n])"
 # No stage reads further into a text than this many characters, unless it reads the end.
 _OPENING = 3000
+# The texts that are looked at to see what kind they are.
+_N_INSPECTED = 50
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,12 @@ class Texts:
         own = sentences(openings.gather(marked)).filter(is_own)
         joined = own.group_by("row").agg(pl.col("sentence").str.join(" ")).sort("row")
         return openings.scatter(marked, "").scatter(marked[joined["row"]], joined["sentence"])
+
+    def are_word_lists(self) -> bool:
+        """Tell whether the texts are words in alphabetical order, as some tools export them."""
+        texts = self.read(np.unique(self.hashes, return_index=True)[1][:_N_INSPECTED])
+        in_order = [a <= b for text in texts for a, b in pairwise(text[:_OPENING].split())]
+        return sum(in_order) > tuning.SORTED_SHARE * len(in_order) + _N_INSPECTED
 
     def count(self, texts: pl.Series) -> Counts:
         """Return the counts of other texts, over the words of the main modality."""

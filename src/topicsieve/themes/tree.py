@@ -82,8 +82,8 @@ def grow_tree(
     min_size : float, default 0
         Smaller branches merge first.
     seeds : ndarray of shape (n_groups,), optional
-        Each group's seed, or -1. A seed's groups merge first. Its branch then takes in smaller
-        ones, but joins a larger one or another seed's only when nothing else is left.
+        Each group's seed, or -1. A seed's groups merge first. Its branch then takes in those
+        that are much like it, and any other only when nothing else is left.
     apart_until : ndarray of shape (n_groups,), optional
         Where it is not 0, the group stays alone in every cut of that many branches or more.
     """
@@ -97,7 +97,10 @@ def grow_tree(
         cost,
         broad_cost or cost,
         tuning.BROAD_BRANCHES,
-        *map(float, (min_size, tuning.SEED_TWIN, usual[WORDS], usual[VECTORS])),
+        float(min_size),
+        tuning.SEED_COSINES,
+        float(usual[WORDS]),
+        float(usual[VECTORS]),
     )
     tree = Tree(np.empty((len(sizes) - 1, 2), np.int64), np.empty(len(sizes) - 1))
     merge_cheapest(branches, products.copy(), rules, np.full(products.shape[:2], np.inf), *tree)

@@ -81,8 +81,10 @@ NGRAM_SHRINKAGE = 2
 
 # The tokens that an encoder reads by default: about 15 seconds of MiniLM on two cores.
 ENCODER_BUDGET = 180_000
-# The fewest and most tokens read of a long text. Many short openings teach more than few long ones.
-OPENING_TOKENS = (40, 128)
+# The lengths to which texts may be cut. Many short openings teach more than few long ones.
+OPENING_TOKENS = (40, 64, 96, 128)
+# Texts are word lists if this share of their adjacent words are in order. In prose it is a half.
+SORTED_SHARE = 0.9
 # If not every text can be read, this share of the budget goes to those whose words were not.
 UNCOVERED_SHARE = 1 / 3
 # Only words of this many documents count there. Rarer ones are mostly names and misspellings.
@@ -169,13 +171,11 @@ MIN_THEMES, GROUPS_PER_THEME = 8, 4
 # A document joins a seed when this share of its neighbours have the seed's words: less if it has
 # one itself. So a passing mention is left out, and a text that says it in other words is not.
 SEED_SUPPORT_WITH_WORD, SEED_SUPPORT_WITHOUT_WORD = 0.15, 0.35
-# It also joins when it has this share of the closeness that the documents with the words have among
-# themselves, provided that theirs is at least the second value.
-SEED_CLOSENESS, SEED_COHESION = 0.8, 0.25
 # Fewer documents of a seed than this make no group of their own.
 MIN_SEED_GROUP = 5
-# From this cosine up, a larger branch is more of a seed's own theme, and may join it.
-SEED_TWIN = 0.9
+# The cosines from which a smaller and a larger branch are more of a seed's own theme, and may join
+# it. Lower values let a neighbouring theme swell under the seed's name.
+SEED_COSINES = (0.7, 0.9)
 
 # --- The tree ---
 
@@ -216,7 +216,7 @@ MAX_INNER, MAX_INNER_CELLS = 600, 16_000_000
 SPARE_INNER = 80
 # The EM passes that fit their words, and the updates of a document's shares in each. More passes
 # fit the words a little better, and let small themes drift.
-EM_PASSES, EM_UPDATES = 1, 6
+EM_PASSES, EM_UPDATES = 1, 3
 # For documents that are mixtures of a few topics, EM runs until it converges.
 MIXED_PASSES, MIXED_TOLERANCE = 100, 1e-4
 # The share by which a random start must lower the perplexity to be preferred. A margin is needed
@@ -228,7 +228,7 @@ DOCUMENT_SMOOTHING = 0.02
 # The share of a seed topic's counts that is added to its seed words in every pass.
 SEED_STRENGTH = 0.05
 # The EM updates of a document's shares. More move no document, and cost as much more.
-INFERENCE_UPDATES = 8
+INFERENCE_UPDATES = 5
 # The share of the shortest texts that is assigned by meaning, and the words at which that halves.
 # More would blur the shares of a text that has several topics.
 MEANING_SHARE, MEANING_WORDS = 0.5, 30
