@@ -1,5 +1,7 @@
 """Subtopics, the short list, answers given word for word, and short notices."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -121,3 +123,14 @@ def test_short_closing_notices_are_boilerplate():
 def test_repeated_sentence_that_may_be_the_subject_is_kept(write):
     model = fit([*TEXTS[:300], *(write(n, text) for n, text in enumerate(TEXTS[300:360]))], 3)
     assert model.passages_.is_empty()
+
+
+@pytest.mark.parametrize("n_topics", [2, 3])
+def test_model_of_format_1_has_subtopics_that_add_up_to_its_topics(n_topics):
+    path = Path(__file__).parents[1] / "storage" / "format1" / "topic_model.topicsieve"
+    model = ts.load(path).resize(n_topics)
+    table = model.subtopics()
+    by_topic = np.bincount(table["topic"], table["documents"])
+    np.testing.assert_array_equal(by_topic, model.topic_documents_)
+    assert np.count_nonzero(table["documents"]) > n_topics
+    assert table["easy_to_miss"].count() == 0

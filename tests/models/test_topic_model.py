@@ -354,3 +354,9 @@ def test_documents_on_a_cluster_give_the_same_topics(model):
         there = ts.TopicModel(4, random_state=0).fit(TEXTS, client=client)
     np.testing.assert_array_equal(there.components_, model.components_)
     assert there.topic_documents_.tolist() == model.topic_documents_.tolist()
+
+
+def test_seed_for_a_rare_part_does_not_swell_with_its_neighbours():
+    part = COUNTS[:, 11 * BLOCK : 12 * BLOCK].sum(axis=1).A1 > 0
+    model = fit(TEXTS, 5, seeds={"part": words_of(11, 8)})
+    assert 0 < model.seeds_["documents"][0] <= 2 * part.sum() < 50

@@ -161,3 +161,22 @@ def test_ridge_agrees_with_scikit_learn(monkeypatch):
     targets = np.random.default_rng(0).standard_normal((260, 3), np.float32)
     expected = Ridge(tuning.RIDGE, fit_intercept=False).fit(rows.toarray(), targets).coef_.T
     np.testing.assert_allclose(teacher._ridge(rows, targets), expected, atol=5e-3)
+
+
+def test_default_encoder_joins_paraphrases_that_share_no_word():
+    try:
+        encoder = loading.load_encoder(f"{loading.DEFAULT_NAME}@{loading.DEFAULT_REVISION}")
+    except ts.InputError:
+        pytest.skip("the hub cannot be reached")
+    dialects = [
+        "parcel courier delivery late tracking lost",
+        "package shipment postman delayed shipping arrive",
+        "password login reset account locked username",
+        "credentials authentication passcode signin verification access",
+        "soup pasta salad dinner sauce tasty",
+        "meal pizza lunch cooking delicious restaurant",
+    ]
+    rng, own = np.random.default_rng(0), np.arange(240) % 6
+    texts = [" ".join(rng.choice(dialects[n].split(), 3, replace=False)) for n in own]
+    assert worst_f1(own // 2, fit(texts, encoder).assign(texts)) == 1
+    assert worst_f1(own // 2, ts.TopicModel(3, random_state=0).fit(texts).assign(texts)) < 0.9

@@ -122,7 +122,7 @@ def find_themes(
     space, structure = _embed_and_test(terms, teachers, ngrams, min_size, rng, n_jobs)
 
     # 3. Gather the documents into small groups. Seeds and frequent answers get their own.
-    group_size = tuning.SUBTOPIC_SIZE * len(rows) / counts.shape[0]
+    group_size = tuning.GROUP_SIZE * len(rows) / counts.shape[0]
     groups = _small_groups(space, group_size, settings.n_topics or 1, min_size, rng, n_jobs)
     space = _reweigh_words(space, terms, groups)
     groups, seeds = seed_groups(
@@ -316,9 +316,11 @@ def _large_enough(merges: Ints, sizes: Floats, min_size: int) -> int:
 def _settle(
     groups: Ints, topics: Ints, held: Bools, space: DocumentSpace, min_size: int, n_jobs: int | None
 ) -> Ints:
-    """Let documents change topic, but not enter or leave a ``held`` group, or leave too few."""
+    """Let loose documents change topic, but not to or from a ``held`` group, nor leave too few."""
     moved = reassign(groups, space, topics, n_jobs)
-    staying = held[groups] | held[moved]
+    # A rare theme is unlike the rest of its topic, and would be scattered over the others.
+    anchored = (groups[space.close] == groups[:, None]).mean(axis=1) >= tuning.ANCHORED
+    staying = anchored | held[groups] | held[moved]
     while True:
         moved[staying] = groups[staying]
         short = np.bincount(topics[moved], minlength=topics.max() + 1) < min_size

@@ -152,6 +152,9 @@ K_MEANS_ROUNDS, K_MEANS_SHARE = 2, 0.4
 
 # The documents of an average subtopic. Smaller ones keep more themes apart, but are more to read.
 SUBTOPIC_SIZE = 20
+# The documents of an average group, at most. Groups that are finer than subtopics must be merged
+# into them, which costs rare themes more than it gains.
+GROUP_SIZE = 22.5
 # A small collection still gets this many groups, and each topic this many: the tree needs a choice.
 MIN_GROUPS, GROUPS_PER_TOPIC = 20, 1.5
 # The most groups, unless the topics need more. The tree's work grows with their square.
@@ -159,10 +162,12 @@ MAX_GROUPS = 1200
 # Leiden's first resolution, for each group that is wanted.
 RESOLUTION_PER_GROUP = 0.2
 # The share by which the groups may be more than wanted. A closer fit takes more runs of Leiden.
-SPARE_GROUPS = 0.3
+SPARE_GROUPS = 0.15
 # When a document chooses its group: the weight of its vector beside its words, for long texts
 # without a teacher, and the rounds. Vectors alone would lose small themes in long texts.
 VECTOR_WEIGHT, REASSIGN_ROUNDS = 0.2, 3
+# A document does not change topic if this share of its close neighbours are in its group.
+ANCHORED = 0.3
 # Words are weighed again by broad themes: at least this many, of about this many groups each.
 MIN_THEMES, GROUPS_PER_THEME = 8, 4
 
