@@ -125,7 +125,7 @@ def test_repeated_sentence_that_may_be_the_subject_is_kept(write):
     assert model.passages_.is_empty()
 
 
-@pytest.mark.parametrize("n_topics", [2, 3])
+@pytest.mark.parametrize("n_topics", [1, 2])
 def test_model_of_format_1_has_subtopics_that_add_up_to_its_topics(n_topics):
     path = Path(__file__).parents[1] / "storage" / "format1" / "topic_model.topicsieve"
     model = ts.load(path).resize(n_topics)

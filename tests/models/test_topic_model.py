@@ -357,6 +357,6 @@ def test_documents_on_a_cluster_give_the_same_topics(model):
 
 
 def test_seed_for_a_rare_part_does_not_swell_with_its_neighbours():
-    part = COUNTS[:, 11 * BLOCK : 12 * BLOCK].sum(axis=1).A1 > 0
-    model = fit(TEXTS, 5, seeds={"part": words_of(11, 8)})
-    assert 0 < model.seeds_["documents"][0] <= 2 * part.sum() < 50
+    part = COUNTS[:, 9 * BLOCK : 10 * BLOCK].sum(axis=1).A1 > 0
+    model = fit(TEXTS, 5, seeds={"part": words_of(9, 5)})
+    assert 0 < model.seeds_["documents"][0] <= 1.2 * part.sum() < 50

@@ -460,11 +460,6 @@ class TopicModel(TopicEstimator):
         undamped = counts / counts.sum(axis=1, keepdims=True)
         return default_names(components * usual, self.vocabulary_, shares, undamped=undamped)
 
-    @property
-    def ladder_(self) -> TopicTree:
-        """The former name of ``tree_``, until its last caller has moved."""
-        return self.tree_
-
     def _warn_of_limits(self) -> None:
         if limit := self._search_limit():
             warn(limit.message)

@@ -28,7 +28,6 @@ from topicsieve.themes.space import DocumentSpace, embed_documents
 from topicsieve.themes.spectrum import Structure, measure_structure
 from topicsieve.themes.teacher import Teacher
 from topicsieve.themes.tree import Affinities, Tree, cut, grow_tree, merge_costs, prune
-from topicsieve.themes.tuning import MAX_AUTO_TOPICS as MAX_AUTO_TOPICS
 from topicsieve.themes.weights import topicality, unit_rows, weighted_rows
 
 
@@ -153,7 +152,7 @@ def find_themes(
     if not (n_topics := settings.n_topics or 0):
         # The spectrum of short texts shows only about half of their themes.
         most = len(seeds) if teachers else 2 * structure.n_themes - 1 + n_held
-        n_topics = _natural_number(tree, groups, space, held, min(most, MAX_AUTO_TOPICS), min_size)
+        n_topics = _natural_number(tree, groups, space, held, most, min_size)
         n_topics = min(max(n_topics, n_held + (not held.all()), 2 * len(answers)), len(seeds))
     groups = _settle(groups, cut(tree.merges, n_topics), held, space, min_size, n_jobs)
 
@@ -293,7 +292,8 @@ def _natural_number(
 ) -> int:
     """Return a number of topics that keeps unlike branches apart, and is few enough to read."""
     sizes = np.where(held, np.inf, np.bincount(groups))
-    most = min(most, _n_unlike(tree), _large_enough(tree.merges, sizes, min_size))
+    most = min(most, tuning.MAX_AUTO_TOPICS, _n_unlike(tree))
+    most = min(most, _large_enough(tree.merges, sizes, min_size))
     usual = min(most, math.ceil(tuning.TOPICS_PER_ROOT * len(groups) ** 0.5))
 
     def clearness(n_topics: int) -> float:
