@@ -34,6 +34,12 @@ def test_a_sound_fit_has_an_empty_table(model):
     assert (table.columns, table.height) == (["topic", "warning", "message"], 0)
 
 
+def test_noise_is_called_arbitrary_with_a_teacher_too():
+    counts = np.random.default_rng(0).poisson(0.1, (400, 300))
+    with pytest.warns(ts.TopicSieveWarning, match="may be arbitrary"):
+        ts.TopicModel(4, random_state=0).fit(counts, embeddings=counts[:, :50] + 1.0)
+
+
 def test_noise_is_called_arbitrary_after_resizing_and_reloading(tmp_path):
     counts = np.random.default_rng(0).poisson(0.1, (400, 300))
     with warnings.catch_warnings(record=True) as shown:

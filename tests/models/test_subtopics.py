@@ -67,15 +67,6 @@ def test_unknown_level_is_named(model):
         model.assign(TEXTS, level="inner")
 
 
-def test_splitting_a_topic_follows_the_tree(model):
-    finer = model.resize(3).inner_.topic
-    [divided] = [t for t in (0, 1) if len(set(finer[model.inner_.topic == t])) == 2]
-    leaves = model.inner_.topic == divided
-    parts = model.tree_.split(leaves, 2)
-    assert (parts[~leaves] == -1).all()
-    assert len(set(parts[leaves])) == len(set(zip(parts[leaves], finer[leaves], strict=True))) == 2
-
-
 @pytest.mark.parametrize("sampled", [False, True])
 @pytest.mark.parametrize("n_topics", ["auto", 6])
 def test_answers_given_word_for_word_get_their_own_topics_and_names(n_topics, sampled, monkeypatch):

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from topicsieve.cli.options import Seed, Threads, option, word_list
+from topicsieve.cli.options import RandomSeed, Threads, option, word_list
 from topicsieve.errors import InputError, warn
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class ModelOptions:
     batch_size: Annotated[
         int | None, option("N", "For lda and plsa: update the topics every N documents.", min=1)
     ] = None
-    seed: Seed = 0
+    seed: RandomSeed = 0
     threads: Threads = None
 
     def topic_model(self) -> Any:

@@ -20,7 +20,9 @@ Inputs = Annotated[
 ]
 ResultsFolder = Annotated[Path, Argument(metavar="DIR", help="The folder that fit wrote.")]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, or its folder.")]
-Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same results.")]
+RandomSeed = Annotated[
+    int, Option(min=0, metavar="N", help="The same seed gives the same results.")
+]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="Threads. [default: all cores]")]
 Force = Annotated[bool, Option("--force", help="Replace results that were edited.")]
 Export = Annotated[

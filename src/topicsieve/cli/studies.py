@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from topicsieve.cli.options import Export, Model, ResultsFolder, Seed, option
+from topicsieve.cli.options import Export, Model, RandomSeed, ResultsFolder, option
 from topicsieve.cli.results_folder import (
     check_export,
     export,
@@ -22,7 +22,7 @@ def sweep(
         list[int] | None,
         Argument(metavar="N", min=1, help="The numbers of topics. [default: from 5 to 50]"),
     ] = None,
-    seed: Seed = 0,
+    seed: RandomSeed = 0,
     out: Export = None,
 ) -> None:
     """Score the fit's settings at several numbers of topics."""
@@ -42,7 +42,7 @@ def sweep(
 def stability(
     results: ResultsFolder,
     refits: Annotated[int, option("N", "Each takes about as long as the fit.", min=1)] = 5,
-    seed: Seed = 0,
+    seed: RandomSeed = 0,
 ) -> None:
     """Refit on samples, and see which topics recur.
 

@@ -6,17 +6,17 @@ from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.em import Budget, FitResult, random_start, run_em
 from topicsieve.regularizers import Regularizer, SmoothPhi, SmoothTheta
 from topicsieve.themes import tuning
-from topicsieve.themes.search import SearchSettings, Themes, with_mixed_topics
+from topicsieve.themes.search import SearchResult, SearchSettings, with_mixed_topics
 
 
 def fit_inner_topics(
     documents: TrainingDocuments,
-    themes: Themes,
+    themes: SearchResult,
     settings: SearchSettings,
     rng: np.random.Generator,
     *,
     verbose: bool = False,
-) -> tuple[FitResult, Themes]:
+) -> tuple[FitResult, SearchResult]:
     """Run EM from the groups' word counts. Return its result, and the themes after it."""
     # EM never revives a zero.
     start = themes.start + np.float32(1e-3 * themes.start.mean(dtype=float))
@@ -40,7 +40,7 @@ def fit_inner_topics(
 
 
 def _priors(
-    documents: TrainingDocuments, themes: Themes, settings: SearchSettings
+    documents: TrainingDocuments, themes: SearchResult, settings: SearchSettings
 ) -> list[Regularizer]:
     # Counts that are small fractions would drown in pseudo-counts meant for whole ones.
     scale = min(1, documents.mean_length / 10)

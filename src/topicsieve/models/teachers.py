@@ -13,18 +13,18 @@ from topicsieve.errors import InputError
 from topicsieve.themes import tuning
 from topicsieve.themes.repeats import Distinct
 from topicsieve.themes.teacher import Teacher, read_within_budget
-from topicsieve.themes.texts import Texts
+from topicsieve.themes.texts import TextSource
 from topicsieve.themes.weights import tf_idf
 
 
 @dataclass(frozen=True)
-class Sources:
+class SearchInputs:
     """What a fit was given beside its counts.
 
     Attributes
     ----------
     vocabulary : sequence of str
-    texts : Texts or None
+    texts : TextSource or None
         None if only the counts are at hand.
     encoder : Encoder or None
     budget : int
@@ -34,7 +34,7 @@ class Sources:
     """
 
     vocabulary: Sequence[str]
-    texts: Texts | None
+    texts: TextSource | None
     encoder: Encoder | None
     budget: int
     embeddings: Floats | None

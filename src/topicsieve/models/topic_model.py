@@ -29,7 +29,7 @@ from topicsieve.models.seed_topics import (
     warn_of_missing_words,
 )
 from topicsieve.models.settings import check_size, make_rng
-from topicsieve.models.teachers import Sources, read_embeddings
+from topicsieve.models.teachers import SearchInputs, read_embeddings
 from topicsieve.progress import progress_bar
 from topicsieve.storage.checks import check_distributions, require, require_number, require_table
 from topicsieve.tables.topics import default_names, top_words
@@ -39,8 +39,8 @@ from topicsieve.themes.inner_topics import InnerTopics, damp_frequent_words
 from topicsieve.themes.ngrams import character_ngrams, need_ngrams
 from topicsieve.themes.repeats import copy_table
 from topicsieve.themes.sampling import Sample, describe_rows, sample_collection
-from topicsieve.themes.search import SearchSettings, Themes, find_themes
-from topicsieve.themes.texts import Texts
+from topicsieve.themes.search import SearchResult, SearchSettings, find_themes
+from topicsieve.themes.texts import TextSource
 from topicsieve.themes.weights import word_stems
 
 # A smaller budget could not pay for the opening of one text.
@@ -198,14 +198,14 @@ class TopicModel(TopicEstimator):
         result, themes = fit_inner_topics(documents, themes, settings, rng, verbose=self.verbose)
         self.history_, self.document_prior_ = result.history, DocumentPrior()
         self.inner_ = InnerTopics(
-            result.state.topic_word,
-            np.maximum(result.state.n_t, 1e-9).astype(np.float32),
-            np.arange(result.state.n_topics),
-            themes.word_weights,
-            collection.sample.distinct.boilerplate,
-            themes.word_vectors,
-            themes.centroids,
-            TRANSFORM_ITER if themes.mixed else tuning.INFERENCE_UPDATES,
+            components=result.state.topic_word,
+            tokens=np.maximum(result.state.n_t, 1e-9).astype(np.float32),
+            topic=np.arange(result.state.n_topics),
+            word_weights=themes.word_weights,
+            passages=collection.sample.distinct.boilerplate,
+            word_vectors=themes.word_vectors,
+            centroids=themes.centroids,
+            n_iter=TRANSFORM_ITER if themes.mixed else tuning.INFERENCE_UPDATES,
         )
 
         # Measure the sizes of every cut of the tree, and take one cut as the topics.
@@ -233,26 +233,6 @@ class TopicModel(TopicEstimator):
     @property
     def subtopic_of_inner_(self) -> Ints:
         return self.tree_.subtopics(self.inner_.topic)
-
-    def assign(self, X: Any, level: Literal["topic", "subtopic"] = "topic") -> Ints:
-        """Return each document's main topic, or its subtopic.
-
-        Parameters
-        ----------
-        X : texts, token lists, matrix, Corpus, StoredCorpus, ClusterCorpus or Path
-        level : "topic" or "subtopic", default "topic"
-            A document's subtopic always lies in its main topic.
-
-        Returns
-        -------
-        ndarray of shape (n_documents,), int64
-            The number in `topics` or `subtopics`, or -1 for a document with no known word.
-        """
-        if level == "topic":
-            return super().assign(X)
-        if level != "subtopic":
-            raise InputError(f'level must be "topic" or "subtopic", not {level!r}.')
-        return np.concatenate(list(self._map_batches(X, self.infer_subtopics, self.count)))
 
     def subtopics(self, n_words: int = 10) -> pl.DataFrame:
         """Return the table of subtopics: the parts of the topics, in which rare themes show.
@@ -389,20 +369,20 @@ class TopicModel(TopicEstimator):
         stems = word_stems(self.vocabulary_) if self.pipeline_.kind_ == "texts" else None
         return SearchSettings(n_topics, size, [seed.columns for seed in seeds], stems)
 
-    def _sources(self, data: ModelInput, hashes: Array, embeddings: Any) -> Sources:
+    def _sources(self, data: ModelInput, hashes: Array, embeddings: Any) -> SearchInputs:
         """Check and open what the search may read beside the counts."""
         texts = None
         if self.pipeline_.kind_ == "texts":
             if (corpus := data.corpus) is not None:
-                texts = Texts(lambda: iter([corpus]), hashes, self.pipeline_)
+                texts = TextSource(lambda: iter([corpus]), hashes, self.pipeline_)
             elif data.store is not None:
-                texts = Texts(data.store.batches, hashes, self.pipeline_)
+                texts = TextSource(data.store.batches, hashes, self.pipeline_)
         budget = whole_number("encoder_budget", self.encoder_budget, least=MIN_BUDGET)
         vectors = None if embeddings is None else read_embeddings(embeddings, data.n_rows)
         encoder = self._encoder(texts=texts, has_embeddings=vectors is not None)
-        return Sources(self.vocabulary_, texts, encoder, budget, vectors, self.correlations)
+        return SearchInputs(self.vocabulary_, texts, encoder, budget, vectors, self.correlations)
 
-    def _encoder(self, *, texts: Texts | None, has_embeddings: bool) -> Encoder | None:
+    def _encoder(self, *, texts: TextSource | None, has_embeddings: bool) -> Encoder | None:
         """Load the encoder. "auto" gives way to the user's own vectors, and needs prose."""
         if self.encoder == "auto":
             if has_embeddings or not self.pipeline_.has_words_:
@@ -418,8 +398,12 @@ class TopicModel(TopicEstimator):
         return load_encoder(self.encoder, self.pipeline_.languages_, self.n_jobs)
 
     def _search(
-        self, sample: Sample, settings: SearchSettings, sources: Sources, rng: np.random.Generator
-    ) -> Themes:
+        self,
+        sample: Sample,
+        settings: SearchSettings,
+        sources: SearchInputs,
+        rng: np.random.Generator,
+    ) -> SearchResult:
         documents, ngrams = sample.distinct, None
         teachers = sources.teachers(documents, verbose=self.verbose)
         with progress_bar("Looking for themes", None, show=self.verbose):
@@ -430,7 +414,7 @@ class TopicModel(TopicEstimator):
                 sample, settings, rng, teachers=teachers, ngrams=ngrams, n_jobs=self.n_jobs
             )
 
-    def _choose_n_topics(self, themes: Themes, settings: SearchSettings) -> int:
+    def _choose_n_topics(self, themes: SearchResult, settings: SearchSettings) -> int:
         """Return the search's number of topics, lowered under "auto" until none is too small.
 
         Inference moves a few documents, so a topic may end smaller than its group was.

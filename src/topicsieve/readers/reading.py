@@ -33,14 +33,14 @@ from topicsieve.readers.tables import (
     text_columns,
 )
 
-Block = pl.DataFrame | Bags
+Chunk = pl.DataFrame | Bags
 # The files that were named or matched, each with its format.
 _Named = dict[Path, tuple[InputFile, str]]
 
 # Formats in which a file is one document. The last is plain text.
 _DOCUMENTS = ("eml", "word", "pdf", "document")
 # Workbooks are not here, since their reader also returns the sheet that it chose.
-_READERS: dict[str, Callable[[InputFile], Iterable[Block]]] = {
+_READERS: dict[str, Callable[[InputFile], Iterable[Chunk]]] = {
     "csv": read_delimited,
     "html": read_html,
     "jsonl": records.read_json_lines,
@@ -113,7 +113,7 @@ def read_batches(
         last_path = source.path
 
 
-def _blocks(paths: Paths, options: ReadOptions) -> Iterator[tuple[Source, Block]]:
+def _blocks(paths: Paths, options: ReadOptions) -> Iterator[tuple[Source, Chunk]]:
     """Yield each block of each file, with how that file is read."""
     form = options.format and _ALIASES.get(options.format.lower(), options.format.lower())
     if form and form not in (formats := sorted([*_READERS, "excel"])):
@@ -169,12 +169,12 @@ def _place_plain_text(named: _Named) -> _Named:
     return named
 
 
-def _file_blocks(file: InputFile, form: str) -> Iterator[tuple[Source, Block]]:
+def _file_blocks(file: InputFile, form: str) -> Iterator[tuple[Source, Chunk]]:
     source = Source(str(file.path), form, text_column=_USUAL_TEXT.get(form))
     if form not in BINARY:
         file.report_guess()
         source = replace(source, encoding=file.encoding)
-    blocks: Iterable[Block]
+    blocks: Iterable[Chunk]
     if form == "excel":
         sheet, blocks = read_workbook(file)
         source = replace(source, sheet=sheet)
@@ -183,7 +183,7 @@ def _file_blocks(file: InputFile, form: str) -> Iterator[tuple[Source, Block]]:
     return ((replace(source, left_out=_joined(*file.left_out)), block) for block in blocks)
 
 
-def _folder_blocks(folder: Folder, options: ReadOptions) -> Iterator[tuple[Source, Block]]:
+def _folder_blocks(folder: Folder, options: ReadOptions) -> Iterator[tuple[Source, Chunk]]:
     if folder.holds_documents:
         text = _USUAL_TEXT["eml"] if folder.has_mail else None
         source = Source(str(folder.path), "folder", options.encoding, text)

@@ -15,7 +15,7 @@ from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes import tuning
 from topicsieve.themes.inner_topics import InnerTopics, chunks
-from topicsieve.themes.search import Themes
+from topicsieve.themes.search import SearchResult
 from topicsieve.themes.seeds import seed_evidence
 from topicsieve.themes.tree import cut
 
@@ -67,7 +67,7 @@ class TopicTree(Storable):
         return np.argsort(np.lexsort((-shares, -documents, parents(branches, topic))))[branches]
 
     def sizes(self, topic: Ints, parts: Ints | None = None) -> Floats:
-        """Return the rows of `models.shares.topic_sizes` for a cut, or for its finer ``parts``."""
+        """Return the rows of `inference.topic_sizes` for a cut, or for its finer ``parts``."""
         rows = (self.tallies[topic.max(), 0], *self.masses)
         return np.array([np.bincount(topic if parts is None else parts, row) for row in rows])
 
@@ -76,16 +76,6 @@ class TopicTree(Storable):
         topic = self.topics(n_topics)
         small = np.flatnonzero(self.sizes(topic)[0] < min_size)
         return np.setdiff1d(small, topic[self.seeds >= 0]).tolist()
-
-    def split(self, leaves: Bools, n_parts: int) -> Ints:
-        """Undo the last merges of a branch, given by its ``leaves``, until it has ``n_parts``.
-
-        Returns each leaf's part, numbered in the order of their first leaves, or -1 outside.
-        """
-        places = np.cumsum(leaves) - 1
-        parts = np.full(len(leaves), -1)
-        parts[leaves] = cut(places[self.merges[leaves[self.merges].all(axis=1)]], n_parts)
-        return parts
 
     def short_list(self, subtopic: Ints, documents: Floats) -> Ints:
         """Return the subtopics that are rare and unlike the rest, the most isolated first."""
@@ -150,7 +140,7 @@ def parents(parts: Ints, wholes: Ints) -> Ints:
 
 
 def measure_tree(
-    themes: Themes,
+    themes: SearchResult,
     inner: InnerTopics,
     blocks: Blocks,
     seeds: Sequence[Ints],

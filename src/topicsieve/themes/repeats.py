@@ -26,7 +26,7 @@ from topicsieve.engine.inference import csr_rows
 from topicsieve.kernels.themes import least_codes
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes import tuning
-from topicsieve.themes.texts import Texts, sentences
+from topicsieve.themes.texts import TextSource, sentences
 from topicsieve.themes.weights import column_idf
 
 # MinHash: a pair with an overlap of 0.85 meets in some band 99 times in 100.
@@ -91,7 +91,7 @@ class Distinct(NamedTuple):
 
 
 def distinct_documents(
-    counts: Counts, rows: Ints, at_least: int = 1, texts: Texts | None = None
+    counts: Counts, rows: Ints, at_least: int = 1, texts: TextSource | None = None
 ) -> Distinct:
     """Leave out empty documents, and also boilerplate and copies if ``at_least`` documents remain.
 
@@ -163,7 +163,7 @@ def find_boilerplate(counts: Counts) -> Boilerplate:
     return Boilerplate(sparse.vstack(found, "csr"))
 
 
-def find_notices(counts: Counts, written: pl.Series, texts: Texts) -> Counts:
+def find_notices(counts: Counts, written: pl.Series, texts: TextSource) -> Counts:
     """Return notices x words: short sentences with which many longer, differing documents end.
 
     In counts, a publisher's notice looks like the name of a subject. In the documents' texts,

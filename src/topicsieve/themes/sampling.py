@@ -16,7 +16,7 @@ from topicsieve.engine.blocks import Blocks, LocalBlocks, take_rows, whole_block
 from topicsieve.engine.e_step import Block
 from topicsieve.themes import tuning
 from topicsieve.themes.repeats import Boilerplate, Distinct, content_hashes, distinct_documents
-from topicsieve.themes.texts import Texts
+from topicsieve.themes.texts import TextSource
 
 
 class Sample(NamedTuple):
@@ -72,7 +72,7 @@ def sample_collection(
     *,
     pilot: Callable[[Sample], Floats],
     at_least: int,
-    texts: Texts | None = None,
+    texts: TextSource | None = None,
 ) -> Collection:
     """Choose the documents to search: all of them, if they are few enough.
 
@@ -85,7 +85,7 @@ def sample_collection(
         Searches a sample, and returns its themes' counts, of shape (n_words, n_themes).
     at_least : int
         This many documents stay, even if they are copies.
-    texts : Texts, optional
+    texts : TextSource, optional
     """
     filled = np.flatnonzero(lengths)
     originals: Ints = np.arange(len(lengths))

@@ -15,6 +15,7 @@ from topicsieve.arrays import (
     membership,
     ranks,
     scale_rows,
+    weighted_rows,
     with_values,
 )
 from topicsieve.kernels.threads import one_blas_thread, thread_map
@@ -28,7 +29,7 @@ from topicsieve.themes.space import DocumentSpace, embed_documents
 from topicsieve.themes.spectrum import Structure, measure_structure
 from topicsieve.themes.teacher import Teacher
 from topicsieve.themes.tree import Affinities, Tree, cut, grow_tree, merge_costs, prune
-from topicsieve.themes.weights import topicality, unit_rows, weighted_rows
+from topicsieve.themes.weights import topicality, unit_rows
 
 
 class SearchSettings(NamedTuple):
@@ -49,7 +50,7 @@ class SearchSettings(NamedTuple):
     stems: Ints | None = None
 
 
-class Themes(NamedTuple):
+class SearchResult(NamedTuple):
     """What the search found.
 
     Attributes
@@ -99,7 +100,7 @@ def find_themes(
     teachers: Sequence[Teacher] = (),
     ngrams: Counts | None = None,
     n_jobs: int | None = None,
-) -> Themes:
+) -> SearchResult:
     """Search documents that all have a word, and are at least as many as the topics wanted.
 
     ``teachers`` and ``ngrams``, from `character_ngrams`, have a row for each document.
@@ -108,7 +109,7 @@ def find_themes(
     if counts.shape[0] == 1:
         weights = np.ones(counts.shape[1], np.float32)
         no_merges, no_seed = np.empty((0, 2), np.int64), np.array([-1])
-        return Themes(counts.T.toarray(), no_merges, 1, no_seed, weights, above_chance=False)
+        return SearchResult(counts.T.toarray(), no_merges, 1, no_seed, weights, above_chance=False)
     min_size = math.ceil((settings.min_size or 0) * sample.share)
 
     # 1. Choose the terms, and the documents that have any.
@@ -145,7 +146,7 @@ def find_themes(
         n_topics = min(max(structure.n_themes, settings.n_topics or 1), len(seeds))
         start = group_sums(weighted, cut(tree.merges, n_topics)[groups]).T
         no_seeds, ones = np.full(n_topics, -1), np.ones_like(word_weights)
-        return Themes(start, tree.merges[:0], n_topics, no_seeds, ones, True, True, smallest)
+        return SearchResult(start, tree.merges[:0], n_topics, no_seeds, ones, True, True, smallest)
 
     # 5. Cut the tree into topics, and let each document choose among them.
     held, n_held = (seeds >= 0) | (apart_until > 0), len(set(seeds) - {-1}) + len(answers)
@@ -162,14 +163,14 @@ def find_themes(
     inner, inner_seeds = leaves[groups], np.full(len(merges) + 1, -1)
     np.maximum.at(inner_seeds, leaves, seeds)
     _raise_weights(word_weights, settings.seeds, counts[sample.answers].indices)
-    return Themes(
+    return SearchResult(
         group_sums(weighted, inner).T,
         merges,
         n_topics,
         inner_seeds,
         word_weights,
         False,
-        structure.n_themes > 1 or bool(teachers) or len(answers) > 0,
+        structure.n_themes > 1 or len(answers) > 0,
         smallest,
         _isolation(space, inner),
         *_meanings(space, term_of_word, counts[rows], inner),
@@ -177,8 +178,8 @@ def find_themes(
 
 
 def with_mixed_topics(
-    themes: Themes, topic_word: Floats, sizes: Ints, settings: SearchSettings
-) -> Themes:
+    themes: SearchResult, topic_word: Floats, sizes: Ints, settings: SearchSettings
+) -> SearchResult:
     """Return ``mixed`` themes with their tree, once EM has settled their words and sizes."""
     roots, documents = np.sqrt(topic_word), np.maximum(sizes, 1.0)
     products = np.zeros((len(sizes), len(sizes), 3))

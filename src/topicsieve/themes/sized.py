@@ -32,7 +32,7 @@ from topicsieve.themes.tree import Affinities, cut, grow_tree
 from topicsieve.themes.weights import unit_rows
 
 
-class Split(NamedTuple):
+class SizedGroups(NamedTuple):
     """``themes`` has each document's theme, or -1 if it shares no word with the others.
 
     If ``mixed``, the documents are mixtures of just so many topics. Neighbours then show no
@@ -45,13 +45,13 @@ class Split(NamedTuple):
 
 def sized_themes(
     counts: Counts, shares: Floats, rng: np.random.Generator, n_jobs: int | None = None
-) -> Split:
+) -> SizedGroups:
     """Split the documents, of which at least as many as ``shares`` have a word."""
     themes = np.full(counts.shape[0], -1)
     rows, usable = _linked_documents(counts, len(shares))
     if len(shares) == 1 or len(rows) <= len(shares):
         themes[rows] = np.arange(len(rows)) % len(shares)
-        return Split(themes, mixed=False)
+        return SizedGroups(themes, mixed=False)
     with one_blas_thread():
         space, found = embed_documents(usable, rng, n_jobs=n_jobs), measure_structure(usable, rng)
         order = np.argsort(-shares, kind="stable")
@@ -59,7 +59,7 @@ def sized_themes(
         splits, branches = _first_splits(splitter, rng, n_jobs)
         best = max(splits, key=splitter.merit)
         themes[rows] = order[_improve(best, splitter, branches, rng)]
-    return Split(themes, mixed=found.exhaustive and found.n_themes == len(shares))
+    return SizedGroups(themes, mixed=found.exhaustive and found.n_themes == len(shares))
 
 
 def fill_quotas(scores: Floats, quotas: Ints, n_sweeps: int = 3) -> Ints:

@@ -5,20 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, document_frequencies
+from topicsieve.arrays import Counts, Floats, Ints, document_frequencies, weighted_rows
 from topicsieve.themes import tuning
 from topicsieve.themes.contrastive import train_word_vectors
 from topicsieve.themes.neighbours import nearest_neighbours
 from topicsieve.themes.ngrams import smooth_by_ngrams
 from topicsieve.themes.spectrum import truncated_svd
 from topicsieve.themes.teacher import Teacher, distil
-from topicsieve.themes.weights import (
-    centred,
-    column_idf,
-    topicality,
-    unit_rows,
-    weighted_rows,
-)
+from topicsieve.themes.weights import centred, column_idf, topicality, unit_rows
 
 
 class DocumentSpace(NamedTuple):

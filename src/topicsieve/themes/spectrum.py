@@ -6,9 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from topicsieve.arrays import Counts, Floats, row_sums
+from topicsieve.arrays import Counts, Floats, row_sums, weighted_rows
 from topicsieve.themes import tuning
-from topicsieve.themes.weights import weighted_rows
 
 # Singular values under this share of the largest are rounding errors of float32.
 _ROUNDING = 1e-4

@@ -20,7 +20,7 @@ _N_INSPECTED = 50
 
 
 @dataclass(frozen=True)
-class Texts:
+class TextSource:
     """A collection's texts, in memory or on disk.
 
     Attributes

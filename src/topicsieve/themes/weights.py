@@ -10,9 +10,9 @@ from topicsieve.arrays import (
     Floats,
     Ints,
     document_frequencies,
+    idf,
     presence,
-    unit_length,
-    with_values,
+    weighted_rows,
 )
 from topicsieve.text.stemming import stem
 from topicsieve.themes import tuning
@@ -33,20 +33,9 @@ def word_stems(vocabulary: Sequence[str]) -> Ints:
     return np.where([" " in word for word in vocabulary], -1, columns)
 
 
-def idf(frequencies: Floats | Ints, n_documents: int) -> Floats:
-    """Return the smoothed inverse document frequency, which is at least 1."""
-    return (1 + np.log((1 + n_documents) / (1 + frequencies))).astype(np.float32)
-
-
 def column_idf(counts: Counts) -> Floats:
     """Return the `idf` of each column."""
     return idf(document_frequencies(counts), counts.shape[0])
-
-
-def weighted_rows(counts: Counts, weights: Floats) -> Counts:
-    """Return ``log(1 + count) * weight``, in rows of unit length."""
-    values = np.log1p(counts.data) * weights[counts.indices]
-    return unit_length(with_values(counts, values.astype(np.float32, copy=False)))
 
 
 def tf_idf(counts: Counts) -> Counts:
