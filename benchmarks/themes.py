@@ -13,10 +13,10 @@ from sklearn.metrics import adjusted_rand_score
 
 import topicsieve as ts
 from benchmarks.harness import THREADS, counts, timed, yardstick
+from topicsieve.encoders.loading import MULTILINGUAL_NAME
 
 DRAWS = range(2)
 ENCODERS = (None, "auto")
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # Collections outside the yardstick, which had no part in choosing the tuned values.
 UNSEEN = {
     "german9": ("gnad_de", None),
@@ -109,7 +109,7 @@ def whole():
 
 def languages():
     """Matched F1 in other languages. The multilingual encoder needs the extra ``encoders``."""
-    encoders = [None, MULTILINGUAL] if find_spec("sentence_transformers") else [None]
+    encoders = [None, MULTILINGUAL_NAME] if find_spec("sentence_transformers") else [None]
 
     def measure(*given):
         return [matched_f1(*given, encoder) for encoder in encoders]

@@ -111,7 +111,7 @@ class Checkpoint:
         return fingerprint([self._fingerprint, phi, progress])
 
     def _matches(self, saved: CheckpointContents) -> bool:
-        return any(
-            str(saved.fingerprint) == hashed([hashed(self._identity), saved.phi, saved.progress])
-            for hashed in (fingerprint, format1_fingerprint)
-        )
+        stored, state = str(saved.fingerprint), (saved.phi, saved.progress)
+        if stored == self._checksum(*state):
+            return True
+        return stored == format1_fingerprint([format1_fingerprint(self._identity), *state])

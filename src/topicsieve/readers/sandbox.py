@@ -15,7 +15,7 @@ from contextlib import suppress
 from threading import Timer
 from typing import Any, TypeVar
 
-from topicsieve.errors import InputError, TopicSieveWarning, warn
+from topicsieve.errors import InputError
 
 Result = TypeVar("Result")
 
@@ -45,17 +45,14 @@ class Sandbox:
     def run(self, parser: Callable[..., Result], *arguments: Any, size: int) -> Result:
         """Return ``parser(*arguments)``, under the limits for a file of ``size`` bytes.
 
-        The parser's `InputError` and warnings are passed on; any other end is a `ParserFailed`.
+        The parser's `InputError` is passed on; any other end is a `ParserFailed`.
         Where no process can start, as in a frozen program, it runs here without limits.
         """
         self._process = self._process or _start()
-        messages: list[str] = []
         if self._process is None:
             result = _attempt(parser, arguments)
         else:
-            result, messages = self._ask(parser, arguments, size >> 20)
-        for message in messages:
-            warn(message)
+            result = self._ask(parser, arguments, size >> 20)
         if isinstance(result, Exception):
             raise result
         return result
@@ -67,7 +64,7 @@ class Sandbox:
             with suppress(OSError), process:  # Closing the pipe to a dead process can fail.
                 process.kill()
 
-    def _ask(self, parser: Any, arguments: Any, megabytes: int) -> tuple[Any, list[str]]:
+    def _ask(self, parser: Any, arguments: Any, megabytes: int) -> Any:
         memory = (_MEGABYTES + _MEGABYTES_PER_MEGABYTE * megabytes) << 20
         seconds = _SECONDS + _SECONDS_PER_MEGABYTE * megabytes
         deadline = Timer(_CLOCK_PER_CPU_SECOND * seconds, self._process.kill)
@@ -78,7 +75,7 @@ class Sandbox:
             return pickle.load(self._process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             self.close()
-            return OverLimits(), []
+            return OverLimits()
         finally:
             deadline.cancel()
 
@@ -128,10 +125,9 @@ def _serve() -> None:
         answers.flush()
         parser, arguments, memory, seconds = pickle.load(sys.stdin.buffer)
         _limit(memory, seconds)
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        with warnings.catch_warnings(action="ignore"):
             result = _attempt(parser, arguments)
-        ours = [str(one.message) for one in caught if one.category is TopicSieveWarning]
-        pickle.dump((result, ours), answers)
+        pickle.dump(result, answers)
 
 
 def _limit(memory: int, seconds: int) -> None:
