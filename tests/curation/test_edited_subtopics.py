@@ -9,6 +9,7 @@ import pytest
 
 import topicsieve as ts
 from ticket_analysis import TICKETS, best_f1, known_analysis, main_topics
+from topicsieve.curation import requests
 
 ROWS = TICKETS.tail(1500)
 LATER = ts.datasets.support_tickets(300, random_state=1)["text"]
@@ -140,3 +141,15 @@ def test_a_file_whose_split_names_other_subtopics_is_refused(tmp_path):
 def test_a_bad_request_is_explained(request_, message):
     with pytest.raises(ts.InputError, match=message):
         request_()
+
+
+def test_many_names_and_descriptions_are_one_edit(tmp_path):
+    first, second = fitted().model.topic_names_[:2]
+    topics = {0: (second, "The largest."), 1: (first, None)}
+    edit = requests.rename_all(fitted().model, topics, "Named.", {3: ("Part", "A part.")})
+    named = fitted()._edited(edit)
+    named.merge([0, 4], second).model.save(tmp_path / "model")
+    model = ts.load(tmp_path / "model")
+    assert model.topics()["name", "description"][:2].rows() == list(topics.values())
+    assert model.subtopics().drop_nulls("description")["subtopic", "name"].rows() == [(3, "Part")]
+    assert named.undo().model is fitted().model

@@ -14,8 +14,10 @@ from topicsieve.curation.edits import (
     AddTopic,
     Edit,
     EditInput,
+    LabelSubtopics,
     edited_topics,
     number_subtopics,
+    single_steps,
     with_subtopics,
 )
 from topicsieve.engine.inference import main_topics, size_attributes, topic_sizes
@@ -42,6 +44,8 @@ class CuratedModel(TopicEstimator):
         The edits in order, each with a ``note`` that describes it.
     topic_categories_ : list of str or None
         Each topic's category.
+    topic_descriptions_ : list of str or None
+        Each topic's description.
     subtopic_documents_ : ndarray of shape (n_subtopics,) or None
         The size of each subtopic after the edits. None if the model has no subtopics, or was
         edited by a version that did not count them.
@@ -102,6 +106,10 @@ class CuratedModel(TopicEstimator):
         return [label.category for label in self._labels]
 
     @property
+    def topic_descriptions_(self) -> list[str | None]:
+        return [label.description for label in self._labels]
+
+    @property
     def warnings_(self) -> pl.DataFrame:
         fitted = [FitWarning(*row) for row in self.base_.warnings_.iter_rows()]
         rows = [warning for warning in fitted if warning.topic is None]
@@ -140,9 +148,9 @@ class CuratedModel(TopicEstimator):
         return self
 
     def topics(self, n_words: int = 10) -> pl.DataFrame:
-        """Return the table of topics, with a ``category`` after the name if any has one."""
-        table, given = super().topics(n_words), self.topic_categories_
-        return table.insert_column(2, pl.Series("category", given)) if any(given) else table
+        """Return the table of topics, with ``category`` and ``description`` if any has one."""
+        table = _after_name(super().topics(n_words), "description", self.topic_descriptions_)
+        return _after_name(table, "category", self.topic_categories_)
 
     def subtopics(self, n_words: int = 10) -> pl.DataFrame:
         """Return the table of subtopics of an edited `TopicModel`.
@@ -158,23 +166,26 @@ class CuratedModel(TopicEstimator):
         Returns
         -------
         polars.DataFrame
-            The columns of `TopicModel.subtopics`. A topic's ``share`` is divided among its
-            subtopics in proportion to their ``documents``.
+            The columns of `TopicModel.subtopics`, and ``description`` if any has one. A topic's
+            ``share`` is divided among its subtopics in proportion to their ``documents``.
         """
         fitted, topics = with_subtopics(self.base_).subtopics(n_words), self.topics(n_words)
         topic, origin = zip(*self._subtopics, strict=True)
         own, whole = fitted[pl.Series(origin, dtype=pl.Int64)], topics[list(topic)]
         sizes = self.subtopic_documents_
         documents = pl.Series([None] * len(topic) if sizes is None else sizes, dtype=pl.Int64)
-        return own.with_columns(
+        names, descriptions = self._subtopic_labels()
+        given = pl.Series([names.get(one) for one in origin], dtype=pl.String)
+        table = own.with_columns(
             subtopic=pl.int_range(len(topic)),
             topic=whole["topic"],
-            name=own["name"].fill_null(whole["name"]),
+            name=given.fill_null(own["name"]).fill_null(whole["name"]),
             documents=documents,
             easy_to_miss=own["easy_to_miss"].rank("ordinal").cast(pl.Int64),
             share=whole["share"] * documents / whole["documents"].clip(1),
             words=own["words"].fill_null(whole["words"]),
         )
+        return _after_name(table, "description", [descriptions.get(one) for one in origin])
 
     def count(self, X: Any) -> Counts:
         return self.base_.count(X)
@@ -217,7 +228,8 @@ class CuratedModel(TopicEstimator):
         ndarray of shape (n_topics,)
         """
         # An infinite threshold selects no document, and keeps the topics' numbers.
-        idle = [replace(e, threshold=np.inf) if isinstance(e, AddTopic) else e for e in self.edits_]
+        steps = single_steps(self.edits_)
+        idle = [replace(e, threshold=np.inf) if isinstance(e, AddTopic) else e for e in steps]
         documents = EditInput(self.base_, counts)
         now, former = (main_topics(documents.edited_shares(e)) for e in (self.edits_, idle))
         return np.bincount(former[(former >= 0) & (former != now)], minlength=len(self._labels))
@@ -239,6 +251,14 @@ class CuratedModel(TopicEstimator):
     @cached_property
     def _subtopics(self) -> list[tuple[int, int | None]]:
         return number_subtopics(self.base_, self.edits_)
+
+    def _subtopic_labels(self) -> tuple[dict[int | None, str], dict[int | None, str | None]]:
+        """Return the given names and descriptions, by the unedited model's subtopics."""
+        steps = [step for step in single_steps(self.edits_) if isinstance(step, LabelSubtopics)]
+        return (
+            {one: name for step in steps for one, name in step.names.items()},
+            {one: text for step in steps for one, text in step.descriptions.items()},
+        )
 
     def _apply_edits(self) -> None:
         """Set the attributes that follow from the base and the edits, and so are not saved."""
@@ -265,3 +285,9 @@ class CuratedModel(TopicEstimator):
         require(theta.shape[1] == len(self.components_), "its edits do not fit its topics")
         if self.subtopic_documents_ is not None:
             require_array(self.subtopic_documents_, "sizes", np.int64, (len(self._subtopics),), 0)
+
+
+def _after_name(table: pl.DataFrame, column: str, cells: list[str | None]) -> pl.DataFrame:
+    """Insert a column after ``name``, unless it would be empty."""
+    place = table.get_column_index("name") + 1
+    return table.insert_column(place, pl.Series(column, cells, pl.String)) if any(cells) else table

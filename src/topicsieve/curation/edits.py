@@ -41,6 +41,7 @@ class TopicLabel(NamedTuple):
         was added or split off has none.
     subtopics : tuple of int
         The subtopics of the unedited model that lie in it.
+    description : str or None
     """
 
     name: str
@@ -48,6 +49,7 @@ class TopicLabel(NamedTuple):
     category: str | None = None
     origins: tuple[int, ...] = ()
     subtopics: tuple[int, ...] = ()
+    description: str | None = None
 
 
 class Topics(NamedTuple):
@@ -124,6 +126,25 @@ class Edit(Storable):
 
 
 @dataclass(eq=False)
+class EditGroup(Edit):
+    """Several changes in order, which count as one edit, so that one undo takes them back."""
+
+    steps: list[Edit]
+
+    _schema = Edit._schema.extend("edit_group", arguments=("steps",))
+
+    def topics(self, before: Topics) -> Topics:
+        return reduce(lambda topics, step: step.topics(topics), self.steps, before)
+
+    def shares(self, theta: Floats, documents: EditInput) -> Floats:
+        return reduce(lambda shares, step: step.shares(shares, documents), self.steps, theta)
+
+    def selects(self, counts: Counts) -> Bools:
+        selected = (step.selects(counts) for step in self.steps)
+        return reduce(np.logical_or, selected, super().selects(counts))
+
+
+@dataclass(eq=False)
 class Rename(Edit):
     """Give a topic another name."""
 
@@ -134,6 +155,32 @@ class Rename(Edit):
 
     def topics(self, before: Topics) -> Topics:
         return _relabelled(before, [self.topic], name=self.name, given=True)
+
+
+@dataclass(eq=False)
+class Describe(Edit):
+    """Give a topic a sentence of description or, with None, take it away."""
+
+    topic: int
+    description: str | None
+
+    _schema = Edit._schema.extend("describe_edit", arguments=("topic", "description"))
+
+    def topics(self, before: Topics) -> Topics:
+        return _relabelled(before, [self.topic], description=self.description)
+
+
+@dataclass(eq=False)
+class LabelSubtopics(Edit):
+    """Give names and descriptions to subtopics, by their numbers in the unedited model."""
+
+    names: dict[int, str]
+    descriptions: dict[int, str | None]
+
+    _schema = Edit._schema.extend("subtopic_label_edit", arguments=("names", "descriptions"))
+
+    def topics(self, before: Topics) -> Topics:
+        return before
 
 
 @dataclass(eq=False)
@@ -153,7 +200,7 @@ class Categorise(Edit):
 class Merge(Edit):
     """Make one topic of several, under the first one's number.
 
-    It is in the category of the largest member that has one.
+    It has the category, and the description, of the largest member that has one.
 
     Attributes
     ----------
@@ -175,12 +222,16 @@ class Merge(Edit):
     def topics(self, before: Topics) -> Topics:
         topic_word = before.topic_word.copy()
         topic_word[self.members[0]] = self.weights @ topic_word[self.members]
-        by_size = (before.labels[self.members[i]] for i in np.argsort(-self.weights, stable=True))
-        category = next((label.category for label in by_size if label.category), None)
         labels = before.labels.copy()
-        origins = tuple(origin for member in self.members for origin in labels[member].origins)
-        subtopics = tuple(one for member in self.members for one in labels[member].subtopics)
-        labels[self.members[0]] = TopicLabel(self.name, self.given, category, origins, subtopics)
+        by_size = [labels[self.members[i]] for i in np.argsort(-self.weights, stable=True)]
+        labels[self.members[0]] = TopicLabel(
+            self.name,
+            self.given,
+            category=next((label.category for label in by_size if label.category), None),
+            origins=tuple(one for member in self.members for one in labels[member].origins),
+            subtopics=tuple(one for member in self.members for one in labels[member].subtopics),
+            description=next((label.description for label in by_size if label.description), None),
+        )
         return _without(Topics(topic_word, labels), self.members[1:])
 
     def shares(self, theta: Floats, documents: EditInput) -> Floats:
@@ -351,6 +402,12 @@ class AddTopic(Edit):
         shares[rows, former] = 0
         shares[rows, -1] = np.where(share > 0, share, 1)  # Its topic may have been dropped.
         return shares
+
+
+def single_steps(edits: Sequence[Edit]) -> Iterator[Edit]:
+    """Yield the edits in order, with each group replaced by its steps."""
+    for edit in edits:
+        yield from single_steps(edit.steps) if isinstance(edit, EditGroup) else [edit]
 
 
 def with_subtopics(base: TopicEstimator) -> TopicModel:

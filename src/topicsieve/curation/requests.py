@@ -1,6 +1,6 @@
 """Checking what an analyst asks for, and turning it into an edit of the model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -10,7 +10,19 @@ import numpy as np
 from topicsieve.arrays import Floats, row_sums
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.curated_model import CuratedModel
-from topicsieve.curation.edits import AddTopic, Categorise, Drop, Edit, EditInput, Merge, Rename
+from topicsieve.curation.edits import (
+    AddTopic,
+    Categorise,
+    Describe,
+    Drop,
+    Edit,
+    EditGroup,
+    EditInput,
+    LabelSubtopics,
+    Merge,
+    Rename,
+    number_subtopics,
+)
 from topicsieve.curation.retrieval import learn_similarity
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
@@ -65,6 +77,33 @@ def rename(model: TopicEstimator, topic: Topic, name: str) -> Rename:
     number = find_topic(model, topic)
     name = _free_name(model, name, [number])
     return Rename(f'Renamed {label(model, number)} to "{name}".', number, name)
+
+
+def rename_all(
+    model: TopicEstimator,
+    topics: Mapping[int, tuple[str, str | None]],
+    note: str,
+    subtopics: Mapping[int, tuple[str, str | None]] | None = None,
+) -> EditGroup:
+    """Return one edit that gives a name and a description to topics and subtopics, by number.
+
+    Topics may swap their names. A description of None leaves the present one.
+    """
+    names = dict(enumerate(model.topic_names_)) | {t: name for t, (name, _) in topics.items()}
+    steps: list[Edit] = []
+    for topic, (name, description) in topics.items():
+        name = checked_name(name, [other for t, other in names.items() if t != topic])
+        steps.append(Rename(f'Renamed {label(model, topic)} to "{name}".', topic, name))
+        if description is not None:
+            steps.append(Describe(f'Described "{name}".', topic, description))
+    if subtopics:
+        fitted = [one for _, one in number_subtopics(model.unedited, model.edits_)]
+        # A topic that is its own subtopic has one name for both.
+        own = {one: pair for n, pair in subtopics.items() if (one := fitted[n]) is not None}
+        given = {one: checked_name(name, []) for one, (name, _) in own.items()}
+        described = {one: text for one, (_, text) in own.items() if text is not None}
+        steps.append(LabelSubtopics(f"Named {len(own):,} subtopics.", given, dict(described)))
+    return EditGroup(note, steps)
 
 
 def merge(model: TopicEstimator, topics: Sequence[Topic], name: str | None) -> Merge:
@@ -153,10 +192,15 @@ def _labels(model: TopicEstimator, topics: list[int]) -> str:
 
 
 def _free_name(model: TopicEstimator, name: str, replaced: list[int]) -> str:
+    return checked_name(name, _other_names(model, replaced))
+
+
+def checked_name(name: str, taken: list[str]) -> str:
+    """Return a name with single spaces, or refuse one that is empty, a number or taken."""
     name = " ".join(str(name or "").split())
     if not name or name.isdecimal():
         raise InputError("A topic's name cannot be empty, or a number; give it a word.")
-    if _name_key(name) in map(_name_key, _other_names(model, replaced)):
+    if _name_key(name) in map(_name_key, taken):
         raise InputError(
             f'Another topic is already called "{name}"; rename that one, or merge them.'
         )
