@@ -9,6 +9,11 @@ import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Array, Bools, Counts, Ints
+from topicsieve.themes.repeats import content_hashes
+
+# Texts with the same terms are copies if they have this many. Lower values also join people who
+# happen to write the same few words, which costs power; higher ones take copies for evidence.
+_TERMS_OF_A_COPY = 4
 
 
 @dataclass(frozen=True)
@@ -111,22 +116,27 @@ def one_hot(numbers: Ints, width: int, values: Array | None = None) -> Counts:
     return sparse.csr_matrix((data, numbers[has_one], offsets), (len(numbers), width))
 
 
-def find_clusters(owners: Ints, fingerprints: Array) -> Ints:
+def fingerprints(counts: Counts) -> Array:
+    """Return a hash of each row's terms, or 0 if they are too few to make it a copy."""
+    return content_hashes(counts) * (np.diff(counts.indptr) >= _TERMS_OF_A_COPY)
+
+
+def find_clusters(owners: Ints, hashes: Array) -> Ints:
     """Give one number to the rows of one owner, and to those of owners that are copies.
 
     Parameters
     ----------
     owners : ndarray of shape (n_rows,)
         The document or the respondent of each row, numbered from 0.
-    fingerprints : ndarray of shape (n_rows,), uint64
-        A hash of each row's words, or 0 if they are so few that two people may well write them.
+    hashes : ndarray of shape (n_rows,)
+        The rows' `fingerprints`.
 
     Returns
     -------
     ndarray of shape (n_rows,)
     """
     whole = np.zeros(owners.max(initial=-1) + 1, np.uint64)
-    np.add.at(whole, owners, fingerprints)
+    np.add.at(whole, owners, hashes)
     _, first, kinds = np.unique(whole, return_index=True, return_inverse=True)
     originals = np.where(whole > 0, first[kinds], np.arange(len(whole)))
     return np.unique(originals[owners], return_inverse=True)[1]
