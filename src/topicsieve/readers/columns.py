@@ -56,7 +56,10 @@ def as_column(name: str, values: Any) -> pl.Series:
             unit = "us" if plain.dtype.kind in "Mm" else None
             plain = plain.astype(f"{plain.dtype.kind}8[{unit}]") if unit else plain
             return pl.Series(name, plain, nan_to_null=True)
+        order = list(values.dtype.categories) if getattr(values.dtype, "ordered", False) else []
         values = [None if gap else cell for cell, gap in zip(plain, values.isna(), strict=True)]
+        if order and all(isinstance(category, str) for category in order):
+            return pl.Series(name, values, pl.Enum(order))
     if isinstance(values, np.ndarray) and values.dtype.kind != "O":
         return pl.Series(name, values)
     cells = list(values)
