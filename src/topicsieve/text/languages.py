@@ -78,6 +78,16 @@ def negations(languages: Iterable[str]) -> frozenset[str]:
     return frozenset(fold(" ".join(_table()[code]["negations"] for code in languages)).split())
 
 
+def conjunctions(languages: Iterable[str]) -> frozenset[str]:
+    """Return the words that often open a new subject, such as "and" and "but"."""
+    return frozenset(" ".join(_table()[code]["conjunctions"] for code in languages).split())
+
+
+def empty_answers(languages: Iterable[str]) -> list[str]:
+    """Return the answers that say nothing, such as "no comment"."""
+    return [entry.strip() for code in languages for entry in _table()[code]["empty"].split(",")]
+
+
 @cache
 def function_words(language: str) -> frozenset[str]:
     """Return the stop words of a language."""

@@ -1,0 +1,1 @@
+"""The topics that a text mentions, each with the clause that shows it."""

@@ -1,0 +1,148 @@
+"""Cutting texts into clauses, where the words on the two sides are of different topics.
+
+A text is a sequence of pieces: its words or, if it is long, its sentences. Each piece gives
+evidence for some topics, and a change of topic has a cost, which punctuation and conjunctions
+lower. The Viterbi algorithm finds the cuts that gain more than they cost. So a comma within one
+subject cuts nothing, and two subjects are parted even if nothing stands between them.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.engine.inference import csr_rows
+from topicsieve.kernels.segments import best_cuts
+from topicsieve.text.tokens import offsets_of
+
+# A text of more characters is cut between sentences alone, which is much faster.
+LONG_TEXT = 1000
+# What a cut costs between two plain words, in nats. Lower finds more subjects, and splits more.
+PLAIN_COST = 5.0
+# How much less it costs at a sentence's end or a list's item, at a comma, and at a conjunction.
+SENTENCE_DISCOUNT, COMMA_DISCOUNT, CONJUNCTION_DISCOUNT = 3.5, 2.0, 2.0
+# The least that it costs, however many of those stand together.
+LEAST_COST = 1.5
+# A topic's text has this share of words from the collection at large. So no one word rules it out.
+BACKGROUND = 0.3
+# A word seen this many times gives half the evidence that its counts claim.
+HALF_TRUST = 1.0
+
+_STOPS, _COMMAS = r".!?;\n…。！？；؟؛।۔|•", ",，、،"
+_BREAKS = rf"\s!;。！？；؟؛।|•{_COMMAS}"
+_WORD = rf"[^{_BREAKS}]+[{_BREAKS}]*|[{_BREAKS}]+"
+_SENTENCE = r"(?s).+?(?:[.!?…؟।۔]\s+|[。！？\n]\s*|\z)"
+_BULLETS = r"*+\-–—/·>"
+_MARKS_ALONE = rf"^[{_BULLETS}]+\s*$"
+_JOINT = rf"(?:[\s;；؛|•{_COMMAS}]|[{_BULLETS}](?:\s|$))"
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """Texts as sequences of pieces, which laid end to end give the texts again.
+
+    Attributes
+    ----------
+    kinds : ndarray of shape (n_pieces,)
+        Each piece's row of ``counts``. Equal pieces are counted once.
+    offsets : ndarray of shape (n_texts + 1,)
+        Where each text's pieces start, and then where the last one's end.
+    counts : sparse matrix of shape (n_kinds, n_words)
+    lengths : ndarray of shape (n_pieces,)
+        In characters.
+    costs : ndarray of shape (n_pieces,)
+        What a cut before each piece costs.
+    """
+
+    kinds: Ints
+    offsets: Ints
+    counts: Counts
+    lengths: Ints
+    costs: Floats
+
+    @classmethod
+    def of(
+        cls, texts: pl.Series, count: Callable[[pl.Series], Counts], conjunctions: Collection[str]
+    ) -> Self:
+        """Split texts, and ``count`` the words of their pieces."""
+        texts = texts.fill_null("")
+        patterns = pl.Series([_WORD, _SENTENCE]).gather(
+            (texts.str.len_chars() > LONG_TEXT).cast(pl.UInt8)
+        )
+        lists = texts.str.extract_all(patterns)
+        pieces = lists.filter(lists.list.len() > 0).explode()
+        distinct = pieces.unique(maintain_order=True)
+        numbers = pl.int_range(len(distinct), eager=True)
+        kinds = pieces.replace_strict(distinct, numbers, return_dtype=pl.Int64).to_numpy().copy()
+        return cls(
+            kinds,
+            offsets_of(lists.list.len().to_numpy()),
+            count(distinct),
+            distinct.str.len_chars().to_numpy()[kinds],
+            _costs(distinct, kinds, conjunctions),
+        )
+
+    def clauses(self, evidence: Floats) -> pl.DataFrame:
+        """Return each clause's ``row``, ``start`` and ``end``. A text's clauses cover all of it.
+
+        ``evidence`` is from `word_evidence`.
+        """
+        opens, words = np.zeros(len(self.kinds), bool), csr_rows(self.counts, 0, len(self.kinds))
+        best_cuts(self.kinds, self.offsets, words, evidence, self.costs, opens)
+        firsts, characters = np.flatnonzero(opens), offsets_of(self.lengths)
+        rows = np.searchsorted(self.offsets, firsts, "right") - 1
+        bounds, before = characters[np.append(firsts, len(opens))], characters[self.offsets[rows]]
+        return pl.DataFrame(
+            {"row": rows, "start": bounds[:-1] - before, "end": bounds[1:] - before}
+        )
+
+
+def word_evidence(topic_counts: Floats) -> Floats:
+    """Return words x topics: the log of how much likelier a word is in a topic than in general.
+
+    ``topic_counts``, of shape (n_topics, n_words), holds each topic's training tokens.
+    """
+    by_word, by_topic = topic_counts.sum(axis=0), topic_counts.sum(axis=1, keepdims=True)
+    lifts = topic_counts / np.maximum(by_word * (by_topic / by_topic.sum()), 1e-20)
+    trust = (1 - BACKGROUND) * by_word / (by_word + HALF_TRUST)
+    return np.ascontiguousarray(np.log1p(trust * (lifts - 1)).T, np.float32)
+
+
+def clause_texts(texts: pl.Series, clauses: pl.DataFrame) -> pl.Series:
+    """Return the text of each clause, given its ``row``, ``start`` and ``end``."""
+    whole = texts.gather(clauses["row"])
+    return whole.str.slice(clauses["start"], clauses["end"] - clauses["start"])
+
+
+def trimmed(texts: pl.Series, clauses: pl.DataFrame, conjunctions: Collection[str]) -> pl.DataFrame:
+    """Move each clause's ``start`` and ``end`` in, past what only joins it to its neighbours."""
+    written, joints = clause_texts(texts, clauses), "|".join(sorted(conjunctions))
+    start, end = pl.col("start"), pl.col("end")
+
+    def length(pattern: str) -> pl.Series:
+        return written.str.extract(pattern).str.len_chars().fill_null(0)
+
+    opening = length(rf"(?i)^({_JOINT}*(?:(?:{joints})[\s,]+)*)\S")
+    closing = length(rf"\S({_JOINT}*)$")
+    return clauses.with_columns(start=start + opening, end=end - closing)
+
+
+def _costs(distinct: pl.Series, kinds: Ints, conjunctions: Collection[str]) -> Floats:
+    """Return what a cut costs before each piece, by how it begins and the one before it ends."""
+
+    def has(pattern: str) -> Floats:
+        return distinct.str.contains(pattern).to_numpy().astype(np.float32)
+
+    joins = distinct.str.to_lowercase().str.strip_chars(" ,").is_in(list(conjunctions)).to_numpy()
+    after = np.maximum(
+        SENTENCE_DISCOUNT * has(rf"[{_STOPS}]\W*$|{_MARKS_ALONE}"),
+        COMMA_DISCOUNT * has(rf"[{_COMMAS}]\W*$"),
+    )
+    discounts = np.roll(after[kinds], 1) + CONJUNCTION_DISCOUNT * joins[kinds]
+    costs = np.maximum(PLAIN_COST - discounts, LEAST_COST)
+    # Half of a card's number would not be masked.
+    costs[np.roll(has(r"\d[\s,)\-]*$")[kinds], 1) * has(r"^\(?\d")[kinds] > 0] = 1e30
+    return costs.astype(np.float32)
