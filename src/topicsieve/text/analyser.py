@@ -99,7 +99,7 @@ class Analyser:
             parts = pieces.get(number, [raw.words[number]])
             if self.rules.segment and UNSPACED.match(raw.words[number]):
                 segments = segments_of(raw.words[number], self.languages)
-                ranges += _as_written([segment[:2] for segment in segments], text, whole)
+                ranges += as_written([segment[:2] for segment in segments], text, whole)
             else:
                 ranges += [whole] if len(parts) == 1 else _locate(parts, text, whole)
         words = self.standardise(respell(raw, self._lemmatised(raw.words, pieces)))
@@ -226,10 +226,10 @@ def _locate(words: Sequence[str], text: str, within: tuple[int, int]) -> list[tu
         else:
             ranges.append((position, position))
         previous = word
-    return _as_written(ranges, text, within)
+    return as_written(ranges, text, within)
 
 
-def _as_written(
+def as_written(
     ranges: list[tuple[int, int]], text: str, within: tuple[int, int]
 ) -> list[tuple[int, int]]:
     """Turn ranges in the folded form of a part of the text into ranges in the text."""

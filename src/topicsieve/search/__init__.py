@@ -1,0 +1,1 @@
+"""Finding documents: exactly, by a query, or by what words and examples teach."""
