@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.corpus import TextPipeline, as_corpus
+from topicsieve.curation.codes import AddCode, Code, with_matches
 from topicsieve.curation.edits import (
     AddTopic,
     Edit,
@@ -17,6 +19,7 @@ from topicsieve.curation.edits import (
     LabelSubtopics,
     edited_topics,
     number_subtopics,
+    queries_of,
     single_steps,
     with_subtopics,
 )
@@ -46,6 +49,8 @@ class CuratedModel(TopicEstimator):
         Each topic's category.
     topic_descriptions_ : list of str or None
         Each topic's description.
+    topic_codes_ : list of list of Code
+        The definitions by which each topic was added: none, one or, after a merge, several.
     subtopic_documents_ : ndarray of shape (n_subtopics,) or None
         The size of each subtopic after the edits. None if the model has no subtopics, or was
         edited by a version that did not count them.
@@ -76,7 +81,7 @@ class CuratedModel(TopicEstimator):
         base : TopicEstimator
         edits : list of Edit
         counts : sparse matrix of shape (n_documents, n_columns)
-            What ``base.count`` returns for the documents.
+            What the edited model's `count` returns for the documents.
         theta : ndarray of shape (n_documents, n_topics)
             Their shares of the topics after the edits.
 
@@ -87,7 +92,7 @@ class CuratedModel(TopicEstimator):
         model = cls()
         model.base_, model.edits_ = base, edits
         model._apply_edits()
-        sizes = size_attributes(topic_sizes(counts, theta))
+        sizes = size_attributes(topic_sizes(counts[:, : base.n_features_in_], theta))
         model.topic_documents_, model.topic_shares_, model.topic_tokens_ = sizes
         model.subtopic_documents_ = None
         if isinstance(base, TopicModel):
@@ -108,6 +113,10 @@ class CuratedModel(TopicEstimator):
     @property
     def topic_descriptions_(self) -> list[str | None]:
         return [label.description for label in self._labels]
+
+    @property
+    def topic_codes_(self) -> list[list[Code]]:
+        return [[edit.code for edit in label.codes] for label in self._labels]
 
     @property
     def warnings_(self) -> pl.DataFrame:
@@ -188,19 +197,34 @@ class CuratedModel(TopicEstimator):
         return _after_name(table, "description", [descriptions.get(one) for one in origin])
 
     def count(self, X: Any) -> Counts:
-        return self.base_.count(X)
+        """Count as the unedited model does, and append a 0/1 column for each query of a code."""
+        corpus = as_corpus(X)
+        return with_matches(self.base_.count(corpus), corpus, self.edits_, self.pipeline_)
+
+    def coded(self, counts: Counts) -> Bools:
+        """Return documents x topics: whether a code of that topic takes the document."""
+        documents = EditInput.of(self.base_, self.edits_, counts)
+        coded = np.zeros((counts.shape[0], len(self._labels)), bool)
+        for topic, label in enumerate(self._labels):
+            for edit in label.codes:
+                coded[:, topic] |= edit.takes(documents)
+        return coded
 
     def infer(self, counts: Counts) -> Floats:
-        parts = EditInput.in_chunks(self.base_, counts)
+        parts = EditInput.in_chunks(self.base_, self.edits_, counts)
         return np.concatenate([part.edited_shares(self.edits_) for part in parts])
 
     def infer_subtopics(self, counts: Counts) -> Ints:
         with_subtopics(self.base_)
-        parts = EditInput.in_chunks(self.base_, counts)
+        parts = EditInput.in_chunks(self.base_, self.edits_, counts)
         return np.concatenate(list(map(self._infer_subtopics, parts)))
 
+    def main_counts(self, counts: Counts) -> Counts:
+        n_words = self.pipeline_.n_main_words_
+        return counts if counts.shape[1] == n_words else counts[:, :n_words]
+
     def content_counts(self, counts: Counts) -> Counts:
-        return self.base_.content_counts(counts)
+        return self.base_.content_counts(self.main_counts(counts))
 
     def word_probabilities(self) -> Floats:
         return edited_topics(self.base_, self.edits_, self.base_.word_probabilities()).topic_word
@@ -230,13 +254,17 @@ class CuratedModel(TopicEstimator):
         # An infinite threshold selects no document, and keeps the topics' numbers.
         steps = single_steps(self.edits_)
         idle = [replace(e, threshold=np.inf) if isinstance(e, AddTopic) else e for e in steps]
-        documents = EditInput(self.base_, counts)
+        idle = [e.idle() if isinstance(e, AddCode) else e for e in idle]
+        documents = EditInput.of(self.base_, self.edits_, counts)
         now, former = (main_topics(documents.edited_shares(e)) for e in (self.edits_, idle))
         return np.bincount(former[(former >= 0) & (former != now)], minlength=len(self._labels))
 
     @property
     def correlation_settings(self) -> CorrelationSettings:
         return self.base_.correlation_settings
+
+    def _accepts_counts_of(self, pipeline: TextPipeline) -> bool:
+        return not queries_of(self.edits_) and super()._accepts_counts_of(pipeline)
 
     def _infer_subtopics(self, documents: EditInput) -> Ints:
         main = main_topics(documents.edited_shares(self.edits_))
@@ -269,6 +297,9 @@ class CuratedModel(TopicEstimator):
         self.components_, self._labels = edited_topics(base, self.edits_, base.components_)
         self.topic_names_ = [label.name for label in self._labels]
 
+    def _try_out(self) -> None:
+        self.base_._try_out()  # `_check_stored` has tried the edits.
+
     def _check_stored(self) -> None:
         require(isinstance(self.base_, TopicEstimator), "it has no model")
         require(all(isinstance(edit, Edit) for edit in self.edits_), "an edit is damaged")
@@ -278,8 +309,9 @@ class CuratedModel(TopicEstimator):
         super()._check_stored()
         # One document that has every word and every topic passes through each edit's arrays.
         theta = np.ones((1, len(self.base_.components_)), np.float32)
-        counts = sparse.csr_matrix(np.ones((1, self.n_features_in_), np.float32))
-        documents = EditInput(self.base_, counts)
+        n_columns = self.n_features_in_ + len(queries_of(self.edits_))
+        counts = sparse.csr_matrix(np.ones((1, n_columns), np.float32))
+        documents = EditInput.of(self.base_, self.edits_, counts)
         for edit in self.edits_:
             theta = edit.shares(theta, documents)
         require(theta.shape[1] == len(self.components_), "its edits do not fit its topics")

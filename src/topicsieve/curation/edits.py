@@ -42,6 +42,8 @@ class TopicLabel(NamedTuple):
     subtopics : tuple of int
         The subtopics of the unedited model that lie in it.
     description : str or None
+    codes : tuple of AddCode
+        The edits that added it as a code. A merge may have several, and a part of a split has none.
     """
 
     name: str
@@ -50,6 +52,7 @@ class TopicLabel(NamedTuple):
     origins: tuple[int, ...] = ()
     subtopics: tuple[int, ...] = ()
     description: str | None = None
+    codes: tuple[Any, ...] = ()
 
 
 class Topics(NamedTuple):
@@ -69,15 +72,28 @@ class EditInput:
         The unedited model.
     counts : sparse matrix of shape (n_documents, n_columns)
         What its ``count`` returns.
+    matches : dict of str to ndarray of shape (n_documents,)
+        For each query of the edits, the documents that it matches.
     """
 
     base: TopicEstimator
     counts: Counts
+    matches: dict[str, Bools]
 
     @classmethod
-    def in_chunks(cls, base: TopicEstimator, counts: Counts) -> Iterator[Self]:
+    def of(cls, base: TopicEstimator, edits: Sequence["Edit"], counts: Counts) -> Self:
+        """Take what the edited model's ``count`` returns, which ends in a column for each query."""
+        if not (queries := queries_of(edits)):
+            return cls(base, counts, {})
+        own, found = counts[:, : -len(queries)], counts[:, -len(queries) :].toarray().T > 0
+        return cls(base, own, dict(zip(queries, found, strict=True)))
+
+    @classmethod
+    def in_chunks(
+        cls, base: TopicEstimator, edits: Sequence["Edit"], counts: Counts
+    ) -> Iterator[Self]:
         """Yield the documents in parts whose shares of the inner topics fit in memory."""
-        return (cls(base, part) for part in chunks(counts))
+        return (cls.of(base, edits, part) for part in chunks(counts))
 
     @cached_property
     def content(self) -> Counts:
@@ -111,6 +127,11 @@ class Edit(Storable):
     _takes_settings = True
 
     _schema = Schema("", arguments=("note",))
+
+    @property
+    def queries(self) -> list[str]:
+        """The queries that must be run on a document's text to apply the change."""
+        return []
 
     def topics(self, before: Topics) -> Topics:
         """Return the topics after the change."""
@@ -231,6 +252,7 @@ class Merge(Edit):
             origins=tuple(one for member in self.members for one in labels[member].origins),
             subtopics=tuple(one for member in self.members for one in labels[member].subtopics),
             description=next((label.description for label in by_size if label.description), None),
+            codes=tuple(one for member in self.members for one in labels[member].codes),
         )
         return _without(Topics(topic_word, labels), self.members[1:])
 
@@ -286,7 +308,7 @@ class Split(Edit):
         labels = before.labels + [
             TopicLabel(name, category=whole.category) for name in self.names[1:]
         ]
-        labels[self.topic] = whole._replace(name=self.names[0])
+        labels[self.topic] = whole._replace(name=self.names[0], codes=())
         return Topics(topic_word, labels)
 
     def shares(self, theta: Floats, documents: EditInput) -> Floats:
@@ -408,6 +430,11 @@ def single_steps(edits: Sequence[Edit]) -> Iterator[Edit]:
     """Yield the edits in order, with each group replaced by its steps."""
     for edit in edits:
         yield from single_steps(edit.steps) if isinstance(edit, EditGroup) else [edit]
+
+
+def queries_of(edits: Sequence[Edit]) -> list[str]:
+    """Return each query of the edits once, in the order of the columns that ``count`` appends."""
+    return list(dict.fromkeys(query for step in single_steps(edits) for query in step.queries))
 
 
 def with_subtopics(base: TopicEstimator) -> TopicModel:

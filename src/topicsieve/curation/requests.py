@@ -9,6 +9,7 @@ import numpy as np
 
 from topicsieve.arrays import Floats, row_sums
 from topicsieve.assignment.assignment import Assignment
+from topicsieve.curation.codes import AddCode, Code, learn_code, with_matches
 from topicsieve.curation.curated_model import CuratedModel
 from topicsieve.curation.edits import (
     AddTopic,
@@ -145,6 +146,12 @@ def drop(model: TopicEstimator, topics: Topic | Sequence[Topic]) -> Drop:
     return Drop(f"Dropped {_labels(model, members)}.", members)
 
 
+def add_code(assignment: Assignment, code: Code, n_documents: int | None = None) -> AddCode:
+    """Return the edit that adds a code as the last topic."""
+    name = _free_name(assignment.model, code.name, [])
+    return learn_code(assignment, replace(code, name=name), n_documents).edit
+
+
 def add_similar(
     assignment: Assignment, ids: Sequence[Any], name: str | None, n_documents: int | None
 ) -> AddTopic:
@@ -175,11 +182,13 @@ def name_for(model: TopicEstimator, words: Floats, replaced: list[int]) -> str:
 
 
 def _with_edits(assignment: Assignment, edits: list[Edit]) -> Assignment:
-    base, counts = assignment.model.unedited, assignment.all_counts
-    parts = EditInput.in_chunks(base, counts)
+    base = assignment.model.unedited
+    counts = assignment.all_counts[:, : base.n_features_in_]
+    counts = with_matches(counts, assignment.corpus, edits, base.pipeline_)
+    parts = EditInput.in_chunks(base, edits, counts)
     theta = np.concatenate([part.edited_shares(edits) for part in parts])
     model = CuratedModel.of(base, edits, counts, theta) if edits else base
-    return replace(assignment, model=model, theta=theta)
+    return replace(assignment, model=model, all_counts=counts, theta=theta)
 
 
 def _find_topics(model: TopicEstimator, topics: Topic | Sequence[Topic]) -> list[int]:
