@@ -33,7 +33,7 @@ def test_profiles_agree_with_dense_arithmetic():
 def test_typical_documents_are_central_and_no_copies_of_each_other():
     rows = [[1, 1, 0, 0, 0]] * 5 + [[1, 0, 1, 0, 0], [0, 0, 0, 1, 0]] + [[0, 0, 0, 0, 1]] * 9
     profiles = profile_topics(as_counts(rows), np.repeat([0, 1], [7, 9]), 2)
-    typical, others = choose_examples(profiles, np.arange(7), 2, 3)
+    typical, others = choose_examples(profiles, np.arange(7), np.arange(7), 2, 3)
     assert typical == [0, 5]
     assert len(set(others) & {1, 2, 3, 4, 6}) == 3
 

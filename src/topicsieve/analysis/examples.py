@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import largest
+from topicsieve.arrays import Floats, largest
 from topicsieve.assignment.assignment import Assignment
+from topicsieve.effects.outcome import usual_rows
 from topicsieve.tables.input_rows import document_ids
 from topicsieve.tables.profiles import choose_examples, profile_topics
 from topicsieve.tables.quoting import Excerpt, alias, excerpt, id_alias, masked_start
@@ -25,10 +26,13 @@ _TYPICAL, _RANDOM = 5, 3  # How many of each are shown for a topic.
 _MOST_EXAMPLES = 2400  # In all; with hundreds of topics each gets fewer, to keep a report small.
 
 
-def topic_examples(assignment: Assignment, *, is_sample: bool) -> list[Example]:
+def topic_examples(
+    assignment: Assignment, *, is_sample: bool, outcomes: Floats | None = None
+) -> list[Example]:
     """Return typical and random documents of each topic.
 
-    The rows of a sample are not the input's, so with ``is_sample`` no alias names a row.
+    The rows of a sample are not the input's, so with ``is_sample`` no alias names a row. With
+    ``outcomes``, one for each row, a typical document also has a usual outcome for its topic.
     """
     model = assignment.model
     marked = top_words(model.components_, model.vocabulary_, model.topic_shares_, _MARKED_WORDS)
@@ -38,7 +42,8 @@ def topic_examples(assignment: Assignment, *, is_sample: bool) -> list[Example]:
     for topic, words in enumerate(marked):
         rows = np.flatnonzero(assignment.main == topic)
         n_typical = min(_TYPICAL, room - n_random)
-        chosen = choose_examples(assignment.profiles, rows, n_typical, n_random)
+        usual = usual_rows(rows, outcomes)
+        chosen = choose_examples(assignment.profiles, rows, usual, n_typical, n_random)
         found += [
             {"topic": topic, **one} for one in _quote(assignment, ids, chosen, words, is_sample)
         ]
@@ -52,6 +57,7 @@ def subtopic_examples(
     n_random: int = _RANDOM,
     *,
     is_sample: bool = False,
+    outcomes: Floats | None = None,
 ) -> list[Example]:
     """Return the same as `topic_examples` for each row of a table of subtopics."""
     assert assignment.subtopics is not None
@@ -62,10 +68,11 @@ def subtopic_examples(
         rows = np.flatnonzero(assignment.subtopics == subtopic)
         # The centre of a few documents is vague, so typical ones must also show a leading word.
         leading = [column_of[word] for word in words[:NAME_WORDS] if word in column_of]
-        showing = rows[assignment.counts[rows][:, leading].getnnz(axis=1) > 0]
-        typical, _ = choose_examples(profiles, showing if len(showing) else rows, n_typical, 0)
-        _, others = choose_examples(profiles, np.setdiff1d(rows, typical), 0, n_random)
-        quoted = _quote(assignment, ids, (typical, others), words, is_sample)
+        usual = usual_rows(rows, outcomes)
+        showing = usual[assignment.counts[usual][:, leading].getnnz(axis=1) > 0]
+        candidates = showing if len(showing) else usual
+        chosen = choose_examples(profiles, rows, candidates, n_typical, n_random)
+        quoted = _quote(assignment, ids, chosen, words, is_sample)
         found += [{"subtopic": subtopic, **one} for one in quoted]
     return found
 

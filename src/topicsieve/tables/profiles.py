@@ -71,13 +71,13 @@ def centroid_cosines(profiles: Profiles) -> Floats:
 
 
 def choose_examples(
-    profiles: Profiles, rows: Ints, n_typical: int, n_random: int
+    profiles: Profiles, rows: Ints, candidates: Ints, n_typical: int, n_random: int
 ) -> tuple[list[int], list[int]]:
-    """Return the most central of a topic's ``rows``, without near-copies, and others at random.
+    """Return the most central ``candidates``, without near-copies, and other ``rows`` at random.
 
     The largest share of the topic would mislead: it goes to short documents, and is mostly ties.
     """
-    central = rows[np.argsort(-profiles.centrality[rows], kind="stable")[:_CANDIDATES]]
+    central = candidates[np.argsort(-profiles.centrality[candidates], kind="stable")[:_CANDIDATES]]
     vectors = profiles.vectors[central]
     free = np.ones(len(central), bool)
     typical: list[int] = []

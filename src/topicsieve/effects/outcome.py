@@ -1,0 +1,169 @@
+"""What each topic and subtopic does to an outcome, such as stars or minutes to resolve."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from scipy import stats
+
+from topicsieve.arrays import Counts, Floats, Ints, presence
+from topicsieve.effects.columns import Outcome, rounded
+from topicsieve.effects.means import compare_means, has_long_tail, permutation_log_p
+from topicsieve.findings.decision import Tests
+from topicsieve.findings.indicators import Indicators, one_hot
+from topicsieve.text.masking import mask
+
+_LEAST_DIFFERENCE = 0.1  # In standard deviations. Among many documents less is sure, but trivial.
+_FEWEST_DOCUMENTS = 3  # With fewer, a topic has a mean, but no interval and no finding.
+_CAP = 0.98  # A long tail is cut at this quantile for the test, so no one value makes a finding.
+_SUMMARY = ("mean", "difference", "excess")  # Repeated in topics.csv and subtopics.csv.
+
+
+@dataclass(frozen=True)
+class OutcomeComparison:
+    """Each main topic, mentioned topic and subtopic against the other documents.
+
+    Attributes
+    ----------
+    outcome : Outcome
+    rows : polars.DataFrame
+        The columns of `table` but ``differs``, and each ``item`` with its ``log_p``.
+    tests : Tests
+        For `decide`, whose result the methods take as ``found``.
+    """
+
+    outcome: Outcome
+    rows: pl.DataFrame
+    tests: Tests
+
+    @classmethod
+    def of(cls, indicators: Indicators, outcome: Outcome, owners: Ints | None = None) -> Self:
+        """Compare the documents that have both a topic and an outcome.
+
+        Parameters
+        ----------
+        indicators : Indicators
+        outcome : Outcome
+            With a value for each row of ``indicators``.
+        owners : ndarray of shape (n_rows,), optional
+            For passages, the document of each. A document has the topics of all its passages.
+        """
+        used = np.flatnonzero(indicators.counted & ~np.isnan(outcome.values))
+        owner = used if owners is None else owners[used]
+        _, first, document = np.unique(owner, return_index=True, return_inverse=True)
+        members = presence((one_hot(document, len(first)).T @ indicators.matrix[used]).tocsr())
+        values = outcome.values[used[first]]
+        clusters = np.unique(indicators.clusters[used[first]], return_inverse=True)[1]
+        rows = indicators.items.hstack(_compare(members, values, clusters))
+        return cls(outcome, rows, Tests("outcome", 1, _candidates(indicators, outcome, rows)))
+
+    def table(self, found: pl.DataFrame) -> pl.DataFrame:
+        """Return the table of outcomes.csv."""
+        verdicts = found.filter(question="outcome").select("item", differs="kind")
+        table = self.rows.join(verdicts, "item", how="left", maintain_order="left")
+        return table.drop("item", "log_p")
+
+    def added_to(self, table: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
+        """Add the outcome to the table of topics, or to that of subtopics and to its short list."""
+        level = "subtopic" if "subtopic" in table else "topic"
+        own = self.table(found).filter(level=level, basis="main")
+        table = table.hstack(own.select(pl.col(*_SUMMARY, "differs").name.prefix("outcome_")))
+        if level == "topic" or self.outcome.better is None:
+            return table
+        return table.with_columns(easy_to_miss=problems_first(table, self.outcome.better))
+
+
+def problems_first(subtopics: pl.DataFrame, better: str) -> pl.Series:
+    """Rank the short list again: by whether a subtopic is surely, seemingly or not worse.
+
+    Within each of those, and among the surely better ones that come last, its order stays.
+    """
+    harm = pl.col("outcome_difference") * (-1 if better == "higher" else 1)
+    tier = pl.col("outcome_differs").replace_strict({"worse": 0, "better": 3}, default=None)
+    tier = tier.fill_null(2 - (harm > 0).fill_null(False).cast(pl.Int64))
+    place = tier * (pl.col("easy_to_miss").max() + 1) + pl.col("easy_to_miss")
+    return subtopics.select(place.rank("ordinal").cast(pl.Int64)).to_series()
+
+
+def usual_rows(rows: Ints, values: Floats | None) -> Ints:
+    """Return those of a topic's rows whose outcome is in the middle half of theirs, if any is."""
+    if values is None or np.isnan(own := values[rows]).all():
+        return rows
+    low, high = np.nanquantile(own, [0.25, 0.75], method="nearest")
+    return rows[(low <= own) & (own <= high)]
+
+
+def _compare(members: Counts, values: Floats, clusters: Ints) -> pl.DataFrame:
+    by_item, n_items = members.tocsc(), members.shape[1]
+    sizes = np.diff(by_item.indptr).astype(np.int64)
+    parts = np.split(values[by_item.indices], by_item.indptr[1:-1])
+    columns: dict[str, Any] = dict.fromkeys(
+        ("low", "high", "rest", "difference", "difference_low", "difference_high", "log_p"),
+        np.full(n_items, np.nan),
+    )
+    if len(np.unique(values)) > 1:
+        own, rest, gap = compare_means(members, values, clusters)
+        enough = np.minimum(sizes, len(values) - sizes) >= _FEWEST_DOCUMENTS
+        bounds = np.where(enough, [own.low, own.high, gap.low, gap.high], np.nan)
+        log_p = _log_p(members, values, clusters, np.sign(gap.mean))
+        matters = np.abs(gap.mean) >= _LEAST_DIFFERENCE * values.std()
+        log_p[~matters | ~(bounds[2] * bounds[3] > 0)] = np.nan
+        found = (*bounds[:2], rest.mean, gap.mean, *bounds[2:], log_p)
+        columns = dict(zip(columns, found, strict=True))
+    totals = members.T @ values
+    table = pl.DataFrame(
+        {
+            "documents": sizes,
+            "median": [np.median(part) if len(part) else np.nan for part in parts],
+            "mean": totals / np.where(sizes > 0, sizes, np.nan),
+            **columns,
+            "total": totals,
+            "excess": sizes * columns["difference"],
+            "impact": sizes * columns["difference"] / max(len(values), 1),
+        }
+    )
+    return table.fill_nan(None)
+
+
+def _log_p(members: Counts, values: Floats, clusters: Ints, signs: Floats) -> Floats:
+    """Test for a difference of these signs, with one value for each cluster.
+
+    A long tail can hide in the means what the ranks show plainly, so both are then tried.
+    """
+    sizes = np.bincount(clusters)
+    members = presence((one_hot(clusters, len(sizes)).T @ members).tocsr())
+    means = np.bincount(clusters, values) / sizes
+    forms = [means]
+    if has_long_tail(values):
+        forms = [np.minimum(means, np.quantile(means, _CAP)), stats.rankdata(means)]
+    tests = (permutation_log_p(members, form) for form in forms)
+    least = np.min([np.where(sign == signs, log_p, 0) for log_p, sign in tests], axis=0)
+    return np.minimum(least + np.log(len(forms)), 0)
+
+
+def _candidates(indicators: Indicators, outcome: Outcome, rows: pl.DataFrame) -> pl.DataFrame:
+    rows, name = rows.drop_nulls("log_p"), mask(outcome.name)
+    kinds = {"higher": ("better", "worse"), "lower": ("worse", "better")}
+    above, below = kinds.get(outcome.better or "", ("higher", "lower"))
+    kind = pl.when(pl.col("difference") > 0).then(pl.lit(above)).otherwise(pl.lit(below))
+    sentences = [
+        f"{indicators.subject(row['item'])} has a mean {name} of {rounded(row['mean'])} "
+        f"in its {row['documents']:,} documents, against {rounded(row['rest'])} in the rest; it "
+        f"{'raises' if row['impact'] > 0 else 'lowers'} the overall mean by "
+        f"{rounded(abs(row['impact']), 2)}."
+        for row in rows.iter_rows(named=True)
+    ]
+    return rows.select(
+        "item",
+        "log_p",
+        "documents",
+        kind=kind,
+        # By what a topic costs in all, and any problem before any praise.
+        importance=pl.col("excess").abs().rank() + len(rows) * (kind != "better"),
+        sentence=pl.Series(sentences, dtype=pl.String),
+        column=pl.lit(name),
+        value="mean",
+        reference="rest",
+        effect="difference",
+    )
