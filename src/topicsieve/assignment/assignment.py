@@ -12,6 +12,7 @@ from topicsieve.assignment.passages import cut_texts
 from topicsieve.corpus import Corpus
 from topicsieve.engine.inference import as_shares, main_topics
 from topicsieve.errors import InputError
+from topicsieve.mentions.finding import find_mentions, mention_matrix
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.baseline import Baseline
 from topicsieve.models.counting import TermCounts
@@ -119,8 +120,25 @@ class Assignment:
     @cached_property
     def subtopics(self) -> Ints | None:
         """Each document's subtopic, or -1. None if the model has no subtopics."""
-        has_any = isinstance(self.model.unedited, TopicModel)
-        return self.model.infer_subtopics(self.all_counts) if has_any else None
+        return self.model.infer_subtopics(self.all_counts) if self.model.has_subtopics else None
+
+    @cached_property
+    def clauses(self) -> pl.DataFrame:
+        """The clauses that show what the documents mention: row, topic, subtopic, start, end."""
+        texts, fits = self.corpus.texts, ~self.outliers
+        return find_mentions(self.model, texts, self.theta, fits, self.subtopics)
+
+    @cached_property
+    def mentions(self) -> Counts:
+        """Documents x topics, with a 1 for each mention. It is built from `clauses`."""
+        return mention_matrix(self.clauses, "topic", self.theta.shape)
+
+    @cached_property
+    def subtopic_mentions(self) -> Counts | None:
+        """Documents x subtopics, likewise. None if the model has no subtopics."""
+        if (table := self.subtopic_table) is None:
+            return None
+        return mention_matrix(self.clauses, "subtopic", (len(self.theta), len(table)))
 
     @cached_property
     def subtopic_table(self) -> pl.DataFrame | None:
@@ -166,6 +184,11 @@ class Assignment:
         return selected
 
     @cached_property
+    def outliers(self) -> Bools:
+        """Whether each document fits no topic, and so mentions none."""
+        return self.model.outliers(self.counts, self.terms.unknown)
+
+    @cached_property
     def flags(self) -> pl.Series:
         """For each document, why its topic is missing or doubtful, or null."""
         unassigned = self.main < 0
@@ -173,7 +196,7 @@ class Assignment:
             EMPTY: unassigned & (np.diff(self.terms.counts.indptr) == 0),
             UNKNOWN: unassigned & (np.diff(self.counts.indptr) == 0),
             DROPPED: unassigned,
-            OUTLIER: (self.fit_scores < self.baseline.poor_fit) & ~self.in_added_topic,
+            OUTLIER: self.outliers,
             ONE_WORD: self._rests_on_one_word(),
         }
         numbers = np.select(list(cases.values()), np.arange(len(cases)), len(cases))

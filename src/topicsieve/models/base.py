@@ -32,10 +32,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from topicsieve.arguments import check_settings, whole_number
-from topicsieve.arrays import Array, Counts, Floats, Ints
+from topicsieve.arrays import Array, Bools, Counts, Floats, Ints
 from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.corpus.pipeline import format1_pipeline
-from topicsieve.corpus.store import StoredCorpus
+from topicsieve.corpus.store import StoredCorpus, as_store
 from topicsieve.correlations.unknown_words import StandIns
 from topicsieve.engine.cluster import ClusterCorpus
 from topicsieve.engine.em import NO_EFFECT
@@ -47,6 +47,7 @@ from topicsieve.engine.inference import (
     topic_sizes,
 )
 from topicsieve.errors import InputError, recorded_warnings
+from topicsieve.mentions.finding import clause_table, find_mentions, mention_matrix
 from topicsieve.models.baseline import (
     Baseline,
     baseline_of_blocks,
@@ -295,6 +296,43 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
             raise InputError(f'level must be "topic" or "subtopic", not {level!r}.')
         return np.concatenate(list(self._map_batches(X, work[level], self.count)))
 
+    def mentions(self, X: Any) -> Ints:
+        """Return the topics that each document mentions, which may be several or none.
+
+        A text is cut into clauses where its subject changes, and mentions their topics. Its main
+        topic is among them, unless it fits no topic. Token lists and counts have no clauses, and
+        mention the topics that have a fifth of their shares.
+
+        Parameters
+        ----------
+        X : texts, token lists, matrix, Corpus, StoredCorpus or Path
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_topics), int32
+            1 for a mention, and otherwise 0. Each row depends on its own document alone.
+        """
+        parts = [
+            mention_matrix(clauses, "topic", (len(corpus), len(self.components_)))
+            for corpus, clauses in self._clauses_by_batch(X, with_subtopics=False)
+        ]
+        return sparse.vstack(parts, dtype=np.int32).toarray()
+
+    def clauses(self, X: Any) -> pl.DataFrame:
+        """Return the clauses that show the `mentions`.
+
+        Parameters
+        ----------
+        X : texts, Corpus, StoredCorpus or Path
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each clause: its document's ``row`` from 0, its ``topic``, its ``subtopic``
+            (-1 in a model without any), and the ``clause``, which is ``text[start:end]``.
+        """
+        return clause_table(self._clauses_by_batch(X, with_subtopics=self.has_subtopics))
+
     def score(self, X: Any, y: Any = None) -> float:
         """Return the mean log-likelihood of a held-out token: minus the log of the perplexity.
 
@@ -503,6 +541,19 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
             self.components_, self.topic_tokens_, self.topic_documents_
         )
 
+    def outliers(self, counts: Counts, unknown: Counts) -> Bools:
+        """Mark the documents that fit no topic, by `content_counts` and unknown terms' counts."""
+        baseline = self.novelty_baseline()
+        fit_none = baseline.scores(counts, unknown) < baseline.poor_fit
+        for edit in self.edits_:
+            fit_none &= ~edit.selects(counts)
+        return fit_none
+
+    @property
+    def has_subtopics(self) -> bool:
+        """Whether `infer_subtopics` gives any, as in a `TopicModel`, edited or not."""
+        return hasattr(self.unedited, "subtopics")
+
     @property
     def unedited(self) -> "TopicEstimator":
         """The model as it was fitted: ``base_`` of a `CuratedModel`, and otherwise itself."""
@@ -632,6 +683,17 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
                 "with another vocabulary; pass the texts, or a StoredCorpus."
             )
         return (work(count(batch)) for batch in data.store.batches())
+
+    def _clauses_by_batch(
+        self, X: Any, *, with_subtopics: bool
+    ) -> Iterator[tuple[Corpus, pl.DataFrame]]:
+        self._require_fitted()
+        for corpus in store.batches() if (store := as_store(X)) else [as_corpus(X)]:
+            counts, theta, terms = self.count_and_infer(corpus, with_terms=True)
+            assert terms is not None
+            fits = ~self.outliers(self.content_counts(counts), terms.unknown)
+            subtopics = self.infer_subtopics(counts) if with_subtopics else None
+            yield corpus, find_mentions(self, corpus.texts, theta, fits, subtopics)
 
     def _accepts_counts_of(self, pipeline: TextPipeline) -> bool:
         """Tell whether this pipeline's counts are the same as those of `count`."""
