@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Ints, row_sums
+from topicsieve.arrays import Counts, Ints, membership, row_sums
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.tables.input_rows import document_ids, input_columns, join_results
 
@@ -14,15 +14,16 @@ from topicsieve.tables.input_rows import document_ids, input_columns, join_resul
 def document_table(
     assignment: Assignment, *extra: pl.Series, subtopics: pl.DataFrame | None = None
 ) -> pl.DataFrame:
-    """Return a row for each row of the input: its columns, topic, flag, ``extra`` and shares.
+    """Return a row for each row of the input: its columns, our results and ``extra``.
 
-    Passages are added up. A document has a flag if all its passages have one, and of each column
-    in ``extra`` the first value that any has. ``subtopics`` is the model's table, if at hand.
+    Passages are added up. A document mentions what its passages do, has a flag if they all have
+    one, and of each column in ``extra`` the first value that any has.
+    ``subtopics`` is the model's table, if at hand.
     """
     subtopics = assignment.subtopic_table if subtopics is None else subtopics
     if assignment.source_rows is None:
         columns = _subtopic_columns(assignment.subtopics, subtopics)
-        return _table(assignment, *columns, assignment.flags, *extra)
+        return _table(assignment, assignment.mentions, *columns, assignment.flags, *extra)
     by_document = pl.DataFrame([assignment.flags, *extra]).group_by(
         pl.Series(assignment.source_rows), maintain_order=True
     )
@@ -30,13 +31,14 @@ def document_table(
     joined = by_document.agg(flag, *(pl.col(column.name).drop_nulls().first() for column in extra))
     whole = assignment.whole_documents()
     columns = _subtopic_columns(_subtopics_of_texts(assignment, whole.main), subtopics)
-    return _table(whole, *columns, *joined.get_columns()[1:])
+    mentions = membership(assignment.source_rows, len(assignment.given)) @ assignment.mentions
+    return _table(whole, mentions, *columns, *joined.get_columns()[1:])
 
 
 def passage_table(assignment: Assignment) -> pl.DataFrame:
     """Return the results of `document_table` for each passage."""
     subtopics = _subtopic_columns(assignment.subtopics, assignment.subtopic_table)
-    return _table(assignment, *subtopics, assignment.flags)
+    return _table(assignment, assignment.mentions, *subtopics, assignment.flags)
 
 
 def found_documents(assignment: Assignment, rows: Ints, *extra: pl.Series) -> pl.DataFrame:
@@ -46,10 +48,12 @@ def found_documents(assignment: Assignment, rows: Ints, *extra: pl.Series) -> pl
     return join_results(input_columns(assignment.corpus)[rows], results)
 
 
-def _table(assignment: Assignment, *extra: pl.Series) -> pl.DataFrame:
+def _table(assignment: Assignment, mentions: Counts, *extra: pl.Series) -> pl.DataFrame:
     names = list(assignment.model.get_feature_names_out())
     shares = pl.from_numpy(assignment.shares.astype(np.float32), names, orient="row")
-    results = pl.DataFrame([*_topic_columns(assignment), *extra, *shares])
+    marks = (mentions > 0).astype(np.int8).toarray()
+    mentioned = pl.from_numpy(marks, [f"mentions_{n}" for n in range(len(names))], orient="row")
+    results = pl.DataFrame([*_topic_columns(assignment), *extra, *mentioned, *shares])
     return join_results(input_columns(assignment.corpus), results)
 
 

@@ -6,9 +6,13 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import polars as pl
+from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Array, Counts, Floats, Ints, document_frequencies
 from topicsieve.assignment.assignment import Assignment
+from topicsieve.findings.indicators import fingerprints
+from topicsieve.mentions.finding import mention_matrix
 from topicsieve.tables.profiles import document_frequencies_by_topic
 
 
@@ -24,6 +28,11 @@ class Totals:
         Each document's main topic, or -1. `main` joins them.
     subtopics_by_batch : tuple of arrays of int
         Likewise its subtopic, if the model has any. `subtopics` joins them.
+    clauses_by_batch : tuple of polars.DataFrame
+        The distinct ``row``, ``topic`` and ``subtopic`` of each batch's clauses. `mentions` and
+        `subtopic_mentions` join them.
+    fingerprints_by_batch : tuple of arrays of uint64
+        A hash of each document's words, by which copies are known. `fingerprints` joins them.
     share_totals : array of shape (n_topics,)
         The sum of each topic's shares.
     document_frequencies : sparse matrix of shape (1 + n_topics, n_words)
@@ -35,6 +44,8 @@ class Totals:
     n_rows: int
     main_by_batch: tuple[Ints, ...]
     subtopics_by_batch: tuple[Ints, ...]
+    clauses_by_batch: tuple[pl.DataFrame, ...]
+    fingerprints_by_batch: tuple[Array, ...]
     share_totals: Floats
     document_frequencies: Counts
     flags: Counter[str]
@@ -45,6 +56,8 @@ class Totals:
             len(assignment.given),
             (assignment.main.astype(np.int32),),
             () if assignment.subtopics is None else (assignment.subtopics.astype(np.int32),),
+            (assignment.clauses["row", "topic", "subtopic"].unique().cast(pl.Int32),),
+            (fingerprints(assignment.counts),),
             assignment.theta.sum(axis=0, dtype=np.float64),
             document_frequencies_by_topic(
                 assignment.counts, assignment.main + 1, assignment.n_topics + 1
@@ -57,6 +70,8 @@ class Totals:
             self.n_rows + other.n_rows,
             self.main_by_batch + other.main_by_batch,
             self.subtopics_by_batch + other.subtopics_by_batch,
+            self.clauses_by_batch + other.clauses_by_batch,
+            self.fingerprints_by_batch + other.fingerprints_by_batch,
             self.share_totals + other.share_totals,
             self.document_frequencies + other.document_frequencies,
             self.flags + other.flags,
@@ -71,5 +86,36 @@ class Totals:
         return np.concatenate([np.empty(0, np.int32), *self.subtopics_by_batch])
 
     @cached_property
+    def fingerprints(self) -> Array:
+        return np.concatenate(self.fingerprints_by_batch)
+
+    @cached_property
     def sizes(self) -> Ints:
         return np.bincount(self.main + 1, minlength=len(self.share_totals) + 1)[1:]
+
+    @cached_property
+    def mentions(self) -> Counts:
+        """Documents x topics, with a 1 for each mention."""
+        return self._mentions("topic", len(self.share_totals))
+
+    def subtopic_mentions(self, n_subtopics: int) -> Counts:
+        """Return documents x subtopics, with a 1 for each mention."""
+        return self._mentions("subtopic", n_subtopics)
+
+    def _mentions(self, level: str, width: int) -> Counts:
+        batches = zip(self.clauses_by_batch, self.main_by_batch, strict=True)
+        parts = [mention_matrix(clauses, level, (len(main), width)) for clauses, main in batches]
+        return sparse.vstack(parts, "csr")
+
+
+def mention_columns(mentions: Counts, main: Ints) -> dict[str, Array]:
+    """Return the columns by which a table of topics or subtopics counts mentions.
+
+    Both shares are of the documents that have a main topic, so they leave out empty answers.
+    """
+    documents, n_answers = document_frequencies(mentions), max(np.count_nonzero(main >= 0), 1)
+    return {
+        "main_share": np.bincount(main + 1, minlength=len(documents) + 1)[1:] / n_answers,
+        "mentions": documents.astype(np.int64),
+        "mention_share": documents / n_answers,
+    }

@@ -127,7 +127,7 @@ def trimmed(texts: pl.Series, clauses: pl.DataFrame, conjunctions: Collection[st
 
     opening = length(rf"(?i)^({_JOINT}*(?:(?:{joints})[\s,]+)*)\S")
     closing = length(rf"\S({_JOINT}*)$")
-    return clauses.with_columns(start=start + opening, end=end - closing)
+    return clauses.with_columns(start=start + opening).with_columns(end=(end - closing).clip(start))
 
 
 def _costs(distinct: pl.Series, kinds: Ints, conjunctions: Collection[str]) -> Floats:
