@@ -1,0 +1,1 @@
+"""Names for topics: phrases from their documents, or what a user's own writer makes of them."""

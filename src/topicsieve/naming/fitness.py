@@ -1,0 +1,124 @@
+"""How well a phrase would read as a name, judged by the words that stand around its uses.
+
+A good name is a whole noun phrase. No tagger is at hand for most languages, so nouns and verbs are
+told apart by their neighbours: "the refund" and "of refund" against "to refund" and "refund my".
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topicsieve.arrays import Array, Bools, Floats, Ints
+from topicsieve.naming.words import Roles
+from topicsieve.text.tokens import offsets_of
+
+# A phrase is whole if these shares of its uses follow, and precede, a function word or a mark.
+# Higher values also cost nouns that mostly have an adjective.
+_OPENED, _CLOSED = 0.3, 0.4
+# A phrase is a fragment if more than this share of its uses have one content word beside them.
+_FRAGMENT = 0.6
+# A phrase that is a clause of its own in this share of its uses reads well, noun or not: "easy to
+# use". It then has the second fitness, or the third if it is one word.
+_ALONE, _CLAUSE, _EXCLAMATION = 0.2, 0.8, 0.3
+# Factors for a phrase with a link such as "of", a verb's ending, or a vague word.
+_LINKED, _VERB_ENDING, _VAGUE = 0.8, 0.2, 0.1
+# Even a verb can name a topic that has nothing better.
+_LEAST = 0.02
+# Of two phrases that say as much, one of several words is clearer than a lone word by this factor.
+_LONE_WORD = 0.9
+
+
+class Runs(NamedTuple):
+    """Runs of tokens. Each has its ``first`` and ``last`` token, and its ``phrase``'s number."""
+
+    first: Ints
+    last: Ints
+    phrase: Ints
+
+    def count(self, marked: Bools) -> Ints:
+        """Return how many of each run's tokens are marked."""
+        totals = offsets_of(marked)
+        return totals[self.last + 1] - totals[self.first]
+
+    def share(self, values: Array, prior: float = 0, weight: float = 1) -> Floats:
+        """Return each phrase's mean of its runs' values, with ``weight`` runs of ``prior``."""
+        totals = np.bincount(self.phrase, values) + prior * weight
+        return totals / (np.bincount(self.phrase) + weight)
+
+
+def judge_phrases(
+    runs: Runs, examples: Runs, types: Ints, roles: Roles, head_first: bool
+) -> Floats:
+    """Return how well each phrase would read as a name, from 0 to 1.
+
+    Parameters
+    ----------
+    runs : Runs
+        Every use of the phrases.
+    examples : Runs
+        One use of each phrase, in the order of their numbers.
+    types : ndarray of shape (n_tokens,)
+    roles : Roles
+    head_first : bool
+        Whether the language puts a noun before its adjectives.
+
+    Returns
+    -------
+    ndarray of shape (n_phrases,)
+    """
+    before, after = types[runs.first - 1], types[runs.last + 1]
+    is_word = examples.first == examples.last
+    fitness = _as_noun_phrase(examples, types, roles, head_first)
+    fitness *= 1 - runs.share(roles.articles[after])
+    if roles.articles.any():
+        fitness *= np.minimum(1, runs.share(roles.boundary[before], 0.5) / _OPENED)
+        fitness *= np.minimum(1, runs.share(roles.boundary[after], 0.5) / _CLOSED)
+    for beside in (before, after):
+        fitness *= np.minimum(1, (1 - _commonest_neighbour(runs, beside, roles)) / (1 - _FRAGMENT))
+    alone = np.minimum(1, runs.share(roles.mark[before] & roles.mark[after], 0, 10) / _ALONE)
+    fitness = np.maximum(fitness, alone * np.where(is_word, _EXCLAMATION, _CLAUSE))
+    fitness = (_LEAST + (1 - _LEAST) * fitness) * np.where(is_word, _LONE_WORD, 1)
+    return fitness * np.where(examples.count(roles.vague[types]), _VAGUE, 1)
+
+
+def _as_noun_phrase(examples: Runs, types: Ints, roles: Roles, head_first: bool) -> Floats:
+    """Return how much each phrase's head is a noun, and its other end no verb."""
+    noun, verb = _parts_of_speech(types, roles)
+    first, last, is_link = examples.first, examples.last, roles.links[types]
+    head, other = (first, last) if head_first else (last, first)
+    fitness = noun[head] * np.where(first == last, 1, 1 - verb[other] ** 2)
+    for step in (1, 2):  # A link stands between two nouns.
+        place = np.minimum(first + step, last)
+        nouns = _LINKED * noun[place - 1] * noun[last]
+        fitness *= np.where(is_link[place] & ~is_link[place - 1], nouns, 1)
+    return fitness
+
+
+def _parts_of_speech(types: Ints, roles: Roles) -> tuple[Floats, Floats]:
+    """Return for each token how much its word is used as a noun, and as a verb, from 0 to 1."""
+    keys, before, after = roles.keys[types], np.roll(types, 1), np.roll(types, -1)
+    n_uses = np.bincount(keys)
+    is_verb = (roles.before_verbs[before] | roles.articles[after]) & ~roles.articles[before]
+    as_verb, noun = np.bincount(keys, is_verb), np.ones(len(n_uses))
+    if roles.articles.any():
+        opens = roles.articles | roles.prepositions
+        after_adjective = opens[np.roll(types, 2)] & roles.content[before]
+        is_closed = roles.boundary[after] & ~roles.articles[after]
+        as_noun = np.bincount(keys, is_closed * (opens[before] + after_adjective / 2))
+        # A word with neither kind of use, such as an adjective, is no noun either. The constants
+        # give a word of no uses about 0.5, and a plain noun 1.
+        noun = 1.8 * (as_noun + 0.4) / (as_noun + 1.5 * as_verb + n_uses / 8 + 1.5)
+    endings = np.where(roles.verb_endings[types], _VERB_ENDING, 1)
+    verb = np.minimum(1.5 * as_verb / (n_uses + 1), 0.95)
+    return np.minimum(noun, 1)[keys] * endings, verb[keys]
+
+
+def _commonest_neighbour(runs: Runs, beside: Ints, roles: Roles) -> Floats:
+    """Return the largest share of each phrase's uses that have one content word ``beside`` them."""
+    joins, n_keys = roles.content[beside], roles.keys.max() + 1
+    pairs = runs.phrase[joins] * n_keys + roles.keys[beside[joins]]
+    pairs, counts = np.unique(pairs, return_counts=True)
+    n_uses = np.bincount(runs.phrase)
+    most = np.zeros_like(n_uses)
+    np.maximum.at(most, pairs // n_keys, counts)
+    return most / (n_uses + 0.5)

@@ -1,0 +1,193 @@
+"""Gathering, at the fit, the phrases from which topics will be named."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from topicsieve.arrays import Counts, Floats, Ints, largest, membership, presence, row_sums
+from topicsieve.corpus import TextPipeline
+from topicsieve.naming.fitness import Runs, judge_phrases
+from topicsieve.naming.phrases import Phrases
+from topicsieve.naming.words import (
+    Grammar,
+    Roles,
+    find_roles,
+    joined,
+    main_grammar,
+    shown_terms,
+    split_words,
+)
+from topicsieve.themes.inner_topics import InnerTopics
+from topicsieve.themes.repeats import content_hashes
+from topicsieve.themes.sampling import Sample
+from topicsieve.themes.texts import TextSource
+
+# A phrase of several words is kept only if this many different texts hold it. Fewer would put more
+# of one writer's words into a saved model.
+MIN_DOCUMENTS = 3
+# A phrase's most tokens, and its most content words. Longer ones are seldom names.
+_MAX_TOKENS, _MAX_CONTENT = 4, 3
+_MAX_PHRASES = 20_000  # More name the smallest subtopics better, and make a larger file.
+# The documents that are read for each inner topic, and the fewest in all. More cost time.
+_DOCUMENTS_PER_TOPIC, _FEWEST_DOCUMENTS = 40, 5000
+# The characters that are read in all, unless that leaves a document less than its shortest opening.
+_CHARACTERS, _SHORTEST_OPENING = 600_000, 200
+# A spelling needs this many times the uses for each further capital. Titles and shouts have many.
+_CAPITAL_COST = 3.0
+# A person writes "Alarms" for a topic, if that form has this share of the uses of "alarm".
+_PLURAL_SHARE = 0.12
+_NOUN_FITNESS = 0.4  # Above this, a word with a final "s" is taken for a plural and not a verb.
+
+
+def gather_phrases(
+    sample: Sample,
+    texts: TextSource | None,
+    inner: InnerTopics,
+    owners: Ints | None = None,
+    n_jobs: int | None = None,
+) -> Phrases | None:
+    """Read how a fit's distinct documents begin, less their boilerplate, and keep their phrases.
+
+    Parameters
+    ----------
+    sample : Sample
+        The documents of the search.
+    texts : TextSource or None
+    inner : InnerTopics
+    owners : ndarray of shape (n_documents,), optional
+        If the documents are passages, the text from which each comes.
+    n_jobs : int, optional
+
+    Returns
+    -------
+    Phrases or None
+        None if the documents are no prose.
+    """
+    if texts is None or texts.are_word_lists():
+        return None
+    distinct = sample.distinct
+    room = max(_FEWEST_DOCUMENTS, _DOCUMENTS_PER_TOPIC * len(inner.topic))
+    drawn = np.argsort(content_hashes(distinct.counts), kind="stable")
+    drawn = np.union1d(drawn[:room], sample.answers)
+    rows = distinct.rows[drawn]
+    openings = _shortened(texts.openings(rows, distinct.had_boilerplate[drawn]))
+    by_group = membership(inner.best(distinct.counts[drawn], n_jobs), len(inner.topic))
+    # An answer that many people gave word for word is one document here, and counts for them all.
+    writers = np.maximum(sample.weights[drawn], 1).astype(np.float32)
+    sources = rows if owners is None else owners[rows]
+    return find_phrases(openings, texts.pipeline, by_group, writers, sources)
+
+
+def find_phrases(
+    texts: pl.Series, pipeline: TextPipeline, by_group: Counts, writers: Floats, sources: Ints
+) -> Phrases | None:
+    """Find the phrases that several texts hold, and judge how well each would read as a name.
+
+    Parameters
+    ----------
+    texts : polars.Series of shape (n_texts,)
+    pipeline : TextPipeline
+        A phrase holds only words that it knows, and none that it hides.
+    by_group : sparse matrix of shape (n_groups, n_texts)
+        A 1 for each text in its group.
+    writers : ndarray of shape (n_texts,)
+        The number of documents for which each text stands.
+    sources : ndarray of shape (n_texts,)
+        The same for texts that are parts of one.
+
+    Returns
+    -------
+    Phrases or None
+        None if there is none.
+    """
+    words = split_words(texts, pipeline)
+    types, roles = words.types, find_roles(words.written, pipeline)
+    runs = _repeated_runs(types, roles, writers[words.rows])
+    if not len(runs.phrase):
+        return None
+    examples = _usual_spellings(runs, types, roles)
+    tokens = np.array(words.written, object)[types]
+    written = [joined(tokens[a : b + 1]) for a, b in zip(*examples[:2], strict=True)]
+    grammar = main_grammar(pipeline.languages_)
+    fitness = judge_phrases(runs, examples, types, roles, grammar.get("head_first", False))
+
+    places = words.rows[runs.first], runs.phrase
+    held = sparse.csr_matrix((np.ones(len(runs.phrase)), places), (len(texts), len(written)))
+    held = presence(held).astype(np.float32)
+    n_sources = (membership(np.unique(sources, return_inverse=True)[1]) @ held).getnnz(axis=0)
+    terms, n_terms = shown_terms(pl.Series(written), pipeline)
+    is_shared = (n_terms == 1) | (n_sources + (writers - 1) @ held >= MIN_DOCUMENTS)
+    # The pipeline may drop as an expression, such as a person's name, words that it knows apart.
+    is_shown = is_shared & (n_terms >= examples.count(roles.content[types]))
+
+    forms = _plurals(written, writers @ held, fitness * is_shown, grammar)
+    forms = membership(np.where(is_shown, forms, -1), len(written))
+    documents = by_group.multiply(writers).tocsr() @ presence(held @ forms.T)
+    # Those come first that some inner topic uses much, which its name may need.
+    need = documents.max(axis=0).toarray()[0] + row_sums(documents.T) / _DOCUMENTS_PER_TOPIC
+    if not len(kept := np.sort(largest(need, _MAX_PHRASES))):
+        return None
+    return Phrases(
+        [written[phrase] for phrase in kept],
+        presence(forms[kept] @ terms).sorted_indices(),
+        fitness[kept].astype(np.float32),
+        documents[:, kept].sorted_indices(),
+    )
+
+
+def _shortened(texts: pl.Series) -> pl.Series:
+    """Cut the longest texts to one length, at which all together fit the budget."""
+    lengths = np.sort(texts.str.len_chars().to_numpy().astype(np.int64))
+    # With the shortest texts whole, the others share what is left.
+    left = (_CHARACTERS - lengths.cumsum() + lengths) // np.arange(len(lengths), 0, -1)
+    limit = max(_SHORTEST_OPENING, left.max())
+    # A digit spoils the word that is cut, and keeps the phrase before it from looking complete.
+    return (texts.str.head(limit) + "0").zip_with(texts.str.len_chars() > limit, texts)
+
+
+def _repeated_runs(types: Ints, roles: Roles, weights: Floats) -> Runs:
+    """Return the runs that recur, and that start and end with a content word."""
+    keys, content, links = roles.keys[types], roles.content[types], roles.links[types]
+    ends = content & ~roles.negation[types]
+    first, found = np.flatnonzero(content), []
+    numbers, n_content = np.zeros((2, len(first)), np.int64)
+    for step in range(_MAX_TOKENS):
+        # A line break ends each text and extends no run, so `last` stays inside the tokens.
+        last = first + step
+        n_content = n_content + content[last]
+        numbers = np.unique(numbers * (keys.max() + 1) + keys[last], return_inverse=True)[1]
+        recurs = np.bincount(numbers, weights[first])[numbers] >= (MIN_DOCUMENTS if step else 2)
+        goes_on = recurs & (n_content <= _MAX_CONTENT) & (ends[last] | links[last] | (step == 0))
+        first, numbers, n_content = first[goes_on], numbers[goes_on], n_content[goes_on]
+        whole = ends[first + step]
+        found.append((first[whole], first[whole] + step, numbers[whole] * _MAX_TOKENS + step))
+    first, last, numbers = map(np.concatenate, zip(*found, strict=True))
+    return Runs(first, last, (np.bincount(numbers) > 0).cumsum()[numbers] - 1)
+
+
+def _usual_spellings(runs: Runs, types: Ints, roles: Roles) -> Runs:
+    """Return for each phrase in turn one run, which shows it in its usual case."""
+    # At the start of a sentence, a capital shows nothing.
+    is_forced = roles.sentence_end[types[runs.first - 1]] & roles.capitalised[types[runs.first]]
+    votes = np.where(is_forced, 0.01, 1) / _CAPITAL_COST ** runs.count(roles.capitalised[types])
+    hashes = runs.phrase
+    for step in range(_MAX_TOKENS):
+        hashes = hashes * 1_000_003 + types[np.minimum(runs.first + step, runs.last)]
+    spellings = np.unique(hashes, return_inverse=True)[1]
+    votes, most = np.bincount(spellings, votes)[spellings], np.zeros(runs.phrase.max() + 1)
+    np.maximum.at(most, runs.phrase, votes)
+    chosen, winners = np.zeros(len(most), np.int64), np.flatnonzero(votes == most[runs.phrase])
+    np.maximum.at(chosen, runs.phrase[winners], winners)
+    return Runs(*(part[chosen] for part in runs))
+
+
+def _plurals(written: list[str], uses: Floats, fitness: Floats, grammar: Grammar) -> Ints:
+    """Return for each phrase the one that stands for both its singular and its plural."""
+    forms = np.arange(len(written))
+    if ending := grammar.get("plural"):
+        nouns = {written[n].lower(): n for n in np.flatnonzero(fitness > _NOUN_FITNESS).tolist()}
+        for phrase, one in nouns.items():
+            head, space, rest = phrase.partition(" " if grammar.get("head_first") else "\n")
+            if (many := nouns.get(head + ending + space + rest)) is not None:
+                forms[[one, many]] = many if uses[many] >= _PLURAL_SHARE * uses[one] else one
+    return forms

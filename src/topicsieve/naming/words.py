@@ -1,0 +1,228 @@
+"""Texts as their words and marks in order, each as it was written and with its part in a phrase."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from topicsieve.arrays import Bools, Counts, Ints
+from topicsieve.corpus import TextPipeline
+from topicsieve.text.hashing import are_rare
+from topicsieve.text.lemmas import without_particles
+from topicsieve.text.spelling import fold
+from topicsieve.text.tokens import offsets_of
+from topicsieve.text.unspaced import UNSPACED, segment
+
+Grammar = dict[str, Any]  # A language's entry in grammar.toml.
+
+_UNSPACED = UNSPACED.pattern
+_LETTERS = rf"[\w--{_UNSPACED}]+"
+# An address is one token, and so gives no word. Hyphens and the like stay inside a word. An elided
+# article (l') and an ending ('s) are tokens of their own.
+_TOKEN = (
+    rf"[!-~]*(?:@|://)[!-~]*|{_UNSPACED}+|[cdjlmnsCDJLMNS]'|[a-zA-Z]+'[tT]|'[a-zçğıöşü]+"
+    rf"|(?:[A-Z]\.){{2,}}|{_LETTERS}(?:[-.&]{_LETTERS})*[+#]*|\n|\S"
+)
+_SENTENCE_ENDS = '\n.!?…。！？؟।:"“'
+# What some exports write in place of a name; ordinals and times.
+_FILLER = r"^x{2,}\d*$|^\d+(st|nd|rd|th|am|pm)$"
+_ACRONYMS = ["IT", "US", "WHO"]  # Words, though "it", "us" and "who" are stop words.
+_ONE_SCRIPT = re.compile("[ぁ-ゟ]+|[゠-ヿ]+|[^ぁ-ヿ]+")
+# With no segmenter, a run is cut where its n-gram has under this share of a neighbouring one's
+# count. Higher values cut more long words in two, and lower ones join more short words.
+_WEAK_JOINT = 0.4
+
+
+class Words(NamedTuple):
+    """The tokens of some texts, laid end to end. A line break follows each text.
+
+    Attributes
+    ----------
+    types, rows : ndarray of shape (n_tokens,)
+        Each token's place in ``written``, and its text.
+    written : list of str
+        The distinct tokens, in their own case.
+    """
+
+    types: Ints
+    rows: Ints
+    written: list[str]
+
+
+class Roles(NamedTuple):
+    """What each distinct token is. All arrays have shape (n_types,).
+
+    Attributes
+    ----------
+    keys : ndarray of int
+        The same for tokens that differ only in case.
+    content : ndarray of bool
+        A word that the model knows and may show: no stop word, number, rare or dropped word.
+    boundary : ndarray of bool
+        A function word or a punctuation mark, beside which a phrase is complete.
+    mark, sentence_end, negation, capitalised : ndarray of bool
+    articles, prepositions, links, before_verbs, vague, verb_endings : ndarray of bool
+        As in grammar.toml.
+    """
+
+    keys: Ints
+    content: Bools
+    boundary: Bools
+    mark: Bools
+    sentence_end: Bools
+    negation: Bools
+    capitalised: Bools
+    articles: Bools
+    prepositions: Bools
+    links: Bools
+    before_verbs: Bools
+    vague: Bools
+    verb_endings: Bools
+
+
+def split_words(texts: pl.Series, pipeline: TextPipeline) -> Words:
+    """Split texts into words and marks. Unlike the pipeline, it keeps case, hyphens and marks."""
+    tokens = (texts.str.replace_all("’", "'", literal=True) + "\n").str.extract_all(_TOKEN)
+    table = tokens.to_frame("token").with_row_index("row").explode("token")
+    if pieces := _pieces(table["token"].unique(), pipeline):
+        cut = pl.DataFrame({"token": list(pieces), "pieces": list(pieces.values())})
+        table = table.join(cut, "token", "left", maintain_order="left").explode("pieces")
+        table = table.with_columns(token=pl.coalesce("pieces", "token"))
+    written = table["token"].unique().sort()
+    types = table["token"].cast(pl.Enum(written)).to_physical().to_numpy()
+    calm = _without_shouts(written, np.bincount(types))
+    return Words(calm[types], table["row"].to_numpy(), written.to_list())
+
+
+def find_roles(written: Sequence[str], pipeline: TextPipeline) -> Roles:
+    """Look up the distinct tokens in the model's vocabulary and in its languages' grammar."""
+    tokens, folded = pl.Series(written), pl.Series(list(map(fold, written)))
+
+    def among(words: Iterable[str]) -> Bools:
+        return folded.is_in(list(words)).to_numpy()
+
+    def matching(pattern: str) -> Bools:
+        return folded.str.contains(pattern).to_numpy()
+
+    def listed(name: str) -> Bools:
+        return among(" ".join(grammar(code).get(name, "") for code in pipeline.languages_).split())
+
+    is_acronym = tokens.is_in(_ACRONYMS).to_numpy()
+    function = among(pipeline.function_words()) & ~is_acronym | matching(r"^'|'$|^\p{Hiragana}+$")
+    negation, mark = among(pipeline.rules_.negations) | matching("n't$"), ~matching(r"\w")
+    endings = main_grammar(pipeline.languages_).get("verb_endings", "^$")
+    # The pipeline passes over private numbers and addresses, and may know the rest of their token.
+    is_word = pipeline.columns(folded) >= 0
+    is_plain = matching(r"\p{L}") & (is_word | ~matching(r"@|://|(\d\D*){4}"))
+    return Roles(
+        keys=2 * folded.rank("dense").to_numpy().astype(np.int64) + is_acronym,
+        content=(shown_terms(tokens, pipeline)[1] > 0) & is_plain & ~function,
+        boundary=function | mark | negation,
+        mark=mark,
+        sentence_end=among(_SENTENCE_ENDS),
+        negation=negation,
+        capitalised=tokens.str.contains(r"^\p{Lu}\p{Ll}").to_numpy(),
+        articles=listed("articles") & ~is_acronym,
+        prepositions=listed("prepositions"),
+        links=listed("links") & function,
+        before_verbs=listed("before_verbs") & ~is_acronym | negation,
+        vague=listed("vague") | matching(_FILLER),
+        verb_endings=matching(endings),
+    )
+
+
+def shown_terms(texts: pl.Series, pipeline: TextPipeline) -> tuple[Counts, Ints]:
+    """Return the texts' counts, and how many terms each has: 0 if one is unknown or rare."""
+    counts, stream = pipeline.transform_and_stream(texts)
+    hidden = np.append(are_rare(stream.vocabulary), np.ones(len(stream.unknown), bool))
+    n_hidden = np.diff(offsets_of(hidden[stream.tokens])[stream.document_offsets])
+    n_terms = np.diff(stream.document_offsets) * (n_hidden == 0)
+    return sparse.csr_matrix(counts)[:, : pipeline.n_main_words_], n_terms
+
+
+def joined(tokens: Sequence[str]) -> str:
+    """Write tokens as a phrase, with spaces where their script has them."""
+    text = tokens[0]
+    for token in tokens[1:]:
+        touches = text.endswith("'") or UNSPACED.match(text[-1]) or UNSPACED.match(token)
+        text += token if touches else f" {token}"
+    return text
+
+
+def grammar(language: str) -> Grammar:
+    """Return a language's entry in grammar.toml, which may be empty."""
+    return _grammars().get(language, {})
+
+
+def main_grammar(languages: Sequence[str]) -> Grammar:
+    """Return the `grammar` of the first of some languages, if there is any."""
+    return grammar(languages[0]) if languages else {}
+
+
+@cache
+def _grammars() -> dict[str, Grammar]:
+    return tomllib.loads(files(__package__).joinpath("grammar.toml").read_text("utf-8"))
+
+
+def _without_shouts(written: pl.Series, uses: Ints) -> Ints:
+    """Return the type that stands for each: for one in capitals, its word's most used spelling."""
+    word, place = pl.col("written"), pl.col("place")
+    usual = place.get(pl.col("uses").arg_max()).over(word.str.to_lowercase())
+    is_shout = word.str.contains(r"^\p{Lu}{2}\P{Ll}*$") & ~word.is_in(_ACRONYMS)
+    table = pl.DataFrame({"written": written, "uses": uses, "place": np.arange(len(uses))})
+    return table.select(pl.when(is_shout).then(usual).otherwise(place)).to_series().to_numpy()
+
+
+def _pieces(tokens: pl.Series, pipeline: TextPipeline) -> dict[str, list[str]]:
+    """Return the words and particles of each token that is several."""
+    runs = tokens.filter(tokens.str.contains(f"^{_UNSPACED}")).to_list()
+    if pipeline.rules_.segment:
+        pieces = {run: list(_segmented(run, pipeline.languages_)) for run in runs}
+    elif "ja" in pipeline.languages_:
+        pieces = {run: _ONE_SCRIPT.findall(run) for run in runs}
+    else:
+        pieces = _cut_at_weak_joints(runs)
+    if pipeline.rules_.strip_particles:
+        words = tokens.to_list()
+        for place, noun in without_particles(words, pipeline.rules_.korean_nouns).items():
+            pieces[words[place]] = [noun, "'"]
+    return pieces
+
+
+def _segmented(run: str, languages: Sequence[str]) -> Iterator[str]:
+    """Yield the words of a run of an unspaced script, and the particles between them."""
+    done = 0
+    for start, stop, _ in segment(run, languages):
+        if start >= done:  # The parts of a compound follow it.
+            yield from filter(None, (run[done:start], run[start:stop]))
+            done = stop
+    if run[done:]:
+        yield run[done:]
+
+
+def _cut_at_weak_joints(runs: list[str]) -> dict[str, list[str]]:
+    """Guess the words of unspaced runs: inside a word, each n-gram is about as frequent."""
+
+    def joints(run: str) -> list[str]:
+        reach = 1 if run >= "\u3000" else 2  # A Thai letter says less than a Chinese character.
+        return [run[max(at - reach, 0) : at + reach] for at in range(1, len(run))]
+
+    counts, pieces = Counter(joint for run in runs for joint in joints(run)), {}
+    for run in runs:
+        strength = [0, *map(counts.__getitem__, joints(run)), 0]
+        cuts = [
+            at
+            for at in range(1, len(run))
+            if run[at].isalpha()
+            and strength[at] < max(2, _WEAK_JOINT * max(strength[at - 1], strength[at + 1]))
+        ]
+        pieces[run] = [run[start:stop] for start, stop in pairwise([0, *cuts, len(run)])]
+    return pieces
