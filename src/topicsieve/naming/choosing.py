@@ -31,7 +31,7 @@ from topicsieve.themes.weights import unit_rows
 _FREQUENCY_POWER = 0.7
 # The power of the share of a word's uses that a phrase has. Lower values favour narrow phrases.
 _USE_POWER = 0.55
-# The power of the share of a phrase's documents that the topic has. Higher ones favour rare phrases.
+# The power of the share of a phrase's documents that the topic has. Higher favours rare phrases.
 _PRECISION_POWER = 0.2
 # The weight of a phrase's cosine to the topic, where an encoder taught the words' meanings.
 _MEANING = 2.0
@@ -71,7 +71,7 @@ class Namer:
         return self._groups(self.inner.topic, shares, given, ())
 
     def subtopics(self, subtopic: Ints, shares: Floats, topic_names: Sequence[str]) -> list[str]:
-        """Name the subtopics, given that of each inner topic. One that is a whole topic has its name."""
+        """Name each inner topic's ``subtopic``. One that is a whole topic has the topic's name."""
         if self.phrases is None:
             return self._groups(subtopic, shares, {}, ())
         topics = parents(subtopic, self.inner.topic)
