@@ -63,7 +63,7 @@ def ask_writer(
         try:
             reply = writer(brief | {"other_names": shown})
             if reply is not None:
-                written[topic] = _cleaned(reply, others)
+                written[topic] = _cleaned(reply, shown if topic < n_topics else others)
                 names[topic] = written[topic].name
             in_a_row = 0
         except Exception as error:  # Whatever goes wrong, the topic keeps its name.
