@@ -1,5 +1,6 @@
 """The options by which a language model writes the topics' names."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,8 +25,10 @@ class NameOptions:
     ] = None
     name_model: Annotated[str | None, option("NAME", "The model at that endpoint.")] = None
 
-    def check(self) -> None:
+    def check(self, *, has_topics: bool = True) -> None:
         """Refuse a bad address, or one option without the other, before any long work."""
+        if self.name_with is not None and not has_topics:
+            raise InputError("A classifier's labels are its names; leave out --name-with.")
         if self.name_with is not None:
             from topicsieve.naming.endpoint import Endpoint
 
@@ -33,8 +36,9 @@ class NameOptions:
         elif self.name_model is not None:
             raise InputError("--name-model needs the endpoint's address; add --name-with URL.")
 
-    def applied(self, analysis: "Analysis") -> "Analysis":
+    def applied(self, analysis: "Analysis", step: Callable[[str], None]) -> "Analysis":
         """Return the analysis with the endpoint's names, if one was named."""
         if self.name_with is None:
             return analysis
+        step("Asking for names")
         return analysis.write_names(self.name_with, model=self.name_model)
