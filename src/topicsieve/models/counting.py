@@ -72,6 +72,8 @@ class ModelInput:
         The counts of the words that the pipeline pruned, for texts and token lists in memory.
     terms, stream : TermCounts and TokenStream, or None
         What `count_in_memory` was asked to keep.
+    owners : ndarray of shape (n_rows,) or None
+        If the documents are passages, the text from which each comes.
     """
 
     pipeline: TextPipeline
@@ -83,6 +85,7 @@ class ModelInput:
     pruned: Counts | None = None
     terms: TermCounts | None = None
     stream: TokenStream | None = None
+    owners: Ints | None = None
 
     def main_blocks(self) -> Blocks:
         """Return the blocks with the main modality's columns alone."""
@@ -112,7 +115,7 @@ def count_in_memory(
     if counts.data.max(initial=0) < _MIN_COUNT:
         raise InputError("Every document is empty, or its counts all but 0; check the input.")
     data = ModelInput(
-        pipeline, as_blocks(counts, client), counts.shape[0], corpus=corpus, counts=counts
+        pipeline, as_blocks(counts, client), counts.shape[0], None, corpus, counts, owners=owners
     )
     if corpus.kind != "counts":
         data.pruned = counted.pruned_counts()

@@ -131,7 +131,7 @@ class Namer:
 
         # An entry is a phrase in a topic, and a cell is one word of an entry.
         documents = members @ phrases.documents
-        topic, phrase, held = *documents.tocoo().coords, documents.data
+        (topic, phrase), held = documents.tocoo().coords, documents.data
         entry, word = words[phrase].tocoo().coords
         cells = topic[entry], word
         # The mean of square roots favours a word of all the inner topics over one of a few.

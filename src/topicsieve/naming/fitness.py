@@ -35,7 +35,7 @@ class Runs(NamedTuple):
     last: Ints
     phrase: Ints
 
-    def count(self, marked: Bools) -> Ints:
+    def n_marked(self, marked: Bools) -> Ints:
         """Return how many of each run's tokens are marked."""
         totals = offsets_of(marked)
         return totals[self.last + 1] - totals[self.first]
@@ -78,7 +78,7 @@ def judge_phrases(
     alone = np.minimum(1, runs.share(roles.mark[before] & roles.mark[after], 0, 10) / _ALONE)
     fitness = np.maximum(fitness, alone * np.where(is_word, _EXCLAMATION, _CLAUSE))
     fitness = (_LEAST + (1 - _LEAST) * fitness) * np.where(is_word, _LONE_WORD, 1)
-    return fitness * np.where(examples.count(roles.vague[types]), _VAGUE, 1)
+    return fitness * np.where(examples.n_marked(roles.vague[types]), _VAGUE, 1)
 
 
 def _as_noun_phrase(examples: Runs, types: Ints, roles: Roles, head_first: bool) -> Floats:

@@ -106,7 +106,7 @@ def find_phrases(
     if not len(runs.phrase):
         return None
     examples = _usual_spellings(runs, types, roles)
-    tokens = np.array(words.written, object)[types]
+    tokens = np.array(words.written, object)[types].tolist()
     written = [joined(tokens[a : b + 1]) for a, b in zip(*examples[:2], strict=True)]
     grammar = main_grammar(pipeline.languages_)
     fitness = judge_phrases(runs, examples, types, roles, grammar.get("head_first", False))
@@ -118,7 +118,7 @@ def find_phrases(
     terms, n_terms = shown_terms(pl.Series(written), pipeline)
     is_shared = (n_terms == 1) | (n_sources + (writers - 1) @ held >= MIN_DOCUMENTS)
     # The pipeline may drop as an expression, such as a person's name, words that it knows apart.
-    is_shown = is_shared & (n_terms >= examples.count(roles.content[types]))
+    is_shown = is_shared & (n_terms >= examples.n_marked(roles.content[types]))
 
     forms = _plurals(written, writers @ held, fitness * is_shown, grammar)
     forms = membership(np.where(is_shown, forms, -1), len(written))
@@ -169,7 +169,7 @@ def _usual_spellings(runs: Runs, types: Ints, roles: Roles) -> Runs:
     """Return for each phrase in turn one run, which shows it in its usual case."""
     # At the start of a sentence, a capital shows nothing.
     is_forced = roles.sentence_end[types[runs.first - 1]] & roles.capitalised[types[runs.first]]
-    votes = np.where(is_forced, 0.01, 1) / _CAPITAL_COST ** runs.count(roles.capitalised[types])
+    votes = np.where(is_forced, 0.01, 1) / _CAPITAL_COST ** runs.n_marked(roles.capitalised[types])
     hashes = runs.phrase
     for step in range(_MAX_TOKENS):
         hashes = hashes * 1_000_003 + types[np.minimum(runs.first + step, runs.last)]
