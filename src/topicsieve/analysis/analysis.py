@@ -15,6 +15,7 @@ from topicsieve.analysis.examples import example_table, subtopic_examples
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.folder import Lineage, Revision
 from topicsieve.analysis.outputs import Location, write_page
+from topicsieve.analysis.written_names import written_names
 from topicsieve.arguments import check_arguments
 from topicsieve.arrays import row_sums
 from topicsieve.assignment.assignment import Assignment
@@ -29,6 +30,7 @@ from topicsieve.curation.splitting import split
 from topicsieve.errors import InputError, silenced
 from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
+from topicsieve.naming.writing import Writer
 from topicsieve.novelty.news import News, find_news
 from topicsieve.report.topic_page import Findings, notebook_table, topic_page
 from topicsieve.studies.refitting import stability
@@ -354,6 +356,30 @@ class Analysis:
             A copy with the edit.
         """
         return self._edited(requests.rename(self.model, topic, name))
+
+    def write_names(self, writer: Writer | str, *, model: str | None = None) -> Self:
+        """Have your own function, or a language model, name and describe the topics.
+
+        It is shown masked words and excerpts of each topic that nobody has named, and of the
+        subtopics that are easy to miss. Where it fails, a warning says why and the name stays.
+
+        Parameters
+        ----------
+        writer : callable or str
+            A function from a dict with a topic's ``name``, ``words``, ``parts``, ``examples`` and
+            the ``other_names``, to a name, a (name, description) or None. Or the address of an
+            OpenAI-compatible endpoint, to which that dict is sent, with any key that is in the
+            environment variable ``TOPICSIEVE_API_KEY``.
+        model : str, optional
+            The endpoint's model, which an address needs.
+
+        Returns
+        -------
+        Analysis
+            A copy with all the names as one edit, or this one if none was written.
+        """
+        edit = written_names(self.model, self._findings, self.examples, writer, model)
+        return self if edit is None else self._edited(edit)
 
     def merge(self, topics: Sequence[Topic], name: str | None = None) -> Self:
         """Make one topic of several, under the lowest of their numbers.

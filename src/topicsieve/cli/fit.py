@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from topicsieve.cli.model_options import ModelKind, ModelOptions
+from topicsieve.cli.name_options import NameOptions
 from topicsieve.cli.options import Force, Inputs, ReadOptions, TextOptions, option
 from topicsieve.cli.results_folder import reserved
 from topicsieve.cli.scale import ScaleOptions
@@ -63,6 +64,7 @@ def fit(
     report_options: ReportOptions,
     text_options: TextOptions,
     scale_options: ScaleOptions,
+    name_options: NameOptions,
     label_column: Annotated[
         str | None, option("NAME", "Learn this column's labels, and fill in its blank cells.")
     ] = None,
@@ -82,7 +84,7 @@ def fit(
     if each_question:
         for folder, question in _question_folders(inputs, out, read_options, scale_options):
             one = replace(read_options, text_column=[question])
-            groups = (model_options, one, report_options, text_options, scale_options)
+            groups = (model_options, one, report_options, text_options, scale_options, name_options)
             fit(inputs, folder, *groups, label_column, passage_length, excel=excel, force=force)
         return
     given = report_options.group_columns or []
@@ -98,9 +100,11 @@ def fit(
         _check_options(
             inputs, model_options, report_options, scale_options, label_column, passage_length
         )
+        name_options.check(has_topics=label_column is None)
         can_batch = (
             label_column is None
             and passage_length is None
+            and name_options.name_with is None
             and model_options.kind != ModelKind.gibbs
         )
         in_batches = scale_options.in_batches(inputs, possible=can_batch)
@@ -131,6 +135,8 @@ def fit(
             results = Analysis(model, corpus, passage_length=passage_length, **options)
 
         model.set_params(verbose=False)
+        if isinstance(results, Analysis):
+            results = name_options.applied(results, step)
         step("Writing the results")
         if isinstance(results, LargeAnalysis):
             topics = results.save(model, out, force=force)

@@ -62,6 +62,7 @@ from topicsieve.models.counting import (
     open_out_of_core,
 )
 from topicsieve.models.settings import CorrelationSettings
+from topicsieve.naming.word_lists import default_names, names_against
 from topicsieve.scores.completion import perplexity, split_tokens
 from topicsieve.storage import archive
 from topicsieve.storage.checks import (
@@ -72,7 +73,7 @@ from topicsieve.storage.checks import (
     require_texts,
 )
 from topicsieve.storage.schema import Schema, Storable
-from topicsieve.tables.topics import default_names, topic_table
+from topicsieve.tables.topics import topic_table
 
 Result = TypeVar("Result")
 FitMethod = TypeVar("FitMethod", bound=Callable[..., Any])
@@ -526,6 +527,14 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         It differs from ``components_`` in a `TopicModel`, which damps frequent words there.
         """
         return self.components_
+
+    def name_topics(self, topic_word: Floats, against: Floats, taken: Sequence[str]) -> list[str]:
+        """Make up names for new topics, unlike each other and unlike those ``taken``.
+
+        ``topic_word`` has shape (n_new, n_words). A name says what sets its topic apart from the
+        word probabilities ``against``, such as the collection's.
+        """
+        return names_against(topic_word, against, self.vocabulary_, taken)
 
     def given_names(self) -> dict[int, str]:
         """Return, by topic, the names that are not made from the topic's words, such as seeds'."""

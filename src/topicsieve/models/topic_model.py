@@ -30,9 +30,12 @@ from topicsieve.models.seed_topics import (
 )
 from topicsieve.models.settings import check_size, make_rng
 from topicsieve.models.teachers import SearchInputs, read_embeddings
+from topicsieve.naming.choosing import Namer
+from topicsieve.naming.gathering import gather_phrases
+from topicsieve.naming.phrases import Phrases
 from topicsieve.progress import progress_bar
 from topicsieve.storage.checks import check_distributions, require, require_number, require_table
-from topicsieve.tables.topics import default_names, top_words
+from topicsieve.tables.topics import top_words
 from topicsieve.themes import tuning
 from topicsieve.themes.cuts import TopicTree, measure_tree, parents
 from topicsieve.themes.inner_topics import InnerTopics, damp_frequent_words
@@ -89,6 +92,9 @@ class TopicModel(TopicEstimator):
         The tree over the inner topics, which `tree` shows as a table.
     subtopic_of_inner_ : ndarray of shape (n_inner,)
         Each inner topic's subtopic. In a large collection most subtopics are one inner topic.
+    name_phrases_ : Phrases or None
+        The phrases from which topics are named. Without texts there are none, and a name is a list
+        of top words.
     encoder_name_ : str or None
         The encoder that taught the fit, if one did.
     seeds_ : polars.DataFrame
@@ -121,12 +127,13 @@ class TopicModel(TopicEstimator):
         ),
         state=(
             "inner", "tree", "encoder_name", "seeds", "copies", "passages", "smallest_visible",
-            "above_chance",
+            "above_chance", "name_phrases",
         ),
     )  # fmt: skip
 
     inner_: InnerTopics
     tree_: TopicTree
+    name_phrases_: Phrases | None
     encoder_name_: str | None
     above_chance_: bool
 
@@ -217,6 +224,9 @@ class TopicModel(TopicEstimator):
 
         # Record what the search saw, and describe the topics.
         self.encoder_name_ = None if sources.encoder is None else sources.encoder.name
+        self.name_phrases_ = gather_phrases(
+            collection.sample, sources.texts, self.inner_, data.owners, self.n_jobs
+        )
         self.copies_ = copy_table(collection.originals)
         self.passages_ = self.inner_.passages.table(blocks, self.vocabulary_)
         self.smallest_visible_ = themes.smallest_visible
@@ -263,7 +273,7 @@ class TopicModel(TopicEstimator):
             {
                 "subtopic": np.arange(len(shares), dtype=np.int64),
                 "topic": parents(subtopic, self.inner_.topic).astype(np.int64),
-                "name": self._names(components, counts, shares),
+                "name": self._namer.subtopics(subtopic, shares, self.topic_names_),
                 "documents": documents.astype(np.int64),
                 "easy_to_miss": pl.Series(list(map(rank.get, range(len(shares)))), dtype=pl.Int64),
                 "share": shares,
@@ -351,6 +361,9 @@ class TopicModel(TopicEstimator):
         counts = self.inner_.topic_counts()
         return counts / counts.sum(axis=1, keepdims=True)
 
+    def name_topics(self, topic_word: Floats, against: Floats, taken: Sequence[str]) -> list[str]:
+        return self._namer.distributions(topic_word, against, taken)
+
     def given_names(self) -> dict[int, str]:
         return dict(self.seeds_.drop_nulls("topic").select("topic", "seed").rows())
 
@@ -433,16 +446,11 @@ class TopicModel(TopicEstimator):
         self.seeds_ = seed_table(seeds, self.tree_, self.inner_.topic)
 
     def _set_names(self) -> None:
-        names = self._names(self.components_, self.inner_.topic_counts(), self.topic_shares_)
-        given = self.given_names()
-        self.topic_names_ = [given.get(topic, name) for topic, name in enumerate(names)]
+        self.topic_names_ = self._namer.topics(self.topic_shares_, self.given_names())
 
-    def _names(self, components: Floats, counts: Floats, shares: Floats) -> list[str]:
-        """Name topics or subtopics. A topic of one word, "pay", is named by that word alone."""
-        first = np.take_along_axis(counts, components.argmax(axis=1, keepdims=True), axis=1)
-        usual = counts >= tuning.NAME_SHARE * first
-        undamped = counts / counts.sum(axis=1, keepdims=True)
-        return default_names(components * usual, self.vocabulary_, shares, undamped=undamped)
+    @property
+    def _namer(self) -> Namer:
+        return Namer(self.inner_, self.name_phrases_, self.pipeline_)
 
     def _warn_of_limits(self) -> None:
         if limit := self._search_limit():
@@ -491,6 +499,9 @@ class TopicModel(TopicEstimator):
         require_table(self.seeds_, "seeds", SEED_COLUMNS)
         require(not any(self.seeds_.drop("topic").null_count().row(0)), "its seeds are damaged")
         require(isinstance(self.encoder_name_, str | None), "its encoder's name is damaged")
+        require(isinstance(self.name_phrases_, Phrases | None), "its phrases are damaged")
+        if self.name_phrases_ is not None:
+            self.name_phrases_.check_fits(n_inner, len(self.vocabulary_))
         require_table(self.copies_, "copies", {})
         require_table(self.passages_, "passages", {"documents": pl.Int64, "words": pl.String})
         require_number(self.smallest_visible_, "smallest size", int)

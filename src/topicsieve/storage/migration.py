@@ -108,7 +108,8 @@ _ADDED_STATE: dict[str, dict[str, Any]] = {
     "curated_model": {"subtopic_documents": None},
     **dict.fromkeys(_TOPIC_MODELS, _MODEL_STATE),
     # Format 1 does not say whether the words were at chance, so no warning is given.
-    "topic_model": _MODEL_STATE | {"above_chance": True, "encoder_name": None},
+    "topic_model": _MODEL_STATE
+    | {"above_chance": True, "encoder_name": None, "name_phrases": None},
 }
 
 
