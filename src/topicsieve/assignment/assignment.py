@@ -177,8 +177,8 @@ class Assignment:
 
     @cached_property
     def in_added_topic(self) -> Bools:
-        """Whether each document belongs to a topic that was added by example."""
-        selected = np.zeros(len(self.theta), bool)
+        """Whether each document has a code that the analyst added."""
+        selected = self.model.coded(self.all_counts).any(axis=1)
         for edit in self.model.edits_:
             selected |= edit.selects(self.counts)
         return selected

@@ -521,6 +521,10 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         """Return `main_counts`, less any boilerplate that the model found, such as a footer."""
         return self.main_counts(counts)
 
+    def coded(self, counts: Counts) -> Bools:
+        """Return documents x topics: whether a code that the analyst added takes the document."""
+        return np.zeros((counts.shape[0], len(self.components_)), bool)
+
     def word_probabilities(self) -> Floats:
         """Return p(word | topic), of shape (n_topics, n_words), for predicting text.
 

@@ -31,7 +31,7 @@ _KINDS = {
     "DiscLDA": "disclda",
     "DocumentPrior": "document_prior",
     "Drop": "drop_edit",
-    "Gather": "add_edit",
+    "Gather": "code_edit",
     "HeldOut": "held_out_predictions",
     "InnerTopics": "inner_topics",
     "LDA": "lda",
@@ -195,9 +195,21 @@ def _add_word_rules(pipeline: Record) -> None:
     pipeline.state["rules"] = Record("word_rules", rules)
 
 
+def _as_code(edit: Record) -> None:
+    """Format 1 kept what it learned from a topic's examples, and listed them only in its note."""
+    old = edit.arguments
+    learned = {key: old.pop(key) for key in ("idf", "weights", "threshold")}
+    old["selector"] = Record("selector", learned | {"direction": None, "bonus": 0.0})
+    lists: dict[str, Any] = {"words": [], "examples": [], "counter_examples": []}
+    old["code"] = Record(
+        "code", lists | {"name": old.pop("name"), "description": None, "rule": None}
+    )
+
+
 # For each kind whose values have changed shape, a function that converts its record in place. The
 # records inside it are up to date by then.
 _CONVERSIONS: dict[str, Callable[[Record], None]] = {
+    "code_edit": _as_code,
     "feature_extractor": _name_vector_blocks,
     "topic_classifier": _merge_blend_into_ensemble,
     "text_pipeline": _add_word_rules,
