@@ -6,14 +6,14 @@ lower. The Viterbi algorithm finds the cuts that gain more than they cost. So a 
 subject cuts nothing, and two subjects are parted even if nothing stands between them.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.engine.inference import csr_rows
 from topicsieve.kernels.segments import best_cuts
 from topicsieve.text.tokens import offsets_of
@@ -46,53 +46,43 @@ class Pieces:
 
     Attributes
     ----------
+    distinct : polars.Series of length n_kinds
+        The different pieces, which need be counted only once.
     kinds : ndarray of shape (n_pieces,)
-        Each piece's row of ``counts``. Equal pieces are counted once.
+        Each piece's place in ``distinct``.
     offsets : ndarray of shape (n_texts + 1,)
         Where each text's pieces start, and then where the last one's end.
-    counts : sparse matrix of shape (n_kinds, n_words)
-    lengths : ndarray of shape (n_pieces,)
-        In characters.
     costs : ndarray of shape (n_pieces,)
         What a cut before each piece costs.
     """
 
+    distinct: pl.Series
     kinds: Ints
     offsets: Ints
-    counts: Counts
-    lengths: Ints
     costs: Floats
 
     @classmethod
-    def of(
-        cls, texts: pl.Series, count: Callable[[pl.Series], Counts], conjunctions: Collection[str]
-    ) -> Self:
-        """Split texts, and ``count`` the words of their pieces."""
-        texts = texts.fill_null("")
-        patterns = pl.Series([_WORD, _SENTENCE]).gather(
-            (texts.str.len_chars() > LONG_TEXT).cast(pl.UInt8)
-        )
-        lists = texts.str.extract_all(patterns)
-        pieces = lists.filter(lists.list.len() > 0).explode()
+    def of(cls, texts: pl.Series, conjunctions: Collection[str]) -> Self:
+        """Split texts, none of which is empty."""
+        is_long = (texts.str.len_chars() > LONG_TEXT).cast(pl.UInt8)
+        lists = texts.str.extract_all(pl.Series([_WORD, _SENTENCE]).gather(is_long))
+        pieces = lists.explode(empty_as_null=False)
         distinct = pieces.unique(maintain_order=True)
         numbers = pl.int_range(len(distinct), eager=True)
         kinds = pieces.replace_strict(distinct, numbers, return_dtype=pl.Int64).to_numpy().copy()
-        return cls(
-            kinds,
-            offsets_of(lists.list.len().to_numpy()),
-            count(distinct),
-            distinct.str.len_chars().to_numpy()[kinds],
-            _costs(distinct, kinds, conjunctions),
-        )
+        offsets = offsets_of(lists.list.len().to_numpy())
+        return cls(distinct, kinds, offsets, _costs(distinct, kinds, conjunctions))
 
-    def clauses(self, evidence: Floats) -> pl.DataFrame:
-        """Return each clause's ``row``, ``start`` and ``end``. A text's clauses cover all of it.
-
-        ``evidence`` is from `word_evidence`.
-        """
-        opens, words = np.zeros(len(self.kinds), bool), csr_rows(self.counts, 0, len(self.kinds))
+    def best_cuts(self, counts: Counts, evidence: Floats) -> Bools:
+        """Mark the pieces that open a clause, by the words of `distinct` and their evidence."""
+        opens, words = np.zeros(len(self.kinds), bool), csr_rows(counts, 0, len(self.distinct))
         best_cuts(self.kinds, self.offsets, words, evidence, self.costs, opens)
-        firsts, characters = np.flatnonzero(opens), offsets_of(self.lengths)
+        return opens
+
+    def spans(self, opens: Bools) -> pl.DataFrame:
+        """Return each clause's ``row``, ``start`` and ``end``, given the pieces that open one."""
+        characters = offsets_of(self.distinct.str.len_chars().to_numpy()[self.kinds])
+        firsts = np.flatnonzero(opens)
         rows = np.searchsorted(self.offsets, firsts, "right") - 1
         bounds, before = characters[np.append(firsts, len(opens))], characters[self.offsets[rows]]
         return pl.DataFrame(

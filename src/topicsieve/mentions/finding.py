@@ -108,12 +108,8 @@ def _clauses(
     model: Model, texts: pl.Series, own: pl.DataFrame, evidence: Floats, *, with_subtopics: bool
 ) -> pl.DataFrame:
     """Return the clauses of the documents in ``own``, which has their topics and subtopics."""
-    pieces = Pieces.of(
-        texts.gather(own["row"]),
-        lambda distinct: model.main_counts(model.count(distinct)),
-        conjunctions(model.pipeline_.languages_),
-    )
-    cut = pieces.clauses(evidence)
+    pieces = Pieces.of(texts.gather(own["row"]), conjunctions(model.pipeline_.languages_))
+    cut = pieces.spans(pieces.best_cuts(model.main_counts(model.count(pieces.distinct)), evidence))
     clauses = own[cut["row"]].hstack(cut["start", "end"])
     is_whole = clauses["row"].is_unique()
     if is_whole.all():
