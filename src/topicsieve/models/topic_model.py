@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any, Literal, Self
 
@@ -18,6 +19,7 @@ from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.inference import TRANSFORM_ITER, DocumentPrior
 from topicsieve.errors import InputError, warn
 from topicsieve.models.base import TOO_SMALL, FitWarning, TopicEstimator, fit_method
+from topicsieve.models.clause_search import among_clauses
 from topicsieve.models.counting import ModelInput
 from topicsieve.models.inner_fit import fit_inner_topics
 from topicsieve.models.seed_topics import (
@@ -190,14 +192,13 @@ class TopicModel(TopicEstimator):
         sources = self._sources(data, hashes, embeddings)
 
         # Gather the distinct documents, or a sample, into small groups, and join those in a tree.
-        collection = sample_collection(
-            blocks,
-            hashes,
-            lengths,
+        collect = partial(
+            sample_collection,
             pilot=lambda sample: find_themes(sample, settings, rng, n_jobs=self.n_jobs).start,
             at_least=max(settings.n_topics or 1, len(seeds)),
-            texts=sources.texts,
         )
+        collection = collect(blocks, hashes, lengths, texts=sources.texts)
+        collection, sources = among_clauses(collection, sources, collect)
         themes = self._search(collection.sample, settings, sources, rng)
 
         # Turn each group into an inner topic by EM.
