@@ -2,15 +2,11 @@
 
 from functools import cache
 
-import numpy as np
 import polars as pl
-import pytest
 from markupsafe import escape
 
 import topicsieve as ts
 from ticket_analysis import TICKETS, known_analysis, with_rows
-from topicsieve.tables.group_shares import shares_by
-from topicsieve.tables.periods import recent_trends
 
 ROWS = with_rows("")
 
@@ -77,13 +73,3 @@ def test_a_text_in_passages_has_a_subtopic_of_its_own_passages_and_its_main_topi
     assert len(texts) > len(placed) > 0.95 * len(texts)
     passages = analysis.passages().rename({"document_id": "id"})
     assert placed.join(passages, on=["id", "topic", "subtopic"], how="anti").is_empty()
-
-
-@pytest.mark.parametrize(("corrected", "fewest", "most"), [(True, 0, 4), (False, 20, 40)])
-def test_chance_rarely_gives_any_of_many_subtopics_a_trend(corrected, fewest, most):
-    rng, n_false = np.random.default_rng(0), 0
-    for _ in range(40):
-        periods, subtopics = pl.Series(rng.integers(12, size=8000)), rng.integers(400, size=8000)
-        shares = shares_by(periods, subtopics, [""] * 400)
-        n_false += any(recent_trends(shares, 400, corrected=corrected))
-    assert fewest <= n_false <= most

@@ -4,19 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import polars as pl
 
 from topicsieve.analysis.methods import title_of
 from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError, silenced, warn
+from topicsieve.findings.groups import shares_by
+from topicsieve.findings.indicators import Indicators
 from topicsieve.readers.columns import find_column
 from topicsieve.tables.dates import AmbiguousDatesError, read_dates
-from topicsieve.tables.group_shares import as_groups, shares_by
-from topicsieve.tables.periods import recent_trends, to_periods
+from topicsieve.tables.group_shares import as_groups
+from topicsieve.tables.periods import period_label, to_periods
 from topicsieve.tables.quoting import alias
+from topicsieve.tables.scales import in_order
 
 _MOST_GROUPS = 5000
+RESPONDENT = "respondent"  # The column that says whose answer a row is.
+_FEWEST_RESPONDENTS = 20  # With fewer values it holds kinds of people, such as "teacher".
 
 
 class ReportSettings(NamedTuple):
@@ -57,16 +63,21 @@ class Breakdown:
 
     Attributes
     ----------
-    groups : dict of str to Series of str
-        Each document's group, by the name of the column.
+    groups : dict of str to Series of Enum
+        Each document's group, by the name of the column. They sort in the order that they mean.
     periods : Series of dates, or None
-        The first day of each document's period.
+        The first day of each document's period. It is null if that is near-empty.
     period : str
         The length of a period, such as "month".
     date_range : str or None
         The first and last date that were read, in words.
     warnings : tuple of (str, str)
         The label and message of each warning about these columns.
+    days : Series of dates, or None
+        Each document's date.
+    owners : ndarray of shape (n_documents,), or None
+        The number of the respondent, or of the text, from which each document or passage comes.
+        None if each stands alone.
     """
 
     groups: dict[str, pl.Series]
@@ -74,59 +85,72 @@ class Breakdown:
     period: str
     date_range: str | None = None
     warnings: tuple[tuple[str, str], ...] = ()
+    days: pl.Series | None = None
+    owners: Ints | None = None
 
     @classmethod
     def of(cls, table: pl.DataFrame, source: str, settings: ReportSettings) -> Self:
         """Read the named columns of a table. ``source`` names it in messages."""
         group_columns, date_column, date_format, period, _ = settings
-        named = (_find(table, name, source) for name in group_columns)
-        read = {cells.name: as_groups(cells) for cells in named}
-        groups = {name: cells for name, (cells, _) in read.items()}
-        warnings = tuple(("groups", text) for _, messages in read.values() for text in messages)
-        for name, cells in groups.items():
-            if cells.n_unique() > _MOST_GROUPS:
+        groups, warnings = {}, []
+        for cells in (_find(table, name, source) for name in group_columns):
+            names, messages = as_groups(cells)
+            if names.n_unique() > _MOST_GROUPS:
                 raise InputError(
-                    f'The column "{name}" has {cells.n_unique():,} different values, and at most '
-                    f"{_MOST_GROUPS:,} groups can be compared; name a column with fewer."
+                    f'The column "{cells.name}" has {names.n_unique():,} different values, and at '
+                    f"most {_MOST_GROUPS:,} groups can be compared; name a column with fewer."
                 )
-        if date_column is not None:
-            dates = read_dates(_find(table, date_column, source), date_format)
-            warnings += tuple(("dates", message) for message in dates.warnings)
-            return cls(groups, *to_periods(dates.days, period), dates.describe(), warnings)
-        if date_format is not None or period != "auto":
-            raise InputError("A period or date format needs a date column (--date-column).")
-        return cls(groups, None, period, None, warnings)
+            groups[cells.name] = in_order(names, cells)
+            warnings += [("groups", message) for message in messages]
+        owners = _respondents(table)
+        if date_column is None:
+            if date_format is not None or period != "auto":
+                raise InputError("A period or date format needs a date column (--date-column).")
+            return cls(groups, None, period, None, tuple(warnings), None, owners)
+        dates = read_dates(_find(table, date_column, source), date_format)
+        periods, period = to_periods(dates.days, period)
+        messages = dates.warnings + _warn_of_near_empty(
+            dates.days.filter(periods.is_null()), period
+        )
+        warnings += [("dates", message) for message in messages]
+        return cls(groups, periods, period, dates.describe(), tuple(warnings), dates.days, owners)
 
     def take(self, rows: Ints | None) -> Self:
         """Return the same for these rows, which may repeat, or for all."""
         if rows is None:
             return self
-        groups = {name: cells.gather(rows) for name, cells in self.groups.items()}
-        periods = None if self.periods is None else self.periods.gather(rows)
-        return replace(self, groups=groups, periods=periods)
+        return replace(
+            self,
+            groups={name: cells.gather(rows) for name, cells in self.groups.items()},
+            periods=None if self.periods is None else self.periods.gather(rows),
+            days=None if self.days is None else self.days.gather(rows),
+            owners=rows if self.owners is None else self.owners[rows],
+        )
 
     def masked(self) -> Self:
         """Return the same with an `alias` for each group whose name is private."""
         groups = {}
         for name, cells in self.groups.items():
-            first_rows = cells.arg_unique()
-            values = cells.gather(first_rows).to_list()
-            groups[name] = cells.replace(values, list(map(alias, values, first_rows)))
+            first_rows = np.unique(cells.to_physical(), return_index=True)[1].tolist()
+            aliases = pl.Series(map(alias, cells.gather(first_rows), first_rows), dtype=pl.String)
+            groups[name] = aliases.cast(pl.Enum(aliases)).gather(cells.rank("dense") - 1)
         return replace(self, groups=groups)
 
     def date_facts(self) -> dict[str, str]:
         """Return the range of the dates and the number of documents without one, if any."""
-        if self.periods is None:
+        if self.days is None:
             return {}
         facts = {"Dates": f"{self.date_range}, by {self.period}"}
-        if self.periods.has_nulls():
-            facts["Without a date"] = f"{self.periods.null_count():,}"
+        if self.days.has_nulls():
+            facts["Without a date"] = f"{self.days.null_count():,}"
         return facts
 
     def by_group(self, main_topics: Ints, names: list[str]) -> pl.DataFrame | None:
         """Return the shares in each group of each column, if there is such a column."""
         tables = [
-            shares_by(cells, main_topics, names).select(pl.lit(name).alias("column"), pl.all())
+            shares_by(Indicators.of(main_topics, names), cells)
+            .select(pl.lit(name).alias("column"), pl.all())
+            .cast({"group": pl.String})
             for name, cells in self.groups.items()
         ]
         return pl.concat(tables) if tables else None
@@ -135,13 +159,34 @@ class Breakdown:
         """Return the shares in each period, named by its first day, if there are dates."""
         if self.periods is None:
             return None
-        return shares_by(self.periods, main_topics, names).rename({"group": "period"})
+        return shares_by(Indicators.of(main_topics, names), self.periods).rename(
+            {"group": "period"}
+        )
 
-    def trends(self, main_topics: Ints, n_topics: int, *, corrected: bool = False) -> pl.Series:
-        """Return the `recent_trends` of topics or subtopics. This needs dates."""
-        assert self.periods is not None
-        shares = shares_by(self.periods, main_topics, [""] * n_topics)
-        return pl.Series(recent_trends(shares, n_topics, corrected=corrected), dtype=pl.String)
+
+def _respondents(table: pl.DataFrame) -> Ints | None:
+    """Number the respondents, if a column names them. A blank cell is one of its own."""
+    name = next((name for name in table.columns if name.casefold() == RESPONDENT), None)
+    if name is None or table[name].dtype.is_nested():
+        return None
+    cells = table[name].cast(pl.String).str.strip_chars().replace("", None)
+    if cells.n_unique() < _FEWEST_RESPONDENTS:
+        return None
+    numbers = cells.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    return np.where(numbers > 0, numbers - 1, numbers.max() + np.cumsum(numbers == 0) - 1)
+
+
+def _warn_of_near_empty(days: pl.Series, period: str) -> list[str]:
+    """Warn of the dates that are set aside with their periods, and return the message, if any."""
+    if not days.count():
+        return []
+    example = period_label(days.drop_nulls().sort()[-1], period, in_text=True)
+    message = (
+        f'In the column "{days.name}", {days.count():,} of the dates lie in {period}s that hold '
+        f"hardly any others, such as {example}. Their rows are left out of the shares over time."
+    )
+    warn(message)
+    return [message]
 
 
 def column(corpus: Corpus, name: str) -> pl.Series:

@@ -11,9 +11,14 @@ from topicsieve.arrays import Floats, Ints
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals
 from topicsieve.curation.curated_model import CuratedModel
+from topicsieve.findings.decision import Tests
+from topicsieve.findings.groups import group_tests
+from topicsieve.findings.indicators import Indicators, find_clusters
+from topicsieve.findings.report_tables import Findings
+from topicsieve.findings.summary import findings_table, group_table, period_table, with_trends
+from topicsieve.findings.trends import time_tests
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
-from topicsieve.report.topic_page import Findings
 from topicsieve.tables.dendrogram import Dendrogram, dendrogram
 from topicsieve.tables.group_shares import category_sizes
 from topicsieve.tables.quoting import mask_columns, mask_list
@@ -51,12 +56,18 @@ def gather_findings(
     Findings
     """
     model, is_sample = assignment.model, len(assignment.corpus) < len(totals.main)
-    topics = _topic_columns(assignment, totals, breakdown, stability)
-    names, words = topics["name"].to_list(), _word_table(model, totals)
+    topics = _topic_columns(assignment, totals, stability)
+    subtopics, words = _subtopic_columns(assignment, totals), _word_table(model, totals)
+    unit = "document" if assignment.source_rows is None else "passage"
+    indicators, masked = _indicators(totals, breakdown, topics, subtopics, unit), breakdown.masked()
+    found = findings_table(indicators, all_tests(indicators, masked))
+    if breakdown.periods is not None:
+        topics = with_trends(topics, found, "topic")
+        subtopics = None if subtopics is None else with_trends(subtopics, found, "subtopic")
     warnings = find_warnings(
         topics, assignment.similarity, assignment.cohesion, words, _lost_documents(assignment)
     )
-    subtopics, quoted = _subtopic_columns(assignment, totals, breakdown), []
+    quoted = []
     if subtopics is not None:
         source = subtopic_sample or assignment
         quoted = subtopic_examples(source, subtopics, 1, 0, is_sample=is_sample)
@@ -64,8 +75,10 @@ def gather_findings(
     return Findings(
         title=mask(title),
         n_documents=len(totals.main),
-        unit="document" if assignment.source_rows is None else "passage",
+        unit=unit,
         topics=topics,
+        found=found,
+        indicators=indicators,
         categories=category_sizes(topics),
         words=mask_columns(words, "word"),
         examples=topic_examples(assignment, is_sample=is_sample),
@@ -75,15 +88,43 @@ def gather_findings(
         subtopic_examples=quoted,
         similarity=assignment.similarity,
         tree=topic_dendrogram(model, assignment.similarity),
-        groups=breakdown.masked().by_group(totals.main, names),
-        periods=breakdown.by_period(totals.main, names),
+        groups=group_table(indicators, masked.groups, found),
+        periods=period_table(indicators, breakdown.periods),
         period=breakdown.period,
         methods=methods.topic_record(assignment, totals, breakdown.date_facts()),
     )
 
 
+def _indicators(
+    totals: Totals,
+    breakdown: Breakdown,
+    topics: pl.DataFrame,
+    subtopics: pl.DataFrame | None,
+    unit: str,
+) -> Indicators:
+    owners = np.arange(len(totals.main)) if breakdown.owners is None else breakdown.owners
+    return Indicators.of(
+        totals.main,
+        topics["name"].to_list(),
+        subtopics=None if subtopics is None else (totals.subtopics, subtopics),
+        clusters=find_clusters(owners, np.zeros(len(owners), np.uint64)),
+        unit=unit,
+    )
+
+
+def all_tests(indicators: Indicators, breakdown: Breakdown) -> list[Tests]:
+    """Make every test of the report. They share one budget, so none is decided elsewhere."""
+    tests = []
+    if breakdown.days is not None and breakdown.periods is not None:
+        days = breakdown.days.set(breakdown.periods.is_null(), None)
+        tests += time_tests(indicators, days, breakdown.period, breakdown.groups)
+    for name, groups in breakdown.groups.items():
+        tests += group_tests(indicators, name, groups)
+    return tests
+
+
 def _topic_columns(
-    assignment: Assignment, totals: Totals, breakdown: Breakdown, stability: dict[str, float]
+    assignment: Assignment, totals: Totals, stability: dict[str, float]
 ) -> pl.DataFrame:
     """Return the model's table of topics, with what these documents show of each.
 
@@ -102,14 +143,10 @@ def _topic_columns(
     if stability:
         scores = [stability.get(key) for key in model.topic_keys()]
         table = table.with_columns(stability=pl.Series(scores, dtype=pl.Float64))
-    if breakdown.periods is not None:
-        table = table.with_columns(trend=breakdown.trends(totals.main, len(table)))
     return mask_columns(table, "name", "category", "words", "frequent_words")
 
 
-def _subtopic_columns(
-    assignment: Assignment, totals: Totals, breakdown: Breakdown
-) -> pl.DataFrame | None:
+def _subtopic_columns(assignment: Assignment, totals: Totals) -> pl.DataFrame | None:
     """Return the same for subtopics.csv, if the model has subtopics."""
     if (table := assignment.subtopic_table) is None:
         return None
@@ -124,9 +161,6 @@ def _subtopic_columns(
         easy_to_miss="easy_to_miss",
         words="words",
     )
-    if breakdown.periods is not None:
-        trends = breakdown.trends(totals.subtopics, len(table), corrected=True)
-        table = table.with_columns(trend=trends)
     return mask_columns(table, "name", "topic_name", "words")
 
 

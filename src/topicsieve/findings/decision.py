@@ -6,8 +6,8 @@ of the parts. Unlike one procedure over all tests, this keeps a hundred true dif
 groups from lowering the bar for a trend.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -58,6 +58,19 @@ class Tests(NamedTuple):
     question: str
     per_item: int
     candidates: pl.DataFrame
+
+    @classmethod
+    def of(
+        cls,
+        question: str,
+        per_item: int,
+        table: pl.DataFrame,
+        sentence: Callable[[dict[str, Any]], str],
+    ) -> Self:
+        """Give each row of a table its sentence, and keep the columns of `CANDIDATE`."""
+        sentences = pl.Series(map(sentence, table.iter_rows(named=True)), dtype=pl.String)
+        table = table.with_columns(sentence=sentences)
+        return cls(question, per_item, table.select(name for name in CANDIDATE if name in table))
 
 
 def decide(indicators: Indicators, tests: Sequence[Tests]) -> pl.DataFrame:

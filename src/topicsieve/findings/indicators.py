@@ -96,6 +96,11 @@ class Indicators:
             self, matrix=self.matrix[rows], counted=self.counted[rows], clusters=self.clusters[rows]
         )
 
+    def of_topics(self) -> Self:
+        """Return the same without the subtopics, which come last."""
+        items = self.items.filter(level="topic")
+        return replace(self, matrix=self.matrix[:, : len(items)], items=items)
+
     @cached_property
     def in_cluster(self) -> Ints:
         """The rows that share their cluster with another."""

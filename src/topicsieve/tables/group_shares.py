@@ -1,20 +1,20 @@
-"""How large each topic is within groups of documents, with intervals."""
+"""Groups of documents: their names, the interval of a share, and the sizes of categories."""
 
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Floats, Ints
+from topicsieve.arrays import Array, Floats
 from topicsieve.errors import warn
 from topicsieve.text.masking import mask
 
 BLANK_GROUP = "(blank)"
-_Z = 1.959964  # Leaves 2.5% of a normal distribution on either side.
+Z_95 = 1.959964  # Leaves 2.5% of a normal distribution on either side.
 
 
-def wilson_interval(hits: Ints, totals: Ints) -> tuple[Floats, Floats]:
+def wilson_interval(hits: Array, totals: Array) -> tuple[Floats, Floats]:
     """Return 95% intervals of proportions. Wilson's stay sound for counts near zero."""
-    centre = (hits + _Z**2 / 2) / (totals + _Z**2)
-    reach = _Z * np.sqrt(hits * (totals - hits) / totals + _Z**2 / 4) / (totals + _Z**2)
+    centre = (hits + Z_95**2 / 2) / (totals + Z_95**2)
+    reach = Z_95 * np.sqrt(hits * (totals - hits) / totals + Z_95**2 / 4) / (totals + Z_95**2)
     return np.where(hits > 0, centre - reach, 0.0), np.where(hits < totals, centre + reach, 1.0)
 
 
@@ -50,37 +50,8 @@ def _in_one_spelling(cells: pl.Series) -> tuple[pl.Series, list[str]]:
     return text.replace(others["cell"], others["usual"]), messages
 
 
-def shares_by(groups: pl.Series, main_topics: Ints, names: list[str]) -> pl.DataFrame:
-    """Return a row for each group and topic, in the order of both.
-
-    ``share`` is ``documents``, those of the group whose main topic it is, over ``total``, those
-    of the group that have a topic. ``low`` and ``high`` bound its 95% interval. Rows whose group
-    is null are left out.
-    """
-    counted = groups.is_not_null().to_numpy() & (main_topics >= 0)
-    groups = groups.filter(counted)
-    values = groups.unique().sort()
-    cells = (groups.rank("dense").to_numpy().astype(np.int64) - 1) * len(names)
-    hits = np.bincount(cells + main_topics[counted], minlength=len(values) * len(names))
-    totals = np.repeat(hits.reshape(-1, len(names)).sum(axis=1), len(names))
-    low, high = wilson_interval(hits, totals)
-    topics = np.tile(np.arange(len(names)), len(values))
-    return pl.DataFrame(
-        {
-            "group": values.gather(np.repeat(np.arange(len(values)), len(names))),
-            "topic": topics,
-            "name": pl.Series(names).gather(topics),
-            "documents": hits,
-            "total": totals,
-            "share": hits / totals,
-            "low": low,
-            "high": high,
-        }
-    )
-
-
 def category_sizes(topics: pl.DataFrame) -> pl.DataFrame | None:
-    """Return each category's topics, documents, and share with its interval, the largest first."""
+    """Return each category's topics, documents, and share, the largest first."""
     if "category" not in topics:
         return None
     members = topics.drop_nulls("category").sort("documents", descending=True, maintain_order=True)

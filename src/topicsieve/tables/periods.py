@@ -1,71 +1,56 @@
-"""Periods of time: choosing their length, naming them, and finding trends over them."""
+"""Periods of time: choosing their length, setting near-empty ones aside, and naming them."""
 
 from datetime import date
 
-import numpy as np
 import polars as pl
-from scipy.stats import hypergeom
 
 from topicsieve.errors import InputError
-from topicsieve.tables.group_shares import wilson_interval
 
 PERIODS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}
 # The automatic period is the shortest that gives at most _MOST_PERIODS periods with a mean of
 # _DOCUMENTS_PER_PERIOD documents. Shorter periods show more detail, with wider intervals.
 _MOST_PERIODS = 40
 _DOCUMENTS_PER_PERIOD = 100
-# Least ratio of two shares for a trend. In a large collection, far smaller changes are
-# statistically significant but of no interest.
-_TREND_RATIO = 1.5
-_FALSE_TRENDS = 0.05  # The chance that any subtopic at all is given a trend by accident.
+# A period is near-empty with fewer documents than this, and than this share of those in a typical
+# document's period. It most often comes from a mistyped date, and its shares are noise.
+_FEW_DOCUMENTS, _FEW_SHARE = 10, 0.1
 
 
 def to_periods(dates: pl.Series, period: str = "auto") -> tuple[pl.Series, str]:
-    """Return the first day of each date's period, and the period's name."""
+    """Return the first day of each date's period, or null if it is near-empty, and their name."""
     if period == "auto":
         most = min(_MOST_PERIODS, max(6, dates.count() // _DOCUMENTS_PER_PERIOD))
-        # Months of first days, or years of them, need no finer period than that.
-        finest = "month" if (dates.dt.day() == 1).all() else "day"
-        finest = "year" if (dates.dt.ordinal_day() == 1).all() else finest
-        fitting = (
-            name
-            for name, step in list(PERIODS.items())[list(PERIODS).index(finest) :]
-            if dates.dt.truncate(step).drop_nulls().n_unique() <= most
-        )
+        names = possible_periods(dates)
+        fitting = (name for name in names if _starts(dates, name).drop_nulls().n_unique() <= most)
         period = next(fitting, "year")
     if period not in PERIODS:
         raise InputError(f'There is no period "{period}"; choose from {", ".join(PERIODS)}.')
-    return dates.dt.truncate(PERIODS[period]), period
+    return _starts(dates, period), period
 
 
-def period_label(start: date, period: str) -> str:
-    """Return a period's name as people write it, such as "Sep 2025"."""
+def possible_periods(dates: pl.Series) -> list[str]:
+    """Return the lengths of period, the shortest first, less those finer than the dates are."""
+    finest = "month" if (dates.dt.day() == 1).all() else "day"
+    finest = "year" if (dates.dt.ordinal_day() == 1).all() else finest
+    return list(PERIODS)[list(PERIODS).index(finest) :]
+
+
+def _starts(dates: pl.Series, period: str) -> pl.Series:
+    start = pl.lit(dates).dt.truncate(PERIODS[period])
+    starts = pl.select(start=start).with_columns(size=pl.count("start").over("start"))
+    size = pl.col("size")
+    least = (_FEW_SHARE * size.filter(size > 0).median()).clip(upper_bound=_FEW_DOCUMENTS)
+    return starts.select(pl.when(size >= least).then("start")).to_series().alias(dates.name)
+
+
+def last_day(starts: pl.Series, period: str) -> pl.Series:
+    """Return the last day of each period."""
+    return starts.dt.offset_by(PERIODS[period]).dt.offset_by("-1d")
+
+
+def period_label(start: date, period: str, *, in_text: bool = False) -> str:
+    """Return a period's name as people write it, such as "Sep 2025", on an axis or ``in_text``."""
     if period == "quarter":
         return f"Q{(start.month + 2) // 3} {start.year}"
-    return {"year": f"{start:%Y}", "month": f"{start:%b %Y}"}.get(
-        period, f"{start.day} {start:%b %Y}"
-    )
-
-
-def recent_trends(
-    periods: pl.DataFrame, n_topics: int, *, corrected: bool = False
-) -> list[str | None]:
-    """Call each topic "rising", "falling" or None, from a table of `shares_by` periods.
-
-    The last quarter of the periods is compared with those before. The two intervals must not
-    overlap, and one share must be at least 1.5 times the other. With ``corrected``, which is for
-    hundreds of subtopics, Fisher's exact test must also pass with Bonferroni's correction.
-    """
-    hits = periods["documents"].to_numpy().reshape(-1, n_topics)
-    if len(hits) < 2:
-        return [None] * n_topics
-    cut = len(hits) - max(1, len(hits) // 4)
-    counts = np.array([hits[:cut].sum(axis=0), hits[cut:].sum(axis=0)])
-    totals = counts.sum(axis=1, keepdims=True)
-    low, high = wilson_interval(counts, totals)
-    shares = counts / totals
-    larger = (low > high[::-1]) & (shares >= _TREND_RATIO * shares[::-1])
-    if corrected:
-        p_values = hypergeom.sf(counts - 1, totals.sum(), counts.sum(axis=0), totals)
-        larger &= 2 * p_values * n_topics < _FALSE_TRENDS
-    return ["rising" if late else "falling" if early else None for early, late in larger.T]
+    day = f"{'the week of ' * (in_text and period == 'week')}{start.day} {start:%b %Y}"
+    return {"year": f"{start:%Y}", "month": f"{start:%b %Y}"}.get(period, day)

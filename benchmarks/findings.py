@@ -1,0 +1,137 @@
+"""False findings, power and coverage: topics are fitted once, and groups and dates simulated."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+import topicsieve as ts
+from benchmarks.harness import THREADS, texts
+from topicsieve.analysis.breakdown import Breakdown
+from topicsieve.analysis.findings import all_tests
+from topicsieve.findings.groups import shares_by
+from topicsieve.findings.summary import findings_table
+from topicsieve.tables.periods import to_periods
+
+# Corpus, and the length of its passages. Tweets have many copies.
+CASES = [
+    ("huffpost", None),
+    ("bills117", None),
+    ("reuters", None),
+    ("crisis_tweets", None),
+    ("cfpb_loan_issues", 40),
+    ("bbc", 40),
+]
+RUNS, N_DOCUMENTS, BURST = 200, 10_000, 25
+YEAR = np.arange("2025-01-01", "2026-01-01", dtype="datetime64[D]")
+UNEVEN = np.arange(1, 13) ** -1.5 / np.sum(np.arange(1, 13) ** -1.5)
+
+
+@cache
+def fitted(corpus, passage_length):
+    model = ts.TopicModel(random_state=0, n_jobs=THREADS)
+    analysis = ts.Analysis(model, texts(corpus), passage_length=passage_length)
+    indicators = analysis._findings.indicators
+    return indicators.take(indicators.counted)
+
+
+def random_groups(rng, n):
+    return {"a": rng.choice(len(UNEVEN), n, p=UNEVEN), "b": rng.integers(5, size=n)}
+
+
+def findings(indicators, days, groups):
+    """The findings of a report with these days and groups, one for each row."""
+    days = pl.Series(days)
+    groups = {name: pl.Series(cells).cast(pl.String) for name, cells in groups.items()}
+    breakdown = Breakdown(groups, *to_periods(days), days=days)
+    return findings_table(indicators, all_tests(indicators, breakdown))
+
+
+def false_findings():
+    print(
+        f"Reports with any finding, of {RUNS} with a random date and two random groups a document."
+    )
+    for case in CASES:
+        indicators, rng = fitted(*case), np.random.default_rng(0)
+        clusters, n_false = indicators.clusters, 0
+        for _ in range(RUNS):
+            n = clusters.max() + 1
+            groups = {name: cells[clusters] for name, cells in random_groups(rng, n).items()}
+            n_false += len(findings(indicators, rng.choice(YEAR, n)[clusters], groups)) > 0
+        print(f"{case[0]}, {indicators.unit}s: {n_false / RUNS:.1%}", flush=True)
+
+
+def drawn(indicators, rng, item, n_with):
+    """N_DOCUMENTS independent documents, of which the first ``n_with`` have the item."""
+    has_item = indicators.matrix[:, item].toarray()[:, 0] > 0
+    rows = np.append(
+        rng.choice(np.flatnonzero(has_item), n_with),
+        rng.choice(np.flatnonzero(~has_item), N_DOCUMENTS - n_with),
+    )
+    return replace(indicators.take(rows), clusters=np.arange(N_DOCUMENTS))
+
+
+def doubling(indicators, rng, share, groups):
+    """Whether a topic with this share of all documents, twice as common at the end, is rising."""
+    topic = rng.choice(indicators.items.filter(level="topic", basis="main")["item"])
+    n_with, days = round(share * N_DOCUMENTS), rng.choice(YEAR, N_DOCUMENTS)
+    weights = np.where(np.datetime64("2025-10-01") <= YEAR, 2, 1)
+    days[:n_with] = rng.choice(YEAR, n_with, p=weights / weights.sum())
+    found = findings(drawn(indicators, rng, topic, n_with), days, groups)
+    found = found.filter(level="topic", basis="main", topic=topic).filter(pl.col("until").is_null())
+    return found["kind"].is_in(["rising", "burst"]).any()
+
+
+def burst(indicators, rng, groups):
+    """Whether BURST documents of a subtopic, all in one month, are found as that month's burst."""
+    sizes = indicators.matrix.getnnz(axis=0) * N_DOCUMENTS / len(indicators.counted)
+    eligible = indicators.items.filter(sizes >= BURST, level="subtopic")
+    item = eligible.row(rng.integers(len(eligible)), named=True)
+    month, days = np.datetime64("2025-01") + rng.integers(12), rng.choice(YEAR, N_DOCUMENTS)
+    days[:BURST] = rng.choice(YEAR[YEAR.astype("datetime64[M]") == month], BURST)
+    found = findings(drawn(indicators, rng, item["item"], int(sizes[item["item"]])), days, groups)
+    found = found.filter(pl.col("kind").is_in(["rising", "burst"]), subtopic=item["subtopic"])
+    start, end = (month + np.arange(2)).astype("datetime64[D]").tolist()
+    return len(found.filter(pl.col("since") < end, pl.col("until").fill_null(end) >= start)) > 0
+
+
+def power():
+    print(f"Found, of {RUNS} runs with dates alone / with two random group columns too.")
+    changes = {
+        "2% that becomes 4%": lambda *given: doubling(given[0], given[1], 0.025, given[2]),
+        "2% in all that doubles": lambda *given: doubling(given[0], given[1], 0.02, given[2]),
+        "burst": burst,
+    }
+    for corpus, _ in CASES[:3]:
+        indicators, rng = fitted(corpus, None), np.random.default_rng(0)
+        for name, is_found in changes.items():
+            alone, grouped = (
+                np.mean([is_found(indicators, rng, groups) for _ in range(RUNS)])
+                for groups in ({}, random_groups(rng, N_DOCUMENTS))
+            )
+            print(f"{corpus}, {name}: {alone:.0%} / {grouped:.0%}", flush=True)
+
+
+def coverage():
+    print("95% intervals that hold the corpus's share, in groups of 50 to 1,000 drawn documents.")
+    sizes = np.array([50, 200, 1000])
+    for case in CASES:
+        indicators, rng = fitted(*case).of_topics(), np.random.default_rng(0)
+        truth = indicators.matrix.getnnz(axis=0) / len(indicators.counted)
+        members = pl.DataFrame({"cluster": indicators.clusters}).with_row_index()
+        covered = []
+        for _ in range(RUNS):
+            chosen = rng.choice(members["cluster"].unique().sort(), sizes.sum())
+            sample = pl.DataFrame({"cluster": chosen, "group": np.repeat(sizes, sizes)})
+            sample = sample.with_row_index("draw").join(members, "cluster", maintain_order="left")
+            rows = indicators.take(sample["index"].to_numpy())
+            rows = replace(rows, clusters=sample["draw"].to_numpy().astype(int))
+            bounds = shares_by(rows, sample["group"])["low", "high"].to_numpy().T
+            low, high = bounds.reshape(2, len(sizes), -1)
+            covered.append(((low <= truth) & (truth <= high)).mean(axis=1))
+        shown = ", ".join(f"{n}: {p:.1%}" for n, p in zip(sizes, np.mean(covered, 0), strict=True))
+        print(f"{case[0]}, {indicators.unit}s. {shown}", flush=True)
+
+
+COMPARISONS = [false_findings, power, coverage]

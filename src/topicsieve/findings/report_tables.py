@@ -1,0 +1,35 @@
+"""All that a report on topics shows, as tables."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from topicsieve.arrays import Floats
+from topicsieve.findings.indicators import Indicators
+from topicsieve.tables.dendrogram import Dendrogram
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The tables that a report shows, already masked. Most have a column ``topic``."""
+
+    title: str
+    n_documents: int
+    unit: str  # What is counted: "document" or "passage".
+    topics: pl.DataFrame  # name, documents, coherence, and perhaps category, trend and stability.
+    found: pl.DataFrame  # The `findings_table`.
+    indicators: Indicators  # What it was found in. They are not shown.
+    categories: pl.DataFrame | None
+    words: pl.DataFrame  # word, documents, elsewhere.
+    examples: list[dict[str, Any]]  # kind, id, label, pieces.
+    warnings: pl.DataFrame  # warning, message. The topic is null for the whole model.
+    input_warnings: list[tuple[str, str]]  # Label and message.
+    subtopics: pl.DataFrame | None  # subtopic, name, documents, easy_to_miss, words, perhaps trend.
+    subtopic_examples: list[dict[str, Any]]  # As ``examples``, but by ``subtopic``.
+    similarity: Floats
+    tree: Dendrogram
+    groups: pl.DataFrame | None
+    periods: pl.DataFrame | None
+    period: str
+    methods: dict[str, dict[str, str]]
