@@ -136,6 +136,17 @@ class Breakdown:
             groups[name] = aliases.cast(pl.Enum(aliases)).gather(cells.rank("dense") - 1)
         return replace(self, groups=groups)
 
+    def with_real_names(self, shares: pl.DataFrame) -> pl.DataFrame:
+        """Undo `masked` in a table that has ``column`` and ``group``."""
+        group = pl.col("group")
+        for name, aliases in self.masked().groups.items():
+            old, new = (
+                cells.unique().sort().cast(pl.String) for cells in (aliases, self.groups[name])
+            )
+            real = pl.when(pl.col("column") == name).then(group.replace(old, new)).otherwise(group)
+            shares = shares.with_columns(real)
+        return shares
+
     def date_facts(self) -> dict[str, str]:
         """Return the range of the dates and the number of documents without one, if any."""
         if self.days is None:
