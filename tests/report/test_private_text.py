@@ -46,7 +46,9 @@ def test_only_the_users_own_rows_hold_private_text(tmp_path, tokenizer, passage_
     analysis.save(tmp_path / "results")
 
     for name in ("report.html", "topics.csv", "groups.csv", "categories.csv"):
-        assert not TRACES.findall((tmp_path / "results" / name).read_text("utf-8")), name
+        # The digits of a share may by chance be those of a card.
+        written = re.sub(r",0\.\d+", ",", (tmp_path / "results" / name).read_text("utf-8"))
+        assert not TRACES.findall(written), name
     assert not TRACES.findall(cells(analysis.examples()) + analysis._repr_html_())
     assert not TRACES.findall(analysis.model._repr_html_())
     assert analysis.documents()[:, : SIGNED.width].equals(corpus.table)

@@ -9,7 +9,7 @@ from topicsieve.analysis.examples import Example, example_table, subtopic_exampl
 from topicsieve.analysis.folder import CATEGORIES, GROUPS, PERIODS, SUBTOPICS, TOPICS
 from topicsieve.arrays import Floats, Ints
 from topicsieve.assignment.assignment import Assignment
-from topicsieve.assignment.totals import Totals
+from topicsieve.assignment.totals import Totals, mention_columns
 from topicsieve.curation.curated_model import CuratedModel
 from topicsieve.findings.decision import Tests
 from topicsieve.findings.groups import group_tests
@@ -106,8 +106,10 @@ def _indicators(
     return Indicators.of(
         totals.main,
         topics["name"].to_list(),
+        mentions=totals.mentions,
         subtopics=None if subtopics is None else (totals.subtopics, subtopics),
-        clusters=find_clusters(owners, np.zeros(len(owners), np.uint64)),
+        subtopic_mentions=None if subtopics is None else totals.subtopic_mentions(len(subtopics)),
+        clusters=find_clusters(owners, totals.fingerprints),
         unit=unit,
     )
 
@@ -136,6 +138,7 @@ def _topic_columns(
     table = model.topics(N_WORDS).with_columns(
         share=totals.share_totals / max(totals.share_totals.sum(), 1e-30),
         documents=totals.sizes.astype(np.int64),
+        **mention_columns(totals.mentions, totals.main),
         coherence=top_word_coherence(
             model.components_, model.vocabulary_, model.topic_shares_, assignment.counts
         ),
@@ -158,6 +161,7 @@ def _subtopic_columns(assignment: Assignment, totals: Totals) -> pl.DataFrame | 
         topic_name=pl.Series(assignment.model.topic_names_).gather(table["topic"]),
         documents=sizes,
         share_of_topic=sizes / np.maximum(totals.sizes[table["topic"].to_numpy()], 1),
+        **mention_columns(totals.subtopic_mentions(len(table)), totals.subtopics),
         easy_to_miss="easy_to_miss",
         words="words",
     )

@@ -23,7 +23,7 @@ class Indicators:
     Attributes
     ----------
     matrix : sparse matrix of shape (n_rows, n_items)
-        1 where a row has the item. An item is a main topic, a mentioned topic or a subtopic.
+        1 where a row has the item. An item is a topic or a subtopic, as main or as mentioned.
     items : polars.DataFrame of n_items rows
         Each one's ``item`` (its column), ``level`` ("topic" or "subtopic"), ``basis`` ("main" or
         "mention"), ``topic``, ``subtopic`` and ``name``.
@@ -49,6 +49,7 @@ class Indicators:
         *,
         mentions: Counts | None = None,
         subtopics: tuple[Ints, pl.DataFrame] | None = None,
+        subtopic_mentions: Counts | None = None,
         clusters: Ints | None = None,
         unit: str = "document",
     ) -> Self:
@@ -63,6 +64,7 @@ class Indicators:
         mentions : sparse matrix of shape (n_rows, n_topics), optional
         subtopics : (ndarray of shape (n_rows,), polars.DataFrame), optional
             Each row's subtopic or -1, and each subtopic's ``topic`` and masked ``name``.
+        subtopic_mentions : sparse matrix of shape (n_rows, n_subtopics), optional
         clusters : ndarray of shape (n_rows,), optional
             By default all rows are independent.
         unit : str, default "document"
@@ -77,7 +79,10 @@ class Indicators:
         if subtopics is not None:
             numbers, table = subtopics
             table = table.select("topic", subtopic=pl.int_range(pl.len()), name="name")
-            blocks["subtopic", "main"] = one_hot(numbers, len(table)), table.cast(topics.schema)
+            table = table.cast(topics.schema)
+            blocks["subtopic", "main"] = one_hot(numbers, len(table)), table
+            if subtopic_mentions is not None:
+                blocks["subtopic", "mention"] = subtopic_mentions, table
         items = pl.concat(
             table.select(pl.lit(level).alias("level"), pl.lit(basis).alias("basis"), pl.all())
             for (level, basis), (_, table) in blocks.items()

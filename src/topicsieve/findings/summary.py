@@ -47,7 +47,11 @@ def _repeats() -> pl.Expr:
     )
     in_its_burst = kind.is_in(["burst", "rising"]) & since.is_between(start, end.fill_null(since))
     mirrored = (kind == "below") & (kind == "above").any().over("item", "column")
-    return (~is_main & (same | in_its_burst.fill_null(False))) | mirrored
+    by_main = (
+        (pl.col("basis") == "main").any().over("topic", "subtopic", "question", "column", "group")
+    )
+    echo = (~is_main & (same | in_its_burst.fill_null(False))) | mirrored
+    return echo | ((pl.col("basis") == "mention") & by_main)
 
 
 def with_trends(table: pl.DataFrame, findings: pl.DataFrame, level: str) -> pl.DataFrame:
