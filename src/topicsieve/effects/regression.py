@@ -1,0 +1,179 @@
+"""Linear regressions of many topics on one design, with errors that hold for few clusters.
+
+statsmodels fits them. Its own clustered errors (CR1) are far too small where clusters are few or
+unequal, so the sandwich is Bell and McCaffrey's (CR2), with Satterthwaite's degrees of freedom.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse, special
+
+from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.findings.indicators import one_hot
+
+_TINY = 1e-8
+_TOPICS_AT_ONCE = 64  # Bounds the dense copy of the topics' columns.
+
+
+class Estimates(NamedTuple):
+    """Arrays of shape (n_topics, n_contrasts). All but ``estimate`` may be NaN."""
+
+    estimate: Floats
+    std_error: Floats
+    low: Floats
+    high: Floats
+    df: Floats
+    p_value: Floats
+
+
+class _Moments(NamedTuple):
+    """For each topic. They are NaN for one that is the same in all documents."""
+
+    variance: Floats  # Of the residuals.
+    slope: Floats  # How the variance grows with the mean: the third cumulant over the second.
+    kurtosis: Floats
+    agreement: Floats  # The residuals' intraclass correlation.
+
+
+class _Calibration(NamedTuple):
+    """What the design alone says of a contrast, if errors were independent and of variance 1."""
+
+    scale: Any  # The factor that makes the sandwich unbiased.
+    df: Any
+    variance: Any
+    skew: Any  # Of the documents' parts in the estimate: the sum of cubes over that of squares.
+    documents: Any  # How many effectively share in the variance.
+    pairs: Any  # The design effect, if the documents of a cluster agreed fully.
+
+
+def redundant_columns(design: Floats) -> Bools:
+    """Mark the columns that follow from those before them."""
+    lengths = np.maximum(np.linalg.norm(design, axis=0), 1e-300)
+    return np.abs(np.diag(np.linalg.qr(design / lengths, mode="r"))) < _TINY
+
+
+class Regression:
+    """Weighted least squares for each column of ``responses``.
+
+    Parameters
+    ----------
+    design : ndarray of shape (n_documents, n_terms)
+        Of full rank.
+    responses : ndarray or sparse matrix of shape (n_documents, n_topics)
+    weights : ndarray of shape (n_documents,)
+        Positive sampling weights, of any scale.
+    clusters : ndarray of shape (n_documents,)
+        Numbers from 0, without gaps. Documents of different clusters are independent.
+    """
+
+    def __init__(
+        self, design: Floats, responses: Floats | Counts, weights: Floats, clusters: Ints
+    ) -> None:
+        from statsmodels.regression.linear_model import WLS
+
+        self._weights = weights = weights / weights.mean()
+        self._by_cluster = one_hot(clusters, clusters.max() + 1).T.tocsr()
+        # All is worked out on an orthonormal basis of the weighted design, so no unit matters.
+        roots = np.sqrt(weights)[:, None]
+        self._basis, self._triangle = np.linalg.qr(design * roots)
+        self._adjusted, self._within_one = _leverage_adjusted(self._basis, clusters)
+        coefficients, meats, moments = [], [], []
+        for start in range(0, responses.shape[1], _TOPICS_AT_ONCE):
+            block = responses[:, start : start + _TOPICS_AT_ONCE]
+            block = np.asarray(block.toarray() if sparse.issparse(block) else block, np.float64)
+            fit = WLS(block, self._basis / roots, weights).fit()
+            coefficients.append(fit.params.reshape(design.shape[1], -1).T)
+            residuals = block - self._basis / roots @ coefficients[-1].T
+            for column in (residuals * roots).T:
+                own = self._basis * column[:, None]
+                scores = self._by_cluster @ (self._adjusted * column[:, None])
+                meats.append([scores.T @ scores, own.T @ own])
+            moments.append(self._topic_moments(block, residuals))
+        self._coefficients, self._meats = np.vstack(coefficients), np.array(meats)
+        self._moments = np.hstack(moments)
+
+    def estimates(self, contrasts: Floats) -> Estimates:
+        """Estimate linear combinations of the coefficients, with 95% intervals.
+
+        A rare topic has little variance just where it has few documents, so a symmetric interval
+        would call its absence from a small group certain. As in Wilson's interval, the variance is
+        therefore taken at each value that is tested. One that rests on a single cluster has none.
+
+        Parameters
+        ----------
+        contrasts : ndarray of shape (n_contrasts, n_terms)
+        """
+        directions = linalg.solve_triangular(self._triangle, contrasts.T, trans="T").T
+        design = _Calibration(*np.array([self._calibration(one) for one in directions]).T)
+        topic = _Moments(*self._moments[:, :, None])
+        estimate = self._coefficients @ directions.T
+        clustered, unclustered = np.sum(directions @ self._meats * directions, axis=3).swapaxes(
+            0, 1
+        )
+        sandwich = np.where(topic.variance > 0, design.scale * np.maximum(clustered, 0), np.nan)
+        # Where a few documents decide the sandwich, it is raised towards that of equal errors.
+        deciding = design.documents / topic.kurtosis
+        shortfall = np.maximum(topic.variance * design.variance - unclustered, 0)
+        variance = sandwich + shortfall / (1 + deciding)
+        slope = topic.slope * design.skew * (1 + topic.agreement * (design.pairs - 1))
+        t = special.stdtrit(design.df, 0.975)
+        centre, half = estimate + t**2 * slope / 2, t * np.sqrt(variance + (t * slope) ** 2 / 4)
+        at_zero = np.maximum(variance, variance - slope * estimate)
+        p_value = 2 * special.stdtr(design.df, -np.abs(estimate) / np.sqrt(at_zero))
+        df = np.broadcast_to(design.df, estimate.shape)
+        return Estimates(estimate, np.sqrt(sandwich), centre - half, centre + half, df, p_value)
+
+    def _topic_moments(self, block: Floats, residuals: Floats) -> _Moments:
+        centred, sizes = block - block.mean(axis=0), np.diff(self._by_cluster.indptr)
+        varies = np.ptp(block, axis=0) > 0
+        second = np.where(varies, np.mean(centred**2, axis=0), np.nan)
+        variance = np.mean(residuals**2, axis=0) * np.where(varies, 1, np.nan)
+        products = np.sum((self._by_cluster @ residuals) ** 2, axis=0) - variance * len(block)
+        return _Moments(
+            variance=variance,
+            slope=np.mean(centred**3, axis=0) / second,
+            kurtosis=np.mean(centred**4, axis=0) / second**2,
+            agreement=np.clip(products / max(sizes @ (sizes - 1.0), 1) / (variance + 1e-300), 0, 1),
+        )
+
+    def _calibration(self, direction: Floats) -> _Calibration:
+        if direction @ self._within_one @ direction > _TINY * direction @ direction:
+            return _Calibration(*[np.nan] * len(_Calibration._fields))
+        basis, weights, by_cluster = self._basis, self._weights, self._by_cluster
+        parts, adjusted = np.sqrt(weights) * (basis @ direction), self._adjusted @ direction
+        # The covariance of the clusters' scores is diag(own) + factors @ core @ factors.T.
+        own = by_cluster @ (weights * adjusted**2)
+        loads = basis * adjusted[:, None]
+        factors = np.hstack([by_cluster @ loads, by_cluster @ (loads * weights[:, None])])
+        eye = np.eye(len(direction))
+        core = np.block([[basis.T @ (basis * weights[:, None]), -eye], [-eye, 0 * eye]])
+        diagonal, product = np.sum(factors @ core * factors, axis=1), core @ (factors.T @ factors)
+        trace = own.sum() + diagonal.sum()
+        square = own @ own + 2 * own @ diagonal + np.sum(product * product.T)
+        variance = parts @ parts
+        return _Calibration(
+            scale=variance / trace,
+            df=trace**2 / square,
+            variance=variance,
+            skew=np.sum(parts**3) / variance,
+            documents=variance**2 / np.sum(parts**4),
+            pairs=np.sum((by_cluster @ parts) ** 2) / variance,
+        )
+
+
+def _leverage_adjusted(basis: Floats, clusters: Ints) -> tuple[Floats, Floats]:
+    """Return each cluster's rows times (I - H)^-1/2, where H is its block of the hat matrix.
+
+    Also return the projection on the directions that a single cluster determines.
+    """
+    adjusted, within_one = np.empty_like(basis), np.zeros((basis.shape[1],) * 2)
+    order, sizes = np.argsort(clusters, kind="stable"), np.bincount(clusters)
+    for size in np.unique(sizes):
+        rows = order[sizes[clusters[order]] == size].reshape(-1, size)
+        left, values, right = np.linalg.svd(basis[rows], full_matrices=False)
+        alone = 1 - values**2 < _TINY
+        raised = np.where(alone, 0, values) / np.sqrt(np.maximum(1 - values**2, _TINY))
+        adjusted[rows] = left * raised[:, None, :] @ right
+        within_one += right[alone].T @ right[alone]
+    return adjusted, within_one
