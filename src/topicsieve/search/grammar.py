@@ -27,13 +27,18 @@ _SIGNS = str.maketrans(
     | {"（": "(", "）": ")", "＊": "*", "，": ",", "、": ","}
 )
 _SINGLE_QUOTES = re.compile(r"(?<![^\s(])'([^\s'].*?)'(?=[\s).,?!]|$)")
-# A bracket, a phrase, a minus sign before an item, or a word. Only numbers hold commas or slashes.
-_TOKEN = re.compile(
-    r'[()|]|"[^"]*"?\*?|-(?=[^\W\d]|["(])|(?:[^\s"()|,;/]|(?<=\d)[,/](?=\d))+',
-)
+_MINUS = re.compile(r'("[^"]*")|(?<![^\s(])-(?=[^\W\d]|["(])')
+# A bracket, a bar, a phrase or a word. Only numbers hold commas or slashes.
+_TOKEN = re.compile(r'[()]|\|+|"[^"]*"?\*?|(?:[^\s"()|,;/]|(?<=\d)[,/](?=\d))+')
 _OPERATORS = {
-    "OR": "OR", "|": "OR", "AND": "AND", "&": "AND", "&&": "AND", "NOT": "NOT", "-": "NOT",
-}  # fmt: skip
+    "OR": "OR",
+    "|": "OR",
+    "||": "OR",
+    "AND": "AND",
+    "&": "AND",
+    "&&": "AND",
+    "NOT": "NOT",
+}
 _STARTS_ITEM = ("term", "(", "NOT")
 
 
@@ -107,15 +112,15 @@ class _Parser:
         self.query, self.is_stop_word, self.position = query, is_stop_word, 0
         self.kinds: list[str] = []
         self.terms: dict[int, Term] = {}
-        tokens = _TOKEN.findall(_SINGLE_QUOTES.sub(r'"\1"', query.translate(_SIGNS)))
+        plain = _SINGLE_QUOTES.sub(r'"\1"', query.translate(_SIGNS))
+        tokens = _TOKEN.findall(_MINUS.sub(lambda found: found[1] or "NOT ", plain))
         for number, token in enumerate(tokens):
             follows_item = self.kinds[-1:] in (["term"], [")"])
             is_last = tokens[number + 1 : number + 2] in ([], [")"])
             if token in ("or", "and") and follows_item and not is_last:
                 self.kinds.append(token)
             elif token in ("(", ")") or token in _OPERATORS:
-                if tokens[number - 1 : number + 1] != ["|", "|"]:
-                    self.kinds.append(_OPERATORS.get(token, token))
+                self.kinds.append(_OPERATORS.get(token, token))
             elif term := self._term(token):
                 self.terms[len(self.kinds)] = term
                 self.kinds.append("term")

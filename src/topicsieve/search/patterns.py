@@ -79,12 +79,14 @@ def word_forms(word: str, languages: Sequence[str]) -> set[str]:
         return {word}
     forms = {word}
     for language in languages:
-        for row in _table()["irregular"].get(language, []):
+        irregular = _table()["irregular"].get(language, [])
+        for row in irregular:
             if word.replace("'", "") in row.replace("'", "").split():
                 return {word, *row.split()}
         for names, rows in _table()["endings"].items():
             if language in names.split():
                 forms.update(*(_inflected(word, *row) for row in rows))
+        forms.difference_update(*map(str.split, irregular))
     return forms
 
 
