@@ -7,6 +7,11 @@ from importlib import import_module
 GROUPS = [
     "commands",
     "curation",
+    "names",
+    "mentions",
+    "codes",
+    "findings",
+    "effects",
     "em",
     "gibbs",
     "classify",

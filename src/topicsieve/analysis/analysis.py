@@ -28,11 +28,12 @@ from topicsieve.curation.requests import Topic
 from topicsieve.curation.retrieval import learn_similarity, rows_with_words
 from topicsieve.curation.splitting import split
 from topicsieve.errors import InputError, silenced
+from topicsieve.findings.report_tables import Findings
 from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
 from topicsieve.naming.writing import Writer
 from topicsieve.novelty.news import News, find_news
-from topicsieve.report.topic_page import Findings, notebook_table, topic_page
+from topicsieve.report.topic_page import notebook_table, topic_page
 from topicsieve.studies.refitting import stability
 
 if TYPE_CHECKING:
@@ -229,7 +230,7 @@ class Analysis:
         Returns
         -------
         polars.DataFrame
-            A row for each category: its topics, documents and share, with the 95% interval.
+            A row for each category: its topics, documents and share.
         """
         if self._findings.categories is None:
             raise InputError("No topic is in a category yet; call categorise first.")
@@ -242,10 +243,9 @@ class Analysis:
         -------
         polars.DataFrame
             A row for each column, group and topic, with its documents, its share and the 95%
-            interval from low to high.
+            interval from low to high. ``differs`` is "above" or "below" where that is a finding.
         """
-        table = self.breakdown.by_group(self._assignment.main, self.model.topic_names_)
-        return _required(table, "group_columns")
+        return self.breakdown.with_real_names(_required(self._findings.groups, "group_columns"))
 
     def by_period(self) -> pl.DataFrame:
         """Follow the topics' shares through the periods of ``date_column``.
@@ -256,8 +256,18 @@ class Analysis:
             A row for each period and topic, with its documents, its share and the 95% interval
             from low to high. A period is named by its first day.
         """
-        table = self.breakdown.by_period(self._assignment.main, self.model.topic_names_)
-        return _required(table, "date_column")
+        return _required(self._findings.periods, "date_column")
+
+    def findings(self) -> pl.DataFrame:
+        """List the differences and changes that are large, and that chance rarely gives.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each finding, as in findings.csv, the most important first: its kind, topic,
+            group or time, effect, adjusted p-value and a sentence.
+        """
+        return self._findings.found
 
     def methods(self) -> dict[str, dict[str, str]]:
         """Describe how the results were made, as the end of the report does.

@@ -40,8 +40,9 @@ from topicsieve.tables.export import check_format, write_tables, written_columns
 MODEL, REPORT, DOCUMENTS, TOPICS = "model.topicsieve", "report.html", "documents.csv", "topics.csv"
 GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
 SUBTOPICS, CATEGORIES, PASSAGES = "subtopics.csv", "categories.csv", "passages.csv"
+FINDINGS = "findings.csv"
 WORKBOOK, STATE = "tables.xlsx", "analysis.parquet"
-_TABLES = (DOCUMENTS, TOPICS, SUBTOPICS, GROUPS, PERIODS, SCORES, CATEGORIES, PASSAGES)
+_TABLES = (DOCUMENTS, TOPICS, SUBTOPICS, GROUPS, PERIODS, SCORES, CATEGORIES, PASSAGES, FINDINGS)
 _ALL = (MODEL, REPORT, *_TABLES, WORKBOOK, STATE)
 _EDIT_LOCK, _SWAP_LOCK = ".topicsieve-edit.lock", ".topicsieve-swap.lock"
 

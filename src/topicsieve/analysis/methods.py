@@ -43,10 +43,12 @@ _DEFINITIONS = {
     "Size": "The documents whose main topic it is. In topics.csv this is documents; share is "
     "the topic's mean share of a document, and counts mixed documents in part.",
     "Subtopics": "Where the model has them: the parts of a topic. Each document is in one "
-    "subtopic of its main topic. Their trends must also pass Fisher's exact test, corrected for "
-    "their number.",
-    "Intervals": "95% Wilson intervals. They cover the chance in which documents arrived, and "
-    "not the model's errors.",
+    "subtopic of its main topic.",
+    "Findings": "A difference or a change is marked only if it is large, and chance rarely gives "
+    "it: the false discovery rate of the whole report is at most 5%. Trends allow for the groups.",
+    "Intervals": "95% Wilson intervals, widened for copies and for passages or answers of one "
+    "source. They cover the chance in which documents arrived, for these topics as they stand: "
+    "another fit draws a topic's borders elsewhere.",
     "Telling words": "Ranked by relevance: 0.6 on probability in the topic, 0.4 on lift.",
     "Coherence": f"NPMI of the {N_WORDS} telling words, counted over whole documents of "
     "this collection. From -1 (they never meet) through 0 (by chance) to 1 (always).",
@@ -68,7 +70,7 @@ def topic_record(assignment: Assignment, totals: Totals, dates: Facts) -> dict[s
     if base.passage_length_ is not None:
         read["Passages"] = (
             f"{len(totals.main):,} of about {base.passage_length_:,} words. They count as the "
-            "documents in every size and interval, as if they were independent."
+            "documents in every size. Intervals and findings take those of one text together."
         )
     read |= {f"Flagged “{flag}”": f"{count:,}" for flag, count in sorted(totals.flags.items())}
     if len(assignment.corpus) < len(totals.main):

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from topicsieve.errors import InputError
-from topicsieve.report.topic_page import Findings
+from topicsieve.findings.report_tables import Findings
 
 _COLOURS = ("#2f6fd0", "#d9731a", "#12917c", "#c8467e", "#7b5bd1", "#6e9420", "#1f93b8", "#a9822a")
 _STYLE: Any = {

@@ -1,17 +1,15 @@
 """The report on a topic model, and its short form for notebooks."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Floats, largest
+from topicsieve.arrays import largest
+from topicsieve.findings.report_tables import Findings
 from topicsieve.report import charts
 from topicsieve.report.rendering import render, render_fragment
-from topicsieve.tables.dendrogram import Dendrogram
-from topicsieve.tables.group_shares import wilson_interval
 from topicsieve.tables.quoting import mask_columns
 from topicsieve.text.masking import mask
 
@@ -22,29 +20,6 @@ _GROUPS_IN_TABLE, _GROUPS_IN_TOPIC = 12, 6  # The most groups that fit each plac
 
 Row = dict[str, Any]
 _NOTEBOOK_ROWS = 200
-
-
-@dataclass(frozen=True)
-class Findings:
-    """The tables that a report shows, already masked. Most have a column ``topic``."""
-
-    title: str
-    n_documents: int
-    unit: str  # What is counted: "document" or "passage".
-    topics: pl.DataFrame  # name, documents, coherence, and perhaps category, trend and stability.
-    categories: pl.DataFrame | None
-    words: pl.DataFrame  # word, documents, elsewhere.
-    examples: list[Row]  # kind, id, label, pieces.
-    warnings: pl.DataFrame  # warning, message. The topic is null for the whole model.
-    input_warnings: list[tuple[str, str]]  # Label and message.
-    subtopics: pl.DataFrame | None  # subtopic, name, documents, easy_to_miss, words, perhaps trend.
-    subtopic_examples: list[Row]  # As ``examples``, but by ``subtopic``.
-    similarity: Floats
-    tree: Dendrogram
-    groups: pl.DataFrame | None
-    periods: pl.DataFrame | None
-    period: str
-    methods: dict[str, dict[str, str]]
 
 
 def topic_page(findings: Findings) -> str:
@@ -93,9 +68,7 @@ def topic_page(findings: Findings) -> str:
 
 def _topic_rows(findings: Findings, n_assigned: int) -> list[Row]:
     """Gather, for each topic, its rows of every table."""
-    documents = findings.topics["documents"].to_numpy()
-    low, high = wilson_interval(documents, np.array(n_assigned))
-    topics = findings.topics.with_columns(size=documents / n_assigned, low=low, high=high)
+    topics = findings.topics.with_columns(size=pl.col("documents") / n_assigned)
     words, warnings = _by_topic(findings.words.to_dicts()), _by_topic(findings.warnings.to_dicts())
     examples = _by_topic(findings.examples)
     to_others = findings.similarity * (1 - np.eye(len(topics)))
