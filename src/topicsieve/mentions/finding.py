@@ -104,6 +104,16 @@ def clause_table(batches: Iterable[tuple[Corpus, pl.DataFrame]]) -> pl.DataFrame
     return pl.concat(tables)
 
 
+def empty_answers(texts: pl.Series | None, no_words: Bools, pipeline: TextPipeline) -> Bools:
+    """Mark the texts that count as having ``no_words`` because they say nothing: "no comment"."""
+    if texts is None or not pipeline.rules_.empty_answers:
+        return np.zeros_like(no_words)
+    written = [
+        text for text in texts.filter(no_words).drop_nulls().unique() if pipeline.terms(text)
+    ]
+    return no_words & texts.is_in(written).fill_null(False).to_numpy()
+
+
 def _clauses(
     model: Model, texts: pl.Series, own: pl.DataFrame, evidence: Floats, *, with_subtopics: bool
 ) -> pl.DataFrame:

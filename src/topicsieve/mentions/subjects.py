@@ -75,7 +75,9 @@ def _log_odds_of_cuts(pieces: Pieces) -> Floats:
 def _pairs(offsets: Ints, distances: range) -> Ints:
     """Return 2 x pairs: the positions of words at these distances within one text."""
     texts = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-    return np.hstack([np.flatnonzero(texts[:-d] == texts[d:]) + [[0], [d]] for d in distances])
+    return np.hstack(
+        [np.add.outer([0, d], np.flatnonzero(texts[:-d] == texts[d:])) for d in distances]
+    )
 
 
 def _associations(words: Ints, offsets: Ints, pair_sets: list[Ints]) -> Floats:
