@@ -29,7 +29,7 @@ from topicsieve.corpus.parquet import NewerFormatError, read_corpus, read_record
 from topicsieve.errors import InputError, silenced
 from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
-from topicsieve.readers.paths import MANIFEST, is_report
+from topicsieve.readers.paths import MANIFEST, RESULT_TABLES, is_report
 from topicsieve.storage.archive import DAMAGE
 from topicsieve.storage.atomic import checksum, has_content, remove_abandoned_drafts, scratch_folder
 from topicsieve.storage.checks import require, require_texts
@@ -40,9 +40,9 @@ from topicsieve.tables.export import check_format, write_tables, written_columns
 MODEL, REPORT, DOCUMENTS, TOPICS = "model.topicsieve", "report.html", "documents.csv", "topics.csv"
 GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
 SUBTOPICS, CATEGORIES, PASSAGES = "subtopics.csv", "categories.csv", "passages.csv"
-FINDINGS = "findings.csv"
+FINDINGS, OUTCOMES = "findings.csv", "outcomes.csv"
 WORKBOOK, STATE = "tables.xlsx", "analysis.parquet"
-_TABLES = (DOCUMENTS, TOPICS, SUBTOPICS, GROUPS, PERIODS, SCORES, CATEGORIES, PASSAGES, FINDINGS)
+_TABLES = [f"{name}.csv" for name in RESULT_TABLES]
 _ALL = (MODEL, REPORT, *_TABLES, WORKBOOK, STATE)
 _EDIT_LOCK, _SWAP_LOCK = ".topicsieve-edit.lock", ".topicsieve-swap.lock"
 

@@ -13,8 +13,13 @@ from topicsieve.readers.source import Paths
 # The files that mark a results folder and a stored corpus.
 MANIFEST, STORE_CONTENTS = ".topicsieve-run.json", "contents.topicsieve"
 # The files of a results folder, also as they are kept when a later run finds them changed.
+# The tables that a folder of results may hold, each as a CSV file.
+RESULT_TABLES = (
+    "documents", "topics", "subtopics", "findings", "groups", "periods", "outcomes", "scores",
+    "categories", "passages",
+)  # fmt: skip
 _RESULT = re.compile(
-    r"(documents|(sub)?topics|groups|periods|scores|categories|passages)(\.kept-\d+)*\.csv"
+    rf"({'|'.join(RESULT_TABLES)})(\.kept-\d+)*\.csv"
     r"|tables(\.kept-\d+)*\.xlsx|analysis(\.kept-\d+)*\.parquet"
 )
 # A report's title ends so, within its first bytes.
