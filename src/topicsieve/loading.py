@@ -10,6 +10,7 @@ from topicsieve.correlations.word_correlations import WordCorrelations
 
 # A file can name a class once its module has been imported.
 from topicsieve.curation import curated_model  # noqa: F401
+from topicsieve.encoders import SupportsEncode
 from topicsieve.errors import InputError
 from topicsieve.models import artm, classifier, disclda, lda, topic_model, topic_svm  # noqa: F401
 from topicsieve.models.base import TopicEstimator
@@ -17,7 +18,10 @@ from topicsieve.storage import archive
 
 
 def load(
-    path: str | PathLike[str], *, tokenizer: Callable[[str], Iterable[str]] | None = None
+    path: str | PathLike[str],
+    *,
+    tokenizer: Callable[[str], Iterable[str]] | None = None,
+    encoder: str | PathLike[str] | SupportsEncode | None = None,
 ) -> Any:
     """Open the model or the correlations that were saved at ``path``. No code from the file is run.
 
@@ -26,6 +30,9 @@ def load(
     path : str or Path
     tokenizer : callable, optional
         Your own tokenizer, if the model was fitted with one. A file holds only its name.
+    encoder : "auto", str, path or object, optional
+        The encoder of a `TopicClassifier` that predicts with one. It is downloaded if need be.
+        Without this, only ONNX weights that are already on this machine are opened.
 
     Returns
     -------
@@ -43,4 +50,8 @@ def load(
             f"{path} was fitted with your tokenizer {missing.description}, which a file does not "
             f"hold; open it with topicsieve.load(path, tokenizer={missing.description})."
         )
+    if encoder is not None:
+        if not isinstance(loaded, classifier.TopicClassifier):
+            raise InputError(f"{path} holds no TopicClassifier, so it needs no encoder.")
+        loaded.open_encoder(encoder)
     return loaded

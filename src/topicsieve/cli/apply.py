@@ -28,6 +28,10 @@ def apply(
     ],
     read_options: ReadOptions,
     out_of_core: OutOfCore = None,
+    encoder: Annotated[
+        str | None,
+        option("NAME", 'A classifier\'s encoder, if this machine lacks it: "auto" downloads it.'),
+    ] = None,
 ) -> None:
     """Give new documents a saved model's topics or labels.
 
@@ -37,8 +41,13 @@ def apply(
         from topicsieve.analysis.folder import model_path, open_model, prepare_export
         from topicsieve.analysis.outputs import ASSIGNED_COLUMNS, LABELLED_COLUMNS
         from topicsieve.models.class_topic_model import ClassTopicModel
+        from topicsieve.models.classifier import TopicClassifier
 
         loaded = open_model(model)
+        if encoder is not None:
+            if not isinstance(loaded, TopicClassifier):
+                raise InputError("Only a classifier predicts with an encoder; leave out --encoder.")
+            loaded.open_encoder(encoder)
         in_batches = ScaleOptions(out_of_core).in_batches(inputs, possible=True)
         is_classifier = isinstance(loaded, ClassTopicModel)
         columns = LABELLED_COLUMNS if is_classifier else ASSIGNED_COLUMNS
@@ -117,11 +126,11 @@ def _label(model: Any, first: "Corpus", rest: Iterable["Corpus"], out: Path) -> 
     from topicsieve.assignment.assignment import UNKNOWN
 
     with working("Labelling"):
-        counts, unknown_share = write_predictions(model, chain([first], rest), out)
-    say_read(first, counts.total())
+        counts, total, unknown_share = write_predictions(model, chain([first], rest), out)
+    say_read(first, total)
     unlabelled = counts.pop(None, 0)
     show_table(("label", "documents"), counts.most_common())
-    say_flags(Counter({UNKNOWN: unlabelled}), counts.total() + unlabelled)
+    say_flags(Counter({UNKNOWN: unlabelled}), total)
     say(f"{unknown_share:.1%} of the words are unknown.")
 
 

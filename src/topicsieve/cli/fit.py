@@ -68,6 +68,9 @@ def fit(
     label_column: Annotated[
         str | None, option("NAME", "Learn this column's labels, and fill in its blank cells.")
     ] = None,
+    label_separator: Annotated[
+        str, option("TEXT", 'What stands between the labels of one cell, such as ";", or "none".')
+    ] = "auto",
     passage_length: Annotated[
         int | None, option("N", "Cut long texts into passages of about N words.", min=10)
     ] = None,
@@ -85,8 +88,19 @@ def fit(
         for folder, question in _question_folders(inputs, out, read_options, scale_options):
             one = replace(read_options, text_column=[question])
             groups = (model_options, one, report_options, text_options, scale_options, name_options)
-            fit(inputs, folder, *groups, label_column, passage_length, excel=excel, force=force)
+            fit(
+                inputs,
+                folder,
+                *groups,
+                label_column,
+                label_separator,
+                passage_length,
+                excel=excel,
+                force=force,
+            )
         return
+    if label_separator != "auto" and label_column is None:
+        raise InputError("--label-separator needs a --label-column.")
     given = report_options.group_columns or []
     if len(read_options.text_column or ()) > 1 and label_column is None and "question" not in given:
         report_options = replace(report_options, group_columns=["question", *given])
@@ -124,7 +138,10 @@ def fit(
         results: Analysis | LargeAnalysis | Labelling
         if label_column is not None:
             try:
-                results = Labelling(model, corpus, label_column, title=report_options.title)
+                separator = None if label_separator == "none" else label_separator
+                results = Labelling(
+                    model, corpus, label_column, separator=separator, title=report_options.title
+                )
             except MemoryError:
                 raise InputError("Out of memory; merge rare labels, or set --max-words.") from None
         elif in_batches:
@@ -209,7 +226,6 @@ def _show_findings(
 def _show_scores(labelling: "Labelling") -> None:
     scores = labelling.scores().sort("documents", descending=True, maintain_order=True)
     show_table([name.replace("_", " ") for name in scores.columns], scores.rows(), wrap=2)
-    held_out = labelling.model.held_out_
-    say(f"Held-out accuracy {held_out.accuracy:.3f}, macro F1 {held_out.macro_f1:.3f}.")
-    say(f"Labelled {scores['newly_labelled'].sum():,} blank rows: see the column final_label.")
+    for line in labelling.summary():
+        say(line)
     say_flags(labelling.flags, len(labelling.corpus))

@@ -1,6 +1,6 @@
 """The options that choose and set up a model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -94,10 +94,10 @@ class ModelOptions:
         """Return the classifier, not yet fitted."""
         from topicsieve import TopicClassifier
 
-        used = ModelOptions(correlations=self.correlations, seed=self.seed, threads=self.threads)
-        if self not in (used, replace(used, encoder="none")):
+        used = ("correlations", "encoder", "encoder_budget", "seed", "threads")
+        if self != ModelOptions(**{name: getattr(self, name) for name in used}):
             warn("A classifier's topics follow its labels, so the options on topics are ignored.")
-        return TopicClassifier(**self._common())
+        return TopicClassifier(**self._common(), **self._encoder_settings())
 
     def fit_options(self) -> dict[str, Any]:
         """Return what the topic model's ``fit`` takes beside the documents."""

@@ -90,6 +90,8 @@ _NEW_KEYS: dict[str, dict[str, str]] = {
 # that is fitted.
 _ADDED_ARGUMENTS: dict[str, dict[str, Any]] = {
     "held_out_predictions": {"groups": None},
+    "ensemble": {"presence_models": [], "encoder_models": []},
+    "topic_classifier": {"encoder": None, "encoder_budget": 500_000},
     # They act from the next fit or save.
     "text_pipeline": {"segment": "auto", "mask_private": True, "hash_words": True},
     "novelty_baseline": {"n_added": 0},
@@ -107,6 +109,8 @@ _ADDED_STATE: dict[str, dict[str, Any]] = {
     },
     "curated_model": {"subtopic_documents": None},
     **dict.fromkeys(_TOPIC_MODELS, _MODEL_STATE),
+    "topic_classifier": _MODEL_STATE
+    | dict.fromkeys(("label_rule", "encoder_name", "encoder_features")),
     # Format 1 does not say whether the words were at chance, so no warning is given.
     "topic_model": _MODEL_STATE
     | {"above_chance": True, "encoder_name": None, "name_phrases": None},
