@@ -129,7 +129,7 @@ def test_a_small_slow_topic_is_found_beside_a_long_tail(better, kind):
     mentions = one_hot(main, 3)
     table, found = compared(main, minutes, better, mentions=mentions)
     assert table["differs"].to_list() == [None, None, kind] * 2
-    assert "“c” has a mean minutes of" in found["sentence"][0]
+    assert "“c” averages" in found["sentence"][0]
 
 
 def test_one_huge_value_makes_no_finding():

@@ -113,7 +113,8 @@ def show_subtopics(subtopics: "pl.DataFrame") -> None:
     """Print a table of subtopics in its own order."""
     rows = []
     for row in subtopics.to_dicts():
-        name = row["name"] + (f" [{row['trend']}]" if row.get("trend") else "")
+        notes = ", ".join(filter(None, (row.get("trend"), row.get("outcome_differs"))))
+        name = row["name"] + (f" [{notes}]" if notes else "")
         rows.append((row["subtopic"], row["documents"], row["topic"], name, _more_words(row)))
     show_table(("subtopic", "documents", "in topic", "name", "more words"), rows, wrap=2)
 

@@ -30,7 +30,7 @@ class OutcomeComparison:
     rows : polars.DataFrame
         The columns of `table` but ``differs``, and each ``item`` with its ``log_p``.
     tests : Tests
-        For `decide`, whose result the methods take as ``found``.
+        For `findings_table`, whose result the methods take as ``found``.
     """
 
     outcome: Outcome
@@ -56,12 +56,14 @@ class OutcomeComparison:
         values = outcome.values[used[first]]
         clusters = np.unique(indicators.clusters[used[first]], return_inverse=True)[1]
         rows = indicators.items.hstack(_compare(members, values, clusters))
-        return cls(outcome, rows, Tests("outcome", 1, _candidates(indicators, outcome, rows)))
+        return cls(outcome, rows, _tests(indicators, outcome, rows))
 
     def table(self, found: pl.DataFrame) -> pl.DataFrame:
         """Return the table of outcomes.csv."""
-        verdicts = found.filter(question="outcome").select("item", differs="kind")
-        table = self.rows.join(verdicts, "item", how="left", maintain_order="left")
+        keys = ["level", "basis", "topic", "subtopic"]
+        verdicts = found.filter(pl.col("kind").is_in(["worse", "better", "higher", "lower"]))
+        verdicts = verdicts.select(*keys, differs="kind")
+        table = self.rows.join(verdicts, keys, "left", nulls_equal=True, maintain_order="left")
         return table.drop("item", "log_p")
 
     def added_to(self, table: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
@@ -142,28 +144,27 @@ def _log_p(members: Counts, values: Floats, clusters: Ints, signs: Floats) -> Fl
     return np.minimum(least + np.log(len(forms)), 0)
 
 
-def _candidates(indicators: Indicators, outcome: Outcome, rows: pl.DataFrame) -> pl.DataFrame:
+def _tests(indicators: Indicators, outcome: Outcome, rows: pl.DataFrame) -> Tests:
     rows, name = rows.drop_nulls("log_p"), mask(outcome.name)
     kinds = {"higher": ("better", "worse"), "lower": ("worse", "better")}
     above, below = kinds.get(outcome.better or "", ("higher", "lower"))
     kind = pl.when(pl.col("difference") > 0).then(pl.lit(above)).otherwise(pl.lit(below))
-    sentences = [
-        f"{indicators.subject(row['item'])} has a mean {name} of {rounded(row['mean'])} "
-        f"in its {row['documents']:,} documents, against {rounded(row['rest'])} in the rest; it "
-        f"{'raises' if row['impact'] > 0 else 'lowers'} the overall mean by "
-        f"{rounded(abs(row['impact']), 2)}."
-        for row in rows.iter_rows(named=True)
-    ]
-    return rows.select(
-        "item",
-        "log_p",
-        "documents",
+
+    def sentence(row: dict[str, Any]) -> str:
+        return (
+            f"{indicators.subject(row['item'])} averages {rounded(row['mean'])} on “{name}” in its "
+            f"{row['documents']:,} documents, against {rounded(row['rest'])} in the rest. It "
+            f"{'raises' if row['impact'] > 0 else 'lowers'} the overall average by "
+            f"{rounded(abs(row['impact']), 2)}."
+        )
+
+    table = rows.with_columns(
         kind=kind,
         # By what a topic costs in all, and any problem before any praise.
         importance=pl.col("excess").abs().rank() + len(rows) * (kind != "better"),
-        sentence=pl.Series(sentences, dtype=pl.String),
         column=pl.lit(name),
         value="mean",
         reference="rest",
         effect="difference",
     )
+    return Tests.of("outcome", 1, table, sentence)
