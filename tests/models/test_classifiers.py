@@ -137,7 +137,6 @@ def test_topics_carry_their_class(model):
         (["a", "b"], {}, "2 labels for 3 documents"),
         (None, {}, "give a label for each"),
         ([0.5, 1.5, 2], {}, "continuous"),
-        ([["a"], ["a", "b"], ["b"]], {}, "exactly one label"),
         (["a", "a", "b"], {}, "No document of the class 'b' has a word"),
         (["a", "b", "b"], {"class_weight": {"c": 2}}, "names 'c'"),
         (["a", "b", "b"], {"class_weight": {"a": 0}}, "above zero"),
@@ -224,3 +223,9 @@ def test_running_out_of_memory_gives_advice_on_labels(kind, monkeypatch):
     monkeypatch.setattr("topicsieve.classification.class_topics.run_em", full)
     with pytest.raises(ts.InputError, match="merge the rare labels"):
         kind().fit(TEXTS, THEMES)
+
+
+@pytest.mark.parametrize("model", [ts.DiscLDA(), ts.TopicSVM()], ids=["DiscLDA", "TopicSVM"])
+def test_only_the_default_classifier_learns_several_labels(model):
+    with pytest.raises(ts.InputError, match=r"exactly one label.*TopicClassifier learns several"):
+        model.fit(["apple pie", "pear pie", "fast car"], [["a"], ["a", "b"], ["b"]])

@@ -2,6 +2,7 @@
 
     p(c | d) = softmax_c(sum_m weight_m * score_mdc + bias_c),   weight_m >= 0
 
+With several labels a document, each label's probability is the logistic function of the same sum.
 It is fitted by maximum likelihood to scores of documents that the parts did not train on.
 """
 
@@ -9,8 +10,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import expit, log_expit
 
-from topicsieve.arrays import Floats, Ints
+from topicsieve.arrays import Array, Bools, Floats, Ints
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.schema import Schema, Storable
 
@@ -20,6 +22,8 @@ _PRIOR_TOTAL = 3.0
 # with a few dozen examples, where free values would follow chance.
 _WEIGHT_RIDGE = 1.0
 _BIAS_RIDGE = 5.0
+# With several labels a document, this share of their mean bias is free of the penalty.
+_SHARED_BIAS = 0.99
 # A part whose scores differ less has learned nothing, and its noise must not be magnified.
 _MIN_SCALE = 0.1
 # Documents x classes that a fit reads. A few hundred documents a class settle these few numbers.
@@ -73,6 +77,33 @@ class Blend(Storable):
         values = found.x * unit
         return cls(values[:n_parts] / scales, values[n_parts:])
 
+    @classmethod
+    def fit_multilabel(cls, scores: Floats, indicators: Bools, start: Self | None = None) -> Self:
+        """Fit to held-out scores, parts x documents x labels, under the logistic function.
+
+        The labels' biases are drawn towards one that they share.
+        """
+        from scipy.optimize import minimize
+
+        n_parts, n_documents, n_labels = scores.shape
+        step = 1 + n_documents * n_labels // _MAX_CELLS
+        sample, truth = scores[:, ::step].astype(float), indicators[::step]
+        centre = np.append(np.full(n_parts, _PRIOR_TOTAL / n_parts), np.zeros(n_labels))
+        ridge = np.append(np.full(n_parts, _WEIGHT_RIDGE), np.full(n_labels, _BIAS_RIDGE))
+
+        def loss(values: Floats) -> tuple[float, Floats]:
+            logits = cls(*np.split(values, [n_parts])).logits(sample)
+            errors, offsets = expit(logits) - truth, values - centre
+            offsets[n_parts:] -= _SHARED_BIAS * offsets[n_parts:].mean()
+            gradient = np.append(np.einsum("mdc,dc->m", sample, errors), errors.sum(axis=0))
+            total = (ridge * offsets) @ (values - centre) / 2 + log_losses(logits, truth).sum()
+            return total, gradient + ridge * offsets
+
+        first = centre if start is None else np.append(start.weights, start.bias)
+        bounds = [(0, None)] * n_parts + [(None, None)] * n_labels
+        found = minimize(loss, first, jac=True, bounds=bounds, options={"ftol": 1e-6})
+        return cls(*np.split(found.x, [n_parts]))
+
     def logits(self, scores: Floats) -> Floats:
         """Return documents x classes, from parts x documents x classes."""
         return np.einsum("m,mdc->dc", self.weights, scores) + self.bias
@@ -96,6 +127,13 @@ def log_probabilities(logits: Floats) -> Floats:
     """Return the log of the softmax of each row."""
     shifted = logits - logits.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+
+
+def log_losses(logits: Floats, truth: Array) -> Floats:
+    """Return each document's log loss. ``truth`` is class numbers, or an indicator matrix."""
+    if truth.ndim == 2:
+        return -log_expit(np.where(truth, logits, -logits)).sum(axis=1)
+    return -log_probabilities(logits)[np.arange(len(truth)), truth]
 
 
 def _subsample(codes: Ints, per_class: int) -> tuple[Ints, Floats]:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Floats, Ints
-from topicsieve.classification.blend import Blend, log_probabilities, scale_sample, score_scale
+from topicsieve.arrays import Array, Floats, Ints
+from topicsieve.classification.blend import Blend, log_losses, scale_sample, score_scale
 from topicsieve.classification.calibration import LabelledCounts, TopicFold
 from topicsieve.classification.class_topics import ClassTopics, ClassTopicTrainer
 from topicsieve.classification.ensemble import Ensemble
@@ -19,6 +19,9 @@ from topicsieve.kernels.threads import thread_map
 
 # The share of the log loss that a setting must gain to be worth its slower predictions.
 _MIN_GAIN = 0.002
+# The same for the encoder, which slows them far more. Fewer held-out documents than the second
+# number cannot show that it is of no use.
+_MIN_ENCODER_GAIN, _ENOUGH_TO_DROP = 0.01, 200
 
 
 class Setting(NamedTuple):
@@ -45,8 +48,14 @@ class CrossValidation:
     features : Features
     stream : TokenStream
         The words in order, for the methods for unknown words.
+    truth : ndarray of shape (n_documents,) or (n_documents, n_labels)
+        The class numbers or, with several labels a document, the indicator matrix.
+    names : ndarray of shape (n_classes, n_dimensions) or None
+        The encoder's vectors of the labels themselves.
     labelled : LabelledCounts
-        The counts that the topics are fitted to, and the classes.
+        The counts that the topics are fitted to, with a row for each label of each document.
+    owners : ndarray of shape (n_rows,)
+        The document of each of those rows.
     trainers : dict
         What fits the topics for each v, the simplest first.
     methods : list of str
@@ -59,7 +68,10 @@ class CrossValidation:
     extractor: FeatureExtractor
     features: Features
     stream: TokenStream
+    truth: Array
+    names: Floats | None
     labelled: LabelledCounts
+    owners: Ints
     trainers: Mapping[float, ClassTopicTrainer]
     methods: Sequence[UnknownWords]
     use_topics: bool
@@ -83,11 +95,13 @@ class CrossValidation:
 
     def _fit_ensemble(self, held: Ints | None = None) -> Ensemble:
         """Fit every part but the topics, to all the documents but those ``held`` out."""
-        codes = self.labelled.codes.copy()
-        if held is not None:
-            codes[held] = -1
-        rng = np.random.default_rng(self.seed)
-        return Ensemble.fit(self.extractor.terms, self.features, codes, rng)
+        terms, rng = self.extractor.terms, np.random.default_rng(self.seed)
+        is_kept = ~np.isin(np.arange(len(self.truth)), [] if held is None else held)
+        if self.truth.ndim == 2:
+            features, truth = self.features.take(np.flatnonzero(is_kept)), self.truth[is_kept]
+            return Ensemble.fit_multilabel(terms, features, truth, self.names, rng)
+        codes = np.where(is_kept, self.truth, -1)
+        return Ensemble.fit(terms, self.features, codes, self.names, rng)
 
     def add_topics(self, ensemble: Ensemble, topics: ClassTopics) -> Ensemble:
         """Return the ensemble with the topics as a part, if they are used."""
@@ -106,15 +120,17 @@ class CrossValidation:
             complete = ensemble
             # Topics that are no part serve only transform, which one fold is enough to calibrate.
             if self.use_topics or number == 0:
-                fold = self.labelled.fit_fold(trainer, held)
+                fold = self.labelled.fit_fold(trainer, np.flatnonzero(np.isin(self.owners, held)))
                 complete, result.topics[v] = self.add_topics(ensemble, fold.topics), fold.compact()
             for method, version in versions.items():
                 result.scores[Setting(v, method)] = complete.scores(terms, version)[0]
         return result
 
     def score_scales(self, ensemble: Ensemble) -> Floats:
-        """Return the `score_scale` of each part."""
-        sample = self.features.take(scale_sample(len(self.labelled.codes)))
+        """Return the `score_scale` of each part. With several labels a document, all have 1."""
+        if self.truth.ndim == 2:
+            return np.ones(len(ensemble.models))
+        sample = self.features.take(scale_sample(len(self.truth)))
         scores, _ = ensemble.scores(self.extractor.terms, sample)
         return np.array([score_scale(part) for part in scores])
 
@@ -136,14 +152,14 @@ class BestSetting(NamedTuple):
 
 
 def choose_setting(
-    folds: Sequence[Mapping[Setting, Floats]], codes: Ints, scales: Floats
+    folds: Sequence[Mapping[Setting, Floats]], truth: Array, scales: Floats
 ) -> BestSetting:
-    """Blend each setting's scores; ``codes`` are the classes of all the folds' documents in turn.
+    """Blend each setting's scores; ``truth`` has the labels of all the folds' documents in turn.
 
     The first setting stands unless the best one beats its log loss by a standard error, and
     by `_MIN_GAIN`.
     """
-    rows, settings = np.arange(len(codes)), list(folds[0])
+    settings = list(folds[0])
     blends: list[Blend] = []
     losses, accuracies = [], []
 
@@ -152,10 +168,13 @@ def choose_setting(
 
     for setting in settings:
         scores = joined(setting)
-        blends.append(Blend.fit(scores, codes, scales, blends[0] if blends else None))
-        log_p = log_probabilities(blends[-1].logits(scores))
-        losses.append(-log_p[rows, codes])
-        accuracies.append(_mean(log_p.argmax(axis=1) == codes))
+        blends.append(_fit_blend(scores, truth, scales, blends[0] if blends else None))
+        logits = blends[-1].logits(scores)
+        losses.append(log_losses(logits, truth))
+        right = (
+            ((logits > 0) == truth).all(axis=1) if truth.ndim == 2 else logits.argmax(1) == truth
+        )
+        accuracies.append(_mean(right))
     best = int(np.argmin([loss.sum() for loss in losses]))
     if best:
         gains = losses[0] - losses[best]
@@ -174,19 +193,37 @@ def choose_setting(
     return BestSetting(settings[best], joined(settings[best]), blends[best], table)
 
 
+def without_encoder(
+    best: BestSetting, truth: Array, scales: Floats, n_parts: int
+) -> BestSetting | None:
+    """Return the blend of the first ``n_parts`` alone, unless the encoder's parts improve on it."""
+    if len(truth) < _ENOUGH_TO_DROP or n_parts == len(scales):
+        return None
+    scores = best.scores[:n_parts]
+    plain = best._replace(scores=scores, blend=_fit_blend(scores, truth, scales[:n_parts], None))
+    before, after = (log_losses(one.blend.logits(one.scores), truth).sum() for one in (plain, best))
+    return plain if after > (1 - _MIN_ENCODER_GAIN) * before else None
+
+
 def out_of_fold_logits(
-    best: BestSetting, codes: Ints, folds: Ints, scales: Floats, n_jobs: int | None
+    best: BestSetting, truth: Array, folds: Ints, scales: Floats, n_jobs: int | None
 ) -> Floats:
     """Blend each fold's scores with weights that were fitted on the other folds."""
     logits = np.empty(best.scores.shape[1:])
 
     def fill(fold: int) -> None:
         own = folds == fold
-        blend = Blend.fit(best.scores[:, ~own], codes[~own], scales, best.blend)
+        blend = _fit_blend(best.scores[:, ~own], truth[~own], scales, best.blend)
         logits[own] = blend.logits(best.scores[:, own])
 
     thread_map(fill, np.unique(folds), n_jobs)
     return logits
+
+
+def _fit_blend(scores: Floats, truth: Array, scales: Floats, start: Blend | None) -> Blend:
+    if truth.ndim == 2:
+        return Blend.fit_multilabel(scores, truth, start)
+    return Blend.fit(scores, truth, scales, start)
 
 
 def _mean(values: Floats) -> float | None:

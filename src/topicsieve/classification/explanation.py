@@ -1,7 +1,7 @@
 """Why a document got its label."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,16 +22,19 @@ class Explanation:
     Attributes
     ----------
     label : str, int or None
-        The most probable label, or None if the document has no known word.
+        The label that is explained, by default the most probable, or None if the document has
+        no known word.
     probability : float
         The probability of that label.
     runner_up : str, int or None
-        The next most probable label.
+        The most probable other label. It is None for a model of several labels a document.
     words : polars.DataFrame
         ``word`` and ``effect``, the largest in size first. The effect is how far the log odds of
-        the label against the runner-up fall when that word is deleted.
+        the label fall when that word is deleted: against the runner-up, if there is one.
     topics : polars.DataFrame
         ``topic``, ``name``, ``label`` (null for a shared topic) and ``share``.
+    labels : list
+        All the labels that the document gets.
     """
 
     label: Any
@@ -39,11 +42,15 @@ class Explanation:
     runner_up: Any
     words: pl.DataFrame
     topics: pl.DataFrame
+    labels: list[Any] = field(default_factory=list)
 
     def __repr__(self) -> str:
         if self.label is None:
             return "No label: the document has no known word."
-        lines = [f"{self.label} ({self.probability:.0%}), ahead of {self.runner_up}"]
+        beside = f"ahead of {self.runner_up}"
+        if self.runner_up is None:
+            beside = f"predicted: {', '.join(map(str, self.labels)) or 'no label'}"
+        lines = [f"{self.label} ({self.probability:.0%}), {beside}"]
         for title, sign in (("for", 1), ("against", -1)):
             words = [f"{word} {size:+.2f}" for word, size in self.words.rows() if sign * size > 0]
             if words:

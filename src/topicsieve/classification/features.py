@@ -22,14 +22,20 @@ from topicsieve.text.tokens import translate
 
 
 class Features(NamedTuple):
-    """The features of some documents. The ensemble has an SVM for each block of ``vectors``."""
+    """The features of some documents.
+
+    The ensemble has an SVM for each block of ``vectors``, and several parts for the sentence
+    encoder's vectors, ``encoded``.
+    """
 
     terms: Counts
     vectors: Sequence[Floats]
+    encoded: Floats | None = None
 
     def take(self, rows: Ints) -> "Features":
         """Return these documents."""
-        return Features(self.terms[rows], [block[rows] for block in self.vectors])
+        encoded = None if self.encoded is None else self.encoded[rows]
+        return Features(self.terms[rows], [block[rows] for block in self.vectors], encoded)
 
 
 def tokenise(

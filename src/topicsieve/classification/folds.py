@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topicsieve.arrays import Ints
+from topicsieve.arrays import Bools, Ints
 
 
 def assign_folds(codes: Ints, groups: Ints, n_folds: int, rng: np.random.Generator) -> Ints:
@@ -30,6 +30,19 @@ def assign_folds(codes: Ints, groups: Ints, n_folds: int, rng: np.random.Generat
     group_folds[numbers[np.bincount(class_folds)[codes] == 1]] = -1
     # Number the folds that have documents from 0 without a gap.
     return np.unique(np.append(group_folds[numbers], -1), return_inverse=True)[1][:-1] - 1
+
+
+def strata(indicators: Bools) -> Ints:
+    """Return a class for `assign_folds` for each document with several labels: its rarest one.
+
+    Documents with none form one class. One that is alone in its class would never be held out, so
+    it joins the largest, unless no other document has its label.
+    """
+    sizes = indicators.sum(axis=0)
+    rarest = np.where(indicators, sizes, len(indicators) + 1).argmin(axis=1)
+    rarest[~indicators.any(axis=1)] = len(sizes)
+    is_alone = (np.bincount(rarest)[rarest] == 1) & (np.append(sizes, 2)[rarest] > 1)
+    return np.where(is_alone, np.bincount(rarest).argmax(), rarest)
 
 
 def fold_rows(folds: Ints) -> list[Ints]:

@@ -1,11 +1,13 @@
 """How well a classifier did on documents that it had not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from topicsieve.arrays import Array, Floats, Ints
+from topicsieve.classification.multilabel import label_lists
 from topicsieve.storage.checks import require_array
 from topicsieve.storage.schema import Schema, Storable
 
@@ -34,8 +36,8 @@ class HeldOut(Storable):
 
     classes: Array
     rows: Ints
-    truth: Ints
-    predicted: Ints
+    truth: Array
+    predicted: Array
     confidence: Floats
     groups: Ints | None = None
 
@@ -71,6 +73,11 @@ class HeldOut(Storable):
         n = len(self.classes)
         return np.bincount(self.truth * n + self.predicted, minlength=n * n).reshape(n, n)
 
+    def totals(self) -> tuple[Ints, Ints]:
+        """Return how many documents have each label, and how many were predicted to have it."""
+        n = len(self.classes)
+        return np.bincount(self.truth, minlength=n), np.bincount(self.predicted, minlength=n)
+
     def by_class(self) -> pl.DataFrame:
         """Return the scores of each class.
 
@@ -81,7 +88,7 @@ class HeldOut(Storable):
             commonest wrong prediction. A score is null where it has no documents to rest on.
         """
         table = self.confusion()
-        right, true, named = table.diagonal(), table.sum(axis=1), table.sum(axis=0)
+        right, (true, named) = table.diagonal(), self.totals()
         wrong = table - np.diag(right)
         labels = pl.Series("label", self.classes.tolist())
         with np.errstate(invalid="ignore"):
@@ -92,7 +99,7 @@ class HeldOut(Storable):
             }
         return pl.DataFrame({"label": labels, "documents": true, **scores}).with_columns(
             pl.col(*scores).fill_nan(None),
-            mistaken_for=pl.when(pl.Series(right < true)).then(labels[wrong.argmax(axis=1)]),
+            mistaken_for=pl.when(pl.Series(wrong.any(axis=1))).then(labels[wrong.argmax(axis=1)]),
         )
 
     def mistakes(self) -> pl.DataFrame:
@@ -103,25 +110,103 @@ class HeldOut(Storable):
         polars.DataFrame
             ``row``, ``label``, ``predicted`` and ``confidence``.
         """
-        labels = pl.Series(self.classes.tolist())
-        columns = {
-            "row": self.rows,
-            "label": labels.gather(self.truth),
-            "predicted": labels.gather(self.predicted),
-            "confidence": self.confidence,
-        }
-        wrong = pl.DataFrame(columns).filter(self.truth != self.predicted)
-        return wrong.sort("confidence", descending=True, maintain_order=True)
+        return self._mistakes(self.truth != self.predicted, self.confidence)
+
+    def labels(self, chosen: Array) -> pl.Series:
+        """Return the labels that ``truth`` or ``predicted`` stands for."""
+        return pl.Series(self.classes.tolist()).gather(chosen)
+
+    def headline(self) -> dict[str, float]:
+        """Return the scores that sum the predictions up, by name."""
+        return {"accuracy": self.accuracy, "macro F1": self.macro_f1}
 
     def __repr__(self) -> str:
-        scores = f"accuracy {self.accuracy:.3f}, macro F1 {self.macro_f1:.3f}"
+        scores = ", ".join(f"{name} {score:.3f}" for name, score in self.headline().items())
         return f"HeldOut({len(self.rows):,} documents, {scores})"
+
+    def _mistakes(self, is_wrong: Array, confidence: Floats) -> pl.DataFrame:
+        columns = {
+            "row": self.rows,
+            "label": self.labels(self.truth),
+            "predicted": self.labels(self.predicted),
+            "confidence": confidence,
+        }
+        wrong = pl.DataFrame(columns).filter(is_wrong)
+        return wrong.sort("confidence", descending=True, maintain_order=True)
 
     def _check_stored(self) -> None:
         require_array(self.rows, "held-out rows", np.integer, (None,), least=0)
-        shape, last = self.rows.shape, len(self.classes) - 1
-        require_array(self.confidence, "held-out scores", np.floating, shape, 0, 1)
-        for codes in (self.truth, self.predicted):
-            require_array(codes, "held-out labels", np.integer, shape, 0, last)
+        require_array(self.confidence, "held-out scores", np.floating, self.rows.shape, 0, 1)
         if self.groups is not None:
-            require_array(self.groups, "groups of duplicates", np.integer, shape, least=0)
+            require_array(self.groups, "groups of duplicates", np.integer, self.rows.shape, least=0)
+        self._check_labels()
+
+    def _check_labels(self) -> None:
+        last = len(self.classes) - 1
+        for codes in (self.truth, self.predicted):
+            require_array(codes, "held-out labels", np.integer, self.rows.shape, 0, last)
+
+
+@dataclass(frozen=True, repr=False)
+class MultilabelHeldOut(HeldOut):
+    """A `HeldOut` for several labels a document. Its tables have lists of labels.
+
+    Attributes
+    ----------
+    truth, predicted : ndarray of shape (n_held_out, n_classes), bool
+        Indicator matrices.
+    confidence : ndarray of shape (n_held_out,)
+        The probability that exactly the predicted labels apply.
+    doubt : ndarray of shape (n_held_out,)
+        The largest probability that one label is wrongly given, or wrongly left out. `mistakes`
+        has it as its ``confidence``.
+    """
+
+    doubt: Floats = field(kw_only=True)
+
+    _schema = HeldOut._schema.extend("multilabel_held_out_predictions", arguments=("doubt",))
+
+    @property
+    def accuracy(self) -> float:
+        """The share of documents whose labels are all right; NaN if none could be held out."""
+        return (
+            float((self.truth == self.predicted).all(axis=1).mean()) if len(self.rows) else np.nan
+        )
+
+    @property
+    def micro_f1(self) -> float:
+        """The F1 of all the labels' decisions together; NaN if no label was held out."""
+        total = self.truth.sum() + self.predicted.sum()
+        return float(2 * (self.truth & self.predicted).sum() / total) if total else np.nan
+
+    def confusion(self) -> Ints:
+        """Return how often each label was found, and which were predicted in place of it.
+
+        Returns
+        -------
+        ndarray of shape (n_classes, n_classes)
+            The diagonal counts the documents in which a label was found. Any other cell counts
+            those in which its row's label was missed, and its column's wrongly predicted.
+        """
+        missed, added = (
+            sparse.csr_matrix(cells, dtype=np.int64)
+            for cells in (self.truth & ~self.predicted, self.predicted & ~self.truth)
+        )
+        return (missed.T @ added).toarray() + np.diag((self.truth & self.predicted).sum(axis=0))
+
+    def totals(self) -> tuple[Ints, Ints]:
+        return self.truth.sum(axis=0), self.predicted.sum(axis=0)
+
+    def mistakes(self) -> pl.DataFrame:
+        return self._mistakes((self.truth != self.predicted).any(axis=1), self.doubt)
+
+    def labels(self, chosen: Array) -> pl.Series:
+        return label_lists(self.classes, chosen)
+
+    def headline(self) -> dict[str, float]:
+        return {"micro F1": self.micro_f1, "macro F1": self.macro_f1, "exact match": self.accuracy}
+
+    def _check_labels(self) -> None:
+        require_array(self.doubt, "held-out scores", np.floating, self.rows.shape, 0, 1)
+        for cells in (self.truth, self.predicted):
+            require_array(cells, "held-out labels", np.bool_, (len(self.rows), len(self.classes)))

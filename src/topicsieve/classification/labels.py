@@ -50,8 +50,17 @@ def read_classes(y: Any, n_documents: int) -> tuple[Array, Ints]:
         labels = column_or_1d(labels, warn=True)
     kinds = set(map(type, labels.flat))
     if labels.ndim != 1 or any(issubclass(kind, list | tuple | set | np.ndarray) for kind in kinds):
-        raise InputError("Give exactly one label for each document, in a list or a column.")
+        raise InputError(
+            "Give exactly one label for each document, in a list or a column. Only a "
+            "TopicClassifier learns several."
+        )
     classes, codes = encode_labels(labels, n_documents)
+    check_classes(classes, int((codes >= 0).sum()))
+    return classes, codes
+
+
+def check_classes(classes: Array, n_labelled: int) -> None:
+    """Refuse labels that are no categories, too few or too many."""
     is_float = classes.dtype.kind == "f"
     if is_float and not (np.isfinite(classes) & (classes == classes.round())).all():
         raise InputError("The labels are continuous numbers; group them into classes first.")
@@ -62,11 +71,10 @@ def read_classes(y: Any, n_documents: int) -> tuple[Array, Ints]:
         raise InputError(f"The labels name {found}; label documents of at least two classes.")
     if len(classes) > MAX_CLASSES:
         raise InputError(
-            f"There are {len(classes):,} different labels on {(codes >= 0).sum():,} documents, and "
+            f"There are {len(classes):,} different labels on {n_labelled:,} documents, and "
             f"a classifier takes at most {MAX_CLASSES:,}. If they are names or ids, choose another "
             "column of labels; otherwise merge the rare labels, or leave them blank."
         )
-    return classes, codes
 
 
 def encode_labels(y: Any, n_documents: int, known: Array | None = None) -> tuple[Array, Ints]:
@@ -166,7 +174,7 @@ def class_log_weights(class_weight: ClassWeight, classes: Array, sizes: Ints) ->
     if class_weight is None:
         return np.zeros(len(classes))
     if isinstance(class_weight, str):
-        return np.log(sizes.mean() / sizes)
+        return np.log(sizes.mean() / np.where(sizes > 0, sizes, sizes.mean()))
     names = classes.tolist()
     if unknown := [name for name in class_weight if name not in names]:
         raise InputError(f"class_weight names {unknown[0]!r}, but the classes are {names}.")

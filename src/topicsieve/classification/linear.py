@@ -1,14 +1,26 @@
-"""Linear classifiers: an SVM and two kinds of naive Bayes.
+"""Linear classifiers: SVMs, two kinds of naive Bayes, and linear discriminant analysis.
 
 ``codes`` are the documents' class numbers. A document whose code is -1 is left out of a fit, which
-spares each fold a copy of the features.
+spares each fold a copy of the features. ``indicators`` are documents x labels, for several labels
+a document.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints, membership, row_sums, scale_rows, sparse_rows
+from topicsieve.arrays import (
+    Bools,
+    Counts,
+    Floats,
+    Ints,
+    document_frequencies,
+    membership,
+    row_sums,
+    scale_rows,
+    sparse_rows,
+)
 from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.svm import BIAS_FEATURE, svm_epoch
 from topicsieve.storage.checks import require_array
@@ -16,6 +28,11 @@ from topicsieve.storage.schema import Schema, Storable
 
 # Naive Bayes's additive smoothing, in weighted counts. More of it trusts a rare term less.
 _MULTINOMIAL_ALPHA, _COMPLEMENT_ALPHA = 0.02, 0.1
+# The same for the log-count ratios, in documents.
+_RATIO_ALPHA = 0.5
+# A covariance gets its mean variance added to the diagonal once, and once more for each time that
+# its documents go into this number. More of that approaches the nearest centroid.
+_SHRINKAGE_DOCUMENTS = 1000
 
 
 @dataclass(frozen=True)
@@ -52,17 +69,101 @@ def fit_svm(
     It is here because it trains all the classes in one sweep of the documents, which is several
     times as fast, and because liblinear's random state is shared by all threads.
     """
+    labels, rows = membership(codes, len(class_weights)).T.tocsr(), np.flatnonzero(codes >= 0)
+    return _fit_svms(features, labels, rows, class_weights, None, rng, C, tol, max_iter)
+
+
+def fit_label_svms(
+    features: Counts | Floats,
+    indicators: Bools,
+    rng: np.random.Generator,
+    *,
+    C: float,
+    factors: Floats | None = None,
+    tol: float = 0.1,
+    max_iter: int = 200,
+) -> LinearModel:
+    """Fit an SVM for each label, against the documents that lack it.
+
+    With ``factors``, features x labels, each SVM sees the features times its own column. The
+    weights that are returned apply to the features as they were given.
+    """
+    labels, (n_documents, n_labels) = sparse.csr_matrix(indicators), indicators.shape
+    rows, weights = np.arange(n_documents), np.ones(n_labels)
+    return _fit_svms(features, labels, rows, weights, factors, rng, C, tol, max_iter)
+
+
+def _fit_svms(
+    features: Counts | Floats,
+    labels: Counts,
+    rows: Ints,
+    class_weights: Floats,
+    factors: Floats | None,
+    rng: np.random.Generator,
+    C: float,
+    tol: float,
+    max_iter: int,
+) -> LinearModel:
     table, n_classes = _as_sparse(features), len(class_weights)
-    labelled = np.flatnonzero(codes >= 0)
     weights = padded_zeros(table.shape[1] + 1, n_classes)
-    duals = padded_zeros(len(codes), n_classes)
-    rows, costs = (table.indptr, table.indices, table.data), C * class_weights
+    duals = padded_zeros(table.shape[0], n_classes)
+    gains = padded_zeros(0 if factors is None else len(factors), n_classes)
+    if factors is not None:
+        np.square(factors, out=gains[:, :n_classes])
+    cells, targets = (table.indptr, table.indices, table.data), (labels.indptr, labels.indices)
     for _ in range(max_iter):
-        work = padded_zeros(2, n_classes)
-        svm_epoch(rows, rng.permutation(labelled), codes, costs, float(C), duals, weights, work)
+        order, work = rng.permutation(rows), padded_zeros(5, n_classes)
+        svm_epoch(cells, order, targets, C * class_weights, float(C), gains, duals, weights, work)
         if work[1, :n_classes].max() < tol:
             break
     return LinearModel(weights[:-1, :n_classes].copy(), weights[-1, :n_classes] * BIAS_FEATURE)
+
+
+def log_count_ratios(present: Counts, indicators: Bools) -> Floats:
+    """Return terms x labels: the log of a term's rate with a label over its rate without.
+
+    ``present`` is binary. An SVM on terms that are scaled by these is the NBSVM of Wang and
+    Manning (2012). It finds the few words that decide a label, whatever else a text says.
+    """
+    n_documents, sizes = len(indicators), indicators.sum(axis=0, dtype=np.float32)
+    inside = (present.T @ sparse.csr_matrix(indicators, dtype=np.float32)).toarray()
+    outside = document_frequencies(present).astype(np.float32)[:, None] - inside
+    # Smoothing in step with a label's size keeps a rare term from seeming typical of a rare label.
+    with_label = (inside + _RATIO_ALPHA * np.maximum(sizes, 1) / n_documents) / (
+        sizes + _RATIO_ALPHA
+    )
+    return np.log(with_label * (n_documents - sizes + _RATIO_ALPHA) / (outside + _RATIO_ALPHA))
+
+
+def fit_discriminant(vectors: Floats, codes: Ints, names: Floats | None) -> list[LinearModel]:
+    """Fit linear discriminant analysis with a shrunk covariance and equal priors.
+
+    With ``names``, a vector for each class, `fit_names` gives a second model. That needs the same
+    covariance, which scikit-learn's estimator would estimate class by class.
+    """
+    vectors, codes = vectors[codes >= 0], codes[codes >= 0]
+    means = membership(codes) @ vectors / np.bincount(codes)[:, None]
+    covariance = shrunk_covariance(vectors - means[codes])
+    weights = np.linalg.solve(covariance, means.T)
+    model = _in_float32(weights, -np.einsum("fc,cf->c", weights, means) / 2)
+    return [model] if names is None else [model, fit_names(covariance, names)]
+
+
+def fit_names(covariance: Floats, names: Floats) -> LinearModel:
+    """Return a model that projects a document on each class's vector, after whitening both."""
+    weights = np.linalg.solve(covariance, names.T)
+    lengths = np.sqrt(np.einsum("fc,cf->c", weights, names))
+    return _in_float32(weights / np.maximum(lengths, 1e-6), np.zeros(len(names)))
+
+
+def shrunk_covariance(centred: Floats) -> Floats:
+    """Return the covariance of some rows, drawn towards a multiple of the identity."""
+    covariance = (centred.T @ centred / len(centred)).astype(float)
+    # The floor is for classes of one document each, which have no variance.
+    variance = max(covariance.trace(), 0.01) / len(covariance)
+    return covariance + variance * (1 + _SHRINKAGE_DOCUMENTS / len(centred)) * np.eye(
+        len(covariance)
+    )
 
 
 def balanced_weights(codes: Ints) -> Floats:
@@ -90,6 +191,10 @@ def fit_naive_bayes(features: Counts, codes: Ints) -> tuple[LinearModel, LinearM
     complement.put(cells, -np.log1p(in_other_classes / _COMPLEMENT_ALPHA))
     bias = np.zeros(len(sizes), np.float32)
     return LinearModel(multinomial, bias), LinearModel(complement, bias)
+
+
+def _in_float32(weights: Floats, bias: Floats) -> LinearModel:
+    return LinearModel(np.array(weights, np.float32, order="C"), bias.astype(np.float32))
 
 
 def _as_sparse(features: Counts | Floats) -> Counts:

@@ -146,14 +146,17 @@ class TermFeatures(Storable):
     def fit_scales(self, table: Counts, codes: Ints) -> Floats:
         """Return each term's idf, lowered for a word or stem that the classes use evenly.
 
-        Only documents whose code is not -1 count. A term that they lack gets 0, and so does a
-        bigram that only one has.
+        Only documents whose code is not -1 count.
         """
         frequencies, entropy = term_statistics(table, codes)
-        scales = idf(frequencies, int((codes >= 0).sum())) * (frequencies > 0)
-        single, bigrams = slice(self.first_bigram), slice(self.first_bigram, None)
+        scales, single = self.idf(frequencies, int((codes >= 0).sum())), slice(self.first_bigram)
         scales[single] *= np.sqrt(np.maximum(1 - entropy[single], 1e-3))
-        scales[bigrams] *= frequencies[bigrams] > 1
+        return scales
+
+    def idf(self, frequencies: Floats | Ints, n_documents: int) -> Floats:
+        """Return each term's idf, or 0 if no document has it, or if it is a bigram of only one."""
+        scales = idf(frequencies, n_documents) * (frequencies > 0)
+        scales[self.first_bigram :] *= frequencies[self.first_bigram :] > 1
         return scales
 
     def scale(self, table: Counts, scales: Floats) -> Counts:

@@ -19,6 +19,7 @@ from topicsieve.correlations.vectors import centred_rows, word_vectors
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
+from topicsieve.themes.teacher import Teacher, distil
 
 # The most stems that get a vector from the training text, and the most documents from which those
 # are learned. Both bound the time of the SVD.
@@ -50,14 +51,21 @@ class WordVectorFeatures(Storable):
     @classmethod
     def from_text(cls, terms: TermFeatures, table: Counts) -> Self:
         """Learn vectors for the stems, by latent semantic analysis of the table of terms."""
-        sample, first = _sample(table, _MAX_DOCUMENTS), terms.first_stem
-        frequencies = document_frequencies(sample)[first : terms.first_bigram]
-        # The rarest stems come last, and one that a single document has tells of no other.
-        frequencies = frequencies[: np.clip(np.count_nonzero(frequencies > 1), 1, _MAX_STEMS)]
-        stems = sample[:, first : first + len(frequencies)]
-        weights = idf(frequencies, stems.shape[0]) * (frequencies > 1)
-        tfidf = unit_length(with_values(stems, stems.data * weights[stems.indices]))
-        return cls._centred(first, word_vectors(tfidf) * weights[:, None], sample)
+        sample = _sample(table, _MAX_DOCUMENTS)
+        tfidf, weights = _stem_rows(terms, sample)
+        return cls._centred(terms.first_stem, word_vectors(tfidf) * weights[:, None], sample)
+
+    @classmethod
+    def from_encoder(cls, terms: TermFeatures, table: Counts, encoded: Floats) -> Self:
+        """Learn vectors for the stems, whose sums are near to the documents' ``encoded`` vectors.
+
+        A row of zeros there is a document that the encoder has not read.
+        """
+        tfidf, weights = _stem_rows(terms, table)
+        own = word_vectors(_sample(tfidf, _MAX_DOCUMENTS))
+        lesson = distil(Teacher(encoded, 1.0), tfidf, own, np.ones(len(own), np.float32))
+        vectors = np.array(lesson.table * weights[:, None], np.float32, order="C")
+        return cls._centred(terms.first_stem, vectors, table)
 
     @classmethod
     def from_correlations(cls, correlations: WordCorrelations, table: Counts) -> Self:
@@ -85,6 +93,17 @@ class WordVectorFeatures(Storable):
         require(
             len(self.vectors) and 0 <= self.first_column < 2**31, "its word vectors are damaged"
         )
+
+
+def _stem_rows(terms: TermFeatures, table: Counts) -> tuple[Counts, Floats]:
+    """Return the tf-idf rows of the commonest stems, and the weight of each stem."""
+    first = terms.first_stem
+    frequencies = document_frequencies(table)[first : terms.first_bigram]
+    # The rarest stems come last, and one that a single document has tells of no other.
+    frequencies = frequencies[: np.clip(np.count_nonzero(frequencies > 1), 1, _MAX_STEMS)]
+    stems = table[:, first : first + len(frequencies)]
+    weights = idf(frequencies, stems.shape[0]) * (frequencies > 1)
+    return unit_length(with_values(stems, stems.data * weights[stems.indices])), weights
 
 
 def _sample(table: Counts, max_rows: int) -> Counts:

@@ -44,47 +44,59 @@ def _add_scores(rows: CsrArrays, row: int, weights: Floats, out: Floats) -> None
 def svm_epoch(
     rows: CsrArrays,
     order: Ints,
-    codes: Ints,
+    labels: tuple[Ints, Ints],
     own_cost: Floats,
     other_cost: float,
+    gains: Floats,
     duals: Floats,
     weights: Floats,
     work: Floats,
 ) -> None:
-    """Visit the rows in ``order``, and improve each class's SVM against the other classes.
+    """Visit the rows in ``order``, and improve each class's SVM against the other documents.
 
-    Each minimises ``|w|**2 / 2 + sum_d cost_d * max(0, 1 - y_d * w @ x_d)**2`` by coordinate
-    descent on its dual (Hsieh et al., 2008). ``own_cost`` is, by class, the cost of missing one
-    of its documents. ``weights`` has a last row for `BIAS_FEATURE`, and ``duals`` one for each
-    document. ``work`` has two rows; the second is raised to each projected gradient.
+    Each minimises ``sum(w**2 / gains) / 2 + sum_d cost_d * max(0, 1 - y_d * w @ x_d)**2`` by
+    coordinate descent on its dual (Hsieh et al., 2008). ``labels`` are the indptr and indices of
+    the documents x classes indicator matrix. ``own_cost`` is, by class, the cost of missing one of
+    its documents. ``gains`` is features x classes, or has no rows if all are 1. ``weights`` has a
+    last row for `BIAS_FEATURE`, and ``duals`` one for each document. ``work`` has five rows; the
+    second is raised to each projected gradient.
     """
     (offsets, columns, values), width = rows, weights.shape[1]
-    other_slack = np.float32(0.5 / other_cost)
-    step, worst, bias = work[0], work[1], weights[-1]
+    (label_offsets, classes), has_gains = labels, len(gains) > 0
+    step, worst, signs, slacks, lengths = work[0], work[1], work[2], work[3], work[4]
+    bias = weights[-1]
     for row in order:
         first, end = np.uintp(offsets[row]), np.uintp(offsets[row + 1])
         length = BIAS_FEATURE * BIAS_FEATURE
-        for cell in range(first, end):
-            length += values[cell] * values[cell]
+        if not has_gains:
+            for cell in range(first, end):
+                length += values[cell] * values[cell]
         for t in range(0, width, LANES):
+            squares = fill(length)
+            if has_gains:
+                for cell in range(first, end):
+                    square = fill(values[cell] * values[cell])
+                    squares = squares + square * load(gains, columns[cell] * width + t)
+            store(lengths, t, squares)
             store(step, t, fill(BIAS_FEATURE) * load(bias, t))
+            store(signs, t, fill(np.float32(-1)))
+            store(slacks, t, fill(np.float32(0.5 / other_cost)))
+        for cell in range(label_offsets[row], label_offsets[row + 1]):
+            signs[classes[cell]], slacks[classes[cell]] = 1, 0.5 / own_cost[classes[cell]]
         _add_scores(rows, row, weights, work)
-        code = codes[row]
-        own_slack = np.float32(0.5 / own_cost[code])
         # In single precision, and with no maximum across the classes, this loop is vectorised.
         for column in range(width):
-            sign = np.float32(1 if column == code else -1)
-            slack = own_slack if column == code else other_slack
-            dual = duals[row, column]
-            gradient = sign * step[column] - np.float32(1) + slack * dual
-            change = max(-gradient / (length + slack), -dual)
-            worst[column] = max(worst[column], abs(change) * (length + slack))
+            dual, curvature = duals[row, column], lengths[column] + slacks[column]
+            gradient = signs[column] * step[column] - np.float32(1) + slacks[column] * dual
+            change = max(-gradient / curvature, -dual)
+            worst[column] = max(worst[column], abs(change) * curvature)
             duals[row, column] = dual + change
-            step[column] = sign * change
+            step[column] = signs[column] * change
         for t in range(0, width, LANES):
             v = load(step, t)
             if lane(sums((v * v,)), 0) > 0:  # Among many classes, a document concerns few.
                 store(bias, t, load(bias, t) + fill(BIAS_FEATURE) * v)
                 for cell in range(first, end):
                     at = columns[cell] * width + t
-                    store(weights, at, load(weights, at) + fill(values[cell]) * v)
+                    move = v * load(gains, at) if has_gains else v
+                    store(weights, at, load(weights, at) + fill(values[cell]) * move)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
+from scipy.special import log_expit, logit
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
@@ -22,6 +23,7 @@ from topicsieve.classification.labels import (
     read_classes,
     require_classes,
 )
+from topicsieve.classification.multilabel import LabelRule, label_lists, subset_accuracy
 from topicsieve.corpus import Corpus, TokenStream, as_corpus
 from topicsieve.corpus.store import as_store
 from topicsieve.engine.cluster import ClusterCorpus
@@ -55,7 +57,8 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels, sorted. They order the columns of `predict_proba`.
+        The labels, sorted, or as an indicator matrix had them. They order the columns of
+        `predict_proba`.
     class_documents_ : ndarray of shape (n_classes,)
         The number of training documents in each class.
     topic_classes_ : ndarray of shape (n_topics,)
@@ -79,6 +82,7 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
     n_shared_topics: int
     class_weight: ClassWeight
     topic_blend_: Blend  # Turns the topics' own scores into probabilities.
+    label_rule_: LabelRule | None = None  # Only a model of several labels a document has one.
 
     def predict(self, X: Any) -> Array:
         """Return each document's most probable label.
@@ -86,9 +90,12 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
         Returns
         -------
         ndarray of shape (n_documents,)
-            A document with no known word gets the commonest label.
+            A document with no known word gets the commonest label. After a fit to several labels a
+            document, the shape is (n_documents, n_classes), with 1 for each label that applies.
         """
         self._require_fitted()
+        if self.label_rule_ is not None:
+            return self.label_rule_.decide(self.predict_proba(X))[0].astype(np.int64)
         best = self._map_logits(X, lambda *batch: self._weighted(*batch).argmax(axis=1))
         return self.classes_[np.concatenate(list(best))]
 
@@ -98,7 +105,8 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
         Returns
         -------
         ndarray of shape (n_documents, n_classes)
-            A document with no known word gets the classes' shares of the training data.
+            A document with no known word gets the classes' shares of the training data. With
+            several labels a document, each column is a probability of its own.
         """
         return np.exp(self.predict_log_proba(X))
 
@@ -112,29 +120,39 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
         Returns
         -------
         polars.DataFrame
-            ``label`` and ``confidence``. Both are null for a document with no known word.
+            ``label`` and ``confidence``. Both are null for a document with no known word. With
+            several labels a document, ``label`` is a list, and ``confidence`` the probability that
+            exactly those apply.
         """
         log_p, known = self._predict_known(X)
-        labels = pl.Series(self.classes_.tolist()).gather(log_p.argmax(axis=1))
-        table = pl.DataFrame({"label": labels, "confidence": np.exp(log_p.max(axis=1))})
+        if self.label_rule_ is None:
+            labels = pl.Series(self.classes_.tolist()).gather(log_p.argmax(axis=1))
+            confidence = np.exp(log_p.max(axis=1))
+        else:
+            chosen, confidence = self.label_rule_.decide(np.exp(log_p))
+            labels = label_lists(self.classes_, chosen)
+        table = pl.DataFrame({"label": labels, "confidence": confidence})
         return table.select(pl.when(pl.Series(known)).then(pl.all()))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the accuracy on the documents that have a label.
 
+        With several labels a document, all of them must be right, as in scikit-learn.
+
         Parameters
         ----------
         X : documents, as in `fit`
-        y : array-like of shape (n_documents,)
+        y : labels, as in `fit`
         sample_weight : array-like of shape (n_documents,), optional
 
         Returns
         -------
         float
         """
-        return accuracy(self.predict(X), y, self.classes_, sample_weight)
+        measure = accuracy if self.label_rule_ is None else subset_accuracy
+        return measure(self.predict(X), y, self.classes_, sample_weight)
 
-    def explain(self, text: Any, n_words: int = 10) -> Explanation:
+    def explain(self, text: Any, n_words: int = 10, *, label: Any = None) -> Explanation:
         """Return the words and topics behind one document's label.
 
         Parameters
@@ -142,6 +160,8 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
         text : str, list of tokens, or Corpus of one document
         n_words : int, default 10
             The most words to list.
+        label : str or int, optional
+            The label to explain. The default is the most probable.
 
         Returns
         -------
@@ -155,24 +175,29 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
         if len(corpus) != 1:
             raise InputError(f"explain takes one document, not {len(corpus):,}.")
         (log_p,), (known,) = self._predict_known(corpus)
-        first, second = np.argsort(-log_p, stable=True)[:2]
+        labels, order = self.classes_.tolist(), np.argsort(-log_p, stable=True)
+        if label is not None and label not in labels:
+            raise InputError(f"The model has no label {label!r}; choose one of its classes_.")
+        first = order[0] if label is None else labels.index(label)
+        second, rule = order[order != first][0], self.label_rule_
+        chosen = order[:1] if rule is None else order[rule.decide(np.exp([log_p]))[0][0, order]]
 
         def margins(stream: TokenStream) -> Floats:
-            copies = self._log_probabilities(*self._stream_logits(stream))
-            return copies[:, first] - copies[:, second]
+            copies = self._weighted(*self._stream_logits(stream))
+            return copies[:, first] - (copies[:, second] if rule is None else 0)
 
         words = word_effects(self.pipeline_.stream(corpus), margins)
         words = words.head(whole_number("n_words", n_words))
         shares = pl.Series("share", self.infer(self.count(corpus))[0], pl.Float64)
         topics = pl.DataFrame({"topic": range(len(shares)), "name": self.topic_names_})
         topics = topics.with_columns(self._topic_labels(), shares).filter(shares >= _SHOWN_SHARE)
-        labels = self.classes_.tolist()
         return Explanation(
             labels[first] if known else None,
             float(np.exp(log_p[first])),
-            labels[second] if known else None,
+            labels[second] if known and rule is None else None,
             words,
             topics.sort("share", descending=True, maintain_order=True),
+            self.classes_[chosen].tolist() if known else [],
         )
 
     def topics(self, n_words: int = 10) -> pl.DataFrame:
@@ -278,11 +303,14 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
             return [finish(*self._logits(corpus))]
         self._logits(corpus[:1])  # What is built on first use is then built once.
         starts = range(0, len(corpus), _BATCH_DOCUMENTS)
-        # A tokenizer of the user's own need not be safe in threads.
-        n_jobs = self.n_jobs if self.pipeline_.tokenizer is None else 1
+        n_jobs = self.n_jobs if self._threads_by_batch else 1
         return thread_map(
             lambda at: finish(*self._logits(corpus[at : at + _BATCH_DOCUMENTS])), starts, n_jobs
         )
+
+    @property
+    def _threads_by_batch(self) -> bool:
+        return self.pipeline_.tokenizer is None  # A user's own need not be safe in threads.
 
     def _predict_known(self, X: Any) -> tuple[Floats, Bools]:
         """Return the log-probabilities, and which documents have a known word."""
@@ -294,14 +322,19 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
         return log_p, known
 
     def _log_probabilities(self, logits: Floats, known: Bools) -> Floats:
-        return log_probabilities(self._weighted(logits, known))
+        weighted = self._weighted(logits, known)
+        return log_probabilities(weighted) if self.label_rule_ is None else log_expit(weighted)
 
     def _weighted(self, logits: Floats, known: Bools) -> Floats:
         """Apply the class weights. A document with no known word gets the classes' sizes."""
         weighted = logits + self.class_log_weights_
         if not known.all():
-            weighted[~known] = np.log(self.class_documents_) + self.class_log_weights_
+            weighted[~known] = self._prior_logits() + self.class_log_weights_
         return weighted
+
+    def _prior_logits(self) -> Floats:
+        rule = self.label_rule_
+        return np.log(self.class_documents_) if rule is None else logit(rule.shares)
 
     @cached_property
     def _class_topics(self) -> ClassTopics:
@@ -337,7 +370,8 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
         (n_topics, n_words), n = self.components_.shape, len(self.classes_)
         require_classes(self.classes_)
         require_number(self.document_prior_.offset, "alpha", least=1e-30, most=1e30)
-        require_array(self.class_documents_, "classes' sizes", np.integer, (n,), least=1)
+        least = int(self.label_rule_ is None)  # A column of an indicator matrix may be empty.
+        require_array(self.class_documents_, "classes' sizes", np.integer, (n,), least=least)
         # The logarithm of any weight lies within these.
         require_array(self.class_log_weights_, "class weights", np.float64, (n,), -750, 750)
         require_array(self.topic_classes_, "topics' classes", np.integer, (n_topics,), -1, n - 1)

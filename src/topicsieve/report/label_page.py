@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from topicsieve.classification.held_out import HeldOut
+from topicsieve.classification.held_out import HeldOut, MultilabelHeldOut
 from topicsieve.report.rendering import render
 from topicsieve.tables.group_shares import wilson_interval
 
@@ -24,14 +24,14 @@ def label_page(
 ) -> str:
     """Return the report as HTML. ``scores`` has a row for each class, in the classes' order."""
     confusion = held_out.confusion()
-    totals = confusion.sum(axis=1)
+    totals, predicted = held_out.totals()
     low, high = wilson_interval(confusion.diagonal(), np.maximum(totals, 1))
     rows = scores.with_columns(low=low, high=high).to_dicts()
     for row in rows:
         own = topics.filter(label=row["label"]).sort("share", descending=True)["words"]
         words = [word for listed in own for word in listed.split(", ")[:_WORDS_PER_TOPIC]]
         row["words"] = ", ".join(dict.fromkeys(words))
-    errors = totals + confusion.sum(axis=0) - 2 * confusion.diagonal()
+    errors = totals + predicted - 2 * confusion.diagonal()
     shown = np.argsort(-errors, kind="stable")[:_MATRIX_LABELS]
     shown = shown[np.lexsort((shown, -totals[shown]))]
     return render(
@@ -39,7 +39,10 @@ def label_page(
         title=title,
         n_documents=n_documents,
         held_out=held_out,
-        classes=sorted(rows, key=lambda row: -row["documents"]),
+        several=isinstance(held_out, MultilabelHeldOut),
+        classes=sorted(
+            rows, key=lambda row: (row["f1"] is None, -(row["f1"] or 0), -row["documents"])
+        ),
         matrix=[{**rows[i], "cells": confusion[i, shown].tolist()} for i in shown],
         mistakes=mistakes.to_dicts(),
         warnings=warnings,
