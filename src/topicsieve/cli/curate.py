@@ -17,7 +17,7 @@ from topicsieve.cli.results_folder import (
     say_rewritten,
 )
 from topicsieve.cli.summaries import out_of, show_documents, show_short_list
-from topicsieve.cli.terminal import say, show_subtopics, show_table, show_topics, working
+from topicsieve.cli.terminal import notify, say, show_subtopics, show_table, show_topics, working
 from topicsieve.errors import InputError
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ def topics(
             show_short_list(loaded, table)
     for number, edit in enumerate(loaded.edits_, 1):
         say(f"Edit {number}: {mask_list(edit.note)}")
+        _say_steps(edit)
 
 
 def search(
@@ -76,6 +77,46 @@ def search(
     else:
         say("Only whole words are found here; the report's search also completes beginnings.")
     export(found, out)
+
+
+def codebook(
+    results: ResultsFolder,
+    out: Annotated[
+        Path | None,
+        option(
+            "FILE", "The sheet to write: .xlsx or .csv [default: DIR/codebook.xlsx]", "--out", "-o"
+        ),
+    ] = None,
+    check: Annotated[
+        int | None, option("N", "How many documents to propose for checking. [default: 50]", min=0)
+    ] = None,
+    apply: Annotated[Path | None, option("FILE", "Apply this edited sheet, as one edit.")] = None,
+    match: Annotated[
+        bool, Option("--match", help="Apply another fit's sheet to the topics that are alike.")
+    ] = False,
+) -> None:
+    """Write the topics as a sheet to edit in a spreadsheet, or apply an edited one."""
+    with working("Starting"):
+        from topicsieve import Analysis
+        from topicsieve.curation.sheet.file import CODEBOOK
+        from topicsieve.curation.sheet.rows import SheetError
+
+    if apply is not None:
+        if out is not None or check is not None:
+            raise InputError("--out and --check write a sheet; do that in a command of its own.")
+        try:
+            return _edit(results, lambda analysis: analysis.apply_codebook(apply, match=match))
+        except SheetError as error:
+            for problem in error.problems:
+                notify(problem)
+            raise InputError(error.summary) from None
+    if match:
+        raise InputError("--match needs a sheet; name it with --apply.")
+    out = out or results / CODEBOOK
+    with working("Writing the codebook"):
+        Analysis.open(results).write_codebook(out, *([] if check is None else [check]))
+    say(f"Wrote {out}. Edit it in a spreadsheet, and then run:")
+    return say(f"  topicsieve codebook {_quoted(results)} --apply {_quoted(out)}")
 
 
 def rename(
@@ -180,24 +221,44 @@ def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:
     with opened_for_editing(results) as before:
         with working("Editing"):
             after = change(before)
+        if after.model is before.model:  # A warning has said so.
+            return
         rewrite(results, after)
     _say_changes(results, before, after)
 
 
+def _say_steps(edit: object) -> None:
+    """List the changes of an edit that is a group of them."""
+    from topicsieve.tables.quoting import mask_list
+
+    for step in getattr(edit, "steps", ()):
+        say(f"  {mask_list(step.note)}")
+
+
+def _quoted(path: Path) -> str:
+    return f'"{path}"' if " " in str(path) else str(path)
+
+
 def _say_changes(results: Path, before: "Analysis", after: "Analysis") -> None:
     """Describe an edit, and say which topics are new or have another size or number."""
+    from topicsieve.curation.keys import Keys
     from topicsieve.tables.quoting import mask_list
 
     earlier, later = before.model.edits_, after.model.edits_
     note = later[-1].note if len(later) > len(earlier) else f"Took back: {earlier[-1].note}"
     say(mask_list(note))
-    old = {mask_list(name): number for number, name in enumerate(before.model.topic_names_)}
-    sizes = before.model.topic_documents_
+    if len(later) > len(earlier):
+        _say_steps(later[-1])
+    old = {key: number for number, key in enumerate(Keys.of(before.model).topics)}
+    was, now = (
+        list(zip(map(mask_list, model.topic_names_), model.topic_documents_, strict=True))
+        for model in (before.model, after.model)
+    )
     changed = []
-    for name, number, size in after.topics()["name", "topic", "documents"].rows():
-        if old.get(name, number) != number:
-            say(f'Topic {old[name]} "{name}" is now topic {number}.')
-        if name not in old or sizes[old[name]] != size:
+    for number, key in enumerate(Keys.of(after.model).topics):
+        if old.get(key, number) != number:
+            say(f'Topic {old[key]} "{now[number][0]}" is now topic {number}.')
+        if key not in old or was[old[key]] != now[number]:
             changed.append(number)
     if changed:
         show_topics(after.topics(), changed)

@@ -16,11 +16,11 @@ from topicsieve.curation.edits import (
     AddTopic,
     Edit,
     EditInput,
-    LabelSubtopics,
     edited_topics,
     number_subtopics,
     queries_of,
     single_steps,
+    subtopic_labels,
     with_subtopics,
 )
 from topicsieve.engine.inference import main_topics, size_attributes, topic_sizes
@@ -28,7 +28,6 @@ from topicsieve.errors import InputError
 from topicsieve.models.base import DEAD, TOO_SMALL, FitWarning, TopicEstimator, warning_table
 from topicsieve.models.baseline import Baseline
 from topicsieve.models.settings import CorrelationSettings
-from topicsieve.models.topic_model import TopicModel
 from topicsieve.storage.checks import require, require_array, require_texts
 from topicsieve.storage.schema import Schema
 
@@ -52,8 +51,8 @@ class CuratedModel(TopicEstimator):
     topic_codes_ : list of list of Code
         The definitions by which each topic was added: none, one or, after a merge, several.
     subtopic_documents_ : ndarray of shape (n_subtopics,) or None
-        The size of each subtopic after the edits. None if the model has no subtopics, or was
-        edited by a version that did not count them.
+        The size of each subtopic after the edits. None if the model has no subtopics, or no
+        `Analysis` has counted them.
     """
 
     _schema = Schema(
@@ -95,11 +94,6 @@ class CuratedModel(TopicEstimator):
         sizes = size_attributes(topic_sizes(counts[:, : base.n_features_in_], theta))
         model.topic_documents_, model.topic_shares_, model.topic_tokens_ = sizes
         model.subtopic_documents_ = None
-        if isinstance(base, TopicModel):
-            shifted = model.infer_subtopics(counts) + 1
-            model.subtopic_documents_ = np.bincount(shifted, minlength=len(model._subtopics) + 1)[
-                1:
-            ]
         return model
 
     @cached_property
@@ -183,7 +177,7 @@ class CuratedModel(TopicEstimator):
         own, whole = fitted[pl.Series(origin, dtype=pl.Int64)], topics[list(topic)]
         sizes = self.subtopic_documents_
         documents = pl.Series([None] * len(topic) if sizes is None else sizes, dtype=pl.Int64)
-        names, descriptions = self._subtopic_labels()
+        names, descriptions = subtopic_labels(self.edits_)
         given = pl.Series([names.get(one) for one in origin], dtype=pl.String)
         table = own.with_columns(
             subtopic=pl.int_range(len(topic)),
@@ -217,7 +211,8 @@ class CuratedModel(TopicEstimator):
     def infer_subtopics(self, counts: Counts) -> Ints:
         with_subtopics(self.base_)
         parts = EditInput.in_chunks(self.base_, self.edits_, counts)
-        return np.concatenate(list(map(self._infer_subtopics, parts)))
+        with_main = ((part, main_topics(part.edited_shares(self.edits_))) for part in parts)
+        return np.concatenate([part.subtopics(main, self._subtopics) for part, main in with_main])
 
     def main_counts(self, counts: Counts) -> Counts:
         n_words = self.pipeline_.n_main_words_
@@ -266,27 +261,9 @@ class CuratedModel(TopicEstimator):
     def _accepts_counts_of(self, pipeline: TextPipeline) -> bool:
         return not queries_of(self.edits_) and super()._accepts_counts_of(pipeline)
 
-    def _infer_subtopics(self, documents: EditInput) -> Ints:
-        main = main_topics(documents.edited_shares(self.edits_))
-        found = np.full(len(main), -1)
-        number_of = {pair: number for number, pair in enumerate(self._subtopics)}
-        for topic in np.unique(main[main >= 0]).tolist():
-            rows, own = np.flatnonzero(main == topic), self._labels[topic].subtopics
-            fitted = documents.best_subtopics(rows, own).tolist() if own else [None]
-            found[rows] = [number_of[topic, subtopic] for subtopic in fitted]
-        return found
-
     @cached_property
     def _subtopics(self) -> list[tuple[int, int | None]]:
         return number_subtopics(self.base_, self.edits_)
-
-    def _subtopic_labels(self) -> tuple[dict[int | None, str], dict[int | None, str | None]]:
-        """Return the given names and descriptions, by the unedited model's subtopics."""
-        steps = [step for step in single_steps(self.edits_) if isinstance(step, LabelSubtopics)]
-        return (
-            {one: name for step in steps for one, name in step.names.items()},
-            {one: text for step in steps for one, text in step.descriptions.items()},
-        )
 
     def _apply_edits(self) -> None:
         """Set the attributes that follow from the base and the edits, and so are not saved."""

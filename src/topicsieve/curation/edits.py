@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, weighted_rows
+from topicsieve.arrays import Bools, Counts, Floats, Ints, membership, weighted_rows
 from topicsieve.engine.inference import main_topics
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
@@ -102,20 +102,40 @@ class EditInput:
 
     def edited_shares(self, edits: Sequence["Edit"]) -> Floats:
         """Infer theta, and pass it through the edits."""
-        theta = self.base.infer(self.counts)
+        theta = self.inner_shares
+        if isinstance(self.base, TopicModel):
+            theta = (membership(self.base.inner_.topic) @ theta.T).T
         return reduce(lambda shares, edit: edit.shares(shares, self), edits, theta)
+
+    def subtopics(self, main: Ints, pairs: Sequence[tuple[int, int | None]]) -> Ints:
+        """Return each document's subtopic within its ``main`` topic, or -1.
+
+        ``pairs`` is what `number_subtopics` returns.
+        """
+        found, number_of = np.full(len(main), -1), {pair: n for n, pair in enumerate(pairs)}
+        for topic in np.unique(main[main >= 0]).tolist():
+            rows = np.flatnonzero(main == topic)
+            own = [one for t, one in pairs if t == topic and one is not None]
+            fitted = self.best_subtopics(rows, own).tolist() if own else [None]
+            found[rows] = [number_of[topic, one] for one in fitted]
+        return found
 
     def best_subtopics(self, rows: Ints, among: Sequence[int]) -> Ints:
         """Return the best of some subtopics for each of these rows, as ``assign`` chooses it."""
-        subtopic_of_inner, shares = self._inner_topics
+        subtopic_of_inner, shares = self._subtopic_of_inner, self.inner_shares
         candidates = np.flatnonzero(np.isin(subtopic_of_inner, among))
         return subtopic_of_inner[candidates[shares[np.ix_(rows, candidates)].argmax(axis=1)]]
 
     @cached_property
-    def _inner_topics(self) -> tuple[Ints, Floats]:
-        base = with_subtopics(self.base)
-        shares = base.inner_.inner_shares(base.main_counts(self.counts), base.n_jobs)
-        return base.subtopic_of_inner_, shares
+    def inner_shares(self) -> Floats:
+        """Documents x inner topics. Those of a model that has none are its topics."""
+        if not isinstance(base := self.base, TopicModel):
+            return base.infer(self.counts)
+        return base.inner_.inner_shares(base.main_counts(self.counts), base.n_jobs)
+
+    @cached_property
+    def _subtopic_of_inner(self) -> Ints:
+        return with_subtopics(self.base).subtopic_of_inner_
 
 
 @dataclass(eq=False)
@@ -127,6 +147,11 @@ class Edit(Storable):
     _takes_settings = True
 
     _schema = Schema("", arguments=("note",))
+
+    @property
+    def only_labels(self) -> bool:
+        """Whether the change leaves every document's shares as they are."""
+        return all(type(step).shares is Edit.shares for step in single_steps([self]))
 
     @property
     def queries(self) -> list[str]:
@@ -260,7 +285,7 @@ class Merge(Edit):
         merged = theta.copy()
         for member in self.members[1:]:
             merged[:, self.members[0]] += theta[:, member]
-        return merged.take(_remaining(theta.shape[1], self.members[1:]), axis=1)
+        return merged.take(remaining(theta.shape[1], self.members[1:]), axis=1)
 
 
 @dataclass(eq=False)
@@ -275,7 +300,7 @@ class Drop(Edit):
         return _without(before, self.members)
 
     def shares(self, theta: Floats, documents: EditInput) -> Floats:
-        kept = theta.take(_remaining(theta.shape[1], self.members), axis=1)
+        kept = theta.take(remaining(theta.shape[1], self.members), axis=1)
         orphans = np.isin(main_topics(theta), self.members)
         kept[orphans & (kept.max(axis=1) < _SECOND_CHOICE)] = 0
         return kept / np.maximum(kept.sum(axis=1, keepdims=True), 1e-30)
@@ -432,6 +457,15 @@ def single_steps(edits: Sequence[Edit]) -> Iterator[Edit]:
         yield from single_steps(edit.steps) if isinstance(edit, EditGroup) else [edit]
 
 
+def subtopic_labels(edits: Sequence[Edit]) -> tuple[dict[Any, str], dict[Any, str | None]]:
+    """Return the given names and descriptions, by the unedited model's subtopics."""
+    steps = [step for step in single_steps(edits) if isinstance(step, LabelSubtopics)]
+    return (
+        {one: name for step in steps for one, name in step.names.items()},
+        {one: text for step in steps for one, text in step.descriptions.items()},
+    )
+
+
 def queries_of(edits: Sequence[Edit]) -> list[str]:
     """Return each query of the edits once, in the order of the columns that ``count`` appends."""
     return list(dict.fromkeys(query for step in single_steps(edits) for query in step.queries))
@@ -476,11 +510,11 @@ def number_subtopics(base: TopicEstimator, edits: Sequence[Edit]) -> list[tuple[
         topic_of = {one: t for t, label in enumerate(topics.labels) for one in label.subtopics}
         order += sorted(topic_of.keys() - order, reverse=True)
         gone = [number for number, one in enumerate(order) if one not in topic_of]
-        order = [order[number] for number in _remaining(len(order), gone)]
+        order = [order[number] for number in remaining(len(order), gone)]
     return [(topic_of[one], one if one >= 0 else None) for one in order]
 
 
-def _remaining(n_topics: int, removed: list[int]) -> list[int]:
+def remaining(n_topics: int, removed: list[int]) -> list[int]:
     """Return the former number of each topic or subtopic that remains, in the new order."""
     n_left = n_topics - len(removed)
     movers = (topic for topic in range(n_left, n_topics) if topic not in removed)
@@ -488,7 +522,7 @@ def _remaining(n_topics: int, removed: list[int]) -> list[int]:
 
 
 def _without(topics: Topics, removed: list[int]) -> Topics:
-    kept = _remaining(len(topics.labels), removed)
+    kept = remaining(len(topics.labels), removed)
     return Topics(topics.topic_word[kept], [topics.labels[topic] for topic in kept])
 
 

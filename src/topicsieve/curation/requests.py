@@ -9,8 +9,8 @@ import numpy as np
 
 from topicsieve.arrays import Floats, row_sums
 from topicsieve.assignment.assignment import Assignment
-from topicsieve.curation.codes import AddCode, Code, learn_code, with_matches
-from topicsieve.curation.curated_model import CuratedModel
+from topicsieve.curation.codes import AddCode, Code, learn_code
+from topicsieve.curation.editing import Draft, edited, resized, undone  # noqa: F401
 from topicsieve.curation.edits import (
     AddTopic,
     Categorise,
@@ -18,7 +18,6 @@ from topicsieve.curation.edits import (
     Drop,
     Edit,
     EditGroup,
-    EditInput,
     LabelSubtopics,
     Merge,
     Rename,
@@ -27,7 +26,7 @@ from topicsieve.curation.edits import (
 from topicsieve.curation.retrieval import learn_similarity
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.models.topic_model import TopicModel
+from topicsieve.tables.input_rows import find_rows
 from topicsieve.tables.profiles import inverse_frequencies
 from topicsieve.tables.topics import default_names
 
@@ -37,33 +36,11 @@ Topic = int | str
 _IDS_IN_NOTE = 10  # The most examples that the note of an added topic lists.
 
 
-def edited(assignment: Assignment, edit: Edit) -> Assignment:
-    """Return the same documents under the edited model."""
-    return _with_edits(assignment, [*assignment.model.edits_, edit])
-
-
-def undone(assignment: Assignment) -> Assignment:
-    """Return the same documents under the model as it was before its last edit."""
-    if not assignment.model.edits_:
-        raise InputError("There is nothing to undo: the model is as it was fitted.")
-    return _with_edits(assignment, list(assignment.model.edits_[:-1]))
-
-
-def resized(assignment: Assignment, n_topics: int) -> Assignment:
-    """Return the same documents under the model's tree, cut into another number of topics."""
-    if assignment.model.edits_:
-        raise InputError("Resizing would lose the edits; undo them first, or merge and split.")
-    if not isinstance(assignment.model, TopicModel):
-        raise InputError("Only the default model can be resized; fit this one again.")
-    model = assignment.model.resize(n_topics)
-    return replace(assignment, model=model, theta=model.infer(assignment.all_counts))
-
-
 def find_topic(model: TopicEstimator, topic: Topic) -> int:
     """Return the number of a topic given by number or name. Digits are always a number."""
     names = model.topic_names_
     if isinstance(topic, str) and not topic.strip().isdecimal():
-        found = [n for n, name in enumerate(names) if _name_key(name) == _name_key(topic)]
+        found = [n for n, name in enumerate(names) if name_key(name) == name_key(topic)]
         if found:
             return found[0]
     elif isinstance(topic, Integral | str) and 0 <= int(topic) < len(names):
@@ -112,8 +89,7 @@ def merge(model: TopicEstimator, topics: Sequence[Topic], name: str | None) -> M
     members = _find_topics(model, topics)
     if len(members) < 2:
         raise InputError("A merge needs at least two different topics.")
-    tokens = model.topic_tokens_[members] + 1e-6
-    weights = (tokens / tokens.sum()).astype(np.float32)
+    weights = _token_shares(model, members)
     if name is None:
         by_size = (members[i] for i in np.argsort(-weights, kind="stable"))
         name = next(filter(None, map(model.given_names().get, by_size)), None)
@@ -121,7 +97,15 @@ def merge(model: TopicEstimator, topics: Sequence[Topic], name: str | None) -> M
     if name is None:
         name = name_for(model, weights @ model.components_[members], members)
     name = _free_name(model, name, members)
-    return Merge(f'Merged {_labels(model, members)} as "{name}".', members, weights, name, given)
+    note = f'Merged {_labels(model, members)} as "{name}".'
+    return merged(model, members, note, name, given=given)
+
+
+def merged(
+    model: TopicEstimator, members: list[int], note: str, name: str, *, given: bool
+) -> Merge:
+    """Return the edit that merges topics, given in order, under a name that has been checked."""
+    return Merge(note, members, _token_shares(model, members), name, given)
 
 
 def categorise(
@@ -134,7 +118,7 @@ def categorise(
     if not (name := " ".join(str(name or "").split())):
         return Categorise(f"Left {_labels(model, members)} in no category.", members, None)
     existing = model.topic_categories_
-    name = next((old for old in existing if old and _name_key(old) == _name_key(name)), name)
+    name = next((old for old in existing if old and name_key(old) == name_key(name)), name)
     return Categorise(f'Put {_labels(model, members)} in the category "{name}".', members, name)
 
 
@@ -169,6 +153,17 @@ def add_similar(
     return AddTopic(note, idf, rule.weights, rule.threshold, words, name, given)
 
 
+def corrected(assignment: Assignment, topics: Mapping[Any, Topic | None]) -> Assignment:
+    """Return the documents after some, given by id, have got their right topics or none."""
+    if not isinstance(topics, Mapping) or not topics:
+        raise InputError('Give a dict of ids and their right topics, such as {"17": "Refunds"}.')
+    draft, model = Draft(assignment), assignment.model
+    rows = [int(find_rows(assignment.corpus, [name])[0]) for name in topics]
+    numbers = [-1 if topic is None else find_topic(model, topic) for topic in topics.values()]
+    draft.correct(dict(zip(rows, numbers, strict=True)))
+    return draft.finish(draft.steps[0]) if draft.steps else assignment
+
+
 def label(model: TopicEstimator, topic: int) -> str:
     """Return a topic's number and name, for a note."""
     return f'{topic} "{model.topic_names_[topic]}"'
@@ -181,14 +176,9 @@ def name_for(model: TopicEstimator, words: Floats, replaced: list[int]) -> str:
     return default_names(both, model.vocabulary_, np.array([0.0, 1.0]), taken=taken)[0]
 
 
-def _with_edits(assignment: Assignment, edits: list[Edit]) -> Assignment:
-    base = assignment.model.unedited
-    counts = assignment.all_counts[:, : base.n_features_in_]
-    counts = with_matches(counts, assignment.corpus, edits, base.pipeline_)
-    parts = EditInput.in_chunks(base, edits, counts)
-    theta = np.concatenate([part.edited_shares(edits) for part in parts])
-    model = CuratedModel.of(base, edits, counts, theta) if edits else base
-    return replace(assignment, model=model, all_counts=counts, theta=theta)
+def _token_shares(model: TopicEstimator, topics: list[int]) -> Floats:
+    tokens = model.topic_tokens_[topics] + 1e-6
+    return (tokens / tokens.sum()).astype(np.float32)
 
 
 def _find_topics(model: TopicEstimator, topics: Topic | Sequence[Topic]) -> list[int]:
@@ -209,7 +199,7 @@ def checked_name(name: str, taken: list[str]) -> str:
     name = " ".join(str(name or "").split())
     if not name or name.isdecimal():
         raise InputError("A topic's name cannot be empty, or a number; give it a word.")
-    if _name_key(name) in map(_name_key, taken):
+    if name_key(name) in map(name_key, taken):
         raise InputError(
             f'Another topic is already called "{name}"; rename that one, or merge them.'
         )
@@ -220,5 +210,6 @@ def _other_names(model: TopicEstimator, replaced: list[int]) -> list[str]:
     return [name for topic, name in enumerate(model.topic_names_) if topic not in replaced]
 
 
-def _name_key(name: str) -> str:
+def name_key(name: str) -> str:
+    """Return what two names share if they count as the same."""
     return " ".join(name.casefold().split())

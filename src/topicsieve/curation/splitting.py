@@ -69,7 +69,7 @@ def _take_out(assignment: Assignment, topic: int, subtopics: Sequence[int]) -> S
     parts = np.isin(numbers, subtopics).astype(np.int64)
     if parts.all() or not parts.any():
         raise InputError("Take out at least one subtopic, and leave at least one in the topic.")
-    return _by_subtopics(assignment.model, topic, fitted, parts)
+    return by_subtopics(assignment.model, topic, fitted, parts)
 
 
 def _by_tree(assignment: Assignment, topic: int, n_parts: int | None) -> Split | None:
@@ -96,17 +96,19 @@ def _by_tree(assignment: Assignment, topic: int, n_parts: int | None) -> Split |
         branches[rare] = n_cut + np.arange(len(rare))
     branches = np.unique(branches, return_inverse=True)[1]
     parts = _join_parts(assignment, rows, branches[place], branches.max() + 1, n_parts)[branches]
-    return _by_subtopics(model, topic, fitted, parts) if parts.any() else None
+    return by_subtopics(model, topic, fitted, parts) if parts.any() else None
 
 
-def _by_subtopics(model: TopicEstimator, topic: int, fitted: Ints, parts: Ints) -> Split:
+def by_subtopics(
+    model: TopicEstimator, topic: int, fitted: Ints, parts: Ints, names: list[str] | None = None
+) -> Split:
     """Return the edit that puts each of the unedited model's subtopics ``fitted`` in a part."""
     base = with_subtopics(model.unedited)
     part_of = np.full(base.subtopic_of_inner_.max() + 1, -1)
     part_of[fitted] = parts
     counts = base.inner_.topic_counts(part_of[base.subtopic_of_inner_])
     topic_word = damp_frequent_words(counts, base.inner_.word_weights)
-    names = _names(model, topic, topic_word, counts.sum(axis=1) / counts.sum())
+    names = names or _names(model, topic, topic_word, counts.sum(axis=1) / counts.sum())
     subtopics = [fitted[parts == part].tolist() for part in range(len(names))]
     return SplitBySubtopics(_note(model, topic, names), topic, topic_word, names, subtopics)
 

@@ -50,8 +50,13 @@ class _Dialect:
 
 def read_delimited(file: InputFile) -> Iterator[pl.DataFrame]:
     """Yield the table in blocks of string columns."""
+    return read_grid(delimited_rows(file), file)
+
+
+def delimited_rows(file: InputFile) -> Iterator[Row]:
+    """Yield each row's cells as they stand, with the number of its first line."""
     csv.field_size_limit(max(LONGEST_CELL, csv.field_size_limit()))
-    return read_grid(_rows(file, _find_dialect(file)), file)
+    return _rows(file, _find_dialect(file))
 
 
 def is_delimited(file: InputFile) -> bool:

@@ -17,14 +17,14 @@ from topicsieve.errors import InputError, warn
 from topicsieve.readers import counts, exports, records
 from topicsieve.readers.columns import listed
 from topicsieve.readers.counts import Bag, Bags
-from topicsieve.readers.delimited import read_delimited
+from topicsieve.readers.delimited import delimited_rows, read_delimited
 from topicsieve.readers.files import InputFile
 from topicsieve.readers.folders import Folder
 from topicsieve.readers.formats import BINARY, CHATS, REFERENCES, detect_format
 from topicsieve.readers.paths import LeftOut, expand_paths
 from topicsieve.readers.sandbox import Sandbox
 from topicsieve.readers.source import Paths, ReadOptions, Source, file_name
-from topicsieve.readers.spreadsheets import read_html, read_workbook
+from topicsieve.readers.spreadsheets import read_html, read_workbook, workbook_cells
 from topicsieve.readers.tables import (
     TableDocuments,
     choose_columns,
@@ -111,6 +111,16 @@ def read_batches(
             yield table_documents(table, source, options, n_rows)
             n_rows += len(table)
         last_path = source.path
+
+
+def read_cells(path: Path) -> dict[str, list[list[str]]]:
+    """Return the cells of a workbook by sheet, or those of a CSV file under the name ""."""
+    with closing(Sandbox()) as sandbox:
+        file = InputFile(path, ReadOptions(), sandbox)
+        if detect_format(file) == "excel":
+            return workbook_cells(file)
+        file.report_guess()
+        return {"": [cells for _, cells in delimited_rows(file)]}
 
 
 def _blocks(paths: Paths, options: ReadOptions) -> Iterator[tuple[Source, Chunk]]:

@@ -22,15 +22,7 @@ _HEADER_ROWS = 30
 
 def read_workbook(file: InputFile) -> tuple[str, Iterator[pl.DataFrame]]:
     """Return the name of the sheet that holds the documents, and its table in blocks."""
-    content = file.whole_bytes()
-    try:
-        size = file.unpacked_size(content)
-        sheets = file.sandbox.run(workbooks.list_sheets, content, size=size)
-    except ParserFailed as error:
-        raise InputError(
-            f"{file.name} cannot be opened as a workbook: it is damaged, protected by a password, "
-            "or another kind of archive. Save it again as xlsx or CSV, or unpack it."
-        ) from error
+    content, size, sheets = _open(file)
     with_cells = [name for name, (has_cells, _) in sheets.items() if has_cells]
     names = [name for name in with_cells if sheets[name][1]] or with_cells
     if file.options.sheet is not None:
@@ -38,6 +30,12 @@ def read_workbook(file: InputFile) -> tuple[str, Iterator[pl.DataFrame]]:
     loaded = {name: _load(file, content, size, name) for name in names if name in with_cells}
     name = _choose_sheet(loaded, file)
     return name, _read_rows(loaded[name], file)
+
+
+def workbook_cells(file: InputFile) -> dict[str, Rows]:
+    """Return the cells of each visible sheet as they stand."""
+    content, size, sheets = _open(file)
+    return {name: _load(file, content, size, name) for name, flags in sheets.items() if all(flags)}
 
 
 def read_html(file: InputFile) -> Iterator[pl.DataFrame]:
@@ -49,6 +47,19 @@ def read_html(file: InputFile) -> Iterator[pl.DataFrame]:
     if {".xls", ".xlsx", ".csv"}.intersection(suffixes(file.path)):
         raise InputError(f"{file.name} is an HTML page without a table. Export the table again.")
     return read_one(file, "html")
+
+
+def _open(file: InputFile) -> tuple[bytes, int, dict[str, tuple[bool, bool]]]:
+    """Return a workbook's bytes, its unpacked size, and what `workbooks.list_sheets` gives."""
+    content = file.whole_bytes()
+    try:
+        size = file.unpacked_size(content)
+        return content, size, file.sandbox.run(workbooks.list_sheets, content, size=size)
+    except ParserFailed as error:
+        raise InputError(
+            f"{file.name} cannot be opened as a workbook: it is damaged, protected by a password, "
+            "or another kind of archive. Save it again as xlsx or CSV, or unpack it."
+        ) from error
 
 
 def _read_rows(rows: Rows, file: InputFile) -> Iterator[pl.DataFrame]:

@@ -1,0 +1,216 @@
+"""Making edits take effect on documents, with as little inference as each allows.
+
+An edit starts from the shares that the documents already have. So a rename infers nothing, a merge
+or a drop infers the subtopics of the documents that it touches, and a split infers all once.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from topicsieve.arrays import Array, Counts, Floats, Ints
+from topicsieve.assignment.assignment import Assignment
+from topicsieve.curation.codes import with_matches
+from topicsieve.curation.corrections import Correction, EditedAssignment, corrections_of, follow
+from topicsieve.curation.curated_model import CuratedModel
+from topicsieve.curation.edits import (
+    Edit,
+    EditGroup,
+    EditInput,
+    number_subtopics,
+    queries_of,
+)
+from topicsieve.curation.keys import digest
+from topicsieve.curation.teaching import learn
+from topicsieve.errors import InputError
+from topicsieve.models.topic_model import TopicModel
+
+# The cached views of an `Assignment` that are slow to make, and that no name or category changes.
+_FREE_OF_NAMES = ("clauses", "counts", "fit_scores", "outliers", "profiles")
+
+
+class Draft:
+    """Changes that are made one after another, and end as one edit.
+
+    Attributes
+    ----------
+    start : Assignment
+        The documents before any of them.
+    now : Assignment
+        The documents after the changes so far, from which to make the next.
+    steps : list of Edit
+    """
+
+    def __init__(self, start: Assignment) -> None:
+        self.start = self.now = start
+        self.steps: list[Edit] = []
+        self._corrections: list[Correction] = []
+
+    def add(self, *steps: Edit) -> None:
+        """Make some changes, in one pass over the documents."""
+        if not steps:
+            return
+        self.steps += steps
+        now, edits = self.now, [*self.start.model.edits_, *self.steps]
+        counts, theta, group = _counts_for(now, edits), now.theta, EditGroup("", list(steps))
+        if not group.only_labels:
+            parts = _in_parts(now, edits, counts, theta)
+            theta = np.concatenate([group.shares(shares, part) for part, shares in parts])
+        self.now = _assigned(now, edits, counts, theta, corrections_of(now))
+
+    def correct(self, topics: Mapping[int, int]) -> None:
+        """As the last step, give rows their right topics, or with -1 none, and learn from them."""
+        now, place = self.now, len(self.start.model.edits_)
+        settled = {one.row for one in corrections_of(now)}
+        new = {row: t for row, t in topics.items() if row not in settled or now.main[row] != t}
+        if not new:
+            return
+        self._corrections = [
+            Correction(place, row, t, int(now.main[row])) for row, t in new.items()
+        ]
+        moved = [one.row for one in self._corrections if one.topic != one.former]
+        note = f"Corrected {len(moved):,} and confirmed {len(new) - len(moved):,} documents"
+        # The hash tells two sets of corrections apart, which the folder does by their notes.
+        self.add(learn(now, new, f"{note} ({digest(sorted(new.items()))})."))
+
+    def finish(self, edit: Edit) -> Assignment:
+        """Return the documents after ``edit``, which stands for all the steps."""
+        now, edits = self.now, [*self.start.model.edits_, edit]
+        corrections = (*corrections_of(now), *self._corrections)
+        after = _assigned(now, edits, now.all_counts, now.theta, corrections)
+        return _finished(after, self.start, only_labels=edit.only_labels)
+
+
+def edited(assignment: Assignment, edit: Edit) -> Assignment:
+    """Return the same documents under the edited model."""
+    draft = Draft(assignment)
+    draft.add(edit)
+    return draft.finish(edit)
+
+
+def undone(assignment: Assignment) -> Assignment:
+    """Return the same documents under the model as it was before its last edit."""
+    if not assignment.model.edits_:
+        raise InputError("There is nothing to undo: the model is as it was fitted.")
+    base, (*edits, last) = assignment.model.unedited, assignment.model.edits_
+    corrections = tuple(one for one in corrections_of(assignment) if one.edit < len(edits))
+    counts, theta = _counts_for(assignment, edits), assignment.theta
+    if not last.only_labels:
+        parts = EditInput.in_chunks(base, edits, counts)
+        theta = np.concatenate([part.edited_shares(edits) for part in parts])
+    after = _assigned(assignment, edits, counts, theta, corrections)
+    return _finished(after, assignment, only_labels=last.only_labels)
+
+
+def resized(assignment: Assignment, n_topics: int) -> Assignment:
+    """Return the same documents under the model's tree, cut into another number of topics."""
+    if assignment.model.edits_:
+        raise InputError("Resizing would lose the edits; undo them first, or merge and split.")
+    if not isinstance(assignment.model, TopicModel):
+        raise InputError("Only the default model can be resized; fit this one again.")
+    model = assignment.model.resize(n_topics)
+    return Assignment(**_fields(assignment, model=model, theta=model.infer(assignment.all_counts)))
+
+
+def reopened(assignment: Assignment, corrections: Sequence[Correction]) -> Assignment:
+    """Apply the corrections that a folder kept to what its model says of its documents."""
+    if not corrections:
+        return assignment
+    corrections, edits = tuple(corrections), list(assignment.model.edits_)
+    if not all(
+        0 <= c.edit < len(edits) and 0 <= c.row < len(assignment.theta) for c in corrections
+    ):
+        raise InputError("The folder's corrections do not fit its model; copy it again.")
+    after = _assigned(assignment, edits, assignment.all_counts, assignment.theta, corrections)
+    return _with_subtopics(after, None)
+
+
+def _counts_for(assignment: Assignment, edits: Sequence[Edit]) -> Counts:
+    """Return what the model with these edits would count, and run queries only if they are new."""
+    base = assignment.model.unedited
+    if queries_of(edits) == queries_of(assignment.model.edits_):
+        return assignment.all_counts
+    counts = assignment.all_counts[:, : base.n_features_in_]
+    return with_matches(counts, assignment.corpus, edits, base.pipeline_)
+
+
+def _assigned(
+    like: Assignment,
+    edits: list[Edit],
+    counts: Counts,
+    theta: Floats,
+    corrections: tuple[Correction, ...],
+) -> EditedAssignment:
+    """Put the corrections into ``theta``, and measure the edited model's sizes on it."""
+    base = like.model.unedited
+    if corrections:
+        held, theta = follow(corrections, base, edits, counts), theta.copy()
+        theta[held.rows] = held.theta
+    model = CuratedModel.of(base, edits, counts, theta) if edits else base
+    given = _fields(like, model=model, all_counts=counts, theta=theta)
+    return EditedAssignment(**given, corrections=corrections)
+
+
+def _in_parts(
+    assignment: Assignment, edits: Sequence[Edit], counts: Counts, values: Array
+) -> Iterator[tuple[EditInput, Array]]:
+    """Yield the documents in chunks, each with its rows of ``values``."""
+    start = 0
+    for part in EditInput.in_chunks(assignment.model.unedited, edits, counts):
+        yield part, values[start : (start := start + part.counts.shape[0])]
+
+
+def _fields(assignment: Assignment, **changes: Any) -> dict[str, Any]:
+    return {part.name: getattr(assignment, part.name) for part in fields(Assignment)} | changes
+
+
+def _finished(after: EditedAssignment, before: Assignment, *, only_labels: bool) -> Assignment:
+    """Add the subtopics and, if no document has moved, what was worked out for them before."""
+    finished = _with_subtopics(after, before)
+    if only_labels:
+        vars(finished).update({k: v for k, v in vars(before).items() if k in _FREE_OF_NAMES})
+    return finished
+
+
+def _with_subtopics(after: EditedAssignment, before: Assignment | None) -> Assignment:
+    """Give each document its subtopic, and infer it only where ``before`` does not show it."""
+    model, base = after.model, after.model.unedited
+    if not isinstance(base, TopicModel):
+        return after
+    pairs = number_subtopics(base, model.edits_)
+    found = np.full(len(after.main), -1)
+    if before is not None:
+        found = _surviving_subtopics(after.main, pairs, before)
+    rows = np.flatnonzero((found < 0) & (after.main >= 0))
+    if len(rows):
+        parts = _in_parts(after, model.edits_, after.all_counts[rows], after.main[rows])
+        found[rows] = np.concatenate([part.subtopics(main, pairs) for part, main in parts])
+    if isinstance(model, CuratedModel):
+        model.subtopic_documents_ = np.bincount(found + 1, minlength=len(pairs) + 1)[1:]
+    return replace(after, known_subtopics=found)
+
+
+def _surviving_subtopics(
+    main: Ints, pairs: list[tuple[int, int | None]], before: Assignment
+) -> Ints:
+    """Return each document's subtopic if it is still the best of its topic's, and otherwise -1.
+
+    It is, if the document's topic has that subtopic and none that its former topic lacked.
+    """
+    assert before.subtopics is not None
+    earlier = number_subtopics(before.model.unedited, before.model.edits_)
+    topic_before = {fitted: topic for topic, fitted in earlier}
+    sources: dict[int, set[int | None]] = {}
+    for topic, fitted in pairs:
+        sources.setdefault(topic, set()).add(topic_before.get(fitted))
+    # The last row and column serve the documents without a topic, now or before.
+    new_number = np.full((len(sources) + 1, len(earlier) + 1), -1)
+    place = {fitted: number for number, (_, fitted) in enumerate(earlier)}
+    for number, (topic, fitted) in enumerate(pairs):
+        if fitted is None:
+            new_number[topic] = number
+        elif len(sources[topic]) == 1 and fitted in place:
+            new_number[topic, place[fitted]] = number
+    return new_number[main, before.subtopics]
