@@ -42,7 +42,7 @@ def topics(
     table = subtopic_table(loaded)
     if subtopics and table is None:
         raise InputError("Only the default model has subtopics; fit again without --model.")
-    show_topics(mask_columns(loaded.topics(), "name", "category", "label", "words"))
+    show_topics(mask_columns(loaded.topics(), "name", "category", "description", "label", "words"))
     if table is not None:
         table = mask_columns(table, "name", "words")
         if subtopics:

@@ -28,7 +28,6 @@ from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.tables.input_rows import find_rows
 from topicsieve.tables.profiles import inverse_frequencies
-from topicsieve.tables.topics import default_names
 
 # A topic's number, or its name.
 Topic = int | str
@@ -172,8 +171,7 @@ def label(model: TopicEstimator, topic: int) -> str:
 def name_for(model: TopicEstimator, words: Floats, replaced: list[int]) -> str:
     """Make up a name for a new topic with these word probabilities."""
     usual = model.topic_shares_.astype(np.float32) @ model.components_
-    both, taken = np.array([words, usual]), _other_names(model, replaced)
-    return default_names(both, model.vocabulary_, np.array([0.0, 1.0]), taken=taken)[0]
+    return model.unedited.name_topics(words[None], usual, _other_names(model, replaced))[0]
 
 
 def _token_shares(model: TopicEstimator, topics: list[int]) -> Floats:

@@ -25,7 +25,6 @@ from topicsieve.curation.requests import Topic, find_topic, label, name_for
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.studies.subsets import fit_subset, join_twins, shared_columns
-from topicsieve.tables.topics import default_names
 from topicsieve.themes.inner_topics import damp_frequent_words
 from topicsieve.themes.tree import cut
 
@@ -171,4 +170,4 @@ def _names(model: TopicEstimator, topic: int, topic_word: Floats, shares: Floats
     keeps_name = topic in model.given_names() or shares[0] >= _MOST_OF_IT
     first = model.topic_names_[topic] if keeps_name else name_for(model, topic_word[0], [topic])
     taken = [*model.topic_names_, first]
-    return [first, *default_names(topic_word, model.vocabulary_, shares, taken=taken)[1:]]
+    return [first, *model.unedited.name_topics(topic_word[1:], shares @ topic_word, taken)]
