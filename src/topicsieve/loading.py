@@ -9,7 +9,7 @@ from topicsieve.corpus import TextPipeline
 from topicsieve.correlations.word_correlations import WordCorrelations
 
 # A file can name a class once its module has been imported.
-from topicsieve.curation import curated_model  # noqa: F401
+from topicsieve.curation import curated_model, teaching  # noqa: F401
 from topicsieve.encoders import SupportsEncode
 from topicsieve.errors import InputError
 from topicsieve.models import artm, classifier, disclda, lda, topic_model, topic_svm  # noqa: F401

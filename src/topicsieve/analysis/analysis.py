@@ -1,6 +1,6 @@
 """The `Analysis`: a topic model with its documents, and all that an analyst does with the two."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from topicsieve.analysis.breakdown import Breakdown, ReportSettings
 from topicsieve.analysis.examples import example_table, subtopic_examples
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.folder import Lineage, Revision
-from topicsieve.analysis.outputs import Location, write_page
+from topicsieve.analysis.outputs import Location, input_paths, write_page
 from topicsieve.analysis.written_names import written_names
 from topicsieve.arguments import check_arguments
 from topicsieve.arrays import row_sums
@@ -22,10 +22,14 @@ from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.document_table import document_table, found_documents, passage_table
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus, as_corpus
-from topicsieve.curation import requests
+from topicsieve.curation import editing, requests
+from topicsieve.curation.corrections import corrections_of
 from topicsieve.curation.edits import Edit, with_subtopics
 from topicsieve.curation.requests import Topic
 from topicsieve.curation.retrieval import learn_similarity, rows_with_words
+from topicsieve.curation.sheet.applying import apply_sheet
+from topicsieve.curation.sheet.file import CODEBOOK_COLUMNS, write_sheet
+from topicsieve.curation.sheet.table import N_TO_CHECK, codebook_table
 from topicsieve.curation.splitting import split
 from topicsieve.errors import InputError, silenced
 from topicsieve.findings.report_tables import Findings
@@ -131,12 +135,13 @@ class Analysis:
         """
         with folder.locked_for_reading(path):
             folder.check_has_analysis(path)
-            corpus, settings, scores = folder.read_state(path)
+            corpus, settings, scores, corrections = folder.read_state(path)
             model = load(Path(path) / folder.MODEL, tokenizer=tokenizer)
         settings = settings.for_reopening(corpus.table)
         with silenced():  # The warnings about the input were given at the fit.
             analysis = cls(model, corpus, **settings._asdict())
         analysis._stability = scores
+        analysis._assignment = editing.reopened(analysis._assignment, corrections)
         analysis._lineage = Lineage((analysis._revision(),), origin=Path(path).resolve())
         return analysis
 
@@ -329,6 +334,77 @@ class Analysis:
 
     # Curation
 
+    def codebook(self, n_to_check: int = N_TO_CHECK) -> pl.DataFrame:
+        """List the topics, their codes and subtopics, and documents to check, as one table to edit.
+
+        Parameters
+        ----------
+        n_to_check : int, default 50
+            How many documents to propose: those whose right topics would teach the model most.
+
+        Returns
+        -------
+        polars.DataFrame
+            The rows of the sheet that `write_codebook` writes, and `apply_codebook` takes.
+        """
+        tables = summary_tables(self._findings)
+        topics, subtopics = tables[folder.TOPICS], tables.get(folder.SUBTOPICS)
+        return codebook_table(self._assignment, topics, subtopics, n_to_check)
+
+    def write_codebook(self, path: Location, n_to_check: int = N_TO_CHECK) -> None:
+        """Write `codebook` for a spreadsheet, with help on how to edit it.
+
+        Parameters
+        ----------
+        path : str or path
+            A new file or an earlier codebook, ending in .xlsx or .csv. One that has been edited is
+            kept under another name.
+        n_to_check : int, default 50
+            How many documents to propose for checking.
+        """
+        folder.prepare_export(path, CODEBOOK_COLUMNS, input_paths(self.corpus))
+        write_sheet(self.codebook(n_to_check), path)
+
+    def apply_codebook(self, sheet: Any, *, match: bool = False) -> Self:
+        """Make all the changes of an edited codebook, as one edit.
+
+        Parameters
+        ----------
+        sheet : str, path or data frame
+            What `write_codebook` or `codebook` gave, after your changes. It is only read.
+        match : bool, default False
+            Accept another fit's codebook, and apply it to the topics that are like its own. A
+            warning names those that found no match.
+
+        Returns
+        -------
+        Analysis
+            A copy with the edit or, if the sheet asks for nothing new, without one.
+
+        Raises
+        ------
+        InputError
+            If any row is bad. The message names them all.
+        """
+        return self._revised(apply_sheet(self._assignment, sheet, match=match), self._stability)
+
+    def correct(self, topics: Mapping[Any, Topic | None]) -> Self:
+        """Give single documents their right topics, and let the model learn from them.
+
+        They hold exactly in this analysis and its folder. The model itself recognises no document.
+
+        Parameters
+        ----------
+        topics : dict of id to int, str or None
+            Each document's topic, or None for none. Giving the present one confirms it.
+
+        Returns
+        -------
+        Analysis
+            A copy with the edit.
+        """
+        return self._revised(requests.corrected(self._assignment, topics), self._stability)
+
     def add_similar(
         self, ids: Sequence[Any], name: str | None = None, n_documents: int | None = None
     ) -> Self:
@@ -482,7 +558,7 @@ class Analysis:
         Analysis
             A copy with the resized model. Nothing is fitted again.
         """
-        return self._revised(requests.resized(self._assignment, n_topics), self._stability)
+        return self._revised(editing.resized(self._assignment, n_topics), self._stability)
 
     def undo(self) -> Self:
         """Take back the model's last edit.
@@ -492,7 +568,7 @@ class Analysis:
         Analysis
             A copy without that edit.
         """
-        return self._revised(requests.undone(self._assignment), self._stability)
+        return self._revised(editing.undone(self._assignment), self._stability)
 
     def with_stability(self, n_resamples: int = 5, *, random_state: int = 0) -> Self:
         """Add each topic's `stability` to its table and the report.
@@ -598,7 +674,8 @@ class Analysis:
             tables[folder.PASSAGES] = self.passages()
         with folder.replacing(path, self.corpus, self._lineage, force=force) as draft:
             folder.write_results(draft, self.model, topic_page(self._findings), tables, excel=excel)
-            folder.write_state(draft, self._assignment.given, self._settings, self._stability)
+            state = self._settings, self._stability, corrections_of(self._assignment)
+            folder.write_state(draft, self._assignment.given, *state)
         self._lineage = self._lineage.after_saving(Path(path))
 
     def __repr__(self) -> str:
@@ -620,7 +697,7 @@ class Analysis:
         return Revision.of(self.model, self._stability)
 
     def _edited(self, edit: Edit) -> Self:
-        return self._revised(requests.edited(self._assignment, edit), self._stability)
+        return self._revised(editing.edited(self._assignment, edit), self._stability)
 
     def _revised(self, assignment: Assignment, stability_scores: dict[str, float]) -> Self:
         """Return a copy with another model or other scores, and with nothing cached."""

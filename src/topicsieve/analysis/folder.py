@@ -6,7 +6,7 @@ reader never sees half a swap, and never waits for a long fit.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from dataclasses import replace
@@ -26,6 +26,7 @@ from topicsieve.analysis.outputs import (
 )
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.parquet import NewerFormatError, read_corpus, read_record, write_corpus
+from topicsieve.curation.corrections import Correction
 from topicsieve.errors import InputError, silenced
 from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
@@ -294,16 +295,23 @@ def write_results(
 
 
 def write_state(
-    draft: Path, corpus: Corpus, settings: ReportSettings, stability: dict[str, float]
+    draft: Path,
+    corpus: Corpus,
+    settings: ReportSettings,
+    stability: dict[str, float],
+    corrections: Sequence[Correction],
 ) -> None:
     """Write what `Analysis.open` needs besides the model."""
     if (source := corpus.source) and source.path != "-":  # It may be opened from anywhere.
         corpus = copy(corpus)
         corpus.source = replace(source, path=str(Path(source.path).expanduser().absolute()))
-    write_corpus(draft / STATE, corpus, {"settings": settings._asdict(), "stability": stability})
+    state = {"settings": settings._asdict(), "stability": stability, "corrections": corrections}
+    write_corpus(draft / STATE, corpus, state)
 
 
-def read_state(folder: Location) -> tuple[Corpus, ReportSettings, dict[str, float]]:
+def read_state(
+    folder: Location,
+) -> tuple[Corpus, ReportSettings, dict[str, float], list[Correction]]:
     """Return what `write_state` was given."""
     path = Path(folder) / STATE
     try:
@@ -313,7 +321,8 @@ def read_state(folder: Location) -> tuple[Corpus, ReportSettings, dict[str, floa
         dates = (settings.date_column, settings.date_format, settings.period)
         require_texts([value for value in dates if value is not None], "settings")
         require(all(isinstance(value, float) for value in stability.values()), "no scores")
-        return read_corpus(path), settings, stability
+        corrections = [Correction(*map(int, one)) for one in state.get("corrections", ())]
+        return read_corpus(path), settings, stability, corrections
     except NewerFormatError:
         raise
     except DAMAGE as error:

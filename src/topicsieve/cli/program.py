@@ -12,6 +12,7 @@ from topicsieve.cli.apply import apply
 from topicsieve.cli.correlations import correlations, neighbours
 from topicsieve.cli.curate import (
     categorise,
+    codebook,
     drop,
     merge,
     rename,
@@ -39,6 +40,7 @@ _COMMANDS = (
     sweep,
     stability,
     match,
+    codebook,
     resize,
     rename,
     merge,
