@@ -63,7 +63,7 @@ class Pieces:
 
     @classmethod
     def of(cls, texts: pl.Series, conjunctions: Collection[str]) -> Self:
-        """Split texts, none of which is empty."""
+        """Split texts. An empty one has no pieces, and so no clause."""
         is_long = (texts.str.len_chars() > LONG_TEXT).cast(pl.UInt8)
         lists = texts.str.extract_all(pl.Series([_WORD, _SENTENCE]).gather(is_long))
         pieces = lists.explode(empty_as_null=False)
@@ -77,6 +77,12 @@ class Pieces:
         """Mark the pieces that open a clause, by the words of `distinct` and their evidence."""
         opens, words = np.zeros(len(self.kinds), bool), csr_rows(counts, 0, len(self.distinct))
         best_cuts(self.kinds, self.offsets, words, evidence, self.costs, opens)
+        return opens
+
+    def sentence_starts(self) -> Bools:
+        """Mark the pieces that open a text, a sentence or an item of a list."""
+        opens = self.costs <= PLAIN_COST - SENTENCE_DISCOUNT
+        opens[self.offsets[:-1][np.diff(self.offsets) > 0]] = True
         return opens
 
     def spans(self, opens: Bools) -> pl.DataFrame:

@@ -20,14 +20,18 @@ LEAST_SHARE = 0.1
 LEAST_THETA = 0.2
 # Texts cut at once. It bounds the memory for their pieces.
 _CHUNK = 5000
+_COLUMNS = pl.Schema(dict.fromkeys(["row", "topic", "subtopic", "start", "end"], pl.Int64()))
 
 
 class Model(Protocol):
-    """What is needed of a fitted topic model."""
+    """What is needed of a fitted topic model. `TopicEstimator` documents each member."""
 
     pipeline_: TextPipeline
     topic_tokens_: Floats
 
+    @property
+    def uncoded(self) -> "Model": ...
+    def coded(self, counts: Counts) -> Bools: ...
     def count(self, X: Any) -> Counts: ...
     def infer(self, counts: Counts) -> Floats: ...
     def infer_subtopics(self, counts: Counts) -> Ints: ...
@@ -37,9 +41,16 @@ class Model(Protocol):
 
 
 def find_mentions(
-    model: Model, texts: pl.Series | None, theta: Floats, fits: Bools, subtopics: Ints | None = None
+    model: Model,
+    texts: pl.Series | None,
+    theta: Floats,
+    fits: Bools,
+    subtopics: Ints | None = None,
+    counts: Counts | None = None,
 ) -> pl.DataFrame:
     """Find the topics that documents mention. A document's main topic is always among them.
+
+    A code is mentioned by the documents that it takes, and takes no mention from another topic.
 
     Parameters
     ----------
@@ -49,8 +60,10 @@ def find_mentions(
     theta : ndarray of shape (n_documents, n_topics)
     fits : ndarray of shape (n_documents,), bool
         False for a document that fits no topic, and so mentions none.
-    subtopics : ndarray of shape (n_documents,), optional
+    subtopics : ndarray of shape (n_documents,), or None
         Each document's own subtopic. With them the clauses get subtopics too.
+    counts : sparse matrix of shape (n_documents, n_columns)
+        What the model's ``count`` returns.
 
     Returns
     -------
@@ -59,30 +72,23 @@ def find_mentions(
         ``row``, the clause's ``topic`` and ``subtopic`` (or -1), and its characters, which are
         ``text[start:end]``. Those two are null for tokens and counts.
     """
-    main = np.where(fits, main_topics(theta), -1)
-    own = (
-        pl.DataFrame(
-            {
-                "row": np.arange(len(main)),
-                "topic": main,
-                "subtopic": np.full(len(main), -1) if subtopics is None else subtopics,
-            }
-        )
-        .filter(main >= 0)
-        .cast(pl.Int64)
-    )
-    if texts is None or not len(own):
-        rows, topics = np.nonzero((theta >= LEAST_THETA) & (main >= 0)[:, None])
-        further = pl.DataFrame({"row": rows, "topic": topics, "subtopic": -1}).cast(pl.Int64)
-        nowhere = pl.lit(None, pl.Int64)
-        found = pl.concat([own, further]).unique(["row", "topic"], keep="first")
-        return found.sort("row", "topic").with_columns(start=nowhere, end=nowhere)
-    evidence = word_evidence(model.word_probabilities() * model.topic_tokens_[:, None])
-    parts = [
-        _clauses(model, texts, part, evidence, with_subtopics=subtopics is not None)
-        for part in own.iter_slices(_CHUNK)
-    ]
-    return trimmed(texts, pl.concat(parts), conjunctions(model.pipeline_.languages_))
+    if counts is None or (uncoded := model.uncoded) is model:
+        return _fitted_mentions(model, texts, theta, fits, subtopics)
+    coded, main = model.coded(counts), main_topics(theta)
+    taken = np.flatnonzero(coded[np.arange(len(main)), main])
+    former, own = theta.copy(), None if subtopics is None else subtopics.copy()
+    if len(taken):
+        former[taken] = uncoded.infer(counts[taken])
+        if own is not None:
+            own[taken] = uncoded.infer_subtopics(counts[taken])
+    found = _fitted_mentions(uncoded, texts, former, fits, own)
+    rows, topics = np.nonzero(coded)
+    codes = _table(rows, topics, _subtopics_of_codes(model, rows, topics, main, subtopics))
+    # A code may have been merged with a fitted topic, which the document mentions already.
+    codes = codes.join(found, ["row", "topic", "subtopic"], "anti", maintain_order="left")
+    if texts is not None and len(codes):
+        codes = _with_coded_sentences(model, texts, codes)
+    return pl.concat([found, codes]).sort("row", "start", "topic")
 
 
 def mention_matrix(clauses: pl.DataFrame, level: str, shape: tuple[int, ...]) -> Counts:
@@ -108,41 +114,89 @@ def empty_answers(texts: pl.Series | None, no_words: Bools, pipeline: TextPipeli
     """Mark the texts that count as having ``no_words`` because they say nothing: "no comment"."""
     if texts is None or not pipeline.rules_.empty_answers:
         return np.zeros_like(no_words)
-    written = [
-        text for text in texts.filter(no_words).drop_nulls().unique() if pipeline.terms(text)
-    ]
+    written = list(filter(pipeline.terms, texts.filter(no_words).drop_nulls().unique()))
     return no_words & texts.is_in(written).fill_null(False).to_numpy()
 
 
-def _clauses(
-    model: Model, texts: pl.Series, own: pl.DataFrame, evidence: Floats, *, with_subtopics: bool
+def _table(rows: Ints, topics: Ints, subtopics: Ints | int) -> pl.DataFrame:
+    """Return mentions that have no clauses yet."""
+    columns = [rows, topics, np.broadcast_to(subtopics, rows.shape), *[[None] * len(rows)] * 2]
+    return pl.DataFrame(dict(zip(_COLUMNS, columns, strict=True)), _COLUMNS)
+
+
+def _fitted_mentions(
+    model: Model, texts: pl.Series | None, theta: Floats, fits: Bools, subtopics: Ints | None
 ) -> pl.DataFrame:
-    """Return the clauses of the documents in ``own``, which has their topics and subtopics."""
-    pieces = Pieces.of(texts.gather(own["row"]), conjunctions(model.pipeline_.languages_))
-    cut = pieces.spans(pieces.best_cuts(model.main_counts(model.count(pieces.distinct)), evidence))
-    clauses = own[cut["row"]].hstack(cut["start", "end"])
-    is_whole = clauses["row"].is_unique()
-    if is_whole.all():
-        return clauses
-    parts = clauses.filter(~is_whole)
-    counts = model.count(clause_texts(texts, parts))
+    """Do the work of `find_mentions` for a model without codes."""
+    main = np.where(fits, main_topics(theta), -1)
+    rows = np.flatnonzero(main >= 0)
+    own = _table(rows, main[rows], -1 if subtopics is None else subtopics[rows])
+    if texts is None or not len(own):
+        places, topics = np.nonzero(theta[rows] >= LEAST_THETA)
+        found = pl.concat([own, _table(rows[places], topics, -1)])
+        return found.unique(["row", "topic"], keep="first").sort("row", "topic")
+    evidence = word_evidence(model.word_probabilities() * model.topic_tokens_[:, None])
+    joints, parts = conjunctions(model.pipeline_.languages_), []
+    for part in own.iter_slices(_CHUNK):
+        pieces = Pieces.of(texts.gather(part["row"]), joints)
+        opens = pieces.best_cuts(model.main_counts(model.count(pieces.distinct)), evidence)
+        clauses = _placed(part, pieces.spans(opens))
+        is_cut = clauses["row"].is_duplicated()
+        parts.append(clauses.filter(~is_cut))
+        if is_cut.any():
+            parts.append(_with_topics(model, texts, clauses.filter(is_cut)))
+    return trimmed(texts, pl.concat(parts).sort("row", "start"), joints)
+
+
+def _placed(mentions: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
+    """Repeat each row of ``mentions`` for each of its ``spans``, whose ``row`` is its position."""
+    return mentions[spans["row"]].with_columns(spans["start", "end"])
+
+
+def _with_topics(model: Model, texts: pl.Series, clauses: pl.DataFrame) -> pl.DataFrame:
+    """Give clauses their own topics and subtopics, in place of their documents'."""
+    counts = model.count(clause_texts(texts, clauses))
     theta, words = model.infer(counts), row_sums(model.content_counts(counts))
-    main, topic = pl.col("main"), pl.col("topic")
-    parts = parts.with_columns(
+    with_subtopics = (clauses["subtopic"] >= 0).any()
+    clauses = clauses.with_columns(
         main="topic",
         topic=main_topics(theta),
+        main_subtopic="subtopic",
+        subtopic=model.infer_subtopics(counts) if with_subtopics else "subtopic",
         words=words,
-        main_words=theta[np.arange(len(parts)), parts["topic"].to_numpy()] * words,
-        own_subtopic="subtopic",
-        subtopic=model.infer_subtopics(counts) if with_subtopics else pl.lit(-1, pl.Int64),
+        main_words=theta[np.arange(len(clauses)), clauses["topic"].to_numpy()] * words,
     )
     # The clause that has most of the main topic stands for it, and for the document's subtopic.
-    rank = pl.struct(topic == main, "main_words")
-    shows_main = rank.rank("ordinal", descending=True).over("row") == 1
-    parts = parts.with_columns(
-        topic=pl.when(shows_main).then(main).otherwise(topic),
-        subtopic=pl.when(shows_main).then("own_subtopic").otherwise("subtopic"),
+    topic, is_main = pl.col("topic"), pl.col("topic") == pl.col("main")
+    stands = pl.struct(is_main, "main_words").rank("ordinal", descending=True).over("row") == 1
+    clauses = clauses.with_columns(
+        topic=pl.when(stands).then("main").otherwise(topic),
+        subtopic=pl.when(stands).then("main_subtopic").otherwise("subtopic"),
     )
     share = pl.sum("words").over("row", "topic") / pl.sum("words").over("row")
-    parts = parts.filter((topic == main) | (topic >= 0) & (share >= LEAST_SHARE))
-    return pl.concat([clauses.filter(is_whole), parts[clauses.columns]]).sort("row", "start")
+    return clauses.filter(is_main | (topic >= 0) & (share >= LEAST_SHARE))[_COLUMNS.names()]
+
+
+def _subtopics_of_codes(
+    model: Any, rows: Ints, topics: Ints, main: Ints, subtopics: Ints | None
+) -> Ints | int:
+    """Return the document's own subtopic if the code is its main topic, or else the code's last."""
+    if subtopics is None:
+        return -1
+    last = np.zeros(len(model.topic_tokens_), np.int64)
+    parents = model.subtopics()["topic"].to_numpy()
+    np.maximum.at(last, parents, np.arange(len(parents)))
+    return np.where(main[rows] == topics, subtopics[rows], last[topics])
+
+
+def _with_coded_sentences(model: Model, texts: pl.Series, codes: pl.DataFrame) -> pl.DataFrame:
+    """Show each code by the sentences that it would take alone or, if none, by the whole text."""
+    joints = conjunctions(model.pipeline_.languages_)
+    pieces = Pieces.of(texts.gather(codes["row"]).fill_null(""), joints)
+    sentences = _placed(codes, pieces.spans(pieces.sentence_starts()))
+    coded = model.coded(model.count(clause_texts(texts, sentences)))
+    shown = sentences.filter(coded[np.arange(len(sentences)), sentences["topic"].to_numpy()])
+    whole = codes.join(shown, ["row", "topic"], "anti", maintain_order="left")
+    lengths = texts.gather(whole["row"]).str.len_chars().fill_null(0)
+    whole = whole.with_columns(start=0, end=lengths).cast(_COLUMNS)
+    return trimmed(texts, pl.concat([shown, whole]), joints)
