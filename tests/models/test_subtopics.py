@@ -39,9 +39,14 @@ def test_short_list_is_short_and_ranked_from_one(model):
     assert 0 < ranks.count() <= min(20, len(ranks) / 4)
 
 
+@pytest.fixture(scope="module")
+def model_with_spare_leaves():
+    return fit(TEXTS, 50)
+
+
 @pytest.mark.parametrize("n_topics", [1, 2, 9, 72])
-def test_table_agrees_with_assign_at_every_cut(model, n_topics):
-    resized = model.resize(n_topics)
+def test_table_agrees_with_assign_at_every_cut(model_with_spare_leaves, n_topics):
+    resized = model_with_spare_leaves.resize(n_topics)
     table, subtopics = resized.subtopics(), resized.assign(TEXTS, level="subtopic")
     assert len(table) == max(len(TEXTS) // 20, n_topics)
     assert table["documents"].to_list() == np.bincount(subtopics, minlength=len(table)).tolist()

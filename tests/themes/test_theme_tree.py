@@ -15,7 +15,7 @@ WORDS, VECTORS = (
     for _ in range(2)
 )
 NEAREST = np.argsort(-VECTORS @ VECTORS.T)[:, 1:25]
-SPACE = DocumentSpace(sparse.csr_matrix(WORDS), None, VECTORS, NEAREST, 8, 0.5, 1, None)
+SPACE = DocumentSpace(sparse.csr_matrix(WORDS), None, None, VECTORS, NEAREST, 8, 0.5, 1, None)
 LEAVES = Affinities.of(SPACE, GROUPS)
 FINE = kernel.MergeCost(0.5, 0.4, 0.3, 1.0, 0.2, -0.1, 0.2, 0.3)
 BROAD = kernel.MergeCost(1.5, 0.8, 0.6, 0.1, 0.5, -0.4, 0.4, 0.5)
@@ -64,13 +64,27 @@ def costs_and_cosines(labels, weights):
 
 
 def test_each_merge_is_the_cheapest_of_all_pairs(monkeypatch):
-    monkeypatch.setattr(tuning, "BROAD_BRANCHES", 7)
+    monkeypatch.setattr(tuning, "FINE_BRANCHES", 8)
+    monkeypatch.setattr(tuning, "BROAD_BRANCHES", 4)
+    monkeypatch.setattr(tuning, "TWIN_COSINES", (2.0, 2.0))
     tree = grow_tree(LEAVES, FINE, BROAD)
     for step, (merge, cosine) in enumerate(zip(*tree, strict=True)):
         labels = cut(tree.merges, 12 - step)
-        costs, cosines = costs_and_cosines(labels, FINE if 12 - step > 7 else BROAD)
+        fineness = np.clip(np.log2((12 - step) / 4), 0, 1)
+        weights = kernel.MergeCost(*fineness * np.array(FINE) + (1 - fineness) * np.array(BROAD))
+        costs, cosines = costs_and_cosines(labels, weights)
         assert costs[*labels[merge]] == pytest.approx(costs.min(), rel=1e-4)
         assert cosine == pytest.approx(cosines[*labels[merge]], rel=1e-4)
+
+
+def test_large_twins_merge_before_small_branches_that_differ(monkeypatch):
+    sizes, cosines = np.array([500.0, 500, 10, 10]), np.kron(np.diag([0.8, 0.3]), np.ones((2, 2)))
+    np.fill_diagonal(cosines, 1)
+    leaves = Affinities(sizes, np.dstack([0.2 * cosines * np.outer(sizes, sizes)] * 3))
+    by_size = kernel.MergeCost(size=1.0)
+    assert grow_tree(leaves, by_size, by_size).merges[0].tolist() == [0, 1]
+    monkeypatch.setattr(tuning, "TWIN_COSINES", (0.55, 0.9))
+    assert grow_tree(leaves, by_size, by_size).merges[0].tolist() == [2, 3]
 
 
 def test_cuts_nest():

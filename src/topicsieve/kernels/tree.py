@@ -14,7 +14,7 @@ WORDS, VECTORS, LINKS = range(3)
 MIN_PRODUCT, MIN_DISTANCE, MIN_COHESION, MIN_LINKS = 3e-4, 0.05, 1e-3, 0.5
 # A merge waits while any with a lower priority class is left, whatever their costs. The classes
 # add up, and each outweighs those before it.
-_TOO_SMALL, _SAME_SEED, _OVER_SEED, _TWO_SEEDS, _KEPT_APART = -1, -2, 2, 4, 16
+_TWINS, _TOO_SMALL, _SAME_SEED, _OVER_SEED, _TWO_SEEDS, _KEPT_APART = -1, -2, -4, 4, 8, 32
 _COST_OF_CLASS = 1e3
 
 # A branch stands in the place of its lowest leaf. The places of its other leaves have size 0.
@@ -70,22 +70,23 @@ class Rules(NamedTuple):
 
     Attributes
     ----------
-    fine, broad : MergeCost
-        The cost while more than ``n_broad`` branches are left, and from then on.
-    n_broad : int
+    weights : ndarray of shape (n_steps, 8)
+        Row ``n`` is the `MergeCost` while ``n`` branches are left. The last row holds for more.
     min_size : float
         Smaller branches merge first.
     seed_cosines : (float, float)
         The cosines from which a smaller and a larger branch may join a seed's.
+    twin_cosines : (float, float)
+        The cosines, of words and of vectors, from which two branches merge before others. They
+        apply once the last row of ``weights`` no longer does.
     usual_cohesion, usual_vector_cohesion : float
         Those of a leaf of one document.
     """
 
-    fine: MergeCost
-    broad: MergeCost
-    n_broad: int
+    weights: Floats
     min_size: float
     seed_cosines: tuple[float, float]
+    twin_cosines: tuple[float, float]
     usual_cohesion: float
     usual_vector_cohesion: float
 
@@ -109,7 +110,7 @@ def merge_cheapest(
     n_leaves = len(branches)
     for step in range(len(merges)):
         n_left = n_leaves - step
-        if step == 0 or n_left == rules.n_broad or _release(branches, n_left):
+        if step == 0 or n_left < len(rules.weights) - 1 or _release(branches, n_left):
             for a in range(n_leaves):
                 if branches[a].size:
                     _enter(branches, products, rules, a, a, n_left, costs)
@@ -172,7 +173,8 @@ def _enter(
     branches: Array, products: Floats, rules: Rules, a: int, stop: int, n_left: int, costs: Floats
 ) -> None:
     """Describe branch ``a``, and enter its costs with those before ``stop``."""
-    weights = rules.fine if n_left > rules.n_broad else rules.broad
+    row = rules.weights[min(n_left, len(rules.weights) - 1)]
+    weights = MergeCost(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7])
     new, outward, n_others = branches[a], 0.0, 0.0
     for b in range(len(branches)):
         if branches[b].size and b != a:
@@ -193,7 +195,9 @@ def _enter(
             cost = word_cost(mean, cosine, weights)
             cost += weights.vector_distance * np.log(1 - vector_cosine + MIN_DISTANCE)
             cost += _shape_cost(new, branches[b], products[a, b, LINKS], weights)
-            cost += _COST_OF_CLASS * _priority(new, branches[b], cosine, rules, n_left)
+            cost += _COST_OF_CLASS * _priority(
+                new, branches[b], cosine, vector_cosine, rules, n_left
+            )
             costs[a, b] = costs[b, a] = cost
 
 
@@ -220,12 +224,17 @@ def _shape_cost(a: Any, b: Any, links: float, weights: MergeCost) -> float:
 
 
 @helper
-def _priority(a: Any, b: Any, cosine: float, rules: Rules, n_left: int) -> int:
+def _priority(
+    a: Any, b: Any, cosine: float, vector_cosine: float, rules: Rules, n_left: int
+) -> int:
     priority: int = _KEPT_APART * (0 < a.apart_until < n_left or 0 < b.apart_until < n_left)
     if a.seed < b.seed:
         a, b = b, a
     if b.seed >= 0:
         return priority + (_SAME_SEED if a.seed == b.seed else _TWO_SEEDS)
+    are_twins = cosine >= rules.twin_cosines[0] and vector_cosine >= rules.twin_cosines[1]
+    if are_twins and n_left < len(rules.weights) - 1:
+        priority += _TWINS
     if b.size < rules.min_size or (a.seed < 0 and a.size < rules.min_size):
         priority += _TOO_SMALL
     if a.seed >= 0 and cosine < rules.seed_cosines[int(a.size < b.size)]:

@@ -23,11 +23,14 @@ from topicsieve.kernels.tree import WORDS
 from topicsieve.themes import tuning
 from topicsieve.themes.groups import communities, group_sums, reassign, renumber
 from topicsieve.themes.neighbours import shared_neighbour_graph
+from topicsieve.themes.ngrams import character_ngrams, need_ngrams
+from topicsieve.themes.proper_names import find_names
 from topicsieve.themes.sampling import Sample
 from topicsieve.themes.seeds import seed_evidence, seed_groups
 from topicsieve.themes.space import DocumentSpace, embed_documents
 from topicsieve.themes.spectrum import Structure, measure_structure
 from topicsieve.themes.teacher import Teacher
+from topicsieve.themes.texts import TextSource
 from topicsieve.themes.tree import Affinities, Tree, cut, grow_tree, merge_costs, prune
 from topicsieve.themes.weights import topicality, unit_rows
 
@@ -98,12 +101,13 @@ def find_themes(
     rng: np.random.Generator,
     *,
     teachers: Sequence[Teacher] = (),
+    texts: TextSource | None = None,
     ngrams: Counts | None = None,
     n_jobs: int | None = None,
 ) -> SearchResult:
     """Search documents that all have a word, and are at least as many as the topics wanted.
 
-    ``teachers`` and ``ngrams``, from `character_ngrams`, have a row for each document.
+    ``teachers`` have a row for each document. ``texts`` show the spelling that counts lose.
     """
     counts = sample.distinct.counts
     if counts.shape[0] == 1:
@@ -118,8 +122,10 @@ def find_themes(
     teachers = [t._replace(vectors=t.vectors[rows]) for t in teachers if t.vectors[rows].any()]
 
     # 2. Give each document a vector and neighbours, and test the words against chance.
-    ngrams = None if ngrams is None else ngrams[rows]
-    space, structure = _embed_and_test(terms, teachers, ngrams, min_size, rng, n_jobs)
+    given = None if ngrams is None else ngrams[rows]
+    ngrams, is_name = _read_spelling(texts, sample, settings, rows, term_of_word)
+    ngrams = given if texts is None else ngrams
+    space, structure = _embed_and_test(terms, teachers, ngrams, is_name, min_size, rng, n_jobs)
 
     # 3. Gather the documents into small groups. Seeds and frequent answers get their own.
     group_size = tuning.GROUP_SIZE * len(rows) / counts.shape[0]
@@ -210,10 +216,33 @@ def _choose_terms(sample: Sample, settings: SearchSettings) -> tuple[Ints, Ints]
     return rows, term_of_word
 
 
+def _read_spelling(
+    texts: TextSource | None,
+    sample: Sample,
+    settings: SearchSettings,
+    rows: Ints,
+    term_of_word: Ints,
+) -> tuple[Counts | None, Bools | None]:
+    """Return the character n-grams of these rows, if they help, and which terms are names."""
+    if texts is None:
+        return None, None
+    documents, ngrams = sample.distinct, None
+    if need_ngrams(documents.counts):
+        openings = texts.openings(documents.rows, documents.had_boilerplate)
+        ngrams = character_ngrams(texts.pipeline.normalise(openings))[rows]
+    # A name may share its stem with a common word, and a seed's words are never muted.
+    frequencies, terms = document_frequencies(documents.counts), membership(term_of_word)
+    is_name = 2 * (terms @ (frequencies * find_names(texts, documents))) > terms @ frequencies
+    for columns in settings.seeds:
+        is_name[term_of_word[columns]] = False
+    return ngrams, is_name
+
+
 def _embed_and_test(
     terms: Counts,
     teachers: Sequence[Teacher],
     ngrams: Counts | None,
+    is_name: Bools | None,
     min_size: int,
     rng: np.random.Generator,
     n_jobs: int | None,
@@ -223,7 +252,13 @@ def _embed_and_test(
     first, second = rng.spawn(2)
     tasks: list[Callable[[], Any]] = [
         lambda: embed_documents(
-            terms, first, teachers=teachers, ngrams=ngrams, n_close=n_close, n_jobs=n_jobs
+            terms,
+            first,
+            teachers=teachers,
+            ngrams=ngrams,
+            is_name=is_name,
+            n_close=n_close,
+            n_jobs=n_jobs,
         ),
         lambda: measure_structure(terms, second),
     ]
@@ -253,7 +288,9 @@ def _reweigh_words(space: DocumentSpace, terms: Counts, groups: Ints) -> Documen
     merges = grow_tree(Affinities.of_words(space.words, groups), tuning.WORD_COST).merges
     n_themes = max(tuning.MIN_THEMES, len(merges) // tuning.GROUPS_PER_THEME)
     themes = cut(merges, min(n_themes, len(merges) + 1))[groups]
-    weights = topicality(terms, unit_rows(membership(themes) @ space.vectors)[themes])
+    weights = topicality(
+        terms, unit_rows(membership(themes) @ space.vectors)[themes], space.volumes
+    )
     return space._replace(words=weighted_rows(terms, weights), topicality=weights)
 
 
@@ -272,7 +309,7 @@ def _set_answers_apart(groups: Ints, seeds: Ints, answers: Ints) -> tuple[Ints, 
 
 def _n_unlike(tree: Tree) -> int:
     """Count the branches that are left once all that are one theme have merged."""
-    return 1 + int((tree.cosines < tuning.SAME_THEME).sum())
+    return 1 + int((tree.cosines[-tuning.JUDGED_MERGES :] < tuning.SAME_THEME).sum())
 
 
 def _inside_shares(themes: Ints, space: DocumentSpace) -> Floats:

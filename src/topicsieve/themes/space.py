@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, document_frequencies, weighted_rows
+from topicsieve.arrays import Bools, Counts, Floats, Ints, document_frequencies, weighted_rows
 from topicsieve.themes import tuning
 from topicsieve.themes.contrastive import train_word_vectors
 from topicsieve.themes.neighbours import nearest_neighbours
 from topicsieve.themes.ngrams import smooth_by_ngrams
-from topicsieve.themes.spectrum import truncated_svd
+from topicsieve.themes.proper_names import name_volumes
 from topicsieve.themes.teacher import Teacher, distil
 from topicsieve.themes.weights import centred, column_idf, topicality, unit_rows
+
+# Eigenvalues under this share of the largest are rounding errors of float32.
+_ROUNDING = 1e-6
 
 
 class DocumentSpace(NamedTuple):
@@ -23,6 +26,8 @@ class DocumentSpace(NamedTuple):
     words : sparse matrix of shape (n_documents, n_terms)
         Their terms, weighted by ``topicality``, in rows of unit length.
     topicality : ndarray of shape (n_terms,)
+    volumes : ndarray of shape (n_terms,)
+        Under 1 for the proper names that are muted, in ``topicality`` and in the vectors.
     vectors : ndarray of shape (n_documents, n_dimensions)
         Centred, and of unit length.
     nearest : ndarray of shape (n_documents, n_neighbours)
@@ -39,6 +44,7 @@ class DocumentSpace(NamedTuple):
 
     words: Counts
     topicality: Floats
+    volumes: Floats
     vectors: Floats
     nearest: Ints
     n_close: int
@@ -58,13 +64,14 @@ def embed_documents(
     *,
     teachers: Sequence[Teacher] = (),
     ngrams: Counts | None = None,
+    is_name: Bools | None = None,
     n_close: int = tuning.CLOSE_NEIGHBOURS,
     n_jobs: int | None = None,
 ) -> DocumentSpace:
     """Place at least two documents, each of which has a word.
 
     A document's vector has three parts side by side: one learned from the collection, one from
-    each teacher, and an SVD of the words that carry themes.
+    each teacher, and its own words that carry themes, in as few dimensions.
     """
     n_documents, length = counts.shape[0], np.median(np.diff(counts.indptr))
     shortness = float(1 / (1 + (length / tuning.SHORT_TEXT) ** 2))
@@ -72,30 +79,30 @@ def embed_documents(
     rows = weighted_rows(counts, idf)
 
     word_vectors = train_word_vectors(rows, rng, n_jobs)
-    emphasis = float(np.interp(length, tuning.TEXT_LENGTHS, tuning.EMPHASES))
-    learned = _emphasised(unit_rows(rows @ word_vectors), emphasis)
+    volumes = np.ones_like(idf) if is_name is None else name_volumes(rows, word_vectors, is_name)
+    learned = unit_rows(rows @ (word_vectors * volumes[:, None]))
 
-    volumes = _volumes(counts, learned) if teachers else idf[:0]
-    lessons = [distil(teacher, rows, word_vectors, volumes) for teacher in teachers]
+    heeded = volumes * _teachers_volumes(counts, learned) if teachers else volumes
+    lessons = [distil(teacher, rows, word_vectors, heeded) for teacher in teachers]
     weights = [teacher.weight * (1 + tuning.SHORT_TEACHING * shortness) for teacher in teachers]
     taught = [weight**0.5 * lesson.vectors for weight, lesson in zip(weights, lessons, strict=True)]
     tables = [weight**0.5 * lesson.table for weight, lesson in zip(weights, lessons, strict=True)]
 
-    word_weights = topicality(counts, unit_rows(np.hstack([learned, *taught])))
+    word_weights = topicality(counts, unit_rows(np.hstack([learned, *taught])), volumes)
     words = weighted_rows(counts, word_weights)
-    svd = truncated_svd(words, tuning.DIMENSIONS, rng)
     # The collection's own words keep some say, however much the teachers weigh.
-    svd_weight = _svd_weight(n_documents, length) * (1 + sum(weights)) ** 0.5
-    topical = svd_weight**0.5 * unit_rows(svd.documents * svd.values)
+    literal_weight = _literal_weight(n_documents, length) * (1 + sum(weights)) ** 0.5
+    literal = literal_weight**0.5 * _projected(words, learned)
 
     if ngrams is not None:
         learned = smooth_by_ngrams(learned, ngrams)
-    vectors = unit_rows(np.hstack([learned, *taught, topical]))
+    vectors = unit_rows(np.hstack([learned, *taught, literal]))
     # In a handful of documents, ten neighbours would be everybody.
     n_close = min(n_close, max(2, int(n_documents**0.5 / 1.5)))
     return DocumentSpace(
         words,
         word_weights,
+        volumes,
         centred(vectors),
         nearest_neighbours(vectors, tuning.NEIGHBOURS_PER_CLOSE * n_close, rng, n_jobs),
         n_close,
@@ -105,16 +112,18 @@ def embed_documents(
     )
 
 
-def _emphasised(vectors: Floats, power: float) -> Floats:
-    """Stretch unit vectors along each of their main axes, by its variance to this power.
+def _projected(words: Counts, learned: Floats) -> Floats:
+    """Project the rows onto the directions among the terms along which ``learned`` varies.
 
-    Contrastive training spreads variance evenly. This gives broad themes their lead back.
+    It is one step from the learned vectors towards an SVD, and keeps shared words in view.
     """
-    variances, axes = np.linalg.eigh(vectors.T @ vectors)
-    return unit_rows(vectors @ (axes * np.maximum(variances, 0) ** power))
+    directions = words.T @ learned
+    squares, axes = np.linalg.eigh(directions.T @ directions)
+    kept = squares > _ROUNDING * squares[-1]
+    return unit_rows(words @ (directions @ (axes[:, kept] / np.sqrt(squares[kept]))))
 
 
-def _volumes(counts: Counts, learned: Floats) -> Floats:
+def _teachers_volumes(counts: Counts, learned: Floats) -> Floats:
     """Return how far a teacher is heeded on each term: less if it is frequent and has no theme."""
     weights, frequencies = topicality(counts, learned), document_frequencies(counts)
     usual = np.average(weights, weights=frequencies * weights)
@@ -122,8 +131,7 @@ def _volumes(counts: Counts, learned: Floats) -> Floats:
     return (np.minimum(weights / usual, 1) ** (tuning.MUTING * frequent)).astype(np.float32)
 
 
-def _svd_weight(n_documents: int, length: float | np.floating) -> float:
-    by_length = np.interp(length, tuning.TEXT_LENGTHS, tuning.SVD_WEIGHTS)
-    return float(
-        min(by_length, np.interp(n_documents, tuning.MANY_DOCUMENTS, tuning.MAX_SVD_WEIGHTS))
-    )
+def _literal_weight(n_documents: int, length: float | np.floating) -> float:
+    by_length = np.interp(length, tuning.TEXT_LENGTHS, tuning.LITERAL_WEIGHTS)
+    by_number = np.interp(n_documents, tuning.MANY_DOCUMENTS, tuning.MAX_LITERAL_WEIGHTS)
+    return float(min(by_length, by_number))

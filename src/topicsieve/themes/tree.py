@@ -78,7 +78,8 @@ def grow_tree(
     ----------
     affinities : Affinities
     cost, broad_cost : MergeCost
-        The second, if given, takes over for the last `tuning.BROAD_BRANCHES` branches.
+        The second, if given, takes over step by step from `tuning.FINE_BRANCHES` branches down.
+        From there on, twins merge first: branches that are alike in words and in vectors.
     min_size : float, default 0
         Smaller branches merge first.
     seeds : ndarray of shape (n_groups,), optional
@@ -94,17 +95,23 @@ def grow_tree(
     branches["apart_until"] = 0 if apart_until is None else apart_until
     usual = (products.trace() + 0.5) / (sizes @ (sizes - 1) + 1)
     rules = Rules(
-        cost,
-        broad_cost or cost,
-        tuning.BROAD_BRANCHES,
+        np.array([cost]) if broad_cost is None else _schedule(cost, broad_cost),
         float(min_size),
         tuning.SEED_COSINES,
+        tuning.TWIN_COSINES,
         float(usual[WORDS]),
         float(usual[VECTORS]),
     )
     tree = Tree(np.empty((len(sizes) - 1, 2), np.int64), np.empty(len(sizes) - 1))
     merge_cheapest(branches, products.copy(), rules, np.full(products.shape[:2], np.inf), *tree)
     return tree
+
+
+def _schedule(fine: MergeCost, broad: MergeCost) -> Floats:
+    """Return the cost's weights for each number of branches, up to `tuning.FINE_BRANCHES`."""
+    span = np.log([tuning.BROAD_BRANCHES, tuning.FINE_BRANCHES])
+    fineness = np.interp(np.log(np.arange(tuning.FINE_BRANCHES + 1).clip(1)), span, (0, 1))
+    return np.outer(fineness, fine) + np.outer(1 - fineness, broad)
 
 
 def cut(merges: Ints, n_branches: int) -> Ints:

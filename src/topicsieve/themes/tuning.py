@@ -48,7 +48,7 @@ SHORT_TEXT = 15
 
 # --- Contrastive training ---
 
-# The width of the learned vectors and of the SVD. More are slower, and no better.
+# The width of the learned vectors. More are slower, and no better.
 DIMENSIONS = 96
 # A half competes with those of this many documents. Eight times as many teach no more.
 NEGATIVES = 32
@@ -76,6 +76,23 @@ NGRAM_MAX_CHARACTERS = 2_000_000
 NGRAM_WEIGHT = 0.6
 # Added to an n-gram's document count, to shrink the weight of rare ones.
 NGRAM_SHRINKAGE = 2
+
+# --- Proper names ---
+
+# Names are looked for in texts that have about this many document-word pairs in all.
+NAME_ENTRIES = 80_000
+# A name is capitalised in mid-sentence in this share of its documents. Many writers use lower case.
+CAPITALISED = 0.2
+# If the names would make more than this share of the words, capitals say nothing of them.
+MAX_NAMES = 0.2
+# Only names in this many documents, and this share of them, are judged. Rarer ones make no topic,
+# and may be all that marks a rare theme.
+NAME_DOCUMENTS, NAME_DOCUMENT_SHARE = 15, 0.008
+# A name is muted up to the first topicality, which is measured without names, and is heeded in full
+# from the second. Higher values also mute the places of news stories.
+NAME_TOPICALITIES = (0.4, 0.6)
+# What is left of a muted name's weight, so that a text with nothing else still has a place.
+MUTED_NAME = 0.1
 
 # --- Teachers ---
 
@@ -107,15 +124,12 @@ MUTING, MUTING_SHARE = 2.0, 0.1
 
 # --- The documents' vectors ---
 
-# The next two are for median texts of these numbers of different words, and change evenly between.
-TEXT_LENGTHS = (6, 20, 50)
-# How far broad directions are stretched. In short texts the finer ones are mostly chance.
-EMPHASES = (0.35, 0.35, 0.1)
-# The weight of the SVD. It keeps small themes sharp, but gathers short texts around single words.
-SVD_WEIGHTS = (0.2, 0.35, 1.0)
-# The most that it weighs at these numbers of documents. In a large collection the broad themes take
-# all its directions, and a rare one is sharper without them.
-MANY_DOCUMENTS, MAX_SVD_WEIGHTS = (15_000, 30_000), (1.0, 0.3)
+# The weight of the projected words, for median texts of these numbers of different words. They keep
+# small themes sharp, but gather short texts around single words.
+TEXT_LENGTHS, LITERAL_WEIGHTS = (6, 20, 50), (0.2, 0.35, 1.0)
+# The most that they weigh at these numbers of documents. In a large collection the broad themes
+# take all their directions, and a rare one is sharper without them.
+MANY_DOCUMENTS, MAX_LITERAL_WEIGHTS = (15_000, 30_000), (1.0, 0.3)
 
 # --- The test against chance ---
 
@@ -186,25 +200,30 @@ SEED_COSINES = (0.7, 0.9)
 
 # The cost of a merge where only words are compared.
 WORD_COST = MergeCost(1.0, 0.75, 0.0, 0.0, 0.2, -0.2, 0.28, 0.33)
-# Fine merges go mostly by links, which join a family of paraphrases to its theme. The last this
-# many go mostly by words, which keep a small theme apart from a large one.
-BROAD_BRANCHES = 30
+# Fine merges go mostly by links, which join a family of paraphrases to its theme and leave no
+# grab-bag. Broad ones go mostly by words, which keep a small theme apart from a large one. The cost
+# changes from one to the other, by equal steps in the logarithm, between these numbers of branches.
+FINE_BRANCHES, BROAD_BRANCHES = 50, 12
 # The costs for long and for short texts; other lengths get a blend. The weights are of the mean
 # product, the word and the vector distance, links, size, the two cohesions, and blandness.
 FINE_COSTS = (
-    MergeCost(0.85, 0.5, 0.15, 1.1, 0.25, 0.0, 0.0, 0.0),
-    MergeCost(0.0, 0.0, 0.2, 1.1, 0.55, 0.4, 0.0, 0.0),
+    MergeCost(0.85, 0.45, 0.75, 1.2, 0.38, -0.1, 0.05, 0.0),
+    MergeCost(-0.2, -0.2, 0.6, 1.35, 0.75, 0.3, 0.0, 0.0),
 )
-# The term for links grows with size too, so a negative weight of size only offsets that.
 BROAD_COSTS = (
-    MergeCost(1.5, 1.1, 0.35, 0.0, 0.1, -0.45, 0.45, 0.45),
-    MergeCost(0.6, 0.25, 0.8, 0.4, -0.1, -0.5, 0.3, 0.4),
+    MergeCost(1.8, 1.45, 0.4, 0.0, 0.2, -0.6, 0.6, 0.45),
+    MergeCost(0.35, 0.1, 1.15, 0.45, 0.1, -0.65, 0.35, 0.6),
 )
+# Two branches are twins from these cosines between their words and between their vectors. Among the
+# last `FINE_BRANCHES` they merge first, however large. Lower values let a grab-bag grow.
+TWIN_COSINES = (0.55, 0.75)
 
 # --- The number of topics under "auto" ---
 
 # Branches are one theme from this cosine between their words up.
 SAME_THEME = 0.55
+# Only the last this many merges are judged so. Earlier ones join scraps, unlike by chance.
+JUDGED_MERGES = 60
 # The topics are at most this many times the root of the number of documents. More are mostly
 # duplicates and scraps, and the subtopics keep what is finer.
 TOPICS_PER_ROOT = 0.45

@@ -54,11 +54,12 @@ def centred(vectors: Floats) -> Floats:
     return unit_rows(vectors - vectors.mean(axis=0))
 
 
-def topicality(counts: Counts, vectors: Floats) -> Floats:
+def topicality(counts: Counts, vectors: Floats, volumes: Floats | float = 1) -> Floats:
     """Return how well each word tells what a document is about, from 0 to about 1.
 
     It is the root of the mean product between the centred vectors of two documents that have the
-    word. Idf cannot tell "goalkeeper" from "nevertheless"; this can, in any language.
+    word. Idf cannot tell "goalkeeper" from "nevertheless"; this can, in any language. It is
+    multiplied by the word's entry of ``volumes``.
     """
     holders = presence(counts).T
     offsets = vectors - vectors.mean(axis=0)
@@ -66,4 +67,4 @@ def topicality(counts: Counts, vectors: Floats) -> Floats:
     products = np.einsum("ij,ij->i", sums, sums) - holders @ np.einsum("ij,ij->i", offsets, offsets)
     frequencies = document_frequencies(counts)
     mean = products / np.maximum(frequencies * (frequencies - 1), 1)
-    return np.sqrt(np.maximum(mean, tuning.MIN_TOPICALITY**2)).astype(np.float32)
+    return np.sqrt(np.maximum(mean * volumes**2, tuning.MIN_TOPICALITY**2)).astype(np.float32)
