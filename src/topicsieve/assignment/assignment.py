@@ -12,7 +12,7 @@ from topicsieve.assignment.passages import cut_texts
 from topicsieve.corpus import Corpus
 from topicsieve.engine.inference import as_shares, main_topics
 from topicsieve.errors import InputError
-from topicsieve.mentions.finding import find_mentions, mention_matrix
+from topicsieve.mentions.finding import empty_answers, find_mentions, mention_matrix
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.baseline import Baseline
 from topicsieve.models.counting import TermCounts
@@ -21,7 +21,7 @@ from topicsieve.tables.profiles import Profiles, centroid_cosines, profile_topic
 
 # The flags.
 EMPTY, UNKNOWN, DROPPED = "no words", "no known word", "topic dropped"
-OUTLIER, ONE_WORD = "fits no topic", "rests on one word"
+EMPTY_ANSWER, OUTLIER, ONE_WORD = "empty answer", "fits no topic", "rests on one word"
 _SOLE_EVIDENCE = 0.85  # Share of a document's evidence from one word at which it is flagged.
 
 
@@ -126,7 +126,7 @@ class Assignment:
     def clauses(self) -> pl.DataFrame:
         """The clauses that show what the documents mention: row, topic, subtopic, start, end."""
         texts, fits = self.corpus.texts, ~self.outliers
-        return find_mentions(self.model, texts, self.theta, fits, self.subtopics)
+        return find_mentions(self.model, texts, self.theta, fits, self.subtopics, self.all_counts)
 
     @cached_property
     def mentions(self) -> Counts:
@@ -186,14 +186,16 @@ class Assignment:
     @cached_property
     def outliers(self) -> Bools:
         """Whether each document fits no topic, and so mentions none."""
-        return self.model.outliers(self.counts, self.terms.unknown)
+        return self.model.outliers(self.all_counts, self.terms.unknown)
 
     @cached_property
     def flags(self) -> pl.Series:
         """For each document, why its topic is missing or doubtful, or null."""
         unassigned = self.main < 0
+        no_words = unassigned & (np.diff(self.terms.counts.indptr) == 0)
         cases = {
-            EMPTY: unassigned & (np.diff(self.terms.counts.indptr) == 0),
+            EMPTY_ANSWER: empty_answers(self.corpus.texts, no_words, self.model.pipeline_),
+            EMPTY: no_words,
             UNKNOWN: unassigned & (np.diff(self.counts.indptr) == 0),
             DROPPED: unassigned,
             OUTLIER: self.outliers,

@@ -26,6 +26,7 @@ from topicsieve.storage.checks import (
 )
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.text.analyser import BLANK, Analyser, Span, Tokenizer
+from topicsieve.text.empty_answers import spell_empty_answers, without_empty_answers
 from topicsieve.text.hashed_lists import as_hashes, hash_entries, hash_stop_words, knowing, revealed
 from topicsieve.text.hashing import Hashes, RareWord, hash_rare, is_hash, salt_for
 from topicsieve.text.languages import (
@@ -79,6 +80,9 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
     phrases : bool or "auto", default "auto"
         Count pairs beside their words: "auto" negated words such as "not working", and True
         also fixed pairs such as "credit card". Those read well but can blur small themes.
+    drop_empty_answers : bool or "auto", default "auto"
+        Count no word of a text that says nothing, such as "no comment". "auto" does so unless
+        ``stop_words`` is a list or None.
     lemmas : bool, default False
         Bring the words of texts to their dictionary form. Needs the "lemmas" extra.
     segment : bool or "auto", default "auto"
@@ -133,6 +137,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         arguments=(
             "language", "stop_words", "drop_words", "keep_words", "phrases", "lemmas", "segment",
             "mask_private", "hash_words", "min_df", "max_df", "max_words", "tokenizer", "n_jobs",
+            "drop_empty_answers",
         ),
         state=(
             "kind", "has_words", "n_input_words", "main_modality", "languages", "rules",
@@ -166,6 +171,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         drop_words: str | Collection[str] | None = (),
         keep_words: str | Collection[str] | None = (),
         phrases: bool | Literal["auto"] = "auto",
+        drop_empty_answers: bool | Literal["auto"] = "auto",
         lemmas: bool = False,
         segment: bool | Literal["auto"] = "auto",
         mask_private: bool = True,
@@ -181,6 +187,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         self.drop_words = drop_words
         self.keep_words = keep_words
         self.phrases = phrases
+        self.drop_empty_answers = drop_empty_answers
         self.lemmas = lemmas
         self.segment = segment
         self.mask_private = mask_private
@@ -581,8 +588,13 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         if rules.strip_particles:
             rules = replace(rules, korean_nouns=learn_nouns(_distinct_texts(words, owners), min_df))
         analyser = analyser_for(rules)
+        by_default = respells and isinstance(self.stop_words, str)
+        if by_default if self.drop_empty_answers == "auto" else self.drop_empty_answers:
+            empty = spell_empty_answers(analyser, self._lists(analyser).keep())
+            rules = replace(rules, empty_answers=empty)
         self.rules_, self.stop_words_ = rules, analyser.stop
-        return analyser.standardise(words)
+        words = analyser.standardise(words)
+        return without_empty_answers(words, rules.empty_answers, analyser.stop)
 
     def _named_languages(self) -> Detected | None:
         automatic = isinstance(self.language, str) and self.language == "auto"
@@ -703,6 +715,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         raw = analyser.tokenise(content, self.n_jobs)
         analyser = knowing(analyser, self._stop_hashes, raw)
         words = analyser.standardise(analyser.spell(raw))
+        words = without_empty_answers(words, self.rules_.empty_answers, analyser.stop)
         if analyser is self._analyser:
             return words
         dropped = among(analyser.stop - self.stop_words_, words.words)

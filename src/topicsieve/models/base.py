@@ -555,12 +555,17 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         )
 
     def outliers(self, counts: Counts, unknown: Counts) -> Bools:
-        """Mark the documents that fit no topic, by `content_counts` and unknown terms' counts."""
-        baseline = self.novelty_baseline()
-        fit_none = baseline.scores(counts, unknown) < baseline.poor_fit
+        """Mark the documents that fit no topic, by what `count` returns and the unknown terms."""
+        baseline, content = self.novelty_baseline(), self.content_counts(counts)
+        fit_none = baseline.scores(content, unknown) < baseline.poor_fit
         for edit in self.edits_:
-            fit_none &= ~edit.selects(counts)
-        return fit_none
+            fit_none &= ~edit.selects(content)
+        return fit_none & ~self.coded(counts).any(axis=1)
+
+    @property
+    def uncoded(self) -> "TopicEstimator":
+        """The model with the same topics, whose codes take no document. Itself, if it has none."""
+        return self
 
     @property
     def has_subtopics(self) -> bool:
@@ -704,9 +709,9 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         for corpus in store.batches() if (store := as_store(X)) else [as_corpus(X)]:
             counts, theta, terms = self.count_and_infer(corpus, with_terms=True)
             assert terms is not None
-            fits = ~self.outliers(self.content_counts(counts), terms.unknown)
+            fits = ~self.outliers(counts, terms.unknown)
             subtopics = self.infer_subtopics(counts) if with_subtopics else None
-            yield corpus, find_mentions(self, corpus.texts, theta, fits, subtopics)
+            yield corpus, find_mentions(self, corpus.texts, theta, fits, subtopics, counts)
 
     def _accepts_counts_of(self, pipeline: TextPipeline) -> bool:
         """Tell whether this pipeline's counts are the same as those of `count`."""

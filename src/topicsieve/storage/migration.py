@@ -93,7 +93,12 @@ _ADDED_ARGUMENTS: dict[str, dict[str, Any]] = {
     "ensemble": {"presence_models": [], "encoder_models": []},
     "topic_classifier": {"encoder": None, "encoder_budget": 500_000},
     # They act from the next fit or save.
-    "text_pipeline": {"segment": "auto", "mask_private": True, "hash_words": True},
+    "text_pipeline": {
+        "segment": "auto",
+        "mask_private": True,
+        "hash_words": True,
+        "drop_empty_answers": "auto",
+    },
     "novelty_baseline": {"n_added": 0},
     "inner_topics": {"word_vectors": None, "centroids": None, "n_iter": 20},
     "topic_model": {"encoder": None, "encoder_budget": 180_000},
@@ -192,6 +197,7 @@ def _add_word_rules(pipeline: Record) -> None:
     rules |= {
         "dotted_words": frozenset(),
         "korean_nouns": frozenset(),
+        "empty_answers": frozenset(),
         "spellings": {},
         "lemma_dictionaries": list(languages) if pipeline.arguments["lemmas"] else None,
         "negations": frozenset(normalize("NFKC", negations).split()),

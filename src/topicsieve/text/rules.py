@@ -37,6 +37,8 @@ class WordRules(Storable):
         The word that is shown for a key of `spelling.variant_keys`, if it is not the key.
     negations : frozenset of str
         The words that form a phrase with the next word that is no stop word.
+    empty_answers : frozenset of str
+        The words, less stop words, of each answer that says nothing. Such a text has no words.
     """
 
     mask_private: bool = False
@@ -51,13 +53,14 @@ class WordRules(Storable):
     merge_variants: bool = False
     spellings: dict[str, str] = field(default_factory=dict, repr=False)
     negations: frozenset[str] = frozenset()
+    empty_answers: frozenset[str] = field(default=frozenset(), repr=False)
 
     _schema = Schema(
         "word_rules",
         arguments=(
             "mask_private", "join_codes", "segment", "turkish_case", "dotted_words",
             "lemma_dictionaries", "german_nouns", "strip_particles", "korean_nouns",
-            "merge_variants", "spellings", "negations",
+            "merge_variants", "spellings", "negations", "empty_answers",
         ),
     )  # fmt: skip
 
@@ -78,4 +81,5 @@ class WordRules(Storable):
         spellings = [*self.spellings, *self.spellings.values()]
         for words in (self.dotted_words, self.korean_nouns, self.negations, spellings):
             require_texts(words, "words")
+        require_texts(self.empty_answers, "empty answers")
         require_texts(self.lemma_dictionaries or [], "languages")
