@@ -41,7 +41,6 @@ from topicsieve.tables.topics import top_words
 from topicsieve.themes import tuning
 from topicsieve.themes.cuts import TopicTree, measure_tree, parents
 from topicsieve.themes.inner_topics import InnerTopics, damp_frequent_words
-from topicsieve.themes.ngrams import character_ngrams, need_ngrams
 from topicsieve.themes.repeats import copy_table
 from topicsieve.themes.sampling import Sample, describe_rows, sample_collection
 from topicsieve.themes.search import SearchResult, SearchSettings, find_themes
@@ -418,14 +417,10 @@ class TopicModel(TopicEstimator):
         sources: SearchInputs,
         rng: np.random.Generator,
     ) -> SearchResult:
-        documents, ngrams = sample.distinct, None
-        teachers = sources.teachers(documents, verbose=self.verbose)
+        teachers = sources.teachers(sample.distinct, verbose=self.verbose)
         with progress_bar("Looking for themes", None, show=self.verbose):
-            if sources.texts is not None and need_ngrams(documents.counts):
-                openings = sources.texts.openings(documents.rows, documents.had_boilerplate)
-                ngrams = character_ngrams(self.pipeline_.normalise(openings))
             return find_themes(
-                sample, settings, rng, teachers=teachers, ngrams=ngrams, n_jobs=self.n_jobs
+                sample, settings, rng, teachers=teachers, texts=sources.texts, n_jobs=self.n_jobs
             )
 
     def _choose_n_topics(self, themes: SearchResult, settings: SearchSettings) -> int:
