@@ -8,7 +8,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
 import topicsieve as ts
@@ -25,6 +27,13 @@ def _svm():
     return make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC(class_weight="balanced"))
 
 
+def _with_and_without_encoder():
+    return {
+        "TopicClassifier": ts.TopicClassifier(**OURS),
+        "with the encoder": ts.TopicClassifier(encoder="auto", **OURS),
+    }
+
+
 def _split(corpus):
     """Texts and labels for training and for the test, of the classes with 20 documents or more."""
     rows = yardstick().read_corpus(corpus)
@@ -34,6 +43,15 @@ def _split(corpus):
         for part in ("train", "test")
         for field in ("text", "label")
     ]
+
+
+def _first_ten(case):
+    """Texts and labels of the first ten documents of each class, and of all the others."""
+    seen, first, rest = Counter(), [], []
+    for text, label in zip(*yardstick().load_whole(case), strict=True):
+        seen[label] += 1
+        (first if seen[label] <= 10 else rest).append((text, label))
+    return [list(column) for part in (first, rest) for column in zip(*part, strict=True)]
 
 
 def _compile():
@@ -52,15 +70,64 @@ def accuracy():
     for corpus in ("20ng", "reuters", "arxiv_small", "clinc150"):
         training, labels, test, truth = _split(corpus)
         models = {"SVM": _svm(), "DiscLDA": ts.DiscLDA(**OURS)}
-        for name, model in {**models, "TopicClassifier": ts.TopicClassifier(**OURS)}.items():
+        for name, model in (models | _with_and_without_encoder()).items():
             seconds, _ = timed(partial(model.fit, training, labels))
-            predicted = model.predict(test)
+            probabilities = None if name == "SVM" else model.predict_proba(test)
+            predicted = (
+                model.predict(test)
+                if name == "SVM"
+                else model.classes_[probabilities.argmax(axis=1)]
+            )
             right, macro = predicted == np.array(truth), f1_score(truth, predicted, average="macro")
             line = f"{corpus}, {name}: accuracy {right.mean():.3f}, macro F1 {macro:.3f}"
             if name != "SVM":
-                error = _calibration_error(model.predict_proba(test).max(axis=1), right)
+                error = _calibration_error(probabilities.max(axis=1), right)
                 line += f", calibration error {error:.3f}"
             print(f"{line}, {seconds:.1f} s", flush=True)
+
+
+def ten_examples():
+    """Macro F1 from the first ten texts of each class, on all the others."""
+    for case in ("hwu", "clinc", "bills"):
+        training, labels, test, truth = _first_ten(case)
+        for name, model in ({"SVM": _svm()} | _with_and_without_encoder()).items():
+            seconds, predicted = timed(partial(model.fit(training, labels).predict, test))
+            macro, rate = f1_score(truth, predicted, average="macro"), len(predicted) / seconds
+            print(f"{case}, {name}: macro F1 {macro:.3f}, {rate:,.0f} texts a second", flush=True)
+
+
+def several_labels():
+    """The test split of nlupp_hotels, and every fifth answer of jupyter_survey."""
+    for corpus in ("nlupp_hotels", "jupyter_survey"):
+        rows = yardstick().read_corpus(corpus)
+        is_test = np.array(
+            [r.get("split", "train" if i % 5 else "test") == "test" for i, r in enumerate(rows)]
+        )
+        documents = np.array([row["text"] for row in rows], object)
+        labels = MultiLabelBinarizer().fit_transform([row["labels"] for row in rows])
+        for name, model in (
+            {"SVM": OneVsRestClassifier(_svm())} | _with_and_without_encoder()
+        ).items():
+            model.fit(documents[~is_test].tolist(), labels[~is_test])
+            predicted = model.predict(documents[is_test].tolist())
+            micro, macro = (
+                f1_score(labels[is_test], predicted, average=mean, zero_division=0)
+                for mean in ("micro", "macro")
+            )
+            print(f"{corpus}, {name}: micro F1 {micro:.3f}, macro F1 {macro:.3f}", flush=True)
+
+
+def encoder_or_table(budgets=(500_000, 20_000)):
+    """Ten labels a class among 2,500 further texts. The second budget allows only the table."""
+    for case in ("huffpost", "crises"):
+        training, labels, test, truth = _first_ten(case)
+        test, truth = test[:2500], truth[:2500]
+        for settings in ({}, *({"encoder": "auto", "encoder_budget": n} for n in budgets)):
+            model = ts.TopicClassifier(**settings, **OURS).fit(
+                training + test, labels + [None] * len(test)
+            )
+            macro = f1_score(truth, model.predict(test), average="macro")
+            print(f"{case}, {settings}: macro F1 {macro:.3f}", flush=True)
 
 
 def few_examples(n_draws=5):
@@ -165,4 +232,13 @@ def correlations():
         )
 
 
-COMPARISONS = [accuracy, few_examples, disclda, svm, correlations]
+COMPARISONS = [
+    accuracy,
+    ten_examples,
+    several_labels,
+    encoder_or_table,
+    few_examples,
+    disclda,
+    svm,
+    correlations,
+]

@@ -5,6 +5,7 @@ import pytest
 
 import topicsieve as ts
 from ticket_analysis import TICKETS
+from topicsieve.analysis.labelling import write_predictions
 from topicsieve.datasets.tickets import THEMES
 
 ROWS = TICKETS.head(300)
@@ -94,3 +95,67 @@ def test_report_masks_private_labels_ids_and_quotes(tmp_path):
     assert "example.com" not in page
     assert "4111" not in page
     assert len(set(re.findall(r'<b dir="auto">(\[e-mail\] of row \d+)', page))) == 3
+
+
+def test_the_report_lists_every_doubtful_label_and_the_best_class_first(tmp_path):
+    labelling = label(ROWS.with_columns(team=ROWS["team"].clone().scatter(range(60), "billing")))
+    labelling.write_report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    n_doubtful = (labelling.flags == "prediction differs").sum()
+    listed = re.search(r'<section id="disputed">.*?</section>', page, re.S)[0]
+    assert listed.count('<th scope="row"') == n_doubtful > 20
+    assert f"in {n_doubtful} of" in listed
+    best_first = labelling.scores().sort("f1", descending=True)["label"].to_list()
+    assert re.findall(r'<b dir="auto">(\w+)', page) == best_first
+
+
+def two_subjects():
+    """Every other ticket has a second one appended. The last 20 rows have no labels."""
+    rows = [(text, THEMES[theme].team) for text, theme in ROWS["text", "theme"].rows()]
+    texts, teams = [], []
+    for number, pair in enumerate(zip(rows[:150], rows[150:], strict=True)):
+        texts.append(" ".join(text for text, _ in pair[: 1 + number % 2]))
+        teams.append(list(dict.fromkeys(team for _, team in pair[: 1 + number % 2])))
+    return pl.DataFrame({"text": texts, "team": teams[:130] + [None] * 20}), teams
+
+
+def test_a_column_of_several_labels_is_learned_and_filled_in(tmp_path):
+    table, teams = two_subjects()
+    typed = table["team"].list.join(", ").scatter(149, "N/A").scatter(0, teams[0][0].upper())
+    with pytest.warns(ts.TopicSieveWarning) as caught:
+        labelling = label(table.with_columns(typed))
+    assert 'several to a row, separated by ","' in str(caught[0].message)
+    assert labelling.summary()[0] == 'Labels: several to a row, separated by ",".'
+    found = labelling.documents()
+    assert found.drop("team").equals(label(table).documents().drop("team"))
+    expected = pl.Series([", ".join(sorted(own)) for own in teams])
+    assert found["final_label"][:130].equals(expected[:130])
+    assert (found["final_label"][130:] == expected[130:]).mean() > 0.8
+    assert found["label_billing"].equals(found["final_label"].str.contains("billing").cast(pl.Int8))
+    assert labelling.scores()["newly_labelled"].to_list() == list(found[130:, -3:].sum().row(0))
+    differs = (found["predicted_label"] != found["final_label"]).to_list()
+    assert [flag == "prediction differs" for flag in labelling.flags] == differs
+
+    labelling.save(tmp_path / "results")
+    assert "held-out micro F1" in (tmp_path / "results/report.html").read_text("utf-8")
+    model, new = ts.load(tmp_path / "results/model.topicsieve"), ts.Corpus(table[130:])
+    counts, total, _ = write_predictions(model, [new], tmp_path / "new.csv")
+    assert (total, counts["billing"]) == (20, found["label_billing"][130:].sum())
+    assert pl.read_csv(tmp_path / "new.csv")["predicted_label"].equals(found["final_label"][130:])
+
+
+def test_private_labels_and_markup_among_several_stay_out_of_the_page(tmp_path):
+    table = two_subjects()[0].with_columns(
+        pl.col("text").shuffle(0), pl.col("team").list.eval("<i>" + pl.element() + "@example.com")
+    )
+    label(table).write_report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "Labels to check" in page
+    assert "example.com" not in page
+    assert "<i>" not in page
+
+
+def test_a_label_with_a_comma_stays_one_label():
+    labelling = label(ROWS.with_columns(pl.col("team").replace("billing", "Fees, charges")))
+    assert labelling.scores()["label"].to_list() == ["Fees, charges", "accounts", "shipping"]
+    assert '"Fees, charges" are kept whole' in labelling.summary()[0]

@@ -7,7 +7,14 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from planted import plant
-from topicsieve.classification.linear import balanced_weights, fit_naive_bayes, fit_svm
+from topicsieve.classification.linear import (
+    balanced_weights,
+    fit_discriminant,
+    fit_label_svms,
+    fit_naive_bayes,
+    fit_svm,
+    log_count_ratios,
+)
 from topicsieve.classification.terms import term_statistics
 
 DATA = plant(alpha=[0.2, 0.5, 1, 1], length=15)
@@ -70,3 +77,29 @@ def test_svms_of_many_classes_are_each_at_their_optimum():
     np.testing.assert_allclose(
         ours.decision_function(features), theirs.decision_function(features), atol=1e-3
     )
+
+
+def test_each_labels_svm_is_liblinears_on_that_labels_scaled_features():
+    features, indicators = normalize(DATA.counts), DATA.theta > 0.3
+    factors = np.random.default_rng(0).normal(size=(features.shape[1], 4))
+    rng = np.random.default_rng(0)
+    ours = fit_label_svms(features, indicators, rng, C=0.7, factors=factors, tol=1e-5, max_iter=999)
+    for label, scores in enumerate(ours.decision_function(features).T):
+        scaled = features.toarray() * factors[:, label]
+        theirs = LinearSVC(C=0.7, intercept_scaling=0.3, dual=True, tol=1e-7, max_iter=9999)
+        theirs.fit(scaled, indicators[:, label])
+        np.testing.assert_allclose(scores, theirs.decision_function(scaled), atol=1e-3)
+
+
+def test_log_count_ratios_match_a_worked_case():
+    present = sparse.csr_matrix(np.array([[1, 1], [1, 0], [0, 1], [0, 1]], np.float32))
+    ratios = log_count_ratios(present, np.array([[True], [True], [False], [False]]))
+    np.testing.assert_allclose(np.exp(ratios.ravel()), [2.25 / 0.5, 1.25 / 2.5], rtol=1e-6)
+
+
+def test_the_discriminant_ignores_a_direction_in_which_each_class_varies():
+    rng, codes = np.random.default_rng(0), np.arange(4000) % 2
+    vectors = rng.normal(0, 0.1, (4000, 20))
+    vectors[:, :2] += codes[:, None] + rng.normal(0, 1, (4000, 1)) * [1, 0]
+    (model,) = fit_discriminant(vectors, codes, None)
+    assert (model.decision_function(vectors).argmax(axis=1) == codes).mean() > 0.999
