@@ -31,7 +31,8 @@ CHAPTERS = {
     "Scores": "scores",
     "Errors": "InputError TopicSieveWarning",
     "What calls return or are given": """
-        novelty.news.News report.plots.Plots classification.held_out.HeldOut
+        novelty.news.News effects.prevalence.Effects
+        report.plots.Plots classification.held_out.HeldOut
         classification.explanation.Explanation correlations.word_correlations.Coverage
         readers.source.Source text.tokens.TokenStream themes.inner_topics.InnerTopics
         engine.protocols.State engine.inference.DocumentPrior

@@ -11,6 +11,7 @@ import polars as pl
 
 from topicsieve.analysis import folder, methods
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
+from topicsieve.analysis.covariates import prevalence, word_table
 from topicsieve.analysis.examples import example_table, subtopic_examples
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.folder import Lineage, Revision
@@ -31,6 +32,7 @@ from topicsieve.curation.sheet.applying import apply_sheet
 from topicsieve.curation.sheet.file import CODEBOOK_COLUMNS, write_sheet
 from topicsieve.curation.sheet.table import N_TO_CHECK, codebook_table
 from topicsieve.curation.splitting import split
+from topicsieve.effects.prevalence import Effects
 from topicsieve.errors import InputError, silenced
 from topicsieve.findings.report_tables import Findings
 from topicsieve.loading import load
@@ -64,6 +66,11 @@ class Analysis:
         The dates' format where they are ambiguous, such as "%d/%m/%Y".
     period : {"auto", "day", "week", "month", "quarter", "year"}, default "auto"
         The step in time. "auto" chooses it from the range of the dates.
+    outcome_column : str, optional
+        A column such as stars or minutes to resolve, by which topics are compared: see `outcomes`.
+    outcome_better : {"higher", "lower"}, optional
+        Which end of the outcome is good. Unless its cells or its name tell, no topic is called
+        worse or better without this.
     title : str, optional
         The report's heading. The default is the input file's name.
     passage_length : int, optional
@@ -90,6 +97,8 @@ class Analysis:
         date_column: str | None = None,
         date_format: str | None = None,
         period: str = "auto",
+        outcome_column: str | None = None,
+        outcome_better: Literal["higher", "lower"] | None = None,
         title: str | None = None,
         passage_length: int | None = None,
         **fit_options: Any,
@@ -101,7 +110,13 @@ class Analysis:
         source = methods.title_of(corpus.source)
         self._title = title or source
         self._settings = ReportSettings.of(
-            group_columns, date_column, date_format, period, self._title
+            group_columns,
+            date_column,
+            date_format,
+            period,
+            self._title,
+            outcome_column,
+            outcome_better,
         )
         breakdown = Breakdown.of(corpus.table, source, self._settings)
         if not model.__sklearn_is_fitted__():
@@ -201,7 +216,9 @@ class Analysis:
             return example_table(self._findings.examples)
         if level != "subtopic":
             raise InputError(f'level must be "topic" or "subtopic", not {level!r}.')
-        return example_table(subtopic_examples(self._assignment, self.subtopics()), level)
+        values = self.breakdown.outcome and self.breakdown.outcome.values
+        quoted = subtopic_examples(self._assignment, self.subtopics(), outcomes=values)
+        return example_table(quoted, level)
 
     def documents(self) -> pl.DataFrame:
         """Give each document its topic, as document_table.csv does.
@@ -273,6 +290,74 @@ class Analysis:
             group or time, effect, adjusted p-value and a sentence.
         """
         return self._findings.found
+
+    def outcomes(self) -> pl.DataFrame:
+        """Compare each topic's ``outcome_column`` with that of the rest, as outcomes.csv does.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each topic and subtopic, by main topic and by mention: its ``mean`` and its
+            ``difference`` from the ``rest``, each with a 95% interval; its ``excess`` in all; and
+            ``differs``, which is "worse" or "better" for a finding, or "higher" or "lower".
+        """
+        return _required(self._findings.outcomes, "outcome_column")
+
+    def effects(
+        self,
+        formula: str,
+        *,
+        cluster_column: str | None = None,
+        weight_column: str | None = None,
+        level: str = "topic",
+        basis: str | None = None,
+    ) -> Effects:
+        """Regress each topic's prevalence on columns of the input.
+
+        Parameters
+        ----------
+        formula : str
+            Such as "treatment * party + s(age)". It runs no code.
+        cluster_column : str, optional
+            Documents that share its value, such as a school's, are not independent. By default,
+            only copies and the answers of one respondent are taken together.
+        weight_column : str, optional
+            Survey weights, of any scale.
+        level : {"topic", "subtopic"}, default "topic"
+        basis : {"share", "main", "mention"}, optional
+            What is explained: a topic's share of each document, whether it is the main topic, or
+            whether it is mentioned. The default is "share" for topics and "main" for subtopics.
+
+        Returns
+        -------
+        Effects
+            With the tidy ``table``, ``predict`` and ``plot``.
+        """
+        measured = prevalence(self._assignment, self.breakdown.owners, level, basis)
+        columns, dates = self._assignment.given.table, self._settings.date_format
+        return Effects(measured, columns, formula, cluster_column, weight_column, dates)
+
+    def group_words(
+        self, column: str, *, level: str = "topic", basis: str = "main"
+    ) -> pl.DataFrame:
+        """Find the words by which groups differ within a topic, beyond chance.
+
+        Parameters
+        ----------
+        column : str
+            Any column of the input.
+        level : {"topic", "subtopic"}, default "topic"
+        basis : {"main", "mention"}, default "main"
+            Which documents a topic has.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each topic, ``group`` and ``word`` that is a finding: the ``documents`` that
+            hold it of the group's ``total``, their ``share``, that of the topic's ``rest``, and
+            ``p_adjusted``.
+        """
+        return word_table(self._assignment, self.breakdown.owners, column, level, basis)
 
     def methods(self) -> dict[str, dict[str, str]]:
         """Describe how the results were made, as the end of the report does.

@@ -70,6 +70,8 @@ class LargeAnalysis:
         Such as ``lambda: Corpus.batches("mail/*.csv")``.
     group_columns, date_column, date_format, period, title : as for `Analysis`
         The named columns are read and checked at once, so make this before a long fit.
+    outcome_column, outcome_better : as for `Analysis`
+        Likewise.
 
     Attributes
     ----------
@@ -93,12 +95,16 @@ class LargeAnalysis:
         date_column: str | None = None,
         date_format: str | None = None,
         period: str = "auto",
+        outcome_column: str | None = None,
+        outcome_better: str | None = None,
         title: str | None = None,
     ) -> None:
         self._batches = corpus.batches if isinstance(corpus, StoredCorpus) else corpus
         self._title = title
-        settings = ReportSettings.of(group_columns, date_column, date_format, period, title)
-        names = [*settings.group_columns, *([] if date_column is None else [date_column])]
+        settings = ReportSettings.of(
+            group_columns, date_column, date_format, period, title, outcome_column, outcome_better
+        )
+        names = [*settings.group_columns, *filter(None, (date_column, outcome_column))]
         parts = [
             pl.DataFrame({cells.name: cells for cells in (column(batch, name) for name in names)})
             for batch in (self._batches() if names else ())
@@ -133,7 +139,9 @@ class LargeAnalysis:
             title = self._title or methods.title_of(first.source)
             sample = self._subtopic_sample
             rare = None if sample is None else Assignment.infer(model, sample)
-            findings = gather_findings(assignment, self.census, self.breakdown, {}, title, rare)
+            findings = gather_findings(
+                assignment, self.census, self.breakdown, {}, title, rare, self._sampled_rows
+            )
             tables = summary_tables(findings)
             folder.write_results(draft, model, topic_page(findings), tables)
         self.subtopics = tables.get(folder.SUBTOPICS)
@@ -190,7 +198,7 @@ class LargeAnalysis:
                 by_subtopic.add(assignment.corpus, assignment.subtopics)
             yield document_table(assignment, subtopics=subtopics)
         self._subtopic_sample = by_subtopic.corpus if by_topic and subtopics is not None else None
-        self.sample = sample.corpus
+        self.sample, self._sampled_rows = sample.corpus, (sample.rows, by_subtopic.rows)
         if self.sample.source and batch.source:  # Only the last batch knows all that was left out.
             self.sample.source = replace(self.sample.source, left_out=batch.source.left_out)
 
@@ -214,6 +222,8 @@ class _StratifiedSample:
         self._rng = np.random.default_rng(0)
         self._keys: Floats = np.empty(0)
         self._strata: Ints = np.empty(0, np.int64)
+        self.rows: Ints = np.empty(0, np.int64)  # The kept documents' positions in the input.
+        self._n_seen = 0
 
     def add(self, batch: Corpus, strata: Ints) -> None:
         n_old = len(self._keys)
@@ -228,6 +238,8 @@ class _StratifiedSample:
         newcomers = batch[kept[n_old:]]
         self.corpus = _joined(self.corpus[kept[:n_old]], newcomers) if n_old else newcomers
         self._keys, self._strata = keys[kept], strata[kept]
+        self.rows = np.append(self.rows, self._n_seen + np.arange(len(batch)))[kept]
+        self._n_seen += len(batch)
 
 
 def _joined(first: Corpus, second: Corpus) -> Corpus:

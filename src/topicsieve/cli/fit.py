@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from topicsieve.cli.effects import show_outcome
 from topicsieve.cli.model_options import ModelKind, ModelOptions
 from topicsieve.cli.name_options import NameOptions
 from topicsieve.cli.options import Force, Inputs, ReadOptions, TextOptions, option
@@ -50,6 +51,12 @@ class ReportOptions:
         str | None, option("FORMAT", 'Such as "%d/%m/%Y", where dates are ambiguous.')
     ] = None
     period: Annotated[str, option("NAME", "day, week, month, quarter or year.")] = "auto"
+    outcome_column: Annotated[
+        str | None, option("NAME", "Compare topics by this column, such as stars or minutes.")
+    ] = None
+    outcome_better: Annotated[
+        str | None, option("END", "Which end of the outcome is good: higher or lower.")
+    ] = None
     title: Annotated[str | None, option("TEXT", "The report's heading.")] = None
 
     def options(self) -> dict[str, Any]:
@@ -209,7 +216,7 @@ def _check_options(
     if label_column is not None and passage_length is not None:
         raise InputError("A classifier labels whole documents; leave out --passage-length.")
     if label_column is not None and report_options != ReportOptions(title=report_options.title):
-        warn("A classifier's report has no groups or dates, so those options are ignored.")
+        warn("A classifier's report has no groups, dates or outcome, so those options are ignored.")
 
 
 def _show_findings(
@@ -218,6 +225,8 @@ def _show_findings(
     say_dates(breakdown)
     say_cleaned(model.pipeline_)
     show_topics(topics)
+    if breakdown.outcome is not None:
+        show_outcome(breakdown.outcome, topics)
     if subtopics is not None:
         show_short_list(model, subtopics)
     say_themes(model)

@@ -24,6 +24,7 @@ from topicsieve.cli.curate import (
     undo,
 )
 from topicsieve.cli.demo import demo
+from topicsieve.cli.effects import effects
 from topicsieve.cli.fit import fit
 from topicsieve.cli.options import with_groups
 from topicsieve.cli.scale import store
@@ -37,6 +38,7 @@ _COMMANDS = (
     apply,
     topics,
     search,
+    effects,
     sweep,
     stability,
     match,
