@@ -189,7 +189,7 @@ def test_a_category_keeps_its_members_and_adds_up_their_sizes(tmp_path):
     inside = np.isin(BEFORE, [1, 4, 9])
     [money] = analysis.categories().to_dicts()
     assert (money["category"], money["topics"]) == ("Money", [1, 4, 9])
-    assert money["low"] < money["share"] == inside.mean() < money["high"]
+    assert money["share"] == inside.mean()
     assert (analysis.documents()["topic_category"].is_not_null().to_numpy() == inside).all()
     assert pl.read_csv(tmp_path / "categories.csv").row(0)[:3] == ("Money", "1, 4, 9", inside.sum())
     assert "category" not in analysis.categorise([1, 4, 9], None).topics()

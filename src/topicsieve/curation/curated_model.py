@@ -131,6 +131,17 @@ class CuratedModel(TopicEstimator):
     def unedited(self) -> TopicEstimator:
         return self.base_
 
+    @property
+    def uncoded(self) -> Self:
+        if not any(label.codes for label in self._labels):
+            return self
+        idle, steps = copy(self), single_steps(self.edits_)
+        idle.edits_ = [step.idle() if isinstance(step, AddCode) else step for step in steps]
+        is_code = [bool(label.codes) and not label.origins for label in self._labels]
+        idle.topic_tokens_ = np.where(is_code, 0, self.topic_tokens_)
+        idle._apply_edits()
+        return idle
+
     def __sklearn_clone__(self) -> Self:
         return self
 
@@ -247,9 +258,8 @@ class CuratedModel(TopicEstimator):
         ndarray of shape (n_topics,)
         """
         # An infinite threshold selects no document, and keeps the topics' numbers.
-        steps = single_steps(self.edits_)
+        steps = single_steps(self.uncoded.edits_)
         idle = [replace(e, threshold=np.inf) if isinstance(e, AddTopic) else e for e in steps]
-        idle = [e.idle() if isinstance(e, AddCode) else e for e in idle]
         documents = EditInput.of(self.base_, self.edits_, counts)
         now, former = (main_topics(documents.edited_shares(e)) for e in (self.edits_, idle))
         return np.bincount(former[(former >= 0) & (former != now)], minlength=len(self._labels))

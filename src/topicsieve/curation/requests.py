@@ -10,7 +10,7 @@ import numpy as np
 from topicsieve.arrays import Floats, row_sums
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.codes import AddCode, Code, learn_code
-from topicsieve.curation.editing import Draft, edited, resized, undone  # noqa: F401
+from topicsieve.curation.editing import Draft
 from topicsieve.curation.edits import (
     AddTopic,
     Categorise,
