@@ -11,8 +11,6 @@ from topicsieve.analysis.methods import title_of
 from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError, silenced, warn
-from topicsieve.findings.groups import shares_by
-from topicsieve.findings.indicators import Indicators
 from topicsieve.readers.columns import find_column
 from topicsieve.tables.dates import AmbiguousDatesError, read_dates
 from topicsieve.tables.group_shares import as_groups
@@ -155,24 +153,6 @@ class Breakdown:
         if self.days.has_nulls():
             facts["Without a date"] = f"{self.days.null_count():,}"
         return facts
-
-    def by_group(self, main_topics: Ints, names: list[str]) -> pl.DataFrame | None:
-        """Return the shares in each group of each column, if there is such a column."""
-        tables = [
-            shares_by(Indicators.of(main_topics, names), cells)
-            .select(pl.lit(name).alias("column"), pl.all())
-            .cast({"group": pl.String})
-            for name, cells in self.groups.items()
-        ]
-        return pl.concat(tables) if tables else None
-
-    def by_period(self, main_topics: Ints, names: list[str]) -> pl.DataFrame | None:
-        """Return the shares in each period, named by its first day, if there are dates."""
-        if self.periods is None:
-            return None
-        return shares_by(Indicators.of(main_topics, names), self.periods).rename(
-            {"group": "period"}
-        )
 
 
 def _respondents(table: pl.DataFrame) -> Ints | None:

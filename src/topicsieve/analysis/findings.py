@@ -6,7 +6,7 @@ import polars as pl
 from topicsieve.analysis import methods
 from topicsieve.analysis.breakdown import Breakdown
 from topicsieve.analysis.examples import Example, example_table, subtopic_examples, topic_examples
-from topicsieve.analysis.folder import CATEGORIES, GROUPS, PERIODS, SUBTOPICS, TOPICS
+from topicsieve.analysis.folder import CATEGORIES, FINDINGS, GROUPS, PERIODS, SUBTOPICS, TOPICS
 from topicsieve.arrays import Floats, Ints
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals, mention_columns
@@ -60,7 +60,8 @@ def gather_findings(
     subtopics, words = _subtopic_columns(assignment, totals), _word_table(model, totals)
     unit = "document" if assignment.source_rows is None else "passage"
     indicators, masked = _indicators(totals, breakdown, topics, subtopics, unit), breakdown.masked()
-    found = findings_table(indicators, all_tests(indicators, masked))
+    tests = all_tests(indicators, masked)
+    found = findings_table(indicators, tests)
     if breakdown.periods is not None:
         topics = with_trends(topics, found, "topic")
         subtopics = None if subtopics is None else with_trends(subtopics, found, "subtopic")
@@ -78,6 +79,7 @@ def gather_findings(
         unit=unit,
         topics=topics,
         found=found,
+        has_tests=bool(tests),
         indicators=indicators,
         categories=category_sizes(topics),
         words=mask_columns(words, "word"),
@@ -180,6 +182,7 @@ def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
     tables = {
         TOPICS: _annotated(findings, findings.topics, findings.examples, "topic"),
         SUBTOPICS: subtopics,
+        FINDINGS: findings.found if findings.has_tests else None,
         CATEGORIES: categories,
         GROUPS: findings.groups,
         PERIODS: findings.periods,

@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.special import rel_entr
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.findings import design_effects
 from topicsieve.findings.exact import log_p_values
 from topicsieve.findings.indicators import Indicators, one_hot
 
@@ -43,19 +44,22 @@ class Comparison:
     ) -> None:
         strata = np.zeros_like(cells) if strata is None else strata
         n_strata = strata.max() + 1
-        self._indicators, self._cells, self._strata = indicators, cells, strata
-        self._windows = windows
+        self._indicators, self._cells, self._windows = indicators, cells, windows
         # The rows are added up once, for each pair of a cell and a stratum.
         pairs, numbers = np.unique(cells * n_strata + strata, return_inverse=True)
-        self._pair_hits = (one_hot(numbers, len(pairs)).T @ indicators.matrix).tocsr()
-        self._pair_windows = windows[:, pairs // n_strata]
-        self._pair_strata = pairs % n_strata
-        pair_sizes = one_hot(self._pair_strata, n_strata, np.bincount(numbers).astype(float))
-        self._inside = (self._pair_windows @ pair_sizes).toarray()
+        pair_hits = one_hot(numbers, len(pairs)).T.tocsr() @ indicators.matrix
+        pair_windows, pair_strata = windows[:, pairs // n_strata], pairs % n_strata
+        window, pair = pair_windows.nonzero()
+        adding = sparse.csr_matrix(
+            (np.ones(len(pair)), (window * n_strata + pair_strata[pair], pair)),
+            (windows.shape[0] * n_strata, len(pairs)),
+        )
+        self._hits_inside = adding @ pair_hits  # A row for each window and stratum.
+        self._inside = (adding @ np.bincount(numbers)).reshape(-1, n_strata)
+        self._hits = (one_hot(pair_strata, n_strata).T @ pair_hits).toarray()
         self._totals = np.bincount(strata)
-        self._hits = (one_hot(self._pair_strata, n_strata).T @ self._pair_hits).toarray()
         self.sizes: Floats = self._inside.sum(axis=1)
-        self.observed: Floats = (self._pair_windows @ self._pair_hits).toarray()
+        self.observed: Floats = (pair_windows @ pair_hits).toarray()
         self.expected: Floats = self._inside / self._totals @ self._hits
 
     def evidence(self) -> Floats:
@@ -73,23 +77,28 @@ class Comparison:
         return np.asarray(excess >= np.maximum(_LEAST_EXCESS, _LEAST_Z * np.sqrt(variance)))
 
     def test(self, chosen: Bools) -> pl.DataFrame:
-        """Test the pairs of a window and an item that are marked in ``chosen``.
+        """Return what `describe` does for the differences that matter, each with its ``log_p``."""
+        table = self.describe(chosen).filter("matters")
+        windows, items = table["window"].to_numpy(), table["item"].to_numpy()
+        tables = self._tables(windows, items)
+        if self._indicators.clustered and len(table):
+            used, places = np.unique(windows, return_inverse=True)
+            members = self._windows[used] @ one_hot(self._cells, self._windows.shape[1]).T
+            tables /= design_effects.of_comparisons(self._indicators, members)[places, items, None]
+        return table.with_columns(log_p=log_p_values(tables))
+
+    def describe(self, chosen: Bools) -> pl.DataFrame:
+        """Describe the pairs of a window and an item that are marked in ``chosen``.
 
         Returns
         -------
         polars.DataFrame
-            For each pair, its ``window``, ``item``, ``documents`` and ``log_p``; the share inside
-            as ``value`` and outside as ``reference``; their ratio within the strata, by Mantel and
-            Haenszel, as ``effect``; whether it is ``higher`` inside; and whether that ``matters``.
+            For each pair, its ``window``, ``item`` and ``documents``; the share inside as ``value``
+            and outside as ``reference``; their ratio within the strata, by Mantel and Haenszel, as
+            ``effect``; whether it is ``higher`` inside; and whether that ``matters``.
         """
         windows, items = np.nonzero(chosen)
-        tables, design_effects = np.empty((4, len(items), len(self._totals))), np.ones(len(items))
-        for window, start, count in zip(*np.unique(windows, True, False, True), strict=True):
-            own = slice(start, start + count)
-            tables[:, own] = self._tables(window, items[own])
-            if len(self._indicators.in_cluster):
-                design_effects[own] = self._design_effects(window, items[own], tables[:, own])
-        hits, others, hits_outside, others_outside = tables
+        hits, others, hits_outside, others_outside = self._tables(windows, items)
         size, size_outside = hits + others, hits_outside + others_outside
 
         def pooled(first: Floats, second: Floats) -> Floats:
@@ -105,7 +114,6 @@ class Comparison:
                 "window": windows,
                 "item": items,
                 "documents": hits.sum(axis=1).astype(np.int64),
-                "log_p": log_p_values(tables / design_effects[:, None]),
                 "value": hits.sum(axis=1) / size.sum(axis=1),
                 "reference": reference,
                 "effect": pl.Series(np.where(np.isfinite(ratio), ratio, np.nan), nan_to_null=True),
@@ -114,49 +122,16 @@ class Comparison:
             }
         )
 
-    def _tables(self, window: int, items: Ints) -> Floats:
+    def _tables(self, windows: Ints, items: Ints) -> Floats:
         """Return what `log_p_values` takes."""
-        pairs, inside = self._pair_windows[window].indices, self._inside[window]
-        by_stratum = one_hot(self._pair_strata[pairs], len(inside)).T @ self._pair_hits[pairs]
-        hits = by_stratum.toarray()[:, items].T
+        inside, n_strata = self._inside[windows], len(self._totals)
+        rows, hits = windows[:, None] * n_strata + np.arange(n_strata), np.zeros(inside.shape)
+        if len(items):
+            hits = self._hits_inside[rows, items[:, None]].toarray()
         outside = self._hits[:, items].T - hits
         return np.array([hits, inside - hits, outside, self._totals - inside - outside])
-
-    def _design_effects(self, window: int, items: Ints, tables: Floats) -> Floats:
-        """Return how many rows are worth one independent row, for each item (Rao and Scott).
-
-        It is the ratio of two sandwich estimates of the variance of the score, the sum over rows of
-        (inside - its mean) (hit - its mean): one that adds up each cluster first, and one that does
-        not. So copies that are spread evenly over the groups or periods cost nothing.
-        """
-        rows, fraction = self._indicators.in_cluster, self._inside[window] / self._totals
-        shares, strata = self._hits[:, items] / self._totals[:, None], self._strata[rows]
-        weights = self._windows[window].toarray()[0][self._cells[rows]] - fraction[strata]
-        hits = self._indicators.matrix[rows][:, items]
-        centring = one_hot(strata, len(fraction))
-
-        def sum_of_squares(clusters: Ints) -> Floats:
-            # The square is expanded, so that no dense array has a row for each cluster.
-            adding = one_hot(clusters, clusters.max() + 1, weights).T.tocsr()
-            raw, centre = adding @ hits, adding @ centring
-            cross = centre.T @ centre @ shares - 2 * (centre.T @ raw).toarray()
-            return np.asarray(raw.power(2).sum(axis=0))[0] + (shares * cross).sum(axis=0)
-
-        added = sum_of_squares(self._indicators.clusters[rows]) - sum_of_squares(
-            np.arange(len(rows))
-        )
-        sides, residuals = (1 - fraction, -fraction), (1 - shares.T, -shares.T)
-        scores = np.array([side * residual for side in sides for residual in residuals])
-        return np.asarray(
-            1 + np.maximum(added, 0) / ((tables * scores**2).sum(axis=(0, 2)) + 1e-12)
-        )
 
 
 def each_cell(n_cells: int) -> Counts:
     """Return the windows that are one cell each."""
     return sparse.identity(n_cells, format="csr")
-
-
-def percent(share: float) -> str:
-    """Format a share, with a second decimal where a rare topic would otherwise read as zero."""
-    return f"{share:.2%}" if 0 < share < 0.001 else f"{share:.1%}"

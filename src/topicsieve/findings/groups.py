@@ -4,20 +4,19 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtrit
 
-from topicsieve.arrays import Floats, Ints
-from topicsieve.findings.comparison import Comparison, each_cell, percent
+from topicsieve.arrays import Ints
+from topicsieve.findings import design_effects
+from topicsieve.findings.comparison import Comparison, each_cell
 from topicsieve.findings.decision import Tests
 from topicsieve.findings.indicators import Indicators, one_hot
-from topicsieve.tables.group_shares import Z_95, wilson_interval
+from topicsieve.tables.group_shares import wilson_interval
+from topicsieve.tables.quoting import percent
 
 _FEWEST_CLUSTERS = 5  # Smaller groups are not tested, and so take nothing from the budget.
 # That a group has less of a topic often only reflects that it has more of another, so it ranks
 # with a difference the other way for which the evidence is this much weaker.
 BELOW_WEIGHT = 0.25
-# With this many independent hits, a group's own design effect counts as much as the usual one.
-_PRIOR_HITS = 5
 
 
 def shares_by(indicators: Indicators, groups: pl.Series) -> pl.DataFrame:
@@ -29,8 +28,10 @@ def shares_by(indicators: Indicators, groups: pl.Series) -> pl.DataFrame:
     indicators, cells, values = numbered(indicators, groups)
     hits = (one_hot(cells, len(values)).T @ indicators.matrix).toarray()
     totals = np.bincount(cells, minlength=len(values))[:, None] + np.zeros_like(hits)
-    worth = _worth_of_a_row(indicators, cells, hits / totals) if len(indicators.in_cluster) else 1
-    low, high = wilson_interval(hits * worth, totals * worth)
+    effect = (
+        design_effects.of_shares(indicators, cells, hits / totals) if indicators.clustered else 1
+    )
+    low, high = wilson_interval(hits / effect, totals / effect)
     shares = {
         "documents": hits.astype(np.int64),
         "total": totals.astype(np.int64),
@@ -49,9 +50,10 @@ def group_tests(indicators: Indicators, column: str, groups: pl.Series) -> list[
     indicators, cells, values = numbered(indicators, groups)
     if len(values) < 2:
         return []
-    tested = np.bincount(_parts(indicators, cells)[1]) >= _FEWEST_CLUSTERS
+    pairs = np.unique(indicators.clusters * len(values) + cells)
+    tested = np.bincount(pairs % len(values)) >= _FEWEST_CLUSTERS
     comparison = Comparison(indicators, cells, each_cell(len(values)))
-    table = comparison.test(comparison.promising() & tested[:, None]).filter("matters")
+    table = comparison.test(comparison.promising() & tested[:, None])
     table = table.with_columns(
         kind=pl.when("higher").then(pl.lit("above")).otherwise(pl.lit("below")),
         importance=-pl.col("log_p") * pl.when("higher").then(1).otherwise(BELOW_WEIGHT),
@@ -76,36 +78,3 @@ def numbered(indicators: Indicators, groups: pl.Series) -> tuple[Indicators, Int
     groups = groups.filter(kept)
     cells = groups.rank("dense").to_numpy().astype(np.int64) - 1
     return indicators.take(kept), cells, groups.unique().sort()
-
-
-def _parts(indicators: Indicators, cells: Ints) -> tuple[Ints, Ints]:
-    """Divide the clusters by cell. Return each row's part, and each part's cell."""
-    n_cells = cells.max(initial=0) + 1
-    keys, parts = np.unique(indicators.clusters * n_cells + cells, return_inverse=True)
-    return parts, keys % n_cells
-
-
-def _worth_of_a_row(indicators: Indicators, cells: Ints, shares: Floats) -> Floats:
-    """Return cells x items: what a row counts for in an interval, where 1 is an independent one.
-
-    A cell's own clusters give its design effect if many of them have the item. Otherwise they say
-    little, and it follows from their sizes and the item's correlation within clusters in all cells.
-    Few clusters widen the interval as Student's t does (Korn and Graubard, 1998).
-    """
-    parts, cell_of_part = _parts(indicators, cells)
-    sizes, by_cell = np.bincount(parts).astype(float), one_hot(cell_of_part, len(shares)).T.tocsr()
-    hits = one_hot(parts, len(sizes)).T.tocsr() @ indicators.matrix
-    n_rows, n_parts = (by_cell @ sizes)[:, None], np.bincount(cell_of_part)[:, None]
-    squared_sizes = (by_cell @ sizes**2)[:, None]
-    # The sum over a cell's parts of (hits - size x share) squared, and what it is without clusters.
-    observed = (by_cell @ hits.power(2)).toarray() + shares**2 * squared_sizes
-    observed -= 2 * shares * (by_cell.multiply(sizes) @ hits).toarray()
-    binomial, mates = n_rows * shares * (1 - shares), squared_sizes / n_rows - 1
-    excess = observed * n_rows / np.maximum(n_rows - squared_sizes / n_rows, 1e-9)
-    excess = np.where(n_parts > 1, excess - binomial, binomial * mates)
-    correlation = excess.sum(axis=0) / np.maximum((binomial * mates).sum(axis=0), 1e-9)
-    usual = np.clip(correlation, 0, 1) * mates
-    prior = _PRIOR_HITS * (1 + usual)
-    extra = np.maximum(excess + prior * usual, 0) / (binomial + prior)
-    student = (stdtrit(np.maximum(n_parts - 1, 1), 0.975) / Z_95) ** 2
-    return np.asarray(1 / np.minimum(1 + extra * student, n_rows))

@@ -107,9 +107,9 @@ class Indicators:
         return replace(self, matrix=self.matrix[:, : len(items)], items=items)
 
     @cached_property
-    def in_cluster(self) -> Ints:
-        """The rows that share their cluster with another."""
-        return np.flatnonzero(np.bincount(self.clusters)[self.clusters] > 1)
+    def clustered(self) -> bool:
+        """Whether any two rows share a cluster."""
+        return bool(np.bincount(self.clusters).max(initial=0) > 1)
 
     def subject(self, item: int) -> str:
         """Return the words with which a sentence about an item begins."""

@@ -19,6 +19,7 @@ class Findings:
     unit: str  # What is counted: "document" or "passage".
     topics: pl.DataFrame  # name, documents, coherence, and perhaps category, trend and stability.
     found: pl.DataFrame  # The `findings_table`.
+    has_tests: bool  # Whether there was anything to compare, so that no finding is news too.
     indicators: Indicators  # What it was found in. They are not shown.
     categories: pl.DataFrame | None
     words: pl.DataFrame  # word, documents, elsewhere.

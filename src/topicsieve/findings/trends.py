@@ -9,11 +9,12 @@ import polars as pl
 from scipy import sparse
 
 from topicsieve.arrays import Ints
-from topicsieve.findings.comparison import Comparison, percent
+from topicsieve.findings.comparison import Comparison
 from topicsieve.findings.decision import Tests
 from topicsieve.findings.groups import BELOW_WEIGHT, numbered
 from topicsieve.findings.indicators import Indicators
 from topicsieve.tables.periods import PERIODS, last_day, period_label, possible_periods
+from topicsieve.tables.quoting import percent
 
 # A trend is tested at the starts of periods after which about these shares of the rows lie, each
 # with its part of the test's level. More cuts would find more kinds of change, each less surely.
@@ -114,19 +115,14 @@ def _trends(line: _Timeline, strata: Ints | None) -> pl.DataFrame:
     latest_clear = pl.col("window").filter(pl.col("log_p") < _CLEAR_TURN).max()
     direction = pl.col("higher").filter(pl.col("window") == latest_clear).first()
     best = (
-        tested.filter("matters")
-        .filter(pl.col("higher") == direction.over("item").fill_null(pl.col("higher")))
+        tested.filter(pl.col("higher") == direction.over("item").fill_null(pl.col("higher")))
         .sort("log_p", "window")
         .unique("item", keep="first", maintain_order=True)
     )
     items, chosen = best["item"].to_numpy(), np.zeros(excess.shape, bool)
     signs = np.where(best["higher"], 1, -1)
     chosen[((comparison.evidence() * lasts)[:, items] * signs).argmax(axis=0), items] = True
-    table = (
-        comparison.test(chosen)
-        .drop("log_p")
-        .join(best["item", "log_p", "higher"], ["item", "higher"])
-    )
+    table = comparison.describe(chosen).join(best["item", "log_p", "higher"], ["item", "higher"])
     since = line.starts.gather(table["window"] + 1)
     return table.with_columns(
         kind=pl.when("higher").then(pl.lit("rising")).otherwise(pl.lit("falling")),
@@ -169,7 +165,7 @@ def _bursts(lines: list[_Timeline], strata: Ints | None) -> pl.DataFrame:
         )
     return (
         pl.concat(found)
-        .filter("matters", pl.col("effect").fill_null(np.inf) >= _BURST_RATIO)
+        .filter(pl.col("effect").fill_null(np.inf) >= _BURST_RATIO)
         .sort("log_p", maintain_order=True)
         .unique("item", keep="first", maintain_order=True)
         # Only one tail is looked at, in each window.

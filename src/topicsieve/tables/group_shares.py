@@ -57,6 +57,4 @@ def category_sizes(topics: pl.DataFrame) -> pl.DataFrame | None:
     members = topics.drop_nulls("category").sort("documents", descending=True, maintain_order=True)
     table = members.group_by("category").agg(pl.col("topic").alias("topics"), pl.sum("documents"))
     table = table.sort("documents", "category", descending=[True, False])
-    documents, total = table["documents"].to_numpy(), np.array(max(topics["documents"].sum(), 1))
-    low, high = wilson_interval(documents, total)
-    return table.with_columns(share=documents / total, low=low, high=high)
+    return table.with_columns(share=pl.col("documents") / max(topics["documents"].sum(), 1))

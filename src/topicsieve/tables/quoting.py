@@ -29,6 +29,11 @@ def masked_start(text: str, length: int) -> str:
     return masked[:length]
 
 
+def percent(share: float) -> str:
+    """Format a share, with a second decimal where a rare topic would otherwise read as zero."""
+    return f"{share:.2%}" if 0 < share < 0.001 else f"{share:.1%}"
+
+
 def mask_list(words: str) -> str:
     """Mask each item of a list that is joined by commas, since neighbours form no number."""
     return ", ".join(map(mask, words.split(", ")))

@@ -1,0 +1,89 @@
+"""How many rows are worth one independent row, where rows come in clusters (Rao and Scott, 1981).
+
+Tests and intervals divide their counts by this design effect. All sums here are of residuals: the
+rows of a cluster that have an item, less the number that a given share would lead one to expect.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from topicsieve.arrays import Counts, Floats, Ints, row_sums, scale_rows
+from topicsieve.findings.indicators import Indicators, one_hot
+from topicsieve.tables.group_shares import Z_95
+
+# With this many independent hits, a cell's own design effect counts as much as the usual one.
+_PRIOR_HITS = 5
+_TINY = 1e-9
+
+
+class _Parts(NamedTuple):
+    """The part of each cluster that lies in each window."""
+
+    hits: Counts  # Parts x items.
+    sizes: Floats
+    clusters: Ints
+    of_window: Counts  # Windows x parts.
+
+    @classmethod
+    def of(cls, indicators: Indicators, members: Counts) -> Self:
+        """Divide the clusters by ``members``, which is windows x rows."""
+        windows, rows = members.nonzero()
+        span = indicators.clusters.max() + 1
+        keys, parts = np.unique(windows * span + indicators.clusters[rows], return_inverse=True)
+        adding = one_hot(parts, len(keys)).T.tocsr()
+        of_window = one_hot(keys // span, members.shape[0]).T.tocsr()
+        return cls(adding @ indicators.matrix[rows], row_sums(adding), keys % span, of_window)
+
+    def products(self, hits: Counts, sizes: Floats, shares: Floats) -> Floats:
+        """Return windows x items: the sum of each part's residual times another residual."""
+        mixed = scale_rows(self.hits, sizes) + scale_rows(hits, self.sizes)
+        return np.asarray(
+            (self.of_window @ self.hits.multiply(hits)).toarray()
+            - shares * (self.of_window @ mixed).toarray()
+            + shares**2 * (self.of_window @ (self.sizes * sizes))[:, None]
+        )
+
+
+def of_comparisons(indicators: Indicators, members: Counts) -> Floats:
+    """Return windows x items: the design effect of comparing a window's rows with the rest.
+
+    It is the ratio of two sandwich estimates of the variance of the score, the sum over rows of
+    (inside - its mean) (hit - its mean): one that adds up each cluster first, and one that does
+    not. So copies that are spread evenly over the groups or periods cost nothing.
+    """
+    n_rows, parts = members.shape[1], _Parts.of(indicators, members)
+    share, inside = indicators.matrix.getnnz(axis=0) / n_rows, row_sums(members)[:, None] / n_rows
+    sizes = np.bincount(indicators.clusters).astype(float)
+    hits = one_hot(indicators.clusters, len(sizes)).T.tocsr() @ indicators.matrix
+    squares = np.asarray(hits.power(2).sum(axis=0))[0] - 2 * share * (sizes @ hits)
+    by_cluster = (
+        parts.products(parts.hits, parts.sizes, share)
+        - 2 * inside * parts.products(hits[parts.clusters], sizes[parts.clusters], share)
+        + inside**2 * (squares + share**2 * (sizes @ sizes))
+    )
+    within = (members @ indicators.matrix).toarray() * (1 - 2 * share) + inside * n_rows * share**2
+    by_row = (1 - 2 * inside) * within + inside**2 * n_rows * share * (1 - share)
+    return np.asarray(np.maximum(by_cluster / (by_row + _TINY), 1))
+
+
+def of_shares(indicators: Indicators, cells: Ints, shares: Floats) -> Floats:
+    """Return cells x items: the design effect of each cell's share.
+
+    A cell's own clusters give it if many of them have the item. Otherwise they say little, and it
+    follows from their sizes and the item's correlation within clusters in all cells. Few clusters
+    raise it as Student's t widens an interval (Korn and Graubard, 1998).
+    """
+    parts = _Parts.of(indicators, one_hot(cells, len(shares)).T.tocsr())
+    n_rows, n_parts = np.bincount(cells)[:, None], row_sums(parts.of_window)[:, None]
+    mates = (parts.of_window @ parts.sizes**2)[:, None] / n_rows - 1  # Of a row, on average.
+    binomial = n_rows * shares * (1 - shares)
+    variance = parts.products(parts.hits, parts.sizes, shares)
+    variance *= n_rows / (n_rows - 1 - mates + _TINY)  # The share is itself an estimate.
+    excess = np.where(n_parts > 1, variance - binomial, binomial * mates)
+    usual = mates * np.clip(excess.sum(axis=0) / ((binomial * mates).sum(axis=0) + _TINY), 0, 1)
+    prior = _PRIOR_HITS * (1 + usual)
+    extra = np.maximum(excess + prior * usual, 0) / (binomial + prior)
+    student = (stdtrit(np.maximum(n_parts - 1, 1), 0.975) / Z_95) ** 2
+    return np.asarray(np.minimum(1 + extra * student, n_rows))
