@@ -10,6 +10,7 @@ import polars as pl
 from topicsieve.analysis.methods import title_of
 from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus
+from topicsieve.effects.columns import Outcome
 from topicsieve.errors import InputError, silenced, warn
 from topicsieve.readers.columns import find_column
 from topicsieve.tables.dates import AmbiguousDatesError, read_dates
@@ -31,6 +32,8 @@ class ReportSettings(NamedTuple):
     date_format: str | None
     period: str
     title: str | None
+    outcome_column: str | None = None
+    outcome_better: str | None = None
 
     @classmethod
     def of(cls, group_columns: str | Sequence[str], *others: Any) -> Self:
@@ -76,6 +79,7 @@ class Breakdown:
     owners : ndarray of shape (n_documents,), or None
         The number of the respondent, or of the text, from which each document or passage comes.
         None if each stands alone.
+    outcome : Outcome or None
     """
 
     groups: dict[str, pl.Series]
@@ -85,11 +89,12 @@ class Breakdown:
     warnings: tuple[tuple[str, str], ...] = ()
     days: pl.Series | None = None
     owners: Ints | None = None
+    outcome: Outcome | None = None
 
     @classmethod
     def of(cls, table: pl.DataFrame, source: str, settings: ReportSettings) -> Self:
         """Read the named columns of a table. ``source`` names it in messages."""
-        group_columns, date_column, date_format, period, _ = settings
+        group_columns, date_column, date_format, period, *_ = settings
         groups, warnings = {}, []
         for cells in (_find(table, name, source) for name in group_columns):
             names, messages = as_groups(cells)
@@ -100,18 +105,26 @@ class Breakdown:
                 )
             groups[cells.name] = in_order(names, cells)
             warnings += [("groups", message) for message in messages]
-        owners = _respondents(table)
+        owners, outcome = _respondents(table), None
+        if settings.outcome_column is not None:
+            cells = _find(table, settings.outcome_column, source)
+            outcome = Outcome.of(cells, settings.outcome_better)
+            warnings += [("outcome", message) for message in outcome.warnings]
+        elif settings.outcome_better is not None:
+            raise InputError("Saying which end is better needs an outcome (--outcome-column).")
         if date_column is None:
             if date_format is not None or period != "auto":
                 raise InputError("A period or date format needs a date column (--date-column).")
-            return cls(groups, None, period, None, tuple(warnings), None, owners)
+            return cls(groups, None, period, None, tuple(warnings), None, owners, outcome)
         dates = read_dates(_find(table, date_column, source), date_format)
         periods, period = to_periods(dates.days, period)
         messages = dates.warnings + _warn_of_near_empty(
             dates.days.filter(periods.is_null()), period
         )
         warnings += [("dates", message) for message in messages]
-        return cls(groups, periods, period, dates.describe(), tuple(warnings), dates.days, owners)
+        return cls(
+            groups, periods, period, dates.describe(), tuple(warnings), dates.days, owners, outcome
+        )
 
     def take(self, rows: Ints | None) -> Self:
         """Return the same for these rows, which may repeat, or for all."""
@@ -123,6 +136,7 @@ class Breakdown:
             periods=None if self.periods is None else self.periods.gather(rows),
             days=None if self.days is None else self.days.gather(rows),
             owners=rows if self.owners is None else self.owners[rows],
+            outcome=None if self.outcome is None else self.outcome.take(rows),
         )
 
     def masked(self) -> Self:

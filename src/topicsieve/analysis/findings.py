@@ -6,11 +6,20 @@ import polars as pl
 from topicsieve.analysis import methods
 from topicsieve.analysis.breakdown import Breakdown
 from topicsieve.analysis.examples import Example, example_table, subtopic_examples, topic_examples
-from topicsieve.analysis.folder import CATEGORIES, FINDINGS, GROUPS, PERIODS, SUBTOPICS, TOPICS
+from topicsieve.analysis.folder import (
+    CATEGORIES,
+    FINDINGS,
+    GROUPS,
+    OUTCOMES,
+    PERIODS,
+    SUBTOPICS,
+    TOPICS,
+)
 from topicsieve.arrays import Floats, Ints
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals, mention_columns
 from topicsieve.curation.curated_model import CuratedModel
+from topicsieve.effects.outcome import OutcomeComparison
 from topicsieve.findings.decision import Tests
 from topicsieve.findings.groups import group_tests
 from topicsieve.findings.indicators import Indicators, find_clusters
@@ -34,6 +43,7 @@ def gather_findings(
     stability: dict[str, float],
     title: str,
     subtopic_sample: Assignment | None = None,
+    sampled_rows: tuple[Ints, Ints] | None = None,
 ) -> Findings:
     """Work out everything that is said about the topics.
 
@@ -50,6 +60,8 @@ def gather_findings(
     title : str
     subtopic_sample : Assignment, optional
         A sample with documents of every subtopic, if ``assignment`` is a sample too.
+    sampled_rows : (ndarray, ndarray), optional
+        The rows of the input that those two samples hold.
 
     Returns
     -------
@@ -60,8 +72,14 @@ def gather_findings(
     subtopics, words = _subtopic_columns(assignment, totals), _word_table(model, totals)
     unit = "document" if assignment.source_rows is None else "passage"
     indicators, masked = _indicators(totals, breakdown, topics, subtopics, unit), breakdown.masked()
-    tests = all_tests(indicators, masked)
+    tests, outcome = all_tests(indicators, masked), breakdown.outcome
+    compared = outcome and OutcomeComparison.of(indicators, outcome, assignment.source_rows)
+    tests += [compared.tests] if compared else []
     found = findings_table(indicators, tests)
+    if compared:
+        topics = compared.added_to(topics, found)
+        subtopics = None if subtopics is None else compared.added_to(subtopics, found)
+    values = [outcome and outcome.values[rows] for rows in sampled_rows or [slice(None)] * 2]
     if breakdown.periods is not None:
         topics = with_trends(topics, found, "topic")
         subtopics = None if subtopics is None else with_trends(subtopics, found, "subtopic")
@@ -71,8 +89,9 @@ def gather_findings(
     quoted = []
     if subtopics is not None:
         source = subtopic_sample or assignment
-        quoted = subtopic_examples(source, subtopics, 1, 0, is_sample=is_sample)
+        quoted = subtopic_examples(source, subtopics, 1, 0, is_sample=is_sample, outcomes=values[1])
     about_input = [*methods.input_warnings(assignment.corpus.source), *breakdown.warnings]
+    facts = breakdown.date_facts() | ({"Outcome": mask(outcome.describe())} if outcome else {})
     return Findings(
         title=mask(title),
         n_documents=len(totals.main),
@@ -83,7 +102,7 @@ def gather_findings(
         indicators=indicators,
         categories=category_sizes(topics),
         words=mask_columns(words, "word"),
-        examples=topic_examples(assignment, is_sample=is_sample),
+        examples=topic_examples(assignment, is_sample=is_sample, outcomes=values[0]),
         warnings=mask_columns(pl.concat([model.warnings_, warnings]), "message"),
         input_warnings=[(label, mask_list(message)) for label, message in about_input],
         subtopics=subtopics,
@@ -93,7 +112,8 @@ def gather_findings(
         groups=group_table(indicators, masked.groups, found),
         periods=period_table(indicators, breakdown.periods),
         period=breakdown.period,
-        methods=methods.topic_record(assignment, totals, breakdown.date_facts()),
+        outcomes=compared and compared.table(found),
+        methods=methods.topic_record(assignment, totals, facts),
     )
 
 
@@ -186,6 +206,7 @@ def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
         CATEGORIES: categories,
         GROUPS: findings.groups,
         PERIODS: findings.periods,
+        OUTCOMES: findings.outcomes,
     }
     return {name: table for name, table in tables.items() if table is not None}
 
@@ -196,12 +217,13 @@ def _annotated(
     """Add warnings, example and warning_messages to the table of topics or of subtopics.
 
     A row of a table travels alone, so it repeats the warnings about the whole model, about input
-    that was left out and, if it shows a trend, about the dates.
+    that was left out and, if it shows a trend or an outcome, about that column.
     """
     labels, messages = [], []
     for row in table.iter_rows(named=True):
         topics = (None, row["topic"]) if level == "topic" else (None,)
         kinds = ("left out", "dates") if row.get("trend") else ("left out",)
+        kinds += ("outcome",) if row.get("outcome_differs") else ()
         pairs = [
             (label, text) for topic, label, text in findings.warnings.rows() if topic in topics
         ]

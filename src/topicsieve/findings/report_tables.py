@@ -33,4 +33,5 @@ class Findings:
     groups: pl.DataFrame | None
     periods: pl.DataFrame | None
     period: str
+    outcomes: pl.DataFrame | None
     methods: dict[str, dict[str, str]]
