@@ -168,7 +168,7 @@ def _topic_columns(
     if stability:
         scores = [stability.get(key) for key in model.topic_keys()]
         table = table.with_columns(stability=pl.Series(scores, dtype=pl.Float64))
-    return mask_columns(table, "name", "category", "words", "frequent_words")
+    return mask_columns(table, "name", "category", "description", "words", "frequent_words")
 
 
 def _subtopic_columns(assignment: Assignment, totals: Totals) -> pl.DataFrame | None:
@@ -179,6 +179,7 @@ def _subtopic_columns(assignment: Assignment, totals: Totals) -> pl.DataFrame | 
     table = table.select(
         "subtopic",
         "name",
+        pl.col("^description$"),
         "topic",
         topic_name=pl.Series(assignment.model.topic_names_).gather(table["topic"]),
         documents=sizes,
@@ -187,7 +188,7 @@ def _subtopic_columns(assignment: Assignment, totals: Totals) -> pl.DataFrame | 
         easy_to_miss="easy_to_miss",
         words="words",
     )
-    return mask_columns(table, "name", "topic_name", "words")
+    return mask_columns(table, "name", "description", "topic_name", "words")
 
 
 def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
