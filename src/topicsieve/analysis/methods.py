@@ -20,6 +20,7 @@ from topicsieve import __version__
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import TextPipeline
+from topicsieve.curation.edits import Edit, single_steps
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.readers.source import Source
@@ -56,8 +57,6 @@ _DEFINITIONS = {
     "closest topic of a refit on 80% of the documents, on average. Edited topics have none.",
     "Typical documents": "Nearest to the mean tf-idf vector of the topic's documents, with "
     "near-copies left out.",
-    "Rising, falling": "The last quarter of the periods against those before: the shares differ "
-    "by a factor of at least 1.5, and their intervals do not overlap.",
     "Private text": "This file holds only what the page shows. E-mail addresses and phone, card "
     "and account numbers are masked. Names are not.",
 }
@@ -88,11 +87,17 @@ def topic_record(assignment: Assignment, totals: Totals, dates: Facts) -> dict[s
             **theme_facts(base),
             "Settings": settings(base),
         },
-        "Edits": {f"Edit {number}": mask_list(edit.note) for number, edit in enumerate(edits, 1)},
+        "Edits": {f"Edit {number}": _described(edit) for number, edit in enumerate(edits, 1)},
         "Definitions": _DEFINITIONS,
         "Software": software_facts(),
     }
     return {heading: facts for heading, facts in record.items() if facts}
+
+
+def _described(edit: Edit) -> str:
+    """Return an edit's note, followed by those of its steps if it has several."""
+    notes = dict.fromkeys(part.note for part in (edit, *single_steps([edit])))
+    return " ".join(map(mask_list, notes))
 
 
 def title_of(source: Source | None) -> str:

@@ -60,7 +60,7 @@ def say_flags(flags: Iterable[str | None] | Counter[str], total: int) -> None:
     """Count the flagged documents among so many, from each one's flag or from their counts."""
     from topicsieve.assignment.assignment import OUTLIER
     from topicsieve.models.baseline import FALSE_ALARMS
-    from topicsieve.report.rendering import percent
+    from topicsieve.tables.quoting import percent
 
     usual = {OUTLIER: f"; up to about {FALSE_ALARMS:.0%} is usual"}
     counts = [

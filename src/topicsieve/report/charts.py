@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Floats
-from topicsieve.report.rendering import percent
 from topicsieve.tables.dendrogram import Dendrogram
 from topicsieve.tables.periods import period_label
+from topicsieve.tables.quoting import percent
 
 _WIDTH, _HEIGHT = 1000, 100
 

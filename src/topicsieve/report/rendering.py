@@ -11,6 +11,8 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
+from topicsieve.tables.quoting import percent
+
 
 def render(template: str, /, *, script: str | None = None, **values: Any) -> str:
     """Return a page. Its content security policy lets only ``script`` run, and nothing load."""
@@ -23,11 +25,6 @@ def render(template: str, /, *, script: str | None = None, **values: Any) -> str
 def render_fragment(template: str, /, **values: Any) -> str:
     """Return a template's HTML alone."""
     return _environment().get_template(template).render(values)
-
-
-def percent(share: float) -> str:
-    """Format a share, with a second decimal where a rare topic would otherwise read as zero."""
-    return f"{share:.2%}" if 0 < share < 0.001 else f"{share:.1%}"
 
 
 def _interval(row: Mapping[str, float]) -> str:
