@@ -12,14 +12,13 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from babel import Locale
 from scipy import sparse
 
 from topicsieve.arrays import Counts, Floats, Ints, largest, membership, row_sums, scale_rows
 from topicsieve.corpus import TextPipeline
 from topicsieve.naming.phrases import Phrases
 from topicsieve.naming.word_lists import default_names, names_against
-from topicsieve.naming.words import main_grammar
+from topicsieve.naming.words import conjunction
 from topicsieve.text.spelling import fold
 from topicsieve.text.stemming import stem
 from topicsieve.text.unspaced import UNSPACED
@@ -35,9 +34,12 @@ _USE_POWER = 0.55
 _PRECISION_POWER = 0.2
 # The weight of a phrase's cosine to the topic, where an encoder taught the words' meanings.
 _MEANING = 2.0
+# A name shares a word with the phrase that the first share of its topic's documents hold, unless the
+# second share of all documents hold it, or its fitness is under the third number.
+_NEARLY_ALL, _USUAL, _UNFIT = 0.9, 0.6, 0.2
 # A second phrase is added if it has this share of the first one's worth: the first number after a
 # lone word, and the second after several. Lower values give fuller names, and more odd pairs.
-_SECOND = (0.4, 0.56)
+_SECOND = (0.4, 0.62)
 # What is left of the worth of a phrase with which a larger topic's name begins.
 _REPEATED = 0.6
 # The phrases that are tried for a name, and those that may come first in it. More cost time.
@@ -160,7 +162,7 @@ class Namer:
     ) -> list[str]:
         """Give each topic, from the largest down, its best name that is unlike all earlier ones."""
         names, others = dict(given), [*taken, *given.values()]
-        used = set(map(self._key, others))
+        used, subjects = set(map(self._key, others)), _subjects(phrases, members)
         leads = {_stems(name.partition(self._conjunction)[0]) for name in others}
         for topic in np.argsort(-(members @ self.inner.tokens), kind="stable").tolist():
             if topic in given:
@@ -173,8 +175,9 @@ class Namer:
                     worth.indices[best], worth.data[best].tolist(), strict=True
                 )
             ]
-            options = map(self._written, _options(candidates, leads))
-            name = next((name for name in options if self._key(name) not in used), None)
+            options = map(self._written, _options(candidates, leads, subjects[topic]))
+            simple = (name for name in options if name.count(self._conjunction) < 2)
+            name = next((name for name in simple if self._key(name) not in used), None)
             names[topic] = name or self._listed(members[topic], [*others, *names.values()])
             used.add(self._key(names[topic]))
             leads.add(_stems(names[topic].partition(self._conjunction)[0]))
@@ -203,18 +206,24 @@ class Namer:
 
     @cached_property
     def _conjunction(self) -> str:
-        if not (languages := self.pipeline.languages_):
-            return " & "
-        pattern = Locale.parse(languages[0]).list_patterns["standard"]["2"]
-        return str(main_grammar(languages).get("conjunction", pattern.format("", "")))
+        return conjunction(self.pipeline.languages_)
 
     @property
     def _vocabulary(self) -> list[str]:
         return self.pipeline.vocabulary_[: self.pipeline.n_main_words_]
 
 
+def _subjects(phrases: Phrases, members: Counts) -> list[str]:
+    """Return for each topic a phrase that nearly all its documents hold, or else ""."""
+    is_usual = row_sums(phrases.documents.T) > _USUAL * phrases.sizes.sum()
+    held = (members @ phrases.documents).multiply(~is_usual & (phrases.fitness > _UNFIT)).tocsr()
+    most, best = held.max(axis=1).toarray().ravel(), np.ravel(held.argmax(axis=1))
+    is_subject = most > _NEARLY_ALL * (members @ phrases.sizes)
+    return [phrases.written[n] if yes else "" for n, yes in zip(best, is_subject, strict=True)]
+
+
 def _options(
-    candidates: Sequence[_Candidate], leads: set[frozenset[str]]
+    candidates: Sequence[_Candidate], leads: set[frozenset[str]], subject: str
 ) -> Iterator[tuple[str, ...]]:
     """Yield the phrases of possible names, the best name first. ``candidates`` are best first."""
     worth = [c.worth * (_REPEATED if _stems(c.written) in leads else 1) for c in candidates]
@@ -225,14 +234,18 @@ def _options(
             # Only nouns read well in a pair.
             gain = value * min(1, 1.5 * first.fitness, 1.5 * second.fitness)
             options.append((worth[place] + gain, (first.written, second.written)))
-    return (parts for _, parts in sorted(options, reverse=True) if _go_together(*parts))
+    ranked, wanted = [parts for _, parts in sorted(options, reverse=True)], _stems(subject)
+    if wanted:
+        ranked.sort(key=lambda parts: all(map(wanted.isdisjoint, map(_stems, parts))))
+    return (parts for parts in ranked if _go_together(*parts))
 
 
 def _go_together(first: str, second: str = "") -> bool:
     """Tell whether two phrases are short enough for a name, and neither repeats the other."""
     words = [fold(phrase).replace("-", " ").split() for phrase in (first, second)]
     initials = {"".join(word[0] for word in own) for own in words if len(own) > 1}
-    abbreviated = any(word.removesuffix("s") in initials for own in words for word in own)
+    lone = [own[0] for own in words if len(own) == 1]
+    abbreviated = any(word.removesuffix("s") in initials or word[:3] in initials for word in lone)
     is_short = f"{first} {second}".count(" ") < _MOST_WORDS
     return is_short and not abbreviated and _stems(first, 3).isdisjoint(_stems(second, 3))
 

@@ -22,10 +22,13 @@ _FRAGMENT = 0.6
 _ALONE, _CLAUSE, _EXCLAMATION = 0.2, 0.8, 0.3
 # Factors for a phrase with a link such as "of", a verb's ending, or a vague word.
 _LINKED, _VERB_ENDING, _VAGUE = 0.8, 0.2, 0.1
+_NOUN_ENDING = 0.8  # A word with a noun's ending is at least this much of a noun.
 # Even a verb can name a topic that has nothing better.
 _LEAST = 0.02
-# Of two phrases that say as much, one of several words is clearer than a lone word by this factor.
-_LONE_WORD = 0.9
+# The factor for a proper name of several words. An agency or a person is seldom the whole topic.
+_PROPER = 0.8
+# Factors for one, two and three content words. One is less clear, and three are mostly too narrow.
+_LENGTHS = (0.9, 1.0, 0.8)
 
 
 class Runs(NamedTuple):
@@ -71,14 +74,22 @@ def judge_phrases(
     fitness = _as_noun_phrase(examples, types, roles, head_first)
     fitness *= 1 - runs.share(roles.articles[after])
     if roles.articles.any():
-        fitness *= np.minimum(1, runs.share(roles.boundary[before], 0.5) / _OPENED)
-        fitness *= np.minimum(1, runs.share(roles.boundary[after], 0.5) / _CLOSED)
-    for beside in (before, after):
+        opened = np.minimum(1, runs.share(roles.boundary[before], 0.5) / _OPENED)
+        closed = np.minimum(1, runs.share(roles.boundary[after], 0.5) / _CLOSED)
+        # A noun is whole even if it mostly stands before another: "immigration".
+        fitness *= (opened * closed) ** np.where(is_word, 0.5, 1)
+    for ends, step in ((runs.first, -1), (runs.last, 1)):
+        # "Drug Administration" is a fragment too, of "Food and Drug Administration".
+        beside = types[ends + step * (1 + roles.conjunction[types[ends + step]])]
         fitness *= np.minimum(1, (1 - _commonest_neighbour(runs, beside, roles)) / (1 - _FRAGMENT))
     alone = np.minimum(1, runs.share(roles.mark[before] & roles.mark[after], 0, 10) / _ALONE)
     fitness = np.maximum(fitness, alone * np.where(is_word, _EXCLAMATION, _CLAUSE))
-    fitness = (_LEAST + (1 - _LEAST) * fitness) * np.where(is_word, _LONE_WORD, 1)
-    return fitness * np.where(examples.n_marked(roles.vague[types]), _VAGUE, 1)
+    n_content = examples.n_marked(roles.content[types])
+    is_proper = ~is_word & (examples.n_marked(roles.capitalised[types]) >= n_content)
+    is_vague = examples.n_marked(roles.vague[types]) > 0
+    # A proper name may hold any word: "Memorial Day".
+    kind = np.select([is_proper, is_vague], [_PROPER, _VAGUE], 1) * np.take(_LENGTHS, n_content - 1)
+    return (_LEAST + (1 - _LEAST) * fitness) * kind
 
 
 def _as_noun_phrase(examples: Runs, types: Ints, roles: Roles, head_first: bool) -> Floats:
@@ -107,10 +118,10 @@ def _parts_of_speech(types: Ints, roles: Roles) -> tuple[Floats, Floats]:
         as_noun = np.bincount(keys, is_closed * (opens[before] + after_adjective / 2))
         # A word with neither kind of use, such as an adjective, is no noun either. The constants
         # give a word of no uses about 0.5, and a plain noun 1.
-        noun = 1.8 * (as_noun + 0.4) / (as_noun + 1.5 * as_verb + n_uses / 8 + 1.5)
+        noun = 1.8 * (as_noun + 0.4) / (as_noun + 1.5 * as_verb + n_uses**0.75 / 4 + 1.5)
     endings = np.where(roles.verb_endings[types], _VERB_ENDING, 1)
     verb = np.minimum(1.5 * as_verb / (n_uses + 1), 0.95)
-    return np.minimum(noun, 1)[keys] * endings, verb[keys]
+    return np.clip(noun[keys], _NOUN_ENDING * roles.noun_endings[types], 1) * endings, verb[keys]
 
 
 def _commonest_neighbour(runs: Runs, beside: Ints, roles: Roles) -> Floats:

@@ -32,11 +32,12 @@ _MAX_PHRASES = 20_000  # More name the smallest subtopics better, and make a lar
 _DOCUMENTS_PER_TOPIC, _FEWEST_DOCUMENTS = 40, 5000
 # The characters that are read in all, unless that leaves a document less than its shortest opening.
 _CHARACTERS, _SHORTEST_OPENING = 600_000, 200
-# A spelling needs this many times the uses for each further capital. Titles and shouts have many.
-_CAPITAL_COST = 3.0
+# The vote of a use with capitals, where one without has 1: near other capitals, far from any, and a
+# factor for opening a sentence. Titles give a capital to any word, and haste leaves out a name's.
+_IN_TITLE, _AMONG_LOWER_CASE, _OPENING_CAPITAL = 0.1, 2.0, 0.01
 # A person writes "Alarms" for a topic, if that form has this share of the uses of "alarm".
-_PLURAL_SHARE = 0.12
-_NOUN_FITNESS = 0.4  # Above this, a word with a final "s" is taken for a plural and not a verb.
+_PLURAL_SHARE = 0.18
+_NOUN_FITNESS = 0.25  # Above this, a word with a final "s" is taken for a plural and not a verb.
 
 
 def gather_phrases(
@@ -132,6 +133,7 @@ def find_phrases(
         presence(forms[kept] @ terms).sorted_indices(),
         fitness[kept].astype(np.float32),
         documents[:, kept].sorted_indices(),
+        by_group @ writers,
     )
 
 
@@ -167,9 +169,11 @@ def _repeated_runs(types: Ints, roles: Roles, weights: Floats) -> Runs:
 
 def _usual_spellings(runs: Runs, types: Ints, roles: Roles) -> Runs:
     """Return for each phrase in turn one run, which shows it in its usual case."""
-    # At the start of a sentence, a capital shows nothing.
-    is_forced = roles.sentence_end[types[runs.first - 1]] & roles.capitalised[types[runs.first]]
-    votes = np.where(is_forced, 0.01, 1) / _CAPITAL_COST ** runs.n_marked(roles.capitalised[types])
+    capitalised, opens = roles.capitalised[types], np.roll(roles.sentence_end[types], 1)
+    near = np.any([np.roll(capitalised & ~opens, step) for step in (-2, -1, 1, 2)], axis=0)
+    votes = np.where(near[runs.first] | near[runs.last], _IN_TITLE, _AMONG_LOWER_CASE)
+    votes[runs.n_marked(capitalised) == 0] = 1
+    votes[(capitalised & opens)[runs.first]] *= _OPENING_CAPITAL
     hashes = runs.phrase
     for step in range(_MAX_TOKENS):
         hashes = hashes * 1_000_003 + types[np.minimum(runs.first + step, runs.last)]

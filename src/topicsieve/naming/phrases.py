@@ -24,14 +24,17 @@ class Phrases(Storable):
         How well it would read as a name, from 0 to 1.
     documents : sparse matrix of shape (n_inner, n_phrases)
         How many of each inner topic's documents hold it, of those that were read.
+    sizes : ndarray of shape (n_inner,)
+        How many were read.
     """
 
     written: list[str]
     words: Counts
     fitness: Floats
     documents: Counts
+    sizes: Floats
 
-    _schema = Schema("phrases", arguments=("written", "words", "fitness", "documents"))
+    _schema = Schema("phrases", arguments=("written", "words", "fitness", "documents", "sizes"))
 
     def check_fits(self, n_inner: int, n_words: int) -> None:
         """Raise ValueError if the table is not for a model of this size."""
@@ -46,3 +49,4 @@ class Phrases(Storable):
         require(all(self.written) and np.diff(self.words.indptr).all(), problem)
         require_array(self.fitness, "phrases", np.float32, (n_phrases,), 0, 1)
         require_array(self.documents.data, "phrases", np.float32, (None,), 1, 1e12)
+        require_array(self.sizes, "phrases", np.float32, self.documents.shape[:1], 0, 1e12)

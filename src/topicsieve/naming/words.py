@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from babel import Locale
 from scipy import sparse
 
 from topicsieve.arrays import Bools, Counts, Ints
@@ -68,8 +69,8 @@ class Roles(NamedTuple):
         A word that the model knows and may show: no stop word, number, rare or dropped word.
     boundary : ndarray of bool
         A function word or a punctuation mark, beside which a phrase is complete.
-    mark, sentence_end, negation, capitalised : ndarray of bool
-    articles, prepositions, links, before_verbs, vague, verb_endings : ndarray of bool
+    mark, sentence_end, negation, conjunction, capitalised : ndarray of bool
+    articles, prepositions, links, before_verbs, vague, verb_endings, noun_endings : ndarray of bool
         As in grammar.toml.
     """
 
@@ -79,6 +80,7 @@ class Roles(NamedTuple):
     mark: Bools
     sentence_end: Bools
     negation: Bools
+    conjunction: Bools
     capitalised: Bools
     articles: Bools
     prepositions: Bools
@@ -86,6 +88,7 @@ class Roles(NamedTuple):
     before_verbs: Bools
     vague: Bools
     verb_endings: Bools
+    noun_endings: Bools
 
 
 def split_words(texts: pl.Series, pipeline: TextPipeline) -> Words:
@@ -118,7 +121,10 @@ def find_roles(written: Sequence[str], pipeline: TextPipeline) -> Roles:
     is_acronym = tokens.is_in(_ACRONYMS).to_numpy()
     function = among(pipeline.function_words()) & ~is_acronym | matching(r"^'|'$|^\p{Hiragana}+$")
     negation, mark = among(pipeline.rules_.negations) | matching("n't$"), ~matching(r"\w")
-    endings = main_grammar(pipeline.languages_).get("verb_endings", "^$")
+    main, joins = (
+        main_grammar(pipeline.languages_),
+        among([conjunction(pipeline.languages_).strip()]),
+    )
     # The pipeline passes over private numbers and addresses, and may know the rest of their token.
     is_word = pipeline.columns(folded) >= 0
     is_plain = matching(r"\p{L}") & (is_word | ~matching(r"@|://|(\d\D*){4}"))
@@ -129,13 +135,15 @@ def find_roles(written: Sequence[str], pipeline: TextPipeline) -> Roles:
         mark=mark,
         sentence_end=among(_SENTENCE_ENDS),
         negation=negation,
+        conjunction=joins,
         capitalised=tokens.str.contains(r"^\p{Lu}\p{Ll}").to_numpy(),
         articles=listed("articles") & ~is_acronym,
         prepositions=listed("prepositions"),
-        links=listed("links") & function,
+        links=(listed("links") | joins) & function,
         before_verbs=listed("before_verbs") & ~is_acronym | negation,
         vague=listed("vague") | matching(_FILLER),
-        verb_endings=matching(endings),
+        verb_endings=matching(main.get("verb_endings", "^$")),
+        noun_endings=matching(main.get("noun_endings", "^$")),
     )
 
 
@@ -155,6 +163,14 @@ def joined(tokens: Sequence[str]) -> str:
         touches = text.endswith("'") or UNSPACED.match(text[-1]) or UNSPACED.match(token)
         text += token if touches else f" {token}"
     return text
+
+
+def conjunction(languages: Sequence[str]) -> str:
+    """Return what joins two phrases in the first of some languages, with its spaces: " and "."""
+    if not languages:
+        return " & "
+    pattern = Locale.parse(languages[0]).list_patterns["standard"]["2"]
+    return str(main_grammar(languages).get("conjunction", pattern.format("", "")))
 
 
 def grammar(language: str) -> Grammar:
