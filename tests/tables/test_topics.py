@@ -1,7 +1,7 @@
 import numpy as np
-import pytest
 
-from topicsieve.tables.topics import default_names, distinct_name, top_words, topic_table
+from topicsieve.naming.word_lists import default_names
+from topicsieve.tables.topics import top_words, topic_table
 
 VOCABULARY = ["please", "card", "refund", "fraud"]
 TOPIC_WORD = np.array([[0.5, 0.4, 0.1, 0.0], [0.5, 0.1, 0.0, 0.4]], dtype=np.float32)
@@ -24,33 +24,6 @@ def test_a_word_used_mainly_in_a_phrase_gives_way_to_it():
 def test_table_lists_only_the_words_that_a_topic_uses():
     table = topic_table(TOPIC_WORD, VOCABULARY, shares=SHARES, documents=[9, 1], names=["a", "b"])
     assert table.row(1) == (1, "b", 0.1, 1, "fraud, please, card", "please, fraud, card")
-
-
-@pytest.mark.parametrize(
-    ("words", "name"),
-    [
-        (["card", "cards", "fee", "fees", "car"], "card, fee, car"),
-        (["credit", "limit", "credit card", "card", "raise"], "credit card, limit, raise"),
-        (["2024", ".", "charged", "charges", "twice"], "charged, twice"),
-        (["1", "2"], "1, 2"),
-        ([], "empty"),
-    ],
-)
-def test_a_name_does_not_repeat_itself(words, name):
-    assert distinct_name(words, taken=[]) == name
-
-
-def test_a_word_that_every_topic_uses_stays_out_of_names():
-    words = ["said", "oil", "opec", "crude", "bank", "rate", "loan"]
-    topic_word = np.array([[0.6, 0.2, 0.1, 0.1, 0, 0, 0], [0.3, 0, 0, 0, 0.3, 0.2, 0.2]])
-    names = default_names(topic_word, words, np.array([0.5, 0.5]))
-    assert names == ["oil, opec, crude", "bank, rate, loan"]
-
-
-def test_identical_and_dead_topics_get_distinct_names():
-    topic_word = np.vstack([TOPIC_WORD[[0, 0, 0]], np.zeros((2, 4))])
-    names = default_names(topic_word, VOCABULARY, np.array([0.5, 0.5, 0, 0, 0]))
-    assert len(set(names)) == 5
 
 
 def test_a_short_list_is_not_filled_up_with_words_that_only_smoothing_gives():

@@ -5,7 +5,6 @@ in this phrase. So "customer service" beats "customer" where the two go together
 "court ruling" where most uses are others. A name is one phrase, or two that say different things.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -18,7 +17,7 @@ from topicsieve.arrays import Counts, Floats, Ints, largest, membership, row_sum
 from topicsieve.corpus import TextPipeline
 from topicsieve.naming.phrases import Phrases
 from topicsieve.naming.word_lists import default_names, names_against
-from topicsieve.naming.words import conjunction
+from topicsieve.naming.words import main_grammar
 from topicsieve.text.spelling import fold
 from topicsieve.text.stemming import stem
 from topicsieve.text.unspaced import UNSPACED
@@ -34,8 +33,8 @@ _USE_POWER = 0.55
 _PRECISION_POWER = 0.2
 # The weight of a phrase's cosine to the topic, where an encoder taught the words' meanings.
 _MEANING = 2.0
-# A name shares a word with the phrase that the first share of its topic's documents hold, unless the
-# second share of all documents hold it, or its fitness is under the third number.
+# A name shares a word with the phrase that the first share of its topic's documents hold, unless
+# the second share of all documents hold it, or its fitness is under the third number.
 _NEARLY_ALL, _USUAL, _UNFIT = 0.9, 0.6, 0.2
 # A second phrase is added if it has this share of the first one's worth: the first number after a
 # lone word, and the second after several. Lower values give fuller names, and more odd pairs.
@@ -163,7 +162,7 @@ class Namer:
         """Give each topic, from the largest down, its best name that is unlike all earlier ones."""
         names, others = dict(given), [*taken, *given.values()]
         used, subjects = set(map(self._key, others)), _subjects(phrases, members)
-        leads = {_stems(name.partition(self._conjunction)[0]) for name in others}
+        leads = {_stems(name.partition(self._ampersand)[0]) for name in others}
         for topic in np.argsort(-(members @ self.inner.tokens), kind="stable").tolist():
             if topic in given:
                 continue
@@ -176,11 +175,10 @@ class Namer:
                 )
             ]
             options = map(self._written, _options(candidates, leads, subjects[topic]))
-            simple = (name for name in options if name.count(self._conjunction) < 2)
-            name = next((name for name in simple if self._key(name) not in used), None)
+            name = next((name for name in options if self._key(name) not in used), None)
             names[topic] = name or self._listed(members[topic], [*others, *names.values()])
             used.add(self._key(names[topic]))
-            leads.add(_stems(names[topic].partition(self._conjunction)[0]))
+            leads.add(_stems(names[topic].partition(self._ampersand)[0]))
         return [names[topic] for topic in range(len(names))]
 
     def _listed(self, members: Counts, taken: Sequence[str]) -> str:
@@ -193,20 +191,19 @@ class Namer:
 
     def _written(self, parts: Sequence[str]) -> str:
         """Join phrases, and give the first a capital unless it has its own case, as "iPhone"."""
-        name, language = self._conjunction.join(parts), self.pipeline.languages_[:1]
-        if language == ["es"]:
-            name = re.sub(r" y (?=h?[ií](?![aeo]))", " e ", name, flags=re.IGNORECASE)
+        name, language = self._ampersand.join(parts), self.pipeline.languages_[:1]
         if not name.partition(" ")[0].partition("-")[0].islower():
             return name
         return ("İ" if language == ["tr"] and name[0] == "i" else name[0].title()) + name[1:]
 
     def _key(self, name: str) -> frozenset[str]:
         """Return what is the same for names that differ only in order, case or endings."""
-        return _stems(name.replace(self._conjunction, " "))
+        return _stems(name.replace(self._ampersand, " "))
 
     @cached_property
-    def _conjunction(self) -> str:
-        return conjunction(self.pipeline.languages_)
+    def _ampersand(self) -> str:
+        # A sign suits any language, and leaves no word in a name that its documents lack.
+        return str(main_grammar(self.pipeline.languages_).get("ampersand", " & "))
 
     @property
     def _vocabulary(self) -> list[str]:

@@ -32,11 +32,12 @@ _LENGTHS = (0.9, 1.0, 0.8)
 
 
 class Runs(NamedTuple):
-    """Runs of tokens. Each has its ``first`` and ``last`` token, and its ``phrase``'s number."""
+    """Runs of tokens: the ``first`` and ``last`` of each, its ``phrase`` and its ``writers``."""
 
     first: Ints
     last: Ints
     phrase: Ints
+    writers: Floats
 
     def n_marked(self, marked: Bools) -> Ints:
         """Return how many of each run's tokens are marked."""
@@ -45,8 +46,8 @@ class Runs(NamedTuple):
 
     def share(self, values: Array, prior: float = 0, weight: float = 1) -> Floats:
         """Return each phrase's mean of its runs' values, with ``weight`` runs of ``prior``."""
-        totals = np.bincount(self.phrase, values) + prior * weight
-        return totals / (np.bincount(self.phrase) + weight)
+        totals = np.bincount(self.phrase, values * self.writers) + prior * weight
+        return totals / (np.bincount(self.phrase, self.writers) + weight)
 
 
 def judge_phrases(
@@ -82,7 +83,8 @@ def judge_phrases(
         # "Drug Administration" is a fragment too, of "Food and Drug Administration".
         beside = types[ends + step * (1 + roles.conjunction[types[ends + step]])]
         fitness *= np.minimum(1, (1 - _commonest_neighbour(runs, beside, roles)) / (1 - _FRAGMENT))
-    alone = np.minimum(1, runs.share(roles.mark[before] & roles.mark[after], 0, 10) / _ALONE)
+    opens = roles.mark[before] | roles.before_verbs[before] & roles.mark[types[runs.first - 2]]
+    alone = np.minimum(1, runs.share(opens & roles.mark[after], 0, 10) / _ALONE)
     fitness = np.maximum(fitness, alone * np.where(is_word, _EXCLAMATION, _CLAUSE))
     n_content = examples.n_marked(roles.content[types])
     is_proper = ~is_word & (examples.n_marked(roles.capitalised[types]) >= n_content)
@@ -94,7 +96,7 @@ def judge_phrases(
 
 def _as_noun_phrase(examples: Runs, types: Ints, roles: Roles, head_first: bool) -> Floats:
     """Return how much each phrase's head is a noun, and its other end no verb."""
-    noun, verb = _parts_of_speech(types, roles)
+    noun, verb = _parts_of_speech(types, roles, head_first)
     first, last, is_link = examples.first, examples.last, roles.links[types]
     head, other = (first, last) if head_first else (last, first)
     fitness = noun[head] * np.where(first == last, 1, 1 - verb[other] ** 2)
@@ -105,7 +107,7 @@ def _as_noun_phrase(examples: Runs, types: Ints, roles: Roles, head_first: bool)
     return fitness
 
 
-def _parts_of_speech(types: Ints, roles: Roles) -> tuple[Floats, Floats]:
+def _parts_of_speech(types: Ints, roles: Roles, head_first: bool) -> tuple[Floats, Floats]:
     """Return for each token how much its word is used as a noun, and as a verb, from 0 to 1."""
     keys, before, after = roles.keys[types], np.roll(types, 1), np.roll(types, -1)
     n_uses = np.bincount(keys)
@@ -114,7 +116,7 @@ def _parts_of_speech(types: Ints, roles: Roles) -> tuple[Floats, Floats]:
     if roles.articles.any():
         opens = roles.articles | roles.prepositions
         after_adjective = opens[np.roll(types, 2)] & roles.content[before]
-        is_closed = roles.boundary[after] & ~roles.articles[after]
+        is_closed = (roles.boundary[after] | head_first & opens[before]) & ~roles.articles[after]
         as_noun = np.bincount(keys, is_closed * (opens[before] + after_adjective / 2))
         # A word with neither kind of use, such as an adjective, is no noun either. The constants
         # give a word of no uses about 0.5, and a plain noun 1.

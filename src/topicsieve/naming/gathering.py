@@ -70,23 +70,30 @@ def gather_phrases(
     room = max(_FEWEST_DOCUMENTS, _DOCUMENTS_PER_TOPIC * len(inner.topic))
     drawn = np.argsort(content_hashes(distinct.counts), kind="stable")
     drawn = np.union1d(drawn[:room], sample.answers)
-    rows = distinct.rows[drawn]
+    rows, counts = distinct.rows[drawn], distinct.counts[drawn]
     openings = _shortened(texts.openings(rows, distinct.had_boilerplate[drawn]))
-    by_group = membership(inner.best(distinct.counts[drawn], n_jobs), len(inner.topic))
+    by_group = membership(inner.best(counts, n_jobs), len(inner.topic))
     # An answer that many people gave word for word is one document here, and counts for them all.
     writers = np.maximum(sample.weights[drawn], 1).astype(np.float32)
     sources = rows if owners is None else owners[rows]
-    return find_phrases(openings, texts.pipeline, by_group, writers, sources)
+    return find_phrases(openings, counts, texts.pipeline, by_group, writers, sources)
 
 
 def find_phrases(
-    texts: pl.Series, pipeline: TextPipeline, by_group: Counts, writers: Floats, sources: Ints
+    texts: pl.Series,
+    counts: Counts,
+    pipeline: TextPipeline,
+    by_group: Counts,
+    writers: Floats,
+    sources: Ints,
 ) -> Phrases | None:
     """Find the phrases that several texts hold, and judge how well each would read as a name.
 
     Parameters
     ----------
     texts : polars.Series of shape (n_texts,)
+    counts : sparse matrix of shape (n_texts, n_words)
+        Their counts, less any boilerplate. A text holds no phrase with a word that these lack.
     pipeline : TextPipeline
         A phrase holds only words that it knows, and none that it hides.
     by_group : sparse matrix of shape (n_groups, n_texts)
@@ -112,11 +119,9 @@ def find_phrases(
     grammar = main_grammar(pipeline.languages_)
     fitness = judge_phrases(runs, examples, types, roles, grammar.get("head_first", False))
 
-    places = words.rows[runs.first], runs.phrase
-    held = sparse.csr_matrix((np.ones(len(runs.phrase)), places), (len(texts), len(written)))
-    held = presence(held).astype(np.float32)
-    n_sources = (membership(np.unique(sources, return_inverse=True)[1]) @ held).getnnz(axis=0)
     terms, n_terms = shown_terms(pl.Series(written), pipeline)
+    held = _holders(words.rows[runs.first], runs.phrase, terms, counts)
+    n_sources = (membership(np.unique(sources, return_inverse=True)[1]) @ held).getnnz(axis=0)
     is_shared = (n_terms == 1) | (n_sources + (writers - 1) @ held >= MIN_DOCUMENTS)
     # The pipeline may drop as an expression, such as a person's name, words that it knows apart.
     is_shown = is_shared & (n_terms >= examples.n_marked(roles.content[types]))
@@ -164,7 +169,7 @@ def _repeated_runs(types: Ints, roles: Roles, weights: Floats) -> Runs:
         whole = ends[first + step]
         found.append((first[whole], first[whole] + step, numbers[whole] * _MAX_TOKENS + step))
     first, last, numbers = map(np.concatenate, zip(*found, strict=True))
-    return Runs(first, last, (np.bincount(numbers) > 0).cumsum()[numbers] - 1)
+    return Runs(first, last, (np.bincount(numbers) > 0).cumsum()[numbers] - 1, weights[first])
 
 
 def _usual_spellings(runs: Runs, types: Ints, roles: Roles) -> Runs:
@@ -183,6 +188,15 @@ def _usual_spellings(runs: Runs, types: Ints, roles: Roles) -> Runs:
     chosen, winners = np.zeros(len(most), np.int64), np.flatnonzero(votes == most[runs.phrase])
     np.maximum.at(chosen, runs.phrase[winners], winners)
     return Runs(*(part[chosen] for part in runs))
+
+
+def _holders(rows: Ints, phrases: Ints, terms: Counts, counts: Counts) -> Counts:
+    """Return texts x phrases from the row and phrase of each use, but for uses in boilerplate."""
+    use, word = terms[phrases].tocoo().coords
+    is_own = np.ones(len(rows), bool)
+    is_own[use[sparse.csr_array(counts)[rows[use], word] == 0]] = False
+    ones, shape = np.ones(is_own.sum(), np.float32), (counts.shape[0], terms.shape[0])
+    return presence(sparse.csr_matrix((ones, (rows[is_own], phrases[is_own])), shape))
 
 
 def _plurals(written: list[str], uses: Floats, fitness: Floats, grammar: Grammar) -> Ints:

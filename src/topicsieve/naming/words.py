@@ -121,10 +121,8 @@ def find_roles(written: Sequence[str], pipeline: TextPipeline) -> Roles:
     is_acronym = tokens.is_in(_ACRONYMS).to_numpy()
     function = among(pipeline.function_words()) & ~is_acronym | matching(r"^'|'$|^\p{Hiragana}+$")
     negation, mark = among(pipeline.rules_.negations) | matching("n't$"), ~matching(r"\w")
-    main, joins = (
-        main_grammar(pipeline.languages_),
-        among([conjunction(pipeline.languages_).strip()]),
-    )
+    main, joins = main_grammar(pipeline.languages_), among(map(_word_for_and, pipeline.languages_))
+    joins = joins & ~mark
     # The pipeline passes over private numbers and addresses, and may know the rest of their token.
     is_word = pipeline.columns(folded) >= 0
     is_plain = matching(r"\p{L}") & (is_word | ~matching(r"@|://|(\d\D*){4}"))
@@ -165,14 +163,6 @@ def joined(tokens: Sequence[str]) -> str:
     return text
 
 
-def conjunction(languages: Sequence[str]) -> str:
-    """Return what joins two phrases in the first of some languages, with its spaces: " and "."""
-    if not languages:
-        return " & "
-    pattern = Locale.parse(languages[0]).list_patterns["standard"]["2"]
-    return str(main_grammar(languages).get("conjunction", pattern.format("", "")))
-
-
 def grammar(language: str) -> Grammar:
     """Return a language's entry in grammar.toml, which may be empty."""
     return _grammars().get(language, {})
@@ -186,6 +176,10 @@ def main_grammar(languages: Sequence[str]) -> Grammar:
 @cache
 def _grammars() -> dict[str, Grammar]:
     return tomllib.loads(files(__package__).joinpath("grammar.toml").read_text("utf-8"))
+
+
+def _word_for_and(language: str) -> str:
+    return str(Locale.parse(language).list_patterns["standard"]["2"].format("", "").strip())
 
 
 def _without_shouts(written: pl.Series, uses: Ints) -> Ints:

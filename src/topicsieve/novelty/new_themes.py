@@ -10,10 +10,11 @@ from scipy.special import betainc
 
 from topicsieve.arrays import Bools, Floats, Ints
 from topicsieve.assignment.assignment import Assignment
+from topicsieve.naming.word_lists import distinct_name
 from topicsieve.studies.subsets import fit_subset, join_twins, shared_columns
 from topicsieve.tables.input_rows import masked_beginnings
 from topicsieve.tables.profiles import document_frequencies_by_topic, profile_topics
-from topicsieve.tables.topics import N_WORDS, distinct_name, top_word_indices, top_words
+from topicsieve.tables.topics import N_WORDS, top_word_indices, top_words
 from topicsieve.text.masking import mask
 
 _SEARCHED = 10_000  # The most documents that are searched: those that fit worst.
