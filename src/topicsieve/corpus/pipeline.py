@@ -864,7 +864,9 @@ def format1_pipeline(pipeline: TextPipeline) -> TextPipeline:
 
     It does so for English, token lists and matrices. Other languages had other stop lists.
     """
-    earlier = copy(pipeline).set_params(mask_private=False, segment=False, hash_words=False)
+    earlier = copy(pipeline).set_params(
+        mask_private=False, segment=False, hash_words=False, drop_empty_answers=False
+    )
     earlier._counts_as_format1 = True
     return earlier
 

@@ -21,15 +21,15 @@ from topicsieve.text.tokens import offsets_of
 # A text of more characters is cut between sentences alone, which is much faster.
 LONG_TEXT = 1000
 # What a cut costs between two plain words, in nats. Lower finds more subjects, and splits more.
-PLAIN_COST = 5.0
+PLAIN_COST = 4.5
 # How much less it costs at a sentence's end or a list's item, at a comma, and at a conjunction.
 SENTENCE_DISCOUNT, COMMA_DISCOUNT, CONJUNCTION_DISCOUNT = 3.5, 2.0, 2.0
 # The least that it costs, however many of those stand together.
 LEAST_COST = 1.5
 # A topic's text has this share of words from the collection at large. So no one word rules it out.
-BACKGROUND = 0.3
-# A word seen this many times gives half the evidence that its counts claim.
-HALF_TRUST = 1.0
+BACKGROUND = 0.1
+# Added to a word's count in a topic and to its expected count, so that one use proves little.
+CHANCE_COUNT = 0.3
 
 _STOPS, _COMMAS = r".!?;\n…。！？；؟؛।۔|•", ",，、،"
 _BREAKS = rf"\s!;。！？；؟؛।|•{_COMMAS}"
@@ -37,6 +37,7 @@ _WORD = rf"[^{_BREAKS}]+[{_BREAKS}]*|[{_BREAKS}]+"
 _SENTENCE = r"(?s).+?(?:[.!?…؟।۔]\s+|[。！？\n]\s*|\z)"
 _BULLETS = r"*+\-–—/·>"
 _MARKS_ALONE = rf"^[{_BULLETS}]+\s*$"
+_ITEM_NUMBER = r"\(?\d\d?[.)]"
 _JOINT = rf"(?:[\s;；؛|•{_COMMAS}]|[{_BULLETS}](?:\s|$))"
 
 
@@ -102,9 +103,9 @@ def word_evidence(topic_counts: Floats) -> Floats:
     ``topic_counts``, of shape (n_topics, n_words), holds each topic's training tokens.
     """
     by_word, by_topic = topic_counts.sum(axis=0), topic_counts.sum(axis=1, keepdims=True)
-    lifts = topic_counts / np.maximum(by_word * (by_topic / by_topic.sum()), 1e-20)
-    trust = (1 - BACKGROUND) * by_word / (by_word + HALF_TRUST)
-    return np.ascontiguousarray(np.log1p(trust * (lifts - 1)).T, np.float32)
+    expected = by_word * (by_topic / by_topic.sum())
+    lifts = (topic_counts + CHANCE_COUNT) / (expected + CHANCE_COUNT)
+    return np.ascontiguousarray(np.log(BACKGROUND + (1 - BACKGROUND) * lifts).T, np.float32)
 
 
 def clause_texts(texts: pl.Series, clauses: pl.DataFrame) -> pl.Series:
@@ -137,7 +138,10 @@ def _costs(distinct: pl.Series, kinds: Ints, conjunctions: Collection[str]) -> F
         SENTENCE_DISCOUNT * has(rf"[{_STOPS}]\W*$|{_MARKS_ALONE}"),
         COMMA_DISCOUNT * has(rf"[{_COMMAS}]\W*$"),
     )
-    discounts = np.roll(after[kinds], 1) + CONJUNCTION_DISCOUNT * joins[kinds]
+    # The number of a list's item belongs to what follows it.
+    is_number = has(rf"^{_ITEM_NUMBER}\s*$")
+    before = CONJUNCTION_DISCOUNT * joins + SENTENCE_DISCOUNT * is_number
+    discounts = np.roll(after[kinds], 1) + before[kinds]
     costs = np.maximum(PLAIN_COST - discounts, LEAST_COST)
     # Half of a card's number would not be masked.
     costs[np.roll(has(r"\d[\s,)\-]*$")[kinds], 1) * has(r"^\(?\d")[kinds] > 0] = 1e30

@@ -15,7 +15,10 @@ from topicsieve.mentions.cutting import Pieces, clause_texts, trimmed, word_evid
 from topicsieve.text.languages import conjunctions
 
 # A topic's clauses must hold this share of a text's words, or a long one would mention everything.
-LEAST_SHARE = 0.1
+LEAST_SHARE = 0.08
+# A clause needs this many nats for its topic, times the log of its text's words over a few. A long
+# text has more clauses that look like a topic by chance. Higher gives fewer and surer mentions.
+EVIDENCE_BY_LENGTH, FEW_WORDS = 2.0, 5
 # Tokens and counts have no clauses, so there a mention is a share of the topics this large.
 LEAST_THETA = 0.2
 # Texts cut at once. It bounds the memory for their pieces.
@@ -45,8 +48,8 @@ def find_mentions(
     texts: pl.Series | None,
     theta: Floats,
     fits: Bools,
-    subtopics: Ints | None = None,
-    counts: Counts | None = None,
+    subtopics: Ints | None,
+    counts: Counts,
 ) -> pl.DataFrame:
     """Find the topics that documents mention. A document's main topic is always among them.
 
@@ -72,7 +75,7 @@ def find_mentions(
         ``row``, the clause's ``topic`` and ``subtopic`` (or -1), and its characters, which are
         ``text[start:end]``. Those two are null for tokens and counts.
     """
-    if counts is None or (uncoded := model.uncoded) is model:
+    if (uncoded := model.uncoded) is model:
         return _fitted_mentions(model, texts, theta, fits, subtopics)
     coded, main = model.coded(counts), main_topics(theta)
     taken = np.flatnonzero(coded[np.arange(len(main)), main])
@@ -144,7 +147,7 @@ def _fitted_mentions(
         is_cut = clauses["row"].is_duplicated()
         parts.append(clauses.filter(~is_cut))
         if is_cut.any():
-            parts.append(_with_topics(model, texts, clauses.filter(is_cut)))
+            parts.append(_with_topics(model, texts, clauses.filter(is_cut), evidence))
     return trimmed(texts, pl.concat(parts).sort("row", "start"), joints)
 
 
@@ -153,18 +156,22 @@ def _placed(mentions: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     return mentions[spans["row"]].with_columns(spans["start", "end"])
 
 
-def _with_topics(model: Model, texts: pl.Series, clauses: pl.DataFrame) -> pl.DataFrame:
+def _with_topics(
+    model: Model, texts: pl.Series, clauses: pl.DataFrame, evidence: Floats
+) -> pl.DataFrame:
     """Give clauses their own topics and subtopics, in place of their documents'."""
     counts = model.count(clause_texts(texts, clauses))
-    theta, words = model.infer(counts), row_sums(model.content_counts(counts))
+    theta, content = model.infer(counts), model.content_counts(counts)
+    topics, words, places = main_topics(theta), row_sums(content), np.arange(len(clauses))
     with_subtopics = (clauses["subtopic"] >= 0).any()
     clauses = clauses.with_columns(
         main="topic",
-        topic=main_topics(theta),
+        topic=topics,
         main_subtopic="subtopic",
         subtopic=model.infer_subtopics(counts) if with_subtopics else "subtopic",
         words=words,
-        main_words=theta[np.arange(len(clauses)), clauses["topic"].to_numpy()] * words,
+        evidence=(content @ evidence)[places, topics],
+        main_words=theta[places, clauses["topic"].to_numpy()] * words,
     )
     # The clause that has most of the main topic stands for it, and for the document's subtopic.
     topic, is_main = pl.col("topic"), pl.col("topic") == pl.col("main")
@@ -174,7 +181,19 @@ def _with_topics(model: Model, texts: pl.Series, clauses: pl.DataFrame) -> pl.Da
         subtopic=pl.when(stands).then("main_subtopic").otherwise("subtopic"),
     )
     share = pl.sum("words").over("row", "topic") / pl.sum("words").over("row")
-    return clauses.filter(is_main | (topic >= 0) & (share >= LEAST_SHARE))[_COLUMNS.names()]
+    needed = EVIDENCE_BY_LENGTH * (pl.sum("words").over("row") / FEW_WORDS).log()
+    is_clear = (topic >= 0) & (share >= LEAST_SHARE) & (pl.col("evidence") >= needed)
+    # Neighbours that turn out to have one topic are joined again.
+    runs = clauses.with_columns(run=pl.struct("row", "topic").rle_id(), stands=stands)
+    return (
+        runs.filter(is_main | is_clear)
+        .group_by("run", maintain_order=True)
+        .agg(
+            pl.first("row", "topic", "start"),
+            pl.last("end"),
+            pl.col("subtopic").sort_by("stands", "words", "start").last(),
+        )[_COLUMNS.names()]
+    )
 
 
 def _subtopics_of_codes(
