@@ -153,8 +153,9 @@ class Analysis:
             corpus, settings, scores, corrections = folder.read_state(path)
             model = load(Path(path) / folder.MODEL, tokenizer=tokenizer)
         settings = settings.for_reopening(corpus.table)
+        given = {name: value for name, value in settings._asdict().items() if value}
         with silenced():  # The warnings about the input were given at the fit.
-            analysis = cls(model, corpus, **settings._asdict())
+            analysis = cls(model, corpus, **given)
         analysis._stability = scores
         analysis._assignment = editing.reopened(analysis._assignment, corrections)
         analysis._lineage = Lineage((analysis._revision(),), origin=Path(path).resolve())

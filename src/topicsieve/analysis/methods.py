@@ -57,6 +57,9 @@ _DEFINITIONS = {
     "closest topic of a refit on 80% of the documents, on average. Edited topics have none.",
     "Typical documents": "Nearest to the mean tf-idf vector of the topic's documents, with "
     "near-copies left out.",
+    "Rising, falling": "Within the same groups, its odds since some period differ from before by "
+    "a factor of 1.5 (2 for a subtopic), and the change has lasted. A burst is a share three times "
+    "the usual one, for a short time.",
     "Private text": "This file holds only what the page shows. E-mail addresses and phone, card "
     "and account numbers are masked. Names are not.",
 }
