@@ -17,6 +17,11 @@ def split(cells, separator="auto"):
         (["billing", "login", "billing, login"], ["billing", "login"]),
         (["Billing", "login", "billing,Login"], ["billing", "Login"]),
         (["a, b", "b, c", "c, a"], ["c", "a"]),
+        (
+            ["a, b, x", "a, c, y", "a, d, z", "b, x", "c, y", "d, z", "a, x", "a, y", "a, z"],
+            ["a", "z"],
+        ),
+        (["a", "b", "a, b", " , "], None),
         (["a;", "b;", "a;b;"], ["a", "b"]),
         (["a", "b", "a\r\nb"], ["a", "b"]),
         (["账单", "登录", "账单、登录"], ["账单", "登录"]),

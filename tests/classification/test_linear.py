@@ -101,5 +101,5 @@ def test_the_discriminant_ignores_a_direction_in_which_each_class_varies():
     rng, codes = np.random.default_rng(0), np.arange(4000) % 2
     vectors = rng.normal(0, 0.1, (4000, 20))
     vectors[:, :2] += codes[:, None] + rng.normal(0, 1, (4000, 1)) * [1, 0]
-    (model,) = fit_discriminant(vectors, codes, None)
+    model = fit_discriminant(vectors, codes)
     assert (model.decision_function(vectors).argmax(axis=1) == codes).mean() > 0.999

@@ -62,8 +62,9 @@ def test_every_label_that_applies_is_predicted_and_no_other(model):
         (pl.DataFrame(MATRIX == 1, NAMES), NAMES),
         (pd.Series(list(map(set, LISTS))), NAMES),
         (pl.Series(LISTS), NAMES),
+        (pd.DataFrame({"tags": LISTS}), NAMES),
     ],
-    ids=["array", "nested", "sparse", "pandas", "polars", "sets", "series"],
+    ids=["array", "nested", "sparse", "pandas", "polars", "sets", "series", "column"],
 )
 def test_every_form_of_labels_gives_the_same_model(model, y, classes):
     other = fit(y)

@@ -18,7 +18,6 @@ from topicsieve.classification.linear import (
     fit_names,
     fit_svm,
     log_count_ratios,
-    shrunk_covariance,
 )
 from topicsieve.classification.terms import TermFeatures
 from topicsieve.storage.checks import require, require_array
@@ -94,7 +93,9 @@ class Ensemble(Storable):
         on_encoded = []
         if features.encoded is not None:
             on_encoded = [svm(features.encoded, _VECTOR_C, _VECTOR_EPOCHS)]
-            on_encoded += fit_discriminant(features.encoded, codes, names)
+            on_encoded.append(fit_discriminant(features.encoded, codes))
+            if names is not None:
+                on_encoded.append(fit_names(features.encoded[codes >= 0], names))
         return cls(scales, term_models, vector_models, [], on_encoded)
 
     @classmethod
@@ -119,7 +120,7 @@ class Ensemble(Storable):
         if features.encoded is not None:
             on_encoded = [svm(features.encoded, _LABEL_VECTOR_C)]
             if names is not None:
-                on_encoded.append(fit_names(shrunk_covariance(features.encoded), names))
+                on_encoded.append(fit_names(features.encoded, names))
         return cls(
             scales,
             [svm(scaled, _TERM_C)],

@@ -99,7 +99,9 @@ class HeldOut(Storable):
             }
         return pl.DataFrame({"label": labels, "documents": true, **scores}).with_columns(
             pl.col(*scores).fill_nan(None),
-            mistaken_for=pl.when(pl.Series(wrong.any(axis=1))).then(labels[wrong.argmax(axis=1)]),
+            mistaken_for=pl.when(pl.Series(wrong.sum(axis=1) > 0)).then(
+                labels[wrong.argmax(axis=1)]
+            ),
         )
 
     def mistakes(self) -> pl.DataFrame:

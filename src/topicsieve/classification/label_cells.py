@@ -20,6 +20,9 @@ _SEPARATORS = ("\n", "|", ";", "；", "、", "，", ",")
 # The share of the distinct cells with a separator whose pieces must all be labels elsewhere. It is
 # low because a rare label is seldom seen in a second place.
 _CLEAR_SHARE = 1 / 3
+# It is clear too if this many pieces come first in some cells and later in others. In a hierarchy,
+# such as "Cards, late", only a word like "other" does.
+_CLEAR_MOVERS = 3
 _OVERRULE = "--label-separator (in Python, separator=)"
 
 
@@ -41,7 +44,7 @@ def split_labels(cells: pl.Series, separator: str | None) -> tuple[pl.Series, st
         if not any(separator in text for text in distinct):
             warn(f'No label in "{mask(cells.name)}" holds "{separator}", so each row has one.')
             return cells, ""
-        lists = {text: _stripped(text.split(separator)) or [text] for text in distinct}
+        lists = {text: row for text in distinct if (row := _stripped(text.split(separator)))}
         reading = f"several to a row, separated by {_named(separator)}"
     elif (printed := _printed_lists(distinct)) is not None:
         lists, reading = printed, "several to a row, from lists"
@@ -65,14 +68,11 @@ def _guess(distinct: list[str], column: str) -> tuple[dict[str, list[str]], str]
     for separator in _SEPARATORS:
         labels = dict.fromkeys(label for row in lists.values() for label in row)
         cut = _cut(labels, separator)
-        compound = {label: pieces for label, pieces in cut.items() if len(pieces) > 1}
-        free = _free_pieces(cut.values())
-        n_clear = sum(free.issuperset(map(_key, pieces)) for pieces in compound.values())
-        if n_clear and n_clear >= _CLEAR_SHARE * len(compound):
+        if _shows_labels(cut.values()):
             used.append(_named(separator))
             lists = {text: [p for label in row for p in cut[label]] for text, row in lists.items()}
         else:
-            unclear += compound
+            unclear += [label for label, pieces in cut.items() if len(pieces) > 1]
     labels = dict.fromkeys(label for row in lists.values() for label in row)
     whole = [label for label in labels if any(len(_pieces(label, s)) > 1 for s in _SEPARATORS)]
     kept = ", ".join(f'"{mask(label)}"' for label in (unclear or whole)[:3])
@@ -80,7 +80,7 @@ def _guess(distinct: list[str], column: str) -> tuple[dict[str, list[str]], str]
         reading = f"several to a row, separated by {' or '.join(used)}"
         reading += f"; labels such as {kept} are kept whole" if whole else ""
         warn(f'The labels in "{column}" are read as {reading}. If not, give {_OVERRULE}.')
-        return lists, reading
+        return {text: row for text, row in lists.items() if row}, reading
     if unclear:
         warn(
             f'Cells of "{column}" such as {kept} may hold several labels, but the other cells do '
@@ -116,19 +116,21 @@ def _cut(labels: Collection[str], separator: str) -> dict[str, list[str]]:
                 joined[-1] += separator + second
             else:
                 joined.append(second)
-        cut[label] = _stripped(joined) or [label]
+        cut[label] = _stripped(joined)
     return cut
 
 
-def _free_pieces(rows: Iterable[list[str]]) -> set[str]:
-    """Return the pieces that fill a cell alone, or that come before some and after others."""
-    alone, leading, following = set(), set(), set()
-    for row in rows:
-        keys = list(map(_key, row))
-        alone.update(keys if len(keys) == 1 else ())
-        leading.update(keys[:-1])
-        following.update(keys[1:])
-    return alone | (leading & following)
+def _shows_labels(cells: Iterable[list[str]]) -> bool:
+    """Tell whether the pieces of cut cells combine freely, as labels do."""
+    rows = [list(map(_key, pieces)) for pieces in cells]
+    compound = [row for row in rows if len(row) > 1]
+    later = {piece for row in compound for piece in row[1:]}
+    movers = later.intersection(row[0] for row in compound)
+    # A piece is a label if it fills a cell alone, or comes before some pieces and after others.
+    free = {row[0] for row in rows if len(row) == 1}
+    free |= later.intersection(piece for row in compound for piece in row[:-1])
+    n_clear = sum(map(free.issuperset, compound))
+    return len(movers) >= _CLEAR_MOVERS or n_clear >= max(1, _CLEAR_SHARE * len(compound))
 
 
 def _pieces(label: str, separator: str) -> list[str]:

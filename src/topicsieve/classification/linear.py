@@ -135,35 +135,26 @@ def log_count_ratios(present: Counts, indicators: Bools) -> Floats:
     return np.log(with_label * (n_documents - sizes + _RATIO_ALPHA) / (outside + _RATIO_ALPHA))
 
 
-def fit_discriminant(vectors: Floats, codes: Ints, names: Floats | None) -> list[LinearModel]:
+def fit_discriminant(vectors: Floats, codes: Ints) -> LinearModel:
     """Fit linear discriminant analysis with a shrunk covariance and equal priors.
 
-    With ``names``, a vector for each class, `fit_names` gives a second model. That needs the same
-    covariance, which scikit-learn's estimator would estimate class by class.
+    scikit-learn's estimator would compute a covariance for each class, and then their mean.
     """
     vectors, codes = vectors[codes >= 0], codes[codes >= 0]
     means = membership(codes) @ vectors / np.bincount(codes)[:, None]
-    covariance = shrunk_covariance(vectors - means[codes])
-    weights = np.linalg.solve(covariance, means.T)
-    model = _in_float32(weights, -np.einsum("fc,cf->c", weights, means) / 2)
-    return [model] if names is None else [model, fit_names(covariance, names)]
+    weights = np.linalg.solve(_shrunk_covariance(vectors - means[codes]), means.T)
+    return _in_float32(weights, -np.einsum("fc,cf->c", weights, means) / 2)
 
 
-def fit_names(covariance: Floats, names: Floats) -> LinearModel:
-    """Return a model that projects a document on each class's vector, after whitening both."""
-    weights = np.linalg.solve(covariance, names.T)
+def fit_names(vectors: Floats, names: Floats) -> LinearModel:
+    """Return a model that projects a document on each class's row of ``names``.
+
+    Both are first whitened by the centred ``vectors``, so that what all documents vary in counts
+    for less.
+    """
+    weights = np.linalg.solve(_shrunk_covariance(vectors), names.T)
     lengths = np.sqrt(np.einsum("fc,cf->c", weights, names))
     return _in_float32(weights / np.maximum(lengths, 1e-6), np.zeros(len(names)))
-
-
-def shrunk_covariance(centred: Floats) -> Floats:
-    """Return the covariance of some rows, drawn towards a multiple of the identity."""
-    covariance = (centred.T @ centred / len(centred)).astype(float)
-    # The floor is for classes of one document each, which have no variance.
-    variance = max(covariance.trace(), 0.01) / len(covariance)
-    return covariance + variance * (1 + _SHRINKAGE_DOCUMENTS / len(centred)) * np.eye(
-        len(covariance)
-    )
 
 
 def balanced_weights(codes: Ints) -> Floats:
@@ -191,6 +182,14 @@ def fit_naive_bayes(features: Counts, codes: Ints) -> tuple[LinearModel, LinearM
     complement.put(cells, -np.log1p(in_other_classes / _COMPLEMENT_ALPHA))
     bias = np.zeros(len(sizes), np.float32)
     return LinearModel(multinomial, bias), LinearModel(complement, bias)
+
+
+def _shrunk_covariance(centred: Floats) -> Floats:
+    n_documents, width = centred.shape
+    covariance = (centred.T @ centred / n_documents).astype(float)
+    # The floor is for classes of one document each, which have no variance.
+    variance = max(covariance.trace(), 0.01) / width
+    return covariance + variance * (1 + _SHRINKAGE_DOCUMENTS / n_documents) * np.eye(width)
 
 
 def _in_float32(weights: Floats, bias: Floats) -> LinearModel:

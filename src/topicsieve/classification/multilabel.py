@@ -30,14 +30,16 @@ class LabelSets(NamedTuple):
 
 def is_multilabel(y: Any) -> bool:
     """Tell whether ``y`` is a matrix of several columns, or holds lists of labels."""
-    if len(shape := getattr(y, "shape", ())) == 2:
-        return bool(shape[1] > 1)
     if isinstance(y, pl.Series):
         return y.dtype.is_nested()
+    if len(getattr(y, "shape", ())) == 2 and y.shape[1] > 1:
+        return True
     rows = np.asarray(y, dtype=object)
-    if rows.ndim != 1:  # Lists of one label each are a column, as in scikit-learn.
-        return rows.ndim == 2 and rows.shape[1] != 1
-    return any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, rows)))
+    if rows.ndim == 2 and rows.shape[1] != 1:  # A plain column is one label, as in scikit-learn.
+        return True
+    return rows.ndim > 0 and any(
+        issubclass(kind, _COLLECTIONS) for kind in set(map(type, rows.flat))
+    )
 
 
 def read_label_sets(y: Any, n_documents: int, known: Array | None = None) -> LabelSets:
@@ -48,18 +50,16 @@ def read_label_sets(y: Any, n_documents: int, known: Array | None = None) -> Lab
     """
     if hasattr(y, "to_list"):
         y = y.to_list()
+    elif getattr(y, "shape", ())[1:] == (1,) and not sparse.issparse(y):
+        y = np.asarray(y, dtype=object)[:, 0]
     n_rows = y.shape[0] if hasattr(y, "shape") else len(y)
     if n_rows != n_documents:
         raise InputError(
             f"There are {n_rows:,} rows of labels for {n_documents:,} documents; give one for each."
         )
-    is_table = len(getattr(y, "shape", ())) == 2
-    found = _read_matrix(y) if is_table or _is_nested_matrix(y) else _read_lists(y, known)
-    if known is None:
-        check_classes(found.classes, int(found.is_labelled.sum()))
-        if not found.indicators.any():
-            raise InputError("No document has any of the labels; mark some with 1.")
-    return found
+    if len(getattr(y, "shape", ())) == 2 or _is_nested_matrix(y, known):
+        return _read_matrix(y, known)
+    return _read_lists(y, known)
 
 
 def subset_accuracy(predicted: Array, y: Any, classes: Array, sample_weight: Any = None) -> float:
@@ -70,12 +70,10 @@ def subset_accuracy(predicted: Array, y: Any, classes: Array, sample_weight: Any
     if not given.is_labelled.any():
         raise InputError("No document has a label, so there is nothing to score against.")
     names, own = given.classes.tolist(), classes.tolist()
-    if names == list(range(len(own))) and given.indicators.shape == np.shape(predicted):
-        own = names  # A matrix without names has the columns of ``predict``.
     if names and set(names).isdisjoint(own):
         raise InputError(
-            f"The model has {len(own):,} labels such as {own[0]!r}, and these are {len(names):,} "
-            f"such as {names[0]!r}; give the labels in the form that fit had."
+            f"The model's labels are such as {own[0]!r}, and these such as {names[0]!r}; give them "
+            "in the form that fit had."
         )
     # A label that the model lacks gets a further column, in which nothing is predicted.
     columns = {name: at for at, name in enumerate(dict.fromkeys([*own, *names]))}
@@ -140,21 +138,34 @@ class LabelRule(Storable):
         require_array(self.shares, "labels' shares", np.floating, (None,), 1e-30, 1 - 1e-12)
 
 
-def _is_nested_matrix(rows: Any) -> bool:
+def _is_nested_matrix(rows: Any, known: Array | None) -> bool:
     """Tell lists of 0 and 1 that have one length from lists of labels."""
     cells = np.asarray(rows, dtype=object)
-    if cells.ndim != 2 or cells.shape[1] < 2:
+    if (
+        cells.ndim != 2
+        or cells.shape[1] < 2
+        or (known is not None and cells.shape[1] != len(known))
+    ):
         return False
     return all(cell is None or cell != cell or cell in (0, 1) for cell in cells.flat)
 
 
-def _read_matrix(y: Any) -> LabelSets:
+def _read_matrix(y: Any, known: Array | None) -> LabelSets:
     names = list(getattr(y, "columns", range(np.shape(y)[1])))
     classes = np.array(
         names if all(isinstance(name, int) for name in names) else [*map(str, names)]
     )
     if len(set(classes.tolist())) < len(classes):
         raise InputError("Two columns of the labels have one name; rename or drop one.")
+    if known is None:
+        check_classes(classes, np.shape(y)[0])
+    elif names == list(range(len(names))):  # Columns without names are those of ``predict``.
+        if len(names) != len(known):
+            raise InputError(
+                f"The model has {len(known):,} labels, and the matrix {len(names):,} columns; give "
+                "the labels in the form that fit had."
+            )
+        classes = known
     problem = InputError(
         "A matrix of labels must hold only 0 and 1, with a column for each label; or give a list "
         "of labels for each document."
@@ -168,7 +179,7 @@ def _read_matrix(y: Any) -> LabelSets:
     is_blank = np.isnan(cells)
     if not (is_blank | (cells == 0) | (cells == 1)).all():
         raise problem
-    return LabelSets(classes, cells == 1, ~is_blank.all(axis=1))
+    return LabelSets(classes, cells == 1, np.logical_not(is_blank.all(axis=1)))
 
 
 def _read_lists(y: Any, known: Array | None) -> LabelSets:
@@ -179,7 +190,7 @@ def _read_lists(y: Any, known: Array | None) -> LabelSets:
         raise InputError("The labels must be text or whole numbers; give a flat list a document.")
     classes, codes = encode_labels(flat, len(flat), known)
     if known is None:
-        check_classes(classes, len(lists))  # Before a matrix of that width is made.
+        check_classes(classes, len(lists))
     indicators = np.zeros((len(lists), len(classes)), bool)
     indicators[np.repeat(np.arange(len(lists)), sizes)[codes >= 0], codes[codes >= 0]] = True
     # An empty list says that no label applies. One of placeholders alone says nothing.

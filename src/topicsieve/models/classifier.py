@@ -315,7 +315,7 @@ class TopicClassifier(ClassTopicModel):
     def default_pipeline(self) -> TextPipeline:
         """Return a new `TextPipeline` that keeps every word, and joins no phrases."""
         # "When" and "where" tell short requests apart, and bigrams are counted anyway.
-        return TextPipeline(stop_words=None, min_df=0, phrases=False)
+        return TextPipeline(stop_words=None, min_df=0, phrases=False, drop_empty_answers=False)
 
     # The steps of a fit.
 
@@ -326,6 +326,8 @@ class TopicClassifier(ClassTopicModel):
             codes = self._learn_classes(y, n_words)
             return np.flatnonzero(codes >= 0), codes[codes >= 0]
         self.classes_, indicators, is_labelled = read_label_sets(y, len(n_words))
+        if not indicators.any():
+            raise InputError("No document has any of the labels; mark some with 1.")
         if not n_words[indicators.any(axis=1)].any():
             raise InputError("No document that has a label has a word; check the texts.")
         self.class_documents_ = sizes = indicators.sum(axis=0)
@@ -373,7 +375,6 @@ class TopicClassifier(ClassTopicModel):
                 "model does without it."
             )
         self.encoder_name_ = self.encoder_features_ = None
-        vars(self).pop("_encoder", None)
         return replace(ensemble, encoder_models=[])
 
     def _topic_counts(self, counts: Counts, corpus: Corpus) -> Counts:

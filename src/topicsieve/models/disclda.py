@@ -231,7 +231,8 @@ class DiscLDA(ClassTopicModel):
 
     def default_pipeline(self) -> TextPipeline:
         """Return a new `TextPipeline` that keeps rare words, and joins no phrases."""
-        return TextPipeline(min_df=0, phrases=False)
+        # "No" and "not sure" may be a class.
+        return TextPipeline(min_df=0, phrases=False, drop_empty_answers=False)
 
     def _trainer(self, word_counts: Floats) -> ClassTopicTrainer:
         if not (non_negative("alpha", self.alpha) and non_negative("beta", self.beta)):
