@@ -310,6 +310,7 @@ class Analysis:
         *,
         cluster_column: str | None = None,
         weight_column: str | None = None,
+        date_format: str | None = None,
         level: str = "topic",
         basis: str | None = None,
     ) -> Effects:
@@ -324,6 +325,8 @@ class Analysis:
             only copies and the answers of one respondent are taken together.
         weight_column : str, optional
             Survey weights, of any scale.
+        date_format : str, optional
+            That of ambiguous dates in the formula's columns. The default is the analysis's own.
         level : {"topic", "subtopic"}, default "topic"
         basis : {"share", "main", "mention"}, optional
             What is explained: a topic's share of each document, whether it is the main topic, or
@@ -335,7 +338,7 @@ class Analysis:
             With the tidy ``table``, ``predict`` and ``plot``.
         """
         measured = prevalence(self._assignment, self.breakdown.owners, level, basis)
-        columns, dates = self._assignment.given.table, self._settings.date_format
+        columns, dates = self._assignment.given.table, date_format or self._settings.date_format
         return Effects(measured, columns, formula, cluster_column, weight_column, dates)
 
     def group_words(
