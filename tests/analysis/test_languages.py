@@ -18,5 +18,5 @@ def test_topics_follow_the_sections_and_are_named_by_words(yardstick, name, n_do
     sections = analysis.documents().select("topic", label=np.array(labels))
     commonest = sections.group_by("topic", "label").len().group_by("topic").max()["len"]
     assert commonest.sum() > purity * len(texts)
-    words = analysis.topics()["name"].str.split(", ").explode()
+    words = analysis.topics()["name"].str.extract_all(r"\w+").explode()
     assert words.str.len_chars().median() <= (3 if name.endswith("zh") else 12)

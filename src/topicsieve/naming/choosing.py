@@ -31,6 +31,8 @@ _FREQUENCY_POWER = 0.7
 _USE_POWER = 0.55
 # The power of the share of a phrase's documents that the topic has. Higher favours rare phrases.
 _PRECISION_POWER = 0.2
+# A phrase that this many of a topic's documents hold has half its worth, since it may be chance.
+_CHANCE_DOCUMENTS = 1.7
 # The weight of a phrase's cosine to the topic, where an encoder taught the words' meanings.
 _MEANING = 2.0
 # A name shares a word with the phrase that the first share of its topic's documents hold, unless
@@ -39,6 +41,7 @@ _NEARLY_ALL, _USUAL, _UNFIT = 0.9, 0.6, 0.2
 # A second phrase is added if it has this share of the first one's worth: the first number after a
 # lone word, and the second after several. Lower values give fuller names, and more odd pairs.
 _SECOND = (0.4, 0.62)
+_NOUN = 0.67  # A phrase of less fitness makes a pair worth less in proportion.
 # What is left of the worth of a phrase with which a larger topic's name begins.
 _REPEATED = 0.6
 # The phrases that are tried for a name, and those that may come first in it. More cost time.
@@ -140,11 +143,11 @@ class Namer:
         lift = np.maximum(within[cells] / np.maximum(usual[word], 1e-30), 1.02)
         uses = np.zeros(within.shape, held.dtype)
         np.maximum.at(uses, cells, held[entry])
-        # The half document keeps a phrase that one document holds from having all of a word.
-        in_phrase = held[entry] / (uses[cells] + 0.5)
+        in_phrase = held[entry] / uses[cells]
         relevance = spread**_FREQUENCY_POWER * np.log(lift) * in_phrase**_USE_POWER
         worth = np.bincount(entry, relevance, len(held)) * phrases.fitness[phrase]
         worth *= (held / (row_sums(phrases.documents.T) + 1)[phrase]) ** _PRECISION_POWER
+        worth *= held**2 / (held**2 + _CHANCE_DOCUMENTS**2)
         if inner.word_vectors is not None and inner.centroids is not None:
             vectors = unit_rows(words @ inner.word_vectors[columns])
             cosines = unit_rows(mix @ inner.centroids) @ vectors.T
@@ -223,14 +226,15 @@ def _options(
     candidates: Sequence[_Candidate], leads: set[frozenset[str]], subject: str
 ) -> Iterator[tuple[str, ...]]:
     """Yield the phrases of possible names, the best name first. ``candidates`` are best first."""
-    worth = [c.worth * (_REPEATED if _stems(c.written) in leads else 1) for c in candidates]
+    novelty = [_REPEATED if _stems(one.written) in leads else 1 for one in candidates]
     options: list[tuple[float, tuple[str, ...]]] = []
     for place, first in enumerate(candidates[:_LEADERS]):
-        options.append((worth[place] * (1 + _SECOND[" " in first.written]), (first.written,)))
-        for second, value in zip(candidates[place + 1 :], worth[place + 1 :], strict=True):
+        alone = first.worth * (1 + _SECOND[" " in first.written])
+        options.append((novelty[place] * alone, (first.written,)))
+        for second, new in zip(candidates[place + 1 :], novelty[place + 1 :], strict=True):
             # Only nouns read well in a pair.
-            gain = value * min(1, 1.5 * first.fitness, 1.5 * second.fitness)
-            options.append((worth[place] + gain, (first.written, second.written)))
+            gain = new * second.worth * min(1, min(first.fitness, second.fitness) / _NOUN)
+            options.append((novelty[place] * (first.worth + gain), (first.written, second.written)))
     ranked, wanted = [parts for _, parts in sorted(options, reverse=True)], _stems(subject)
     if wanted:
         ranked.sort(key=lambda parts: all(map(wanted.isdisjoint, map(_stems, parts))))
@@ -252,7 +256,7 @@ def _stems(phrase: str, n_letters: int = 6) -> frozenset[str]:
     """Return the first letters of each word or, in an unspaced script, the pairs of characters."""
     stems = set()
     for word in fold(phrase).replace("-", " ").split():
-        if UNSPACED.search(word):
+        if UNSPACED.search(word) or "가" <= word[-1] <= "힣":  # Korean joins its nouns too.
             stems |= {word[at : at + 2] for at in range(max(1, len(word) - 1))}
         else:
             stems.add(stem(word, n_letters))

@@ -82,7 +82,10 @@ def judge_phrases(
     for ends, step in ((runs.first, -1), (runs.last, 1)):
         # "Drug Administration" is a fragment too, of "Food and Drug Administration".
         beside = types[ends + step * (1 + roles.conjunction[types[ends + step]])]
-        fitness *= np.minimum(1, (1 - _commonest_neighbour(runs, beside, roles)) / (1 - _FRAGMENT))
+        # So is a unit, which follows a number.
+        joins = roles.content[beside] | roles.number[beside] & (step < 0)
+        bound = _commonest_neighbour(runs.phrase, roles.keys[beside], joins)
+        fitness *= np.minimum(1, (1 - bound) / (1 - _FRAGMENT))
     opens = roles.mark[before] | roles.before_verbs[before] & roles.mark[types[runs.first - 2]]
     alone = np.minimum(1, runs.share(opens & roles.mark[after], 0, 10) / _ALONE)
     fitness = np.maximum(fitness, alone * np.where(is_word, _EXCLAMATION, _CLAUSE))
@@ -126,12 +129,10 @@ def _parts_of_speech(types: Ints, roles: Roles, head_first: bool) -> tuple[Float
     return np.clip(noun[keys], _NOUN_ENDING * roles.noun_endings[types], 1) * endings, verb[keys]
 
 
-def _commonest_neighbour(runs: Runs, beside: Ints, roles: Roles) -> Floats:
-    """Return the largest share of each phrase's uses that have one content word ``beside`` them."""
-    joins, n_keys = roles.content[beside], roles.keys.max() + 1
-    pairs = runs.phrase[joins] * n_keys + roles.keys[beside[joins]]
-    pairs, counts = np.unique(pairs, return_counts=True)
-    n_uses = np.bincount(runs.phrase)
+def _commonest_neighbour(phrases: Ints, neighbours: Ints, counted: Bools) -> Floats:
+    """Return the largest share of each phrase's uses that have one neighbour, of those counted."""
+    n_keys, n_uses = neighbours.max() + 1, np.bincount(phrases)
+    pairs, counts = np.unique((phrases * n_keys + neighbours)[counted], return_counts=True)
     most = np.zeros_like(n_uses)
     np.maximum.at(most, pairs // n_keys, counts)
     return most / (n_uses + 0.5)

@@ -64,12 +64,12 @@ class Roles(NamedTuple):
     Attributes
     ----------
     keys : ndarray of int
-        The same for tokens that differ only in case.
+        The same for tokens that differ only in case, and for all numbers.
     content : ndarray of bool
         A word that the model knows and may show: no stop word, number, rare or dropped word.
     boundary : ndarray of bool
         A function word or a punctuation mark, beside which a phrase is complete.
-    mark, sentence_end, negation, conjunction, capitalised : ndarray of bool
+    mark, sentence_end, number, negation, conjunction, capitalised : ndarray of bool
     articles, prepositions, links, before_verbs, vague, verb_endings, noun_endings : ndarray of bool
         As in grammar.toml.
     """
@@ -79,6 +79,7 @@ class Roles(NamedTuple):
     boundary: Bools
     mark: Bools
     sentence_end: Bools
+    number: Bools
     negation: Bools
     conjunction: Bools
     capitalised: Bools
@@ -96,9 +97,10 @@ def split_words(texts: pl.Series, pipeline: TextPipeline) -> Words:
     tokens = (texts.str.replace_all("’", "'", literal=True) + "\n").str.extract_all(_TOKEN)
     table = tokens.to_frame("token").with_row_index("row").explode("token")
     if pieces := _pieces(table["token"].unique(), pipeline):
-        cut = pl.DataFrame({"token": list(pieces), "pieces": list(pieces.values())})
-        table = table.join(cut, "token", "left", maintain_order="left").explode("pieces")
-        table = table.with_columns(token=pl.coalesce("pieces", "token"))
+        cut = pl.DataFrame({"token": list(pieces), "pieces": list(map(" ".join, pieces.values()))})
+        table = table.join(cut, "token", "left", maintain_order="left")
+        table = table.select("row", token=pl.coalesce("pieces", "token").str.split(" "))
+        table = table.explode("token")
     written = table["token"].unique().sort()
     types = table["token"].cast(pl.Enum(written)).to_physical().to_numpy()
     calm = _without_shouts(written, np.bincount(types))
@@ -122,16 +124,17 @@ def find_roles(written: Sequence[str], pipeline: TextPipeline) -> Roles:
     function = among(pipeline.function_words()) & ~is_acronym | matching(r"^'|'$|^\p{Hiragana}+$")
     negation, mark = among(pipeline.rules_.negations) | matching("n't$"), ~matching(r"\w")
     main, joins = main_grammar(pipeline.languages_), among(map(_word_for_and, pipeline.languages_))
-    joins = joins & ~mark
+    joins, number = joins & ~mark, matching(r"^\d[\d.]*$")
     # The pipeline passes over private numbers and addresses, and may know the rest of their token.
     is_word = pipeline.columns(folded) >= 0
     is_plain = matching(r"\p{L}") & (is_word | ~matching(r"@|://|(\d\D*){4}"))
     return Roles(
-        keys=2 * folded.rank("dense").to_numpy().astype(np.int64) + is_acronym,
+        keys=(2 * folded.rank("dense").to_numpy().astype(np.int64) + is_acronym) * ~number,
         content=(shown_terms(tokens, pipeline)[1] > 0) & is_plain & ~function,
         boundary=function | mark | negation,
         mark=mark,
         sentence_end=among(_SENTENCE_ENDS),
+        number=number,
         negation=negation,
         conjunction=joins,
         capitalised=tokens.str.contains(r"^\p{Lu}\p{Ll}").to_numpy(),
