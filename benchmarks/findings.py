@@ -9,7 +9,7 @@ import polars as pl
 import topicsieve as ts
 from benchmarks.harness import THREADS, texts
 from topicsieve.analysis.breakdown import Breakdown
-from topicsieve.analysis.findings import all_tests
+from topicsieve.analysis.findings import column_tests
 from topicsieve.findings.groups import shares_by
 from topicsieve.findings.summary import findings_table
 from topicsieve.tables.periods import to_periods
@@ -45,7 +45,7 @@ def findings(indicators, days, groups):
     days = pl.Series(days)
     groups = {name: pl.Series(cells).cast(pl.String) for name, cells in groups.items()}
     breakdown = Breakdown(groups, *to_periods(days), days=days)
-    return findings_table(indicators, all_tests(indicators, breakdown))
+    return findings_table(indicators, column_tests(indicators, breakdown))
 
 
 def false_findings():

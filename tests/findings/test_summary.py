@@ -76,7 +76,7 @@ def test_a_rising_topic_says_since_when(rng, subtopics, days):
         f"The topic “d” has been more common since Aug 2025: {now:.1%} of the documents, "
         f"against {before:.1%} before."
     )
-    topics = with_trends(pl.DataFrame({"topic": range(10)}), table, "topic").drop_nulls("trend")
+    topics = with_trends(pl.DataFrame({"topic": range(10)}), table).drop_nulls("trend")
     assert topics.rows() == [(3, "rising", date(2025, 8, 1), None)]
 
 
@@ -87,7 +87,7 @@ def test_a_burst_is_a_trend_only_while_it_lasts(rng, subtopics, days, month, unt
     days[:25], subtopics[:25] = between(rng, f"{month}-01", f"{month}-31", 25), 42
     table = found(indicators(subtopics), days)
     assert table["subtopic", "since", "until"].rows() == [(42, date(2025, int(month), 1), until)]
-    assert with_trends(pl.DataFrame({"subtopic": [42]}), table, "subtopic")["trend"][0] == trend
+    assert with_trends(pl.DataFrame({"subtopic": [42]}), table)["trend"][0] == trend
 
 
 def test_copies_of_one_text_are_no_burst(rng, subtopics, days):

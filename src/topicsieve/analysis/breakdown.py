@@ -34,10 +34,33 @@ class ReportSettings(NamedTuple):
     title: str | None
     outcome_column: str | None = None
     outcome_better: str | None = None
+    compare_with_fit: bool = False
 
     @classmethod
     def of(cls, group_columns: str | Sequence[str], *others: Any) -> Self:
         return cls([group_columns] if isinstance(group_columns, str) else [*group_columns], *others)
+
+    def carried_to(self, table: pl.DataFrame) -> dict[str, Any]:
+        """Return the arguments that name columns, less those that a later file cannot supply."""
+        nothing = type(self)([], None, None, "auto", None)
+
+        def usable(name: str | None, **setting: Any) -> bool:
+            try:
+                with silenced():
+                    Breakdown.of(table, "The input", nothing._replace(**setting))
+            except InputError as error:
+                warn(f'Unlike the fit, these results do without the column "{name}". {error}')
+                return False
+            return name is not None
+
+        groups = [name for name in self.group_columns if usable(name, group_columns=[name])]
+        dates = {"date_column": self.date_column, "date_format": self.date_format}
+        outcome = {"outcome_column": self.outcome_column, "outcome_better": self.outcome_better}
+        return (
+            {"group_columns": groups}
+            | (dates if usable(self.date_column, **dates) else {})
+            | (outcome if usable(self.outcome_column, **outcome) else {})
+        )
 
     def for_reopening(self, table: pl.DataFrame) -> Self:
         """Return settings with which saved results open, even if a new fit would refuse the dates.
@@ -80,6 +103,8 @@ class Breakdown:
         The number of the respondent, or of the text, from which each document or passage comes.
         None if each stands alone.
     outcome : Outcome or None
+    compare_with_fit : bool
+        Whether the documents are new, and are compared with those of the fit.
     """
 
     groups: dict[str, pl.Series]
@@ -90,6 +115,7 @@ class Breakdown:
     days: pl.Series | None = None
     owners: Ints | None = None
     outcome: Outcome | None = None
+    compare_with_fit: bool = False
 
     @classmethod
     def of(cls, table: pl.DataFrame, source: str, settings: ReportSettings) -> Self:
@@ -112,19 +138,23 @@ class Breakdown:
             warnings += [("outcome", message) for message in outcome.warnings]
         elif settings.outcome_better is not None:
             raise InputError("Saying which end is better needs an outcome (--outcome-column).")
-        if date_column is None:
-            if date_format is not None or period != "auto":
-                raise InputError("A period or date format needs a date column (--date-column).")
-            return cls(groups, None, period, None, tuple(warnings), None, owners, outcome)
-        dates = read_dates(_find(table, date_column, source), date_format)
-        periods, period = to_periods(dates.days, period)
-        messages = dates.warnings + _warn_of_near_empty(
-            dates.days.filter(periods.is_null()), period
-        )
-        warnings += [("dates", message) for message in messages]
-        return cls(
-            groups, periods, period, dates.describe(), tuple(warnings), dates.days, owners, outcome
-        )
+        periods = days = date_range = None
+        if date_column is not None:
+            dates = read_dates(_find(table, date_column, source), date_format)
+            days, date_range = dates.days, dates.describe()
+            periods, period = to_periods(days, period)
+            messages = dates.warnings + _warn_of_near_empty(days.filter(periods.is_null()), period)
+            warnings += [("dates", message) for message in messages]
+        elif date_format is not None or period != "auto":
+            raise InputError("A period or date format needs a date column (--date-column).")
+        others = (tuple(warnings), days, owners, outcome, settings.compare_with_fit)
+        return cls(groups, periods, period, date_range, *others)
+
+    @property
+    def compares_any(self) -> bool:
+        """Whether there is anything to find, so that finding nothing is news too."""
+        others = self.days is not None or self.outcome is not None or self.compare_with_fit
+        return bool(self.groups) or others
 
     def take(self, rows: Ints | None) -> Self:
         """Return the same for these rows, which may repeat, or for all."""
@@ -197,6 +227,12 @@ def _warn_of_near_empty(days: pl.Series, period: str) -> list[str]:
 def column(corpus: Corpus, name: str) -> pl.Series:
     """Return one of the input's own columns, or say which there are."""
     return _find(corpus.table, name, title_of(corpus.source))
+
+
+def named_columns(corpus: Corpus, names: list[str]) -> pl.DataFrame:
+    """Return the columns of a batch that a `Breakdown` needs: these, and any of respondents."""
+    names = [*names, *(name for name in corpus.table.columns if name.casefold() == RESPONDENT)]
+    return pl.DataFrame({cells.name: cells for cells in (column(corpus, name) for name in names)})
 
 
 def _find(table: pl.DataFrame, name: str, source: str) -> pl.Series:

@@ -17,17 +17,20 @@ from topicsieve.analysis.folder import (
 )
 from topicsieve.arrays import Floats, Ints
 from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.indicators import indicators_of
 from topicsieve.assignment.totals import Totals, mention_columns
 from topicsieve.curation.curated_model import CuratedModel
 from topicsieve.effects.outcome import OutcomeComparison
 from topicsieve.findings.decision import Tests
 from topicsieve.findings.groups import group_tests
-from topicsieve.findings.indicators import Indicators, find_clusters
+from topicsieve.findings.indicators import Indicators
 from topicsieve.findings.report_tables import Findings
 from topicsieve.findings.summary import findings_table, group_table, period_table, with_trends
 from topicsieve.findings.trends import time_tests
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
+from topicsieve.novelty.changes import change_tests, with_changes, with_new_themes
+from topicsieve.novelty.news import named_new_themes
 from topicsieve.tables.dendrogram import Dendrogram, dendrogram
 from topicsieve.tables.group_shares import category_sizes
 from topicsieve.tables.quoting import mask_columns, mask_list
@@ -68,37 +71,43 @@ def gather_findings(
     Findings
     """
     model, is_sample = assignment.model, len(assignment.corpus) < len(totals.main)
-    topics = _topic_columns(assignment, totals, stability)
+    indicators, masked = indicators_of(assignment, totals, breakdown.owners), breakdown.masked()
+    tests, outcome, compared = column_tests(indicators, masked), breakdown.outcome, None
+    if outcome is not None:
+        compared = OutcomeComparison.of(indicators, outcome, assignment.source_rows)
+        tests.append(compared.tests)
+    if breakdown.compare_with_fit:
+        tests.append(change_tests(assignment, totals, indicators))
+    found, new_theme = findings_table(indicators, tests), None
+    if breakdown.compare_with_fit and not is_sample:
+        themes, new_theme = named_new_themes(assignment)
+        found = with_new_themes(found, themes, indicators.unit)
+
+    def with_findings(table: pl.DataFrame) -> pl.DataFrame:
+        table = with_changes(table, assignment, found) if breakdown.compare_with_fit else table
+        table = table if compared is None else compared.added_to(table, found)
+        return table if breakdown.periods is None else with_trends(table, found)
+
+    topics = with_findings(_topic_columns(assignment, totals, stability))
     subtopics, words = _subtopic_columns(assignment, totals), _word_table(model, totals)
-    unit = "document" if assignment.source_rows is None else "passage"
-    indicators, masked = _indicators(totals, breakdown, topics, subtopics, unit), breakdown.masked()
-    tests, outcome = all_tests(indicators, masked), breakdown.outcome
-    compared = outcome and OutcomeComparison.of(indicators, outcome, assignment.source_rows)
-    tests += [compared.tests] if compared else []
-    found = findings_table(indicators, tests)
-    if compared:
-        topics = compared.added_to(topics, found)
-        subtopics = None if subtopics is None else compared.added_to(subtopics, found)
-    values = [outcome and outcome.values[rows] for rows in sampled_rows or [slice(None)] * 2]
-    if breakdown.periods is not None:
-        topics = with_trends(topics, found, "topic")
-        subtopics = None if subtopics is None else with_trends(subtopics, found, "subtopic")
+    samples = sampled_rows or (slice(None), slice(None))
+    values = [None if outcome is None else outcome.values[rows] for rows in samples]
     warnings = find_warnings(
         topics, assignment.similarity, assignment.cohesion, words, _lost_documents(assignment)
     )
     quoted = []
     if subtopics is not None:
-        source = subtopic_sample or assignment
+        subtopics, source = with_findings(subtopics), subtopic_sample or assignment
         quoted = subtopic_examples(source, subtopics, 1, 0, is_sample=is_sample, outcomes=values[1])
     about_input = [*methods.input_warnings(assignment.corpus.source), *breakdown.warnings]
     facts = breakdown.date_facts() | ({"Outcome": mask(outcome.describe())} if outcome else {})
     return Findings(
         title=mask(title),
         n_documents=len(totals.main),
-        unit=unit,
+        unit=indicators.unit,
         topics=topics,
         found=found,
-        has_tests=bool(tests),
+        has_tests=breakdown.compares_any,
         indicators=indicators,
         categories=category_sizes(topics),
         words=mask_columns(words, "word"),
@@ -112,32 +121,14 @@ def gather_findings(
         groups=group_table(indicators, masked.groups, found),
         periods=period_table(indicators, breakdown.periods),
         period=breakdown.period,
-        outcomes=compared and compared.table(found),
+        new_theme=new_theme,
+        outcomes=None if compared is None else compared.table(found),
         methods=methods.topic_record(assignment, totals, facts),
     )
 
 
-def _indicators(
-    totals: Totals,
-    breakdown: Breakdown,
-    topics: pl.DataFrame,
-    subtopics: pl.DataFrame | None,
-    unit: str,
-) -> Indicators:
-    owners = np.arange(len(totals.main)) if breakdown.owners is None else breakdown.owners
-    return Indicators.of(
-        totals.main,
-        topics["name"].to_list(),
-        mentions=totals.mentions,
-        subtopics=None if subtopics is None else (totals.subtopics, subtopics),
-        subtopic_mentions=None if subtopics is None else totals.subtopic_mentions(len(subtopics)),
-        clusters=find_clusters(owners, totals.fingerprints),
-        unit=unit,
-    )
-
-
-def all_tests(indicators: Indicators, breakdown: Breakdown) -> list[Tests]:
-    """Make every test of the report. They share one budget, so none is decided elsewhere."""
+def column_tests(indicators: Indicators, breakdown: Breakdown) -> list[Tests]:
+    """Test every topic over time and in each group. The groups' names must be masked."""
     tests = []
     if breakdown.days is not None and breakdown.periods is not None:
         days = breakdown.days.set(breakdown.periods.is_null(), None)
@@ -223,8 +214,8 @@ def _annotated(
     labels, messages = [], []
     for row in table.iter_rows(named=True):
         topics = (None, row["topic"]) if level == "topic" else (None,)
-        kinds = ("left out", "dates") if row.get("trend") else ("left out",)
-        kinds += ("outcome",) if row.get("outcome_differs") else ()
+        kinds = ["left out", "dates"] if row.get("trend") else ["left out"]
+        kinds += ["outcome"] if row.get("outcome_differs") else []
         pairs = [
             (label, text) for topic, label, text in findings.warnings.rows() if topic in topics
         ]

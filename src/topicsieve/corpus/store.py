@@ -96,7 +96,7 @@ class StoredCorpus:
     @classmethod
     def create(
         cls,
-        files: Paths,
+        files: Paths | Iterator[Corpus],
         path: str | PathLike[str],
         *,
         pipeline: TextPipeline | None = None,
@@ -107,8 +107,8 @@ class StoredCorpus:
 
         Parameters
         ----------
-        files : str, path or list of these
-            What to read, as for `Corpus.read`.
+        files : str, path, list of these, or iterator of Corpus
+            What to read, as for `Corpus.read`, or the batches that `Corpus.batches` reads.
         path : str or path
             The folder to make. It appears only when it is whole.
         pipeline : TextPipeline, default None
@@ -124,7 +124,8 @@ class StoredCorpus:
             The new corpus, opened.
         """
         pipeline = TextPipeline() if pipeline is None else clone(pipeline)
-        batches = Corpus.batches(files, **{"size": BATCH_DOCUMENTS, **reading})
+        reading = {"size": BATCH_DOCUMENTS, **reading}
+        batches = files if isinstance(files, Iterator) else Corpus.batches(files, **reading)
         with atomic_folder(path) as folder:
             sizes, source = _read_batches(learn_rules(pipeline, batches), pipeline, folder, verbose)
             groups = group_batches(sizes)

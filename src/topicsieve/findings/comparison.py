@@ -12,8 +12,8 @@ from topicsieve.findings.indicators import Indicators, one_hot
 
 # A difference matters from this odds ratio, or its inverse. In a large collection, far smaller ones
 # are significant but of no interest. Subtopics are many, and so must show more.
-_LEAST_RATIO = {"topic": 1.5, "subtopic": 2.0}
-_LEAST_EXCESS = 5  # It must also be of this many rows more, or fewer, than expected.
+LEAST_RATIO = {"topic": 1.5, "subtopic": 2.0}
+LEAST_EXCESS = 5  # It must also be of this many rows more, or fewer, than expected.
 _LEAST_Z = 2  # Nothing under this many standard errors could be a finding, so it is not tested.
 
 
@@ -74,7 +74,7 @@ class Comparison:
         inside = self._inside / self._totals
         variance = inside * (1 - inside) @ (self._hits * (1 - self._hits / self._totals[:, None]))
         excess = np.abs(self.observed - self.expected)
-        return np.asarray(excess >= np.maximum(_LEAST_EXCESS, _LEAST_Z * np.sqrt(variance)))
+        return np.asarray(excess >= np.maximum(LEAST_EXCESS, _LEAST_Z * np.sqrt(variance)))
 
     def test(self, chosen: Bools) -> pl.DataFrame:
         """Return what `describe` does for the differences that matter, each with its ``log_p``."""
@@ -105,7 +105,7 @@ class Comparison:
             return np.asarray((first * second / self._totals).sum(axis=1))
 
         more, fewer = pooled(hits, others_outside), pooled(others, hits_outside)
-        least = self._indicators.items["level"].replace_strict(_LEAST_RATIO).to_numpy()[items]
+        least = self._indicators.items["level"].replace_strict(LEAST_RATIO).to_numpy()[items]
         with np.errstate(divide="ignore", invalid="ignore"):
             ratio = pooled(hits, size_outside) / pooled(hits_outside, size)
             reference = hits_outside.sum(axis=1) / size_outside.sum(axis=1)

@@ -33,5 +33,6 @@ class Findings:
     groups: pl.DataFrame | None
     periods: pl.DataFrame | None
     period: str
+    new_theme: pl.Series | None  # Each document's, if they were compared with the fit. Not shown.
     outcomes: pl.DataFrame | None
     methods: dict[str, dict[str, str]]

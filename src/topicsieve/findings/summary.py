@@ -54,11 +54,12 @@ def _repeats() -> pl.Expr:
     return echo | ((pl.col("basis") == "mention") & by_main)
 
 
-def with_trends(table: pl.DataFrame, findings: pl.DataFrame, level: str) -> pl.DataFrame:
+def with_trends(table: pl.DataFrame, findings: pl.DataFrame) -> pl.DataFrame:
     """Add ``trend``, ``since`` and ``burst`` to the table of topics or of subtopics.
 
     A burst that has not ended is a rising trend too.
     """
+    level = "subtopic" if "subtopic" in table else "topic"
     kind, lasts = pl.col("kind"), pl.col("until").is_null()
     courses = findings.filter(kind.is_in(["rising", "falling", "burst"]), level=level, basis="main")
     courses = courses.select(

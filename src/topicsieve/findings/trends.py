@@ -148,7 +148,7 @@ def _bursts(lines: list[_Timeline], strata: Ints | None) -> pl.DataFrame:
         )
         comparison = Comparison(indicators, cells, windows, strata)
         brief = comparison.sizes <= _LONGEST_BURST * len(cells)
-        n_windows += np.count_nonzero(brief)
+        n_windows += int(brief.sum())
         evidence = comparison.evidence() * brief[:, None]
         least = np.maximum(np.sort(evidence, axis=0)[-_BURST_WINDOWS:][0], _BURST_Z)
         table = comparison.test(comparison.promising() & (evidence >= least))
@@ -185,7 +185,7 @@ def _strata(groups: Mapping[str, pl.Series]) -> Ints | None:
     def pooled(keys: Ints) -> Ints:
         _, numbers, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         ranks = np.argsort(np.argsort(-sizes, kind="stable"))
-        n_kept = min(np.count_nonzero(sizes >= _SMALLEST_STRATUM), _MOST_STRATA)
+        n_kept = min(int(np.sum(sizes >= _SMALLEST_STRATUM)), _MOST_STRATA)
         return np.minimum(ranks, n_kept)[numbers]
 
     strata: Any = 0

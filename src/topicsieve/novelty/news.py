@@ -8,8 +8,12 @@ import polars as pl
 from topicsieve.arrays import Ints, document_frequencies, largest
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.document_table import document_table
+from topicsieve.assignment.indicators import indicators_of
+from topicsieve.assignment.totals import Totals
 from topicsieve.errors import warn
+from topicsieve.findings.summary import findings_table
 from topicsieve.models.base import TopicEstimator
+from topicsieve.novelty.changes import change_tests, with_changes
 from topicsieve.novelty.new_themes import new_themes
 from topicsieve.tables.quoting import mask_columns
 
@@ -24,13 +28,16 @@ class News(NamedTuple):
     documents : polars.DataFrame
         The table of `Analysis.documents`, with ``new_theme`` after the flag.
     topics : polars.DataFrame
-        The topic, name, any category, documents, and their share ``now`` and ``in_fit``.
+        The topic, name, any category, documents, and their share ``now`` and ``in_fit``. ``change``
+        is "more" or "fewer" where the two differ by more than chance gives.
     themes : polars.DataFrame
         The name, documents, words and example of each new theme, the largest first.
     unknown_share : float
         The share of the words, stop words aside, that the model does not know.
     unknown_words : polars.DataFrame
         The word and its documents, for the 100 unknown words that most documents hold.
+    changes : polars.DataFrame
+        The topics and subtopics that changed, with the columns of `Analysis.findings`.
     """
 
     documents: pl.DataFrame
@@ -38,18 +45,26 @@ class News(NamedTuple):
     themes: pl.DataFrame
     unknown_share: float
     unknown_words: pl.DataFrame
+    changes: pl.DataFrame
 
 
-def find_news(assignment: Assignment) -> News:
-    """Compare documents with the model that read them."""
-    model, terms = assignment.model, assignment.terms
+def find_news(
+    assignment: Assignment, totals: Totals | None = None, owners: Ints | None = None
+) -> News:
+    """Compare documents with the model that read them.
+
+    ``totals`` are of all documents, if ``assignment`` is a sample. ``owners`` numbers the text or
+    the respondent of each.
+    """
+    model, terms, totals = assignment.model, assignment.terms, totals or Totals.of(assignment)
+    indicators = indicators_of(assignment, totals, owners)
+    changes = findings_table(indicators, [change_tests(assignment, totals, indicators)])
     if not assignment.baseline.poor_fit:
         warn(
             "This model was fitted on too few documents, or by partial_fit, to know what ordinary "
             'ones are like, so none is flagged "fits no topic".'
         )
-    themes, members = new_themes(assignment)
-    theme_names = pl.Series("new_theme", [*themes["name"], None], pl.String).gather(members)
+    themes, theme_names = named_new_themes(assignment)
     occurrences = np.asarray(terms.counts.sum(axis=0, dtype=float))[0]
     occurrences *= assignment.single_words(terms.words)
     frequencies = document_frequencies(terms.counts) * (terms.columns < 0)
@@ -62,15 +77,22 @@ def find_news(assignment: Assignment) -> News:
     )
     return News(
         documents=document_table(assignment, theme_names),
-        topics=compare_sizes(model, assignment.sizes),
+        topics=with_changes(compare_sizes(model, totals.sizes), assignment, changes),
         themes=themes,
         unknown_share=float(occurrences[terms.columns < 0].sum() / max(occurrences.sum(), 1)),
         unknown_words=mask_columns(unknown, "word"),
+        changes=changes,
     )
 
 
+def named_new_themes(assignment: Assignment) -> tuple[pl.DataFrame, pl.Series]:
+    """Return the table of new themes, and the column ``new_theme`` with each document's."""
+    themes, members = new_themes(assignment)
+    return themes, pl.Series("new_theme", [*themes["name"], None], pl.String).gather(members)
+
+
 def compare_sizes(model: TopicEstimator, sizes: Ints) -> pl.DataFrame:
-    """Return the topics' shares of some documents beside their shares in the fit."""
+    """Return the topics' shares of some documents."""
     return (
         mask_columns(model.topics(), "name", "category")
         .select("topic", "name", pl.col("^category$"))

@@ -65,6 +65,8 @@ class Source:
         The name of the file that lists the words of a count matrix.
     left_out : str or None
         What was not read as documents, such as "3 files; a row of totals". Warnings say more.
+    where : str or None
+        The conditions by which rows were chosen.
     """
 
     path: str
@@ -75,6 +77,7 @@ class Source:
     sheet: str | None = None
     vocabulary: str | None = None
     left_out: str | None = None
+    where: str | None = None
 
 
 def file_name(path: str | Path) -> str:

@@ -1,11 +1,15 @@
 """Groups of documents: their names, the interval of a share, and the sizes of categories."""
 
+from typing import TypeVar
+
 import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Array, Floats
 from topicsieve.errors import warn
 from topicsieve.text.masking import mask
+
+Text = TypeVar("Text", pl.Series, pl.Expr)
 
 BLANK_GROUP = "(blank)"
 Z_95 = 1.959964  # Leaves 2.5% of a normal distribution on either side.
@@ -34,12 +38,17 @@ def as_categories(cells: pl.Series) -> pl.Series:
     return _in_one_spelling(cells)[0]
 
 
+def spelling_key(text: Text) -> Text:
+    """Return what the spellings of one value have in common."""
+    plain = text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    return plain.str.strip_suffix(".")
+
+
 def _in_one_spelling(cells: pl.Series) -> tuple[pl.Series, list[str]]:
     text = cells.alias("cell").cast(pl.String)  # Polars takes a name such as "*" for a pattern.
     text = text.str.strip_chars().replace("", None)
-    key = pl.col("cell").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
     spellings = text.drop_nulls().value_counts().sort("count", "cell", descending=[True, False])
-    usual = pl.col("cell").first().over(key.str.strip_suffix("."))
+    usual = pl.col("cell").first().over(spelling_key(pl.col("cell")))
     others = spellings.select("cell", usual=usual).filter(pl.col("cell") != pl.col("usual"))
     messages = []
     if len(others):
