@@ -41,6 +41,7 @@ from topicsieve.naming.writing import Writer
 from topicsieve.novelty.news import News, find_news
 from topicsieve.report.topic_page import notebook_table, topic_page
 from topicsieve.studies.refitting import stability
+from topicsieve.tables.row_filter import select_rows
 
 if TYPE_CHECKING:
     from topicsieve.report.plots import Plots
@@ -73,6 +74,11 @@ class Analysis:
         worse or better without this.
     title : str, optional
         The report's heading. The default is the input file's name.
+    where : str or list of str, default ()
+        Keep only the rows that meet these conditions, such as "channel=chat|mail", "stars<=2" or
+        "opened>=2025-06-01".
+    compare_with_fit : bool, default False
+        The documents are new to the fitted model: also find which topics changed, and new themes.
     passage_length : int, optional
         Cut long texts into passages of about this number of words, and find the topics of those.
         The sizes then count passages, and `documents` adds them up. The model keeps the setting.
@@ -100,13 +106,17 @@ class Analysis:
         outcome_column: str | None = None,
         outcome_better: Literal["higher", "lower"] | None = None,
         title: str | None = None,
+        where: str | Sequence[str] = (),
+        compare_with_fit: bool = False,
         passage_length: int | None = None,
         **fit_options: Any,
     ) -> None:
         if not isinstance(model, TopicEstimator):
             raise InputError(f"An Analysis takes a topic model first, not {type(model).__name__}.")
         check_arguments(type(self), locals())
-        corpus = as_corpus(corpus)
+        if compare_with_fit and not model.__sklearn_is_fitted__():
+            raise InputError("compare_with_fit needs a model that was fitted on other documents.")
+        corpus = select_rows(as_corpus(corpus), where)
         source = methods.title_of(corpus.source)
         self._title = title or source
         self._settings = ReportSettings.of(
@@ -117,6 +127,7 @@ class Analysis:
             self._title,
             outcome_column,
             outcome_better,
+            compare_with_fit,
         )
         breakdown = Breakdown.of(corpus.table, source, self._settings)
         if not model.__sklearn_is_fitted__():
@@ -232,7 +243,8 @@ class Analysis:
             A row for each input row: its own columns, then topic, topic_name, any subtopic and
             subtopic_name, flag and the shares.
         """
-        return document_table(self._assignment)
+        new_theme = self._findings.new_theme if self.breakdown.compare_with_fit else None
+        return document_table(self._assignment, *([] if new_theme is None else [new_theme]))
 
     def passages(self) -> pl.DataFrame:
         """Give each passage its topic. This needs ``passage_length``.
@@ -379,9 +391,10 @@ class Analysis:
         Returns
         -------
         News
-            The unknown words, the documents that fit no topic, and the new themes among them.
+            The topics that changed, the unknown words, the documents that fit no topic, and the new
+            themes among them.
         """
-        return find_news(self._assignment)
+        return find_news(self._assignment, owners=self.breakdown.owners)
 
     # Finding documents
 

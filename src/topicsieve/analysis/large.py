@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.analysis import folder, methods
-from topicsieve.analysis.breakdown import Breakdown, ReportSettings, column
+from topicsieve.analysis.breakdown import Breakdown, ReportSettings, named_columns
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.folder import Lineage, Revision
 from topicsieve.analysis.outputs import (
@@ -25,11 +25,12 @@ from topicsieve.corpus import Corpus
 from topicsieve.corpus.store import StoredCorpus
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.novelty.news import News, compare_sizes, find_news
+from topicsieve.novelty.news import News, find_news
 from topicsieve.readers.paths import expand_paths, is_stored_corpus
 from topicsieve.readers.source import Paths
 from topicsieve.report.topic_page import topic_page
 from topicsieve.tables.export import write_batches
+from topicsieve.tables.row_filter import select_in_batches
 from topicsieve.text.tokens import Tokens
 
 # In memory, a run takes about ten times its input's size.
@@ -70,7 +71,7 @@ class LargeAnalysis:
         Such as ``lambda: Corpus.batches("mail/*.csv")``.
     group_columns, date_column, date_format, period, title : as for `Analysis`
         The named columns are read and checked at once, so make this before a long fit.
-    outcome_column, outcome_better : as for `Analysis`
+    outcome_column, outcome_better, where, compare_with_fit : as for `Analysis`
         Likewise.
 
     Attributes
@@ -81,11 +82,14 @@ class LargeAnalysis:
         The sampled documents, after `save` or `apply`.
     subtopics : polars.DataFrame or None
         The table of subtopics.csv, after `save`, if the model has subtopics.
+    findings : polars.DataFrame
+        The table of findings.csv, after `save`.
     """
 
     census: Totals
     sample: Corpus
     subtopics: pl.DataFrame | None
+    findings: pl.DataFrame
 
     def __init__(
         self,
@@ -98,17 +102,17 @@ class LargeAnalysis:
         outcome_column: str | None = None,
         outcome_better: str | None = None,
         title: str | None = None,
+        where: str | Sequence[str] = (),
+        compare_with_fit: bool = False,
     ) -> None:
-        self._batches = corpus.batches if isinstance(corpus, StoredCorpus) else corpus
+        read = corpus.batches if isinstance(corpus, StoredCorpus) else corpus
+        self._batches = lambda: select_in_batches(read(), where)
         self._title = title
         settings = ReportSettings.of(
             group_columns, date_column, date_format, period, title, outcome_column, outcome_better
-        )
+        )._replace(compare_with_fit=compare_with_fit)
         names = [*settings.group_columns, *filter(None, (date_column, outcome_column))]
-        parts = [
-            pl.DataFrame({cells.name: cells for cells in (column(batch, name) for name in names)})
-            for batch in (self._batches() if names else ())
-        ]
+        parts = [named_columns(batch, names) for batch in (self._batches() if names else ())]
         table = pl.concat(parts, how="diagonal_relaxed") if parts else pl.DataFrame()
         self.breakdown = Breakdown.of(table, "The input", settings)
 
@@ -144,7 +148,7 @@ class LargeAnalysis:
             )
             tables = summary_tables(findings)
             folder.write_results(draft, model, topic_page(findings), tables)
-        self.subtopics = tables.get(folder.SUBTOPICS)
+        self.subtopics, self.findings = tables.get(folder.SUBTOPICS), findings.found
         return tables[folder.TOPICS]
 
     def apply(self, model: TopicEstimator, path: Location) -> News:
@@ -168,8 +172,7 @@ class LargeAnalysis:
         first, batches = self._peek()
         folder.prepare_export(path, ASSIGNED_COLUMNS, input_paths(first))
         write_batches(self._tables(model, batches, by_topic=False), path)
-        news = find_news(Assignment.infer(model, self.sample))
-        return news._replace(topics=compare_sizes(model, self.census.sizes))
+        return find_news(Assignment.infer(model, self.sample), self.census)
 
     def _peek(self) -> tuple[Corpus, Iterator[Corpus]]:
         """Return an empty corpus that knows the source, and the batches."""

@@ -121,6 +121,7 @@ def input_facts(source: Source | None, n_documents: int) -> Facts:
             "Encoding": source.encoding,
             "Text column": source.text_column,
             "Id column": source.id_column,
+            "Rows": source.where,
             "Left out": source.left_out,
         }
         facts |= {name: mask(value) for name, value in found.items() if value}

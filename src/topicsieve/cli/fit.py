@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from topicsieve.cli.effects import show_outcome
+from topicsieve.cli.findings import say_findings
 from topicsieve.cli.model_options import ModelKind, ModelOptions
 from topicsieve.cli.name_options import NameOptions
 from topicsieve.cli.options import Force, Inputs, ReadOptions, TextOptions, option
@@ -180,6 +181,9 @@ def fit(
         _show_findings(model, results.breakdown, topics, results.subtopics)
         say_flags(results.census.flags, len(results.census.main))
         say(f"Worked in batches; the examples come from {len(results.sample):,} documents.")
+    if not isinstance(results, Labelling) and results.breakdown.compares_any:
+        found = results.findings() if isinstance(results, Analysis) else results.findings
+        say_findings(found, rest_in="findings.csv")
     say_written(out)
 
 

@@ -80,19 +80,28 @@ class ReadOptions:
         option("NAME", "A column of tags, or a modality to keep. Repeatable.", "--modality"),
     ] = None
     vocabulary: Annotated[Path | None, option("FILE", "The word list of a file of counts.")] = None
+    where: Annotated[
+        list[str] | None,
+        option("CONDITION", 'Keep only such rows: "channel=chat|mail", "stars<=2". Repeatable.'),
+    ] = None
 
     def options(self) -> dict[str, Any]:
-        return asdict(self) | {"modalities": self.modalities or ()}
+        """Return the arguments of `Corpus.read`, which has no ``where``."""
+        options = {name: value for name, value in asdict(self).items() if name != "where"}
+        return options | {"modalities": self.modalities or ()}
 
     def read(self, inputs: list[str]) -> "Corpus":
         from topicsieve import Corpus
+        from topicsieve.tables.row_filter import select_rows
 
-        return Corpus.read(inputs[0] if len(inputs) == 1 else inputs, **self.options())
+        corpus = Corpus.read(inputs[0] if len(inputs) == 1 else inputs, **self.options())
+        return select_rows(corpus, self.where or ())
 
-    def batches(self, inputs: list[str]) -> Iterator["Corpus"]:
+    def batches(self, inputs: list[str], **size: int) -> Iterator["Corpus"]:
         from topicsieve import Corpus
+        from topicsieve.tables.row_filter import select_in_batches
 
-        return Corpus.batches(inputs, **self.options())
+        return select_in_batches(Corpus.batches(inputs, **size, **self.options()), self.where or ())
 
 
 @dataclass(frozen=True)

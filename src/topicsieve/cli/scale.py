@@ -66,6 +66,8 @@ class ScaleOptions:
             if self.scheduler is not None:
                 if "-" in inputs:
                     raise InputError("A cluster cannot read standard input; name the files.")
+                if read_options.where:
+                    raise InputError("A cluster reads whole files; store them with --where first.")
                 client = stack.enter_context(_connect(self.scheduler))
             if (corpus := stored(inputs, read_options)) is not None:
                 yield corpus, corpus, options | ({"client": client} if self.scheduler else {})
@@ -78,9 +80,7 @@ class ScaleOptions:
                 # Beside the results, since the system's scratch folder is often held in memory.
                 parent = next(p for p in (near, *near.absolute().parents) if p.is_dir())
                 path = stack.enter_context(scratch_folder(parent, reported_as=near)) / "corpus"
-                corpus = ts.StoredCorpus.create(
-                    inputs, path, pipeline=pipeline, **read_options.options()
-                )
+                corpus = _create_store(inputs, path, pipeline, read_options)
                 yield corpus, corpus, options
 
     def fit_options(self) -> dict[str, Any]:
@@ -110,13 +110,23 @@ def store(
     Give the folder as the INPUT of fit, apply or correlations.
     """
     with working("Reading"):
-        from topicsieve import StoredCorpus, TextPipeline
+        from topicsieve import TextPipeline
 
         pipeline = TextPipeline(**text_options.settings())
-        corpus = StoredCorpus.create(inputs, out, pipeline=pipeline, **read_options.options())
+        corpus = _create_store(inputs, out, pipeline, read_options)
     say_read(corpus)
     say_cleaned(corpus.pipeline)
     say(f"Wrote {out}")
+
+
+def _create_store(
+    inputs: list[str], path: Path, pipeline: "TextPipeline | None", read_options: ReadOptions
+) -> "StoredCorpus":
+    from topicsieve import StoredCorpus
+    from topicsieve.corpus.batchwise import BATCH_DOCUMENTS
+
+    batches = read_options.batches(inputs, size=BATCH_DOCUMENTS)
+    return StoredCorpus.create(batches, path, pipeline=pipeline)
 
 
 def _connect(address: str) -> Any:
