@@ -109,6 +109,8 @@ def test_an_encoder_that_a_file_names_is_fetched_only_if_the_user_asks(monkeypat
     fetched.clear()
     with pytest.raises(ts.InputError, match='encoder="some/thesaurus"'):
         ts.load(tmp_path / "model").predict(SYNONYMS)
+    with pytest.raises(ts.InputError, match="Refits need the encoder"):
+        ts.stability(ts.load(tmp_path / "model"), TEXTS, y=LABELS)
     assert not fetched
     assert ts.load(tmp_path / "model", encoder="some/thesaurus").score(SYNONYMS, TRUTH) == 1
     assert fetched == ["some/thesaurus"]

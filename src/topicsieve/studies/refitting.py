@@ -14,6 +14,7 @@ from topicsieve.encoders.loading import is_on_this_machine
 from topicsieve.engine.inference import main_topics
 from topicsieve.errors import InputError, silenced, warn
 from topicsieve.models.base import TopicEstimator
+from topicsieve.models.classifier import TopicClassifier
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.progress import progress_bar
 from topicsieve.scores.completion import perplexity
@@ -224,12 +225,13 @@ def _refitted(
     Of each array in ``fit_params`` that has a row for each document, it takes the same rows.
     """
     changes, known = {"verbose": False, "scores": None, **settings}, model.get_params(deep=False)
-    if isinstance(model, TopicModel) and getattr(model, "encoder_name_", None):
+    if isinstance(model, TopicModel | TopicClassifier) and getattr(model, "encoder_name_", None):
         _require_local_encoder(model)
-    elif isinstance(model, TopicModel) and model.__sklearn_is_fitted__():
+    elif "encoder" in known and model.__sklearn_is_fitted__():
         changes["encoder"] = None  # "auto" found none for the fit, so the refits have none either.
         if (
-            model.inner_.word_vectors is not None
+            isinstance(model, TopicModel)
+            and model.inner_.word_vectors is not None
             and model.correlations is None
             and fit_params.get("embeddings") is None
         ):
@@ -245,7 +247,7 @@ def _refitted(
         return other.fit(corpus[rows], **taken)
 
 
-def _require_local_encoder(model: TopicModel) -> None:
+def _require_local_encoder(model: TopicModel | TopicClassifier) -> None:
     """Refuse to refit a model whose encoder would have to be downloaded.
 
     The model may come from someone else's file, and a name in a file must start no download.
