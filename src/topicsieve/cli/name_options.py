@@ -42,3 +42,9 @@ class NameOptions:
             return analysis
         step("Asking for names")
         return analysis.write_names(self.name_with, model=self.name_model)
+
+    def renamed(self, analysis: "Analysis") -> "Analysis":
+        """Return the same for a command that has no other work, and so fails if it gets no name."""
+        if (named := self.applied(analysis, lambda step: None)) is analysis:
+            raise InputError("No name was written, so nothing has changed.")
+        return named
