@@ -180,15 +180,24 @@ def test_intervals_of_small_sets_cover_the_truth(draw):
     assert 0.92 <= np.mean([(gap.low <= truth) & (truth <= gap.high) for gap in gaps]) <= 0.98
 
 
-def test_the_short_list_leads_with_problems():
-    subtopics = pl.DataFrame(
-        {
-            "easy_to_miss": [1, 2, 3, 4, 5, None, 6],
-            "outcome_difference": [2.0, 0.3, -0.2, -1.0, None, -2.0, -1.5],
-            "outcome_differs": ["better", None, None, "worse", None, "worse", "worse"],
-        }
-    )
-    assert problems_first(subtopics, "higher").to_list() == [6, 4, 3, 1, 5, None, 2]
+def test_the_short_list_leads_with_problems_and_trades_praise_for_rare_ones():
+    rows = [
+        # Its rank, documents, difference in stars, finding, and new rank.
+        (1, 20, 2.0, "better", None),
+        (2, 20, 0.3, None, 5),
+        (3, 20, -0.2, None, 3),
+        (4, 30, -1.0, "worse", 1),
+        (5, 20, None, None, 6),
+        (6, 20, -1.5, "worse", 2),
+        (None, 25, -2.0, "worse", 4),
+        (None, 90, -2.0, "worse", None),
+        (None, 5, -2.0, None, None),
+    ]
+    names = ["easy_to_miss", "documents", "outcome_difference", "outcome_differs", "expected"]
+    subtopics = pl.DataFrame(rows, names, orient="row")
+    assert problems_first(subtopics, "higher").to_list() == subtopics["expected"].to_list()
+    unlisted = subtopics.with_columns(easy_to_miss=pl.lit(None, pl.Int64))
+    assert problems_first(unlisted, "higher").is_null().all()
 
 
 def test_usual_rows_have_a_usual_outcome():

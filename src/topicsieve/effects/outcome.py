@@ -77,15 +77,23 @@ class OutcomeComparison:
 
 
 def problems_first(subtopics: pl.DataFrame, better: str) -> pl.Series:
-    """Rank the short list again: by whether a subtopic is surely, seemingly or not worse.
+    """Rank the short list again, at the same length.
 
-    Within each of those, and among the surely better ones that come last, its order stays.
+    First come those of its subtopics that are worse than the rest, then those that seem so, then
+    other rare ones that are worse, then the others, and last those that are better.
     """
+    rank, differs = pl.col("easy_to_miss"), pl.col("outcome_differs")
     harm = pl.col("outcome_difference") * (-1 if better == "higher" else 1)
-    tier = pl.col("outcome_differs").replace_strict({"worse": 0, "better": 3}, default=None)
-    tier = tier.fill_null(2 - (harm > 0).fill_null(False).cast(pl.Int64))
-    place = tier * (pl.col("easy_to_miss").max() + 1) + pl.col("easy_to_miss")
-    return subtopics.select(place.rank("ordinal").cast(pl.Int64)).to_series()
+    is_rare = pl.col("documents") <= pl.col("documents").filter(rank.is_not_null()).max()
+    tier = (
+        pl.when(rank.is_null())
+        .then(pl.when((differs == "worse") & is_rare).then(2))
+        .when(differs.is_not_null())
+        .then(differs.replace_strict({"worse": 0, "better": 4}, default=None))
+        .otherwise(3 - 2 * (harm > 0).fill_null(False))
+    )
+    place = (tier * (pl.len() + 1) + rank.fill_null((-harm).rank("ordinal"))).rank("ordinal")
+    return subtopics.select(pl.when(place <= rank.count()).then(place.cast(pl.Int64))).to_series()
 
 
 def usual_rows(rows: Ints, values: Floats | None) -> Ints:
