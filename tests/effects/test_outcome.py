@@ -84,6 +84,8 @@ def test_doubtful_cells_are_reported(cells, message, n_left_out):
         ("q3", ["1 star", "5 stars"], "higher", False),
         ("q3", ["Poor", "Very good"], "higher", False),
         ("satisfaction", ["1 - Very satisfied", "5 - Very dissatisfied"], "lower", False),
+        ("NPS", ["0 - Not at all likely", "7", "10 - Extremely likely"], "higher", False),
+        ("NPS", ["1 - Very likely", "5 - Very unlikely"], None, True),
         ("minutes_to_resolve", [1, 50], "lower", False),
         ("ResolutionTime (hours)", [1, 50], "lower", False),
         ("rating", [1, 5], "higher", True),

@@ -83,12 +83,12 @@ def test_columns_saved_as_text_give_the_same_effects():
 def test_rows_without_a_value_are_left_out_and_counted():
     columns = COLUMNS.with_columns(
         COLUMNS["treated"].cast(pl.String).scatter([0, 1], ["NA", ""]),
-        COLUMNS["town"].clone().scatter(2, None),
+        COLUMNS["town"].clone().scatter([2, 4], [None, "NA"]),
         COLUMNS["weight"].clone().scatter(3, 0),
     )
-    with pytest.warns(TopicSieveWarning, match="4 documents lack"):
+    with pytest.warns(TopicSieveWarning, match="5 documents lack"):
         fitted = effects("treated", columns, cluster_column="town", weight_column="weight")
-    assert (fitted.n_documents, fitted.n_clusters) == (N - 4, 8)
+    assert (fitted.n_documents, fitted.n_clusters) == (N - 5, 8)
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], *, wrap: 
 
 def show_topics(topics: "pl.DataFrame", numbers: Sequence[int] | None = None) -> None:
     """Print a table of topics, or those with some numbers, the largest first."""
-    from topicsieve.report.rendering import percent
+    from topicsieve.tables.quoting import percent
 
     total = max(topics["documents"].sum(), 1)
     chosen = topics if numbers is None else topics[list(numbers)]

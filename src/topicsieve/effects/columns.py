@@ -192,15 +192,14 @@ def _no_answer_codes(values: Floats) -> list[int]:
 
 
 def _good_end(name: str, read: Quantities) -> str | None:
-    """Return the end that the cells' words call good or, if they have none, the column's name."""
+    """Return the end that the cells' words call good or, if they do not, the column's name."""
     if read.labels:
         scale = word_scale(list(read.labels))
         numbers = [read.labels[word] for word in sorted(scale.steps, key=scale.steps.__getitem__)]
-        if scale.top_is_good and len(set(scale.steps.values())) > 1:
-            if numbers == sorted(numbers):
-                return "higher"
-            return "lower" if numbers == sorted(numbers, reverse=True) else None
-        return None
+        if numbers != sorted(numbers):
+            return "lower" if scale.top_is_good and numbers[::-1] == sorted(numbers) else None
+        if scale.top_is_good and len(set(numbers)) > 1:
+            return "higher"
     if re.search(r"\bstars?$", read.unit):
         return "higher"
     return next((end for end, names in _GOOD_ENDS.items() if re.fullmatch(names, name)), None)

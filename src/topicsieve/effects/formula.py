@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Bools, Floats
+from topicsieve.classification.labels import missing_spellings
 from topicsieve.effects.columns import is_answer, read_column
 from topicsieve.errors import InputError, warn
 from topicsieve.readers.columns import find_column, listed
@@ -76,7 +77,8 @@ class Covariate:
                 warn(message)
             return cls(cells.name, values)
         text = as_categories(cells.fill_nan(None) if cells.dtype.is_float() else cells)
-        ordered = in_order(text, cells)
+        unanswered = list(missing_spellings(text.drop_nulls().unique().to_list()))
+        ordered = in_order(text.replace(unanswered, None), cells)
         levels = tuple(ordered.dtype.categories)  # type: ignore[attr-defined]
         return cls(cells.name, ordered.to_physical().cast(pl.Float64).to_numpy(), levels)
 
@@ -211,6 +213,8 @@ class Design:
 
 def _tokens(formula: str) -> list[str | tuple[str, str | None, str | None]]:
     """Return a formula's operators, and each column with its function and that one's option."""
+    if not isinstance(formula, str):
+        raise InputError(f'A formula is a string such as "party + s(age)", not {formula!r}.')
     text = formula.strip().removeprefix("~")
     if len(text) > _LONGEST_FORMULA or text.count("*") + text.count("):") > _MOST_PRODUCTS:
         raise InputError("The formula is too long; use fewer columns and interactions.")

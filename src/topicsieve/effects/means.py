@@ -11,6 +11,7 @@ from topicsieve.findings.indicators import one_hot
 # A set's spread is drawn towards that of all documents, as if it had this many more of them,
 # times (kurtosis - 1) / 2. More steadies small sets; fewer lets an unusual spread show sooner.
 _PRIOR_DOCUMENTS = 4.0
+_FEWEST_DOCUMENTS = 3  # With fewer, a set has a mean but no interval, and so no finding.
 _LONG_TAIL = 1.0  # The skewness from which a spread is taken to grow in step with the mean.
 _MANY_ZEROS = 0.25  # The share of the least value from which an outcome is one such as refunds.
 _STEPS_OF_A_SCALE = 11  # An outcome with no more values than this has two ends, and no tail.
@@ -19,9 +20,8 @@ _MOST_VALUES = 4000  # More distinct ones are rounded for that table, to bound i
 
 
 class Means(NamedTuple):
-    """For each set: its documents and their mean, with the bounds of a 95% interval."""
+    """For each set: a mean, with the bounds of a 95% interval."""
 
-    documents: Floats
     mean: Floats
     low: Floats
     high: Floats
@@ -47,7 +47,7 @@ def compare_means(members: Counts, values: Floats, clusters: Ints) -> tuple[Mean
     Returns
     -------
     inside, rest, difference : Means
-        With NaN where a set or its rest is empty.
+        With NaN where a set or its rest has too few documents.
     """
     least, width = values.min(), np.ptp(values)
     scaled = (values - least) / width
@@ -66,8 +66,8 @@ def compare_means(members: Counts, values: Floats, clusters: Ints) -> tuple[Mean
     gap = own.mean - rest.mean
     low = gap - np.hypot(own.mean - own.low, rest.high - rest.mean)
     high = gap + np.hypot(own.high - own.mean, rest.mean - rest.low)
-    own, rest = (Means(side[0], *(least + width * np.array(side[1:]))) for side in (own, rest))
-    return own, rest, Means(own.documents, width * gap, width * low, width * high)
+    own, rest = (Means(*(least + width * np.array(side))) for side in (own, rest))
+    return own, rest, Means(width * gap, width * low, width * high)
 
 
 def has_long_tail(values: Floats) -> bool:
@@ -85,7 +85,8 @@ def _intraclass_correlation(values: Floats, clusters: Ints) -> float:
 def _intervals(sums: Floats, design_effect: Floats, scaled: Floats) -> Means:
     """Return means from each set's sums of 1, y and y², for values that run from 0 to 1."""
     documents = sums[:, 0]
-    mean, n = np.clip(sums[:, 1] / documents, 0, 1), documents / design_effect
+    mean = np.where(documents > 0, np.clip(sums[:, 1] / documents, 0, 1), np.nan)
+    n = documents / design_effect
     variance = np.maximum(sums[:, 2] / documents - mean**2, 0)
     kurtosis = np.mean((scaled - scaled.mean()) ** 4) / scaled.var() ** 2
     prior = _PRIOR_DOCUMENTS * max(kurtosis - 1, 1) / 2
@@ -104,12 +105,13 @@ def _intervals(sums: Floats, design_effect: Floats, scaled: Floats) -> Means:
     low, high = centre - half, centre + half
     if has_long_tail(scaled):
         spread = np.log1p(dispersion(mean**2, scaled.mean() ** 2) / n)
-        bounds = mean * np.exp(spread / 2 + np.outer([-1, 1], t * np.sqrt(spread)))
+        lower, upper = mean * np.exp(spread / 2 + np.outer([-1, 1], t * np.sqrt(spread)))
         # With many zeros, sets may differ in how often as well as in how much: allow for both.
         both = (mean == 0) | (np.mean(scaled == 0) > _MANY_ZEROS)
-        low = np.where(both, np.minimum(low, bounds[0]), bounds[0])
-        high = np.where(both, np.maximum(high, bounds[1]), bounds[1])
-    return Means(documents, mean, np.minimum(low, mean), np.maximum(high, mean))
+        low = np.where(both, np.minimum(low, lower), lower)
+        high = np.where(both, np.maximum(high, upper), upper)
+    bounds = [np.minimum(low, mean), np.maximum(high, mean)]
+    return Means(mean, *np.where(documents >= _FEWEST_DOCUMENTS, bounds, np.nan))
 
 
 def permutation_log_p(members: Counts, values: Floats) -> tuple[Floats, Floats]:

@@ -9,13 +9,12 @@ from scipy import stats
 
 from topicsieve.arrays import Counts, Floats, Ints, presence
 from topicsieve.effects.columns import Outcome, rounded
-from topicsieve.effects.means import compare_means, has_long_tail, permutation_log_p
+from topicsieve.effects.means import Means, compare_means, has_long_tail, permutation_log_p
 from topicsieve.findings.decision import Tests
 from topicsieve.findings.indicators import Indicators, one_hot
 from topicsieve.text.masking import mask
 
 _LEAST_DIFFERENCE = 0.1  # In standard deviations. Among many documents less is sure, but trivial.
-_FEWEST_DOCUMENTS = 3  # With fewer, a topic has a mean, but no interval and no finding.
 _CAP = 0.98  # A long tail is cut at this quantile for the test, so no one value makes a finding.
 _SUMMARY = ("mean", "difference", "excess")  # Repeated in topics.csv and subtopics.csv.
 
@@ -105,32 +104,32 @@ def usual_rows(rows: Ints, values: Floats | None) -> Ints:
 
 
 def _compare(members: Counts, values: Floats, clusters: Ints) -> pl.DataFrame:
-    by_item, n_items = members.tocsc(), members.shape[1]
-    sizes = np.diff(by_item.indptr).astype(np.int64)
+    """Return the figures of each item, and ``log_p`` where it could be a finding."""
+    by_item = members.tocsc()
+    sizes, totals = np.diff(by_item.indptr).astype(np.int64), members.T @ values
     parts = np.split(values[by_item.indices], by_item.indptr[1:-1])
-    columns: dict[str, Any] = dict.fromkeys(
-        ("low", "high", "rest", "difference", "difference_low", "difference_high", "log_p"),
-        np.full(n_items, np.nan),
-    )
+    log_p = unknown = np.full(len(sizes), np.nan)
+    own = rest = gap = Means(unknown, unknown, unknown)
     if len(np.unique(values)) > 1:
         own, rest, gap = compare_means(members, values, clusters)
-        enough = np.minimum(sizes, len(values) - sizes) >= _FEWEST_DOCUMENTS
-        bounds = np.where(enough, [own.low, own.high, gap.low, gap.high], np.nan)
-        log_p = _log_p(members, values, clusters, np.sign(gap.mean))
         matters = np.abs(gap.mean) >= _LEAST_DIFFERENCE * values.std()
-        log_p[~matters | ~(bounds[2] * bounds[3] > 0)] = np.nan
-        found = (*bounds[:2], rest.mean, gap.mean, *bounds[2:], log_p)
-        columns = dict(zip(columns, found, strict=True))
-    totals = members.T @ values
+        is_candidate = matters & (gap.low * gap.high > 0)
+        log_p = np.where(is_candidate, _log_p(members, values, clusters, np.sign(gap.mean)), np.nan)
     table = pl.DataFrame(
         {
             "documents": sizes,
             "median": [np.median(part) if len(part) else np.nan for part in parts],
             "mean": totals / np.where(sizes > 0, sizes, np.nan),
-            **columns,
+            "low": own.low,
+            "high": own.high,
+            "rest": rest.mean,
+            "difference": gap.mean,
+            "difference_low": gap.low,
+            "difference_high": gap.high,
             "total": totals,
-            "excess": sizes * columns["difference"],
-            "impact": sizes * columns["difference"] / max(len(values), 1),
+            "excess": sizes * gap.mean,
+            "impact": sizes * gap.mean / max(len(values), 1),
+            "log_p": log_p,
         }
     )
     return table.fill_nan(None)

@@ -75,6 +75,8 @@ class Effects:
         weight_column: str | None = None,
         date_format: str | None = None,
     ) -> None:
+        if not columns.width:
+            raise InputError("The documents have no columns; give the Analysis a table.")
         weights = _weights(columns, weight_column, len(prevalence.counted))
         clusters = (
             prevalence.clusters if cluster_column is None else _clusters(columns, cluster_column)
