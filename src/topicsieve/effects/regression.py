@@ -7,7 +7,7 @@ unequal, so the sandwich is Bell and McCaffrey's (CR2), with Satterthwaite's deg
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse, special
+from scipy import linalg, special
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.findings.indicators import one_hot
@@ -80,8 +80,8 @@ class Regression:
         self._adjusted, self._within_one = _leverage_adjusted(self._basis, clusters)
         coefficients, meats, moments = [], [], []
         for start in range(0, responses.shape[1], _TOPICS_AT_ONCE):
-            block = responses[:, start : start + _TOPICS_AT_ONCE]
-            block = np.asarray(block.toarray() if sparse.issparse(block) else block, np.float64)
+            part = responses[:, start : start + _TOPICS_AT_ONCE]
+            block = (part if isinstance(part, np.ndarray) else part.toarray()).astype(np.float64)
             fit = WLS(block, self._basis / roots, weights).fit()
             coefficients.append(fit.params.reshape(design.shape[1], -1).T)
             residuals = block - self._basis / roots @ coefficients[-1].T
