@@ -19,7 +19,7 @@ from topicsieve.kernels.segments import best_cuts
 from topicsieve.text.tokens import offsets_of
 
 # A text of more characters is cut between sentences alone, which is much faster.
-LONG_TEXT = 1000
+LONG_TEXT = 600
 # What a cut costs between two plain words, in nats. Lower finds more subjects, and splits more.
 PLAIN_COST = 4.5
 # How much less it costs at a sentence's end or a list's item, at a comma, and at a conjunction.

@@ -45,8 +45,8 @@ def hold_unrelated_subjects(stream: TokenStream) -> bool:
     return bool(near >= _LEAST_ASSOCIATION and far < 0)
 
 
-def likely_clauses(texts: pl.Series, conjunctions: Collection[str]) -> pl.Series:
-    """Cut texts, none of them empty, wherever a subject is likely to end."""
+def likely_clauses(texts: pl.Series, conjunctions: Collection[str]) -> tuple[pl.Series, Ints]:
+    """Cut texts, none of them empty, where a subject is likely to end. Return clauses and rows."""
     pieces = Pieces.of(texts, conjunctions)
     opens = pieces.costs < PLAIN_COST
     opens[pieces.offsets[:-1]] = False
@@ -54,7 +54,8 @@ def likely_clauses(texts: pl.Series, conjunctions: Collection[str]) -> pl.Series
         odds = _log_odds_of_cuts(pieces) + PLAIN_COST - pieces.costs
         opens = odds > _LEAST_LOG_ODDS
     opens[pieces.offsets[:-1]] = True
-    return clause_texts(texts, trimmed(texts, pieces.spans(opens), conjunctions))
+    spans = trimmed(texts, pieces.spans(opens), conjunctions)
+    return clause_texts(texts, spans), spans["row"].to_numpy()
 
 
 def _log_odds_of_cuts(pieces: Pieces) -> Floats:

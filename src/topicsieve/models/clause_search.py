@@ -41,8 +41,8 @@ def among_clauses(
         return collection, sources
     copies = np.clip(whole.weights, 1, _MOST_COPIES).astype(np.int64)
     written = texts.openings(whole.distinct.rows, whole.distinct.had_boilerplate)
-    written = written.gather(np.repeat(np.arange(len(copies)), copies))
-    clauses = likely_clauses(written.filter(written != ""), conjunctions(texts.pipeline.languages_))
+    places = np.repeat(np.arange(len(copies)), copies * (written != "").to_numpy())
+    clauses, rows = likely_clauses(written.gather(places), conjunctions(texts.pipeline.languages_))
 
     blocks = as_blocks(texts.count(clauses))
     hashes, lengths = describe_rows(blocks)
@@ -50,7 +50,8 @@ def among_clauses(
     sample, training, _ = collect(blocks, hashes, lengths, texts=texts)
     # The model is applied to whole texts, so it keeps their boilerplate and their copies.
     distinct = sample.distinct._replace(boilerplate=whole.distinct.boilerplate)
-    sample = sample._replace(distinct=distinct, share=sample.share * whole.share)
+    share, whole_rows = sample.share * whole.share, whole.distinct.rows[places[rows]]
+    sample = sample._replace(distinct=distinct, share=share, whole_rows=whole_rows)
     return Collection(sample, training, collection.originals), replace(sources, texts=texts)
 
 

@@ -33,14 +33,15 @@ def without_empty_answers(tokens: Tokens, entries: frozenset[str], stop: Set[str
     short = np.flatnonzero(lengths <= _MOST_TOKENS)
     if not len(short) or not (listed := among(vocabulary, tokens.words)):
         return tokens
-    is_other = np.ones(len(tokens.words), bool)
-    is_other[[*listed, *among(stop, tokens.words)]] = False
+    # A candidate has a listed word, and no other but stop words.
+    points = np.full(len(tokens.words), -_MOST_TOKENS)
+    points[listed], points[among(stop, tokens.words)] = 1, 0
     part = tokens.take(short)
-    candidates = short[np.diff(offsets_of(is_other[part.ids])[part.offsets]) == 0]
+    candidates = short[np.diff(offsets_of(points[part.ids])[part.offsets]) > 0]
 
     @cache
     def is_empty(words: frozenset[str]) -> bool:
-        return bool(words) and words == set().union(*(one for one in word_sets if one <= words))
+        return words == set().union(*(one for one in word_sets if one <= words))
 
     if not (empty := [row for row in candidates.tolist() if is_empty(_words(tokens, row) - stop)]):
         return tokens

@@ -32,12 +32,19 @@ class Sample(NamedTuple):
     answers : ndarray of shape (n_answers,)
         The places in ``distinct`` of the short answers that many documents give word for word, the
         most frequent first. They alone weigh as much as all their copies.
+    whole_rows : ndarray of shape (n_clauses,) or None
+        If the search reads clauses, whose rows are their own, the document from which each comes.
     """
 
     distinct: Distinct
     share: float
     weights: Floats
     answers: Ints
+    whole_rows: Ints | None = None
+
+    def document_rows(self, rows: Ints) -> Ints:
+        """Return the collection's documents behind some of ``distinct.rows``."""
+        return rows if self.whole_rows is None else self.whole_rows[rows]
 
 
 class Collection(NamedTuple):
