@@ -10,6 +10,9 @@ from topicsieve.arrays import Counts, Ints, membership, row_sums
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.tables.input_rows import document_ids, input_columns, join_results
 
+# A share has this many decimals. With more, small ones would be written with an exponent.
+_DECIMALS = 5
+
 
 def document_table(
     assignment: Assignment, *extra: pl.Series, subtopics: pl.DataFrame | None = None
@@ -21,6 +24,7 @@ def document_table(
     ``subtopics`` is the model's table, if at hand.
     """
     subtopics = assignment.subtopic_table if subtopics is None else subtopics
+    extra = (*_corrected(assignment), *extra)
     if assignment.source_rows is None:
         columns = _subtopic_columns(assignment.subtopics, subtopics)
         return _table(assignment, assignment.mentions, *columns, assignment.flags, *extra)
@@ -28,7 +32,13 @@ def document_table(
         pl.Series(assignment.source_rows), maintain_order=True
     )
     flag = pl.when(pl.col("flag").null_count() == 0).then(pl.first("flag"))
-    joined = by_document.agg(flag, *(pl.col(column.name).drop_nulls().first() for column in extra))
+    joined = by_document.agg(
+        flag,
+        *(
+            pl.any(name) if name == "corrected" else pl.col(name).drop_nulls().first()
+            for name in (column.name for column in extra)
+        ),
+    )
     whole = assignment.whole_documents()
     columns = _subtopic_columns(_subtopics_of_texts(assignment, whole.main), subtopics)
     mentions = membership(assignment.source_rows, len(assignment.given)) @ assignment.mentions
@@ -38,7 +48,9 @@ def document_table(
 def passage_table(assignment: Assignment) -> pl.DataFrame:
     """Return the results of `document_table` for each passage."""
     subtopics = _subtopic_columns(assignment.subtopics, assignment.subtopic_table)
-    return _table(assignment, assignment.mentions, *subtopics, assignment.flags)
+    return _table(
+        assignment, assignment.mentions, *subtopics, assignment.flags, *_corrected(assignment)
+    )
 
 
 def found_documents(assignment: Assignment, rows: Ints, *extra: pl.Series) -> pl.DataFrame:
@@ -50,11 +62,19 @@ def found_documents(assignment: Assignment, rows: Ints, *extra: pl.Series) -> pl
 
 def _table(assignment: Assignment, mentions: Counts, *extra: pl.Series) -> pl.DataFrame:
     names = list(assignment.model.get_feature_names_out())
-    shares = pl.from_numpy(assignment.shares.astype(np.float32), names, orient="row")
+    shares = pl.from_numpy(assignment.shares.round(_DECIMALS), names, orient="row")
     marks = (mentions > 0).astype(np.int8).toarray()
     mentioned = pl.from_numpy(marks, [f"mentions_{n}" for n in range(len(names))], orient="row")
+    file_rows = assignment.corpus.file_rows
+    extra += () if file_rows is None else (file_rows.alias("file_row"),)
     results = pl.DataFrame([*_topic_columns(assignment), *extra, *mentioned, *shares])
     return join_results(input_columns(assignment.corpus), results)
+
+
+def _corrected(assignment: Assignment) -> list[pl.Series]:
+    """Return the column that marks an analyst's corrections, if there are any."""
+    corrected = getattr(assignment, "corrected", np.zeros(0, bool))  # Only an edited one has it.
+    return [pl.Series("corrected", corrected)] if corrected.any() else []
 
 
 def _topic_columns(assignment: Assignment) -> pl.DataFrame:

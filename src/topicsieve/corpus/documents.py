@@ -56,6 +56,9 @@ class Corpus:
         The input's own columns in their order. It has none if there were none.
     source : Source or None
         What `Corpus.read` found: path, format, encoding, and the text and id columns.
+    file_rows : polars.Series of length n_documents, or None
+        Each document's row in its CSV file, worksheet or file of lines, as a spreadsheet numbers
+        it: from 1, with the header and blank rows counted. None for other input.
 
     Examples
     --------
@@ -90,6 +93,7 @@ class Corpus:
 
         self.kind: Kind
         self.source: Source | None = None
+        self.file_rows: pl.Series | None = None
         # False for a matrix that came without a vocabulary, whose columns have only a position.
         self.has_words = True
         # True for a pipeline's own output, whose words are not to be respelled.
@@ -264,7 +268,7 @@ class Corpus:
     def _from_files(cls, found: TableDocuments | tuple[list[Bags], Source]) -> Self:
         if isinstance(found, TableDocuments):
             corpus = cls(found.texts, ids=found.ids, columns=found.table, modalities=found.tags)
-            corpus.source = found.source
+            corpus.source, corpus.file_rows = found.source, found.file_rows
             return corpus
         blocks, source = found
         first, content = blocks[0], {}
@@ -368,6 +372,7 @@ class Corpus:
         vars(part).pop("texts", None)
         part.content = {name: _take(content, taken) for name, content in self.content.items()}
         part.given_ids = self.ids.gather(taken)
+        part.file_rows = None if self.file_rows is None else self.file_rows.gather(taken)
         part.table = self.table[taken] if self.table.width else self.table
         return part
 

@@ -1,7 +1,8 @@
 """A corpus as one Parquet file, as a folder of results and a `StoredCorpus` both keep it.
 
 The columns are ``id``, ``input/NAME`` for each of the input's own, ``text`` unless one of those
-holds the texts, and ``tokens/MODALITY`` with ``weights/MODALITY``. The metadata holds the rest.
+holds the texts, any ``file_row``, and ``tokens/MODALITY`` with ``weights/MODALITY``. The metadata
+holds the rest.
 """
 
 import json
@@ -43,6 +44,8 @@ def write_corpus(
             (c.name for c in columns if c.equals(corpus.texts, check_dtypes=True)), "text"
         )
         columns += [corpus.texts.alias("text")] if text_column == "text" else []
+    if corpus.file_rows is not None:
+        columns.append(corpus.file_rows.alias("file_row"))
     words: dict[str, list[str] | None] = dict.fromkeys(corpus.content)
     for name, tokens in corpus.content.items():
         if isinstance(tokens, Tokens) and with_tokens:
@@ -114,6 +117,7 @@ def _corpus(
 ) -> Corpus:
     require(tokens and kind in get_args(Kind), "no documents")
     corpus = Corpus.of_tokens(tokens, kind, ids=table["id"])
+    corpus.file_rows = table.get_column("file_row", default=None)
     if kind == "texts":
         texts = table.get_column(str(text_column))
         require(texts.dtype == pl.String, "its texts are damaged")

@@ -10,6 +10,8 @@ from topicsieve.errors import InputError, warn
 from topicsieve.readers.files import InputFile
 from topicsieve.readers.header import NUMBER_OR_DATE, Header, Row, find_header, take_head
 
+# The column in which a reader passes on each row's number, as a spreadsheet shows it.
+FILE_ROW = "topicsieve:file_row"
 _UNIT = re.compile(r"[-%$€£¥]|[(\[].{1,15}[)\]]")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?|gesamt|итого|合计|合計", re.IGNORECASE)
 
@@ -22,26 +24,31 @@ def read_grid(rows: Iterator[Row], file: InputFile) -> Iterator[pl.DataFrame]:
     if header.n_named > 1:
         body = _without_repeats(body, [row for n, row in head if n <= header.last_line], file)
     tables = _tables(_even_rows(body, header, file.name), header.names, file.options.block_rows)
-    yield from tidy_blocks(tables, file)
+    yield from tidy_blocks(tables, file, 1 + sum(line <= header.last_line for line, _ in head))
 
 
-def tidy_blocks(tables: Iterable[pl.DataFrame], file: InputFile) -> Iterator[pl.DataFrame]:
+def tidy_blocks(
+    tables: Iterable[pl.DataFrame], file: InputFile, first_row: int = 1
+) -> Iterator[pl.DataFrame]:
     """Yield the rows that hold documents, in batches of the file's ``size`` or all at once.
 
     Blank cells become null. Rows of units and of totals are dropped, and so are blank rows,
-    except between the rows of a single column, where they are empty documents.
+    except between the rows of a single column, where they are empty documents. The rows are first
+    numbered from ``first_row``, in a last column `FILE_ROW`.
     """
     size = file.options.size
     held, end, started = pl.DataFrame(), 0, False
     for table in tables:
         table = table.select(pl.when(pl.all().str.contains(r"\S")).then(pl.all()))
-        if table.width > 1:
-            table = table.filter(pl.any_horizontal(pl.all().is_not_null()))
+        is_wide, numbers = table.width > 1, first_row + pl.int_range(pl.len(), dtype=pl.Int64)
+        table, first_row = table.with_columns(numbers.alias(FILE_ROW)), first_row + len(table)
+        if is_wide:
+            table = table.filter(pl.any_horizontal(pl.exclude(FILE_ROW).is_not_null()))
         if not started and len(table):
             started, table = True, _without_units(table, file)
         if len(table):
             held = pl.concat([held, table]) if held.width else table
-            end = len(held) if held.width > 1 else _end_of_values(held.to_series())
+            end = len(held) if is_wide else _end_of_values(held.to_series())
         while size and end > size:
             yield held[:size]
             held, end = held[size:], end - size
@@ -57,7 +64,7 @@ def _tables(rows: Iterator[list[str]], names: list[str], size: int) -> Iterator[
 def _without_repeats(
     rows: Iterator[Row], header: list[list[str]], file: InputFile
 ) -> Iterator[Row]:
-    """Drop the header's rows where they come again, as in exports that were joined."""
+    """Blank the header's rows where they come again, as in exports that were joined."""
     # The first cell of a later part may have a byte-order mark before it, and so keep its quotes.
     firsts = {tuple(cells[1:]): cells[0] for cells in header if any(cells[1:])}
     repeats = []
@@ -65,6 +72,7 @@ def _without_repeats(
         first = firsts.get(tuple(cells[1:]))
         if first is not None and first == cells[0].strip('\ufeff"'):
             repeats.append(number)
+            yield number, []
         else:
             yield number, cells
     if repeats:
@@ -100,8 +108,8 @@ def _end_of_values(column: pl.Series) -> int:
 
 
 def _without_units(table: pl.DataFrame, file: InputFile) -> pl.DataFrame:
-    cells = [cell for cell in table.row(0) if cell]
-    if not 0 < len(cells) < table.width or not all(map(_UNIT.fullmatch, cells)):
+    cells = [cell for cell in table.row(0)[:-1] if cell]
+    if not 0 < len(cells) < table.width - 1 or not all(map(_UNIT.fullmatch, cells)):
         return table
     warn(f"The row of units below the header of {file.name} was left out.")
     file.left_out.append("a row of units")
@@ -109,7 +117,7 @@ def _without_units(table: pl.DataFrame, file: InputFile) -> pl.DataFrame:
 
 
 def _without_totals(table: pl.DataFrame, file: InputFile) -> pl.DataFrame:
-    label, *figures = [cell.strip() for cell in table.row(-1) if cell]
+    label, *figures = [cell.strip() for cell in table.row(-1)[:-1] if cell]
     if not (figures and _TOTAL.fullmatch(label) and all(map(NUMBER_OR_DATE.fullmatch, figures))):
         return table
     warn(f"The row of totals at the end of {file.name} was left out.")

@@ -17,6 +17,7 @@ from topicsieve.readers.columns import (
     unique_names,
     with_unique_names,
 )
+from topicsieve.readers.grid import FILE_ROW
 from topicsieve.readers.source import ReadOptions, Source, file_name
 
 _ADVICE = "Name one with text_column (--text-column)."
@@ -38,7 +39,7 @@ class TableDocuments(NamedTuple):
     """Documents from a table. Each member has a row for each document.
 
     ``texts`` holds strings or token lists, ``ids`` is None for row numbers, and ``tags`` has the
-    token lists of each further modality.
+    token lists of each further modality. ``file_rows`` is as in `Corpus`.
     """
 
     texts: pl.Series
@@ -46,6 +47,7 @@ class TableDocuments(NamedTuple):
     table: pl.DataFrame
     tags: dict[str, pl.Series]
     source: Source
+    file_rows: pl.Series | None
 
 
 def join_tables(tables: list[pl.DataFrame], name: str) -> pl.DataFrame:
@@ -84,6 +86,7 @@ def choose_columns(table: pl.DataFrame, source: Source, options: ReadOptions) ->
 
     A format that has a usual text column comes with it in ``source``.
     """
+    table = table.drop(FILE_ROW, strict=False)
     names, name = table.columns, file_name(source.path)
     if options.id_column is None:
         ids = find_id_column(table, name, "id_column (--id-column)")
@@ -105,7 +108,8 @@ def table_documents(
     table: pl.DataFrame, source: Source, options: ReadOptions, first_row: int = 0
 ) -> TableDocuments:
     """Return a table's documents, by the columns in ``source``."""
-    name = file_name(source.path)
+    name, file_rows = file_name(source.path), table.get_column(FILE_ROW, default=None)
+    table = table.drop(FILE_ROW, strict=False)
     questions = text_columns(table.columns, str(source.text_column), name)
     id_column = source.id_column and match_column(table.columns, source.id_column)
     if source.format not in ("parquet", "folder", "mallet"):
@@ -121,6 +125,8 @@ def table_documents(
     if len(questions) > 1:
         table = _one_row_per_answer(table, questions, answers, first_row)
         texts = table[:, -1]
+        if file_rows is not None:
+            file_rows = file_rows.gather(pl.int_range(len(table), eager=True) // len(questions))
         if id_column:
             number = pl.int_range(pl.len()) % len(questions) + 1
             ids = table.select(pl.format("{}/{}", pl.lit(table[id_column]), number)).to_series()
@@ -128,7 +134,7 @@ def table_documents(
         modality: split_tags(table[find_column(table.columns, modality, name)], separators)
         for modality, separators in _tag_separators(options).items()
     }
-    return TableDocuments(texts, ids, table, tags, source)
+    return TableDocuments(texts, ids, table, tags, source, file_rows)
 
 
 def text_columns(names: list[str], wanted: str, source: str) -> list[list[str]]:
@@ -137,6 +143,7 @@ def text_columns(names: list[str], wanted: str, source: str) -> list[list[str]]:
     >>> text_columns(["a", "b", "C++"], "a+b|c++", "t.csv")
     [['a', 'b'], ['C++']]
     """
+    names = [name for name in names if name != FILE_ROW]
     if found := match_column(names, wanted):
         return [[found]]
     # A name may itself hold a sign, so the longest name that ends before one is taken.

@@ -10,6 +10,7 @@ import polars as pl
 from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError, warn
+from topicsieve.readers.columns import unique_names
 from topicsieve.tables.quoting import excerpt, id_alias, masked_start
 
 _LONGEST_ID = 64  # In characters. A first column with longer cells is not taken for ids.
@@ -17,11 +18,19 @@ _BEGINNING = 130  # Characters shown of a document: about two lines of a termina
 
 
 def input_columns(corpus: Corpus) -> pl.DataFrame:
-    """Return the input's own columns or, if it had none, the ids and texts."""
-    if corpus.table.width:
-        return corpus.table
-    texts = [] if corpus.texts is None else [corpus.texts.alias("text")]
-    return pl.DataFrame([corpus.ids.alias("id"), *texts])
+    """Return the input's own columns or, if it had none, the ids and texts.
+
+    Ids that are in none of the columns come first, unless they only number the rows.
+    """
+    table, ids = corpus.table, corpus.ids
+    if not table.width:
+        texts = [] if corpus.texts is None else [corpus.texts.alias("text")]
+        return pl.DataFrame([ids.alias("id"), *texts])
+    numbers = corpus.first_row + pl.int_range(len(ids), eager=True)
+    if any(ids.equals(column, check_dtypes=True) for column in (numbers, *table)):
+        return table
+    name = unique_names([*table.columns, "document_id" if "id" in table else "id"])[-1]
+    return pl.DataFrame([ids.alias(name), *table])
 
 
 def document_ids(corpus: Corpus) -> pl.Series:
