@@ -153,7 +153,11 @@ def test_errors_agree_with_statsmodels_and_with_the_definition_of_cr2():
     for rows in (clusters == n for n in range(5)):
         values, vectors = np.linalg.eigh(rest[np.ix_(rows, rows)])
         scores.append(parts[rows] @ (vectors / np.sqrt(values)) @ vectors.T @ rest[rows])
-    gram = np.inner(scores, scores)
+    y = y + 0.03 * clusters[:, None] ** 2
+    residuals, together = (rest @ y).ravel(), (clusters[:, None] == clusters) - np.eye(N)
+    rho = residuals @ together @ residuals / together.sum() / residuals.var()
+    assert 0.1 < rho < 1
+    gram = scores @ (np.eye(N) + rho * together) @ np.transpose(scores)
     ours = Regression(x, y, np.ones(N), clusters).estimates(np.eye(3))
     assert ours.std_error[0, 1] == pytest.approx(np.linalg.norm(scores @ y))
     assert ours.df[0, 1] == pytest.approx(np.trace(gram) ** 2 / np.sum(gram**2))

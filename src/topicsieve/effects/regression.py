@@ -1,7 +1,8 @@
 """Linear regressions of many topics on one design, with errors that hold for few clusters.
 
 statsmodels fits them. Its own clustered errors (CR1) are far too small where clusters are few or
-unequal, so the sandwich is Bell and McCaffrey's (CR2), with Satterthwaite's degrees of freedom.
+unequal, so the sandwich is Bell and McCaffrey's (CR2), with the degrees of freedom of Imbens and
+Kolesár.
 """
 
 from typing import Any, NamedTuple
@@ -37,11 +38,11 @@ class _Moments(NamedTuple):
 
 
 class _Calibration(NamedTuple):
-    """What the design alone says of a contrast, if errors were independent and of variance 1."""
+    """What the design alone says of a contrast, for errors of variance 1."""
 
     scale: Any  # The factor that makes the sandwich unbiased.
     df: Any
-    variance: Any
+    variance: Any  # If the errors were independent.
     skew: Any  # Of the documents' parts in the estimate: the sum of cubes over that of squares.
     documents: Any  # How many effectively share in the variance.
     pairs: Any  # The design effect, if the documents of a cluster agreed fully.
@@ -105,17 +106,18 @@ class Regression:
         contrasts : ndarray of shape (n_contrasts, n_terms)
         """
         directions = linalg.solve_triangular(self._triangle, contrasts.T, trans="T").T
-        design = _Calibration(*np.array([self._calibration(one) for one in directions]).T)
         topic = _Moments(*self._moments[:, :, None])
+        rho = float(np.nan_to_num(topic.agreement).mean())
+        design = _Calibration(*np.array([self._calibration(one, rho) for one in directions]).T)
         estimate = self._coefficients @ directions.T
         clustered, unclustered = np.sum(directions @ self._meats * directions, axis=3).swapaxes(
             0, 1
         )
-        sandwich = np.where(topic.variance > 0, design.scale * np.maximum(clustered, 0), np.nan)
+        sandwich = np.where(topic.variance * design.scale > 0, np.maximum(clustered, 0), np.nan)
         # Where a few documents decide the sandwich, it is raised towards that of equal errors.
         deciding = design.documents / topic.kurtosis
         shortfall = np.maximum(topic.variance * design.variance - unclustered, 0)
-        variance = sandwich + shortfall / (1 + deciding)
+        variance = design.scale * sandwich + shortfall / (1 + deciding)
         slope = topic.slope * design.skew * (1 + topic.agreement * (design.pairs - 1))
         t = special.stdtrit(design.df, 0.975)
         centre, half = estimate + t**2 * slope / 2, t * np.sqrt(variance + (t * slope) ** 2 / 4)
@@ -137,28 +139,31 @@ class Regression:
             agreement=np.clip(products / max(sizes @ (sizes - 1.0), 1) / (variance + 1e-300), 0, 1),
         )
 
-    def _calibration(self, direction: Floats) -> _Calibration:
+    def _calibration(self, direction: Floats, rho: float) -> _Calibration:
+        """Work out a contrast, if errors within a cluster had the correlation ``rho``."""
         if direction @ self._within_one @ direction > _TINY * direction @ direction:
             return _Calibration(*[np.nan] * len(_Calibration._fields))
         basis, weights, by_cluster = self._basis, self._weights, self._by_cluster
         parts, adjusted = np.sqrt(weights) * (basis @ direction), self._adjusted @ direction
         # The covariance of the clusters' scores is diag(own) + factors @ core @ factors.T.
-        own = by_cluster @ (weights * adjusted**2)
-        loads = basis * adjusted[:, None]
-        factors = np.hstack([by_cluster @ loads, by_cluster @ (loads * weights[:, None])])
-        eye = np.eye(len(direction))
-        core = np.block([[basis.T @ (basis * weights[:, None]), -eye], [-eye, 0 * eye]])
+        loads, roots = basis * adjusted[:, None], np.sqrt(weights)
+        sums, totals = by_cluster @ (roots * adjusted), by_cluster @ (basis * roots[:, None])
+        own = (1 - rho) * (by_cluster @ (weights * adjusted**2)) + rho * sums**2
+        cross = (1 - rho) * (by_cluster @ (loads * weights[:, None])) + rho * sums[:, None] * totals
+        inner = (1 - rho) * basis.T @ (basis * weights[:, None]) + rho * totals.T @ totals
+        factors, eye = np.hstack([by_cluster @ loads, cross]), np.eye(len(direction))
+        core = np.block([[inner, -eye], [-eye, 0 * eye]])
         diagonal, product = np.sum(factors @ core * factors, axis=1), core @ (factors.T @ factors)
         trace = own.sum() + diagonal.sum()
         square = own @ own + 2 * own @ diagonal + np.sum(product * product.T)
-        variance = parts @ parts
+        variance, in_clusters = parts @ parts, np.sum((by_cluster @ parts) ** 2)
         return _Calibration(
-            scale=variance / trace,
+            scale=((1 - rho) * variance + rho * in_clusters) / trace,
             df=trace**2 / square,
             variance=variance,
             skew=np.sum(parts**3) / variance,
             documents=variance**2 / np.sum(parts**4),
-            pairs=np.sum((by_cluster @ parts) ** 2) / variance,
+            pairs=in_clusters / variance,
         )
 
 
