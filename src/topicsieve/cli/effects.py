@@ -32,6 +32,9 @@ def effects(
         str | None, option("NAME", "Documents that share its value are not independent.")
     ] = None,
     weight_column: Annotated[str | None, option("NAME", "Survey weights.")] = None,
+    date_format: Annotated[
+        str | None, option("FORMAT", 'Such as "%d/%m/%Y", where dates are ambiguous.')
+    ] = None,
     basis: Annotated[
         str | None, option("NAME", "share, main or mention. [default: share, where there is one]")
     ] = None,
@@ -69,6 +72,7 @@ def effects(
                 formula,
                 cluster_column=cluster_column,
                 weight_column=weight_column,
+                date_format=date_format,
                 level=level,
                 basis=basis,
             )
