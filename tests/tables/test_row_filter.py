@@ -63,3 +63,8 @@ def test_only_a_value_that_no_batch_has_is_doubted():
     with pytest.warns(ts.TopicSieveWarning, match='no value "fax"') as caught:
         kept = list(select_in_batches([corpus[:2], corpus[2:3], corpus[3:]], "channel=chat|fax|"))
     assert (len(caught), list(map(len, kept))) == (1, [2, 1])
+
+
+def test_default_ids_stay_the_row_numbers_of_the_whole_file():
+    chosen = select_rows(ts.Corpus(ROWS.drop("ticket", "opened", "cost")), "stars>1")
+    assert chosen.ids.to_list() == ["1", "2"]

@@ -1,41 +1,64 @@
 """``topicsieve apply``."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from topicsieve.cli.options import Inputs, Model, ReadOptions, option
+from topicsieve.cli.findings import say_findings
+from topicsieve.cli.fit import ReportOptions
+from topicsieve.cli.options import Force, Inputs, Model, ReadOptions, option
+from topicsieve.cli.results_folder import reserved
 from topicsieve.cli.scale import OutOfCore, ScaleOptions, stored
-from topicsieve.cli.summaries import say_flags, say_passages, say_read, short_list
+from topicsieve.cli.summaries import (
+    say_dates,
+    say_flags,
+    say_passages,
+    say_read,
+    say_written,
+    short_list,
+)
 from topicsieve.cli.terminal import say, show_table, working
-from topicsieve.errors import InputError
+from topicsieve.errors import InputError, warn
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from topicsieve import Corpus
     from topicsieve.novelty.news import News
 
 _UNKNOWN_WORDS_SHOWN = 12
+_FULL_RESULTS = "the full results: give --out a folder"
 
 
 def apply(
     model: Model,
     inputs: Inputs,
     out: Annotated[
-        Path, option("FILE", "The table to write: .csv .tsv .xlsx .parquet .jsonl", "--out", "-o")
+        Path,
+        option(
+            "PATH",
+            "A folder, or one table: .csv .tsv .xlsx .parquet .jsonl",
+            "--out",
+            "-o",
+        ),
     ],
     read_options: ReadOptions,
+    report_options: ReportOptions,
     out_of_core: OutOfCore = None,
     encoder: Annotated[
         str | None,
         option("NAME", 'A classifier\'s encoder, if this machine lacks it: "auto" downloads it.'),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Give new documents a saved model's topics or labels.
 
-    Also says which documents fit no topic, which words are unknown, and what new themes there are.
+    Also says which topics changed since the fit, what new themes there are, and which documents fit
+    no topic. A folder gets all that fit writes, by the same columns.
     """
     with working("Reading"):
         from topicsieve.analysis.folder import model_path, open_model, prepare_export
@@ -50,9 +73,31 @@ def apply(
             loaded.open_encoder(encoder)
         in_batches = ScaleOptions(out_of_core).in_batches(inputs, possible=True)
         is_classifier = isinstance(loaded, ClassTopicModel)
-        columns = LABELLED_COLUMNS if is_classifier else ASSIGNED_COLUMNS
-        prepare_export(out, columns, [*inputs, model_path(model)], [model_path(model).parent])
-        first, rest = _start_reading(read_options, inputs, model_path(model), in_batches=in_batches)
+        # A name such as 2025.10 has no suffix in the usual sense.
+        to_folder = not is_classifier and (out.is_dir() or not out.suffix[1:2].isalpha())
+        if to_folder and out.resolve() == model_path(model).parent.resolve():
+            raise InputError(
+                f"{out} holds the fitted results, which would be lost; name another folder or, "
+                "for one table, end its name in .csv."
+            )
+        if not to_folder:
+            if report_options != ReportOptions():
+                raise InputError("Only a report on topics compares columns; give --out a folder.")
+            columns = LABELLED_COLUMNS if is_classifier else ASSIGNED_COLUMNS
+            prepare_export(out, columns, [*inputs, model_path(model)], [model_path(model).parent])
+        read = partial(
+            _start_reading, read_options, inputs, model_path(model), in_batches=in_batches
+        )
+        first, rest = read()
+    if to_folder:
+        options = _report_options(model_path(model), first, report_options)
+        with reserved(out, inputs, force=True):
+            if in_batches:
+                _report_in_batches(loaded, inputs, read, out, options, force=force)
+            else:
+                _report(loaded, first, out, options, force=force)
+        say_written(out)
+        return
     if is_classifier:
         _label(loaded, first, rest, out)
     elif in_batches:
@@ -89,6 +134,67 @@ def _can_be_reread(name: str) -> bool:
     return name != "-" and not Path(name).is_fifo()
 
 
+def _report_options(model: Path, first: "Corpus", given: ReportOptions) -> dict[str, Any]:
+    """Return the arguments of `Analysis`: those given, and for the others those of the fit."""
+    from topicsieve.analysis.folder import MODEL, STATE, read_state
+    from topicsieve.text.masking import mask
+
+    options = {name: value for name, value in given.options().items() if value}
+    if model.name == MODEL and (model.parent / STATE).is_file():
+        fitted, settings, *_ = read_state(model.parent)
+        options = settings._replace(**options).carried_to(first.table) | options
+        if (where := fitted.source and fitted.source.where) and not (
+            first.source and first.source.where
+        ):
+            warn(f'The fit had --where "{mask(where)}", and is now compared with all rows.')
+    return options | {"compare_with_fit": True}
+
+
+def _report(
+    model: Any, corpus: "Corpus", out: Path, options: dict[str, Any], *, force: bool
+) -> None:
+    from topicsieve import Analysis
+
+    with working("Writing the results"):
+        analysis = Analysis(model, corpus, **options)
+        analysis.save(out, force=force)
+    say_read(corpus)
+    say_passages(model, len(analysis.corpus))
+    say_dates(analysis.breakdown)
+    _show_sizes(analysis.topics().rename({"main_share": "now"}))
+    say_flags(analysis.flags, len(analysis.corpus))
+    say_findings(analysis.findings(), rest_in="findings.csv")
+
+
+def _report_in_batches(
+    model: Any,
+    inputs: list[str],
+    read: Callable[[], tuple["Corpus", Iterator["Corpus"]]],
+    out: Path,
+    options: dict[str, Any],
+    *,
+    force: bool,
+) -> None:
+    from topicsieve import LargeAnalysis
+
+    def batches() -> Iterator["Corpus"]:
+        first, rest = read()
+        return chain([first], rest)
+
+    if not all(map(_can_be_reread, inputs)):
+        raise InputError("A report in batches reads its input twice; name files, or --in-memory.")
+    with working("Writing the results"):
+        analysis = LargeAnalysis(batches, **options)
+        topics = analysis.save(model, out, force=force)
+    say_read(analysis.sample, analysis.census.n_rows)
+    say_dates(analysis.breakdown)
+    _show_sizes(topics.rename({"main_share": "now"}))
+    say_flags(analysis.census.flags, len(analysis.census.main))
+    say_findings(analysis.findings, rest_in="findings.csv")
+    if len(analysis.sample) < analysis.census.n_rows:
+        say("A report in batches does not look for new themes. For those, give --out a table.")
+
+
 def _assign(model: Any, corpus: "Corpus", out: Path) -> None:
     from topicsieve import Analysis
     from topicsieve.tables.export import write_table
@@ -99,10 +205,11 @@ def _assign(model: Any, corpus: "Corpus", out: Path) -> None:
         write_table(news.documents, out)
     say_read(corpus)
     say_passages(model, len(analysis.corpus))
-    _show_sizes(news)
+    _show_sizes(news.topics)
     counted = news.documents if model.passage_length_ is None else analysis.passages()
     _show_rare(model, counted.get_column("subtopic", default=None))
     say_flags(analysis.flags, len(analysis.corpus))
+    say_findings(news.changes, rest_in=_FULL_RESULTS)
     _show_news(news, "New themes, marked in the column new_theme:")
 
 
@@ -114,9 +221,10 @@ def _assign_in_batches(model: Any, batches: Iterable["Corpus"], out: Path) -> No
         news = analysis.apply(model, out)
     say_read(analysis.sample, analysis.census.n_rows)
     say_passages(model, len(analysis.census.main))
-    _show_sizes(news)
+    _show_sizes(news.topics)
     _show_rare(model, analysis.census.subtopics)
     say_flags(analysis.census.flags, len(analysis.census.main))
+    say_findings(news.changes, rest_in=_FULL_RESULTS)
     say(f"In a random sample of {len(analysis.sample):,} documents:")
     _show_news(news, "New themes:")
 
@@ -134,10 +242,10 @@ def _label(model: Any, first: "Corpus", rest: Iterable["Corpus"], out: Path) -> 
     say(f"{unknown_share:.1%} of the words are unknown.")
 
 
-def _show_sizes(news: "News") -> None:
+def _show_sizes(topics: "pl.DataFrame") -> None:
     import polars as pl
 
-    from topicsieve.report.rendering import percent
+    from topicsieve.tables.quoting import percent
 
     def rows(table: pl.DataFrame, *columns: str) -> list[tuple[Any, ...]]:
         ordered = table.sort("documents", descending=True, maintain_order=True)
@@ -145,9 +253,9 @@ def _show_sizes(news: "News") -> None:
         return ordered.with_columns(shown).select(columns).rows()
 
     sizes, headings = ("documents", "now", "in_fit"), ("documents", "now", "in the fit")
-    show_table(("topic", *headings, "name"), rows(news.topics, "topic", *sizes, "name"))
-    if "category" in news.topics:
-        members = news.topics.drop_nulls("category").group_by("category", maintain_order=True)
+    show_table(("topic", *headings, "name"), rows(topics, "topic", *sizes, "name"))
+    if "category" in topics:
+        members = topics.drop_nulls("category").group_by("category", maintain_order=True)
         show_table((*headings, "category"), rows(members.agg(pl.sum(*sizes)), *sizes, "category"))
 
 
@@ -156,8 +264,7 @@ def _show_rare(model: Any, subtopics: Any) -> None:
     import numpy as np
 
     from topicsieve.assignment.assignment import subtopic_table
-    from topicsieve.report.rendering import percent
-    from topicsieve.tables.quoting import mask_list
+    from topicsieve.tables.quoting import mask_list, percent
 
     if (table := subtopic_table(model)) is None:
         return

@@ -47,9 +47,8 @@ def _repeats() -> pl.Expr:
     )
     in_its_burst = kind.is_in(["burst", "rising"]) & since.is_between(start, end.fill_null(since))
     mirrored = (kind == "below") & (kind == "above").any().over("item", "column")
-    by_main = (
-        (pl.col("basis") == "main").any().over("topic", "subtopic", "question", "column", "group")
-    )
+    asked = pl.col("question").replace("burst", "trend")
+    by_main = (pl.col("basis") == "main").any().over("topic", "subtopic", asked, "column", "group")
     echo = (~is_main & (same | in_its_burst.fill_null(False))) | mirrored
     return echo | ((pl.col("basis") == "mention") & by_main)
 

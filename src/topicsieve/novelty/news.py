@@ -77,7 +77,7 @@ def find_news(
     )
     return News(
         documents=document_table(assignment, theme_names),
-        topics=with_changes(compare_sizes(model, totals.sizes), assignment, changes),
+        topics=with_changes(_sizes(model, totals.sizes), assignment, changes),
         themes=themes,
         unknown_share=float(occurrences[terms.columns < 0].sum() / max(occurrences.sum(), 1)),
         unknown_words=mask_columns(unknown, "word"),
@@ -91,7 +91,7 @@ def named_new_themes(assignment: Assignment) -> tuple[pl.DataFrame, pl.Series]:
     return themes, pl.Series("new_theme", [*themes["name"], None], pl.String).gather(members)
 
 
-def compare_sizes(model: TopicEstimator, sizes: Ints) -> pl.DataFrame:
+def _sizes(model: TopicEstimator, sizes: Ints) -> pl.DataFrame:
     """Return the topics' shares of some documents."""
     return (
         mask_columns(model.topics(), "name", "category")
@@ -99,6 +99,5 @@ def compare_sizes(model: TopicEstimator, sizes: Ints) -> pl.DataFrame:
         .with_columns(
             documents=sizes,
             now=sizes / max(sizes.sum(), 1),
-            in_fit=model.topic_documents_ / max(model.topic_documents_.sum(), 1),
         )
     )
