@@ -78,7 +78,8 @@ class EditedAssignment(Assignment):
             return super().clauses
         rows, _, former = self.held
         taken = pl.DataFrame({"row": rows, "topic": former}).filter(former != self.main[rows])
-        return super().clauses.join(taken, ["row", "topic"], "anti", maintain_order="left")
+        clauses = super().clauses.filter(~pl.col("row").is_in(rows[self.main[rows] < 0].tolist()))
+        return clauses.join(taken, ["row", "topic"], "anti", maintain_order="left")
 
     @cached_property
     def flags(self) -> pl.Series:

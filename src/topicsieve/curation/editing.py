@@ -1,7 +1,7 @@
 """Making edits take effect on documents, with as little inference as each allows.
 
 An edit starts from the shares that the documents already have. So a rename infers nothing, a merge
-or a drop infers the subtopics of the documents that it touches, and a split infers all once.
+or a drop infers the subtopics of the documents that it touches, and any other infers all once.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -55,7 +55,9 @@ class Draft:
         self.steps += steps
         now, edits = self.now, [*self.start.model.edits_, *self.steps]
         counts, theta, group = _counts_for(now, edits), now.theta, EditGroup("", list(steps))
-        if not group.only_labels:
+        if any(step.supersedes for step in steps):
+            theta = _inferred(now, edits, counts)
+        elif not group.only_labels:
             parts = _in_parts(now, edits, counts, theta)
             theta = np.concatenate([group.shares(shares, part) for part, shares in parts])
         self.now = _assigned(now, edits, counts, theta, corrections_of(now))
@@ -94,12 +96,11 @@ def undone(assignment: Assignment) -> Assignment:
     """Return the same documents under the model as it was before its last edit."""
     if not assignment.model.edits_:
         raise InputError("There is nothing to undo: the model is as it was fitted.")
-    base, (*edits, last) = assignment.model.unedited, assignment.model.edits_
+    *edits, last = assignment.model.edits_
     corrections = tuple(one for one in corrections_of(assignment) if one.edit < len(edits))
     counts, theta = _counts_for(assignment, edits), assignment.theta
     if not last.only_labels:
-        parts = EditInput.in_chunks(base, edits, counts)
-        theta = np.concatenate([part.edited_shares(edits) for part in parts])
+        theta = _inferred(assignment, edits, counts)
     after = _assigned(assignment, edits, counts, theta, corrections)
     return _finished(after, assignment, only_labels=last.only_labels)
 
@@ -151,6 +152,12 @@ def _assigned(
     model = CuratedModel.of(base, edits, counts, theta) if edits else base
     given = _fields(like, model=model, all_counts=counts, theta=theta)
     return EditedAssignment(**given, corrections=corrections)
+
+
+def _inferred(assignment: Assignment, edits: Sequence[Edit], counts: Counts) -> Floats:
+    """Return theta from the start, for a change that cannot be made to the present shares."""
+    parts = EditInput.in_chunks(assignment.model.unedited, edits, counts)
+    return np.concatenate([part.edited_shares(edits) for part in parts])
 
 
 def _in_parts(

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import chain, count
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -105,7 +105,10 @@ class EditInput:
         theta = self.inner_shares
         if isinstance(self.base, TopicModel):
             theta = (membership(self.base.inner_.topic) @ theta.T).T
-        return reduce(lambda shares, edit: edit.shares(shares, self), edits, theta)
+        steps = list(single_steps(edits))
+        superseded = [step for step in steps if step.supersedes][:-1]
+        steps = [step for step in steps if step not in superseded]
+        return reduce(lambda shares, step: step.shares(shares, self), steps, theta)
 
     def subtopics(self, main: Ints, pairs: Sequence[tuple[int, int | None]]) -> Ints:
         """Return each document's subtopic within its ``main`` topic, or -1.
@@ -144,6 +147,8 @@ class Edit(Storable):
 
     note: str
 
+    # Whether it is learned from all that the earlier ones of its kind were, and so replaces them.
+    supersedes: ClassVar[bool] = False
     _takes_settings = True
 
     _schema = Schema("", arguments=("note",))

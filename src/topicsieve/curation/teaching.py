@@ -17,21 +17,25 @@ from topicsieve.arrays import Counts, Floats, Ints, unit_length, weighted_rows, 
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.codes import word_vectors
 from topicsieve.curation.corrections import corrections_of
-from topicsieve.curation.edits import Edit, EditInput, Topics
+from topicsieve.curation.edits import Edit, EditInput, Topics, single_steps
 from topicsieve.kernels.threads import one_blas_thread
+from topicsieve.models.topic_model import TopicModel
 from topicsieve.storage.checks import require_array
 from topicsieve.tables.profiles import inverse_frequencies
 
-# The prior variances of the four kinds of feature. Larger ones learn faster from many corrections,
-# and let a few stray ones move more of the other documents.
-_BY_WORDS, _BY_INNER_TOPICS, _BY_TOPICS, _BY_MEANING = 1.5, 6.0, 0.6, 1.5
+# The prior variances of the weights of words, of inner topics (or, in a model without any, of its
+# topics) and of meaning. Larger ones learn faster, and let stray corrections move more documents.
+_BY_WORDS, _BY_INNER_TOPICS, _BY_TOPICS, _BY_MEANING = 4.0, 9.0, 1.5, 1.5
+# At this many corrections the broad features, all but the words, have half their variance.
+# A few corrections are mostly of the exceptions, and so should move only what reads like them.
+_FEW = 40
 # Added to every share before its logarithm is taken. It is how far the model's word is doubted.
-_FLOOR = 0.02
+_FLOOR = 0.01
 _LEAST_SHARE = 0.02  # Smaller shares are no feature, which keeps the features sparse.
 _ITERATIONS = 50
 _CANDIDATES = 3000  # The sample from which documents are proposed. Time grows with its square.
 _NOISE = 1.5  # The variance of one answer. Larger values ask more often about the same subject.
-_LEAST_DOUBT = 0.2  # The weight of a document that the model is sure of; a tie adds 1.
+_LEAST_DOUBT = 0.4  # The weight of a document that the model is sure of; a tie adds 1.
 
 
 @dataclass(eq=False)
@@ -50,13 +54,15 @@ class Teach(Edit):
     columns: Ints
     weights: Floats
 
+    supersedes = True
     _schema = Edit._schema.extend("teach_edit", arguments=("idf", "columns", "weights"))
 
     def topics(self, before: Topics) -> Topics:
         return before
 
     def shares(self, theta: Floats, documents: EditInput) -> Floats:
-        shifts = _features(theta, documents, self.idf)[:, self.columns] @ self.weights
+        features = sparse.hstack(_features(documents, self.idf), "csr", np.float32)
+        shifts = features[:, self.columns] @ self.weights
         total = np.float32(1 + _FLOOR * theta.shape[1])
         # The floor is taken off again, so that no shift means no change.
         shifted = np.maximum(total * softmax(np.log(theta + _FLOOR) + shifts, axis=1) - _FLOOR, 0)
@@ -79,12 +85,13 @@ def learn(assignment: Assignment, topics: Mapping[int, int], note: str) -> Teach
     earlier = {one.row: int(assignment.main[one.row]) for one in corrections_of(assignment)}
     rows, right = np.array(sorted((earlier | dict(topics)).items())).T
     documents = EditInput.of(model.unedited, model.edits_, assignment.all_counts[rows])
-    theta = documents.edited_shares(model.edits_)
+    theta = documents.edited_shares([s for s in single_steps(model.edits_) if not s.supersedes])
     useful = (right >= 0) & theta.any(axis=1)
-    features = _features(theta, documents, idf)[useful]
+    features, scales = _scaled_features(documents, idf, len(rows) / (len(rows) + _FEW))
+    features = features[useful]
     columns = np.unique(features.indices).astype(np.int64)
     weights = _fit(features[:, columns], np.log(theta[useful] + _FLOOR), right[useful])
-    return Teach(note, idf, columns, weights)
+    return Teach(note, idf, columns, weights * scales[columns, None])
 
 
 def worth_checking(assignment: Assignment, n_documents: int) -> Ints:
@@ -103,7 +110,7 @@ def worth_checking(assignment: Assignment, n_documents: int) -> Ints:
         return np.sort(unchecked[:n_documents])
     theta = assignment.theta[rows]
     documents = EditInput.of(model.unedited, model.edits_, assignment.all_counts[rows])
-    features = _features(theta, documents, inverse_frequencies(assignment.counts))
+    features, _ = _scaled_features(documents, inverse_frequencies(assignment.counts), 1)
     second, first = np.sort(np.pad(theta, ((0, 0), (1, 0))), axis=1)[:, -2:].T
     with one_blas_thread():
         order = _by_variance_reduction(
@@ -112,23 +119,28 @@ def worth_checking(assignment: Assignment, n_documents: int) -> Ints:
     return rows[order]
 
 
-def _features(theta: Floats, documents: EditInput, idf: Floats) -> Counts:
-    """Describe documents by their words, inner topics, topics and, if there was a teacher, meaning.
+def _features(documents: EditInput, idf: Floats) -> list[Counts]:
+    """Describe documents by their words, their inner topics and, if a teacher gave it, meaning.
 
-    Each block has unit length, times the root of its prior variance. They are all sparse, since a
-    dense product would depend on the batch.
+    Each block's rows have unit length. All are sparse: a dense product would depend on the batch.
     """
     inner, content = documents.inner_shares, documents.content
-    blocks = [
-        (_BY_WORDS, weighted_rows(content, idf)),
-        (_BY_INNER_TOPICS, sparse.csr_matrix(np.where(inner > _LEAST_SHARE, inner, 0)).sqrt()),
-        (_BY_TOPICS, sparse.csr_matrix(np.where(theta > _LEAST_SHARE, theta, 0))),
-    ]
+    roots = sparse.csr_matrix(np.where(inner > _LEAST_SHARE, inner, 0)).sqrt()
+    blocks = [weighted_rows(content, idf), unit_length(roots)]
     if (vectors := word_vectors(documents.base)) is not None:
         logs = with_values(content, np.log1p(content.data))
-        blocks.append((_BY_MEANING, sparse.csr_matrix(logs @ vectors)))
-    scaled = [unit_length(block) * variance**0.5 for variance, block in blocks]
-    return sparse.hstack(scaled, "csr", np.float32)
+        blocks.append(unit_length(sparse.csr_matrix(logs @ vectors)))
+    return blocks
+
+
+def _scaled_features(documents: EditInput, idf: Floats, breadth: float) -> tuple[Counts, Floats]:
+    """Return the features times their prior deviations, and those. ``breadth`` is at most 1."""
+    blocks = _features(documents, idf)
+    by_groups = _BY_INNER_TOPICS if isinstance(documents.base, TopicModel) else _BY_TOPICS
+    variances = [_BY_WORDS, breadth * by_groups, breadth * _BY_MEANING][: len(blocks)]
+    scales = np.repeat(np.sqrt(variances), [block.shape[1] for block in blocks]).astype(np.float32)
+    features = sparse.hstack(blocks, "csr", np.float32)
+    return with_values(features, features.data * scales[features.indices]), scales
 
 
 def _fit(features: Counts, offsets: Floats, right: Ints) -> Floats:

@@ -119,7 +119,11 @@ def read_cells(path: Path) -> dict[str, list[list[str]]]:
         file = InputFile(path, ReadOptions(), sandbox)
         if detect_format(file) == "excel":
             return workbook_cells(file)
-        file.report_guess()
+        if file.guessed:
+            warn(
+                f"{file.name} is not Unicode, so it was read as {file.encoding}, which is a guess. "
+                "If letters come out wrong, save it as xlsx or as CSV UTF-8."
+            )
         return {"": [cells for _, cells in delimited_rows(file)]}
 
 
