@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from topicsieve.cli.name_options import NameOptions
 from topicsieve.cli.options import Export, Model, ResultsFolder, option
 from topicsieve.cli.results_folder import (
     FOUND_COLUMNS,
@@ -121,11 +122,20 @@ def codebook(
 
 def rename(
     results: ResultsFolder,
-    topic: Topic,
-    name: Annotated[str, Argument(metavar="NAME", help="The new name.")],
+    name_options: NameOptions,
+    topic: Annotated[
+        str | None, Argument(metavar="TOPIC", help="A topic's number, or its name.")
+    ] = None,
+    name: Annotated[str | None, Argument(metavar="NAME", help="The new name.")] = None,
 ) -> None:
-    """Give a topic a name of your own."""
-    _edit(results, lambda analysis: analysis.rename(topic, name))
+    """Give a topic a name of your own, or have a language model name them all."""
+    name_options.check()
+    if name_options.name_with is not None and topic is None:
+        _edit(results, name_options.renamed)
+    elif name_options.name_with is None and topic is not None and name is not None:
+        _edit(results, lambda analysis: analysis.rename(topic, name))
+    else:
+        raise InputError("Give either a TOPIC and its new NAME, or --name-with URL.")
 
 
 def merge(
