@@ -64,7 +64,7 @@ def test_any_query_runs_or_is_refused(text):
 
 @pytest.mark.parametrize("query", ["(" * 500 + "a" + ")" * 500, "NOT " * 500 + "a", "a " * 9000, 5])
 def test_a_query_past_the_limits_is_refused(query):
-    with pytest.raises(ts.InputError, match="more than|may have|must be text"):
+    with pytest.raises(ts.InputError, match=r"more than|may have|must be text"):
         Query(query, pipeline())
 
 

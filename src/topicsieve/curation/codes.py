@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -13,11 +13,13 @@ from topicsieve.arrays import Bools, Counts, Floats, Ints, row_sums
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.curation.edits import Edit, EditInput, TopicLabel, Topics, queries_of, single_steps
-from topicsieve.errors import InputError
+from topicsieve.engine.inference import main_topics
+from topicsieve.errors import InputError, warn
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
+from topicsieve.search.evidence import Documents, Evidence, Words
 from topicsieve.search.grammar import parse, trimmed
-from topicsieve.search.learning import Evidence, learn_selector
+from topicsieve.search.learning import learn_selector
 from topicsieve.search.query import Query
 from topicsieve.search.selector import Selector
 from topicsieve.storage.checks import require
@@ -25,6 +27,7 @@ from topicsieve.storage.schema import Schema, Storable
 from topicsieve.tables.input_rows import document_ids, find_rows
 from topicsieve.tables.quoting import id_alias
 
+_DESCRIPTION_WORDS = 60  # The most that are sought, each by a pass over the texts.
 _LISTED = 10  # The most words or examples that the note of a code lists.
 
 
@@ -40,10 +43,11 @@ class Code(Storable):
     description : str, optional
         A sentence that says what the subject is. Beside a rule alone, it is only a note.
     examples, counter_examples : list, default ()
-        The ids of documents that are about the subject, and of some that are not.
+        The ids of documents that are about the subject, and of some that are not. Three examples
+        work well.
     rule : str, optional
         A query, as `Analysis.search` takes it. The code takes no document that it does not match
-        and, without words, examples or counter-examples, every one that it does.
+        and, without words or examples, every one that it does.
 
     Examples
     --------
@@ -78,14 +82,16 @@ class Code(Storable):
     @property
     def word_query(self) -> str | None:
         """The query for any of the words."""
-        bare = (re.sub('["“”]', "", word).strip() for word in self.words)
-        plain = r"(?!(?:AND|OR|NOT)$)\w[\w'*-]*"
-        return " OR ".join(w if re.fullmatch(plain, w) else f'"{w}"' for w in bare) or None
+        return _any_of(self.words)
 
     @property
     def queries(self) -> list[str]:
         """The queries that must be run on a text to apply the code."""
         return [query for query in (self.word_query, self.rule) if query]
+
+    def note(self, n_documents: int) -> str:
+        """Return the sentence by which the methods record says that the code was added."""
+        return f'Added "{self.name}": {n_documents:,} documents, by {self}.'
 
     def __str__(self) -> str:
         parts = [
@@ -164,13 +170,12 @@ class AddCode(Edit):
         require(isinstance(self.selector, Selector) or bool(self.code.rule), "a code is damaged")
 
 
-@dataclass(frozen=True)
-class LearnedCode:
-    """What `learn_code` gives: the ``edit``, the ``rows`` that it takes, and all ``scores``."""
+class LearnedCode(NamedTuple):
+    """The ``edit`` that adds a code, the ``rows`` that it takes, and all documents' ``margins``."""
 
     edit: AddCode
     rows: Ints
-    scores: Floats
+    margins: Floats
 
 
 def learn_code(assignment: Assignment, code: Code, n_documents: int | None = None) -> LearnedCode:
@@ -179,33 +184,51 @@ def learn_code(assignment: Assignment, code: Code, n_documents: int | None = Non
     With ``n_documents`` it takes that many of them, and any that tie with the last. The result
     does not depend on the model's earlier edits.
     """
+    corpus, model = assignment.corpus, assignment.model
+    is_learned = bool(code.words or code.examples or (code.description and not code.rule))
     if n_documents is not None:
         whole_number("The number of documents", n_documents)
-    corpus, counts, model = assignment.corpus, assignment.counts, assignment.model
-    if not (code.queries or code.description or code.examples):
-        raise InputError(f'The code "{code.name}" needs words, a description, examples or a rule.')
-    found = {query: Query(query, model.pipeline_).matches(corpus) for query in code.queries}
-    allowed = found[code.rule] if code.rule else np.ones(len(corpus), bool)
-    examples, against = _example_rows(assignment, code, allowed)
-    selector, scores, taken = None, allowed.astype(np.float32), allowed
-    if not code.rule or code.words or len(examples) or len(against):
-        has_words = found[code.word_query] if code.word_query else np.zeros_like(allowed)
-        described = None
-        if code.description and corpus.kind == "texts":
-            described = model.main_counts(model.unedited.count([code.description]))
-        evidence = Evidence(has_words, examples, against, described)
-        selector = learn_selector(counts, word_vectors(model), evidence, n_documents)
-        scores = selector.scores(counts, word_vectors(model), has_words)
-        taken = allowed & (scores >= selector.threshold)
+    if not is_learned and (not code.rule or code.counter_examples or n_documents):
+        raise InputError(
+            "A rule takes all that it matches; narrow it with NOT, or add words or examples."
+            if code.rule
+            else "A code needs words, a description, a rule or the ids of examples."
+        )
+    taken = np.ones(len(corpus), bool)
+    if code.rule:
+        taken = Query(code.rule, model.pipeline_).matches(corpus)
+    examples, against = _example_rows(assignment, code, taken)
+    selector, margins = None, np.full(len(corpus), np.inf)
+    if is_learned:
+        queries = code.word_query, _description_query(code.description, model.pipeline_)
+        words, description = (_words_in(assignment, query) for query in queries)
+        evidence = Evidence(words, description, examples, against)
+        selector = learn_selector(documents_of(assignment), evidence, n_documents, taken)
+        has_words = evidence.has_words(len(corpus))
+        scores = selector.scores(assignment.counts, word_vectors(model), has_words)
+        taken, margins = taken & (scores >= selector.threshold), scores - selector.threshold
     rows, ids = np.flatnonzero(taken), document_ids(corpus)
+    if not len(rows):
+        warn(f"No document here is found by {code}.")
     # An id may be an e-mail address, and the definition is saved with the model.
     code = replace(
         code,
         examples=[id_alias(ids[row], row) for row in examples.tolist()],
         counter_examples=[id_alias(ids[row], row) for row in against.tolist()],
     )
-    note = f'Added "{code.name}": {len(rows):,} documents, by {code}.'
-    return LearnedCode(AddCode(note, code, selector, _words_of(assignment, rows)), rows, scores)
+    edit = AddCode(code.note(len(rows)), code, selector, _words_of(assignment, rows))
+    return LearnedCode(edit, rows, margins)
+
+
+def documents_of(assignment: Assignment) -> Documents:
+    """Return the documents with what the unedited model knows of them."""
+    base, counts = assignment.model.unedited, assignment.all_counts
+    if not isinstance(base, TopicModel):
+        groups = main_topics(base.infer(counts[:, : base.n_features_in_]))
+        return Documents(assignment.counts, groups)
+    inner = base.inner_
+    groups = inner.best(assignment.model.main_counts(counts), base.n_jobs)
+    return Documents(assignment.counts, groups, inner.word_weights, inner.word_vectors)
 
 
 def with_matches(
@@ -229,6 +252,24 @@ def word_vectors(model: TopicEstimator) -> Floats | None:
     """Return the vectors that a teacher gave to a model's words, if it had one."""
     base = model.unedited
     return base.inner_.word_vectors if isinstance(base, TopicModel) else None
+
+
+def _words_in(assignment: Assignment, query: str | None) -> Words | None:
+    return Query(query, assignment.model.pipeline_).words(assignment.corpus) if query else None
+
+
+def _description_query(description: str | None, pipeline: TextPipeline) -> str | None:
+    """Return the query for any of a description's first words."""
+    text = description or ""
+    terms = pipeline.terms(text) if pipeline.kind_ == "texts" else text.split()
+    words = [term for term in dict.fromkeys(terms) if " " not in term and "*" not in term]
+    return _any_of([word for word in words if trimmed(word)][:_DESCRIPTION_WORDS])
+
+
+def _any_of(words: Sequence[str]) -> str | None:
+    bare = (re.sub('["“”]', "", word).strip() for word in words)
+    plain = r"(?!(?:AND|OR|NOT)$)\w[\w'*-]*"
+    return " OR ".join(word if re.fullmatch(plain, word) else f'"{word}"' for word in bare) or None
 
 
 def _example_rows(assignment: Assignment, code: Code, allowed: Bools) -> tuple[Ints, Ints]:

@@ -1,95 +1,106 @@
-"""Learning which documents are about a subject, from its words and from examples."""
+"""Learning a `Selector` for a subject, from its words, its description and examples.
 
-from typing import NamedTuple
+`judging` decides which of the documents at hand are about it, by their groups and neighbours. A
+logistic regression then learns those verdicts, so that a later document is judged by itself.
+"""
 
 import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
-from topicsieve.arrays import (
-    Bools,
-    Counts,
-    Floats,
-    Ints,
-    document_frequencies,
-    idf,
-    largest,
-    row_sums,
-    weighted_rows,
-)
+from topicsieve.arrays import Bools, Floats, Ints
+from topicsieve.kernels.threads import one_blas_thread
+from topicsieve.search.evidence import Documents, Evidence
+from topicsieve.search.judging import measure_features
 from topicsieve.search.selector import Selector
 
-# Documents added in the first round, and the most rounds. Each later one at most doubles the set.
-_FIRST_ADDED, _ROUNDS = 7, 12
-# Under 1, the set's second and third words count for more, which finds other wordings in short
-# texts. At 0.5 it drifts into the neighbouring subjects.
-_FREQUENCY_POWER = 0.75
-# A document belongs if it scores this share of the median member's score. Lower values drift into
-# neighbouring subjects; higher ones stop at the examples' own wording.
-_MEMBERSHIP = 0.5
-_ANCHOR = 0.25  # The examples' extra weight, as a share of the whole set's: it holds off drift.
+# The regression's C. Higher values keep more of the verdicts, by words that later files lack.
+_FIT = 30.0
+_EXAMPLE_WEIGHT = 1000.0  # An example or a counter-example counts as so many verdicts.
+_MOST_OTHERS = 5000  # Documents that are no candidates, from which the regression learns too.
+# A document is left out if it is this much more like the counter-examples than like the examples.
+_VETO_MARGIN = 0.0
+_MOST_COMPARED = 200  # The documents on each side with which it is compared.
+# The threshold's place from the best document left out (0) to the last one taken (1). New
+# documents score lower than those that were learned from.
+_THRESHOLD_PLACE = 0.25
 
 
-class Evidence(NamedTuple):
-    """What is known of a subject: who ``has_words``, and examples for and against it, as rows."""
-
-    has_words: Bools
-    examples: Ints
-    counter_examples: Ints
-    description: Counts | None = None
-
-
+@one_blas_thread()
 def learn_selector(
-    counts: Counts, word_vectors: Floats | None, evidence: Evidence, n_documents: int | None = None
+    documents: Documents,
+    evidence: Evidence,
+    n_documents: int | None = None,
+    allowed: Bools | None = None,
 ) -> Selector:
-    """Learn to select the documents that are about a subject."""
-    weights = idf(document_frequencies(counts), counts.shape[0] + 1, floor=0)
-    vectors = weighted_rows(counts, weights)
-    start = np.union1d(evidence.examples, np.flatnonzero(evidence.has_words))
-    if not len(start) and evidence.description is not None:
-        start = largest(vectors @ weighted_rows(evidence.description, weights).toarray()[0], 5)
-    return Selector(weights, *_grow_rule(vectors, start, n_documents))
+    """Learn to select the documents that are about a subject. It may select none.
 
-
-def _grow_rule(vectors: Counts, examples: Ints, n_documents: int | None) -> tuple[Floats, float]:
-    """Grow a set from the examples, relearning which words set it apart after each round.
-
-    With ``n_documents``, the threshold admits that many, and any that tie with the last.
+    With ``n_documents`` it selects that many of them, and any that tie with the last. Those that
+    are not ``allowed`` count as being about something else.
     """
-    usual = np.asarray(vectors.mean(axis=0)).ravel() + np.float32(1e-9)
-    members = examples
-    for number in range(_ROUNDS):
-        votes = np.ones(len(members), np.float32)
-        votes[np.isin(members, examples)] += _ANCHOR * len(members) / len(examples)
-        weights, scores = _score(vectors, members, votes, usual)
-        chance = usual @ weights
-        threshold = chance + _MEMBERSHIP * max(np.median(scores[members]) - chance, 0)
-        passing = int((scores >= threshold).sum())
-        size = min(passing, 2 * len(members)) if number else len(examples) + _FIRST_ADDED
-        grown = np.union1d(largest(scores, min(size, n_documents or size)), examples)
-        if np.array_equal(grown, members):
-            break
-        members = grown
-    scores = vectors @ weights
+    allowed = np.ones(len(documents), bool) if allowed is None else allowed
+    has_words = evidence.has_words(len(documents))
+    words, description = (given and given.within(allowed) for given in evidence[:2])
+    features = measure_features(documents, evidence._replace(words=words, description=description))
+    if features is None:  # A later document may still have one of the words.
+        return Selector(documents.idf, np.zeros_like(documents.idf), 0.5, bonus=1.0)
+    rows, scores = features.rows, features.scores
+    if len(evidence.counter_examples):
+        scores[_vetoed(documents, evidence, rows, scores)] = -np.inf
+    scores[np.isin(rows, evidence.examples)] = np.inf
+    scores[np.isin(rows, evidence.counter_examples) | ~allowed[rows]] = -np.inf
+    taken = scores > 0
     if n_documents is not None:
-        threshold = scores[largest(scores, n_documents)].min(initial=np.inf)
+        taken = scores >= np.sort(scores)[-n_documents:][0]
+    elif not taken.any():  # Scattered documents are still what was asked for.
+        taken = has_words[rows] & (scores > -np.inf)
+
+    others = features.others[:: 1 + len(features.others) // _MOST_OTHERS]
+    rows, taken = np.append(rows, others), np.pad(taken, (0, len(others)))
+    given = np.isin(rows, np.append(evidence.examples, evidence.counter_examples))
+    importance = np.where(given, _EXAMPLE_WEIGHT, 1)
+    weights, direction, bonus = _regress(documents, has_words, rows, taken, importance)
+    scores = Selector(documents.idf, weights, 0.0, direction, bonus).scores(
+        documents.counts, documents.word_vectors, has_words
+    )
+    if n_documents is None:
+        threshold = _threshold(scores[rows], taken, importance)
     else:
-        threshold = min(threshold, scores[examples].min())
-    return weights, float(max(np.float32(threshold), np.float32(1e-9)))
+        threshold = np.sort(scores[allowed])[-n_documents:][0]
+    return Selector(documents.idf, weights, float(np.float32(threshold)), direction, bonus)
 
 
-def _score(vectors: Counts, members: Ints, votes: Floats, usual: Floats) -> tuple[Floats, Floats]:
-    """Return the words' weights and the documents' scores."""
-    own = vectors[members]
-    totals = own.T @ votes
-    weights = _word_weights(totals / votes.sum(), usual)
-    scores = vectors @ weights
-    if len(members) > 1:
-        # A member is scored by the others alone, or its own rare words would keep it in the set.
-        vote = np.repeat(votes, np.diff(own.indptr))
-        others = (totals[own.indices] - vote * own.data) / (votes.sum() - vote)
-        scores[members] = row_sums(own, own.data * _word_weights(others, usual[own.indices]))
-    return weights, scores
+def _vetoed(documents: Documents, evidence: Evidence, rows: Ints, scores: Floats) -> Bools:
+    """Mark the rows that are more like the counter-examples than like the surest documents."""
+    surest = rows[np.argsort(-scores, kind="stable")[: max(1, (scores > 0).sum())]]
+    pro, contra = (
+        documents.similarities(rows, side[:_MOST_COMPARED]).mean(axis=1)
+        for side in (np.append(evidence.examples, surest), evidence.counter_examples)
+    )
+    return contra > pro + _VETO_MARGIN
 
 
-def _word_weights(mean: Floats, usual: Floats) -> Floats:
-    """Weigh a word by its mean in the set, times the logarithm of its lift."""
-    return np.maximum(mean, 0) ** _FREQUENCY_POWER * np.log(np.maximum(mean / usual, 1))
+def _regress(
+    documents: Documents, has_words: Bools, rows: Ints, taken: Bools, importance: Floats
+) -> tuple[Floats, Floats | None, float]:
+    """Return the ``weights``, ``direction`` and ``bonus`` that tell the taken rows from others."""
+    if taken.all() or not taken.any():
+        return np.zeros_like(documents.idf), None, 0.0
+    parts = [documents.tf_idf[rows], has_words[rows, None].astype(np.float32)]
+    parts += [] if documents.meanings is None else [documents.meanings[rows]]
+    inputs = sparse.hstack([sparse.csr_matrix(part) for part in parts], "csr")
+    regression = LogisticRegression(C=_FIT, solver="liblinear", intercept_scaling=10, tol=1e-3)
+    coefficients = regression.fit(inputs, taken, importance).coef_[0].astype(np.float32)
+    weights, bonus, direction = np.split(coefficients, len(documents.idf) + np.arange(2))
+    return weights, direction if len(direction) else None, float(bonus[0])
+
+
+def _threshold(scores: Floats, taken: Bools, importance: Floats) -> float:
+    """Return the threshold that overturns the fewest verdicts."""
+    levels, level_of = np.unique(scores, return_inverse=True)
+    # Entry n is the cost of leaving out the n lowest levels.
+    costs = np.append(0, np.bincount(level_of, np.where(taken, importance, -importance)).cumsum())
+    below, above = np.pad(levels, 1, constant_values=(levels[0] - 1, levels[-1] + 1))[
+        costs.argmin() + np.arange(2)
+    ]
+    return float(max(below + _THRESHOLD_PLACE * (above - below), np.nextafter(below, above)))

@@ -7,11 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from topicsieve.arrays import Bools
+from topicsieve.arrays import Bools, Counts
 from topicsieve.corpus import Corpus, TextPipeline
+from topicsieve.search.evidence import Words
 from topicsieve.search.grammar import Node, Term, parse, wanted_terms, written
-from topicsieve.search.patterns import Pattern, term_pattern
+from topicsieve.search.patterns import Pattern, term_pattern, word_forms
 from topicsieve.text.analyser import as_written
 from topicsieve.text.spelling import fold
 from topicsieve.text.tokens import Tokens
@@ -30,6 +32,12 @@ class Query:
     pipeline : TextPipeline
         A fitted pipeline, whose languages give the stop words and the words' other forms.
 
+    Attributes
+    ----------
+    tree : Term or Group
+    is_plain : bool
+        Whether it is mere words, with no operator in capitals, bracket, phrase or prefix.
+
     Examples
     --------
     >>> corpus = Corpus(["My cards were stolen.", "I lost my keys.", "Where is my card?"])
@@ -41,6 +49,9 @@ class Query:
     def __init__(self, text: str, pipeline: TextPipeline) -> None:
         self._pipeline, self._reads_texts = pipeline, pipeline.kind_ == "texts"
         self.tree = parse(text, self._is_stop_word)
+        self.is_plain = not re.search(r"\b(?:AND|OR)\b|[(|&]", text) and not re.search(
+            r'\bNOT |["*]', str(self)
+        )
 
     def __str__(self) -> str:
         return written(self.tree)
@@ -58,6 +69,13 @@ class Query:
         found = [self._holds(self.tree, batch, other_forms) for batch in _batches(corpus)]
         return np.concatenate([np.empty(0, bool), *found])
 
+    def words(self, corpus: Corpus) -> Words:
+        """Return the `terms` as evidence of a subject: where each is, and what it stands for."""
+        forms = [term._replace(quoted=True) for term in self.terms] + self.terms
+        found = np.hstack([[self._has(term, part) for term in forms] for part in _batches(corpus)])
+        typed, any_form = np.split(found.T, 2, axis=1)
+        return Words(typed, any_form, self._counts())
+
     def spans(self, text: str | None) -> list[tuple[int, int]]:
         """Return the (start, stop) of each place where a text has one of `terms`, in order."""
         text, found = text or "", []
@@ -72,6 +90,22 @@ class Query:
             else:
                 merged.append((start, stop))
         return merged
+
+    def _counts(self) -> Counts:
+        pipeline = self._pipeline
+        vocabulary = pipeline.vocabulary_[: pipeline.n_main_words_]
+        counts = sparse.lil_matrix((len(self.terms), len(vocabulary)), dtype=np.float32)
+        for row, (text, _) in enumerate(self.terms):
+            columns = pipeline.columns(pipeline.terms(text) if self._reads_texts else text.split())
+            if text.endswith("*"):
+                start = fold(text[:-1].rpartition(" ")[2])
+                columns = np.append(
+                    columns, np.flatnonzero([w.startswith(start) for w in vocabulary])
+                )
+            elif (columns < 0).all():  # The vocabulary may have another form of it.
+                columns = pipeline.columns(sorted(word_forms(fold(text), pipeline.languages_)))
+            counts[row, np.unique(columns[columns >= 0])] = 1
+        return counts.tocsr()
 
     def _holds(self, node: Node, batch: "_Batch", other_forms: bool) -> Bools:
         if isinstance(node, Term):

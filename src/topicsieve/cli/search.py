@@ -1,0 +1,114 @@
+"""Commands that find documents in a folder of results, and may keep them as a code."""
+
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from topicsieve.cli.curate import say_changes
+from topicsieve.cli.options import Export, ResultsFolder, option
+from topicsieve.cli.results_folder import (
+    FOUND_COLUMNS,
+    check_export,
+    export,
+    opened_for_editing,
+    rewrite,
+)
+from topicsieve.cli.summaries import out_of, show_documents
+from topicsieve.cli.terminal import say, show_table, working
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from topicsieve import Analysis
+
+
+def search(
+    results: ResultsFolder,
+    words: Annotated[
+        list[str],
+        Argument(metavar="QUERY", help='Words, "phrases", prefixes*, OR, NOT and brackets.'),
+    ],
+    exact: Annotated[bool, Option("--exact", help="Find none by meaning alone.")] = False,
+    out: Export = None,
+    keep: Annotated[str | None, option("NAME", "Keep the query as a code's exact rule.")] = None,
+) -> None:
+    """Find the documents that hold some words, however rare, or that mean the same."""
+    with working("Starting"):
+        from topicsieve import Code
+        from topicsieve.search.query import Query
+
+        check_export(out, FOUND_COLUMNS, results)
+    text = " ".join(words)
+    with _opened(results, keep) as before:
+        with working("Searching"):
+            query = Query(text, before.model.pipeline_)
+            found = before.search(text, exact=exact or keep is not None)
+            after = None if keep is None else before.add_code(Code(keep, rule=text))
+        matching = found.filter(found["found_by"] != "meaning")
+        say(f"{out_of(before, matching)} hold {query}.")
+        if len(matching):
+            show_documents(before, matching, query.spans)
+        else:
+            say("Only whole words are found; for their beginnings, end one with a *.")
+        if len(others := found.filter(found_by="meaning")):
+            say(f"{len(others):,} more are close in meaning, the closest first:")
+            show_documents(before, others)
+        _finish(results, before, after, found, out)
+
+
+def similar(
+    results: ResultsFolder,
+    ids: Annotated[
+        list[str] | None, Argument(metavar="ID", help="Examples; three work well.")
+    ] = None,
+    unlike: Annotated[list[str] | None, option("ID", "A counter-example. Repeatable.")] = None,
+    words: Annotated[str, option("LIST", "Words of the subject: scam,fraud*,rip off")] = "",
+    describe: Annotated[str | None, option("TEXT", "A sentence that describes it.")] = None,
+    rule: Annotated[str | None, option("QUERY", "Take only what this query matches.")] = None,
+    top: Annotated[int | None, option("N", "How many to take. [default: auto]", min=1)] = None,
+    out: Export = None,
+    keep: Annotated[str | None, option("NAME", "Keep them as a code with this name.")] = None,
+) -> None:
+    """Count, export or keep the documents that are like some examples, words or a description."""
+    with working("Starting"):
+        from topicsieve import Code
+        from topicsieve.tables.input_rows import find_rows, masked_beginnings
+
+        check_export(out, FOUND_COLUMNS, results)
+        code = Code(keep or "", words, describe, ids or (), unlike or (), rule)
+    with _opened(results, keep) as before:
+        with working("Comparing"):
+            found = before.similar(code, top)
+            after = None if keep is None else before.add_code(code, top)
+        if ids:
+            rows = [find_rows(before.corpus, [name])[0] for name in ids]
+            examples = zip(ids, masked_beginnings(before.corpus, rows), strict=True)
+            show_table(("id", "example"), examples)
+        if len(found):
+            say(f"{out_of(before, found)} are like these, the most alike first:")
+            show_documents(before, found)
+        _finish(results, before, after, found, out)
+
+
+def _opened(results: Path, keep: str | None) -> AbstractContextManager["Analysis"]:
+    from topicsieve import Analysis
+
+    if keep is not None:
+        return opened_for_editing(results)
+    with working("Opening"):
+        return nullcontext(Analysis.open(results))
+
+
+def _finish(
+    results: Path,
+    before: "Analysis",
+    after: "Analysis | None",
+    found: "pl.DataFrame",
+    out: Path | None,
+) -> None:
+    export(found, out)
+    if after is not None:
+        rewrite(results, after)
+        say_changes(results, before, after)
