@@ -28,6 +28,7 @@ _COMMON_SECOND = 0.3
 _NOUN = 0.67  # A phrase of less fitness makes a pair worth less in proportion.
 # What is left of the worth of a phrase with which a larger topic's name begins.
 _REPEATED = 0.6
+_WHOLES = 6  # The best phrases that can show two others to be one subject.
 _LEADERS = 4  # The best phrases that may come first in a name. More cost time.
 _MOST_WORDS = 5  # In the two phrases of a name.
 # A word in a list has at least this share of the count of its topic's first word.
@@ -159,12 +160,19 @@ def _options(
     # What nearly all its documents say is in a topic's name, even if a larger topic says it too.
     if wanted := _stems(" ".join(one.written for one in candidates if one.is_subject)):
         ranked.sort(key=lambda parts: all(map(wanted.isdisjoint, map(_stems, parts))))
-    return (parts for parts in ranked if _go_together(*parts))
+    # Two words of one phrase are one subject: not "Title & car", where "car title" is at hand.
+    wholes = [_stems(one.written) for one in candidates[:_WHOLES]]
+    return (parts for parts in ranked if _go_together(parts, wholes))
 
 
-def _go_together(first: str, second: str = "") -> bool:
+def _go_together(parts: Sequence[str], wholes: Sequence[frozenset[str]]) -> bool:
     """Tell whether two phrases are short enough for a name, and neither repeats the other."""
-    words = [fold(phrase).replace("-", " ").split() for phrase in (first, second)]
+    if len(parts) == 1:
+        return True
+    first, second = parts
+    if any(whole & _stems(first) and whole & _stems(second) for whole in wholes):
+        return False
+    words = [fold(phrase).replace("-", " ").split() for phrase in parts]
     initials = {"".join(word[0] for word in own) for own in words if len(own) > 1}
     lone = [own[0] for own in words if len(own) == 1]
     abbreviated = any(word.removesuffix("s") in initials or word[:3] in initials for word in lone)

@@ -28,7 +28,7 @@ _LEAST = 0.02
 # The factor for a proper name of several words. An agency or a person is seldom the whole topic.
 _PROPER = 0.8
 # Factors for one, two and three content words. One is less clear, and three are mostly too narrow.
-_LENGTHS = (0.9, 1.0, 0.8)
+_LENGTHS = (0.85, 1.0, 0.8)
 
 
 class Runs(NamedTuple):

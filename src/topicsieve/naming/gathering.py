@@ -31,7 +31,8 @@ _MAX_PHRASES = 20_000  # More name the smallest subtopics better, and make a lar
 # The documents that are read for each inner topic, and the fewest in all. More cost time.
 _DOCUMENTS_PER_TOPIC, _FEWEST_DOCUMENTS = 40, 5000
 # The characters that are read in all, unless that leaves a document less than its shortest opening.
-_CHARACTERS, _SHORTEST_OPENING = 600_000, 200
+# More give long texts better names. A fit with a teacher is slow anyway, and can afford them.
+_CHARACTERS, _CHARACTERS_IF_TAUGHT, _SHORTEST_OPENING = 600_000, 3_000_000, 200
 # The vote of a use with capitals, where one without has 1: near other capitals, far from any, and a
 # factor for opening a sentence. Titles give a capital to any word, and haste leaves out a name's.
 _IN_TITLE, _AMONG_LOWER_CASE, _OPENING_CAPITAL = 0.1, 2.0, 0.01
@@ -71,7 +72,8 @@ def gather_phrases(
     drawn = np.argsort(content_hashes(distinct.counts), kind="stable")
     drawn = np.union1d(drawn[:room], sample.answers)
     rows, counts = distinct.rows[drawn], distinct.counts[drawn]
-    openings = _shortened(texts.openings(rows, distinct.had_boilerplate[drawn]))
+    budget = _CHARACTERS if inner.word_vectors is None else _CHARACTERS_IF_TAUGHT
+    openings = _shortened(texts.openings(rows, distinct.had_boilerplate[drawn]), budget)
     by_group = membership(inner.best(counts, n_jobs), len(inner.topic))
     # An answer that many people gave word for word is one document here, and counts for them all.
     writers = np.maximum(sample.weights[drawn], 1).astype(np.float32)
@@ -142,11 +144,11 @@ def find_phrases(
     )
 
 
-def _shortened(texts: pl.Series) -> pl.Series:
-    """Cut the longest texts to one length, at which all together fit the budget."""
+def _shortened(texts: pl.Series, budget: int) -> pl.Series:
+    """Cut the longest texts to one length, at which all together fit a budget of characters."""
     lengths = np.sort(texts.str.len_chars().to_numpy().astype(np.int64))
     # With the shortest texts whole, the others share what is left.
-    left = (_CHARACTERS - lengths.cumsum() + lengths) // np.arange(len(lengths), 0, -1)
+    left = (budget - lengths.cumsum() + lengths) // np.arange(len(lengths), 0, -1)
     limit = max(_SHORTEST_OPENING, left.max())
     # A digit spoils the word that is cut, and keeps the phrase before it from looking complete.
     return (texts.str.head(limit) + "0").zip_with(texts.str.len_chars() > limit, texts)

@@ -20,8 +20,9 @@ from topicsieve.themes.weights import unit_rows
 _FREQUENCY_POWER = 0.7
 # The power of the share of a word's uses that a phrase has. Lower values favour narrow phrases.
 _USE_POWER = 0.55
-# The power of the share of a phrase's documents that the topic has. Higher favours rare phrases.
-_PRECISION_POWER = 0.2
+# The power of the share of a phrase's documents that the topic has, for one word and for several.
+# Higher values favour rare phrases. A lone word that other topics share, such as "money", is vague.
+_PRECISION_POWER = (0.4, 0.2)
 # A phrase that this many of a topic's documents hold has half its worth, since it may be chance.
 _CHANCE_DOCUMENTS = 1.7
 # The weight of a phrase's cosine to the topic, where an encoder taught the words' meanings.
@@ -99,7 +100,8 @@ def rank_phrases(
     fitness = phrases.fitness[phrase]
     worth = np.bincount(entry, relevance, len(held)) * fitness
     precision = held / (row_sums(phrases.documents.T) + 1)[phrase]
-    worth *= precision**_PRECISION_POWER * held**2 / (held**2 + _CHANCE_DOCUMENTS**2)
+    power = np.take(_PRECISION_POWER, [" " in text for text in phrases.written])[phrase]
+    worth *= precision**power * held**2 / (held**2 + _CHANCE_DOCUMENTS**2)
     if inner.word_vectors is not None and inner.centroids is not None:
         vectors = unit_rows(words @ inner.word_vectors[columns])
         cosines = unit_rows(mix @ inner.centroids) @ vectors.T

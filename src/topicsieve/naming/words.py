@@ -122,7 +122,7 @@ def find_roles(written: Sequence[str], pipeline: TextPipeline) -> Roles:
 
     is_acronym = tokens.is_in(_ACRONYMS).to_numpy()
     function = among(pipeline.function_words()) & ~is_acronym | matching(r"^'|'$|^\p{Hiragana}+$")
-    negation, mark = among(pipeline.rules_.negations) | matching("n't$"), ~matching(r"\w")
+    negation, mark = among(pipeline.rules_.negations) | matching("n't$"), ~matching(r"[\w\p{Sc}]")
     main, joins = main_grammar(pipeline.languages_), among(map(_word_for_and, pipeline.languages_))
     joins, number = joins & ~mark, matching(r"^\d[\d.]*$")
     # The pipeline passes over private numbers and addresses, and may know the rest of their token.
