@@ -77,7 +77,8 @@ def gather_phrases(
     by_group = membership(inner.best(counts, n_jobs), len(inner.topic))
     # An answer that many people gave word for word is one document here, and counts for them all.
     writers = np.maximum(sample.weights[drawn], 1).astype(np.float32)
-    sources = rows if owners is None else owners[rows]
+    documents = sample.document_rows(rows)
+    sources = documents if owners is None else owners[documents]
     return find_phrases(openings, counts, texts.pipeline, by_group, writers, sources)
 
 
