@@ -224,7 +224,7 @@ def similar(
         if after is not None:
             rewrite(results, after)
     if after is not None:
-        _say_changes(results, before, after)
+        say_changes(results, before, after)
 
 
 def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:
@@ -234,7 +234,7 @@ def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:
         if after.model is before.model:  # A warning has said so.
             return
         rewrite(results, after)
-    _say_changes(results, before, after)
+    say_changes(results, before, after)
 
 
 def _say_steps(edit: object) -> None:
@@ -249,7 +249,7 @@ def _quoted(path: Path) -> str:
     return f'"{path}"' if " " in str(path) else str(path)
 
 
-def _say_changes(results: Path, before: "Analysis", after: "Analysis") -> None:
+def say_changes(results: Path, before: "Analysis", after: "Analysis") -> None:
     """Describe an edit, and say which topics are new or have another size or number."""
     from topicsieve.curation.keys import Keys
     from topicsieve.tables.quoting import mask_list

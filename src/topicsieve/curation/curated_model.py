@@ -1,7 +1,6 @@
 """A fitted model together with the edits that an analyst has made to its topics."""
 
 from copy import copy
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, NoReturn, Self
 
@@ -13,7 +12,6 @@ from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.corpus import TextPipeline, as_corpus
 from topicsieve.curation.codes import AddCode, Code, with_matches
 from topicsieve.curation.edits import (
-    AddTopic,
     Edit,
     EditInput,
     edited_topics,
@@ -257,9 +255,7 @@ class CuratedModel(TopicEstimator):
         -------
         ndarray of shape (n_topics,)
         """
-        # An infinite threshold selects no document, and keeps the topics' numbers.
-        steps = single_steps(self.uncoded.edits_)
-        idle = [replace(e, threshold=np.inf) if isinstance(e, AddTopic) else e for e in steps]
+        idle = [e.idle() if isinstance(e, AddCode) else e for e in single_steps(self.edits_)]
         documents = EditInput.of(self.base_, self.edits_, counts)
         now, former = (main_topics(documents.edited_shares(e)) for e in (self.edits_, idle))
         return np.bincount(former[(former >= 0) & (former != now)], minlength=len(self._labels))

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, membership, weighted_rows
+from topicsieve.arrays import Bools, Counts, Floats, Ints, membership
 from topicsieve.engine.inference import main_topics
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
@@ -407,53 +407,6 @@ class SplitByRefit(Split):
     def _choose_parts(self, documents: EditInput, rows: Ints) -> Ints:
         main = main_topics(self.part_model.infer(documents.content[rows][:, self.columns]))
         return np.where(main >= 0, self.parts[main], 0)
-
-
-@dataclass(eq=False)
-class AddTopic(Edit):
-    """Add a topic for the documents that a linear classifier on tf-idf vectors selects.
-
-    Each of them hands the share of its former main topic to the new one.
-
-    Attributes
-    ----------
-    idf, weights : ndarray of shape (n_words,)
-        Each word's inverse document frequency, and its coefficient in the classifier.
-    threshold : float
-        The least score of a selected document.
-    words : ndarray of shape (n_words,)
-        The new topic's distribution over the words.
-    name : str
-    given : bool, default True
-        Whether the name is the user's own.
-    """
-
-    idf: Floats
-    weights: Floats
-    threshold: float
-    words: Floats
-    name: str
-    given: bool = True
-
-    _schema = Edit._schema.extend(
-        "add_edit",
-        arguments=("idf", "weights", "threshold", "words", "name", "given"),
-    )
-
-    def selects(self, counts: Counts) -> Bools:
-        return weighted_rows(counts, self.idf) @ self.weights >= self.threshold
-
-    def topics(self, before: Topics) -> Topics:
-        labels = [*before.labels, TopicLabel(self.name, self.given)]
-        return Topics(np.vstack([before.topic_word, self.words]), labels)
-
-    def shares(self, theta: Floats, documents: EditInput) -> Floats:
-        rows = np.flatnonzero(self.selects(documents.content))
-        shares, former = _widened(theta, 1), theta[rows].argmax(axis=1)
-        share = theta[rows, former]
-        shares[rows, former] = 0
-        shares[rows, -1] = np.where(share > 0, share, 1)  # Its topic may have been dropped.
-        return shares
 
 
 def single_steps(edits: Sequence[Edit]) -> Iterator[Edit]:

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from topicsieve.arrays import Floats, row_sums
+from topicsieve.arrays import Floats
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.codes import AddCode, Code, learn_code
 from topicsieve.curation.editing import Draft
 from topicsieve.curation.edits import (
-    AddTopic,
     Categorise,
     Describe,
     Drop,
@@ -23,16 +22,12 @@ from topicsieve.curation.edits import (
     Rename,
     number_subtopics,
 )
-from topicsieve.curation.retrieval import learn_similarity
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.tables.input_rows import find_rows
-from topicsieve.tables.profiles import inverse_frequencies
 
 # A topic's number, or its name.
 Topic = int | str
-
-_IDS_IN_NOTE = 10  # The most examples that the note of an added topic lists.
 
 
 def find_topic(model: TopicEstimator, topic: Topic) -> int:
@@ -137,19 +132,13 @@ def add_code(assignment: Assignment, code: Code, n_documents: int | None = None)
 
 def add_similar(
     assignment: Assignment, ids: Sequence[Any], name: str | None, n_documents: int | None
-) -> AddTopic:
+) -> AddCode:
     """Return the edit that makes a topic of the documents that are like those with these ids."""
-    model, rule = assignment.model, learn_similarity(assignment, ids, n_documents)
-    # Each document counts alike, so that a long one does not speak for the topic.
-    counts = assignment.counts[rule.rows]
-    words = (counts.T @ (1 / row_sums(counts)) / len(rule.rows)).astype(np.float32)
-    given = name is not None
-    name = _free_name(model, name_for(model, words, []) if name is None else name, [])
-    examples = ", ".join(map(str, list(ids)[:_IDS_IN_NOTE]))
-    examples += " and others" if len(ids) > _IDS_IN_NOTE else ""
-    note = f'Added "{name}": the {len(rule.rows):,} documents most like {examples}.'
-    idf = inverse_frequencies(assignment.counts)
-    return AddTopic(note, idf, rule.weights, rule.threshold, words, name, given)
+    if name is not None:
+        return add_code(assignment, Code(name, examples=ids), n_documents)
+    edit, rows, _ = learn_code(assignment, Code("", examples=ids), n_documents)
+    code = replace(edit.code, name=name_for(assignment.model, edit.words, []))
+    return replace(edit, note=code.note(len(rows)), code=code, given=False)
 
 
 def corrected(assignment: Assignment, topics: Mapping[Any, Topic | None]) -> Assignment:
