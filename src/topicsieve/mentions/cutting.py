@@ -23,22 +23,20 @@ LONG_TEXT = 600
 # What a cut costs between two plain words, in nats. Lower finds more subjects, and splits more.
 PLAIN_COST = 4.5
 # How much less it costs at a sentence's end or a list's item, at a comma, and at a conjunction.
+# Those that stand together add up, to no more than the first.
 SENTENCE_DISCOUNT, COMMA_DISCOUNT, CONJUNCTION_DISCOUNT = 3.5, 2.0, 2.0
-# The least that it costs, however many of those stand together.
-LEAST_COST = 1.5
 # A topic's text has this share of words from the collection at large. So no one word rules it out.
 BACKGROUND = 0.1
 # Added to a word's count in a topic and to its expected count, so that one use proves little.
 CHANCE_COUNT = 0.3
 
 _STOPS, _COMMAS = r".!?;\n…。！？；؟؛।۔|•", ",，、،"
+# A word ends at these. A full stop alone does not end one, since an address may hold it.
 _BREAKS = rf"\s!;。！？；؟؛।|•{_COMMAS}"
 _WORD = rf"[^{_BREAKS}]+[{_BREAKS}]*|[{_BREAKS}]+"
 _SENTENCE = r"(?s).+?(?:[.!?…؟।۔]\s+|[。！？\n]\s*|\z)"
-_BULLETS = r"*+\-–—/·>"
-_MARKS_ALONE = rf"^[{_BULLETS}]+\s*$"
-_ITEM_NUMBER = r"\(?\d\d?[.)]"
-_JOINT = rf"(?:[\s;；؛|•{_COMMAS}]|[{_BULLETS}](?:\s|$))"
+_BULLET, _ITEM_NUMBER = r"[*+\-–—/·>]+", r"\(?\d\d?[.)]"
+_SEPARATOR = rf"[\s;；؛|•{_COMMAS}]"
 
 
 @dataclass(frozen=True)
@@ -116,14 +114,14 @@ def clause_texts(texts: pl.Series, clauses: pl.DataFrame) -> pl.Series:
 
 def trimmed(texts: pl.Series, clauses: pl.DataFrame, conjunctions: Collection[str]) -> pl.DataFrame:
     """Move each clause's ``start`` and ``end`` in, past what only joins it to its neighbours."""
-    written, joints = clause_texts(texts, clauses), "|".join(sorted(conjunctions))
+    written, joints = clause_texts(texts, clauses), "".join(f"|{word}" for word in conjunctions)
     start, end = pl.col("start"), pl.col("end")
 
     def length(pattern: str) -> pl.Series:
         return written.str.extract(pattern).str.len_chars().fill_null(0)
 
-    opening = length(rf"(?i)^({_JOINT}*(?:(?:{joints})[\s,]+)*)\S")
-    closing = length(rf"\S({_JOINT}*)$")
+    opening = length(rf"(?i)^((?:{_SEPARATOR}|(?:{_BULLET}|{_ITEM_NUMBER}{joints})[\s,])*)\S")
+    closing = length(rf"\S((?:{_SEPARATOR}|\s{_BULLET})*)$")
     return clauses.with_columns(start=start + opening).with_columns(end=(end - closing).clip(start))
 
 
@@ -135,14 +133,11 @@ def _costs(distinct: pl.Series, kinds: Ints, conjunctions: Collection[str]) -> F
 
     joins = distinct.str.to_lowercase().str.strip_chars(" ,").is_in(list(conjunctions)).to_numpy()
     after = np.maximum(
-        SENTENCE_DISCOUNT * has(rf"[{_STOPS}]\W*$|{_MARKS_ALONE}"),
-        COMMA_DISCOUNT * has(rf"[{_COMMAS}]\W*$"),
+        SENTENCE_DISCOUNT * has(rf"[{_STOPS}]\W*$"), COMMA_DISCOUNT * has(rf"[{_COMMAS}]\W*$")
     )
-    # The number of a list's item belongs to what follows it.
-    is_number = has(rf"^{_ITEM_NUMBER}\s*$")
-    before = CONJUNCTION_DISCOUNT * joins + SENTENCE_DISCOUNT * is_number
-    discounts = np.roll(after[kinds], 1) + before[kinds]
-    costs = np.maximum(PLAIN_COST - discounts, LEAST_COST)
-    # Half of a card's number would not be masked.
-    costs[np.roll(has(r"\d[\s,)\-]*$")[kinds], 1) * has(r"^\(?\d")[kinds] > 0] = 1e30
-    return costs.astype(np.float32)
+    opens_item = has(rf"^(?:{_BULLET}|{_ITEM_NUMBER})\s*$")
+    before = CONJUNCTION_DISCOUNT * joins + SENTENCE_DISCOUNT * opens_item
+    costs = PLAIN_COST - np.minimum(np.roll(after[kinds], 1) + before[kinds], SENTENCE_DISCOUNT)
+    # A number is never cut, since half of a card's would not be masked.
+    in_number = np.roll(has(r"(?:\d|^-)[ ,)\-]*$")[kinds], 1) * has(r"^(?:\(?\d|- $)")[kinds]
+    return np.where(in_number > 0, 1e30, costs).astype(np.float32)

@@ -16,9 +16,11 @@ from topicsieve.text.languages import conjunctions
 
 # A topic's clauses must hold this share of a text's words, or a long one would mention everything.
 LEAST_SHARE = 0.08
-# A clause needs this many nats for its topic, times the log of its text's words over a few. A long
+# A clause needs this many nats for some topic, times the log of its text's words over a few. A long
 # text has more clauses that look like a topic by chance. Higher gives fewer and surer mentions.
-EVIDENCE_BY_LENGTH, FEW_WORDS = 2.0, 5
+EVIDENCE_BY_LENGTH, FEW_WORDS = 2.5, 5
+# A text that fits no topic as a whole has mentions if clauses that fit make up this share of it.
+FITTING_SHARE = 0.9
 # Tokens and counts have no clauses, so there a mention is a share of the topics this large.
 LEAST_THETA = 0.2
 # Texts cut at once. It bounds the memory for their pieces.
@@ -34,8 +36,12 @@ class Model(Protocol):
 
     @property
     def uncoded(self) -> "Model": ...
+    @property
+    def unedited(self) -> "Model": ...
     def coded(self, counts: Counts) -> Bools: ...
     def count(self, X: Any) -> Counts: ...
+    def count_and_infer(self, X: Any, *, with_terms: bool) -> Any: ...
+    def outliers(self, counts: Counts, unknown: Counts) -> Bools: ...
     def infer(self, counts: Counts) -> Floats: ...
     def infer_subtopics(self, counts: Counts) -> Ints: ...
     def main_counts(self, counts: Counts) -> Counts: ...
@@ -51,7 +57,7 @@ def find_mentions(
     subtopics: Ints | None,
     counts: Counts,
 ) -> pl.DataFrame:
-    """Find the topics that documents mention. A document's main topic is always among them.
+    """Find the topics that documents mention. If a document has any, its main topic is one.
 
     A code is mentioned by the documents that it takes, and takes no mention from another topic.
 
@@ -62,7 +68,7 @@ def find_mentions(
         None for tokens and counts.
     theta : ndarray of shape (n_documents, n_topics)
     fits : ndarray of shape (n_documents,), bool
-        False for a document that fits no topic, and so mentions none.
+        False for a document that fits no topic. It mentions none, unless its clauses each fit one.
     subtopics : ndarray of shape (n_documents,), or None
         Each document's own subtopic. With them the clauses get subtopics too.
     counts : sparse matrix of shape (n_documents, n_columns)
@@ -131,14 +137,16 @@ def _fitted_mentions(
     model: Model, texts: pl.Series | None, theta: Floats, fits: Bools, subtopics: Ints | None
 ) -> pl.DataFrame:
     """Do the work of `find_mentions` for a model without codes."""
-    main = np.where(fits, main_topics(theta), -1)
-    rows = np.flatnonzero(main >= 0)
+    main = main_topics(theta)
+    rows = np.flatnonzero((main >= 0) & (fits | (texts is not None)))
     own = _table(rows, main[rows], -1 if subtopics is None else subtopics[rows])
     if texts is None or not len(own):
         places, topics = np.nonzero(theta[rows] >= LEAST_THETA)
         found = pl.concat([own, _table(rows[places], topics, -1)])
         return found.unique(["row", "topic"], keep="first").sort("row", "topic")
-    evidence = word_evidence(model.word_probabilities() * model.topic_tokens_[:, None])
+    # No edit moves a cut, so a merged topic is mentioned where its parts were.
+    base = model.unedited
+    evidence = word_evidence(base.word_probabilities() * base.topic_tokens_[:, None])
     joints, parts = conjunctions(model.pipeline_.languages_), []
     for part in own.iter_slices(_CHUNK):
         pieces = Pieces.of(texts.gather(part["row"]), joints)
@@ -148,7 +156,24 @@ def _fitted_mentions(
         parts.append(clauses.filter(~is_cut))
         if is_cut.any():
             parts.append(_with_topics(model, texts, clauses.filter(is_cut), evidence))
-    return trimmed(texts, pl.concat(parts).sort("row", "start"), joints)
+    clauses = pl.concat(parts).sort("row", "start")
+    doubtful = ~fits[clauses["row"].to_numpy()]
+    fitting = _fitting_in_parts(model, texts, clauses.filter(doubtful))
+    return trimmed(
+        texts, clauses.filter(pl.Series(~doubtful) | pl.col("row").is_in(fitting)), joints
+    )
+
+
+def _fitting_in_parts(model: Model, texts: pl.Series, clauses: pl.DataFrame) -> list[int]:
+    """Return the rows of the texts that are far from every topic only because they have several."""
+    clauses = clauses.filter(pl.n_unique("topic").over("row") > 1)
+    if clauses.is_empty():
+        return []
+    written = clause_texts(texts, trimmed(texts, clauses, conjunctions(model.pipeline_.languages_)))
+    counts, _, terms = model.count_and_infer(written, with_terms=True)
+    shares = (clauses["end"] - clauses["start"]) / texts.gather(clauses["row"]).str.len_chars()
+    fitting = clauses.with_columns(share=shares).filter(~model.outliers(counts, terms.unknown))
+    return fitting.filter(pl.sum("share").over("row") >= FITTING_SHARE)["row"].to_list()
 
 
 def _placed(mentions: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
@@ -162,16 +187,16 @@ def _with_topics(
     """Give clauses their own topics and subtopics, in place of their documents'."""
     counts = model.count(clause_texts(texts, clauses))
     theta, content = model.infer(counts), model.content_counts(counts)
-    topics, words, places = main_topics(theta), row_sums(content), np.arange(len(clauses))
+    words = row_sums(content)
     with_subtopics = (clauses["subtopic"] >= 0).any()
     clauses = clauses.with_columns(
         main="topic",
-        topic=topics,
+        topic=main_topics(theta),
         main_subtopic="subtopic",
         subtopic=model.infer_subtopics(counts) if with_subtopics else "subtopic",
         words=words,
-        evidence=(content @ evidence)[places, topics],
-        main_words=theta[places, clauses["topic"].to_numpy()] * words,
+        evidence=(content @ evidence).max(axis=1),
+        main_words=theta[np.arange(len(clauses)), clauses["topic"].to_numpy()] * words,
     )
     # The clause that has most of the main topic stands for it, and for the document's subtopic.
     topic, is_main = pl.col("topic"), pl.col("topic") == pl.col("main")
