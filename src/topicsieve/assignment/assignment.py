@@ -185,7 +185,7 @@ class Assignment:
 
     @cached_property
     def outliers(self) -> Bools:
-        """Whether each document fits no topic, and so mentions none."""
+        """Whether each document, taken as a whole, fits no topic."""
         return self.model.outliers(self.all_counts, self.terms.unknown)
 
     @cached_property
@@ -198,7 +198,7 @@ class Assignment:
             EMPTY: no_words,
             UNKNOWN: unassigned & (np.diff(self.counts.indptr) == 0),
             DROPPED: unassigned,
-            OUTLIER: self.outliers,
+            OUTLIER: self.outliers & (self.mentions.getnnz(axis=1) == 0),
             ONE_WORD: self._rests_on_one_word(),
         }
         numbers = np.select(list(cases.values()), np.arange(len(cases)), len(cases))
