@@ -20,11 +20,11 @@ def drawn(corpus, n_documents):
     return [texts(corpus)[row] for row in rows]
 
 
-def show(corpus, documents, encoder):
+def show(corpus, documents, encoder, seed=0):
     """Print each name, and the share of its topic's documents that hold a word of it."""
-    model = ts.TopicModel(encoder=encoder, random_state=0, n_jobs=THREADS).fit(documents)
+    model = ts.TopicModel(encoder=encoder, random_state=seed, n_jobs=THREADS).fit(documents)
     topics, lowered = model.assign(documents), np.array([d.lower() for d in documents], object)
-    print(f"\n{corpus}, encoder={encoder}")
+    print(f"\n{corpus}, encoder={encoder}, seed {seed}")
     for topic, name, size, words in model.topics(8)["topic", "name", "documents", "words"].rows():
         stems = [w.removesuffix("s")[:6] for w in re.findall(r"\w+", name.lower())]
         stems = [stem for stem in stems if stem not in model.pipeline_.stop_words_]
@@ -34,7 +34,8 @@ def show(corpus, documents, encoder):
 
 def judged():
     for corpus in JUDGED:
-        show(corpus, texts(corpus), "auto")
+        for seed in (0, 1):
+            show(corpus, texts(corpus), "auto", seed)
 
 
 def words_alone():
@@ -54,7 +55,7 @@ def cost():
 
     topic_model.gather_phrases = timed_gather
     try:
-        for corpus in ["app_reviews", "bbc", "hwu64", "bills117", "20ng", "thucnews_titles_zh"]:
+        for corpus in ["app_reviews", "bbc", "hwu64", "bills117", "massive_ja"]:
             model = ts.TopicModel(random_state=0, n_jobs=THREADS)
             fit, _ = timed(lambda: model.fit(texts(corpus)), 2)  # noqa: B023
             inner = model.subtopic_of_inner_

@@ -197,3 +197,4 @@ def test_the_command_line_asks_the_endpoint_and_undoes_it(server, tmp_path, monk
     options = f"--name-with {server.url} --name-model tiny"
     assert run(f"fit in.csv -o out --topics 2 --encoder none {options}") == ["Theme 1", "Theme 2"]
     assert not any(name.startswith("Theme") for name in run("undo out"))
+    assert run(f"rename out {options}")[0].startswith("Theme")

@@ -25,6 +25,8 @@ _SECOND = (0.4, 0.62)
 # The power of how much less of a second phrase than of the first is the topic's own. Higher values
 # give fewer pairs such as "Identity theft & name", and fewer good ones.
 _COMMON_SECOND = 0.3
+# What is left of a second phrase if just one of the two is a proper name: "Profits & Acme".
+_MIXED = 0.6
 _NOUN = 0.67  # A phrase of less fitness makes a pair worth less in proportion.
 # What is left of the worth of a phrase with which a larger topic's name begins.
 _REPEATED = 0.6
@@ -155,6 +157,7 @@ def _options(
             # Only nouns read well in a pair, and a word that other topics have says little more.
             gain = new * second.worth * min(1, min(first.fitness, second.fitness) / _NOUN)
             gain *= min(1, second.precision / first.precision) ** _COMMON_SECOND
+            gain *= _MIXED if first.written.islower() != second.written.islower() else 1
             options.append((novelty[place] * (first.worth + gain), (first.written, second.written)))
     ranked = [parts for _, parts in sorted(options, reverse=True)]
     # What nearly all its documents say is in a topic's name, even if a larger topic says it too.

@@ -18,7 +18,7 @@ _OPENED, _CLOSED = 0.3, 0.4
 # A phrase is a fragment if more than this share of its uses have one content word beside them.
 _FRAGMENT = 0.6
 # A phrase that is a clause of its own in this share of its uses reads well, noun or not: "easy to
-# use". It then has the second fitness, or the third if it is one word.
+# use". It then has the second fitness, or the third if it is one word or ends like a verb.
 _ALONE, _CLAUSE, _EXCLAMATION = 0.2, 0.8, 0.3
 # Factors for a phrase with a link such as "of", a verb's ending, or a vague word.
 _LINKED, _VERB_ENDING, _VAGUE = 0.8, 0.2, 0.1
@@ -88,7 +88,8 @@ def judge_phrases(
         fitness *= np.minimum(1, (1 - bound) / (1 - _FRAGMENT))
     opens = roles.mark[before] | roles.before_verbs[before] & roles.mark[types[runs.first - 2]]
     alone = np.minimum(1, runs.share(opens & roles.mark[after], 0, 10) / _ALONE)
-    fitness = np.maximum(fitness, alone * np.where(is_word, _EXCLAMATION, _CLAUSE))
+    is_verb = roles.verb_endings[types[examples.last]]
+    fitness = np.maximum(fitness, alone * np.where(is_word | is_verb, _EXCLAMATION, _CLAUSE))
     n_content = examples.n_marked(roles.content[types])
     is_proper = ~is_word & (examples.n_marked(roles.capitalised[types]) >= n_content)
     is_vague = examples.n_marked(roles.vague[types]) > 0

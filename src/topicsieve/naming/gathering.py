@@ -178,8 +178,9 @@ def _repeated_runs(types: Ints, roles: Roles, weights: Floats) -> Runs:
 def _usual_spellings(runs: Runs, types: Ints, roles: Roles) -> Runs:
     """Return for each phrase in turn one run, which shows it in its usual case."""
     capitalised, opens = roles.capitalised[types], np.roll(roles.sentence_end[types], 1)
-    near = np.any([np.roll(capitalised & ~opens, step) for step in (-2, -1, 1, 2)], axis=0)
-    votes = np.where(near[runs.first] | near[runs.last], _IN_TITLE, _AMONG_LOWER_CASE)
+    around = np.array([runs.first - 2, runs.first - 1, runs.last + 1, runs.last + 2])
+    near = (capitalised & ~opens).take(around, mode="wrap").any(axis=0)
+    votes = np.where(near, _IN_TITLE, _AMONG_LOWER_CASE)
     votes[runs.n_marked(capitalised) == 0] = 1
     votes[(capitalised & opens)[runs.first]] *= _OPENING_CAPITAL
     hashes = runs.phrase

@@ -37,7 +37,7 @@ _SENTENCE_ENDS = '\n.!?…。！？؟।:"“'
 _FILLER = r"^x{2,}\d*$|^\d+(st|nd|rd|th|am|pm)$"
 _ACRONYMS = ["IT", "US", "WHO"]  # Words, though "it", "us" and "who" are stop words.
 _ONE_SCRIPT = re.compile("[ぁ-ゟ]+|[゠-ヿ]+|[^ぁ-ヿ]+")
-# With no segmenter, a run is cut where its n-gram has under this share of a neighbouring one's
+# With no segmenter, Chinese is cut inside a pair that has under this share of a neighbouring pair's
 # count. Higher values cut more long words in two, and lower ones join more short words.
 _WEAK_JOINT = 0.4
 
@@ -201,8 +201,8 @@ def _pieces(tokens: pl.Series, pipeline: TextPipeline) -> dict[str, list[str]]:
         pieces = {run: list(_segmented(run, pipeline.languages_)) for run in runs}
     elif "ja" in pipeline.languages_:
         pieces = {run: _ONE_SCRIPT.findall(run) for run in runs}
-    else:
-        pieces = _cut_at_weak_joints(runs)
+    else:  # Thai and its neighbours stay whole between their spaces.
+        pieces = _cut_at_weak_joints([run for run in runs if run >= "\u3000"])
     if pipeline.rules_.strip_particles:
         words = tokens.to_list()
         for place, noun in without_particles(words, pipeline.rules_.korean_nouns).items():
@@ -222,20 +222,14 @@ def _segmented(run: str, languages: Sequence[str]) -> Iterator[str]:
 
 
 def _cut_at_weak_joints(runs: list[str]) -> dict[str, list[str]]:
-    """Guess the words of unspaced runs: inside a word, each n-gram is about as frequent."""
-
-    def joints(run: str) -> list[str]:
-        reach = 1 if run >= "\u3000" else 2  # A Thai letter says less than a Chinese character.
-        return [run[max(at - reach, 0) : at + reach] for at in range(1, len(run))]
-
-    counts, pieces = Counter(joint for run in runs for joint in joints(run)), {}
+    """Guess the words of Chinese: inside a word, each pair of characters is about as frequent."""
+    counts, pieces = Counter(pair for run in runs for pair in pairwise(run)), {}
     for run in runs:
-        strength = [0, *map(counts.__getitem__, joints(run)), 0]
+        strength = [0, *map(counts.__getitem__, pairwise(run)), 0]
         cuts = [
             at
             for at in range(1, len(run))
-            if run[at].isalpha()
-            and strength[at] < max(2, _WEAK_JOINT * max(strength[at - 1], strength[at + 1]))
+            if strength[at] < max(2, _WEAK_JOINT * max(strength[at - 1], strength[at + 1]))
         ]
         pieces[run] = [run[start:stop] for start, stop in pairwise([0, *cuts, len(run)])]
     return pieces
