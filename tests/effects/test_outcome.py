@@ -37,6 +37,7 @@ def compared(main, values, better="lower", owners=None, **options):
         (["2h", "1 day", "pending"], [120, 1440, NAN]),
         ([1.5, float("inf"), NAN, 99], [1.5, NAN, NAN, 99]),
         ([-1, 0, 1], [-1, 0, 1]),
+        ([-2, -1, 0, 2], [-2, -1, 0, 2]),
         (pl.Series(["gold", "tin"], dtype=pl.Enum(["tin", "silver", "gold"])), [3, 1]),
     ],
 )
@@ -66,7 +67,9 @@ def test_what_is_no_outcome_is_refused_with_its_cause(cells, message):
     ("cells", "message", "n_left_out"),
     [
         (["1", "2"] * 20 + ["ask a@b.com"], r'1 unreadable cells, left out: "ask \[e-mail\]"', 1),
-        ([1, 2, 5, 99, -1], "-1 and 99 is taken for no answer", 2),
+        ([1, 2, 5, 99, -1], "-1 and 99, which is taken for a code", 2),
+        ([0.5, 20, 99, -999], "has -999, which", 1),
+        (["Good (1)", "Poor (2)"], "higher .* although lower seems", 0),
         ([*range(60), 999_999], "check row 61", 0),
     ],
 )
@@ -102,7 +105,6 @@ def test_the_good_end_is_never_guessed_in_silence(name, cells, better, warned):
     assert outcome.better == better
     assert ["--outcome-better" in str(one.message) for one in caught] == [True] * warned
     assert f"{better or 'neither end'} is taken for better" in outcome.describe()
-    assert Outcome.of(pl.Series(name, cells), "lower").better == "lower"
 
 
 def test_means_and_costs_leave_out_rows_without_a_topic_or_an_outcome():

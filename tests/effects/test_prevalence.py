@@ -102,6 +102,7 @@ def test_rows_without_a_value_are_left_out_and_counted():
         ("factor(town, \"'), open('made', 'w'), ('\")", '"town" has no'),
         ("`open('made', 'w')`", "has no column"),
         ("weight.__class__", "has no column"),
+        ("s(weight, degree=2)", "cannot be read|needs an N"),
         ("weight^2", r"poly\(x, 2\)"),
         ("weight**2", r"poly\(x, 2\)"),
         ("1:3 ~ treated", "cannot be read"),
@@ -170,6 +171,22 @@ def test_intervals_cover_the_truth_with_few_unequal_clusters_and_weights():
     y = rng.random((N, 1500)) < 0.1 * x[:, 1:] + rng.uniform(0.1, 0.3, (10, 1500))[clusters]
     found = Regression(x, y, COLUMNS["weight"].to_numpy(), clusters).estimates(np.eye(2)[1:])
     assert 0.92 <= np.mean((found.low <= 0.1) & (found.high >= 0.1)) <= 0.98
+
+
+def test_weights_give_the_populations_effect_where_one_half_is_oversampled():
+    responsive = np.arange(N) < 480  # Half of the population, and four fifths of the sample.
+    chances = 0.2 + 0.4 * TREATED * responsive
+    x, y = (
+        np.column_stack([np.ones(N), TREATED]),
+        np.random.default_rng(0).random((N, 800)) < chances[:, None],
+    )
+
+    def coverage(weights):
+        found = Regression(x, y, weights, np.arange(N)).estimates(np.eye(2)[1:])
+        return np.mean((found.low <= 0.2) & (found.high >= 0.2))
+
+    assert 0.92 <= coverage(np.where(responsive, 1000.0, 4000.0)) <= 0.98
+    assert coverage(np.ones(N)) < 0.5
 
 
 def test_a_rare_topics_absence_from_a_small_group_is_no_finding():

@@ -19,7 +19,7 @@ _NO_ANSWER = re.compile(
     r"|not (available|applicable|rated|answered|set|sure)|no (answer|response|rating|opinion)"
     r"|(i )?(don['’]?t|do not) know|(i )?prefer not to (say|answer)"
 )
-# Surveys code a missing answer so. Beside a short scale of whole numbers, none is a real value.
+# What surveys and databases write for a missing answer.
 _NO_ANSWER_CODES = (-999, -99, -98, -97, -88, -77, -9, -8, -7, -1, 77, 88, 97, 98, 99, 998, 999)
 _TOP_OF_SCALES = 10
 # The share of the answers that may be unreadable. More would risk a result on a part of a scale.
@@ -73,24 +73,8 @@ class Outcome:
         values, read, messages = read_column(cells, words=True)
         if len(np.unique(values[~np.isnan(values)])) < 2:
             raise InputError(f'The column "{cells.name}" has one value only; name another outcome.')
-        sizes = np.abs(values[~np.isnan(values)] - np.nanmedian(values))
-        if len(sizes) >= _ROWS_TO_JUDGE and sizes.max() > sizes.sum() / 2 > np.sort(sizes)[-2] > 0:
-            messages.append(
-                f'One value of "{cells.name}" outweighs all the others, and so decides the means; '
-                f"check row {np.nanargmax(np.abs(values - np.nanmedian(values))) + 1:,}."
-            )
-        name = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cells.name)))
-        better = better or _good_end(name.casefold(), read)
-        if better is None and not read.labels and re.fullmatch(_USUALLY_HIGHER, name.casefold()):
-            better = "higher"
-            messages.append(
-                f'A higher "{cells.name}" is taken for better; confirm it: {_SAY_WHICH}.'
-            )
-        elif better is None:
-            messages.append(
-                f'Nothing says whether a high "{cells.name}" is good, so no topic is called worse '
-                f"or better, and the short list ignores it. Pass {_SAY_WHICH}."
-            )
+        better, doubts = _choose_end(cells.name, read, better)
+        messages += _lone_giant(cells.name, values) + doubts
         for message in messages:
             warn(message)
         steps = sorted({number: word for word, number in read.labels.items()}.items())
@@ -158,7 +142,7 @@ def read_column(cells: pl.Series, *, words: bool = False) -> tuple[Floats, Quant
         raise InputError(f"{column} holds no number; name another.")
     if codes := _no_answer_codes(values):
         listed = " and ".join(map(str, codes))
-        messages.append(f"{column} is a short scale, so {listed} is taken for no answer.")
+        messages.append(f"{column} has {listed}, which is taken for a code for no answer.")
         values[np.isin(values, codes)] = np.nan
     return values, read, messages
 
@@ -183,12 +167,43 @@ def _read_cells(cells: list[str], kind: pl.DataType, *, words: bool) -> Quantiti
 
 
 def _no_answer_codes(values: Floats) -> list[int]:
-    distinct = set(np.unique(values[~np.isnan(values)]).tolist())
-    scale = distinct - set(_NO_ANSWER_CODES)
-    is_short = len(scale) > 1 and scale <= set(range(_TOP_OF_SCALES + 1))
-    if not is_short or distinct == {-1, 0, 1}:
+    """Return the codes beside a short scale, or the negative ones beside values that never are."""
+    distinct = np.unique(values[~np.isnan(values)])
+    is_code = np.isin(distinct, _NO_ANSWER_CODES)
+    others = distinct[~is_code]
+    if len(others) < 2 or others[0] < 0 or distinct.tolist() == [-1, 0, 1]:
         return []
-    return sorted(map(int, distinct - scale))
+    is_short = np.isin(others, range(_TOP_OF_SCALES + 1)).all()
+    return distinct[is_code & (is_short | (distinct < 0))].astype(int).tolist()
+
+
+def _lone_giant(name: str, values: Floats) -> list[str]:
+    """Return the warning, if any, that one value is further from the median than all others."""
+    distances = np.abs(values - np.nanmedian(values))
+    known = np.sort(distances[~np.isnan(distances)])
+    if len(known) < _ROWS_TO_JUDGE or not known[-1] > known.sum() / 2 > known[-2] > 0:
+        return []
+    return [
+        f'One value of "{name}" outweighs all the others, and so decides the means; check row '
+        f"{np.nanargmax(distances) + 1:,}."
+    ]
+
+
+def _choose_end(name: str, read: Quantities, given: str | None) -> tuple[str | None, list[str]]:
+    """Return the good end of an outcome, and any warning about it."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    plain = " ".join(words).casefold()
+    told = _good_end(plain, read)
+    if given and told and given != told:
+        return given, [f'A {given} "{name}" is taken for better, although {told} seems to be.']
+    if given or told:
+        return given or told, []
+    if not read.labels and re.fullmatch(_USUALLY_HIGHER, plain):
+        return "higher", [f'A higher "{name}" is taken for better; confirm it: {_SAY_WHICH}.']
+    return None, [
+        f'Nothing says whether a high "{name}" is good, so no topic is called worse or better, '
+        f"and the short list ignores it. Pass {_SAY_WHICH}."
+    ]
 
 
 def _good_end(name: str, read: Quantities) -> str | None:

@@ -27,7 +27,7 @@ from topicsieve.tables.scales import in_order
 _NAME = r"`[^`]+`|[^\W\d][\w.]*"
 _TOKEN = re.compile(
     rf"""\s*(?:(?P<function>[\w.]+)\(\s*(?P<inner>{_NAME})\s*
-        (?:,\s*(?:\w+\s*=\s*)?(?P<option>"[^"]*"|'[^']*'|[^\s,()]+)\s*)?\)
+        (?:,\s*(?:(?:df|ref)\s*=\s*)?(?P<option>"[^"]*"|'[^']*'|[^\s,()]+)\s*)?\)
     |(?P<name>{_NAME})(?!\s*\()
     |(?P<operator>[-+:/()]|\*(?!\s*\*)|[01](?!\w)))""",
     re.VERBOSE,

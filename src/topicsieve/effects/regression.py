@@ -91,7 +91,7 @@ class Regression:
                 scores = self._by_cluster @ (self._adjusted * column[:, None])
                 meats.append([scores.T @ scores, own.T @ own])
             moments.append(self._topic_moments(block, residuals))
-        self._coefficients, self._meats = np.vstack(coefficients), np.array(meats)
+        self._coefficients, self._meats = np.vstack(coefficients), np.stack(meats, axis=1)
         self._moments = np.hstack(moments)
 
     def estimates(self, contrasts: Floats) -> Estimates:
@@ -110,9 +110,7 @@ class Regression:
         rho = float(np.nan_to_num(topic.agreement).mean())
         design = _Calibration(*np.array([self._calibration(one, rho) for one in directions]).T)
         estimate = self._coefficients @ directions.T
-        clustered, unclustered = np.sum(directions @ self._meats * directions, axis=3).swapaxes(
-            0, 1
-        )
+        clustered, unclustered = np.sum(directions @ self._meats * directions, axis=3)
         sandwich = np.where(topic.variance * design.scale > 0, np.maximum(clustered, 0), np.nan)
         # Where a few documents decide the sandwich, it is raised towards that of equal errors.
         deciding = design.documents / topic.kurtosis

@@ -32,6 +32,8 @@ _FORMS = {
     ",": re.compile(r"([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d+)?"),
 }
 _PLURAL = re.compile(r"(?<=\w\w)(s|e|en|es)$")
+_ACCOUNTING = re.compile(r"^\(([$€£¥₹]?[\d.,]+)\)$")  # A negative amount.
+_CODE_LAST = re.compile(r"^(\D+) \((-?\d+)\)$")  # As in "Agree (4)".
 _STARS = re.compile(r"([★⭐*]+)☆*")
 _CLOCK = re.compile(r"(?:(\d+) ?(?:days?|d),? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _SHORT_CLOCK = re.compile(r"(\d+):([0-5]\d)")
@@ -84,7 +86,8 @@ def _plain_numbers(plain: dict[str, str]) -> Quantities:
     for cell, text in plain.items():
         if stars := _STARS.fullmatch(text):
             text = f"{len(stars[1])} stars"
-        if number := _NUMBER.fullmatch(re.sub(r"^\(([$€£¥₹]?[\d.,]+)\)$", r"-\1", text)):
+        text = _CODE_LAST.sub(r"\2 \1", _ACCOUNTING.sub(r"-\1", text))
+        if number := _NUMBER.fullmatch(text):
             found[cell] = number
     digits = {cell: re.sub("[ '’]", "", number["digits"]) for cell, number in found.items()}
     usual, values = _decimal_mark(list(digits.values())), {}

@@ -115,8 +115,8 @@ def _places(values: list[str]) -> Places:
 
 
 def _plain(value: str) -> str:
-    """Remove case, punctuation and a code, as in "Agree (4)"."""
-    words = re.sub(r"\(\d+\)|[-_,.!]", " ", value.casefold()).split()
+    """Remove case and punctuation, and join the words as the scales do."""
+    words = re.sub(r"[-_,.!]", " ", value.casefold()).split()
     return "neither" if words[:1] == ["neither"] else "_".join(words)
 
 
