@@ -228,7 +228,7 @@ class Analysis:
             return example_table(self._findings.examples)
         if level != "subtopic":
             raise InputError(f'level must be "topic" or "subtopic", not {level!r}.')
-        values = self.breakdown.outcome and self.breakdown.outcome.values
+        values = None if self.breakdown.outcome is None else self.breakdown.outcome.values
         quoted = subtopic_examples(self._assignment, self.subtopics(), outcomes=values)
         return example_table(quoted, level)
 

@@ -249,7 +249,7 @@ def _joined(first: Corpus, second: Corpus) -> Corpus:
     """Return the documents and ids of both. A sample needs none of their other columns."""
     joined = copy(first)
     vars(joined).pop("texts", None)
-    joined.table = pl.DataFrame()
+    joined.table, joined.file_rows = pl.DataFrame(), None
     joined.given_ids = pl.concat([first.ids.cast(pl.String), second.ids.cast(pl.String)])
     texts = {}
     if first.texts is not None and second.texts is not None:
