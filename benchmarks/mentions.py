@@ -55,7 +55,7 @@ def version_control():
         found = model.mentions(documents)
         topic = found[says].sum(axis=0).argmax()
         print(
-            f'encoder {encoder}: "{model.topic_names_[topic]}", of {model.n_topics_} topics, is the '
+            f'encoder {encoder}: "{model.topic_names_[topic]}", of {model.n_topics_}, is the '
             f"main topic of {model.topic_documents_[topic]}; {found[:, topic].sum()} mention it, "
             f"{found[says, topic].sum()} of them with those words"
         )

@@ -1,7 +1,7 @@
 """The rows of the input: their columns, ids and first words."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,9 @@ from topicsieve.tables.quoting import excerpt, id_alias, masked_start
 
 _LONGEST_ID = 64  # In characters. A first column with longer cells is not taken for ids.
 _BEGINNING = 130  # Characters shown of a document: about two lines of a terminal's table.
+_SEARCHED = 20_000  # Characters of a long text in which a match is sought to show.
+
+Spans = Callable[[str], Sequence[tuple[int, int]]]
 
 
 def input_columns(corpus: Corpus) -> pl.DataFrame:
@@ -62,11 +65,15 @@ def find_rows(corpus: Corpus, wanted: Sequence[Any]) -> Ints:
     return np.array(sorted(rows), np.int64)
 
 
-def masked_beginnings(corpus: Corpus, rows: Iterable[int]) -> list[str]:
-    """Return the first words of some documents, masked. Without text they are empty."""
+def masked_beginnings(corpus: Corpus, rows: Iterable[int], spans: Spans | None = None) -> list[str]:
+    """Return the first words of some documents, masked. Without text they are empty.
+
+    With a function that finds ``spans`` in a text, it returns the words around those instead.
+    """
     texts = ["" if corpus.texts is None else corpus.texts[int(row)] or "" for row in rows]
-    starts = (masked_start(text, 2 * _BEGINNING) for text in texts)
-    return ["".join(piece for piece, _ in excerpt(start, (), _BEGINNING)) for start in starts]
+    starts = (masked_start(text, _SEARCHED if spans else 2 * _BEGINNING) for text in texts)
+    excerpts = (excerpt(start, spans(start) if spans else (), _BEGINNING) for start in starts)
+    return ["".join(piece for piece, _ in pieces) for pieces in excerpts]
 
 
 def join_results(inputs: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
