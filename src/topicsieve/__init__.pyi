@@ -8,6 +8,7 @@ from .corpus import Corpus as Corpus
 from .corpus import TextPipeline as TextPipeline
 from .corpus.store import StoredCorpus as StoredCorpus
 from .correlations.word_correlations import WordCorrelations as WordCorrelations
+from .curation.codes import Code as Code
 from .curation.curated_model import CuratedModel as CuratedModel
 from .engine.cluster import ClusterCorpus as ClusterCorpus
 from .errors import InputError as InputError

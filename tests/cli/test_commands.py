@@ -90,7 +90,7 @@ def test_other_models_can_be_chosen(run, kind, name):
 
 def test_search_names_the_words_that_it_looked_for(run):
     run(f"{FIT} --model plsa")
-    assert "documents hold late and parcel.\n" in run("search results 'my Late parcel'").out
+    assert "documents hold Late AND parcel.\n" in run("search results 'my Late parcel'").out
     assert "Only whole words" in run("search results parc").out
 
 

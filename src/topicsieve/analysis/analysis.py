@@ -20,14 +20,15 @@ from topicsieve.analysis.written_names import written_names
 from topicsieve.arguments import check_arguments
 from topicsieve.arrays import row_sums
 from topicsieve.assignment.assignment import Assignment
-from topicsieve.assignment.document_table import document_table, found_documents, passage_table
+from topicsieve.assignment.document_table import document_table, passage_table
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.curation import editing, requests
+from topicsieve.curation.codes import Code
 from topicsieve.curation.corrections import corrections_of
 from topicsieve.curation.edits import Edit, with_subtopics
 from topicsieve.curation.requests import Topic
-from topicsieve.curation.retrieval import learn_similarity, rows_with_words
+from topicsieve.curation.retrieval import Search, similar_documents
 from topicsieve.curation.sheet.applying import apply_sheet
 from topicsieve.curation.sheet.file import CODEBOOK_COLUMNS, write_sheet
 from topicsieve.curation.sheet.table import N_TO_CHECK, codebook_table
@@ -398,28 +399,33 @@ class Analysis:
 
     # Finding documents
 
-    def search(self, words: str) -> pl.DataFrame:
-        """Find the documents that hold all of some words, even ones too rare for the model.
+    def search(self, words: str, *, exact: bool = False) -> pl.DataFrame:
+        """Find the documents that match a query, even by words too rare for the model.
 
         Parameters
         ----------
         words : str
-            Whole words, separated by spaces. A word typed without accents also finds its
-            spellings with them.
+            Words, "phrases" and prefixes*, with AND, OR, NOT and brackets. A word also finds its
+            other forms, and its spellings with accents or hyphens. See docs/search.md.
+        exact : bool, default False
+            Find nothing by meaning alone. Otherwise plain words do so, if an encoder taught the
+            model.
 
         Returns
         -------
         polars.DataFrame
-            A row for each document found: its own columns, its id as document, and its topic.
+            A row for each document found: its own columns, its id as ``document``, its topic,
+            ``found_by`` ("words", "other form" or "meaning", in that order) and the words that
+            ``matched``. A search by meaning ranks each kind by a ``score`` from 0 to 1.
         """
-        return found_documents(self._assignment, rows_with_words(self._assignment, words))
+        return Search.learn(self._assignment, words, exact=exact).find(self._assignment)
 
-    def similar(self, ids: Sequence[Any], n_documents: int | None = None) -> pl.DataFrame:
-        """Find the documents that are like a few examples.
+    def similar(self, ids: Sequence[Any] | Code, n_documents: int | None = None) -> pl.DataFrame:
+        """Find the documents that are like a few examples, or that a code would take.
 
         Parameters
         ----------
-        ids : list
+        ids : list or Code
             The examples' ids. Three work well.
         n_documents : int, optional
             How many to take. By default the number is found from the data.
@@ -427,12 +433,11 @@ class Analysis:
         Returns
         -------
         polars.DataFrame
-            The columns of `search`, and a similarity of at most 1. The most alike come first.
+            Each document's own columns, its id as ``document``, its topic, and a ``similarity`` of
+            at most 1. The most alike come first.
         """
-        rule = learn_similarity(self._assignment, ids, n_documents)
-        rows = rule.rows[np.argsort(-rule.scores[rule.rows], kind="stable")]
-        scores = rule.scores[rows].astype(np.float64) / rule.scores.max()
-        return found_documents(self._assignment, rows, pl.Series("similarity", scores))
+        code = ids if isinstance(ids, Code) else Code("", examples=ids)
+        return similar_documents(self._assignment, code, n_documents)
 
     # Curation
 
@@ -506,6 +511,24 @@ class Analysis:
             A copy with the edit.
         """
         return self._revised(requests.corrected(self._assignment, topics), self._stability)
+
+    def add_code(self, code: Code, n_documents: int | None = None) -> Self:
+        """Add a topic that you define by words, a description, examples or a rule.
+
+        The saved model applies it to later files too. `similar` shows what it would take.
+
+        Parameters
+        ----------
+        code : Code
+        n_documents : int, optional
+            How many to take. By default the number is found from the data.
+
+        Returns
+        -------
+        Analysis
+            A copy in which the new topic comes last.
+        """
+        return self._edited(requests.add_code(self._assignment, code, n_documents))
 
     def add_similar(
         self, ids: Sequence[Any], name: str | None = None, n_documents: int | None = None

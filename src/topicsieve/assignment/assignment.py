@@ -178,10 +178,7 @@ class Assignment:
     @cached_property
     def in_added_topic(self) -> Bools:
         """Whether each document has a code that the analyst added."""
-        selected = self.model.coded(self.all_counts).any(axis=1)
-        for edit in self.model.edits_:
-            selected |= edit.selects(self.counts)
-        return selected
+        return self.model.coded(self.all_counts).any(axis=1)
 
     @cached_property
     def outliers(self) -> Bools:

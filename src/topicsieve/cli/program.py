@@ -17,8 +17,6 @@ from topicsieve.cli.curate import (
     merge,
     rename,
     resize,
-    search,
-    similar,
     split,
     topics,
     undo,
@@ -28,6 +26,7 @@ from topicsieve.cli.effects import effects
 from topicsieve.cli.fit import fit
 from topicsieve.cli.options import with_groups
 from topicsieve.cli.scale import store
+from topicsieve.cli.search import search, similar
 from topicsieve.cli.studies import match, stability, sweep
 from topicsieve.cli.terminal import INTERRUPTED, fail, show_warning
 from topicsieve.errors import InputError, TopicSieveWarning

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from topicsieve import Analysis, TextPipeline
     from topicsieve.analysis.breakdown import Breakdown
+    from topicsieve.tables.input_rows import Spans
 
 _DOCUMENTS_SHOWN = _SUBTOPICS_SHOWN = 10
 
@@ -104,8 +105,13 @@ def say_written(folder: Path) -> None:
     say(f"Wrote to {folder}: {', '.join(read_manifest(folder).files)}")
 
 
-def show_documents(analysis: "Analysis", found: "pl.DataFrame") -> None:
-    """Print the first and last few of a table of documents, and how they divide among topics."""
+def show_documents(
+    analysis: "Analysis", found: "pl.DataFrame", spans: "Spans | None" = None
+) -> None:
+    """Print the first and last few of a table of documents, and how they divide among topics.
+
+    With ``spans``, each is shown where that function finds something in it.
+    """
     from topicsieve.tables.input_rows import document_ids, masked_beginnings
     from topicsieve.tables.quoting import id_alias, mask_list
 
@@ -114,9 +120,8 @@ def show_documents(analysis: "Analysis", found: "pl.DataFrame") -> None:
     ids = document_ids(analysis.corpus)
     positions = [ids.index_of(name) or 0 for name in shown["document"]]
     names = map(id_alias, shown["document"].fill_null(""), positions)
-    rows = list(
-        zip(names, shown["topic"], masked_beginnings(analysis.corpus, positions), strict=True)
-    )
+    texts = masked_beginnings(analysis.corpus, positions, spans)
+    rows = list(zip(names, shown["topic"], texts, strict=True))
     if len(found) > len(shown):
         rows.insert(half, ("...", None, ""))
     show_table(("id", "topic", "text"), rows)

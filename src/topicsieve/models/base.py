@@ -558,8 +558,6 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         """Mark the documents that fit no topic, by what `count` returns and the unknown terms."""
         baseline, content = self.novelty_baseline(), self.content_counts(counts)
         fit_none = baseline.scores(content, unknown) < baseline.poor_fit
-        for edit in self.edits_:
-            fit_none &= ~edit.selects(content)
         return fit_none & ~self.coded(counts).any(axis=1)
 
     @property
