@@ -33,6 +33,17 @@ def test_rare_theme_without_a_topic_has_a_subtopic_that_heads_the_short_list(mod
     assert first["name"].startswith(("w9", "w10", "w11"))
 
 
+def test_short_list_has_each_rare_theme_once_and_no_paraphrase_of_a_large_one():
+    tickets = ts.datasets.support_tickets().drop_nulls("text")
+    model = fit(tickets["text"])
+    listed = model.subtopics().drop_nulls("easy_to_miss")["subtopic"]
+    found = model.assign(tickets["text"], level="subtopic")
+    themes = [tickets["theme"].filter(found == subtopic).mode()[0] for subtopic in listed]
+    assert {"battery overheats", "account takeover", "parcel locker"} <= set(themes)
+    assert len(set(themes)) == len(themes)
+    assert all((tickets["theme"] == theme).mean() < 0.04 for theme in themes)
+
+
 def test_short_list_is_short_and_ranked_from_one(model):
     ranks = model.subtopics()["easy_to_miss"]
     assert ranks.drop_nulls().sort().to_list() == list(range(1, ranks.count() + 1))

@@ -117,6 +117,12 @@ def test_leaf_stays_apart_down_to_its_cut_and_no_further():
     assert alone == [False] * 4 + [True] * 8
 
 
+def test_given_topics_are_a_cut():
+    topics = np.arange(12) % 4
+    merges = grow_tree(LEAVES, FINE, BROAD, min_size=15, topics=topics).merges
+    np.testing.assert_array_equal(cut(merges, 4), topics)
+
+
 def test_small_branches_go_first():
     merges = grow_tree(LEAVES, FINE, min_size=15).merges
     n_large = int((LEAVES.sizes >= 15).sum())

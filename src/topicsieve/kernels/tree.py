@@ -14,7 +14,8 @@ WORDS, VECTORS, LINKS = range(3)
 MIN_PRODUCT, MIN_DISTANCE, MIN_COHESION, MIN_LINKS = 3e-4, 0.05, 1e-3, 0.5
 # A merge waits while any with a lower priority class is left, whatever their costs. The classes
 # add up, and each outweighs those before it.
-_TWINS, _TOO_SMALL, _SAME_SEED, _OVER_SEED, _TWO_SEEDS, _KEPT_APART = -1, -2, -4, 4, 8, 32
+_TWINS, _TOO_SMALL, _SAME_SEED = -1, -2, -4
+_OVER_SEED, _TWO_SEEDS, _KEPT_APART, _TWO_TOPICS = 4, 8, 32, 64
 _COST_OF_CLASS = 1e3
 
 # A branch stands in the place of its lowest leaf. The places of its other leaves have size 0.
@@ -24,6 +25,7 @@ BRANCH = np.dtype(
         ("degree", np.float64),  # Its links in the neighbour graph, inside and outside.
         ("seed", np.int64),  # Or -1.
         ("apart_until", np.int64),  # If not 0, it stays alone in all cuts of this many or more.
+        ("topic", np.int64),  # Branches of one topic merge before any of two.
         ("partner", np.int64),  # The branch that it is cheapest to join.
         ("cohesion", np.float64),  # The mean product between its documents' words.
         ("vector_cohesion", np.float64),
@@ -228,6 +230,7 @@ def _priority(
     a: Any, b: Any, cosine: float, vector_cosine: float, rules: Rules, n_left: int
 ) -> int:
     priority: int = _KEPT_APART * (0 < a.apart_until < n_left or 0 < b.apart_until < n_left)
+    priority += _TWO_TOPICS * (a.topic != b.topic)
     if a.seed < b.seed:
         a, b = b, a
     if b.seed >= 0:

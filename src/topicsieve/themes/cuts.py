@@ -15,6 +15,7 @@ from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes import tuning
 from topicsieve.themes.inner_topics import InnerTopics, chunks
+from topicsieve.themes.isolation import largest_rare
 from topicsieve.themes.search import SearchResult
 from topicsieve.themes.seeds import seed_evidence
 from topicsieve.themes.tree import cut
@@ -38,7 +39,7 @@ class TopicTree(Storable):
         ``tallies[n - 1, 0, leaf]`` documents have this leaf as the best one within their main
         topic, when there are ``n`` topics. Row ``1 + seed`` counts those with that seed's words.
     isolation : ndarray of shape (n_leaves,) or None
-        How unlike the rest each leaf is, if the search measured that.
+        How far each leaf stands out as a rare theme, or 0 if it does not. None if not measured.
     """
 
     merges: Ints
@@ -83,9 +84,9 @@ class TopicTree(Storable):
             return np.empty(0, np.int64)
         weights = self.masses[0] + 1e-9
         isolation = np.bincount(subtopic, self.isolation * weights) / np.bincount(subtopic, weights)
-        largest = max(tuning.RARE_SHARE * documents.sum(), 2 * tuning.SUBTOPIC_SIZE)
+        listed = (isolation > 0) & (documents > 0) & (documents <= largest_rare(documents.sum()))
         order = np.argsort(-isolation, kind="stable")
-        rare = order[(documents[order] > 0) & (documents[order] <= largest)]
+        rare = order[listed[order]]
         return rare[: min(tuning.SHORT_LIST, int(tuning.SHORT_LIST_SHARE * len(order)))]
 
     def seed_counts(self, topic: Ints, seed: int) -> tuple[int | None, int, int, int]:

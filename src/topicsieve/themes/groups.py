@@ -41,23 +41,29 @@ def communities(graph: sparse.csr_matrix, n_groups: int, rng: np.random.Generato
 
 
 def reassign(
-    groups: Ints, space: DocumentSpace, topics: Ints | None = None, n_jobs: int | None = 1
+    groups: Ints,
+    space: DocumentSpace,
+    neighbours: Ints | None = None,
+    vote_weight: float = 0,
+    n_rounds: int = tuning.REASSIGN_ROUNDS,
+    n_jobs: int | None = 1,
 ) -> Ints:
     """Let each document choose between its own group and its neighbours'. None is left empty.
 
-    With ``topics``, each group's topic, it chooses a topic, and joins its nearest neighbour there.
+    It goes by its cosines with their centroids and, by ``vote_weight``, by the share of its
+    ``neighbours`` in each. Those are by default the close ones.
     """
-    for _ in range(tuning.REASSIGN_ROUNDS):
-        offers = np.column_stack([groups, groups[space.close]])
-        choices = _choose(offers if topics is None else topics[offers], space, n_jobs)
-        chosen = offers[np.arange(len(groups)), choices]
+    neighbours = space.close if neighbours is None else neighbours
+    for _ in range(n_rounds):
+        offers = np.column_stack([groups, groups[neighbours]])
+        chosen = offers[np.arange(len(groups)), _choose(offers, space, vote_weight, n_jobs)]
         while (deserted := ~np.isin(groups, chosen)).any():
             chosen[deserted] = groups[deserted]
         groups = chosen
     return groups
 
 
-def _choose(candidates: Ints, space: DocumentSpace, n_jobs: int | None) -> Ints:
+def _choose(candidates: Ints, space: DocumentSpace, vote_weight: float, n_jobs: int | None) -> Ints:
     """Return each document's best column of ``candidates``, whose first is where it is now."""
     own, choices = candidates[:, 0], np.zeros(len(candidates), np.int64)
     centres = group_sums(space.words, own), membership(own) @ space.vectors
@@ -72,7 +78,10 @@ def _choose(candidates: Ints, space: DocumentSpace, n_jobs: int | None) -> Ints:
         candidate_products(words, space.vectors, centres, candidates, part, products)
         offers = candidates[part]
         by_words, by_vector = (_cosines(products[part, :, k], squares[k][offers]) for k in (0, 1))
-        scores = by_words + space.vector_weight * by_vector
+        scores = (by_words + space.vector_weight * by_vector) / (1 + space.vector_weight)
+        if vote_weight:
+            votes = sum(offers == offers[:, [place]] for place in range(1, offers.shape[1]))
+            scores += vote_weight / (offers.shape[1] - 1) * votes
         # Its own group is judged without it, or nobody would ever leave.
         scores[:, 1:][offers[:, 1:] == offers[:, :1]] = -np.inf
         choices[part] = scores.argmax(axis=1)

@@ -32,6 +32,13 @@ def adjacency(nearest: Ints, weights: Floats | None = None) -> Counts:
     return sparse_rows(values, nearest.flatten(), np.arange(n_rows + 1) * width, n_rows)
 
 
+def inward_shares(groups: Ints, nearest: Ints) -> Floats:
+    """Return the share of the links to each group's documents that come from the group itself."""
+    named, n_groups = groups[nearest], groups.max() + 1
+    from_inside = np.bincount(named[named == groups[:, None]], minlength=n_groups)
+    return from_inside / (np.bincount(named.ravel(), minlength=n_groups) + 1)
+
+
 def shared_neighbour_graph(nearest: Ints) -> sparse.csr_matrix:
     """Link neighbours, each pair weighted by the Jaccard overlap of their neighbourhoods."""
     n_rows, width = nearest.shape

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,9 @@ from topicsieve.arrays import (
 from topicsieve.kernels.threads import one_blas_thread, thread_map
 from topicsieve.kernels.tree import WORDS
 from topicsieve.themes import tuning
+from topicsieve.themes.borders import redraw_borders
 from topicsieve.themes.groups import communities, group_sums, reassign, renumber
+from topicsieve.themes.isolation import isolation
 from topicsieve.themes.neighbours import shared_neighbour_graph
 from topicsieve.themes.ngrams import character_ngrams, need_ngrams
 from topicsieve.themes.proper_names import find_names
@@ -76,7 +79,7 @@ class SearchResult(NamedTuple):
     smallest_visible : int
         A theme of fewer documents is unlikely to have an inner topic of its own.
     isolation : ndarray of shape (n_inner,) or None
-        How unlike the rest each inner topic is.
+        How far each inner topic stands out as a rare theme, or 0 if it does not.
     word_vectors, centroids : ndarray or None
         As in `InnerTopics`.
     """
@@ -102,7 +105,6 @@ def find_themes(
     *,
     teachers: Sequence[Teacher] = (),
     texts: TextSource | None = None,
-    ngrams: Counts | None = None,
     n_jobs: int | None = None,
 ) -> SearchResult:
     """Search documents that all have a word, and are at least as many as the topics wanted.
@@ -122,9 +124,7 @@ def find_themes(
     teachers = [t._replace(vectors=t.vectors[rows]) for t in teachers if t.vectors[rows].any()]
 
     # 2. Give each document a vector and neighbours, and test the words against chance.
-    given = None if ngrams is None else ngrams[rows]
     ngrams, is_name = _read_spelling(texts, sample, settings, rows, term_of_word)
-    ngrams = given if texts is None else ngrams
     space, structure = _embed_and_test(terms, teachers, ngrams, is_name, min_size, rng, n_jobs)
 
     # 3. Gather the documents into small groups. Seeds and frequent answers get their own.
@@ -139,9 +139,15 @@ def find_themes(
     groups, seeds, apart_until = _set_answers_apart(groups, seeds, answers)
 
     # 4. Merge the groups into a tree.
-    affinities = Affinities.of(space, groups)
-    costs = merge_costs(space.shortness)
-    tree = grow_tree(affinities, *costs, min_size=min_size, seeds=seeds, apart_until=apart_until)
+    grow = partial(
+        grow_tree,
+        Affinities.of(space, groups),
+        *merge_costs(space.shortness),
+        min_size=min_size,
+        seeds=seeds,
+        apart_until=apart_until,
+    )
+    tree = grow()
 
     word_weights = np.append(space.topicality, np.float32(tuning.MIN_TOPICALITY))[term_of_word]
     weighted = scale_rows(counts, sample.weights)[rows]
@@ -154,14 +160,17 @@ def find_themes(
         no_seeds, ones = np.full(n_topics, -1), np.ones_like(word_weights)
         return SearchResult(start, tree.merges[:0], n_topics, no_seeds, ones, True, True, smallest)
 
-    # 5. Cut the tree into topics, and let each document choose among them.
+    # 5. Cut the tree into topics, redraw their borders, and grow the tree again within those.
     held, n_held = (seeds >= 0) | (apart_until > 0), len(set(seeds) - {-1}) + len(answers)
     if not (n_topics := settings.n_topics or 0):
         # The spectrum of short texts shows only about half of their themes.
         most = len(seeds) if teachers else 2 * structure.n_themes - 1 + n_held
         n_topics = _natural_number(tree, groups, space, held, most, min_size)
         n_topics = min(max(n_topics, n_held + (not held.all()), 2 * len(answers)), len(seeds))
-    groups = _settle(groups, cut(tree.merges, n_topics), held, space, min_size, n_jobs)
+    groups, topics = redraw_borders(
+        groups, cut(tree.merges, n_topics), held, space, min_size, n_jobs
+    )
+    tree = grow(topics=topics)
 
     # 6. Take the groups as inner topics or, if they are too many, the branches of a fine cut.
     room = min(tuning.MAX_INNER, tuning.MAX_INNER_CELLS // counts.shape[1])
@@ -178,7 +187,7 @@ def find_themes(
         False,
         structure.n_themes > 1 or len(answers) > 0,
         smallest,
-        _isolation(space, inner),
+        _isolation(space, inner, merges),
         *_meanings(space, term_of_word, counts[rows], inner),
     )
 
@@ -351,23 +360,6 @@ def _large_enough(merges: Ints, sizes: Floats, min_size: int) -> int:
     return 1
 
 
-def _settle(
-    groups: Ints, topics: Ints, held: Bools, space: DocumentSpace, min_size: int, n_jobs: int | None
-) -> Ints:
-    """Let loose documents change topic, but not to or from a ``held`` group, nor leave too few."""
-    moved = reassign(groups, space, topics, n_jobs)
-    # A rare theme is unlike the rest of its topic, and would be scattered over the others.
-    anchored = (groups[space.close] == groups[:, None]).mean(axis=1) >= tuning.ANCHORED
-    staying = anchored | held[groups] | held[moved]
-    while True:
-        moved[staying] = groups[staying]
-        short = np.bincount(topics[moved], minlength=topics.max() + 1) < min_size
-        leaving = (short[topics[groups]] | ~np.isin(groups, moved)) & ~staying
-        if not leaving.any():
-            return moved
-        staying |= leaving
-
-
 def _raise_weights(word_weights: Floats, seeds: Sequence[Ints], answer_words: Ints) -> None:
     """Make the words of seeds and of answers count. An answer's may be in no other document."""
     usual = np.median(word_weights[word_weights > tuning.MIN_TOPICALITY].tolist() or [1])
@@ -376,12 +368,10 @@ def _raise_weights(word_weights: Floats, seeds: Sequence[Ints], answer_words: In
         word_weights[columns] = word_weights.max()
 
 
-def _isolation(space: DocumentSpace, inner: Ints) -> Floats:
-    """Score each inner topic by its distance from the nearest other, and its evidence for that."""
-    centroids = unit_rows(group_sums(space.words, inner))
-    cosines = centroids @ centroids.T
-    np.fill_diagonal(cosines, 0)
-    return tuning.ISOLATION_BY_SIZE * np.log(np.bincount(inner)) - cosines.max(axis=1)
+def _isolation(space: DocumentSpace, inner: Ints, merges: Ints) -> Floats:
+    """Give each inner topic the `isolation` of its subtopic."""
+    subtopics = cut(merges, int(np.clip(len(inner) // tuning.SUBTOPIC_SIZE, 1, len(merges) + 1)))
+    return isolation(space, subtopics[inner])[subtopics]
 
 
 def _meanings(

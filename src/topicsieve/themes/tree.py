@@ -71,6 +71,7 @@ def grow_tree(
     min_size: float = 0,
     seeds: Ints | None = None,
     apart_until: Ints | None = None,
+    topics: Ints | None = None,
 ) -> Tree:
     """Merge the cheapest pair of branches until one is left.
 
@@ -87,12 +88,15 @@ def grow_tree(
         that are much like it, and any other only when nothing else is left.
     apart_until : ndarray of shape (n_groups,), optional
         Where it is not 0, the group stays alone in every cut of that many branches or more.
+    topics : ndarray of shape (n_groups,), optional
+        Each group's topic. They become a cut of the tree, whatever the other rules say.
     """
     sizes, products = affinities
     branches = np.zeros(len(sizes), BRANCH)
     branches["size"], branches["degree"] = sizes, products[..., LINKS].sum(axis=1) + 1
     branches["seed"] = -1 if seeds is None else seeds
     branches["apart_until"] = 0 if apart_until is None else apart_until
+    branches["topic"] = 0 if topics is None else topics
     usual = (products.trace() + 0.5) / (sizes @ (sizes - 1) + 1)
     rules = Rules(
         np.array([cost]) if broad_cost is None else _schedule(cost, broad_cost),

@@ -180,8 +180,6 @@ SPARE_GROUPS = 0.15
 # When a document chooses its group: the weight of its vector beside its words, for long texts
 # without a teacher, and the rounds. Vectors alone would lose small themes in long texts.
 VECTOR_WEIGHT, REASSIGN_ROUNDS = 0.2, 3
-# A document does not change topic if this share of its close neighbours are in its group.
-ANCHORED = 0.3
 # Words are weighed again by broad themes: at least this many, of about this many groups each.
 MIN_THEMES, GROUPS_PER_THEME = 8, 4
 
@@ -232,6 +230,17 @@ CLEAR_BORDER = 0.85
 # The most topics. More are a list that nobody reads.
 MAX_AUTO_TOPICS = 50
 
+# --- The topics' borders ---
+
+# The rounds in which documents choose their topic. More change next to nothing.
+BORDER_ROUNDS = 4
+# The weight of the neighbours' votes beside the centroids, and the voters for each close neighbour.
+# Centroids alone would even out the topics' sizes, and votes alone let large topics swallow small.
+VOTE_WEIGHT, VOTERS_PER_CLOSE = 0.3, 1.5
+# A document stays in its group if this share of its close neighbours are there, and this share of
+# the links to the group come from inside. Lower keeps more rare themes whole, and more of the luck.
+ANCHORED, ISOLATED = 0.3, 0.5
+
 # --- Inner topics ---
 
 # The most inner topics, and the most inner topics x words. Memory and `transform` grow with them.
@@ -255,14 +264,12 @@ SEED_STRENGTH = 0.05
 INFERENCE_UPDATES = 5
 # The share of the shortest texts that is assigned by meaning, and the words at which that halves.
 # More would blur the shares of a text that has several topics.
-MEANING_SHARE, MEANING_WORDS = 0.5, 30
+MEANING_SHARE, MEANING_WORDS = 0.7, 30
 # Cosines with the centroids are multiplied by this before the softmax. Lower favours large topics.
 MEANING_SHARPNESS = 15
 # Damping makes a topic's first words its own, and costs it some fit to text. It fades out around
 # this rank, since rarer words crowd nothing out.
 DAMPING, FREQUENT_RANK = 2.0, 100
-# A word in a name has at least this share of the count of its topic's first word.
-NAME_SHARE = 0.03
 
 # --- The short list of subtopics that are easy to miss ---
 
@@ -270,8 +277,15 @@ NAME_SHARE = 0.03
 SHORT_LIST, SHORT_LIST_SHARE = 20, 0.25
 # A subtopic with more than this share of the documents is hard to miss.
 RARE_SHARE = 0.03
-# The weight of log size beside the cosine with the nearest other. Scraps look isolated by chance.
-ISOLATION_BY_SIZE = 0.15
+# Subtopics are one family of paraphrases from this cosine between their vectors up.
+FAMILY_COSINE = 0.9
+# A family does not stand out if its words have this cosine with another's. Lower shortens the list.
+ORDINARY_COSINE = 0.7
+# Nor if they have this cosine with those of a family that stands out more.
+REPEAT_COSINE = 0.4
+# The weights of its distance from the nearest other, by words and by vectors; of the share of the
+# links to it that come from inside; and of how varied its words are, unlike those of a thread.
+ISOLATION_WEIGHTS = (1.0, 2.0, 2.0, 1.0)
 
 # --- Themes of stated sizes, for `TopicSizes` ---
 
