@@ -82,8 +82,8 @@ class TopicTree(Storable):
         """Return the subtopics that are rare and unlike the rest, the most isolated first."""
         if self.isolation is None:
             return np.empty(0, np.int64)
-        weights = self.masses[0] + 1e-9
-        isolation = np.bincount(subtopic, self.isolation * weights) / np.bincount(subtopic, weights)
+        isolation = np.zeros(len(documents))
+        np.maximum.at(isolation, subtopic, self.isolation)
         listed = (isolation > 0) & (documents > 0) & (documents <= largest_rare(documents.sum()))
         order = np.argsort(-isolation, kind="stable")
         rare = order[listed[order]]

@@ -8,22 +8,24 @@ from topicsieve.themes import tuning
 from topicsieve.themes.groups import group_sums
 from topicsieve.themes.neighbours import inward_shares
 from topicsieve.themes.space import DocumentSpace
+from topicsieve.themes.tree import cut
 from topicsieve.themes.weights import unit_rows
 
 
-def isolation(space: DocumentSpace, subtopics: Ints) -> Floats:
-    """Score each subtopic, given each document's: above 0 if it stands out, and else 0.
+def isolation(space: DocumentSpace, inner: Ints, merges: Ints) -> Floats:
+    """Score each inner topic, given each document's: above 0 if it stands out, and else 0.
 
-    Near-twins are judged together, as one family, for which the largest of them stands. So a rare
-    theme is not hidden by its own other half, and no paraphrase of a large theme counts as rare.
+    Subtopics that are near-twins are judged as one family, for which its largest inner topic
+    stands. So no rare theme is hidden by its own other half, and no paraphrase counts as rare.
     """
-    vector_sums = membership(subtopics) @ space.vectors
-    _, family_of = connected_components(_cosines(vector_sums) >= tuning.FAMILY_COSINE)
-    families = family_of[subtopics]
+    subtopic_of = cut(merges, int(np.clip(len(inner) // tuning.SUBTOPIC_SIZE, 1, len(merges) + 1)))
+    are_twins = _cosines(membership(subtopic_of[inner]) @ space.vectors) >= tuning.FAMILY_COSINE
+    family_of = connected_components(are_twins)[1][subtopic_of]
+    families = family_of[inner]
     sizes, word_sums = np.bincount(families), group_sums(space.words, families)
 
     word_cosines = _cosines(word_sums)
-    by_vectors = _cosines(membership(family_of) @ vector_sums).max(axis=1)
+    by_vectors = _cosines(membership(families) @ space.vectors).max(axis=1)
     # A thread of a large theme has many links from outside, and the same few words throughout.
     from_outside = 1 - inward_shares(families, space.nearest)
     products = np.einsum("fw,fw->f", word_sums, word_sums) - sizes
@@ -34,7 +36,7 @@ def isolation(space: DocumentSpace, subtopics: Ints) -> Floats:
     # Of two that have much the same words, the list needs only the better.
     scores *= ~((word_cosines >= tuning.REPEAT_COSINE) & (scores > scores[:, None])).any(axis=1)
 
-    by_size = np.argsort(-np.bincount(subtopics), kind="stable")
+    by_size = np.argsort(-np.bincount(inner), kind="stable")
     found = np.zeros(len(family_of))
     found[by_size[np.unique(family_of[by_size], return_index=True)[1]]] = scores
     return found

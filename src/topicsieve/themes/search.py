@@ -187,7 +187,7 @@ def find_themes(
         False,
         structure.n_themes > 1 or len(answers) > 0,
         smallest,
-        _isolation(space, inner, merges),
+        isolation(space, inner, merges),
         *_meanings(space, term_of_word, counts[rows], inner),
     )
 
@@ -366,12 +366,6 @@ def _raise_weights(word_weights: Floats, seeds: Sequence[Ints], answer_words: In
     word_weights[answer_words] = np.maximum(word_weights[answer_words], usual)
     for columns in seeds:
         word_weights[columns] = word_weights.max()
-
-
-def _isolation(space: DocumentSpace, inner: Ints, merges: Ints) -> Floats:
-    """Give each inner topic the `isolation` of its subtopic."""
-    subtopics = cut(merges, int(np.clip(len(inner) // tuning.SUBTOPIC_SIZE, 1, len(merges) + 1)))
-    return isolation(space, subtopics[inner])[subtopics]
 
 
 def _meanings(
