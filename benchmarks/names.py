@@ -55,7 +55,7 @@ def cost():
 
     topic_model.gather_phrases = timed_gather
     try:
-        for corpus in ["app_reviews", "bbc", "hwu64", "bills117", "massive_ja"]:
+        for corpus in ["app_reviews", "bbc", "hwu64", "bills117", "reuters", "massive_ja"]:
             model = ts.TopicModel(random_state=0, n_jobs=THREADS)
             fit, _ = timed(lambda: model.fit(texts(corpus)), 2)  # noqa: B023
             inner = model.subtopic_of_inner_

@@ -1,5 +1,7 @@
 """Gathering, at the fit, the phrases from which topics will be named."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -28,17 +30,31 @@ MIN_DOCUMENTS = 3
 # A phrase's most tokens, and its most content words. Longer ones are seldom names.
 _MAX_TOKENS, _MAX_CONTENT = 4, 3
 _MAX_PHRASES = 20_000  # More name the smallest subtopics better, and make a larger file.
-# The documents that are read for each inner topic, and the fewest in all. More cost time.
-_DOCUMENTS_PER_TOPIC, _FEWEST_DOCUMENTS = 40, 5000
-# The characters that are read in all, unless that leaves a document less than its shortest opening.
-# More give long texts better names. A fit with a teacher is slow anyway, and can afford them.
-_CHARACTERS, _CHARACTERS_IF_TAUGHT, _SHORTEST_OPENING = 600_000, 3_000_000, 200
+# A use in some inner topic is worth this many in the whole collection, when the table is cut.
+_LOCAL_USE = 40
 # The vote of a use with capitals, where one without has 1: near other capitals, far from any, and a
 # factor for opening a sentence. Titles give a capital to any word, and haste leaves out a name's.
 _IN_TITLE, _AMONG_LOWER_CASE, _OPENING_CAPITAL = 0.1, 2.0, 0.01
 # A person writes "Alarms" for a topic, if that form has this share of the uses of "alarm".
 _PLURAL_SHARE = 0.18
 _NOUN_FITNESS = 0.25  # Above this, a word with a final "s" is taken for a plural and not a verb.
+
+
+class _Reading(NamedTuple):
+    """How much text is read. More gives better names, above all to small subtopics, and costs time.
+
+    It is ``per_topic`` documents for each inner topic, or ``documents`` if that is more. They share
+    ``characters``, unless that leaves one less than its ``opening``.
+    """
+
+    per_topic: int
+    documents: int
+    characters: int
+    opening: int
+
+
+# A fit with a teacher is slow anyway, and can afford more.
+_BY_WORDS, _TAUGHT = _Reading(14, 2500, 600_000, 160), _Reading(40, 5000, 3_000_000, 200)
 
 
 def gather_phrases(
@@ -68,12 +84,12 @@ def gather_phrases(
     if texts is None or texts.are_word_lists():
         return None
     distinct = sample.distinct
-    room = max(_FEWEST_DOCUMENTS, _DOCUMENTS_PER_TOPIC * len(inner.topic))
+    reading = _BY_WORDS if inner.word_vectors is None else _TAUGHT
+    room = max(reading.documents, reading.per_topic * len(inner.topic))
     drawn = np.argsort(content_hashes(distinct.counts), kind="stable")
     drawn = np.union1d(drawn[:room], sample.answers)
     rows, counts = distinct.rows[drawn], distinct.counts[drawn]
-    budget = _CHARACTERS if inner.word_vectors is None else _CHARACTERS_IF_TAUGHT
-    openings = _shortened(texts.openings(rows, distinct.had_boilerplate[drawn]), budget)
+    openings = _shortened(texts.openings(rows, distinct.had_boilerplate[drawn]), reading)
     by_group = membership(inner.best(counts, n_jobs), len(inner.topic))
     # An answer that many people gave word for word is one document here, and counts for them all.
     writers = np.maximum(sample.weights[drawn], 1).astype(np.float32)
@@ -133,7 +149,7 @@ def find_phrases(
     forms = membership(np.where(is_shown, forms, -1), len(written))
     documents = by_group.multiply(writers).tocsr() @ presence(held @ forms.T)
     # Those come first that some inner topic uses much, which its name may need.
-    need = documents.max(axis=0).toarray()[0] + row_sums(documents.T) / _DOCUMENTS_PER_TOPIC
+    need = documents.max(axis=0).toarray()[0] + row_sums(documents.T) / _LOCAL_USE
     if not len(kept := np.sort(largest(need, _MAX_PHRASES))):
         return None
     return Phrases(
@@ -145,12 +161,12 @@ def find_phrases(
     )
 
 
-def _shortened(texts: pl.Series, budget: int) -> pl.Series:
-    """Cut the longest texts to one length, at which all together fit a budget of characters."""
+def _shortened(texts: pl.Series, reading: _Reading) -> pl.Series:
+    """Cut the longest texts to one length, at which all together fit the budget of characters."""
     lengths = np.sort(texts.str.len_chars().to_numpy().astype(np.int64))
     # With the shortest texts whole, the others share what is left.
-    left = (budget - lengths.cumsum() + lengths) // np.arange(len(lengths), 0, -1)
-    limit = max(_SHORTEST_OPENING, left.max())
+    left = (reading.characters - lengths.cumsum() + lengths) // np.arange(len(lengths), 0, -1)
+    limit = max(reading.opening, left.max())
     # A digit spoils the word that is cut, and keeps the phrase before it from looking complete.
     return (texts.str.head(limit) + "0").zip_with(texts.str.len_chars() > limit, texts)
 
