@@ -10,8 +10,12 @@ import topicsieve as ts
 from benchmarks.harness import THREADS, texts
 from topicsieve.analysis.breakdown import Breakdown
 from topicsieve.analysis.findings import column_tests
+from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.indicators import indicators_of
+from topicsieve.assignment.totals import Totals
 from topicsieve.findings.groups import shares_by
 from topicsieve.findings.summary import findings_table
+from topicsieve.novelty.changes import change_tests
 from topicsieve.tables.periods import to_periods
 
 # Corpus, and the length of its passages. Tweets have many copies.
@@ -21,9 +25,9 @@ CASES = [
     ("reuters", None),
     ("crisis_tweets", None),
     ("cfpb_loan_issues", 40),
-    ("bbc", 40),
 ]
-RUNS, N_DOCUMENTS, BURST = 200, 10_000, 25
+RUNS, N_DOCUMENTS, BURST = 50, 10_000, 25
+NEW_FILES = 5
 YEAR = np.arange("2025-01-01", "2026-01-01", dtype="datetime64[D]")
 UNEVEN = np.arange(1, 13) ** -1.5 / np.sum(np.arange(1, 13) ** -1.5)
 
@@ -72,10 +76,10 @@ def drawn(indicators, rng, item, n_with):
     return replace(indicators.take(rows), clusters=np.arange(N_DOCUMENTS))
 
 
-def doubling(indicators, rng, share, groups):
-    """Whether a topic with this share of all documents, twice as common at the end, is rising."""
+def doubling(indicators, rng, groups):
+    """Whether a topic of 2%, which has 4% in the last quarter, is found to be rising."""
     topic = rng.choice(indicators.items.filter(level="topic", basis="main")["item"])
-    n_with, days = round(share * N_DOCUMENTS), rng.choice(YEAR, N_DOCUMENTS)
+    n_with, days = round(0.025 * N_DOCUMENTS), rng.choice(YEAR, N_DOCUMENTS)
     weights = np.where(np.datetime64("2025-10-01") <= YEAR, 2, 1)
     days[:n_with] = rng.choice(YEAR, n_with, p=weights / weights.sum())
     found = findings(drawn(indicators, rng, topic, n_with), days, groups)
@@ -86,7 +90,7 @@ def doubling(indicators, rng, share, groups):
 def burst(indicators, rng, groups):
     """Whether BURST documents of a subtopic, all in one month, are found as that month's burst."""
     sizes = indicators.matrix.getnnz(axis=0) * N_DOCUMENTS / len(indicators.counted)
-    eligible = indicators.items.filter(sizes >= BURST, level="subtopic")
+    eligible = indicators.items.filter(sizes >= BURST, level="subtopic", basis="main")
     item = eligible.row(rng.integers(len(eligible)), named=True)
     month, days = np.datetime64("2025-01") + rng.integers(12), rng.choice(YEAR, N_DOCUMENTS)
     days[:BURST] = rng.choice(YEAR[YEAR.astype("datetime64[M]") == month], BURST)
@@ -97,20 +101,12 @@ def burst(indicators, rng, groups):
 
 
 def power():
-    print(f"Found, of {RUNS} runs with dates alone / with two random group columns too.")
-    changes = {
-        "2% that becomes 4%": lambda *given: doubling(given[0], given[1], 0.025, given[2]),
-        "2% in all that doubles": lambda *given: doubling(given[0], given[1], 0.02, given[2]),
-        "burst": burst,
-    }
+    print(f"Found, of {RUNS} runs with two random group columns.")
     for corpus, _ in CASES[:3]:
         indicators, rng = fitted(corpus, None), np.random.default_rng(0)
-        for name, is_found in changes.items():
-            alone, grouped = (
-                np.mean([is_found(indicators, rng, groups) for _ in range(RUNS)])
-                for groups in ({}, random_groups(rng, N_DOCUMENTS))
-            )
-            print(f"{corpus}, {name}: {alone:.0%} / {grouped:.0%}", flush=True)
+        for is_found in (doubling, burst):
+            runs = [is_found(indicators, rng, random_groups(rng, N_DOCUMENTS)) for _ in range(RUNS)]
+            print(f"{corpus}, {is_found.__name__}: {np.mean(runs):.0%}", flush=True)
 
 
 def coverage():
@@ -134,4 +130,28 @@ def coverage():
         print(f"{case[0]}, {indicators.unit}s. {shown}", flush=True)
 
 
-COMPARISONS = [false_findings, power, coverage]
+def next_month():
+    print("A fit on half a corpus; files drawn from the other half, or with one topic doubled.")
+    for corpus in ("reuters", "bbc", "clinc150"):
+        rng = np.random.default_rng(0)
+        fit, rest = np.array_split(rng.permutation(np.array(texts(corpus), object))[:6000], 2)
+        model = ts.TopicModel(random_state=0, n_jobs=THREADS).fit(list(fit))
+        main, n_false, n_found = model.assign(list(rest)), 0, 0
+        for topic in np.argsort(-model.topic_documents_)[:NEW_FILES]:
+            drawn = rng.random(len(rest)) < 0.5
+            same, more = (changes(model, rest[rows]) for rows in (drawn, drawn | (main == topic)))
+            n_false += len(same) > 0
+            n_found += len(more.filter(kind="more", level="topic", topic=topic))
+        print(
+            f"{corpus}, of {NEW_FILES}: any change by chance {n_false}, found {n_found}", flush=True
+        )
+
+
+def changes(model, documents):
+    assignment = Assignment.infer(model, ts.Corpus(list(documents)))
+    totals = Totals.of(assignment)
+    indicators = indicators_of(assignment, totals, None)
+    return findings_table(indicators, [change_tests(assignment, totals, indicators)])
+
+
+COMPARISONS = [false_findings, power, coverage, next_month]

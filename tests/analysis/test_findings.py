@@ -123,3 +123,48 @@ def test_what_the_readers_left_out_is_in_the_report(route, tmp_path):
     assert "Secret" not in page
     if route != "classifier":
         assert pl.read_csv(out / "topics.csv")["warnings"].str.contains("left out").all()
+
+
+def test_stray_dates_are_reported_and_change_no_finding():
+    days = TICKETS["opened"].cast(pl.String)
+    typos, blanks = (days.clone().scatter([3, 4], cell) for cell in ("2027-11-05", None))
+    with pytest.warns(ts.TopicSieveWarning, match="2 of the dates lie in months.*Nov 2027"):
+        stray = ts.Analysis(known_model(), TICKETS.with_columns(typos), date_column="opened")
+    clean = ts.Analysis(known_model(), TICKETS.with_columns(blanks), date_column="opened")
+    assert len(clean.findings()) > 0
+    assert stray.findings().equals(clean.findings())
+    assert stray.by_period().equals(clean.by_period())
+
+
+@pytest.mark.parametrize("route", ["memory", "batches"])
+def test_the_answers_of_one_respondent_are_not_independent(route, tmp_path):
+    table = TICKETS.head(1200).sort("theme").select("text", person=pl.int_range(pl.len()) // 40)
+    table = table.with_columns(
+        side=pl.Series(np.random.default_rng(0).choice(["a", "b"], 30)[table["person"]])
+    )
+
+    def found(rows):
+        if route == "memory":
+            return ts.Analysis(known_model(), rows, group_columns="side").findings()
+        large = ts.LargeAnalysis(
+            lambda: map(ts.Corpus, rows.iter_slices(500)), group_columns="side"
+        )
+        large.save(known_model(), tmp_path)
+        return large.findings
+
+    assert len(found(table)) > 0
+    assert found(table.rename({"person": "Respondent"})).is_empty()
+
+
+def test_groups_keep_their_order_and_their_marks_their_real_names():
+    is_login = pl.col("theme") == "login"
+    table = TICKETS.with_columns(
+        age=pl.when(is_login).then(pl.lit("Under 18")).otherwise(pl.lit("18-64")),
+        agent=pl.when(is_login).then(pl.lit("zoe@example.org")).otherwise(pl.lit("al@example.org")),
+    )
+    analysis = ts.Analysis(known_model(), table, group_columns=["age", "agent"])
+    assert analysis.by_group().filter(topic=2)["group", "differs"].rows() == [
+        ("Under 18", "above"), ("18-64", "below"),
+        ("al@example.org", "below"), ("zoe@example.org", "above"),
+    ]  # fmt: skip
+    assert "example.org" not in analysis.findings().write_csv()

@@ -19,7 +19,7 @@ from topicsieve.findings.indicators import Indicators
 FALSE_DISCOVERY_RATE = 0.05
 # The parts of the budget, relative to the others that a report has. Bursts and the mix of groups
 # are stark where they matter, and need little; a trend in a rare topic needs most.
-_QUESTION_WEIGHTS = {"trend": 6, "burst": 1, "mix": 0.5, "group": 2, "outcome": 1, "change": 3}
+_QUESTION_WEIGHTS = {"trend": 8, "burst": 1, "mix": 0.25, "group": 2, "outcome": 1, "change": 3}
 _ITEM_WEIGHTS = {
     ("topic", "main"): 7,
     ("topic", "mention"): 1,

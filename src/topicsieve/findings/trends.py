@@ -26,7 +26,7 @@ _CLEAR_TURN = -12
 _MOST_PERIODS = 160  # Bursts are sought by each length of period that gives no more than this.
 _LONGEST_BURST = 0.25  # As a share of the rows. A burst also lasts at most two periods.
 _BURST_RATIO = 3  # In a burst, an item's share is at least this many times the usual one.
-_BURST_Z, _BURST_WINDOWS = 3, 3  # The windows that are tested for an item: its best, if this good.
+_BURST_Z, _BURST_WINDOWS = 4, 3  # The windows that are tested for an item: its best, if this good.
 # Groups, and combinations of groups, are allowed for if they have this many rows and are among
 # this many largest. The others count as one, since in tiny strata nothing is left to compare.
 _SMALLEST_STRATUM, _MOST_STRATA = 20, 200
@@ -146,8 +146,10 @@ def _bursts(lines: list[_Timeline], strata: Ints | None) -> pl.DataFrame:
         windows = sparse.csr_matrix(
             (single >= first[:, None]) & (single <= last[:, None]), dtype=float
         )
+        brief = windows @ np.bincount(cells) <= _LONGEST_BURST * len(cells)
+        if found and not brief.any():
+            continue
         comparison = Comparison(indicators, cells, windows, strata)
-        brief = comparison.sizes <= _LONGEST_BURST * len(cells)
         n_windows += int(brief.sum())
         evidence = comparison.evidence() * brief[:, None]
         least = np.maximum(np.sort(evidence, axis=0)[-_BURST_WINDOWS:][0], _BURST_Z)
