@@ -151,7 +151,7 @@ class Edit(Storable):
     supersedes: ClassVar[bool] = False
     _takes_settings = True
 
-    _schema = Schema("", arguments=("note",))
+    _schema: ClassVar[Schema] = Schema("", arguments=("note",))
 
     @property
     def only_labels(self) -> bool:

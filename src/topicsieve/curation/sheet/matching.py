@@ -41,7 +41,7 @@ def carry_over(rows: list[Row], assignment: Assignment, keys: Keys) -> tuple[lis
         raise InputError('Topics are matched by the column "words", which this codebook lacks.')
     new = _rows_of(assignment, keys)
     partners, joining = _pair(rows, new)
-    carried, notes, lost = [], [], []
+    carried, notes, lost = list[Row](), list[str](), list[Row]()
     for row in rows:
         partner = partners.get(row)
         if not row.key or row.problem():

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.codes import AddCode, Code, learn_code
@@ -31,6 +32,7 @@ from topicsieve.tables.input_rows import document_ids, find_rows
 from topicsieve.tables.quoting import mask_list
 
 _AFRESH = "export the codebook again"
+_TARGET_GONE = f"The topic that it joins is gone; {_AFRESH}."
 
 
 @dataclass
@@ -84,10 +86,7 @@ class Planner:
         self._check_rows()
         for row in self._sound(self._rows):
             with self._blaming(row):
-                if row.action == "move":
-                    self._target[row] = self._find_topic(row, row.into)
-                elif row.action == "keep":
-                    self._target[row] = self._shown_topic(row)
+                self._point(row)
         self._break_circles()
         new_codes = self._new_codes()
         self._claim_topics()
@@ -117,11 +116,25 @@ class Planner:
                     )
                 if row.hash and row.hash not in known.get(row.level, {row.hash}) and _asks(row):
                     raise InputError(_gone(row))
-                if row.key and row.checks.get("words") and row.edit("words") is not None:
+                if row.level == "topic" and row.checks and "?" not in (row.edit("words") or "?"):
                     self._plan.notes.append(
                         f"{row.place}: a topic's words are only shown. To take documents by their "
                         "words, add a code in a new row."
                     )
+
+    def _point(self, row: Row) -> None:
+        """Record the row that this one joins, if any."""
+        if row.action == "move":
+            self._target[row] = self._find_topic(row, row.into)
+        elif row.action == "keep":
+            self._target[row] = self._shown_topic(row)
+        if row.level == "document" and row.key and not row["into"] and (name := row.edit("name")):
+            is_same = self._find_topic(row, name) is self._shown_topic(row)
+            if is_same and not row["action"]:  # Replacing a name everywhere confirms nothing.
+                self._rows = [other for other in self._rows if other is not row]
+                del self._target[row]
+            elif not is_same and row.action != "move":
+                raise InputError(f'It says both "{row.action}" and "{name}"; clear the action.')
 
     def _find_topic(self, row: Row, wanted: str) -> Row:
         """Return the row of the topic that is meant by a number, a key or a name.
@@ -201,6 +214,8 @@ class Planner:
                 elif namesake is not None and not is_defined:
                     row.hash = keys.topics[namesake]
                 elif code is not None:
+                    if any(_essence(code) == _essence(other) for other in codes.values()):
+                        raise InputError("Another new row has the same definition; delete one.")
                     codes[row] = code
         return codes
 
@@ -229,6 +244,9 @@ class Planner:
             if topic is None:
                 if _asks(row) and head.action != "drop":
                     self._problems[row] = _gone(row)
+                elif head.action != "drop":
+                    for other in [r for r, target in self._target.items() if target is row]:
+                        self._problems.setdefault(other, _TARGET_GONE)
                 continue
             joined = [keys.members.get(r.hash, ()) for r in rows if self._head(r) is head]
             if _asks(row) and not keys.members[keys.topics[topic]] <= set().union(*joined):
@@ -279,37 +297,35 @@ class Planner:
         for head, label in plan.labels.items():
             twins = [h for h, o in plan.labels.items() if name_key(o.name) == name_key(label.name)]
             if len(twins) > 1 and (head.edit("name") or head.action == "promote"):
-                advice = "for a code's new definition, undo first" if not head.key else "merge them"
+                advice = "merge them" if head.key else "to define a code anew, undo first"
                 self._problems.setdefault(
-                    head, f'Another topic is called "{label.name}" too; rename one or, {advice}.'
+                    head, f'Another topic is called "{label.name}" too; rename one, or {advice}.'
                 )
 
     def _label(self, head: Row) -> TopicLabel:
-        """Return a head's label: what was edited, or else what its topic has."""
-        keys = self._keys
-        whole = [t for t, pieces in enumerate(self._plan.pieces) if next(iter(pieces)) is head]
-        own = keys.topic_of(head.hash) if head.hash in keys.members else None
-        if head.level == "subtopic":
-            fitted = keys.subtopics.index(head.hash)
-            source = next(t for t, label in enumerate(keys.labels) if fitted in label.subtopics)
-            label, own = keys.labels[source], source
-            if len(self._plan.pieces[source]) > 1:
-                assert self._assignment.subtopic_table is not None
-                name = self._assignment.subtopic_table["name"][keys.fitted.index(fitted)]
-                label = TopicLabel(name, category=label.category)
-        else:
-            label = TopicLabel(head["name"]) if own is None else keys.labels[own]
-        members = [r for r in self._topics if r is not head and self._head(r) is head]
-        for column in ("category", "description"):
-            given = [row.edit(column) for row in members]
-            given += [getattr(keys.labels[t], column) for t in whole if self._heads[t] is head]
-            label = label._replace(
-                **{column: next(filter(None, [getattr(label, column), *given]), None)}
-            )
+        """Return a head's label: what was edited, or else what it or a topic that joins it has."""
+        own = self._present_label(head)
+        rows = [row for row in self._topics if row is not head and self._head(row) is head]
+        labels = [own, *(self._keys.labels[t] for t, h in self._heads.items() if h is head)]
+        cells: dict[str, Any] = {}
         for column in LABELS:
-            if (text := self._edited(head, column, getattr(label, column))) is not None:
-                label = label._replace(**{column: text or None})
-        return label._replace(given=label.given or head.edit("name") is not None)
+            first, *others = (getattr(label, column) for label in labels)
+            now = next(filter(None, [first, *(row.edit(column) for row in rows), *others]), None)
+            text = self._edited(head, column, now)
+            cells[column] = now if text is None else text or None
+        return TopicLabel(given=own.given or head.edit("name") is not None, **cells)
+
+    def _present_label(self, head: Row) -> TopicLabel:
+        keys, table = self._keys, self._assignment.subtopic_table
+        if head.hash in keys.members and (topic := keys.topic_of(head.hash)) is not None:
+            return keys.labels[topic]
+        for label, pieces in zip(keys.labels, self._plan.pieces, strict=True):
+            own = [one for one in label.subtopics if keys.subtopics[one] == head.hash]
+            if own and table is not None:
+                name = table["name"][keys.fitted.index(own[0])]
+                # A subtopic that is all of its topic was promoted before, or need not be.
+                return label if len(pieces) == 1 else TopicLabel(name, category=label.category)
+        return TopicLabel(head["name"] or head.key)
 
     def _label_subtopics(self) -> None:
         self._plan.subtopic_labels = {"name": {}, "description": {}}
@@ -319,7 +335,7 @@ class Planner:
                 continue
             if (fitted := keys.subtopics.index(row.hash)) not in keys.fitted:
                 if _asks(row):
-                    self._problems[row] = _gone(row)
+                    self._plan.notes.append(f"{row.place}: its subtopic has been dropped.")
                 continue
             now = table.row(keys.fitted.index(fitted), named=True)
             for column, edited in self._plan.subtopic_labels.items():
@@ -370,7 +386,7 @@ class Planner:
         if head.hash in self._keys.members and self._keys.topic_of(head.hash) is not None:
             self._problems[row] = "Every subtopic leaves this topic; leave one, or clear the row."
         else:
-            self._problems[row] = f"The topic that it joins is gone; {_AFRESH}."
+            self._problems[row] = _TARGET_GONE
 
     def _head(self, row: Row) -> Row:
         while row in self._target:

@@ -5,6 +5,7 @@ written. So a cell counts as edited by comparison with the sheet's own past, and
 not take back what was changed in the folder since.
 """
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -120,14 +121,13 @@ class Row:
     @property
     def into(self) -> str:
         """The topic that the row is to join. Typing over a document's topic name says so too."""
-        return self["into"] or (self.edit("name") or "") * (
-            self.level == "document" and bool(self.key)
-        )
+        may_move = self.level == "document" and self.key and self["action"].lower() in ("", "move")
+        return self["into"] or (self.edit("name") if may_move else None) or ""
 
     @property
     def action(self) -> str:
         """The action, which ``into`` alone implies. Merging and moving are one."""
-        action = self["action"].lower() or "move" * bool(self.into)
+        action = self["action"].lower() or ("move" if self.into else "")
         return "move" if action == "merge" else action
 
     @property
@@ -191,7 +191,7 @@ class Row:
 def clean(cell: Any) -> str:
     """Return a cell as text with single spaces, less the apostrophe that guards a formula."""
     if isinstance(cell, float):  # pandas turns a column of whole numbers with gaps into these.
-        cell = None if cell != cell else int(cell) if cell.is_integer() else cell
+        cell = "" if math.isnan(cell) else str(cell).removesuffix(".0")
     text = "" if cell is None else " ".join(str(cell).split())
     return re.sub(r"^'(?=\s*[=+\-@＝＋－＠])", "", text)
 

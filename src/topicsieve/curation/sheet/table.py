@@ -8,6 +8,7 @@ import polars as pl
 
 from topicsieve.arguments import whole_number
 from topicsieve.assignment.assignment import Assignment
+from topicsieve.curation.codes import Code
 from topicsieve.curation.corrections import corrections_of
 from topicsieve.curation.edits import subtopic_labels
 from topicsieve.curation.keys import Keys, digest, document_hash
@@ -45,7 +46,7 @@ def codebook_table(
 
 
 def _subtopic_rows(assignment: Assignment, keys: Keys, table: pl.DataFrame) -> Iterator[Cells]:
-    names, descriptions = subtopic_labels(assignment.model.edits_)
+    names, _ = subtopic_labels(assignment.model.edits_)
     for subtopic, fitted in zip(table.iter_rows(named=True), keys.fitted, strict=True):
         if fitted is None:  # It is just its topic.
             continue
@@ -53,12 +54,12 @@ def _subtopic_rows(assignment: Assignment, keys: Keys, table: pl.DataFrame) -> I
         yield keyed(
             rows.NAMED_SUBTOPIC if fitted in names else rows.SUBTOPIC,
             keys.subtopics[fitted],
-            **shown | {"description": descriptions.get(fitted)},
+            **shown,
             remark="easy to miss" if subtopic["easy_to_miss"] else None,
         )
 
 
-def _code_row(topic: int, code: Any) -> Cells:
+def _code_row(topic: int, code: Code) -> Cells:
     def listed(ids: Sequence[str]) -> str | None:
         # With the last semicolon, a spreadsheet does not take 00123 for a number.
         return " ".join(f"{one};" for one in ids) or None
