@@ -1,5 +1,6 @@
-"""What corrections teach, and how well a codebook carries over to a new fit."""
+"""What corrections teach, how well a codebook carries over to a new fit, and what edits cost."""
 
+import time
 import warnings
 from functools import cache
 
@@ -101,4 +102,27 @@ def new_fit(cases=HELD_BACK + TUNED_ON):
         )
 
 
-COMPARISONS = [corrections, new_fit]
+def edit_times():
+    print("Each edit's time, as a share of the fit's, on the 74,728 abstracts of arxiv_cs.")
+    abstracts = [row["text"] for row in yardstick().read_corpus("arxiv_cs")]
+    model = ts.TopicModel(30, random_state=0, n_jobs=THREADS)
+    ts.Analysis(ts.TopicModel(3), abstracts[:300])  # Compiles the kernels.
+    start = time.perf_counter()
+    analysis = ts.Analysis(model, abstracts)
+    fit_time = time.perf_counter() - start
+    print(f"fit: {fit_time:.1f} s", flush=True)
+    analysis = analysis.rename(0, "First")  # The first edit infers the subtopics, as a save would.
+    edits = {
+        "rename": lambda: analysis.rename(1, "Second"),
+        "merge": lambda: analysis.merge([1, 2]),
+        "drop": lambda: analysis.drop(3),
+        "promote": lambda: analysis.split(0, subtopics=[1]),
+        "200 corrections": lambda: analysis.correct({row: row % 30 for row in range(200)}),
+    }
+    for name, edit in edits.items():
+        start = time.perf_counter()
+        edit()
+        print(f"{name}: {(time.perf_counter() - start) / fit_time:.3f}", flush=True)
+
+
+COMPARISONS = [corrections, new_fit, edit_times]

@@ -169,6 +169,7 @@ def test_a_stale_sheet_edits_the_topic_that_it_showed():
         (lambda a: a.merge([1, 2], "Both"), {"action": "drop"}, 'merged into "Both"'),
         (lambda a: a.merge([1, 2], "Both"), {"name": "Mine"}, 'merged into "Both"'),
         (lambda a: a.drop(1), {"name": "Mine"}, "since been dropped"),
+        (lambda a: a.drop(2), {"into": "2"}, "that it joins is gone"),
         (lambda a: a.resize(1), {"name": "Mine"}, "resized|another fit"),
     ],
 )
@@ -184,6 +185,17 @@ def test_topics_can_swap_names_and_be_found_by_a_name_that_was_typed_over():
     after = fitted().apply_codebook(table)
     assert after.model.topic_names_[:3] == [second, first, "Third"]
     assert set(names(after).filter(main_topics(fitted()) == 5)) == {"Third"}
+
+
+def test_a_name_that_is_replaced_everywhere_confirms_no_document_and_another_corrects_it():
+    document = sheet().row(-1, named=True)
+    table = sheet().with_columns(pl.col("name").replace(document["name"], "New"))
+    assert "corrected" not in fitted().apply_codebook(table).documents()
+    other = fitted().model.topic_names_[(document["topic"] + 1) % 6]
+    after = fitted().apply_codebook(edit(sheet(), "document", document["document"], name=other))
+    assert after.documents().filter("corrected")["ticket", "topic_name"].rows() == [
+        (document["document"], other)
+    ]
 
 
 def test_a_new_row_gathers_subtopics_even_all_of_a_topics():

@@ -1,24 +1,20 @@
 """Commands that look at the topics in a folder of results, or edit them and rewrite its files."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from topicsieve.cli.name_options import NameOptions
-from topicsieve.cli.options import Export, Model, ResultsFolder, option
+from topicsieve.cli.options import Model, ResultsFolder, option
 from topicsieve.cli.results_folder import (
-    FOUND_COLUMNS,
-    check_export,
-    export,
     opened_for_editing,
     rewrite,
     say_rewritten,
 )
-from topicsieve.cli.summaries import out_of, show_documents, show_short_list
-from topicsieve.cli.terminal import notify, say, show_subtopics, show_table, show_topics, working
+from topicsieve.cli.summaries import show_short_list
+from topicsieve.cli.terminal import notify, say, show_subtopics, show_topics, working
 from topicsieve.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,31 +49,6 @@ def topics(
     for number, edit in enumerate(loaded.edits_, 1):
         say(f"Edit {number}: {mask_list(edit.note)}")
         _say_steps(edit)
-
-
-def search(
-    results: ResultsFolder,
-    words: Annotated[
-        list[str], Argument(metavar="WORD", help="Whole words; a document must hold them all.")
-    ],
-    out: Export = None,
-) -> None:
-    """Find the documents that hold some words, however rare."""
-    with working("Searching"):
-        from topicsieve import Analysis
-        from topicsieve.curation.retrieval import searched_words
-
-        check_export(out, FOUND_COLUMNS, results)
-        analysis = Analysis.open(results)
-        found = analysis.search(" ".join(words))
-    if analysis.corpus.kind == "texts":
-        words = searched_words(" ".join(words), analysis.model.pipeline_)
-    say(f"{out_of(analysis, found)} hold {' and '.join(words)}.")
-    if len(found):
-        show_documents(analysis, found)
-    else:
-        say("Only whole words are found here; the report's search also completes beginnings.")
-    export(found, out)
 
 
 def codebook(
@@ -192,39 +163,6 @@ def resize(
 def undo(results: ResultsFolder) -> None:
     """Take back the last edit."""
     _edit(results, lambda analysis: analysis.undo())
-
-
-def similar(
-    results: ResultsFolder,
-    ids: Annotated[list[str], Argument(metavar="ID", help="Three examples work well.")],
-    top: Annotated[int | None, option("N", "How many to take. [default: auto]", min=1)] = None,
-    out: Export = None,
-    keep: Annotated[str | None, option("NAME", "Keep them as a topic with this name.")] = None,
-) -> None:
-    """Count, export or keep the documents that are like a few."""
-    with working("Starting"):
-        from topicsieve import Analysis
-        from topicsieve.tables.input_rows import find_rows, masked_beginnings
-
-        check_export(out, FOUND_COLUMNS, results)
-        opened = (
-            opened_for_editing(results) if keep is not None else nullcontext(Analysis.open(results))
-        )
-    with opened as before:
-        with working("Comparing"):
-            found = before.similar(ids, top)
-            after = None if keep is None else before.add_similar(ids, keep, top)
-        texts = [
-            masked_beginnings(before.corpus, find_rows(before.corpus, [name]))[0] for name in ids
-        ]
-        show_table(("id", "example"), zip(ids, texts, strict=True))
-        say(f"{out_of(before, found)} are like these, the most alike first:")
-        show_documents(before, found)
-        export(found, out)
-        if after is not None:
-            rewrite(results, after)
-    if after is not None:
-        say_changes(results, before, after)
 
 
 def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:

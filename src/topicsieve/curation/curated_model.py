@@ -135,8 +135,6 @@ class CuratedModel(TopicEstimator):
             return self
         idle, steps = copy(self), single_steps(self.edits_)
         idle.edits_ = [step.idle() if isinstance(step, AddCode) else step for step in steps]
-        is_code = [bool(label.codes) and not label.origins for label in self._labels]
-        idle.topic_tokens_ = np.where(is_code, 0, self.topic_tokens_)
         idle._apply_edits()
         return idle
 

@@ -171,10 +171,6 @@ class Edit(Storable):
         """Return the documents' shares after the change, and leave ``theta`` as it is."""
         return theta
 
-    def selects(self, counts: Counts) -> Bools:
-        """Mark the documents that this edit puts in a topic of their own, whatever their shares."""
-        return np.zeros(counts.shape[0], bool)
-
 
 @dataclass(eq=False)
 class EditGroup(Edit):
@@ -189,10 +185,6 @@ class EditGroup(Edit):
 
     def shares(self, theta: Floats, documents: EditInput) -> Floats:
         return reduce(lambda shares, step: step.shares(shares, documents), self.steps, theta)
-
-    def selects(self, counts: Counts) -> Bools:
-        selected = (step.selects(counts) for step in self.steps)
-        return reduce(np.logical_or, selected, super().selects(counts))
 
 
 @dataclass(eq=False)

@@ -20,7 +20,7 @@ from topicsieve.curation.edits import (
 )
 from topicsieve.curation.keys import Keys, digest
 from topicsieve.curation.sheet.file import read_sheet
-from topicsieve.curation.sheet.matching import carry_over, is_of_another_fit
+from topicsieve.curation.sheet.matching import carry_over, foreign_share
 from topicsieve.curation.sheet.plan import Plan, Planner
 from topicsieve.curation.sheet.rows import Row
 from topicsieve.curation.splitting import by_subtopics
@@ -33,12 +33,13 @@ def apply_sheet(assignment: Assignment, source: Any, *, match: bool) -> Assignme
     # It tells this sheet's edit from any other, and does not depend on the order of the rows.
     sheet_hash = digest(sorted(sorted(row.cells.items()) for row in rows))
     notes: list[str] = []
-    if is_of_another_fit(rows, keys):
-        if not match:
-            raise InputError(
-                "This codebook was made for another fit. To apply it to the topics that are like "
-                "its own, pass --match (in Python, match=True)."
-            )
+    foreign = foreign_share(rows, keys)
+    if foreign == 1 and not match:
+        raise InputError(
+            "This codebook was made for another fit. To apply it to the topics that are like its "
+            "own, pass --match (in Python, match=True)."
+        )
+    if foreign and match:
         is_applied = any(sheet_hash in edit.note for edit in assignment.model.edits_)
         rows, notes = ([], []) if is_applied else carry_over(rows, assignment, keys)
     plan, draft = Planner(assignment, keys, rows).plan(), Draft(assignment)

@@ -29,10 +29,10 @@ _MOST_OF_IT = 0.6
 Words = dict[str, float]
 
 
-def is_of_another_fit(rows: list[Row], keys: Keys) -> bool:
-    """Tell whether a sheet has topics or subtopics, and the model has never had any of them."""
+def foreign_share(rows: list[Row], keys: Keys) -> float:
+    """Return the share of a sheet's topics and subtopics that the model has never had."""
     hashes = {row.hash for row in rows if row.key and row.level in ("topic", "subtopic")}
-    return bool(hashes) and hashes.isdisjoint([*keys.members, *keys.subtopics])
+    return len(hashes - {*keys.members, *keys.subtopics}) / max(len(hashes), 1)
 
 
 def carry_over(rows: list[Row], assignment: Assignment, keys: Keys) -> tuple[list[Row], list[str]]:
@@ -58,7 +58,7 @@ def carry_over(rows: list[Row], assignment: Assignment, keys: Keys) -> tuple[lis
             if partner is None and row.letter != letters.ADDED and row not in joining.values():
                 lost.append(row)
     for row, old in joining.items():
-        carried.append(replace(row, cells={"into": old.key}, carried=True))
+        carried.append(replace(row, cells={"into": old.key}, key="", carried=True))
     spare = [r for r in new if r.level == "topic" and r not in {*partners.values(), *joining}]
     if lost:
         notes.append(f"Nothing in this fit is like {_named(lost)} of the codebook.")

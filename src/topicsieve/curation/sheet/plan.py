@@ -69,6 +69,7 @@ class Planner:
     def __init__(self, assignment: Assignment, keys: Keys, rows: list[Row]) -> None:
         self._assignment, self._keys, self._plan = assignment, keys, Plan()
         self._problems: dict[Row, str] = {}
+        self._left_out: dict[str, list[str]] = {}  # The places of carried rows, by the reason.
         self._given = rows
         self._rows = [row for row in rows if row.level != "code"]
         # A topic that has no row can still be named under "into".
@@ -98,6 +99,9 @@ class Planner:
         if bad := [f"{r.place}: {self._problems[r]}" for r in self._given if r in self._problems]:
             count = "a bad row" if len(bad) == 1 else f"{len(bad):,} bad rows"
             raise SheetError(f"The codebook has {count}, so nothing was changed.", bad)
+        for reason, (first, *others) in self._left_out.items():
+            more = f" and {len(others):,} more like it" if others else ""
+            self._plan.notes.append(f"Left out {first}{more}: {reason}")
         return self._plan
 
     # Single rows, and what they point to.
@@ -406,7 +410,7 @@ class Planner:
             yield
         except InputError as error:
             if row.carried:
-                self._plan.notes.append(f"{row.place} was left out: {error}")
+                self._left_out.setdefault(str(error), []).append(row.place)
                 self._rows = [other for other in self._rows if other is not row]
             else:
                 self._problems.setdefault(row, str(error))
