@@ -22,7 +22,7 @@ from topicsieve.tables.input_rows import find_rows
 
 # The least similarity of two topics, and of a subtopic to another or to a topic. Lower values
 # leave fewer rows without a match, and give more names to the wrong topic.
-_SAME_TOPIC, _SAME_SUBTOPIC = 0.4, 0.4
+_SAME_TOPIC, _SAME_SUBTOPIC = 0.25, 0.3
 # A further topic joins an old one if this share of its documents is in that one's subtopics.
 _MOST_OF_IT = 0.6
 
