@@ -19,16 +19,19 @@ from topicsieve.kernels.segments import best_cuts
 from topicsieve.text.tokens import offsets_of
 
 # A text of more characters is cut between sentences alone, which is much faster.
-LONG_TEXT = 600
-# What a cut costs between two plain words, in nats. Lower finds more subjects, and splits more.
-PLAIN_COST = 4.5
+LONG_TEXT = 1000
+# What a cut costs between two plain words, in evidence. Lower finds more subjects, and splits more.
+PLAIN_COST = 8.5
 # How much less it costs at a sentence's end or a list's item, at a comma, and at a conjunction.
 # Those that stand together add up, to no more than the first.
-SENTENCE_DISCOUNT, COMMA_DISCOUNT, CONJUNCTION_DISCOUNT = 3.5, 2.0, 2.0
+SENTENCE_DISCOUNT, COMMA_DISCOUNT, CONJUNCTION_DISCOUNT = 7.0, 5.5, 5.5
 # A topic's text has this share of words from the collection at large. So no one word rules it out.
 BACKGROUND = 0.1
 # Added to a word's count in a topic and to its expected count, so that one use proves little.
 CHANCE_COUNT = 0.3
+# A word's evidence has the first weight, plus the second times the share of its uses that one topic
+# has, if it is used well over this often. So one keyword outweighs several vague words.
+LEAST_WEIGHT, KEYWORD_WEIGHT, KEYWORD_COUNT = 0.4, 2.0, 10
 
 _STOPS, _COMMAS = r".!?;\n…。！？；؟؛।۔|•", ",，、،"
 # A word ends at these. A full stop alone does not end one, since an address may hold it.
@@ -96,14 +99,16 @@ class Pieces:
 
 
 def word_evidence(topic_counts: Floats) -> Floats:
-    """Return words x topics: the log of how much likelier a word is in a topic than in general.
+    """Return words x topics: the weighted log of a word's rate in a topic over its general rate.
 
     ``topic_counts``, of shape (n_topics, n_words), holds each topic's training tokens.
     """
     by_word, by_topic = topic_counts.sum(axis=0), topic_counts.sum(axis=1, keepdims=True)
     expected = by_word * (by_topic / by_topic.sum())
     lifts = (topic_counts + CHANCE_COUNT) / (expected + CHANCE_COUNT)
-    return np.ascontiguousarray(np.log(BACKGROUND + (1 - BACKGROUND) * lifts).T, np.float32)
+    weights = LEAST_WEIGHT + KEYWORD_WEIGHT * topic_counts.max(axis=0) / (by_word + KEYWORD_COUNT)
+    evidence = weights * np.log(BACKGROUND + (1 - BACKGROUND) * lifts)
+    return np.ascontiguousarray(evidence.T, np.float32)
 
 
 def clause_texts(texts: pl.Series, clauses: pl.DataFrame) -> pl.Series:

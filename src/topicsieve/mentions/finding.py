@@ -15,10 +15,10 @@ from topicsieve.mentions.cutting import Pieces, clause_texts, trimmed, word_evid
 from topicsieve.text.languages import conjunctions
 
 # A topic's clauses must hold this share of a text's words, or a long one would mention everything.
-LEAST_SHARE = 0.08
-# A clause needs this many nats for some topic, times the log of its text's words over a few. A long
-# text has more clauses that look like a topic by chance. Higher gives fewer and surer mentions.
-EVIDENCE_BY_LENGTH, FEW_WORDS = 2.5, 5
+LEAST_SHARE = 0.05
+# A clause needs this much evidence for some topic, times the log of its text's words over a few. A
+# long text has more clauses that look like a topic by chance. Higher gives fewer, surer mentions.
+EVIDENCE_BY_LENGTH, FEW_WORDS = 2.2, 5
 # A text that fits no topic as a whole has mentions if clauses that fit make up this share of it.
 FITTING_SHARE = 0.9
 # Tokens and counts have no clauses, so there a mention is a share of the topics this large.

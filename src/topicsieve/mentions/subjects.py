@@ -29,6 +29,7 @@ _LEAST_MARKS = 0.6
 # Otherwise a text is taken to have this many subjects, and is cut where the log odds of a cut are
 # this far above the usual. Lower cuts more subjects in two, and higher leaves more together.
 _SUBJECTS_PER_TEXT, _LEAST_LOG_ODDS = 2, 1.5
+_MARK_LOG_ODDS = 2  # What those few marks add.
 
 
 def hold_unrelated_subjects(stream: TokenStream) -> bool:
@@ -51,8 +52,7 @@ def likely_clauses(texts: pl.Series, conjunctions: Collection[str]) -> tuple[pl.
     opens = pieces.costs < PLAIN_COST
     opens[pieces.offsets[:-1]] = False
     if opens.sum() < _LEAST_MARKS * len(texts):
-        odds = _log_odds_of_cuts(pieces) + PLAIN_COST - pieces.costs
-        opens = odds > _LEAST_LOG_ODDS
+        opens = _log_odds_of_cuts(pieces) + _MARK_LOG_ODDS * opens > _LEAST_LOG_ODDS
     opens[pieces.offsets[:-1]] = True
     spans = trimmed(texts, pieces.spans(opens), conjunctions)
     return clause_texts(texts, spans), spans["row"].to_numpy()
