@@ -46,7 +46,7 @@ class Search:
         each = query.words(corpus)
         typed, any_form = (query.matches(corpus, other_forms=one)[:, None] for one in (False, True))
         evidence = Evidence(Words(typed, any_form, sparse.csr_matrix(each.counts.sum(0))), each)
-        return cls(query, learn_selector(documents_of(assignment), evidence))
+        return cls(query, learn_selector(documents_of(assignment), evidence, generous=True))
 
     def find(self, assignment: Assignment) -> pl.DataFrame:
         """Return `found_documents`, with how each was found and the words that ``matched``.

@@ -4,17 +4,20 @@
 ``init``, and only start from them.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from topicsieve.arrays import Ints
+from topicsieve.arrays import Counts, Ints
 from topicsieve.corpus import TextPipeline
 from topicsieve.errors import InputError, warn
 from topicsieve.models.base import FitWarning
+from topicsieve.search.patterns import word_forms
 from topicsieve.themes.cuts import TopicTree
+from topicsieve.themes.seeds import SeedWords
 
 SEED_COLUMNS = pl.Schema(
     {
@@ -27,11 +30,12 @@ HELD = 0.25
 
 
 class Seed(NamedTuple):
-    """A seed's name, the columns of its known words, and its words that the vocabulary lacks."""
+    """A seed's name, its known words' columns, those that the vocabulary lacks, and all as rows."""
 
     name: str
     columns: Ints
     missing: list[str]
+    words: SeedWords
 
 
 def read_seeds(
@@ -49,7 +53,9 @@ def read_seeds(
         columns = {word: _columns(word, pipeline, column_of) for word in words}
         known = np.unique([column for part in columns.values() for column in part])
         missing = [word for word in words if not columns[word]]
-        found.append(Seed(str(name), known.astype(np.int64), missing))
+        forms = [_form_columns(word, pipeline, column_of) for word in columns]
+        rows = SeedWords(*(_as_rows(part, len(vocabulary)) for part in (columns.values(), forms)))
+        found.append(Seed(str(name), known.astype(np.int64), missing, rows))
     return found
 
 
@@ -62,9 +68,25 @@ def _columns(word: str, pipeline: TextPipeline, column_of: Mapping[str, int]) ->
     return [column_of[term] for term in terms if term in column_of]
 
 
+def _form_columns(word: str, pipeline: TextPipeline, column_of: Mapping[str, int]) -> list[int]:
+    """Return the columns of a single word's forms."""
+    if pipeline.kind_ != "texts" or len(terms := pipeline.terms(word)) != 1:
+        return []
+    forms = word_forms(terms[0], pipeline.languages_)
+    starts = tuple(form[:-1] for form in forms if form.endswith("*"))
+    return [n for own, n in column_of.items() if own in forms or own.startswith(starts)]
+
+
+def _as_rows(columns: Collection[list[int]], n_words: int) -> Counts:
+    rows = sparse.lil_matrix((len(columns), n_words), dtype=np.float32)
+    for row, own in enumerate(columns):
+        rows[row, sorted(set(own))] = 1
+    return rows.tocsr()
+
+
 def warn_of_missing_words(seeds: Iterable[Seed]) -> None:
     """Warn of each seed that has words which the vocabulary lacks."""
-    for name, columns, missing in seeds:
+    for name, columns, missing, _ in seeds:
         if missing:
             warn(_missing_words(name, ", ".join(missing), has_topic=len(columns) > 0))
 

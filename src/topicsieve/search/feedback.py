@@ -17,12 +17,12 @@ _ANCHOR = 0.25  # The examples' extra weight, as a share of the whole set's: it 
 
 def grow(vectors: Counts, examples: Ints) -> Ints:
     """Grow a set from the examples, relearning which words set it apart after each round."""
-    usual = np.asarray(vectors.mean(axis=0)).ravel() + np.float32(1e-9)
+    usual = usual_weights(vectors)
     members = examples
     for number in range(_ROUNDS):
         votes = np.ones(len(members), np.float32)
         votes[np.isin(members, examples)] += _ANCHOR * len(members) / len(examples)
-        weights, scores = _score(vectors, members, votes, usual)
+        weights, scores = feedback_scores(vectors, members, votes, usual)
         chance = usual @ weights
         threshold = chance + _MEMBERSHIP * max(np.median(scores[members]) - chance, 0)
         passing = int((scores >= threshold).sum())
@@ -34,7 +34,14 @@ def grow(vectors: Counts, examples: Ints) -> Ints:
     return np.union1d(largest(scores, passing), examples)
 
 
-def _score(vectors: Counts, members: Ints, votes: Floats, usual: Floats) -> tuple[Floats, Floats]:
+def usual_weights(vectors: Counts) -> Floats:
+    """Return each word's mean weight in the collection, which is never 0."""
+    return np.asarray(vectors.mean(axis=0)).ravel() + np.float32(1e-9)
+
+
+def feedback_scores(
+    vectors: Counts, members: Ints, votes: Floats, usual: Floats
+) -> tuple[Floats, Floats]:
     """Return the words' weights and the documents' scores."""
     own = vectors[members]
     totals = own.T @ votes

@@ -13,27 +13,29 @@ from scipy import sparse
 
 from topicsieve.arrays import Floats, Ints, idf, membership
 from topicsieve.search.evidence import Documents, Evidence, Words
-from topicsieve.search.feedback import grow
+from topicsieve.search.feedback import feedback_scores, grow, usual_weights
 
 # Each feature's weight: for words and for examples with word vectors, then for both without.
 # `python -m benchmarks codes tuning` fits them.
 WEIGHTS = {
-    "constant": (-10.36, -10.76, -10.39, -8.07),
-    "log hits": (-1.19, -0.69, -1.1, -1.28),
-    "concentration": (-2.36, -0.15, 2.86, 2.0),
-    "hit": (3.14, 0.26, 3.8, 2.14),
-    "hit x log hits": (-0.07, -0.3, -0.19, -0.86),
-    "hit x concentration": (-2.92, -1.54, -0.52, 5.1),
-    "hit x group's closeness": (-3.59, -0.63, -3.21, -0.08),
-    "other form": (0.18, 0.0, 3.83, 0.0),
-    "vote": (9.91, 5.56, 7.51, 7.14),
-    "closeness": (1.8, 2.79, 1.92, 0.47),
-    "group's votes": (5.14, -3.8, 6.0, 1.04),
-    "group's agreement": (3.96, 15.07, 1.88, -2.83),
-    "group's cover": (3.96, 6.64, -0.9, 4.35),
-    "neighbours' votes": (4.22, 2.06, 4.15, 0.46),
-    "neighbours' agreement": (11.45, 7.44, 5.94, 19.44),
-    "votes as a neighbour": (3.91, -0.12, 3.8, 0.45),
+    "constant": (-9.9, -9.8, -11.38, -7.85),
+    "log hits": (-1.26, -0.99, -1.42, 0.33),
+    "concentration": (-2.5, -1.95, 6.68, -8.95),
+    "hit": (3.46, 0.53, 3.9, 0.8),
+    "hit x log hits": (-0.06, -0.42, -0.11, -0.24),
+    "hit x concentration": (-3.11, 7.39, -3.01, 0.93),
+    "hit x group's closeness": (-3.32, 1.08, -3.05, -0.45),
+    "other form": (0.26, 0.0, 3.27, 0.0),
+    "vote": (9.36, 1.02, 7.48, 4.25),
+    "closeness": (1.97, 3.69, 1.2, 0.4),
+    "likeness": (-0.7, -0.84, -0.84, 1.17),
+    "relative likeness": (1.23, 2.45, 5.15, 6.5),
+    "group's votes": (4.75, 8.07, 4.58, 5.34),
+    "group's agreement": (3.96, -2.65, 3.28, -4.58),
+    "group's cover": (3.99, 6.04, 1.31, 7.32),
+    "neighbours' votes": (4.47, 1.27, 3.22, 6.0),
+    "neighbours' agreement": (11.21, 20.49, 6.28, 15.23),
+    "votes as a neighbour": (4.37, 0.49, 2.93, -1.54),
 }
 
 _NEIGHBOURS = 15  # Fewer are noisier; more reach past a theme of 25 documents.
@@ -50,20 +52,24 @@ _MOST_JUDGED = 6000
 _FORMS_ALIKE, _FEW_FORMS = 0.3, 0.2
 # A description points at the documents that score this share of its best few. A lower share lets
 # in those that have only its broader words.
-_NEAR_BEST, _BEST_DESCRIBED = 0.7, 5
+_NEAR_BEST, _BEST_DESCRIBED = 0.65, 5
+# Words are scattered if their documents' groups have them at under this multiple of the usual rate.
+_SCATTERED = 1.5
 _BLOCK = 1000  # Rows of similarities held at once.
 
 
 class Features(NamedTuple):
     """The ``values`` of each feature for the ``rows`` judged, and which column of weights suits.
 
-    ``others`` are the rows that are no candidates.
+    ``others`` are the rows that are no candidates. If the words are ``scattered``, they lie in the
+    groups as if by chance, so the groups can say nothing against a document that has one.
     """
 
     rows: Ints
     others: Ints
     values: dict[str, Floats]
     column: int
+    scattered: bool
 
     @property
     def scores(self) -> Floats:
@@ -86,7 +92,11 @@ def measure_features(documents: Documents, evidence: Evidence) -> Features | Non
     # A rare word says more than a common one. The votes add up to their effective number.
     votes = (pointers / np.sqrt(pointers.sum(axis=0))).sum(axis=1)
     votes *= votes.sum() / (votes @ votes)
-    closeness = np.arcsinh((cosines - cosines.mean()) / (cosines.std() + 1e-9))
+    closeness = _standardised(cosines)
+    hits, vectors = np.flatnonzero(is_hit), documents.topical
+    _, likeness = feedback_scores(vectors, hits, votes[hits], usual_weights(vectors))
+    usual = likeness.mean()
+    relative = (likeness - usual) / max(np.median(likeness[hits]) - usual, likeness.std(), 1e-9)
 
     groups = documents.groups + 1
     members = membership(groups)
@@ -106,6 +116,8 @@ def measure_features(documents: Documents, evidence: Evidence) -> Features | Non
         "other form": has_words & ~is_hit,
         "vote": np.sqrt(votes),
         "closeness": closeness,
+        "likeness": _standardised(likeness),
+        "relative likeness": np.tanh(relative),
         "group's votes": np.sqrt(rate),
         "group's agreement": _agreement(tallies / sizes)[groups],
         "group's cover": np.sqrt(covered.mean(axis=1))[groups],
@@ -122,8 +134,10 @@ def measure_features(documents: Documents, evidence: Evidence) -> Features | Non
     values["neighbours' votes"] = np.sqrt((near + step @ near) / 2)
     values["neighbours' agreement"] = _agreement(step @ (step @ marks[rows]))
     values["votes as a neighbour"] = np.sqrt(step.T @ votes[rows])
+    fellows = (np.bincount(groups, is_hit) - 1) / np.maximum(np.bincount(groups) - 1, 1)
+    scattered = not by_examples and fellows[groups[is_hit]].mean() < _SCATTERED * is_hit.mean()
     column = by_examples + 2 * (documents.word_vectors is None)
-    return Features(rows, np.setdiff1d(others, given), values, column)
+    return Features(rows, np.setdiff1d(others, given), values, column, scattered)
 
 
 def _pointers(documents: Documents, evidence: Evidence, cosines: Floats) -> tuple[Floats, bool]:
@@ -166,6 +180,11 @@ def _description_pointer(documents: Documents, description: Words, cosines: Floa
     for part in (description.any_form @ rarity**2, np.maximum(cosines, 0)):
         scores += part / (np.sort(part)[-_BEST_DESCRIBED:].mean() + 1e-9)
     return scores * (scores >= _NEAR_BEST * np.sort(scores)[-_BEST_DESCRIBED:].mean())
+
+
+def _standardised(values: Floats) -> Floats:
+    """Return z-scores, with the large ones drawn in."""
+    return np.arcsinh((values - values.mean()) / (values.std() + 1e-9))
 
 
 def _marked(rows: Ints, n_rows: int) -> Floats:

@@ -24,6 +24,7 @@ _MOST_COMPARED = 200  # The documents on each side with which it is compared.
 # The threshold's place from the best document left out (0) to the last one taken (1). New
 # documents score lower than those that were learned from.
 _THRESHOLD_PLACE = 0.25
+_JUST_TAKEN = 1e-3
 
 
 @one_blas_thread()
@@ -32,11 +33,14 @@ def learn_selector(
     evidence: Evidence,
     n_documents: int | None = None,
     allowed: Bools | None = None,
+    *,
+    generous: bool = False,
 ) -> Selector:
     """Learn to select the documents that are about a subject. It may select none.
 
     With ``n_documents`` it selects that many of them, and any that tie with the last. Those that
-    are not ``allowed`` count as being about something else.
+    are not ``allowed`` count as being about something else. A search is ``generous``: it also takes
+    whatever is as close in meaning as the typical document that has its words.
     """
     allowed = np.ones(len(documents), bool) if allowed is None else allowed
     has_words = evidence.has_words(len(documents))
@@ -45,6 +49,12 @@ def learn_selector(
     if features is None:  # A later document may still have one of the words.
         return Selector(documents.idf, np.zeros_like(documents.idf), 0.5, bonus=1.0)
     rows, scores = features.rows, features.scores
+    is_hit, closeness = features.values["hit"] > 0, features.values["closeness"]
+    if features.scattered:
+        scores[is_hit] = np.maximum(scores[is_hit], _JUST_TAKEN)
+    if generous:
+        near = closeness >= np.median(closeness[is_hit])
+        scores[near] = np.maximum(scores[near], _JUST_TAKEN)
     if len(evidence.counter_examples):
         scores[_vetoed(documents, evidence, rows, scores)] = -np.inf
     scores[np.isin(rows, evidence.examples)] = np.inf
