@@ -198,6 +198,13 @@ def test_a_name_that_is_replaced_everywhere_confirms_no_document_and_another_cor
     ]
 
 
+def test_a_category_keeps_its_spelling_unless_every_cell_is_retyped():
+    before = fitted().categorise(0, "goods")
+    for topic, expected in ((1, ["goods", "goods"]), (0, ["Goods", None])):
+        table = edit(before.codebook(0), "topic", topic, category="Goods")
+        assert before.apply_codebook(table).model.topic_categories_[:2] == expected
+
+
 def test_a_new_row_gathers_subtopics_even_all_of_a_topics():
     table = add(sheet(), name="Gathered")
     for subtopic in [*parts(5), parts(0)[1]]:

@@ -117,3 +117,21 @@ def test_proposed_documents_cover_the_topics_and_are_not_asked_twice():
 def test_a_bad_correction_is_explained(topics, message):
     with pytest.raises(ts.InputError, match=message):
         start().correct(topics)
+
+
+@pytest.mark.parametrize("kind", ["passages", "counts"])
+def test_passages_and_counts_are_checked_through_a_pandas_frame(kind):
+    pandas = pytest.importorskip("pandas")
+    texts = ROWS["text"][:150]
+    if kind == "passages":
+        analysis = ts.Analysis(ts.ARTM(3, random_state=0), texts, passage_length=10)
+    else:
+        analysis = ts.Analysis(ts.ARTM(3, random_state=0), known_model().count(texts))
+    table = pandas.DataFrame(analysis.codebook(1).to_dict(as_series=False))
+    document, topic = table.iloc[-1][["document", "topic"]]
+    table.loc[len(table) - 1, "into"] = str(right := (topic + 1) % 3)
+    after = analysis.apply_codebook(table)
+    rows = after.passages() if kind == "passages" else after.documents()
+    assert rows.filter("corrected").select(pl.first().cast(pl.String), "topic").rows() == [
+        (document, right)
+    ]

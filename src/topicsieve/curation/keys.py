@@ -4,6 +4,7 @@ A key is a letter and a hash of what the thing is made of. So it means the same 
 edit, and nothing in another fit.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, Self
@@ -11,10 +12,12 @@ from typing import Any, Self
 import numpy as np
 
 from topicsieve.assignment.assignment import Assignment
+from topicsieve.corpus import Corpus
 from topicsieve.curation.codes import Code
 from topicsieve.curation.edits import TopicLabel, edited_topics, number_subtopics
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
+from topicsieve.tables.input_rows import document_ids, find_rows
 
 KEY_LENGTH = 10  # Hexadecimal digits.
 
@@ -90,6 +93,13 @@ class Keys:
             self.members[key] = frozenset(label.origins)
             known = [code for code, _ in self.codes]
             self.codes += [(edit.code, key) for edit in label.codes if edit.code not in known]
+
+
+def row_finder(corpus: Corpus) -> Callable[[Any], int]:
+    """Return a function from an id to its row, for many ids. It refuses what `find_rows` does."""
+    ids = document_ids(corpus)
+    rows = {name: row for row, name in enumerate(ids.set(ids.is_duplicated(), None))}
+    return lambda name: rows[str(name)] if str(name) in rows else int(find_rows(corpus, [name])[0])
 
 
 def document_hash(assignment: Assignment, row: int) -> str:

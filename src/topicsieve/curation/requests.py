@@ -22,9 +22,9 @@ from topicsieve.curation.edits import (
     Rename,
     number_subtopics,
 )
+from topicsieve.curation.keys import row_finder
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
-from topicsieve.tables.input_rows import find_rows
 
 # A topic's number, or its name.
 Topic = int | str
@@ -146,7 +146,7 @@ def corrected(assignment: Assignment, topics: Mapping[Any, Topic | None]) -> Ass
     if not isinstance(topics, Mapping) or not topics:
         raise InputError('Give a dict of ids and their right topics, such as {"17": "Refunds"}.')
     draft, model = Draft(assignment), assignment.model
-    rows = [int(find_rows(assignment.corpus, [name])[0]) for name in topics]
+    rows = map(row_finder(assignment.corpus), topics)
     numbers = [-1 if topic is None else find_topic(model, topic) for topic in topics.values()]
     draft.correct(dict(zip(rows, numbers, strict=True)))
     return draft.finish(draft.steps[0]) if draft.steps else assignment

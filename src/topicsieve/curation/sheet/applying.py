@@ -15,7 +15,6 @@ from topicsieve.curation.edits import (
     EditGroup,
     LabelSubtopics,
     Rename,
-    TopicLabel,
     remaining,
 )
 from topicsieve.curation.keys import Keys, digest
@@ -88,10 +87,12 @@ def _regroup(draft: Draft, plan: Plan) -> list[Row]:
 def _label_steps(draft: Draft, plan: Plan, heads: list[Row]) -> list[Edit]:
     """Return the steps that give the topics and subtopics the labels that they still lack."""
     steps: list[Edit] = []
-    spelling: dict[str, str] = {}  # A category is spelled as it is where it first comes.
-    labels: list[TopicLabel] = Keys.of(draft.now.model).labels
-    for label in [*labels, *plan.labels.values()]:
-        spelling.setdefault(requests.name_key(label.category or ""), label.category or "")
+    labels = Keys.of(draft.now.model).labels
+    # Of two spellings of a category, one that is in use wins, or else the first.
+    wanted, in_use = ([one.category or "" for one in own] for own in (plan.labels.values(), labels))
+    spelling: dict[str, str] = {}
+    for written in sorted(wanted, key=lambda one: one not in in_use):
+        spelling.setdefault(requests.name_key(written), written)
     for topic, (now, head) in enumerate(zip(labels, heads, strict=True)):
         name, text = plan.labels[head].name, plan.labels[head].description
         category = spelling[requests.name_key(plan.labels[head].category or "")] or None

@@ -15,7 +15,7 @@ from typing import Any
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.codes import AddCode, Code, learn_code
 from topicsieve.curation.edits import TopicLabel
-from topicsieve.curation.keys import Keys, document_hash
+from topicsieve.curation.keys import Keys, document_hash, row_finder
 from topicsieve.curation.requests import name_key
 from topicsieve.curation.sheet.rows import (
     ADDED,
@@ -28,7 +28,7 @@ from topicsieve.curation.sheet.rows import (
     listed_ids,
 )
 from topicsieve.errors import InputError
-from topicsieve.tables.input_rows import document_ids, find_rows
+from topicsieve.tables.input_rows import document_ids
 from topicsieve.tables.quoting import mask_list
 
 _AFRESH = "export the codebook again"
@@ -70,7 +70,7 @@ class Planner:
         self._assignment, self._keys, self._plan = assignment, keys, Plan()
         self._problems: dict[Row, str] = {}
         self._left_out: dict[str, list[str]] = {}  # The places of carried rows, by the reason.
-        self._given = rows
+        self._given, self._find_row = rows, row_finder(assignment.corpus)
         self._rows = [row for row in rows if row.level != "code"]
         # A topic that has no row can still be named under "into".
         written = {row.hash for row in self._rows}
@@ -183,7 +183,7 @@ class Planner:
     def _find_document(self, row: Row) -> int:
         assignment, position = self._assignment, row.position
         if not row.key:
-            return int(find_rows(assignment.corpus, [row["document"]])[0])
+            return self._find_row(row["document"])
         is_there = position is not None and position < len(assignment.corpus)
         if position is not None and is_there and document_hash(assignment, position) == row.hash:
             return position
