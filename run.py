@@ -2,7 +2,8 @@
 
 python run.py demo                 fit the topics of SciPy's docstrings
 python run.py test [PYTEST ARGS]   run the tests
-python run.py lint                 check the code with ruff and mypy
+python run.py lint                 check the code with ruff and mypy, and the pages' scripts
+                                   with Biome and TypeScript, which need Node.js
 python run.py benchmark [NAMES]    time and score topicsieve beside its peers
 python run.py reference            write docs/api.md from the docstrings
 python run.py installs [CASES]     try clean installs, on the oldest and newest dependencies
@@ -10,6 +11,7 @@ python run.py installs [CASES]     try clean installs, on the oldest and newest 
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -57,6 +59,14 @@ def install(folder, task, extras, group):
     stamp.touch()
 
 
+def lint_scripts():
+    """Check the pages' scripts, with the tools that package-lock.json names."""
+    npm = shutil.which("npm") or sys.exit("Checking the pages' scripts needs Node.js and npm.")
+    for arguments in (["ci", "--silent", "--no-audit", "--no-fund"], ["run", "--silent", "lint"]):
+        if status := subprocess.call([npm, *arguments], cwd=ROOT):
+            sys.exit(status)
+
+
 def main(task=None, *arguments):
     if sys.version_info < (3, 11):  # noqa: UP036 (this file runs before pip can check)
         sys.exit("topicsieve needs Python 3.11 or later.")
@@ -68,6 +78,8 @@ def main(task=None, *arguments):
     install(folder, task, extras, group)
     for command in commands:
         run_module(folder, *command, *arguments)
+    if task == "lint":
+        lint_scripts()
 
 
 if __name__ == "__main__":
