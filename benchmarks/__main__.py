@@ -10,6 +10,7 @@ GROUPS = [
     "names",
     "mentions",
     "codes",
+    "codebook",
     "findings",
     "effects",
     "em",

@@ -819,7 +819,7 @@ class Analysis:
         )
 
     def _revision(self) -> Revision:
-        return Revision.of(self.model, self._stability)
+        return Revision.of(self.model, self._stability, corrections_of(self._assignment))
 
     def _edited(self, edit: Edit) -> Self:
         return self._revised(editing.edited(self._assignment, edit), self._stability)

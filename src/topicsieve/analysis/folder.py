@@ -68,15 +68,23 @@ class Revision(NamedTuple):
     topics: list[str]
     edits: list[str]
     stability: str  # As JSON, in which a score of NaN equals itself.
+    corrections: list[Correction]  # The model alone does not have them.
 
     @classmethod
-    def of(cls, model: TopicEstimator, stability: Mapping[str, float]) -> Self:
-        base, edits = model.unedited, model.edits_
-        return cls(base.topic_keys(), [edit.note for edit in edits], json.dumps(stability))
+    def of(
+        cls,
+        model: TopicEstimator,
+        stability: Mapping[str, float],
+        corrections: Iterable[Correction] = (),
+    ) -> Self:
+        keys, notes = model.unedited.topic_keys(), [edit.note for edit in model.edits_]
+        return cls(keys, notes, json.dumps(stability), list(corrections))
 
     def has_edits_of(self, other: "Revision") -> bool:
         """Tell whether this has the other's fit, and its edits begin with all of the other's."""
-        return self.topics == other.topics and self.edits[: len(other.edits)] == other.edits
+        has_edits = self.edits[: len(other.edits)] == other.edits
+        has_corrections = self.corrections[: len(other.corrections)] == other.corrections
+        return self.topics == other.topics and has_edits and has_corrections
 
 
 class Lineage(NamedTuple):
@@ -393,10 +401,11 @@ def _saved_revision(folder: Path) -> Revision | None:
     if not isinstance(model, TopicEstimator):
         return None
     try:
-        stability = dict(read_record(folder / STATE)["settings"]["stability"])
+        state = read_record(folder / STATE)["settings"]
+        corrections = [Correction(*one) for one in state.get("corrections", ())]
+        return Revision.of(model, dict(state["stability"]), corrections)
     except DAMAGE:
-        stability = {}
-    return Revision.of(model, stability)
+        return Revision.of(model, {})
 
 
 def _remove_if_empty(folders: list[Path]) -> None:
