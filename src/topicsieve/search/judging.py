@@ -16,7 +16,7 @@ from topicsieve.search.evidence import Documents, Evidence, Words
 from topicsieve.search.feedback import feedback_scores, grow, usual_weights
 
 # Each feature's weight: for words and for examples with word vectors, then for both without.
-# `python -m benchmarks codes tuning` fits them.
+# `python -m benchmarks.code_weights` fits such a table.
 WEIGHTS = {
     "constant": (-9.9, -9.8, -11.38, -7.85),
     "log hits": (-1.26, -0.99, -1.42, 0.33),
