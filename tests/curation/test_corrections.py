@@ -42,6 +42,9 @@ def test_a_correction_holds_in_the_tables_the_mentions_and_the_folder_but_not_in
     assert analysis.flags[moved] is None
     assert analysis.model.assign([ROWS["text"][unassigned]]).tolist() == [1]
     assert analysis.undo().documents().equals(start().documents())
+    with pytest.raises(ts.InputError, match="would lose the edits"):
+        ts.Analysis(analysis.model, ROWS).save(tmp_path)
+    analysis.rename(0, "Mine").save(tmp_path)
 
 
 def test_a_correction_follows_later_edits_and_their_undoing():
