@@ -205,7 +205,7 @@ class Planner:
 
     def _new_codes(self) -> dict[Row, Code]:
         """Return the definitions in new rows. A row that was applied before gets its topic."""
-        keys, codes = self._keys, {}
+        keys, codes = self._keys, dict[Row, Code]()
         by_name = {name_key(label.name): t for t, label in enumerate(keys.labels)}
         living = [(code, key) for code, key in keys.codes if keys.topic_of(key) is not None]
         for row in self._sound([row for row in self._topics if not row.hash]):
