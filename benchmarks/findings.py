@@ -1,13 +1,16 @@
 """False findings, power and coverage: topics are fitted once, and groups and dates simulated."""
 
+import sys
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from subprocess import run
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
 import topicsieve as ts
-from benchmarks.harness import THREADS, texts
+from benchmarks.harness import THREADS, texts, timed, yardstick
 from topicsieve.analysis.breakdown import Breakdown
 from topicsieve.analysis.findings import column_tests
 from topicsieve.assignment.assignment import Assignment
@@ -154,4 +157,20 @@ def changes(model, documents):
     return findings_table(indicators, [change_tests(assignment, totals, indicators)])
 
 
-COMPARISONS = [false_findings, power, coverage, next_month]
+def whole_job():
+    print("The command fit without an encoder: alone, and with two groups, a date and an outcome.")
+    columns = "--group-column label --group-column region --date-column date --outcome-column score"
+    for corpus in ("cfpb_loan_issues", "bills117"):
+        rows, rng = pl.DataFrame(yardstick().read_corpus(corpus)), np.random.default_rng(0)
+        region, score = rng.integers(1, 6, (2, len(rows)))
+        with TemporaryDirectory() as folder:
+            rows.with_columns(region=region, score=score).write_csv(f"{folder}/in.csv")
+            fit = [sys.executable, "-m", "topicsieve", "fit", "in.csv", "-oout", "--encoder=none"]
+            alone, compared = (
+                timed(partial(run, command, cwd=folder, check=True, capture_output=True), 2)[0]
+                for command in (fit, fit + columns.split())
+            )
+        print(f"{corpus}: {alone:.1f} s, {compared:.1f} s; {compared / alone:.2f}x", flush=True)
+
+
+COMPARISONS = [false_findings, power, coverage, next_month, whole_job]

@@ -49,6 +49,8 @@ def test_warnings_about_the_input_reach_the_report_of_a_reopened_folder(tmp_path
     assert 'counting "CHAT" as "chat"' in page
     assert topics["trend"].count() > 0
     assert (topics["warnings"].fill_null("") == "dates").equals(topics["trend"].is_not_null())
+    found = pl.read_csv(tmp_path / "findings.csv")
+    assert (found["warnings"].fill_null("") == "dates").equals(found["since"].is_not_null())
 
 
 def test_a_warning_about_the_whole_model_stands_beside_every_topic(tmp_path):

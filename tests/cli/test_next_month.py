@@ -60,3 +60,8 @@ def test_a_fit_reads_only_the_chosen_rows(run, route):
     kept = pl.read_csv("tickets.csv").filter(channel="chat")
     assert pl.read_csv("out/documents.csv")["ticket"].equals(kept["ticket"])
     assert ts.load("out/model.topicsieve").topic_documents_.sum() == len(kept)
+
+
+def test_a_fit_on_some_rows_is_not_silently_compared_with_all(run):
+    run("fit tickets.csv -o out --model plsa --topics 3 --where channel=chat")
+    assert 'The fit had --where "channel=chat"' in run("apply out tickets.csv -o next").err

@@ -143,8 +143,9 @@ class Breakdown:
             dates = read_dates(_find(table, date_column, source), date_format)
             days, date_range = dates.days, dates.describe()
             periods, period = to_periods(days, period)
-            messages = dates.warnings + _warn_of_near_empty(days.filter(periods.is_null()), period)
-            warnings += [("dates", message) for message in messages]
+            warnings += [("dates", message) for message in dates.warnings]
+            stray = _warn_of_near_empty(days.filter(periods.is_null()), period)
+            warnings += [("set aside", message) for message in stray]
         elif date_format is not None or period != "auto":
             raise InputError("A period or date format needs a date column (--date-column).")
         others = (tuple(warnings), days, owners, outcome, settings.compare_with_fit)

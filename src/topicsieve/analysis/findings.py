@@ -1,5 +1,7 @@
 """The tables of a report, and so of its CSV files. Whatever they quote is masked here."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -101,7 +103,12 @@ def gather_findings(
         quoted = subtopic_examples(source, subtopics, 1, 0, is_sample=is_sample, outcomes=values[1])
     about_input = [*methods.input_warnings(assignment.corpus.source), *breakdown.warnings]
     facts = breakdown.date_facts() | ({"Outcome": mask(outcome.describe())} if outcome else {})
-    return Findings(
+    if breakdown.compares_any and indicators.clustered:
+        facts["Independent units"] = (
+            f"{indicators.clusters.max() + 1:,}. In tests and intervals, copies count together, "
+            "as do the passages of one text and the answers of one respondent."
+        )
+    findings = Findings(
         title=mask(title),
         n_documents=len(totals.main),
         unit=indicators.unit,
@@ -125,6 +132,8 @@ def gather_findings(
         outcomes=None if compared is None else compared.table(found),
         methods=methods.topic_record(assignment, totals, facts),
     )
+    labels, messages = _warning_columns(findings, found)
+    return replace(findings, found=found.with_columns(warnings=labels, warning_messages=messages))
 
 
 def column_tests(indicators: Indicators, breakdown: Breakdown) -> list[Tests]:
@@ -206,30 +215,37 @@ def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
 def _annotated(
     findings: Findings, table: pl.DataFrame, examples: list[Example], level: str
 ) -> pl.DataFrame:
-    """Add warnings, example and warning_messages to the table of topics or of subtopics.
-
-    A row of a table travels alone, so it repeats the warnings about the whole model, about input
-    that was left out and, if it shows a trend or an outcome, about that column.
-    """
-    labels, messages = [], []
-    for row in table.iter_rows(named=True):
-        topics = (None, row["topic"]) if level == "topic" else (None,)
-        kinds = ["left out", "dates"] if row.get("trend") else ["left out"]
-        kinds += ["outcome"] if row.get("outcome_differs") else []
-        pairs = [
-            (label, text) for topic, label, text in findings.warnings.rows() if topic in topics
-        ]
-        pairs += [(label, text) for label, text in findings.input_warnings if label in kinds]
-        labels.append(", ".join(dict.fromkeys(label for label, _ in pairs)) or None)
-        messages.append(" ".join(text for _, text in pairs) or None)
+    """Add warnings, example and warning_messages to the table of topics or of subtopics."""
+    labels, messages = _warning_columns(findings, table, level)
     first = dict(
         example_table(examples, level).unique(level, keep="first")[level, "passage"].rows()
     )
     return table.with_columns(
-        warnings=pl.Series(labels, dtype=pl.String),
+        warnings=labels,
         example=pl.Series(list(map(first.get, table[level])), dtype=pl.String),
-        warning_messages=pl.Series(messages, dtype=pl.String),
+        warning_messages=messages,
     )
+
+
+def _warning_columns(
+    findings: Findings, table: pl.DataFrame, level: str | None = None
+) -> tuple[pl.Series, pl.Series]:
+    """Return the labels and messages for each topic, subtopic or finding, which has its ``level``.
+
+    A row of a table travels alone, so it repeats the warnings about the whole model, about input
+    that was left out and, if it shows a change or an outcome, about that column.
+    """
+    labels, messages, warnings = [], [], findings.warnings.rows()
+    for row in table.iter_rows(named=True):
+        topics = (None, row["topic"]) if row.get("level", level) == "topic" else (None,)
+        kinds = ["left out", "dates"] if row.get("since") else ["left out"]
+        has_outcome = row.get("outcome_differs") or (row.get("column") and not row.get("group"))
+        kinds += ["outcome"] if has_outcome else []
+        pairs = [(label, text) for topic, label, text in warnings if topic in topics]
+        pairs += [(label, text) for label, text in findings.input_warnings if label in kinds]
+        labels.append(", ".join(dict.fromkeys(label for label, _ in pairs)) or None)
+        messages.append(" ".join(text for _, text in pairs) or None)
+    return pl.Series(labels, dtype=pl.String), pl.Series(messages, dtype=pl.String)
 
 
 def _lost_documents(assignment: Assignment) -> Ints:

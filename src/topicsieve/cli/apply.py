@@ -143,9 +143,8 @@ def _report_options(model: Path, first: "Corpus", given: ReportOptions) -> dict[
     if model.name == MODEL and (model.parent / STATE).is_file():
         fitted, settings, *_ = read_state(model.parent)
         options = settings._replace(**options).carried_to(first.table) | options
-        if (where := fitted.source and fitted.source.where) and not (
-            first.source and first.source.where
-        ):
+        where, now = (corpus.source and corpus.source.where for corpus in (fitted, first))
+        if where and not now:
             warn(f'The fit had --where "{mask(where)}", and is now compared with all rows.')
     return options | {"compare_with_fit": True}
 
