@@ -103,6 +103,11 @@ class Words(NamedTuple):
     any_form: Bools
     counts: Counts
 
+    @property
+    def has_any(self) -> Bools:
+        """Whether each document has one of them, in any form."""
+        return np.asarray(self.any_form.any(axis=1))
+
     def within(self, allowed: Bools) -> "Words":
         """Return the same, as if only the ``allowed`` documents had any."""
         return Words(self.typed & allowed[:, None], self.any_form & allowed[:, None], self.counts)
@@ -128,4 +133,4 @@ class Evidence(NamedTuple):
 
     def has_words(self, n_documents: int) -> Bools:
         """Mark the documents that have one of ``words``, in any form."""
-        return np.zeros(n_documents, bool) if self.words is None else self.words.any_form.any(1)
+        return np.zeros(n_documents, bool) if self.words is None else self.words.has_any

@@ -24,7 +24,7 @@ def grow(vectors: Counts, examples: Ints) -> Ints:
         votes[np.isin(members, examples)] += _ANCHOR * len(members) / len(examples)
         weights, scores = feedback_scores(vectors, members, votes, usual)
         chance = usual @ weights
-        threshold = chance + _MEMBERSHIP * max(np.median(scores[members]) - chance, 0)
+        threshold = chance + _MEMBERSHIP * max(float(np.median(scores[members]) - chance), 0)
         passing = int((scores >= threshold).sum())
         size = min(passing, 2 * len(members)) if number else len(examples) + _FIRST_ADDED
         grown = np.union1d(largest(scores, size), examples)

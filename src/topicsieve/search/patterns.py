@@ -137,7 +137,7 @@ def _accented() -> defaultdict[str, str]:
     """Return, for each plain letter of an alphabet, the lower-case letters that add marks to it."""
     accented: defaultdict[str, str] = defaultdict(str)
     for letter in map(chr, [*range(0xC0, 0x700), *range(0x1E00, 0x1F00)]):
-        plain, *marks = unicodedata.normalize("NFD", letter)
+        plain, *marks = list(unicodedata.normalize("NFD", letter))
         if marks and plain.isalpha() and not letter.isupper():
             accented[plain] += letter
     return accented

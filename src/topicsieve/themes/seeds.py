@@ -84,7 +84,7 @@ class SeedGate(Storable):
         """Return the seed that takes each document by the widest margin, or -1."""
         margins = np.array(
             [
-                selector.scores(counts, word_vectors, words.found_in(counts).any_form.any(axis=1))
+                selector.scores(counts, word_vectors, words.found_in(counts).has_any)
                 - selector.threshold
                 for words, selector in zip(self.words, self.selectors, strict=True)
             ]
