@@ -83,6 +83,20 @@ def test_a_topic_of_two_themes_is_named_by_both(model):
     assert set(name.lower().split(" & ")) == {"customer service", "search results"}
 
 
+def test_a_phrase_of_few_documents_does_not_name_a_broad_topic(monkeypatch):
+    rng, faults = random.Random(0), ["slow", "frozen", "stuck", "broken", "laggy", "buggy"]
+    subjects = ["app"] * 60 + ["mobile internet connection"] * 9
+    texts = [
+        f"The {s} is {' and '.join(rng.sample(faults, 3))}, bug{n}" for n, s in enumerate(subjects)
+    ]
+    others = [f"{text} See the app." * (n % 2) or text for n, text in enumerate(TEXTS[:140])]
+    model = ts.TopicModel(3, random_state=0, n_jobs=1).fit(texts + others)
+    [topic] = set(model.assign(texts))
+    assert "internet" not in model.topic_names_[topic].lower()
+    monkeypatch.setattr("topicsieve.naming.ranking._FAIR_SHARE", 1e-9)
+    assert "internet" in model.resize(3).topic_names_[topic].lower()
+
+
 def test_the_order_of_the_rows_changes_no_name(model):
     again = ts.TopicModel(4, random_state=0, n_jobs=1).fit(TEXTS[::-1])
     assert again.subtopics()["name"].equals(model.subtopics()["name"])

@@ -27,7 +27,7 @@ _SECOND = (0.4, 0.62)
 _COMMON_SECOND = 0.3
 # What is left of a second phrase if just one of the two is a proper name: "Profits & Acme".
 _MIXED = 0.6
-_NOUN = 0.67  # A phrase of less fitness makes a pair worth less in proportion.
+_NOUN = 0.5  # A phrase of less fitness makes a pair worth less in proportion.
 # What is left of the worth of a phrase with which a larger topic's name begins.
 _REPEATED = 0.6
 _WHOLES = 6  # The best phrases that can show two others to be one subject.

@@ -25,6 +25,12 @@ _USE_POWER = 0.55
 _PRECISION_POWER = (0.4, 0.2)
 # A phrase that this many of a topic's documents hold has half its worth, since it may be chance.
 _CHANCE_DOCUMENTS = 1.7
+# A phrase misleads if one of its words is in few of the topic's documents. Under this share of them,
+# its worth falls in proportion. Higher values give duller names.
+_FAIR_SHARE = 0.25
+# A phrase needs this many of a topic's documents, or half of them. More leave more small subtopics
+# with a list of words.
+_FEWEST_DOCUMENTS = 3
 # The weight of a phrase's cosine to the topic, where an encoder taught the words' meanings.
 _MEANING = 2.0
 # A phrase is a topic's subject if the first share of its documents hold it, unless the second share
@@ -102,12 +108,16 @@ def rank_phrases(
     precision = held / (row_sums(phrases.documents.T) + 1)[phrase]
     power = np.take(_PRECISION_POWER, [" " in text for text in phrases.written])[phrase]
     worth *= precision**power * held**2 / (held**2 + _CHANCE_DOCUMENTS**2)
+    sizes, least_used = (members @ phrases.sizes)[topic], np.full(len(held), np.inf)
+    np.minimum.at(least_used, entry, uses[cells])
+    worth *= np.minimum(1, least_used / (_FAIR_SHARE * sizes))
+    worth *= held >= np.minimum(_FEWEST_DOCUMENTS, sizes / 2)
     if inner.word_vectors is not None and inner.centroids is not None:
         vectors = unit_rows(words @ inner.word_vectors[columns])
         cosines = unit_rows(mix @ inner.centroids) @ vectors.T
         worth *= np.exp(_MEANING * cosines[topic, phrase])
 
-    is_subject = (held > _NEARLY_ALL * (members @ phrases.sizes)[topic]) & (fitness > _UNFIT)
+    is_subject = (held > _NEARLY_ALL * sizes) & (fitness > _UNFIT)
     is_subject &= held < precision * _USUAL * phrases.sizes.sum()
     written = np.array(phrases.written, object)[phrase]
     ranked = []
