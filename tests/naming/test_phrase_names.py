@@ -12,6 +12,7 @@ import pytest
 import topicsieve as ts
 from topicsieve.arrays import membership
 from topicsieve.naming.gathering import find_phrases
+from topicsieve.naming.ranking import rank_phrases
 
 FRAMES = [
     "I hate the {}, it is {}.",
@@ -93,8 +94,15 @@ def test_a_phrase_of_few_documents_does_not_name_a_broad_topic(monkeypatch):
     model = ts.TopicModel(3, random_state=0, n_jobs=1).fit(texts + others)
     [topic] = set(model.assign(texts))
     assert "internet" not in model.topic_names_[topic].lower()
+
+    def worth():
+        ranked = rank_phrases(model.name_phrases_, model.inner_, membership(model.inner_.topic))
+        return {one.written: one.worth for one in ranked[topic]}
+
+    lowered = worth()
     monkeypatch.setattr("topicsieve.naming.ranking._FAIR_SHARE", 1e-9)
-    assert "internet" in model.resize(3).topic_names_[topic].lower()
+    assert lowered["app"] == worth()["app"]
+    assert lowered["mobile internet connection"] < 0.7 * worth()["mobile internet connection"]
 
 
 def test_the_order_of_the_rows_changes_no_name(model):

@@ -25,8 +25,8 @@ _USE_POWER = 0.55
 _PRECISION_POWER = (0.4, 0.2)
 # A phrase that this many of a topic's documents hold has half its worth, since it may be chance.
 _CHANCE_DOCUMENTS = 1.7
-# A phrase misleads if one of its words is in few of the topic's documents. Under this share of them,
-# its worth falls in proportion. Higher values give duller names.
+# A phrase misleads if one of its words is in few of the topic's documents. Under this share of
+# them, its worth falls in proportion. Higher values give duller names.
 _FAIR_SHARE = 0.25
 # A phrase needs this many of a topic's documents, or half of them. More leave more small subtopics
 # with a list of words.
