@@ -66,12 +66,14 @@ def costs_and_cosines(labels, weights):
 def test_each_merge_is_the_cheapest_of_all_pairs(monkeypatch):
     monkeypatch.setattr(tuning, "FINE_BRANCHES", 8)
     monkeypatch.setattr(tuning, "BROAD_BRANCHES", 4)
+    monkeypatch.setattr(tuning, "LAST_BRANCHES", 3)
     monkeypatch.setattr(tuning, "TWIN_COSINES", (2.0, 2.0))
     tree = grow_tree(LEAVES, FINE, BROAD)
     for step, (merge, cosine) in enumerate(zip(*tree, strict=True)):
         labels = cut(tree.merges, 12 - step)
         fineness = np.clip(np.log2((12 - step) / 4), 0, 1)
         weights = kernel.MergeCost(*fineness * np.array(FINE) + (1 - fineness) * np.array(BROAD))
+        weights = weights._replace(size=weights.size - tuning.LAST_SIZE_RELIEF * (12 - step <= 3))
         costs, cosines = costs_and_cosines(labels, weights)
         assert costs[*labels[merge]] == pytest.approx(costs.min(), rel=1e-4)
         assert cosine == pytest.approx(cosines[*labels[merge]], rel=1e-4)

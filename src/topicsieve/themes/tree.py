@@ -113,9 +113,10 @@ def grow_tree(
 
 def _schedule(fine: MergeCost, broad: MergeCost) -> Floats:
     """Return the cost's weights for each number of branches, up to `tuning.FINE_BRANCHES`."""
-    span = np.log([tuning.BROAD_BRANCHES, tuning.FINE_BRANCHES])
-    fineness = np.interp(np.log(np.arange(tuning.FINE_BRANCHES + 1).clip(1)), span, (0, 1))
-    return np.outer(fineness, fine) + np.outer(1 - fineness, broad)
+    costs = broad._replace(size=broad.size - tuning.LAST_SIZE_RELIEF), broad, fine
+    stages = np.log([tuning.LAST_BRANCHES, tuning.BROAD_BRANCHES, tuning.FINE_BRANCHES])
+    steps = np.log(np.arange(tuning.FINE_BRANCHES + 1).clip(1))
+    return np.column_stack([np.interp(steps, stages, weights) for weights in np.transpose(costs)])
 
 
 def cut(merges: Ints, n_branches: int) -> Ints:

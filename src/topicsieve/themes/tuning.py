@@ -87,7 +87,7 @@ CAPITALISED = 0.2
 MAX_NAMES = 0.2
 # Only names in this many documents, and this share of them, are judged. Rarer ones make no topic,
 # and may be all that marks a rare theme.
-NAME_DOCUMENTS, NAME_DOCUMENT_SHARE = 15, 0.008
+NAME_DOCUMENTS, NAME_DOCUMENT_SHARE = 15, 0.005
 # A name is muted up to the first topicality, which is measured without names, and is heeded in full
 # from the second. Higher values also mute the places of news stories.
 NAME_TOPICALITIES = (0.4, 0.6)
@@ -198,19 +198,22 @@ SEED_COSINES = (0.7, 0.9)
 
 # The cost of a merge where only words are compared.
 WORD_COST = MergeCost(1.0, 0.75, 0.0, 0.0, 0.2, -0.2, 0.28, 0.33)
-# Fine merges go mostly by links, which join a family of paraphrases to its theme and leave no
-# grab-bag. Broad ones go mostly by words, which keep a small theme apart from a large one. The cost
-# changes from one to the other, by equal steps in the logarithm, between these numbers of branches.
-FINE_BRANCHES, BROAD_BRANCHES = 50, 12
+# Fine merges go mostly by links, which join a family of paraphrases to its theme. Broad ones go
+# mostly by words, which keep a small theme apart from a large one. Each cost holds at this number
+# of branches, and changes into the next by equal steps in the logarithm of the number.
+FINE_BRANCHES, BROAD_BRANCHES, LAST_BRANCHES = 50, 24, 12
+# The last merges weigh size by this much less than the broad ones. Among twenty topics a very large
+# one is a grab-bag, but among five it is what uneven themes call for.
+LAST_SIZE_RELIEF = 0.75
 # The costs for long and for short texts; other lengths get a blend. The weights are of the mean
 # product, the word and the vector distance, links, size, the two cohesions, and blandness.
 FINE_COSTS = (
-    MergeCost(0.85, 0.45, 0.75, 1.2, 0.38, -0.1, 0.05, 0.0),
-    MergeCost(-0.2, -0.2, 0.6, 1.35, 0.75, 0.3, 0.0, 0.0),
+    MergeCost(0.85, 0.45, 0.75, 1.2, 0.48, -0.1, 0.05, 0.0),
+    MergeCost(-0.2, -0.2, 0.6, 1.35, 0.85, 0.3, 0.0, 0.0),
 )
 BROAD_COSTS = (
-    MergeCost(1.8, 1.45, 0.4, 0.0, 0.2, -0.6, 0.6, 0.45),
-    MergeCost(0.35, 0.1, 1.15, 0.45, 0.1, -0.65, 0.35, 0.6),
+    MergeCost(1.8, 1.45, 0.4, 0.0, 0.95, -0.6, 0.6, 0.45),
+    MergeCost(0.35, 0.1, 1.15, 0.45, 0.65, -0.65, 0.35, 0.6),
 )
 # Two branches are twins from these cosines between their words and between their vectors. Among the
 # last `FINE_BRANCHES` they merge first, however large. Lower values let a grab-bag grow.
