@@ -236,3 +236,21 @@ def test_real_requests_that_were_joined_are_found_again(yardstick):
     texts, truth = yardstick.mixed_answers(*yardstick.load_whole("hwu"), seed=3)
     mentions = ts.TopicModel(20, random_state=0).fit(texts).mentions(texts)
     assert yardstick.mention_f1(truth, mentions).mean() > 0.75
+
+
+def test_any_text_gives_clauses_that_lie_in_it_in_order():
+    rng = np.random.default_rng(0)
+    marks = [*" \n\r\t\0.,;!?-*|•。、()'😀é\u2028\u0301", "1. ", " and ", "12 34", "\ud800"]
+    parts = np.array(
+        [*marks, *marks, *(f" {word} " for words in WORDS[:3] for word in words)], object
+    )
+    texts = ["".join(rng.choice(parts, size)) for size in [*range(60), *[600] * 5]]
+    found = fitted().clauses(texts)
+    assert found["row"].n_unique() > 20
+    assert found["row"].is_duplicated().any()
+    for (row,), own in found.group_by("row"):
+        bounds = [0, *own["start", "end"].to_numpy().ravel(), len(texts[row])]
+        assert bounds == sorted(bounds)
+        assert all(
+            any(word in clause for word in itertools.chain(*WORDS)) for clause in own["clause"]
+        )

@@ -113,7 +113,7 @@ def mention_columns(mentions: Counts, main: Ints) -> dict[str, Array]:
 
     Both shares are of the documents that have a main topic, so they leave out empty answers.
     """
-    documents, n_answers = document_frequencies(mentions), max(np.count_nonzero(main >= 0), 1)
+    documents, n_answers = document_frequencies(mentions), max(int(np.sum(main >= 0)), 1)
     return {
         "main_share": np.bincount(main + 1, minlength=len(documents) + 1)[1:] / n_answers,
         "mentions": documents.astype(np.int64),

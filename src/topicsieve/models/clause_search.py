@@ -19,9 +19,11 @@ from topicsieve.themes.repeats import Distinct, content_hashes
 from topicsieve.themes.sampling import Collection, describe_rows
 from topicsieve.themes.texts import TextSource
 
-# Texts are looked at only if the median one has at most this many words, stop words aside, and
-# this share of them have this many. Articles dwell on one subject, and requests have room for one.
-_MOST_WORDS, _LEAST_SHARE, _LEAST_WORDS = 30, 0.15, 6
+# Texts are tested only if the median one has at most this many words, stop words aside. Longer
+# ones dwell on their subject.
+_MOST_WORDS = 30
+# One short subject fills this many words. The mean text must have this many beyond them.
+_ONE_SUBJECT, _LEAST_BEYOND = 5, 0.5
 # The words of the sample that is tested. More decide a close case better, and take longer.
 _TESTED_WORDS = 20_000
 # An answer that many give word for word is repeated at most this often.
@@ -57,7 +59,8 @@ def among_clauses(
 
 def _are_mixed(documents: Distinct, texts: TextSource) -> bool:
     lengths = row_sums(documents.counts)
-    if np.median(lengths) > _MOST_WORDS or np.mean(lengths >= _LEAST_WORDS) < _LEAST_SHARE:
+    beyond = np.maximum(lengths - _ONE_SUBJECT, 0).mean()
+    if np.median(lengths) > _MOST_WORDS or beyond < _LEAST_BEYOND:
         return False
     shuffled = np.argsort(content_hashes(documents.counts), kind="stable")
     tested = shuffled[: 1 + np.searchsorted(lengths[shuffled].cumsum(), _TESTED_WORDS)]
