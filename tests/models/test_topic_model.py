@@ -238,11 +238,12 @@ def test_unknown_seed_words_are_named():
     ]
 
 
-def test_seed_whose_word_is_scattered_does_not_hold():
+def test_seed_whose_word_is_scattered_takes_no_document_without_it():
     texts = [f"{text} please" if row % 12 == 0 else text for row, text in enumerate(TEXTS)]
-    with pytest.warns(ts.TopicSieveWarning, match='"polite" did not hold'):
-        model = fit(texts, 5, seeds={"polite": ["please"]})
-    assert not model.seeds_["held"][0]
+    model = fit(texts, 5, seeds={"polite": ["please"]})
+    rows = np.flatnonzero(model.assign(texts) == model.seeds_["topic"][0])
+    assert len(rows) > 0.8 * len(texts) / 12
+    assert (rows % 12 == 0).all()
 
 
 @pytest.mark.parametrize(("both", "advice"), [(18, "more topics"), (2, "more telling words")])

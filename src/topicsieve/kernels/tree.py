@@ -76,8 +76,6 @@ class Rules(NamedTuple):
         Row ``n`` is the `MergeCost` while ``n`` branches are left. The last row holds for more.
     min_size : float
         Smaller branches merge first.
-    seed_cosines : (float, float)
-        The cosines from which a smaller and a larger branch may join a seed's.
     twin_cosines : (float, float)
         The cosines, of words and of vectors, from which two branches merge before others. They
         apply once the last row of ``weights`` no longer does.
@@ -87,7 +85,6 @@ class Rules(NamedTuple):
 
     weights: Floats
     min_size: float
-    seed_cosines: tuple[float, float]
     twin_cosines: tuple[float, float]
     usual_cohesion: float
     usual_vector_cohesion: float
@@ -240,7 +237,7 @@ def _priority(
         priority += _TWINS
     if b.size < rules.min_size or (a.seed < 0 and a.size < rules.min_size):
         priority += _TOO_SMALL
-    if a.seed >= 0 and cosine < rules.seed_cosines[int(a.size < b.size)]:
+    if a.seed >= 0:
         priority += _OVER_SEED
     return priority
 

@@ -17,7 +17,7 @@ from topicsieve.themes import tuning
 from topicsieve.themes.inner_topics import InnerTopics, chunks
 from topicsieve.themes.isolation import largest_rare
 from topicsieve.themes.search import SearchResult
-from topicsieve.themes.seeds import seed_evidence
+from topicsieve.themes.seeds import has_seed_words
 from topicsieve.themes.tree import cut
 
 
@@ -84,7 +84,8 @@ class TopicTree(Storable):
             return np.empty(0, np.int64)
         isolation = np.zeros(len(documents))
         np.maximum.at(isolation, subtopic, self.isolation)
-        listed = (isolation > 0) & (documents > 0) & (documents <= largest_rare(documents.sum()))
+        listed = (isolation > 0) & (documents >= tuning.MIN_LISTED)
+        listed &= documents <= largest_rare(documents.sum())
         order = np.argsort(-isolation, kind="stable")
         rare = order[listed[order]]
         return rare[: min(tuning.SHORT_LIST, int(tuning.SHORT_LIST_SHARE * len(order)))]
@@ -156,7 +157,7 @@ def measure_tree(
         for counts in chunks(block.counts):
             theta = inner.inner_shares(counts, n_jobs)
             masses += theta.sum(axis=0, dtype=float), np.einsum("d,dt->t", row_sums(counts), theta)
-            known, mentions = theta.any(axis=1), seed_evidence(counts, seeds).T > 0
+            known, mentions = theta.any(axis=1), has_seed_words(counts, seeds)
             for rows, own in zip([known, *(known & mentions)], changes, strict=True):
                 tally_cuts(theta[rows], merges, own)
         return masses, changes

@@ -14,6 +14,7 @@ from topicsieve.storage.checks import require, require_array, require_number
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.themes import tuning
 from topicsieve.themes.repeats import Boilerplate
+from topicsieve.themes.seeds import SeedGate
 
 # What is left of boilerplate, so that a text with nothing else still gets a topic.
 _BOILERPLATE_TRACE = 1e-3
@@ -41,6 +42,8 @@ class InnerTopics(Storable):
         The meaning of each word and of each inner topic, as a teacher taught it, or else None.
     n_iter : int
         The EM updates of a document's shares.
+    gate : SeedGate or None
+        If there are seeds, it keeps each one's inner topics to the documents that are about it.
     """
 
     components: Floats
@@ -51,12 +54,13 @@ class InnerTopics(Storable):
     word_vectors: Floats | None = None
     centroids: Floats | None = None
     n_iter: int = TRANSFORM_ITER
+    gate: SeedGate | None = None
 
     _schema = Schema(
         "inner_topics",
         arguments=(
             "components", "tokens", "topic", "word_weights", "boilerplate", "word_vectors",
-            "centroids", "n_iter",
+            "centroids", "n_iter", "gate",
         ),
         names={"boilerplate": "passages"},
     )  # fmt: skip
@@ -80,6 +84,10 @@ class InnerTopics(Storable):
     def inner_shares(self, counts: Counts, n_jobs: int | None = None) -> Floats:
         """Return documents x inner topics, with zeros for a document without a known word."""
         counts = self.content(counts)
+        shares = self._free_shares(counts, n_jobs)
+        return shares if self.gate is None else self.gate.passed(shares, counts, self.word_vectors)
+
+    def _free_shares(self, counts: Counts, n_jobs: int | None) -> Floats:
         weighted = with_values(counts, counts.data * self.word_weights[counts.indices])
         shares = self._inference(weighted, n_jobs=n_jobs)
         if self.word_vectors is None:
@@ -137,6 +145,7 @@ class InnerTopics(Storable):
         require(self.passages.words.shape[1] == n_words, "its boilerplate has other words")
         require_number(self.n_iter, "number of updates", int)
         require(1 <= self.n_iter <= TRANSFORM_ITER, "its number of updates is damaged")
+        require(isinstance(self.gate, SeedGate | None), "its seeds are damaged")
         require((self.word_vectors is None) == (self.centroids is None), "it lacks some vectors")
         if self.word_vectors is not None and self.centroids is not None:
             require_array(self.word_vectors, "vectors", np.float32, (n_words, None), -1e6, 1e6)

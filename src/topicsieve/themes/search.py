@@ -21,6 +21,7 @@ from topicsieve.arrays import (
 )
 from topicsieve.kernels.threads import one_blas_thread, thread_map
 from topicsieve.kernels.tree import WORDS
+from topicsieve.search.evidence import Documents
 from topicsieve.themes import tuning
 from topicsieve.themes.borders import redraw_borders
 from topicsieve.themes.groups import communities, group_sums, reassign, renumber
@@ -29,7 +30,7 @@ from topicsieve.themes.neighbours import shared_neighbour_graph
 from topicsieve.themes.ngrams import character_ngrams, need_ngrams
 from topicsieve.themes.proper_names import find_names
 from topicsieve.themes.sampling import Sample
-from topicsieve.themes.seeds import seed_evidence, seed_groups
+from topicsieve.themes.seeds import SeedGate, SeedWords, split_off_seeds
 from topicsieve.themes.space import DocumentSpace, embed_documents
 from topicsieve.themes.spectrum import Structure, measure_structure
 from topicsieve.themes.teacher import Teacher
@@ -48,12 +49,15 @@ class SearchSettings(NamedTuple):
         Each seed's columns.
     stems : ndarray of shape (n_words,) or None
         From `word_stems`, if the columns are words.
+    seed_words : sequence of SeedWords
+        Each seed's words, by which its documents are chosen.
     """
 
     n_topics: int | None = None
     min_size: int | None = None
     seeds: Sequence[Ints] = ()
     stems: Ints | None = None
+    seed_words: Sequence[SeedWords] = ()
 
 
 class SearchResult(NamedTuple):
@@ -82,6 +86,8 @@ class SearchResult(NamedTuple):
         How far each inner topic stands out as a rare theme, or 0 if it does not.
     word_vectors, centroids : ndarray or None
         As in `InnerTopics`.
+    gate : SeedGate or None
+        Likewise.
     """
 
     start: Floats
@@ -95,6 +101,7 @@ class SearchResult(NamedTuple):
     isolation: Floats | None = None
     word_vectors: Floats | None = None
     centroids: Floats | None = None
+    gate: SeedGate | None = None
 
 
 @one_blas_thread()
@@ -131,9 +138,15 @@ def find_themes(
     group_size = tuning.GROUP_SIZE * len(rows) / counts.shape[0]
     groups = _small_groups(space, group_size, settings.n_topics or 1, min_size, rng, n_jobs)
     space = _reweigh_words(space, terms, groups)
-    groups, seeds = seed_groups(
-        groups, space, seed_evidence(counts[rows], settings.seeds), settings.n_topics or 1
-    )
+    word_weights = np.append(space.topicality, np.float32(tuning.MIN_TOPICALITY))[term_of_word]
+    gate, seeds = None, np.full(groups.max() + 1, -1)
+    if settings.seed_words:
+        documents = Documents(
+            counts[rows], groups, word_weights, _word_vectors(space, term_of_word)
+        )
+        gate = SeedGate.learn(documents, settings.seed_words)
+        owners = gate.owners(documents.counts, documents.word_vectors)
+        groups, seeds = split_off_seeds(groups, owners, settings.n_topics or 1)
     answers = np.searchsorted(rows, sample.answers)
     answers = answers[seeds[groups[answers]] < 0]
     groups, seeds, apart_until = _set_answers_apart(groups, seeds, answers)
@@ -149,7 +162,6 @@ def find_themes(
     )
     tree = grow()
 
-    word_weights = np.append(space.topicality, np.float32(tuning.MIN_TOPICALITY))[term_of_word]
     weighted = scale_rows(counts, sample.weights)[rows]
     # A theme is seen if its documents can be each other's neighbours, and most of a group.
     smallest = round(max(space.n_close, len(rows) / len(seeds) / 2) / sample.share)
@@ -189,6 +201,7 @@ def find_themes(
         smallest,
         isolation(space, inner, merges),
         *_meanings(space, term_of_word, counts[rows], inner),
+        gate and gate.before(inner_seeds),
     )
 
 
@@ -368,12 +381,15 @@ def _raise_weights(word_weights: Floats, seeds: Sequence[Ints], answer_words: In
         word_weights[columns] = word_weights.max()
 
 
+def _word_vectors(space: DocumentSpace, term_of_word: Ints) -> Floats | None:
+    return None if space.term_vectors is None else membership(term_of_word).T @ space.term_vectors
+
+
 def _meanings(
     space: DocumentSpace, term_of_word: Ints, counts: Counts, inner: Ints
 ) -> tuple[Floats | None, Floats | None]:
     """Return the taught vector of each word, and the centroid of each inner topic."""
-    if space.term_vectors is None:
+    if (word_vectors := _word_vectors(space, term_of_word)) is None:
         return None, None
-    word_vectors = membership(term_of_word).T @ space.term_vectors
     documents = unit_rows(with_values(counts, np.log1p(counts.data)) @ word_vectors)
     return word_vectors, unit_rows(membership(inner) @ documents)

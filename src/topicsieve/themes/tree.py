@@ -84,8 +84,8 @@ def grow_tree(
     min_size : float, default 0
         Smaller branches merge first.
     seeds : ndarray of shape (n_groups,), optional
-        Each group's seed, or -1. A seed's groups merge first. Its branch then takes in those
-        that are much like it, and any other only when nothing else is left.
+        Each group's seed, or -1. A seed's groups merge first. Its branch takes in another
+        only when nothing else is left.
     apart_until : ndarray of shape (n_groups,), optional
         Where it is not 0, the group stays alone in every cut of that many branches or more.
     topics : ndarray of shape (n_groups,), optional
@@ -101,7 +101,6 @@ def grow_tree(
     rules = Rules(
         np.array([cost]) if broad_cost is None else _schedule(cost, broad_cost),
         float(min_size),
-        tuning.SEED_COSINES,
         tuning.TWIN_COSINES,
         float(usual[WORDS]),
         float(usual[VECTORS]),

@@ -185,14 +185,8 @@ MIN_THEMES, GROUPS_PER_THEME = 8, 4
 
 # --- Seeds ---
 
-# A document joins a seed when this share of its neighbours have the seed's words: less if it has
-# one itself. So a passing mention is left out, and a text that says it in other words is not.
-SEED_SUPPORT_WITH_WORD, SEED_SUPPORT_WITHOUT_WORD = 0.15, 0.35
 # Fewer documents of a seed than this make no group of their own.
 MIN_SEED_GROUP = 5
-# The cosines from which a smaller and a larger branch are more of a seed's own theme, and may join
-# it. Lower values let a neighbouring theme swell under the seed's name.
-SEED_COSINES = (0.7, 0.9)
 
 # --- The tree ---
 
@@ -280,6 +274,8 @@ DAMPING, FREQUENT_RANK = 2.0, 100
 SHORT_LIST, SHORT_LIST_SHARE = 20, 0.25
 # A subtopic with more than this share of the documents is hard to miss.
 RARE_SHARE = 0.03
+# One of fewer documents than this is more often a scrap than a theme.
+MIN_LISTED = 8
 # Subtopics are one family of paraphrases from this cosine between their vectors up.
 FAMILY_COSINE = 0.9
 # A family does not stand out if its words have this cosine with another's. Lower shortens the list.
