@@ -212,6 +212,7 @@ class TopicModel(TopicEstimator):
             passages=collection.sample.distinct.boilerplate,
             word_vectors=themes.word_vectors,
             centroids=themes.centroids,
+            gate=themes.gate,
             n_iter=TRANSFORM_ITER if themes.mixed else tuning.INFERENCE_UPDATES,
         )
 
@@ -380,7 +381,8 @@ class TopicModel(TopicEstimator):
         if self.min_topic_size is not None:
             size = whole_number("min_topic_size", self.min_topic_size)
         stems = word_stems(self.vocabulary_) if self.pipeline_.kind_ == "texts" else None
-        return SearchSettings(n_topics, size, [seed.columns for seed in seeds], stems)
+        columns, words = [seed.columns for seed in seeds], [seed.words for seed in seeds]
+        return SearchSettings(n_topics, size, columns, stems, words)
 
     def _sources(self, data: ModelInput, hashes: Array, embeddings: Any) -> SearchInputs:
         """Check and open what the search may read beside the counts."""
