@@ -8,11 +8,11 @@ import polars as pl
 from topicsieve.curation.edits import Edit
 from topicsieve.curation.requests import rename_all
 from topicsieve.errors import InputError, warn
+from topicsieve.findings.report_tables import Findings
 from topicsieve.models.base import TopicEstimator
 from topicsieve.naming.endpoint import Endpoint
 from topicsieve.naming.writing import Writer, ask_writer
 from topicsieve.progress import stderr_console
-from topicsieve.report.topic_page import Findings
 from topicsieve.tables.quoting import EXCERPT_LENGTH
 
 # Sent for each topic. More show a broad topic better, and give more of the documents away.

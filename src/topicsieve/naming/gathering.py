@@ -207,7 +207,7 @@ def _usual_spellings(runs: Runs, types: Ints, roles: Roles) -> Runs:
     np.maximum.at(most, runs.phrase, votes)
     chosen, winners = np.zeros(len(most), np.int64), np.flatnonzero(votes == most[runs.phrase])
     np.maximum.at(chosen, runs.phrase[winners], winners)
-    return Runs(*(part[chosen] for part in runs))
+    return Runs._make(part[chosen] for part in runs)
 
 
 def _holders(rows: Ints, phrases: Ints, terms: Counts, counts: Counts) -> Counts:
