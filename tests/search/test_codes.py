@@ -141,3 +141,14 @@ def test_search_by_meaning_finds_the_other_dialect_and_works_in_batches():
     search = Search.learn(Assignment.infer(model, corpus), "w0x")
     parts = [search.find(Assignment.infer(model, corpus[rows])) for rows in np.s_[:17, 17:]]
     assert pl.concat(parts).sort("document").equals(found.sort("document"))
+
+
+def test_a_seed_takes_its_rare_theme_and_not_its_host_now_and_later(tmp_path):
+    model = ts.TopicModel(5, seeds={"lockers": ["locker"]}, random_state=0).fit(TICKETS["text"])
+    model.save(tmp_path / "model")
+    later = ts.datasets.support_tickets(1500, random_state=1)
+    for table in (TICKETS, later):
+        found = ts.load(tmp_path / "model").assign(table["text"]) == model.seeds_["topic"][0]
+        searched = table["text"].str.contains("(?i)locker").fill_null(False).to_numpy()
+        ours, theirs = (best_f1(own, "parcel locker", table) for own in (found, searched))
+        assert ours >= max(theirs - 0.02, 0.7)
