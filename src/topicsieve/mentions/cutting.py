@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints, sparse_rows
 from topicsieve.engine.inference import csr_rows
 from topicsieve.kernels.segments import best_cuts
 from topicsieve.text.tokens import offsets_of
@@ -86,6 +86,12 @@ class Pieces:
         opens = self.costs <= PLAIN_COST - SENTENCE_DISCOUNT
         opens[self.offsets[:-1][np.diff(self.offsets) > 0]] = True
         return opens
+
+    def summed(self, counts: Counts, opens: Bools) -> Counts:
+        """Add up the ``counts`` of `distinct` in each clause, given the pieces that open one."""
+        bounds = np.append(np.flatnonzero(opens), len(opens))
+        ones = np.ones(len(opens), np.float32)
+        return sparse_rows(ones, self.kinds, bounds, len(self.distinct)) @ counts
 
     def spans(self, opens: Bools) -> pl.DataFrame:
         """Return each clause's ``row``, ``start`` and ``end``, given the pieces that open one."""

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, presence, row_sums
+from topicsieve.arrays import Bools, Counts, Floats, Ints, presence, row_sums, scale_rows
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.engine.inference import main_topics
 from topicsieve.errors import InputError
-from topicsieve.mentions.cutting import Pieces, clause_texts, trimmed, word_evidence
+from topicsieve.mentions.cutting import LONG_TEXT, Pieces, clause_texts, trimmed, word_evidence
 from topicsieve.text.languages import conjunctions
 
 # A topic's clauses must hold this share of a text's words, or a long one would mention everything.
@@ -147,21 +147,29 @@ def _fitted_mentions(
     # No edit moves a cut, so a merged topic is mentioned where its parts were.
     base = model.unedited
     evidence = word_evidence(base.word_probabilities() * base.topic_tokens_[:, None])
-    joints, parts = conjunctions(model.pipeline_.languages_), []
-    for part in own.iter_slices(_CHUNK):
-        pieces = Pieces.of(texts.gather(part["row"]), joints)
-        opens = pieces.best_cuts(model.main_counts(model.count(pieces.distinct)), evidence)
-        clauses = _placed(part, pieces.spans(opens))
-        is_cut = clauses["row"].is_duplicated()
-        parts.append(clauses.filter(~is_cut))
-        if is_cut.any():
-            parts.append(_with_topics(model, texts, clauses.filter(is_cut), evidence))
+    parts = [_clauses(model, texts, part, evidence) for part in own.iter_slices(_CHUNK)]
     clauses = pl.concat(parts).sort("row", "start")
     doubtful = ~fits[clauses["row"].to_numpy()]
     fitting = _fitting_in_parts(model, texts, clauses.filter(doubtful))
-    return trimmed(
-        texts, clauses.filter(pl.Series(~doubtful) | pl.col("row").is_in(fitting)), joints
-    )
+    clauses = clauses.filter(pl.Series(~doubtful) | pl.col("row").is_in(fitting))
+    return trimmed(texts, clauses, conjunctions(model.pipeline_.languages_))
+
+
+def _clauses(model: Model, texts: pl.Series, own: pl.DataFrame, evidence: Floats) -> pl.DataFrame:
+    """Cut the documents in ``own``. One that stays whole keeps its topic and subtopic."""
+    pieces = Pieces.of(texts.gather(own["row"]), conjunctions(model.pipeline_.languages_))
+    piece_counts = model.count(pieces.distinct)
+    opens = pieces.best_cuts(model.main_counts(piece_counts), evidence)
+    clauses = _placed(own, pieces.spans(opens))
+    if not (is_cut := clauses["row"].is_duplicated().to_numpy()).any():
+        return clauses
+    # Sentences add up to their clause. Single words lack its phrases, so it is counted again.
+    cut = clauses.filter(is_cut)
+    is_long = (texts.gather(cut["row"]).str.len_chars() > LONG_TEXT).to_numpy()
+    counts = scale_rows(pieces.summed(piece_counts, opens)[is_cut], is_long.astype(np.float32))
+    counts += model.count(clause_texts(texts, cut).scatter(np.flatnonzero(is_long), ""))
+    cut = _with_topics(model, cut, counts.sorted_indices(), evidence)
+    return pl.concat([clauses.filter(~is_cut), cut])
 
 
 def _fitting_in_parts(model: Model, texts: pl.Series, clauses: pl.DataFrame) -> list[int]:
@@ -182,10 +190,9 @@ def _placed(mentions: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_topics(
-    model: Model, texts: pl.Series, clauses: pl.DataFrame, evidence: Floats
+    model: Model, clauses: pl.DataFrame, counts: Counts, evidence: Floats
 ) -> pl.DataFrame:
     """Give clauses their own topics and subtopics, in place of their documents'."""
-    counts = model.count(clause_texts(texts, clauses))
     theta, content = model.infer(counts), model.content_counts(counts)
     words = row_sums(content)
     with_subtopics = (clauses["subtopic"] >= 0).any()
