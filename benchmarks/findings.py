@@ -28,8 +28,9 @@ CASES = [
     ("reuters", None),
     ("crisis_tweets", None),
     ("cfpb_loan_issues", 40),
+    ("bbc", 40),
 ]
-RUNS, N_DOCUMENTS, BURST = 50, 10_000, 25
+RUNS, N_DOCUMENTS, BURST = 100, 10_000, 25
 NEW_FILES = 5
 YEAR = np.arange("2025-01-01", "2026-01-01", dtype="datetime64[D]")
 UNEVEN = np.arange(1, 13) ** -1.5 / np.sum(np.arange(1, 13) ** -1.5)

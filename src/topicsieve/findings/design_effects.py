@@ -14,7 +14,7 @@ from topicsieve.findings.indicators import Indicators, one_hot
 from topicsieve.tables.group_shares import Z_95
 
 # With this many independent hits, a cell's own design effect counts as much as the usual one.
-_PRIOR_HITS = 5
+_PRIOR_HITS = 10
 _TINY = 1e-9
 
 
@@ -72,8 +72,8 @@ def of_shares(indicators: Indicators, cells: Ints, shares: Floats) -> Floats:
     """Return cells x items: the design effect of each cell's share.
 
     A cell's own clusters give it if many of them have the item. Otherwise they say little, and it
-    follows from their sizes and the item's correlation within clusters in all cells. Few clusters
-    raise it as Student's t widens an interval (Korn and Graubard, 1998).
+    follows from their sizes and the item's correlation within clusters in all cells. Few clusters,
+    or few with the item, raise it as Student's t widens an interval (Korn and Graubard, 1998).
     """
     parts = _Parts.of(indicators, one_hot(cells, len(shares)).T.tocsr())
     n_rows, n_parts = np.bincount(cells)[:, None], row_sums(parts.of_window)[:, None]
@@ -85,5 +85,6 @@ def of_shares(indicators: Indicators, cells: Ints, shares: Floats) -> Floats:
     usual = mates * np.clip(excess.sum(axis=0) / ((binomial * mates).sum(axis=0) + _TINY), 0, 1)
     prior = _PRIOR_HITS * (1 + usual)
     extra = np.maximum(excess + prior * usual, 0) / (binomial + prior)
-    student = (stdtrit(np.maximum(n_parts - 1, 1), 0.975) / Z_95) ** 2
+    freedom = np.minimum(np.maximum(n_parts - 1, 1), binomial / (1 + extra) + _PRIOR_HITS)
+    student = (stdtrit(freedom, 0.975) / Z_95) ** 2
     return np.asarray(np.minimum(1 + extra * student, n_rows))

@@ -137,7 +137,8 @@ def _trends(line: _Timeline, strata: Ints | None) -> pl.DataFrame:
 
 def _bursts(lines: list[_Timeline], strata: Ints | None) -> pl.DataFrame:
     """Return each item's clearest burst, if any, with a p-value that allows for the search."""
-    found, n_windows = [], 0
+    found: list[pl.DataFrame] = []
+    n_windows = 0
     for indicators, cells, starts, period in lines:
         ends = last_day(starts, period)
         adjacent = (starts[1:] - ends[:-1]).dt.total_days().to_numpy() == 1
