@@ -97,6 +97,12 @@ def test_a_word_that_no_document_has_yet_is_warned_of_and_found_later():
     assert (model.assign(NEW) == CODE).tolist() == [False, True, True, False, False]
 
 
+def test_a_counter_example_is_left_out_even_if_it_alone_has_the_word():
+    analysis = ts.Analysis(known_model(), with_rows("a wasp in the parcel"))
+    with pytest.warns(ts.TopicSieveWarning, match="No document here"):
+        assert analysis.similar(ts.Code("W", "wasp", counter_examples=["x0"])).is_empty()
+
+
 @pytest.mark.parametrize(
     ("parts", "message"),
     [

@@ -46,8 +46,9 @@ def learn_selector(
     has_words = evidence.has_words(len(documents))
     words, description = (given and given.within(allowed) for given in evidence[:2])
     features = measure_features(documents, evidence._replace(words=words, description=description))
-    if features is None:  # A later document may still have one of the words.
-        return Selector(documents.idf, np.zeros_like(documents.idf), 0.5, bonus=1.0)
+    if features is None:  # A later document may still have a word, unless that was ruled out here.
+        bonus = float(not has_words[evidence.counter_examples].any())
+        return Selector(documents.idf, np.zeros_like(documents.idf), 0.5, bonus=bonus)
     rows, scores = features.rows, features.scores
     is_hit, closeness = features.values["hit"] > 0, features.values["closeness"]
     if features.scattered:
