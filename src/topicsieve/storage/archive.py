@@ -20,11 +20,11 @@ from topicsieve.errors import InputError
 from topicsieve.storage import migration
 from topicsieve.storage.atomic import atomic_write
 from topicsieve.storage.checks import require
+from topicsieve.storage.listing import CONTENTS, Listing, with_listing
 from topicsieve.storage.schema import Record, Storable, build, to_record
 from topicsieve.storage.values import Decoder, encode
 
 FORMAT_VERSION = 2
-_CONTENTS = "contents.json"
 # What parsing raises when the bytes are not what the format says.
 DAMAGE = (
     zipfile.BadZipFile, pl.exceptions.PolarsError, pl.exceptions.PanicException, TokenError,
@@ -33,10 +33,17 @@ DAMAGE = (
 )  # fmt: skip
 
 
-def save(value: Storable, path: str | os.PathLike[str], *, hash_words: bool = False) -> None:
+def save(
+    value: Storable,
+    path: str | os.PathLike[str],
+    *,
+    hash_words: bool = False,
+    listing: Listing | None = None,
+) -> None:
     """Write an object to one file, atomically. Equal objects give equal bytes.
 
-    ``hash_words`` is for a model, which is passed on without its documents.
+    ``hash_words`` is for a model, which is passed on without its documents. Its ``listing`` is kept
+    for `read_listing`.
     """
     arrays: list[Array] = []
     stored = value._for_file() if hash_words else value
@@ -46,8 +53,10 @@ def save(value: Storable, path: str | os.PathLike[str], *, hash_words: bool = Fa
         "written_by": __version__,
         "root": encode(to_record(stored), arrays, hash_words=hash_words),
     }
+    if listing is not None:
+        contents = with_listing(contents, listing)
     with atomic_write(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_CONTENTS), json.dumps(contents))
+        archive.writestr(zipfile.ZipInfo(CONTENTS), json.dumps(contents))
         for number, array in enumerate(arrays):
             with archive.open(_array_name(number), "w", force_zip64=True) as member:
                 npy.write_array(member, array, version=(1, 0), allow_pickle=False)
@@ -65,10 +74,10 @@ def read(path: str | os.PathLike[str], own_code: Mapping[str, Any] | None = None
             raise foreign
         try:
             with zipfile.ZipFile(file) as archive:
-                if _CONTENTS not in archive.namelist():
+                if CONTENTS not in archive.namelist():
                     raise foreign
                 _check_sizes(archive, Path(path).stat().st_size)
-                contents = json.loads(archive.read(_CONTENTS))
+                contents = json.loads(archive.read(CONTENTS))
                 require(contents["format"] == "topicsieve", "it is in another format")
                 if contents["format_version"] <= FORMAT_VERSION:
                     return _build_root(_read_root(archive, contents), own_code or {})
@@ -89,7 +98,7 @@ def format_version(path: str | os.PathLike[str]) -> int | None:
     try:
         with zipfile.ZipFile(path) as archive:
             _check_sizes(archive, Path(path).stat().st_size)
-            return int(json.loads(archive.read(_CONTENTS))["format_version"])
+            return int(json.loads(archive.read(CONTENTS))["format_version"])
     except DAMAGE:
         return None
 
