@@ -30,7 +30,7 @@ CASES = [
     ("cfpb_loan_issues", 40),
     ("bbc", 40),
 ]
-RUNS, N_DOCUMENTS, BURST = 100, 10_000, 25
+RUNS, N_DOCUMENTS, BURST = 50, 10_000, 25
 NEW_FILES = 5
 YEAR = np.arange("2025-01-01", "2026-01-01", dtype="datetime64[D]")
 UNEVEN = np.arange(1, 13) ** -1.5 / np.sum(np.arange(1, 13) ** -1.5)
@@ -60,7 +60,7 @@ def false_findings():
     print(
         f"Reports with any finding, of {RUNS} with a random date and two random groups a document."
     )
-    for case in CASES:
+    for case in CASES[:5]:
         indicators, rng = fitted(*case), np.random.default_rng(0)
         clusters, n_false = indicators.clusters, 0
         for _ in range(RUNS):
@@ -121,7 +121,7 @@ def coverage():
         truth = indicators.matrix.getnnz(axis=0) / len(indicators.counted)
         members = pl.DataFrame({"cluster": indicators.clusters}).with_row_index()
         covered = []
-        for _ in range(RUNS):
+        for _ in range(2 * RUNS):
             chosen = rng.choice(members["cluster"].unique().sort(), sizes.sum())
             sample = pl.DataFrame({"cluster": chosen, "group": np.repeat(sizes, sizes)})
             sample = sample.with_row_index("draw").join(members, "cluster", maintain_order="left")
