@@ -1,0 +1,152 @@
+// The top of a view: what is chosen, its figures, what can be done to it, and the tabs.
+
+import { NONE } from "../data.js";
+import { counted, element, number, own, percent } from "../dom.js";
+import { Tally } from "../selection.js";
+import { subjectActions } from "./actions.js";
+import { nameOf } from "./topics.js";
+
+/** @import { Page } from "../main.js" */
+
+const MEAN = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 3,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+});
+
+/** @param {Page} page */
+export function heading(page) {
+  const { address, coding, data } = page;
+  const { topic, subtopic, query, id } = address;
+  const isTopic = topic !== null && topic !== NONE;
+  const about = subtopic !== null ? data.subtopics[subtopic] : isTopic && coding.describe(topic);
+  const asked = (id && `Id ${id}`) || (query && `Search: ${query}`);
+  return element(
+    "div",
+    { class: `heading ${coding.colour(topic ?? NONE)}` },
+    trail(page),
+    element(
+      "div",
+      { class: "title" },
+      element(
+        "h1",
+        { id: "heading", tabindex: -1 },
+        own((topic === null && asked) || nameOf(page, address)),
+      ),
+      subjectActions(page),
+    ),
+    about &&
+      [about.description, about.words].map(
+        (text) => text && element("p", { class: "words" }, own(text)),
+      ),
+    query && searchNote(page),
+    !page.selection.error && figures(page),
+  );
+}
+
+/** @param {Page} page */
+function trail(page) {
+  const { topic, subtopic } = page.address;
+  if (topic === null) return null;
+  const above = subtopic === null ? [{}] : [{}, { topic }];
+  const isFitted = topic < page.coding.asTopic(0);
+  const kind =
+    subtopic !== null ? `Subtopic ${subtopic}` : isFitted ? `Topic ${topic}` : "New topic";
+  return element(
+    "p",
+    { class: "trail" },
+    above.map((one) => element("a", { href: page.address.linkTo(one) }, own(nameOf(page, one)))),
+    topic !== NONE && element("span", {}, kind),
+  );
+}
+
+/** @param {Page} page */
+function searchNote({ address, data, selection: { search, error } }) {
+  const { query } = address;
+  const link = (/** @type {string} */ href, /** @type {string} */ words) =>
+    element("a", { href }, words);
+  return element(
+    "p",
+    { class: error ? "searched caution" : "searched" },
+    search ? element("span", {}, "Matching ", element("code", {}, own(search.meaning))) : error,
+    link(address.link({ q: null }), "Clear the search"),
+    link("#view=about", "How to search"),
+    data.documents.id.includes(query) &&
+      link(`#${new URLSearchParams({ id: query })}`, `Show the ${data.unit} with this id`),
+  );
+}
+
+/** @param {Page} page */
+function figures(page) {
+  const { address, coding, data, selection } = page;
+  const { topic, byMention } = address;
+  const count = selection.tally.of(address);
+  const isTopic = topic !== null && topic !== NONE;
+  const isPart = selection.rows.length < selection.filtered.length;
+  /** @type {(value: string, label: string, href?: string) => HTMLElement} */
+  const figure = (value, label, href) =>
+    element(href ? "a" : "span", { href }, element("b", {}, value), " ", label);
+
+  const noun = counted(count, data.unit).replace(/^\S+ /, "");
+
+  const shown = [
+    figure(
+      `${selection.isEstimate ? "about " : ""}${number(count)}`,
+      `${noun}${isTopic && byMention ? " with a mention" : ""}${selection.ofSample ? " in the sample" : ""}`,
+    ),
+  ];
+  if (topic === null && !isPart) {
+    shown.push(figure(number(coding.topics.length), "topics"));
+    const n = coding.parent.filter((parent) => parent !== NONE).length;
+    if (n) shown.push(figure(number(n), "subtopics"));
+  } else if (!selection.ofSample) {
+    const all = new Tally(coding, selection.filtered, false);
+    const whole = isTopic ? all.assigned : all.total;
+    const words = address.filters.length ? "of those filtered" : "of all";
+    if (whole) shown.push(figure(percent(count / whole), words));
+  }
+  if (isTopic) {
+    const other = number(new Tally(coding, selection.found, !byMention).of(address));
+    const href = address.link({ by: byMention ? null : "mention" });
+    shown.push(figure(other, byMention ? "are mainly about it" : "mention it", href));
+  }
+  const [mean, overall] = [selection.rows, selection.filtered].map((rows) =>
+    meanOutcome(page, rows),
+  );
+  if (data.outcome && mean) {
+    const against = isPart && !selection.ofSample ? `, against ${overall} in all` : "";
+    shown.push(figure(mean, `mean ${data.outcome.name}${against}`));
+  }
+  return element("p", { class: "figures" }, shown);
+}
+
+/**
+ * @param {Page} page
+ * @param {number[]} rows
+ */
+function meanOutcome({ data: { outcome, documents } }, rows) {
+  let [sum, count] = [0, 0];
+  for (const row of outcome ? rows : []) {
+    const [value, weight] = [outcome?.of[row] ?? null, documents.weight?.[row] ?? 1];
+    if (value === null) continue;
+    sum += value * weight;
+    count += weight;
+  }
+  return count ? MEAN.format(sum / count) : "";
+}
+
+/** @param {Page} page */
+export function tabs({ address, data }) {
+  const names = {
+    map: "Map",
+    documents: data.unit === "passage" ? "Passages" : "Documents",
+    groups: data.columns.length > 0 && "By group",
+    time: data.dates && "Over time",
+  };
+  const links = Object.entries(names).map(([view, name]) => {
+    const href = address.link({ view, id: address.id });
+    const current = view === address.tab && "page";
+    return name && element("a", { href, "aria-current": current, "data-key": view }, name);
+  });
+  return element("nav", { class: "tabs", "aria-label": "Views" }, links);
+}
