@@ -28,10 +28,11 @@ MOST_CHARACTERS, MOST_HELD = 25_000_000, 100_000
 # Of the other documents, so many are counted by topic, group, date and outcome. Beyond that, each
 # stands for several, and counts under a filter are estimates.
 MOST_COUNTED = 200_000
-# Most texts have none of this, and so nothing to mask: an at sign, or the digits of a number.
+# Most texts have none of this, and so nothing to mask: an at sign, some digits near each other, or
+# digits after stars. An IBAN may have a dozen other signs between two of its digits.
 _MAY_BE_PRIVATE = (
-    rf"(?i)[@＠]|[%％]\d\d|\d\d[;；]|[aａ][tｔ][\])］）]|(?:\d\D*){{{MIN_DIGITS_NAMED}}}"
-    r"|[*x•●＊ｘ]{2}.?\d{3}"
+    r"(?i)[@＠]|[%％]\d\d|\d\d[;；]|[aａ][tｔ][\])］）]"
+    rf"|\d(?:\D{{0,12}}\d){{{MIN_DIGITS_NAMED - 1}}}|[*x•●＊ｘ]{{2}}.?\d{{3}}"
 )
 
 Data = dict[str, Any]
@@ -173,7 +174,7 @@ def _identities(assignment: Assignment, held: Ints, rows: Ints, *, masked: bool)
     ids = document_ids(assignment.corpus).fill_null("")
     shown = ids.gather(held).to_list()
     if masked:
-        for place in ids.gather(held).str.contains(r"\D").arg_true():
+        for place in ids.gather(held).str.contains(_MAY_BE_PRIVATE).arg_true():
             shown[place] = id_alias(shown[place], int(rows[place]))
     keys = {
         place: f"{DOCUMENT}{document_hash(assignment, int(held[place]))}r{rows[place]}"

@@ -72,9 +72,14 @@ export function termPattern(term, tables) {
   // A letter that could make the term a part of a longer word.
   const joins = `(?!${tables.unspaced})[${LETTER}]`;
   const has = (/** @type {string} */ pattern) => new RegExp(pattern, "u").test(text);
+  const needsStart = has(`^${joins}`);
   return {
-    term: new RegExp(`(?:${body})${has(`${joins}$`) ? `(?!${joins})` : ""}`, "gu"),
-    start: has(`^${joins}`) ? new RegExp(`(?<!${joins})`, "uy") : null,
+    // The test for a plain letter is cheap, and spares most places all of the alternatives.
+    term: new RegExp(
+      `${needsStart ? "(?<![a-z])" : ""}(?:${body})${has(`${joins}$`) ? `(?!${joins})` : ""}`,
+      "gu",
+    ),
+    start: needsStart ? new RegExp(`(?<!${joins})`, "uy") : null,
     cased,
   };
 }

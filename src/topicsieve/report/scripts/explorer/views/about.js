@@ -57,8 +57,8 @@ export function aboutView({ data }) {
     isSample(data) && [
       element("h2", {}, "The sample"),
       paragraph(
-        `There are too many ${units} for one page. Small ${data.subtopics.length ? "subtopics" : "topics"} ` +
-          "are here whole, and the others give equally many, drawn at random. The counts are " +
+        `There are too many ${units} for one page. ${data.subtopics.length ? "Subtopics" : "Topics"} of up to ${number(quota(data))} are here whole, ` +
+          "and each larger one gives about that many, drawn at random. The counts are " +
           `still of all ${number(data.total)}, but you can read, search and export only the ` +
           "sample, in which rare subjects are more common than they really are.",
       ),
@@ -89,4 +89,17 @@ function definitions(pairs, tag) {
     element("dd", {}, meaning),
   ];
   return element("dl", {}, pairs.flatMap(entry));
+}
+
+/**
+ * Return the fewest documents that the sample has of any subtopic, or topic, that is not whole.
+ * @param {Data} data
+ */
+function quota({ documents, subtopics }) {
+  const strata = subtopics.length ? documents.subtopic : documents.topic;
+  const held = new Map(strata.slice(documents.text.length).map((stratum) => [stratum, 0]));
+  for (const stratum of strata.slice(0, documents.text.length)) {
+    if (held.has(stratum)) held.set(stratum, Number(held.get(stratum)) + 1);
+  }
+  return Math.min(...held.values());
 }

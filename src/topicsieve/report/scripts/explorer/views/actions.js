@@ -2,6 +2,7 @@
 
 import { NONE } from "../data.js";
 import { button, counted, element, own } from "../dom.js";
+import { Tally } from "../selection.js";
 
 /** @import { Page } from "../main.js" */
 
@@ -36,7 +37,7 @@ function topicActions(page, topic) {
       page.edit({ ...subject, into, note }, address.linkTo({ topic: into }));
     });
   const drop = () =>
-    page.edit({ ...subject, into: NONE, note: `Dropped “${name}”.` }, address.linkTo({}));
+    page.edit({ ...subject, into: NONE, note: dropNote(page, name) }, address.linkTo({}));
   const hasOthers = coding.topics.length > 1;
   return [
     button("Rename", rename),
@@ -71,16 +72,26 @@ function subtopicActions(page, subtopic) {
     );
   const drop = () =>
     page.edit(
-      { ...subject, into: NONE, note: `Dropped “${name}”.` },
+      { ...subject, into: NONE, note: dropNote(page, name) },
       address.linkTo({ topic: parent }),
     );
   if (!coding.canLeave(subtopic)) return [button("Rename", rename)];
   return [
     button("Rename", rename),
-    button("Promote to a topic", promote),
+    button("Promote", promote),
     coding.topics.length > 1 && button("Move", move),
     button("Drop", drop),
   ];
+}
+
+/**
+ * Say how many documents a drop takes, since a search or a filter may show only some of them.
+ * @param {Page} page
+ * @param {string} name
+ */
+function dropNote({ address, coding, data }, name) {
+  const size = new Tally(coding, data.documents.topic.keys(), false).of(address);
+  return `Dropped “${name}”, with its ${counted(size, data.unit)}.`;
 }
 
 /**

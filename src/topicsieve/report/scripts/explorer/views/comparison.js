@@ -20,6 +20,7 @@ import { bySize, nameOf } from "./topics.js";
 
 // A wider table could not be read. The filter above it offers every group.
 const MOST_GROUPS = 30;
+const TICK_WIDTH = 100;
 
 /** @param {Page} page */
 export function groupsView(page) {
@@ -111,7 +112,7 @@ function section(page, title, parts, above) {
   const below = within.length > 1 ? within.filter((one) => selection.tally.of(one)) : [];
   const rows = [chosen(page), ...below].map((subject) => ({
     subject,
-    name: subject.topic === undefined && selection.search ? "All matches" : nameOf(page, subject),
+    name: nameOf(page, subject),
     cells: parts.map((part) => measure(page, subject, part)),
   }));
   const shaded = rows.slice(below.length ? 1 : 0).flatMap((row) => row.cells);
@@ -196,7 +197,11 @@ function chart(page, parts) {
       pointerleave: () => readout.replaceChildren(caption),
     });
   });
-  const ticks = [...new Set([0, 0.5, 1].map((x) => Math.round(x * (parts.length - 1))))];
+  // The names are spaced evenly, so there are as many as then stand under their own bars.
+  const last = parts.length - 1;
+  const most = Math.floor(page.width / TICK_WIDTH);
+  const steps = [...parts.keys()].findLast((n) => n > 0 && n < most && last % n === 0) ?? 1;
+  const ticks = [...parts.keys()].filter((n) => n % (last / steps) === 0);
   return element(
     "figure",
     { class: `chart ${coding.colour(address.topic ?? NONE)}`, "aria-hidden": "true" },
@@ -209,7 +214,7 @@ function chart(page, parts) {
     element("div", { class: "bars" }, bars),
     element(
       "div",
-      { class: "ticks" },
+      { class: "ticks", style: `--bars: ${parts.length}` },
       ticks.map((n) => element("span", {}, parts[n].label)),
     ),
   );

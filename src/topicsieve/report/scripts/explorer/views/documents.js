@@ -63,7 +63,7 @@ export function documentsView(page) {
         "p",
         { class: "key" },
         element("u", {}, "Underlined"),
-        " is where a text turns to this subject.",
+        " clauses mention this subject. A text with none is about it as a whole.",
       ),
     list,
     element(

@@ -9,8 +9,8 @@ import { button, counted, element, own } from "../dom.js";
 // Not codebook.csv, which may be one that the analyst has exported and edited by hand.
 const FILE = "codebook-edits.csv";
 const DIFFERENCES = [
-  "Renaming, promoting and moving a subtopic give the same sizes as here.",
-  "A merged topic may gain a few documents that were torn between its parts.",
+  "Renaming and promoting give the same sizes as here.",
+  "A topic that takes in another, or a subtopic, may gain documents that were torn between them.",
   "What you drop has no topic here. There, a document with a clear second choice goes to that one.",
   "The documents that you moved stay exactly where you put them, and get a subtopic. The model " +
     "also learns from them, so documents like them may follow.",

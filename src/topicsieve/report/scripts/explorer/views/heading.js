@@ -41,6 +41,14 @@ export function heading(page) {
       ),
     query && searchNote(page),
     !page.selection.error && figures(page),
+    page.selection.ofSample &&
+      element(
+        "p",
+        { class: "key" },
+        `Only the sample was searched. To search all ${number(data.total)}, run `,
+        element("code", {}, "topicsieve search"),
+        ".",
+      ),
   );
 }
 

@@ -12,7 +12,10 @@ import { bySize, nameOf, subjectLink } from "./topics.js";
 // In pixels. No circle is too small to see, and one that is easy to miss has room for its rank.
 const LEAST_RADIUS = 4.5;
 const RARE_RADIUS = 10;
-const RADIUS_FOR_NAME = 27;
+const RADIUS_FOR_NAME = 20;
+const LETTER_WIDTH = 5.4;
+// The list of those that are easy to miss stands beside a map that can spare this much.
+const LIST = { width: 250, from: 900 };
 // The area of all circles together, for each pixel of the map's width.
 const INK = 135;
 const LABEL = { width: 124, line: 15, letters: 19 };
@@ -53,23 +56,25 @@ export function mapView(page) {
         list(bySize(page, subject.topic).filter(isFound)),
       ),
     );
+  const isBeside = rare.length > 0 && page.width >= LIST.from;
+  const advice = "Small, and unlike the rest. Not every one is a real theme, so read a few.";
   return element(
     "div",
     {},
     element("p", { class: "key" }, key.join(" ")),
-    drawn(page, isPart),
-    rare.length > 0 &&
-      element(
-        "section",
-        { class: "rare" },
-        element("h2", {}, "Easy to miss"),
+    element(
+      "div",
+      { class: isBeside && "beside", style: `--list: ${LIST.width}px` },
+      drawn({ ...page, width: page.width - (isBeside ? LIST.width : 0) }, isPart),
+      rare.length > 0 &&
         element(
-          "p",
-          { class: "key" },
-          "These are small, and unlike the rest. Not every one is a real theme, so read a few.",
+          "section",
+          { class: "missable" },
+          element("h2", {}, "Easy to miss"),
+          element("p", { class: "key" }, advice),
+          list(rare),
         ),
-        list(rare),
-      ),
+    ),
     data.subtopics.length > 0 &&
       index.length > 0 &&
       element(
@@ -136,7 +141,8 @@ function drawn(page, isPart) {
   /** @type {(subject: Subject, kind: string, style: string, text: string) => HTMLElement} */
   const spot = (subject, kind, style, text) => {
     const count = selection.tally.of(subject);
-    const size = `${isPart ? `${number(count)} of ` : ""}${counted(all.of(subject), data.unit)}`;
+    const part = `${number(count)}${selection.ofSample ? " in the sample," : ""} of `;
+    const size = `${isPart ? part : ""}${counted(all.of(subject), data.unit)}`;
     const about = data.subtopics[subject.subtopic ?? NONE] ?? coding.describe(subject.topic ?? 0);
     const name = nameOf(page, subject);
     const show = () => {
@@ -177,8 +183,8 @@ function drawn(page, isPart) {
       const [left, top] = [x + width / 2 + circle.x, y + island.height / 2 + circle.y].map(
         (centre) => centre - circle.radius,
       );
-      const isNamed = subjects.length > 1 && circle.radius >= RADIUS_FOR_NAME;
-      const text = rank ? String(rank) : isNamed ? coding.subtopicName(subtopic) : "";
+      const name = subjects.length > 1 ? coding.subtopicName(subtopic) : "";
+      const text = rank ? String(rank) : fits(name, circle.radius) ? name : "";
       return spot(
         subjects[n],
         rank ? "circle rare" : "circle",
@@ -193,7 +199,7 @@ function drawn(page, isPart) {
   const map = element(
     "div",
     {
-      class: "map",
+      class: isPart ? "map part" : "map",
       role: "group",
       "aria-label": "Map of the topics. Move with the arrow keys.",
       style: `height: ${height}px`,
@@ -203,6 +209,17 @@ function drawn(page, isPart) {
   );
   map.addEventListener("keydown", (event) => steer(event, spots));
   return map;
+}
+
+/**
+ * Tell whether a name can be read inside a circle.
+ * @param {string} name
+ * @param {number} radius
+ */
+function fits(name, radius) {
+  const room = (2 * radius - 4) / LETTER_WIDTH;
+  const hasRoom = name.length <= 2 * room && name.split(" ").every((word) => word.length <= room);
+  return radius >= RADIUS_FOR_NAME && hasRoom;
 }
 
 /**

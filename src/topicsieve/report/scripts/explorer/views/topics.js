@@ -24,9 +24,10 @@ export function bySize({ coding, selection: { tally } }, within = null) {
  * @param {Page} page
  * @param {{ topic?: number | null, subtopic?: number | null }} subject
  */
-export function nameOf({ coding, data }, { topic = null, subtopic = null }) {
+export function nameOf({ address, coding, data }, { topic = null, subtopic = null }) {
   if (subtopic !== null) return coding.subtopicName(subtopic);
-  return topic === null ? `All ${data.unit}s` : coding.topicName(topic);
+  if (topic !== null) return coding.topicName(topic);
+  return address.query ? "All matches" : `All ${data.unit}s`;
 }
 
 /**
