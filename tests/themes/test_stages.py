@@ -13,7 +13,7 @@ from topicsieve.themes.inner_topics import damp_frequent_words
 from topicsieve.themes.neighbours import shared_neighbour_graph
 from topicsieve.themes.space import embed_documents
 from topicsieve.themes.spectrum import measure_structure, truncated_svd
-from topicsieve.themes.weights import tf_idf, topicality, unit_rows, word_stems
+from topicsieve.themes.weights import are_phrases, tf_idf, topicality, unit_rows
 
 COUNTS, THEMES = themed([200, 60, 20])
 
@@ -129,20 +129,8 @@ def test_misplaced_documents_go_home(space):
     np.testing.assert_array_equal(moved, THEMES)
 
 
-def test_forms_of_a_word_are_one_term_and_phrases_none():
-    words = [
-        "card",
-        "cards",
-        "translate",
-        "translation",
-        "car",
-        "not working",
-        "sensor1",
-        "sensor2",
-    ]
-    assert word_stems(words).tolist() == [0, 0, 2, 2, 4, -1, 6, 7]
-    prefixed = [f"hydrogen{letter}x" for letter in "abcdefghijklmnopqrst"]
-    assert word_stems(prefixed).tolist() == list(range(20))
+def test_phrases_are_told_from_words():
+    assert are_phrases(["card", "not working", "e-mail"]).tolist() == [False, True, False]
 
 
 def test_frequent_bland_words_are_damped_and_rare_ones_left():

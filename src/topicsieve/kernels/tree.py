@@ -235,7 +235,9 @@ def _priority(
     are_twins = cosine >= rules.twin_cosines[0] and vector_cosine >= rules.twin_cosines[1]
     if are_twins and n_left < len(rules.weights) - 1:
         priority += _TWINS
-    if b.size < rules.min_size or (a.seed < 0 and a.size < rules.min_size):
+    # A branch that is no longer kept apart gives up its place at once.
+    released = max(a.apart_until, b.apart_until) >= n_left
+    if released or b.size < rules.min_size or (a.seed < 0 and a.size < rules.min_size):
         priority += _TOO_SMALL
     if a.seed >= 0:
         priority += _OVER_SEED

@@ -47,8 +47,8 @@ class SearchSettings(NamedTuple):
     n_topics, min_size : int or None
     seeds : sequence of ndarray
         Each seed's columns.
-    stems : ndarray of shape (n_words,) or None
-        From `word_stems`, if the columns are words.
+    phrases : ndarray of shape (n_words,) or None
+        From `are_phrases`, if the columns are words.
     seed_words : sequence of SeedWords
         Each seed's words, by which its documents are chosen.
     """
@@ -56,7 +56,7 @@ class SearchSettings(NamedTuple):
     n_topics: int | None = None
     min_size: int | None = None
     seeds: Sequence[Ints] = ()
-    stems: Ints | None = None
+    phrases: Bools | None = None
     seed_words: Sequence[SeedWords] = ()
 
 
@@ -224,18 +224,15 @@ def _choose_terms(sample: Sample, settings: SearchSettings) -> tuple[Ints, Ints]
     A word of one document links nothing, so it is read only if too few documents have others.
     """
     counts = sample.distinct.counts
-    columns = np.arange(counts.shape[1])
-    stems = columns if settings.stems is None else settings.stems
-    frequencies = document_frequencies(counts @ membership(stems, len(stems)).T)
-    chosen = (stems >= 0) & ((frequencies > 1) & (ranks(-frequencies) < tuning.MAX_TERMS))[stems]
+    frequencies = document_frequencies(counts)
+    usable = frequencies if settings.phrases is None else frequencies * ~settings.phrases
+    chosen = (usable > 1) & (ranks(-usable) < tuning.MAX_TERMS)
     for kept in (*settings.seeds, counts[sample.answers].indices):
         chosen[kept] = True
     rows = np.flatnonzero(counts @ chosen.astype(np.float32))
     if len(rows) < max(2, settings.n_topics or 0, len(settings.seeds), counts.shape[0] / 2):
-        rows, stems, chosen = np.arange(counts.shape[0]), columns, document_frequencies(counts) > 0
-    term_of_word = np.full(len(columns), -1)
-    term_of_word[chosen] = renumber(np.where(stems < 0, columns, stems)[chosen])
-    return rows, term_of_word
+        rows, chosen = np.arange(counts.shape[0]), frequencies > 0
+    return rows, np.where(chosen, chosen.cumsum() - 1, -1)
 
 
 def _read_spelling(
@@ -245,19 +242,20 @@ def _read_spelling(
     rows: Ints,
     term_of_word: Ints,
 ) -> tuple[Counts | None, Bools | None]:
-    """Return the character n-grams of these rows, if they help, and which terms are names."""
+    """Return the character n-grams of these rows, if they help, and which terms are names.
+
+    No word of a seed counts as a name, since a name may be muted.
+    """
     if texts is None:
         return None, None
     documents, ngrams = sample.distinct, None
     if need_ngrams(documents.counts):
         openings = texts.openings(documents.rows, documents.had_boilerplate)
         ngrams = character_ngrams(texts.pipeline.normalise(openings))[rows]
-    # A name may share its stem with a common word, and a seed's words are never muted.
-    frequencies, terms = document_frequencies(documents.counts), membership(term_of_word)
-    is_name = 2 * (terms @ (frequencies * find_names(texts, documents))) > terms @ frequencies
+    is_name = find_names(texts, documents)
     for columns in settings.seeds:
-        is_name[term_of_word[columns]] = False
-    return ngrams, is_name
+        is_name[columns] = False
+    return ngrams, is_name[term_of_word >= 0]
 
 
 def _embed_and_test(

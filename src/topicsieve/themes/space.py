@@ -92,11 +92,11 @@ def embed_documents(
     words = weighted_rows(counts, word_weights)
     # The collection's own words keep some say, however much the teachers weigh.
     literal_weight = _literal_weight(n_documents, length) * (1 + sum(weights)) ** 0.5
-    literal = literal_weight**0.5 * _projected(words, learned)
+    literal = [literal_weight**0.5 * _projected(words, learned)] if literal_weight else []
 
     if ngrams is not None:
         learned = smooth_by_ngrams(learned, ngrams)
-    vectors = unit_rows(np.hstack([learned, *taught, literal]))
+    vectors = unit_rows(np.hstack([learned, *taught, *literal]))
     # In a handful of documents, ten neighbours would be everybody.
     n_close = min(n_close, max(2, int(n_documents**0.5 / 1.5)))
     return DocumentSpace(

@@ -87,7 +87,8 @@ def grow_tree(
         Each group's seed, or -1. A seed's groups merge first. Its branch takes in another
         only when nothing else is left.
     apart_until : ndarray of shape (n_groups,), optional
-        Where it is not 0, the group stays alone in every cut of that many branches or more.
+        Where it is not 0, the group stays alone in every cut of that many branches or more, and
+        in no other.
     topics : ndarray of shape (n_groups,), optional
         Each group's topic. They become a cut of the tree, whatever the other rules say.
     """

@@ -39,8 +39,6 @@ HALF_WEIGHT_COUNT = 10
 
 # The most frequent terms that the search reads. Its largest tables are terms x groups.
 MAX_TERMS = 50_000
-# More words than this with one stem share a prefix, not a meaning.
-MAX_WORDS_PER_STEM = 16
 # A word that shows no theme keeps this weight, so that a text of such words still gets a topic.
 MIN_TOPICALITY = 0.01
 # The median number of different words at which `shortness` is 0.5.
@@ -125,8 +123,8 @@ MUTING, MUTING_SHARE = 2.0, 0.1
 # --- The documents' vectors ---
 
 # The weight of the projected words, for median texts of these numbers of different words. They keep
-# small themes sharp, but gather short texts around single words.
-TEXT_LENGTHS, LITERAL_WEIGHTS = (6, 20, 50), (0.2, 0.35, 1.0)
+# small themes sharp, but would gather the shortest texts around single words.
+TEXT_LENGTHS, LITERAL_WEIGHTS = (6, 20, 50), (0.0, 0.35, 1.0)
 # The most that they weigh at these numbers of documents. In a large collection the broad themes
 # take all their directions, and a rare one is sharper without them.
 MANY_DOCUMENTS, MAX_LITERAL_WEIGHTS = (15_000, 30_000), (1.0, 0.3)

@@ -1,36 +1,30 @@
 """The terms that the search reads, and how much each of them counts in a document."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from topicsieve.arrays import (
+    Bools,
     Counts,
     Floats,
-    Ints,
     document_frequencies,
     idf,
     presence,
     weighted_rows,
 )
-from topicsieve.text.stemming import stem
 from topicsieve.themes import tuning
 
-_NO_LETTER = re.compile(r"[\d_.+#'/&-]")
 
-
-def word_stems(vocabulary: Sequence[str]) -> Ints:
-    """Return for each word the first column that has its stem, or -1 for a phrase.
+def are_phrases(vocabulary: Sequence[str]) -> Bools:
+    """Tell which entries are phrases, which the search leaves out.
 
     A phrase only repeats its own words, which would make a document's halves too easy to match.
     """
-    # A code such as "sensor1" is its own stem.
-    stems = [f"{word}#" if _NO_LETTER.search(word) else stem(word) for word in vocabulary]
-    _, first, kinds, n_words = np.unique(np.array(stems, object), True, True, True)
-    is_stem = n_words[kinds] <= tuning.MAX_WORDS_PER_STEM
-    columns = np.where(is_stem, first[kinds], np.arange(len(stems)))
-    return np.where([" " in word for word in vocabulary], -1, columns)
+    return np.array([" " in word for word in vocabulary], bool)
+
+
+word_stems = are_phrases
 
 
 def column_idf(counts: Counts) -> Floats:
