@@ -97,6 +97,7 @@ def explorer_data(
         "revision": digest((topics, subtopics, documents["id"], documents["topic"])),
         "topics": topics,
         "subtopics": subtopics,
+        "warnings": findings.warnings["topic", "message"].to_dicts(),
         "documents": documents,
         "mentions": pl.concat([clauses, elsewhere], how="diagonal").to_dict(as_series=False),
         **_columns(breakdown.masked() if masked else breakdown, listed),

@@ -63,6 +63,7 @@
  * @property {string} revision A hash that also changes with each edit of the results.
  * @property {Topic[]} topics
  * @property {Subtopic[]} subtopics
+ * @property {{ topic: number | null, message: string }[]} warnings Without a topic, of the model.
  * @property {Documents} documents
  * @property {Mentions} mentions
  * @property {{ name: string, groups: string[], of: number[] }[]} columns

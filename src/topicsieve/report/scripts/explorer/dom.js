@@ -66,8 +66,16 @@ export function number(count) {
  * @param {number} count
  * @param {string} noun
  */
+export function plural(count, noun) {
+  return Math.round(count) === 1 ? noun : `${noun}s`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
 export function counted(count, noun) {
-  return `${number(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
+  return `${number(count)} ${plural(count, noun)}`;
 }
 
 /**

@@ -1,7 +1,7 @@
 // The top of a view: what is chosen, its figures, what can be done to it, and the tabs.
 
 import { NONE } from "../data.js";
-import { counted, element, number, own, percent } from "../dom.js";
+import { element, number, own, percent, plural } from "../dom.js";
 import { Tally } from "../selection.js";
 import { subjectActions } from "./actions.js";
 import { nameOf } from "./topics.js";
@@ -39,6 +39,11 @@ export function heading(page) {
       [about.description, about.words].map(
         (text) => text && element("p", { class: "words" }, own(text)),
       ),
+    subtopic === null &&
+      !asked &&
+      data.warnings
+        .filter((warning) => warning.topic === topic)
+        .map(({ message }) => element("p", { class: "caution" }, message)),
     query && searchNote(page),
     !page.selection.error && figures(page),
     page.selection.ofSample &&
@@ -95,7 +100,7 @@ function figures(page) {
   const figure = (value, label, href) =>
     element(href ? "a" : "span", { href }, element("b", {}, value), " ", label);
 
-  const noun = counted(count, data.unit).replace(/^\S+ /, "");
+  const noun = plural(count, data.unit);
 
   const shown = [
     figure(
@@ -104,9 +109,13 @@ function figures(page) {
     ),
   ];
   if (topic === null && !isPart) {
-    shown.push(figure(number(coding.topics.length), "topics"));
-    const n = coding.parent.filter((parent) => parent !== NONE).length;
-    if (n) shown.push(figure(number(n), "subtopics"));
+    const subtopics = coding.parent.filter((parent) => parent !== NONE);
+    for (const [level, { length }] of Object.entries({
+      topic: coding.topics,
+      subtopic: subtopics,
+    })) {
+      if (length) shown.push(figure(number(length), plural(length, level)));
+    }
   } else if (!selection.ofSample) {
     const all = new Tally(coding, selection.filtered, false);
     const whole = isTopic ? all.assigned : all.total;
