@@ -119,9 +119,8 @@ class Namer:
         """Name by its top words one topic whose documents have no phrase to spare."""
         tokens, components = self.inner.tokens, self.inner.components
         own = members.multiply(tokens).tocsr() @ components
-        usual = np.average(components, 0, tokens)
         taken = [*taken, *map(str.casefold, taken)]
-        return names_against(own / max(own.sum(), 1e-30), usual, self._vocabulary, taken)[0]
+        return names_against(own / max(own.sum(), 1e-30), self._usual, self._vocabulary, taken)[0]
 
     def _written(self, parts: Sequence[str]) -> str:
         """Join phrases, and give the first a capital unless it has its own case, as "iPhone"."""
@@ -139,7 +138,12 @@ class Namer:
         # A sign suits any language, and leaves no word in a name that its documents lack.
         return str(main_grammar(self.pipeline.languages_).get("ampersand", " & "))
 
-    @property
+    @cached_property
+    def _usual(self) -> Floats:
+        """Each word's probability in the whole collection."""
+        return np.asarray(np.average(self.inner.components, 0, self.inner.tokens))
+
+    @cached_property
     def _vocabulary(self) -> list[str]:
         return self.pipeline.vocabulary_[: self.pipeline.n_main_words_]
 
