@@ -11,8 +11,14 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# These fastmath flags let LLVM reorder sums and so vectorise loops. NaN and infinity still work.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    # These flags let LLVM reorder sums and so vectorise loops. NaN and infinity still work.
+    "fastmath": {"reassoc", "contract", "nsz"},
+    # No function is passed as a value. The wrapper for that would be more to compile.
+    "no_cfunc_wrapper": True,
+}
 _SIBLING_IMPORT = re.compile(r"^from topicsieve\.kernels\.(\w+) import", re.MULTILINE)
 
 
@@ -32,6 +38,12 @@ def helper(function: Function) -> Function:
     return cast(
         Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
     )
+
+
+def awaits_caching(compiled: Any) -> bool:
+    """Tell whether a kernel has a cache on disk, and is not yet in it."""
+    folder = compiled.stats.cache_path if hasattr(compiled, "stats") else None
+    return folder is not None and not any(Path(folder).glob(f"*.{compiled.__qualname__}-*.nbi"))
 
 
 @cache
