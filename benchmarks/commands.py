@@ -43,9 +43,38 @@ def start():
 
 def reuters():
     with tempfile.TemporaryDirectory() as scratch:
-        for state in ("first time, compiling", "warm"):
-            seconds, _ = fit("reuters", f"{scratch}/out", "--topics", 20, NUMBA_CACHE_DIR=scratch)
-            print(f"fit reuters, 20 topics, {state}: {seconds:.1f} s")
+        first, later = (
+            fit("reuters", f"{scratch}/{out}", "--topics", 20, NUMBA_CACHE_DIR=scratch)[0]
+            for out in ("first", "later")
+        )
+        print(f"fit reuters, 20 topics: {later:.1f} s; the first time, compiling: ", end="")
+        print(f"{first:.1f} s, {first / later:.1f} times as long")
+        imports = [sys.executable, "-c", "import sklearn, numba, polars"]
+        importing = timed(lambda: subprocess.run(imports, check=True), repeats=2)[0]
+        listing = timed(lambda: run("topics", f"{scratch}/later"), repeats=2)[0]
+        print(f"topics: {listing:.2f} s, {listing / importing:.2f} of importing ", end="")
+        print("scikit-learn, Numba and Polars")
+
+
+def edits():
+    with tempfile.TemporaryDirectory() as scratch:
+        out, one, month = (Path(scratch) / name for name in ("out", "one.csv", "month.csv"))
+        for file, n_texts in ((one, 1), (month, 3000)):
+            pl.DataFrame({"text": texts("arxiv_cs")[:n_texts]}).write_csv(file)
+        run("demo", "--out", Path(scratch) / "demo")  # Compiles the kernels.
+        fitting = fit("arxiv_cs", out)[0]
+        print(f"fit of 74,728 abstracts: {fitting:.1f} s")
+        for command, *arguments in (
+            ("rename", 0, "Renamed"),
+            ("merge", 1, 2),
+            ("search", "fairness"),
+            ("codebook",),
+            ("apply", one),
+            ("apply", month, "--out", Path(scratch) / "month"),
+        ):
+            seconds = run(command, out, *arguments)[0]
+            what = f"apply to {arguments[0].name}" if command == "apply" else command
+            print(f"{what}: {seconds:.1f} s, {seconds / fitting:.2f} of the fit", flush=True)
 
 
 def abstracts():
@@ -96,4 +125,4 @@ def opening_time(report):
         return time.perf_counter() - start
 
 
-COMPARISONS = [start, reuters, abstracts, out_of_core]
+COMPARISONS = [start, reuters, edits, abstracts, out_of_core]
