@@ -181,6 +181,19 @@ def stability():
     report("agreement", ["words", "encoder"], yardstick().WHOLE, measure, whole_case)
 
 
+def largest():
+    """The largest topic's share of the documents, which shows a grab-bag."""
+    cases = (
+        ("app_reviews", "auto", "auto"),
+        ("jupyter_survey", "auto", "auto"),
+        ("poliblog", 20, None),
+    )
+    for corpus, n_topics, encoder in cases:
+        texts = [row["text"] for row in rows(corpus)]
+        fits = [model(n_topics, draw, encoder=encoder).fit(texts) for draw in DRAWS]
+        print(f"{corpus:16}", *(f"{one.topic_documents_[0] / len(texts):6.0%}" for one in fits))
+
+
 def _majorities(fitted, texts, themes):
     """The themes that most of some topic's documents have."""
     found = fitted.assign(texts)
@@ -300,5 +313,5 @@ def growth():
 
 COMPARISONS = [
     rare, rare_sizes, whole, languages, finding, with_encoder, unseen, new_documents, stability,
-    auto, repeats, correlations, mixtures, words, needle, speed, growth,
+    largest, auto, repeats, correlations, mixtures, words, needle, speed, growth,
 ]  # fmt: skip
