@@ -185,8 +185,10 @@ class Explorer {
     const toast = byId("toast");
     const status = /** @type {Element} */ (toast.firstElementChild);
     const clear = () => {
+      const hadFocus = toast.contains(document.activeElement);
       toast.querySelector("button")?.remove();
       fill(status);
+      if (hadFocus) refocus("Undo");
     };
     clear();
     const warning = " This browser is not keeping your edits, so download them before you leave.";

@@ -39,7 +39,7 @@ export function mapView(page) {
   const isPart = selection.found.length < data.documents.topic.length;
   const key = [
     data.subtopics.length
-      ? "Each island is a topic, and each circle one of its subtopics."
+      ? "Islands are topics, and circles their subtopics."
       : "Each circle is a topic.",
     `Larger circles have more ${data.unit}s, and like topics tend to lie near each other.`,
     isPart ? "The solid part fits your search and filters." : "",
@@ -145,6 +145,7 @@ function drawn(page, isPart) {
     const size = `${isPart ? part : ""}${counted(all.of(subject), data.unit)}`;
     const about = data.subtopics[subject.subtopic ?? NONE] ?? coding.describe(subject.topic ?? 0);
     const name = nameOf(page, subject);
+    const level = subject.subtopic === undefined ? "Topic" : "Subtopic";
     const show = () => {
       fill(tip, element("b", {}, own(name)), size, element("small", {}, own(about.words))).hidden =
         false;
@@ -163,11 +164,12 @@ function drawn(page, isPart) {
         class: `${kind} ${coding.colour(subject.topic ?? NONE)} ${isAside || !count ? "aside" : ""}`,
         style: `${style}; --size: ${count && Math.max(Math.sqrt(count / all.of(subject)), 0.2)}`,
         tabindex: -1,
-        "aria-label": `${subject.subtopic === undefined ? "Topic" : "Subtopic"} ${name}, ${size}${kind.includes("rare") ? ", easy to miss" : ""}`,
+        "aria-label": `${level} ${name}, ${size}${kind.includes("rare") ? `, easy to miss ${text}` : ""}`,
         pointerenter: show,
         focus: show,
         pointerleave: hide,
         blur: hide,
+        keydown: (event) => event instanceof KeyboardEvent && event.key === "Escape" && hide(),
       },
       text && own(text),
     );
