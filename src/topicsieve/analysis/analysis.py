@@ -11,6 +11,7 @@ import polars as pl
 
 from topicsieve.analysis import folder, methods
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
+from topicsieve.analysis.cache import read_cache, write_cache
 from topicsieve.analysis.covariates import prevalence, word_table
 from topicsieve.analysis.examples import example_table, subtopic_examples
 from topicsieve.analysis.findings import gather_findings, summary_tables
@@ -164,12 +165,18 @@ class Analysis:
             folder.check_has_analysis(path)
             corpus, settings, scores, corrections = folder.read_state(path)
             model = load(Path(path) / folder.MODEL, tokenizer=tokenizer)
-        settings = settings.for_reopening(corpus.table)
-        given = {name: value for name, value in settings._asdict().items() if value}
+            assignment = read_cache(Path(path), model, corpus, corrections)
+        check_arguments(cls, settings._asdict())
+        analysis, source = cls.__new__(cls), methods.title_of(corpus.source)
+        analysis._title, analysis._stability = settings.title or source, scores
+        analysis._settings = settings.for_reopening(corpus.table)._replace(title=analysis._title)
         with silenced():  # The warnings about the input were given at the fit.
-            analysis = cls(model, corpus, **given)
-        analysis._stability = scores
-        analysis._assignment = editing.reopened(analysis._assignment, corrections)
+            breakdown = Breakdown.of(corpus.table, source, analysis._settings)
+            assignment = assignment or editing.reopened(
+                Assignment.infer(model, corpus), corrections
+            )
+        analysis._assignment = assignment
+        analysis.breakdown = breakdown.take(assignment.source_rows)
         analysis._lineage = Lineage((analysis._revision(),), origin=Path(path).resolve())
         return analysis
 
@@ -801,6 +808,7 @@ class Analysis:
             folder.write_results(draft, self.model, topic_page(self._findings), tables, excel=excel)
             state = self._settings, self._stability, corrections_of(self._assignment)
             folder.write_state(draft, self._assignment.given, *state)
+            write_cache(draft, self._assignment)
         self._lineage = self._lineage.after_saving(Path(path))
 
     def __repr__(self) -> str:

@@ -42,9 +42,9 @@ MODEL, REPORT, DOCUMENTS, TOPICS = "model.topicsieve", "report.html", "documents
 GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
 SUBTOPICS, CATEGORIES, PASSAGES = "subtopics.csv", "categories.csv", "passages.csv"
 FINDINGS, OUTCOMES = "findings.csv", "outcomes.csv"
-WORKBOOK, STATE = "tables.xlsx", "analysis.parquet"
+WORKBOOK, STATE, CACHE = "tables.xlsx", "analysis.parquet", "analysis.cache"
 _TABLES = [f"{name}.csv" for name in RESULT_TABLES]
-_ALL = (MODEL, REPORT, *_TABLES, WORKBOOK, STATE)
+_ALL = (MODEL, REPORT, *_TABLES, WORKBOOK, STATE, CACHE)
 _EDIT_LOCK, _SWAP_LOCK = ".topicsieve-edit.lock", ".topicsieve-swap.lock"
 
 
@@ -349,6 +349,8 @@ def _outgoing(folder: Path, *, carried_over: bool) -> dict[str, str | None]:
     for name in (MANIFEST, MODEL, STATE) if carried_over else (MANIFEST,):
         if outgoing.get(name) is None and (folder / name).is_file():
             outgoing[name] = checksum(folder / name)
+    if CACHE in outgoing and (folder / CACHE).is_file():  # Even a damaged one needs no backup.
+        outgoing[CACHE] = checksum(folder / CACHE)
     return outgoing
 
 

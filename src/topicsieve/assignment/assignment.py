@@ -12,7 +12,13 @@ from topicsieve.assignment.passages import cut_texts
 from topicsieve.corpus import Corpus
 from topicsieve.engine.inference import as_shares, main_topics
 from topicsieve.errors import InputError
-from topicsieve.mentions.finding import empty_answers, find_mentions, mention_matrix
+from topicsieve.mentions.finding import (
+    Cuts,
+    cut_clauses,
+    empty_answers,
+    find_mentions,
+    mention_matrix,
+)
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.baseline import Baseline
 from topicsieve.models.counting import TermCounts
@@ -123,10 +129,15 @@ class Assignment:
         return self.model.infer_subtopics(self.all_counts) if self.model.has_subtopics else None
 
     @cached_property
+    def cuts(self) -> Cuts | None:
+        """The texts as clauses, or None for tokens and counts."""
+        return None if self.corpus.texts is None else cut_clauses(self.model, self.corpus.texts)
+
+    @cached_property
     def clauses(self) -> pl.DataFrame:
         """The clauses that show what the documents mention: row, topic, subtopic, start, end."""
-        texts, fits = self.corpus.texts, ~self.outliers
-        return find_mentions(self.model, texts, self.theta, fits, self.subtopics, self.all_counts)
+        known = self.theta, ~self.outliers, self.subtopics, self.all_counts, self.cuts
+        return find_mentions(self.model, self.corpus.texts, *known)
 
     @cached_property
     def mentions(self) -> Counts:

@@ -215,11 +215,13 @@ class CuratedModel(TopicEstimator):
         parts = EditInput.in_chunks(self.base_, self.edits_, counts)
         return np.concatenate([part.edited_shares(self.edits_) for part in parts])
 
-    def infer_subtopics(self, counts: Counts) -> Ints:
+    def infer_with_subtopics(self, counts: Counts) -> tuple[Floats, Ints]:
         with_subtopics(self.base_)
-        parts = EditInput.in_chunks(self.base_, self.edits_, counts)
-        with_main = ((part, main_topics(part.edited_shares(self.edits_))) for part in parts)
-        return np.concatenate([part.subtopics(main, self._subtopics) for part, main in with_main])
+        theta, subtopics = [], []
+        for part in EditInput.in_chunks(self.base_, self.edits_, counts):
+            theta.append(part.edited_shares(self.edits_))
+            subtopics.append(part.subtopics(main_topics(theta[-1]), self._subtopics))
+        return np.concatenate(theta), np.concatenate(subtopics)
 
     def main_counts(self, counts: Counts) -> Counts:
         n_words = self.pipeline_.n_main_words_

@@ -28,7 +28,8 @@ from topicsieve.errors import InputError
 from topicsieve.models.topic_model import TopicModel
 
 # The cached views of an `Assignment` that are slow to make, and that no name or category changes.
-_FREE_OF_NAMES = ("clauses", "counts", "fit_scores", "outliers", "profiles")
+# No edit at all changes `counts` and `cuts`.
+_FREE_OF_NAMES = ("clauses", "fit_scores", "outliers", "profiles")
 
 
 class Draft:
@@ -176,8 +177,8 @@ def _fields(assignment: Assignment, **changes: Any) -> dict[str, Any]:
 def _finished(after: EditedAssignment, before: Assignment, *, only_labels: bool) -> Assignment:
     """Add the subtopics and, if no document has moved, what was worked out for them before."""
     finished = _with_subtopics(after, before)
-    if only_labels:
-        vars(finished).update({k: v for k, v in vars(before).items() if k in _FREE_OF_NAMES})
+    kept = ("counts", "cuts", *(_FREE_OF_NAMES if only_labels else ()))
+    vars(finished).update({name: view for name, view in vars(before).items() if name in kept})
     return finished
 
 

@@ -1,13 +1,22 @@
 """Giving clauses their topics, and so finding the topics that each document mentions."""
 
 from collections.abc import Iterable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, presence, row_sums, scale_rows
+from topicsieve.arrays import (
+    Bools,
+    Counts,
+    Floats,
+    Ints,
+    presence,
+    row_sums,
+    scale_rows,
+    sparse_rows,
+)
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.engine.inference import main_topics
 from topicsieve.errors import InputError
@@ -44,9 +53,35 @@ class Model(Protocol):
     def outliers(self, counts: Counts, unknown: Counts) -> Bools: ...
     def infer(self, counts: Counts) -> Floats: ...
     def infer_subtopics(self, counts: Counts) -> Ints: ...
+    def infer_with_subtopics(self, counts: Counts) -> tuple[Floats, Ints]: ...
     def main_counts(self, counts: Counts) -> Counts: ...
     def content_counts(self, counts: Counts) -> Counts: ...
     def word_probabilities(self) -> Floats: ...
+
+
+class Cuts(NamedTuple):
+    """Texts as clauses. No edit moves a cut, so a merged topic is mentioned where its parts were.
+
+    Attributes
+    ----------
+    spans : polars.DataFrame
+        Each clause's ``row``, ``start`` and ``end``, in order. Where a text has several, also their
+        ``words`` and their most ``evidence`` for one topic.
+    counts : sparse matrix of shape (n_clauses, n_columns)
+        Their counts by the unedited model. A text that stays whole has none.
+    """
+
+    spans: pl.DataFrame
+    counts: Counts
+
+
+def cut_clauses(model: Model, texts: pl.Series) -> Cuts:
+    """Cut texts where their subject changes. This is the slow part of finding mentions."""
+    base = model.unedited
+    evidence = word_evidence(base.word_probabilities() * base.topic_tokens_[:, None])
+    starts = range(0, max(len(texts), 1), _CHUNK)
+    spans, counts = zip(*(_cut(base, texts, start, evidence) for start in starts), strict=True)
+    return Cuts(pl.concat(spans), sparse.vstack(counts, "csr"))
 
 
 def find_mentions(
@@ -56,6 +91,7 @@ def find_mentions(
     fits: Bools,
     subtopics: Ints | None,
     counts: Counts,
+    cuts: Cuts | None = None,
 ) -> pl.DataFrame:
     """Find the topics that documents mention. If a document has any, its main topic is one.
 
@@ -73,6 +109,8 @@ def find_mentions(
         Each document's own subtopic. With them the clauses get subtopics too.
     counts : sparse matrix of shape (n_documents, n_columns)
         What the model's ``count`` returns.
+    cuts : Cuts, optional
+        What `cut_clauses` gives for the texts, if that is known.
 
     Returns
     -------
@@ -82,7 +120,7 @@ def find_mentions(
         ``text[start:end]``. Those two are null for tokens and counts.
     """
     if (uncoded := model.uncoded) is model:
-        return _fitted_mentions(model, texts, theta, fits, subtopics)
+        return _fitted_mentions(model, texts, theta, fits, subtopics, cuts)
     coded, main = model.coded(counts), main_topics(theta)
     taken = np.flatnonzero(coded[np.arange(len(main)), main])
     former, own = theta.copy(), None if subtopics is None else subtopics.copy()
@@ -90,7 +128,7 @@ def find_mentions(
         former[taken] = uncoded.infer(counts[taken])
         if own is not None:
             own[taken] = uncoded.infer_subtopics(counts[taken])
-    found = _fitted_mentions(uncoded, texts, former, fits, own)
+    found = _fitted_mentions(uncoded, texts, former, fits, own, cuts)
     rows, topics = np.nonzero(coded)
     codes = _table(rows, topics, _subtopics_of_codes(model, rows, topics, main, subtopics))
     # A code may have been merged with a fitted topic, which the document mentions already.
@@ -134,7 +172,12 @@ def _table(rows: Ints, topics: Ints, subtopics: Ints | int) -> pl.DataFrame:
 
 
 def _fitted_mentions(
-    model: Model, texts: pl.Series | None, theta: Floats, fits: Bools, subtopics: Ints | None
+    model: Model,
+    texts: pl.Series | None,
+    theta: Floats,
+    fits: Bools,
+    subtopics: Ints | None,
+    cuts: Cuts | None,
 ) -> pl.DataFrame:
     """Do the work of `find_mentions` for a model without codes."""
     main = main_topics(theta)
@@ -144,10 +187,15 @@ def _fitted_mentions(
         places, topics = np.nonzero(theta[rows] >= LEAST_THETA)
         found = pl.concat([own, _table(rows[places], topics, -1)])
         return found.unique(["row", "topic"], keep="first").sort("row", "topic")
-    # No edit moves a cut, so a merged topic is mentioned where its parts were.
-    base = model.unedited
-    evidence = word_evidence(base.word_probabilities() * base.topic_tokens_[:, None])
-    parts = [_clauses(model, texts, part, evidence) for part in own.iter_slices(_CHUNK)]
+    spans, counts = cuts or cut_clauses(model, texts)
+    # The columns of the codes' queries stay empty, since no code takes a clause here.
+    width = model.count([""]).shape[1]
+    counts = sparse_rows(counts.data, counts.indices, counts.indptr, width)
+    spans = spans.with_row_index("place").join(own["row", "topic", "subtopic"], "row")
+    spans, is_cut = spans.sort("place"), pl.col("row").is_duplicated()
+    parts = [spans.filter(~is_cut)[_COLUMNS.names()]]
+    for _, part in spans.filter(is_cut).group_by(pl.col("row") // _CHUNK):
+        parts.append(_with_topics(model, part, counts[part["place"].to_numpy()]))
     clauses = pl.concat(parts).sort("row", "start")
     doubtful = ~fits[clauses["row"].to_numpy()]
     fitting = _fitting_in_parts(model, texts, clauses.filter(doubtful))
@@ -155,21 +203,21 @@ def _fitted_mentions(
     return trimmed(texts, clauses, conjunctions(model.pipeline_.languages_))
 
 
-def _clauses(model: Model, texts: pl.Series, own: pl.DataFrame, evidence: Floats) -> pl.DataFrame:
-    """Cut the documents in ``own``. One that stays whole keeps its topic and subtopic."""
-    pieces = Pieces.of(texts.gather(own["row"]), conjunctions(model.pipeline_.languages_))
-    piece_counts = model.count(pieces.distinct)
-    opens = pieces.best_cuts(model.main_counts(piece_counts), evidence)
-    clauses = _placed(own, pieces.spans(opens))
-    if not (is_cut := clauses["row"].is_duplicated().to_numpy()).any():
-        return clauses
+def _cut(base: Model, texts: pl.Series, first_row: int, evidence: Floats) -> Cuts:
+    """Cut the chunk of the texts that starts at ``first_row``."""
+    texts = texts.slice(first_row, _CHUNK).fill_null("")
+    pieces = Pieces.of(texts, conjunctions(base.pipeline_.languages_))
+    piece_counts = base.count(pieces.distinct)
+    opens = pieces.best_cuts(base.main_counts(piece_counts), evidence)
+    spans = pieces.spans(opens)
+    is_cut = spans["row"].is_duplicated().to_numpy()
     # Sentences add up to their clause. Single words lack its phrases, so it is counted again.
-    cut = clauses.filter(is_cut)
-    is_long = (texts.gather(cut["row"]).str.len_chars() > LONG_TEXT).to_numpy()
-    counts = scale_rows(pieces.summed(piece_counts, opens)[is_cut], is_long.astype(np.float32))
-    counts += model.count(clause_texts(texts, cut).scatter(np.flatnonzero(is_long), ""))
-    cut = _with_topics(model, cut, counts.sorted_indices(), evidence)
-    return pl.concat([clauses.filter(~is_cut), cut])
+    is_long = (texts.str.len_chars() > LONG_TEXT).gather(spans["row"]).to_numpy()
+    counts = scale_rows(pieces.summed(piece_counts, opens), (is_cut & is_long).astype(np.float32))
+    counts += base.count(clause_texts(texts, spans).scatter(np.flatnonzero(is_long | ~is_cut), ""))
+    content = base.content_counts(counts := counts.sorted_indices())
+    measured = {"words": row_sums(content), "evidence": (content @ evidence).max(axis=1)}
+    return Cuts(spans.with_columns(pl.col("row") + first_row, **measured), counts)
 
 
 def _fitting_in_parts(model: Model, texts: pl.Series, clauses: pl.DataFrame) -> list[int]:
@@ -189,20 +237,18 @@ def _placed(mentions: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     return mentions[spans["row"]].with_columns(spans["start", "end"])
 
 
-def _with_topics(
-    model: Model, clauses: pl.DataFrame, counts: Counts, evidence: Floats
-) -> pl.DataFrame:
+def _with_topics(model: Model, clauses: pl.DataFrame, counts: Counts) -> pl.DataFrame:
     """Give clauses their own topics and subtopics, in place of their documents'."""
-    theta, content = model.infer(counts), model.content_counts(counts)
-    words = row_sums(content)
-    with_subtopics = (clauses["subtopic"] >= 0).any()
+    subtopics, words = clauses["subtopic"].to_numpy(), clauses["words"].to_numpy()
+    if (subtopics >= 0).any():
+        theta, subtopics = model.infer_with_subtopics(counts)
+    else:
+        theta = model.infer(counts)
     clauses = clauses.with_columns(
         main="topic",
         topic=main_topics(theta),
         main_subtopic="subtopic",
-        subtopic=model.infer_subtopics(counts) if with_subtopics else "subtopic",
-        words=words,
-        evidence=(content @ evidence).max(axis=1),
+        subtopic=subtopics,
         main_words=theta[np.arange(len(clauses)), clauses["topic"].to_numpy()] * words,
     )
     # The clause that has most of the main topic stands for it, and for the document's subtopic.

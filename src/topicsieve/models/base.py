@@ -451,6 +451,10 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
 
     def infer_subtopics(self, counts: Counts) -> Ints:
         """Return the subtopic of each row of what `count` returns, or -1, if the model has any."""
+        return self.infer_with_subtopics(counts)[1]
+
+    def infer_with_subtopics(self, counts: Counts) -> tuple[Floats, Ints]:
+        """Return both `infer` and `infer_subtopics`, from one inference."""
         raise InputError(f"Only a TopicModel has subtopics; {type(self).__name__} has none.")
 
     def count_and_infer(self, X: Any, *, with_terms: bool = False) -> Inferred:

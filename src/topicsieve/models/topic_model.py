@@ -349,10 +349,9 @@ class TopicModel(TopicEstimator):
     def infer(self, counts: Counts) -> Floats:
         return self.inner_.shares(self.main_counts(counts), self.n_jobs)
 
-    def infer_subtopics(self, counts: Counts) -> Ints:
-        """Return the subtopic of each row of what `count` returns, or -1."""
-        best = self.inner_.best(self.main_counts(counts), self.n_jobs)
-        return np.where(best < 0, -1, self.subtopic_of_inner_[best]).astype(np.int64)
+    def infer_with_subtopics(self, counts: Counts) -> tuple[Floats, Ints]:
+        theta, best = self.inner_.shares_and_best(self.main_counts(counts), self.n_jobs)
+        return theta, np.where(best < 0, -1, self.subtopic_of_inner_[best]).astype(np.int64)
 
     def content_counts(self, counts: Counts) -> Counts:
         # A shared footer would otherwise make documents of different topics look alike.

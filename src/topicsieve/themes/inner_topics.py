@@ -108,13 +108,18 @@ class InnerTopics(Storable):
 
     def best(self, counts: Counts, n_jobs: int | None = None) -> Ints:
         """Return each document's best inner topic within its main topic, or -1 if it has none."""
-        found = []
-        for part in chunks(counts):
-            shares = self.inner_shares(part, n_jobs)
-            main = (self._members @ shares.T).argmax(axis=0)
-            inside = np.where(self.topic == main[:, None], shares, -1).argmax(axis=1)
-            found.append(np.where(shares.any(axis=1), inside, -1))
-        return np.concatenate(found)
+        return np.concatenate([self._infer(part, n_jobs)[1] for part in chunks(counts)])
+
+    def shares_and_best(self, counts: Counts, n_jobs: int | None = None) -> tuple[Floats, Ints]:
+        """Return both `shares` and `best`, from one inference."""
+        shares, best = zip(*(self._infer(part, n_jobs) for part in chunks(counts)), strict=True)
+        return np.vstack(shares), np.concatenate(best)
+
+    def _infer(self, counts: Counts, n_jobs: int | None) -> tuple[Floats, Ints]:
+        inner = self.inner_shares(counts, n_jobs)
+        shares = (self._members @ inner.T).T
+        inside = np.where(self.topic == shares.argmax(axis=1)[:, None], inner, -1).argmax(axis=1)
+        return shares, np.where(inner.any(axis=1), inside, -1)
 
     @cached_property
     def _inference(self) -> Inference:
