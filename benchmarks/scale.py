@@ -10,10 +10,10 @@ import polars as pl
 from scipy import sparse
 
 import topicsieve as ts
-from benchmarks.harness import THREADS, in_own_process, report_speed, texts, timed
-from benchmarks.samplers import held_out, split
+from benchmarks.harness import THREADS, in_own_process, report_speed, texts, timed, yardstick
 
 N_TOPICS = 100
+SHORT_CORPORA = ("clinc150", "hwu64", "huffpost", "crisis_tweets", "bills117", "cfpb_loan_issues")
 
 
 def recombined_files(folder, n_documents):
@@ -29,6 +29,56 @@ def recombined_files(folder, n_documents):
         )
         pl.DataFrame({"text": first + second + third}).write_ndjson(folder / f"{number:03}.jsonl")
     return folder / "*.jsonl"
+
+
+def short_texts(path, n_documents):
+    """Write a CSV of distinct short texts, each with an id, a group, a date and an outcome.
+
+    A text is the start of one real text and the end of another with the same label, so it keeps a
+    subject. One in five has a second subject, and one in ten a number of its own.
+    """
+    sources = pl.concat(
+        pl.DataFrame(yardstick().read_corpus(name)).select("text", "label", source=pl.lit(name))
+        for name in SHORT_CORPORA
+    )
+    words = pl.col("text").str.extract_all(r"\S+").list.head(40)
+    half = (words.list.len() + 1) // 2
+    starts, ends = sources.select(
+        start=words.list.head(half).list.join(" "), end=words.list.slice(half).list.join(" ")
+    )
+    kinds = sources.with_row_index().select(
+        kind=pl.struct("source", "label").rank("dense") - 1, row="index"
+    )
+    order, kind = kinds.sort("kind", "row")["row"].to_numpy(), kinds["kind"].to_numpy()
+    sizes, rng, n = np.bincount(kind), np.random.default_rng(0), n_documents * 3 // 2
+    first = rng.integers(len(sources), size=n)
+    second = order[(np.cumsum(sizes) - sizes)[kind[first]] + rng.integers(sizes[kind[first]])]
+    table = pl.DataFrame(
+        {
+            "start": starts.gather(first),
+            "end": ends.gather(second),
+            "other": sources["text"].gather(rng.integers(len(sources), size=n)).str.head(100),
+            "number": rng.integers(10**4, 10**8, size=n),
+            "channel": pl.Series(["web", "mail", "chat", "phone", "app", "shop"]).gather(
+                rng.integers(6, size=n) * (rng.random(n) < 0.9 + kind[first] % 5 / 50)
+            ),
+            "opened": np.datetime64("2024-01-01") + rng.integers(kind[first] % 3 * 20, 730),
+            "stars": np.clip(rng.normal(3 + kind[first] % 4 / 5).round(), 1, 5).astype(int),
+        }
+    )
+    text = pl.concat_str(
+        "start",
+        "end",
+        pl.when(pl.col("number") % 5 == 0).then(". " + pl.col("other")),
+        pl.when(pl.col("number") % 10 == 1).then(pl.format("ref A{}", "number")),
+        separator=" ",
+        ignore_nulls=True,
+    )
+    table = table.select(text.alias("text"), "channel", "opened", "stars")
+    table = table.unique("text", keep="first", maintain_order=True).head(n_documents)
+    assert len(table) == n_documents
+    table.select(pl.format("T{}", pl.int_range(pl.len())).alias("id"), pl.all()).write_csv(path)
+    return path
 
 
 def _model(passes):
@@ -81,6 +131,8 @@ def online_pass():
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaMulticore
     from sklearn.decomposition import LatentDirichletAllocation
+
+    from benchmarks.samplers import held_out, split
 
     training = split("arxiv_cs")[0]
     model = ts.LDA(N_TOPICS, max_iter=1, batch_size=1000, random_state=0, n_jobs=THREADS)
