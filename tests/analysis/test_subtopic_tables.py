@@ -54,7 +54,7 @@ def test_the_folder_and_the_page_have_them(tmp_path):
 
 
 def test_batches_give_the_same_counts_and_quote_even_the_rarest(tmp_path, monkeypatch):
-    monkeypatch.setattr("topicsieve.analysis.large._SAMPLED_DOCUMENTS", 80)
+    monkeypatch.setattr("topicsieve.curation.sampled._SAMPLED_DOCUMENTS", 80)
     corpus, model = ts.Corpus(ROWS), fitted().rename(0, "First").model
     large = ts.LargeAnalysis(lambda: [corpus[:900], corpus[900:]], date_column="opened")
     large.save(model, tmp_path)

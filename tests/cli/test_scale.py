@@ -29,13 +29,14 @@ def test_large_input_goes_out_of_core_by_itself(run, monkeypatch, kind):
     model = ts.load("new/results/model.topicsieve")
     assert documents["topic"].cast(int).to_list() == model.assign(documents["text"]).tolist()
     assert topics["documents"].cast(int).to_list() == model.topic_documents_.tolist()
-    assert "--in-memory" in run("split new/results 0", fails=True).err
-    run(f"fit tickets.csv --out new/results {OPTIONS} --model {kind} --in-memory")
+    assert "of 400 documents hold refund" in run("search new/results refund").out
     run("rename new/results 0 Mine")
+    assert "Mine" in pl.read_csv("new/results/documents.csv")["topic_name"]
+    assert "--in-memory" in run("effects new/results channel", fails=True).err
 
 
 def test_batches_give_the_exact_tables_and_a_sample_that_keeps_small_topics(tmp_path, monkeypatch):
-    monkeypatch.setattr(large, "_SAMPLED_DOCUMENTS", 600)
+    monkeypatch.setattr("topicsieve.curation.sampled._SAMPLED_DOCUMENTS", 600)
     TICKETS.write_csv(tmp_path / "tickets.csv")
     analysis = ts.LargeAnalysis(
         lambda: ts.Corpus.batches(tmp_path / "tickets.csv", size=300),

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -10,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.analysis import folder, methods
+from topicsieve.analysis.batchwise import compared_columns, write_documents
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
 from topicsieve.analysis.cache import read_cache, write_cache
 from topicsieve.analysis.covariates import prevalence, word_table
@@ -24,18 +26,19 @@ from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.document_table import document_table, passage_table
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus, as_corpus
-from topicsieve.curation import editing, requests
+from topicsieve.curation import editing, requests, sampled
 from topicsieve.curation.codes import Code
-from topicsieve.curation.corrections import corrections_of
+from topicsieve.curation.corrections import sample_of
 from topicsieve.curation.edits import Edit, with_subtopics
+from topicsieve.curation.population import Population
 from topicsieve.curation.requests import Topic
-from topicsieve.curation.retrieval import Search, similar_documents
+from topicsieve.curation.retrieval import beginnings, search_documents, similar_documents
 from topicsieve.curation.sheet.applying import apply_sheet
 from topicsieve.curation.sheet.file import CODEBOOK_COLUMNS, write_sheet
 from topicsieve.curation.sheet.table import N_TO_CHECK, codebook_table
 from topicsieve.curation.splitting import split
 from topicsieve.effects.prevalence import Effects
-from topicsieve.errors import InputError, silenced
+from topicsieve.errors import InputError, silenced, warn
 from topicsieve.findings.report_tables import Findings
 from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
@@ -43,6 +46,7 @@ from topicsieve.naming.writing import Writer
 from topicsieve.novelty.news import News, find_news
 from topicsieve.report.topic_page import notebook_table, topic_page
 from topicsieve.studies.refitting import stability
+from topicsieve.tables.input_rows import Spans
 from topicsieve.tables.row_filter import select_rows
 
 if TYPE_CHECKING:
@@ -149,6 +153,10 @@ class Analysis:
     ) -> Self:
         """Open the folder that `save` or ``topicsieve fit`` wrote.
 
+        The documents of a fit in batches stay on disk. Searches, edits and the report's tables
+        count them all, and `corpus` is a sample. What needs them in memory, such as `documents`
+        and `effects`, is refused.
+
         Parameters
         ----------
         path : str or path
@@ -163,20 +171,23 @@ class Analysis:
         """
         with folder.locked_for_reading(path):
             folder.check_has_analysis(path)
-            corpus, settings, scores, corrections = folder.read_state(path)
+            corpus, settings, scores, corrections, rows = folder.read_state(path)
             model = load(Path(path) / folder.MODEL, tokenizer=tokenizer)
-            assignment = read_cache(Path(path), model, corpus, corrections)
+            assignment: Assignment | None
+            if rows is None:
+                assignment = read_cache(Path(path), model, corpus, corrections)
+            else:
+                kept = Population(Path(path) / folder.POPULATION), rows, corrections
+                assignment = sampled.as_sample(Assignment.infer(model, corpus), *kept)
         check_arguments(cls, settings._asdict())
         analysis, source = cls.__new__(cls), methods.title_of(corpus.source)
         analysis._title, analysis._stability = settings.title or source, scores
-        analysis._settings = settings.for_reopening(corpus.table)._replace(title=analysis._title)
+        settings = settings.for_reopening(corpus.table) if rows is None else settings
+        analysis._settings = settings._replace(title=analysis._title)
         with silenced():  # The warnings about the input were given at the fit.
-            breakdown = Breakdown.of(corpus.table, source, analysis._settings)
-            assignment = assignment or editing.reopened(
+            analysis._assignment = assignment or editing.reopened(
                 Assignment.infer(model, corpus), corrections
             )
-        analysis._assignment = assignment
-        analysis.breakdown = breakdown.take(assignment.source_rows)
         analysis._lineage = Lineage((analysis._revision(),), origin=Path(path).resolve())
         return analysis
 
@@ -191,9 +202,25 @@ class Analysis:
         return self._assignment.corpus
 
     @property
+    def n_documents(self) -> int:
+        """The number of documents or passages that the sizes count, in `corpus` or on disk."""
+        sample = sample_of(self._assignment)
+        return len(self.corpus if sample is None else sample.population)
+
+    @cached_property
+    def breakdown(self) -> Breakdown:
+        """Each document's groups, date and outcome."""
+        sample, table = sample_of(self._assignment), self._assignment.given.table
+        if sample is not None:
+            table = compared_columns(sample.population.corpora(), self._settings)
+        with silenced():  # The warnings about the input were given at the fit.
+            breakdown = Breakdown.of(table, methods.title_of(self.corpus.source), self._settings)
+        return breakdown.take(self._assignment.source_rows)
+
+    @property
     def flags(self) -> pl.Series:
         """For each row of `corpus`, why its topic is missing or doubtful, or null."""
-        return self._assignment.flags
+        return self._whole.flags
 
     # Tables
 
@@ -236,7 +263,8 @@ class Analysis:
             return example_table(self._findings.examples)
         if level != "subtopic":
             raise InputError(f'level must be "topic" or "subtopic", not {level!r}.')
-        values = None if self.breakdown.outcome is None else self.breakdown.outcome.values
+        outcome, rows = self.breakdown.outcome, sampled.input_rows(self._assignment)
+        values = None if outcome is None else outcome.values[rows]
         quoted = subtopic_examples(self._assignment, self.subtopics(), outcomes=values)
         return example_table(quoted, level)
 
@@ -252,7 +280,7 @@ class Analysis:
             subtopic_name, flag and the shares.
         """
         new_theme = self._findings.new_theme if self.breakdown.compare_with_fit else None
-        return document_table(self._assignment, *([] if new_theme is None else [new_theme]))
+        return document_table(self._whole, *([] if new_theme is None else [new_theme]))
 
     def passages(self) -> pl.DataFrame:
         """Give each passage its topic. This needs ``passage_length``.
@@ -357,7 +385,7 @@ class Analysis:
         Effects
             With the tidy ``table``, ``predict`` and ``plot``.
         """
-        measured = prevalence(self._assignment, self.breakdown.owners, level, basis)
+        measured = prevalence(self._whole, self.breakdown.owners, level, basis)
         columns, dates = self._assignment.given.table, date_format or self._settings.date_format
         return Effects(measured, columns, formula, cluster_column, weight_column, dates)
 
@@ -381,7 +409,7 @@ class Analysis:
             hold it of the group's ``total``, their ``share``, that of the topic's ``rest``, and
             ``p_adjusted``.
         """
-        return word_table(self._assignment, self.breakdown.owners, column, level, basis)
+        return word_table(self._whole, self.breakdown.owners, column, level, basis)
 
     def methods(self) -> dict[str, dict[str, str]]:
         """Describe how the results were made, as the end of the report does.
@@ -402,7 +430,7 @@ class Analysis:
             The topics that changed, the unknown words, the documents that fit no topic, and the new
             themes among them.
         """
-        return find_news(self._assignment, owners=self.breakdown.owners)
+        return find_news(self._whole, owners=self.breakdown.owners)
 
     # Finding documents
 
@@ -425,7 +453,7 @@ class Analysis:
             ``found_by`` ("words", "other form" or "meaning", in that order) and the words that
             ``matched``. A search by meaning ranks each kind by a ``score`` from 0 to 1.
         """
-        return Search.learn(self._assignment, words, exact=exact).find(self._assignment)
+        return search_documents(self._assignment, words, exact=exact)
 
     def similar(self, ids: Sequence[Any] | Code, n_documents: int | None = None) -> pl.DataFrame:
         """Find the documents that are like a few examples, or that a code would take.
@@ -445,6 +473,23 @@ class Analysis:
         """
         code = ids if isinstance(ids, Code) else Code("", examples=ids)
         return similar_documents(self._assignment, code, n_documents)
+
+    def beginnings(self, ids: Sequence[Any], spans: Spans | None = None) -> list[tuple[str, str]]:
+        """Quote some documents in a line or two, with private text masked.
+
+        Parameters
+        ----------
+        ids : list
+            The documents' ids, as `search` and `similar` give them.
+        spans : callable, optional
+            From a text to the (start, stop) of places in it, which are quoted instead.
+
+        Returns
+        -------
+        list of (str, str)
+            Each document's id, or an alias if that is private, and its first words.
+        """
+        return beginnings(self._assignment, list(map(str, ids)), spans)
 
     # Curation
 
@@ -739,7 +784,7 @@ class Analysis:
         dict
             The keyword arguments of ``pyLDAvis.prepare``.
         """
-        counts, kept = self._assignment.counts.astype(np.float64), self._assignment.main >= 0
+        counts, kept = self._whole.counts.astype(np.float64), self._assignment.main >= 0
         topic_word = self.model.components_.astype(np.float64)
         return {
             "topic_term_dists": topic_word / topic_word.sum(axis=1, keepdims=True),
@@ -801,33 +846,58 @@ class Analysis:
             Without ``force``, if the folder holds edits that this analysis has not seen, or has
             changed since this analysis was opened from it.
         """
-        tables = summary_tables(self._findings) | {folder.DOCUMENTS: self.documents()}
-        if self._assignment.source_rows is not None:
-            tables[folder.PASSAGES] = self.passages()
+        sample, corrections = sample_of(self._assignment), self._revision().corrections
         with folder.replacing(path, self.corpus, self._lineage, force=force) as draft:
+            if sample is None:
+                tables = {folder.DOCUMENTS: self.documents()}
+            else:
+                tables, batches = {}, sampled.batches(self._assignment)
+                self._totals = write_documents(batches, draft / folder.DOCUMENTS, bool(corrections))
+                sample.population.copy_to(draft / folder.POPULATION)
+                if excel:
+                    warn("The documents of a fit in batches are left out of the workbook.")
+            if self._assignment.source_rows is not None:
+                tables[folder.PASSAGES] = self.passages()
+            tables = summary_tables(self._findings) | tables
             folder.write_results(draft, self.model, topic_page(self._findings), tables, excel=excel)
-            state = self._settings, self._stability, corrections_of(self._assignment)
+            state = self._settings, self._stability, corrections, sample and sample.rows
             folder.write_state(draft, self._assignment.given, *state)
-            write_cache(draft, self._assignment)
+            if sample is None:
+                write_cache(draft, self._assignment)
         self._lineage = self._lineage.after_saving(Path(path))
 
     def __repr__(self) -> str:
         n_documents, n_topics = len(self._assignment.given), self._assignment.n_topics
+        n_documents = self.n_documents if sample_of(self._assignment) else n_documents
         return f"Analysis({n_documents:,} documents, {n_topics:,} topics)"
 
     def _repr_html_(self) -> str:
-        table = self.model.topics().with_columns(documents=self._assignment.sizes)
+        sizes = (self._totals if sample_of(self._assignment) else self._assignment).sizes
+        table = self.model.topics().with_columns(documents=sizes)
         return notebook_table(self._title, table)
+
+    @property
+    def _whole(self) -> Assignment:
+        """The assignment, for work that a sample would falsify."""
+        if sample_of(self._assignment) is not None:
+            raise InputError(
+                "This needs all documents in memory, and they were fitted in batches; work from "
+                f"{folder.DOCUMENTS}, or fit again with --in-memory."
+            )
+        return self._assignment
+
+    @cached_property
+    def _totals(self) -> Totals:
+        return reduce(add, map(Totals.of, sampled.batches(self._assignment)))
 
     @cached_property
     def _findings(self) -> Findings:
-        totals = Totals.of(self._assignment)
-        return gather_findings(
-            self._assignment, totals, self.breakdown, self._stability, self._title
-        )
+        given = self._assignment, self._totals, self.breakdown, self._stability, self._title
+        rows = sampled.input_rows(self._assignment)
+        return gather_findings(*given, None, (rows, rows))
 
     def _revision(self) -> Revision:
-        return Revision.of(self.model, self._stability, corrections_of(self._assignment))
+        return Revision.of(self.model, self._stability, sampled.input_corrections(self._assignment))
 
     def _edited(self, edit: Edit) -> Self:
         return self._revised(editing.edited(self._assignment, edit), self._stability)
@@ -835,9 +905,10 @@ class Analysis:
     def _revised(self, assignment: Assignment, stability_scores: dict[str, float]) -> Self:
         """Return a copy with another model or other scores, and with nothing cached."""
         other = copy(self)
-        other._assignment, other._stability = assignment, stability_scores
+        other._assignment = sampled.settled(self._assignment, assignment)
+        other._stability = stability_scores
         other._lineage = self._lineage.then(other._revision())
-        for cached in ("_findings", "plot"):
+        for cached in ("_totals", "_findings", "plot"):
             vars(other).pop(cached, None)
         return other
 

@@ -14,6 +14,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import numpy as np
 import polars as pl
 
 from topicsieve.analysis.breakdown import ReportSettings
@@ -24,6 +25,7 @@ from topicsieve.analysis.outputs import (
     not_ours,
     prepare_file,
 )
+from topicsieve.arrays import Ints
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.parquet import NewerFormatError, read_corpus, read_record, write_corpus
 from topicsieve.curation.corrections import Correction
@@ -33,7 +35,7 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.readers.paths import MANIFEST, RESULT_TABLES, is_report
 from topicsieve.storage.archive import DAMAGE
 from topicsieve.storage.atomic import checksum, has_content, remove_abandoned_drafts, scratch_folder
-from topicsieve.storage.checks import require, require_texts
+from topicsieve.storage.checks import require, require_array, require_texts
 from topicsieve.storage.locks import locked
 from topicsieve.storage.swap import finish_swap, has_unfinished_swap, swap_in
 from topicsieve.tables.export import check_format, write_tables, written_columns
@@ -43,8 +45,9 @@ GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
 SUBTOPICS, CATEGORIES, PASSAGES = "subtopics.csv", "categories.csv", "passages.csv"
 FINDINGS, OUTCOMES = "findings.csv", "outcomes.csv"
 WORKBOOK, STATE, CACHE = "tables.xlsx", "analysis.parquet", "analysis.cache"
+POPULATION = "analysis.zip"  # All documents of a fit in batches, whose `STATE` has a sample.
 _TABLES = [f"{name}.csv" for name in RESULT_TABLES]
-_ALL = (MODEL, REPORT, *_TABLES, WORKBOOK, STATE, CACHE)
+_ALL = (MODEL, REPORT, *_TABLES, WORKBOOK, STATE, POPULATION, CACHE)
 _EDIT_LOCK, _SWAP_LOCK = ".topicsieve-edit.lock", ".topicsieve-swap.lock"
 
 
@@ -183,7 +186,7 @@ def check_has_analysis(folder: Location) -> None:
     if SCORES in present:
         kind, remedy = "a classifier", "without --label-column"
     elif REPORT in present:
-        kind, remedy = "a fit in batches", "with --in-memory"
+        kind, remedy = "a fit in batches by version 0.1", "to have its documents kept"
     else:
         kind, remedy = "a model without its documents", "into a folder"
     raise InputError(
@@ -308,18 +311,20 @@ def write_state(
     settings: ReportSettings,
     stability: dict[str, float],
     corrections: Sequence[Correction],
+    rows: Ints | None = None,
 ) -> None:
-    """Write what `Analysis.open` needs besides the model."""
+    """Write what `Analysis.open` needs besides the model. A sample has ``rows`` of the input."""
     if (source := corpus.source) and source.path != "-":  # It may be opened from anywhere.
         corpus = copy(corpus)
         corpus.source = replace(source, path=str(Path(source.path).expanduser().absolute()))
     state = {"settings": settings._asdict(), "stability": stability, "corrections": corrections}
+    state |= {} if rows is None else {"rows": rows.tolist()}
     write_corpus(draft / STATE, corpus, state)
 
 
 def read_state(
     folder: Location,
-) -> tuple[Corpus, ReportSettings, dict[str, float], list[Correction]]:
+) -> tuple[Corpus, ReportSettings, dict[str, float], list[Correction], Ints | None]:
     """Return what `write_state` was given."""
     path = Path(folder) / STATE
     try:
@@ -331,7 +336,11 @@ def read_state(
         require_texts([value for value in named if value is not None], "settings")
         require(all(isinstance(value, float) for value in stability.values()), "no scores")
         corrections = [Correction(*map(int, one)) for one in state.get("corrections", ())]
-        return read_corpus(path), settings, stability, corrections
+        corpus, rows = read_corpus(path), None
+        if "rows" in state:
+            require_array(rows := np.array(state["rows"]), "rows", np.int64, (len(corpus),), 0)
+            require((np.diff(rows) > 0).all(), "its rows are out of order")
+        return corpus, settings, stability, corrections, rows
     except NewerFormatError:
         raise
     except DAMAGE as error:
@@ -346,7 +355,7 @@ def _outgoing(folder: Path, *, carried_over: bool) -> dict[str, str | None]:
     """
     run = read_manifest(folder)
     outgoing = {name: run.checksums.get(name) for name in run.files}
-    for name in (MANIFEST, MODEL, STATE) if carried_over else (MANIFEST,):
+    for name in (MANIFEST, MODEL, STATE, POPULATION) if carried_over else (MANIFEST,):
         if outgoing.get(name) is None and (folder / name).is_file():
             outgoing[name] = checksum(folder / name)
     if CACHE in outgoing and (folder / CACHE).is_file():  # Even a damaged one needs no backup.

@@ -4,44 +4,36 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from topicsieve.analysis import folder, methods
-from topicsieve.analysis.breakdown import Breakdown, ReportSettings, named_columns
+from topicsieve.analysis.batchwise import compared_columns, write_documents
+from topicsieve.analysis.breakdown import Breakdown, ReportSettings
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.folder import Lineage, Revision
-from topicsieve.analysis.outputs import (
-    ASSIGNED_COLUMNS,
-    Location,
-    input_paths,
-)
-from topicsieve.arrays import Floats, Ints
-from topicsieve.assignment.assignment import Assignment, subtopic_table
-from topicsieve.assignment.document_table import document_table
+from topicsieve.analysis.outputs import ASSIGNED_COLUMNS, Location, input_paths
+from topicsieve.arrays import Ints
+from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.store import StoredCorpus
+from topicsieve.curation.population import Population, keeping
+from topicsieve.curation.sampled import draw, fetched
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.novelty.news import News, find_news
 from topicsieve.readers.paths import expand_paths, is_stored_corpus
 from topicsieve.readers.source import Paths
 from topicsieve.report.topic_page import topic_page
-from topicsieve.tables.export import write_batches
+from topicsieve.storage.atomic import scratch_folder
 from topicsieve.tables.row_filter import select_in_batches
-from topicsieve.text.tokens import Tokens
 
 # In memory, a run takes about ten times its input's size.
 LARGE_BYTES = 200_000_000
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip", ".parquet")
 _COMPRESSION_RATIO = 3.5  # What is usual for text.
-# The largest sample, in documents and in words, from which examples, coherence, the tree and new
-# themes come. A larger one shows rarer themes, and takes more memory.
-_SAMPLED_DOCUMENTS, _SAMPLED_WORDS = 30_000, 3_000_000
-_MIN_SAMPLED_PER_TOPIC = 20  # Enough for a topic's examples, however many topics there are.
-_SAMPLED_PER_SUBTOPIC = 10  # In a second sample, from which each subtopic's example is chosen.
 
 
 def is_large(files: Paths) -> bool:
@@ -60,10 +52,11 @@ def is_large(files: Paths) -> bool:
 
 
 class LargeAnalysis:
-    """The tables and the report of an `Analysis`, in bounded memory and without curation.
+    """The tables and the report of an `Analysis`, in bounded memory.
 
     Sizes, shares, flags and the documents that hold each word are exact. Examples, coherence and
-    the tree come from a sample with equally many documents of each topic.
+    the tree come from a sample with equally many documents of each topic. The folder keeps the
+    documents, so `Analysis.open` can search and edit them, in bounded memory too.
 
     Parameters
     ----------
@@ -107,14 +100,11 @@ class LargeAnalysis:
     ) -> None:
         read = corpus.batches if isinstance(corpus, StoredCorpus) else corpus
         self._batches = lambda: select_in_batches(read(), where)
-        self._title = title
-        settings = ReportSettings.of(
+        self._settings = ReportSettings.of(
             group_columns, date_column, date_format, period, title, outcome_column, outcome_better
         )._replace(compare_with_fit=compare_with_fit)
-        names = [*settings.group_columns, *filter(None, (date_column, outcome_column))]
-        parts = [named_columns(batch, names) for batch in (self._batches() if names else ())]
-        table = pl.concat(parts, how="diagonal_relaxed") if parts else pl.DataFrame()
-        self.breakdown = Breakdown.of(table, "The input", settings)
+        table = compared_columns(self._batches(), self._settings)
+        self.breakdown = Breakdown.of(table, "The input", self._settings)
 
     def save(self, model: TopicEstimator, path: Location, *, force: bool = False) -> pl.DataFrame:
         """Write a fitted model, its tables and its report to a folder, as `Analysis.save` does.
@@ -138,16 +128,18 @@ class LargeAnalysis:
         first, batches = self._peek()
         lineage = Lineage((Revision.of(model, {}),))
         with folder.replacing(path, first, lineage, force=force) as draft:
-            write_batches(self._tables(model, batches, by_topic=True), draft / folder.DOCUMENTS)
+            kept = draft / folder.POPULATION
+            rows = self._survey(model, batches, draft / folder.DOCUMENTS, kept, by_topic=True)
             assignment = Assignment.infer(model, self.sample)
-            title = self._title or methods.title_of(first.source)
-            sample = self._subtopic_sample
-            rare = None if sample is None else Assignment.infer(model, sample)
+            title = self._settings.title or methods.title_of(first.source)
             findings = gather_findings(
-                assignment, self.census, self.breakdown, {}, title, rare, self._sampled_rows
+                assignment, self.census, self.breakdown, {}, title, None, (rows, rows)
             )
             tables = summary_tables(findings)
             folder.write_results(draft, model, topic_page(findings), tables)
+            folder.write_state(
+                draft, self.sample, self._settings._replace(title=title), {}, [], rows
+            )
         self.subtopics, self.findings = tables.get(folder.SUBTOPICS), findings.found
         return tables[folder.TOPICS]
 
@@ -171,7 +163,8 @@ class LargeAnalysis:
         _require_fitted(model)
         first, batches = self._peek()
         folder.prepare_export(path, ASSIGNED_COLUMNS, input_paths(first))
-        write_batches(self._tables(model, batches, by_topic=False), path)
+        with scratch_folder(Path(path).parent, reported_as=path) as scratch:
+            self._survey(model, batches, path, scratch / folder.POPULATION, by_topic=False)
         return find_news(Assignment.infer(model, self.sample), self.census)
 
     def _peek(self) -> tuple[Corpus, Iterator[Corpus]]:
@@ -180,84 +173,38 @@ class LargeAnalysis:
         first = next(batches)
         return first[:0], chain([first], batches)
 
-    def _tables(
-        self, model: TopicEstimator, batches: Iterable[Corpus], *, by_topic: bool
-    ) -> Iterator[pl.DataFrame]:
-        """Yield each batch's rows of the table of documents, and keep totals and a sample."""
-        length = model.topic_tokens_.sum() / max(model.topic_documents_.sum(), 1)
-        size = min(_SAMPLED_DOCUMENTS, _SAMPLED_WORDS / max(length, 1))
-        sample = _StratifiedSample(
-            max(_MIN_SAMPLED_PER_TOPIC, int(size / len(model.components_) if by_topic else size))
-        )
-        by_subtopic, subtopics = _StratifiedSample(_SAMPLED_PER_SUBTOPIC), subtopic_table(model)
-        for number, batch in enumerate(batches):
-            assignment = Assignment.infer(model, batch)
-            totals = Totals.of(assignment)
-            self.census = self.census + totals if number else totals
-            sample.add(
-                assignment.corpus, assignment.main if by_topic else np.zeros_like(assignment.main)
-            )
-            if by_topic and assignment.subtopics is not None:
-                by_subtopic.add(assignment.corpus, assignment.subtopics)
-            yield document_table(assignment, subtopics=subtopics)
-        self._subtopic_sample = by_subtopic.corpus if by_topic and subtopics is not None else None
-        self.sample, self._sampled_rows = sample.corpus, (sample.rows, by_subtopic.rows)
-        if self.sample.source and batch.source:  # Only the last batch knows all that was left out.
-            self.sample.source = replace(self.sample.source, left_out=batch.source.left_out)
+    def _survey(
+        self,
+        model: TopicEstimator,
+        batches: Iterable[Corpus],
+        table: Location,
+        kept: Path,
+        *,
+        by_topic: bool,
+    ) -> Ints:
+        """Write the table of documents and a `Population`, count, and return the sample's rows."""
+        sources = []
+
+        def assigned() -> Iterator[Assignment]:
+            n_rows = 0
+            for batch in map(copy, batches):
+                batch.first_row, n_rows = n_rows, n_rows + len(batch)
+                sources.append(batch.source)
+                assignment = Assignment.infer(model, batch)
+                keep(assignment.corpus, assignment.all_counts[:, : model.n_features_in_])
+                yield assignment
+
+        with keeping(kept) as keep:
+            self.census = census = write_documents(assigned(), table)
+        subtopics = census.subtopics if model.has_subtopics else None
+        rows = draw(model, census.main if by_topic else None, subtopics, len(census.main))
+        self.sample, first, last = fetched(Population(kept), rows), sources[0], sources[-1]
+        # Only the last batch knows all that was left out.
+        self.sample.source = first and last and replace(first, left_out=last.left_out)
+        return rows
 
 
 def _require_fitted(model: TopicEstimator) -> TopicEstimator:
     if not (isinstance(model, TopicEstimator) and model.__sklearn_is_fitted__()):
         raise InputError("A LargeAnalysis takes a topic model that is fitted; call its fit first.")
     return model
-
-
-class _StratifiedSample:
-    """Keeps up to ``quota`` documents of each stratum, so a small stratum is kept whole.
-
-    Each document draws a random key, and those with a stratum's lowest keys stay.
-    """
-
-    corpus: Corpus
-
-    def __init__(self, quota: int) -> None:
-        self._quota = quota
-        self._rng = np.random.default_rng(0)
-        self._keys: Floats = np.empty(0)
-        self._strata: Ints = np.empty(0, np.int64)
-        self.rows: Ints = np.empty(0, np.int64)  # The kept documents' positions in the input.
-        self._n_seen = 0
-
-    def add(self, batch: Corpus, strata: Ints) -> None:
-        n_old = len(self._keys)
-        keys, strata = (
-            np.append(self._keys, self._rng.random(len(batch))),
-            np.append(self._strata, strata),
-        )
-        ranks = pl.DataFrame({"key": keys, "stratum": strata}).select(
-            pl.col("key").rank("ordinal").over("stratum")
-        )
-        kept = ranks.to_series().to_numpy() <= self._quota
-        newcomers = batch[kept[n_old:]]
-        self.corpus = _joined(self.corpus[kept[:n_old]], newcomers) if n_old else newcomers
-        self._keys, self._strata = keys[kept], strata[kept]
-        self.rows = np.append(self.rows, self._n_seen + np.arange(len(batch)))[kept]
-        self._n_seen += len(batch)
-
-
-def _joined(first: Corpus, second: Corpus) -> Corpus:
-    """Return the documents and ids of both. A sample needs none of their other columns."""
-    joined = copy(first)
-    vars(joined).pop("texts", None)
-    joined.table, joined.file_rows = pl.DataFrame(), None
-    joined.given_ids = pl.concat([first.ids.cast(pl.String), second.ids.cast(pl.String)])
-    texts = {}
-    if first.texts is not None and second.texts is not None:
-        texts[first.modalities[0]] = pl.concat([first.texts, second.texts], rechunk=True)
-    joined.content = {
-        name: texts[name]
-        if name in texts
-        else Tokens.concatenate([first.tokens(name), second.tokens(name)])
-        for name in dict.fromkeys(first.modalities + second.modalities)
-    }
-    return joined

@@ -74,7 +74,6 @@ def similar(
     """Count, export or keep the documents that are like some examples, words or a description."""
     with working("Starting"):
         from topicsieve import Code
-        from topicsieve.tables.input_rows import find_rows, masked_beginnings
 
         check_export(out, FOUND_COLUMNS, results)
         code = Code(keep or "", words, describe, ids or (), unlike or (), rule)
@@ -83,9 +82,7 @@ def similar(
             found = before.similar(code, top)
             after = None if keep is None else before.add_code(code, top)
         if ids:
-            rows = [find_rows(before.corpus, [name])[0] for name in ids]
-            examples = zip(ids, masked_beginnings(before.corpus, rows), strict=True)
-            show_table(("id", "example"), examples)
+            show_table(("id", "example"), before.beginnings(ids))
         if len(found):
             say(f"{out_of(before, found)} are like these, the most alike first:")
             show_documents(before, found)

@@ -43,7 +43,7 @@ def say_passages(model: Any, n_passages: int) -> None:
 def out_of(analysis: "Analysis", found: "pl.DataFrame") -> str:
     """Return words such as "12 of 300 documents"."""
     unit = "documents" if analysis.model.passage_length_ is None else "passages"
-    return f"{len(found):,} of {len(analysis.corpus):,} {unit}"
+    return f"{len(found):,} of {analysis.n_documents:,} {unit}"
 
 
 def say_cleaned(pipeline: "TextPipeline") -> None:
@@ -112,16 +112,12 @@ def show_documents(
 
     With ``spans``, each is shown where that function finds something in it.
     """
-    from topicsieve.tables.input_rows import document_ids, masked_beginnings
-    from topicsieve.tables.quoting import id_alias, mask_list
+    from topicsieve.tables.quoting import mask_list
 
     half = _DOCUMENTS_SHOWN // 2
     shown = found if len(found) <= _DOCUMENTS_SHOWN else found.head(half).vstack(found.tail(half))
-    ids = document_ids(analysis.corpus)
-    positions = [ids.index_of(name) or 0 for name in shown["document"]]
-    names = map(id_alias, shown["document"].fill_null(""), positions)
-    texts = masked_beginnings(analysis.corpus, positions, spans)
-    rows = list(zip(names, shown["topic"], texts, strict=True))
+    quoted = analysis.beginnings(shown["document"].fill_null("").to_list(), spans)
+    rows = [(name, topic, text) for (name, text), topic in zip(quoted, shown["topic"], strict=True)]
     if len(found) > len(shown):
         rows.insert(half, ("...", None, ""))
     show_table(("id", "topic", "text"), rows)

@@ -8,8 +8,9 @@ holds the rest.
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
+from io import BytesIO
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, BinaryIO, get_args
 
 import numpy as np
 import polars as pl
@@ -31,7 +32,7 @@ class NewerFormatError(InputError):
 
 
 def write_corpus(
-    path: Path, corpus: Corpus, settings: Any = None, *, with_tokens: bool = True
+    path: Path | BinaryIO, corpus: Corpus, settings: Any = None, *, with_tokens: bool = True
 ) -> None:
     """Write a corpus, and any JSON ``settings`` with it.
 
@@ -67,7 +68,7 @@ def write_corpus(
     )
 
 
-def read_corpus(path: Path) -> Corpus:
+def read_corpus(path: Path | bytes) -> Corpus:
     """Return the corpus that `write_corpus` wrote. A damaged file raises one of ``DAMAGE``."""
     record, table = read_record(path), pl.read_parquet(path, glob=False)
     tokens = {
@@ -99,16 +100,17 @@ def read_batch(
     return _corpus(table, counts, "counts" if text_column is None else "texts", text_column)
 
 
-def read_record(path: Path) -> dict[str, Any]:
+def read_record(path: Path | bytes) -> dict[str, Any]:
     """Return the file's metadata, which holds the ``settings``, without reading its documents."""
     record = dict(json.loads(_metadata(path)[_KEY]))
     if record["version"] > _VERSION:
-        raise NewerFormatError(f"{path} was written by a newer topicsieve; upgrade to open it.")
+        name = path if isinstance(path, Path) else "This folder"
+        raise NewerFormatError(f"{name} was written by a newer topicsieve; upgrade to open it.")
     return record
 
 
-def _metadata(path: Path) -> dict[str, str]:
-    with path.open("rb") as file:
+def _metadata(path: Path | bytes) -> dict[str, str]:
+    with path.open("rb") if isinstance(path, Path) else BytesIO(path) as file:
         return pl.read_parquet_metadata(file)
 
 

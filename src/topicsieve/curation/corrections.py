@@ -15,6 +15,7 @@ import polars as pl
 from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.edits import Drop, Edit, EditInput, Merge, Split, single_steps
+from topicsieve.curation.population import Population
 from topicsieve.engine.inference import main_topics
 from topicsieve.models.base import TopicEstimator
 
@@ -40,6 +41,14 @@ class HeldDocuments(NamedTuple):
     former: Ints
 
 
+class Sample(NamedTuple):
+    """That some documents are the sorted ``rows`` of a population, and each stands for so many."""
+
+    population: Population
+    rows: Ints
+    weights: Floats
+
+
 @dataclass(frozen=True)
 class EditedAssignment(Assignment):
     """Documents under an edited model. ``theta`` has the corrections in it.
@@ -49,10 +58,13 @@ class EditedAssignment(Assignment):
     corrections : tuple of Correction
     known_subtopics : ndarray of shape (n_documents,), or None
         Each document's subtopic, which an edit works out from the last without much inference.
+    sample : Sample or None
+        If the documents are a sample of more than fit in memory: see `curation.sampled`.
     """
 
     corrections: tuple[Correction, ...] = ()
     known_subtopics: Ints | None = field(default=None, repr=False)
+    sample: Sample | None = field(default=None, repr=False)
 
     @cached_property
     def held(self) -> HeldDocuments:
@@ -90,6 +102,11 @@ class EditedAssignment(Assignment):
 def corrections_of(assignment: Assignment) -> tuple[Correction, ...]:
     """Return the corrections of any assignment. One that was never edited has none."""
     return assignment.corrections if isinstance(assignment, EditedAssignment) else ()
+
+
+def sample_of(assignment: Assignment) -> Sample | None:
+    """Return what an assignment is a sample of, or None if it has all the documents."""
+    return assignment.sample if isinstance(assignment, EditedAssignment) else None
 
 
 def follow(

@@ -13,7 +13,13 @@ import numpy as np
 from topicsieve.arrays import Array, Counts, Floats, Ints
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.codes import with_matches
-from topicsieve.curation.corrections import Correction, EditedAssignment, corrections_of, follow
+from topicsieve.curation.corrections import (
+    Correction,
+    EditedAssignment,
+    corrections_of,
+    follow,
+    sample_of,
+)
 from topicsieve.curation.curated_model import CuratedModel
 from topicsieve.curation.edits import (
     Edit,
@@ -150,9 +156,11 @@ def _assigned(
     if corrections:
         held, theta = follow(corrections, base, edits, counts), theta.copy()
         theta[held.rows] = held.theta
-    model = CuratedModel.of(base, edits, counts, theta) if edits else base
+    sample = sample_of(like)
+    weighted = theta if sample is None else theta * sample.weights[:, None]
+    model = CuratedModel.of(base, edits, counts, weighted) if edits else base
     given = _fields(like, model=model, all_counts=counts, theta=theta)
-    return EditedAssignment(**given, corrections=corrections)
+    return EditedAssignment(**given, corrections=corrections, sample=sample)
 
 
 def _inferred(assignment: Assignment, edits: Sequence[Edit], counts: Counts) -> Floats:

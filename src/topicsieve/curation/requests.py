@@ -9,7 +9,7 @@ import numpy as np
 
 from topicsieve.arrays import Floats
 from topicsieve.assignment.assignment import Assignment
-from topicsieve.curation.codes import AddCode, Code, learn_code
+from topicsieve.curation.codes import AddCode, Code
 from topicsieve.curation.editing import Draft
 from topicsieve.curation.edits import (
     Categorise,
@@ -23,6 +23,8 @@ from topicsieve.curation.edits import (
     number_subtopics,
 )
 from topicsieve.curation.keys import row_finder
+from topicsieve.curation.retrieval import find_code
+from topicsieve.curation.sampled import including
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 
@@ -127,7 +129,7 @@ def drop(model: TopicEstimator, topics: Topic | Sequence[Topic]) -> Drop:
 def add_code(assignment: Assignment, code: Code, n_documents: int | None = None) -> AddCode:
     """Return the edit that adds a code as the last topic."""
     name = _free_name(assignment.model, code.name, [])
-    return learn_code(assignment, replace(code, name=name), n_documents).edit
+    return find_code(assignment, replace(code, name=name), n_documents).edit
 
 
 def add_similar(
@@ -136,7 +138,7 @@ def add_similar(
     """Return the edit that makes a topic of the documents that are like those with these ids."""
     if name is not None:
         return add_code(assignment, Code(name, examples=ids), n_documents)
-    edit, rows, _ = learn_code(assignment, Code("", examples=ids), n_documents)
+    edit, rows, _ = find_code(assignment, Code("", examples=ids), n_documents)
     code = replace(edit.code, name=name_for(assignment.model, edit.words, []))
     return replace(edit, note=code.note(len(rows)), code=code, given=False)
 
@@ -145,6 +147,7 @@ def corrected(assignment: Assignment, topics: Mapping[Any, Topic | None]) -> Ass
     """Return the documents after some, given by id, have got their right topics or none."""
     if not isinstance(topics, Mapping) or not topics:
         raise InputError('Give a dict of ids and their right topics, such as {"17": "Refunds"}.')
+    assignment = including(assignment, topics)
     draft, model = Draft(assignment), assignment.model
     rows = map(row_finder(assignment.corpus), topics)
     numbers = [-1 if topic is None else find_topic(model, topic) for topic in topics.values()]

@@ -20,7 +20,7 @@ RESULT_TABLES = (
 )  # fmt: skip
 _RESULT = re.compile(
     rf"({'|'.join(RESULT_TABLES)})(\.kept-\d+)*\.csv"
-    r"|tables(\.kept-\d+)*\.xlsx|analysis(\.kept-\d+)*\.(parquet|cache)"
+    r"|tables(\.kept-\d+)*\.xlsx|analysis(\.kept-\d+)*\.(parquet|cache|zip)"
 )
 # A report's title ends so, within its first bytes.
 _REPORT_MARK, _REPORT_HEAD = " · topicsieve</title>".encode(), 2**14

@@ -7,6 +7,7 @@ import numpy as np
 
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation import requests
+from topicsieve.curation.corrections import sample_of
 from topicsieve.curation.editing import Draft
 from topicsieve.curation.edits import (
     Categorise,
@@ -17,11 +18,12 @@ from topicsieve.curation.edits import (
     Rename,
     remaining,
 )
-from topicsieve.curation.keys import Keys, digest
+from topicsieve.curation.keys import Keys, digest, document_hash
+from topicsieve.curation.sampled import batches, including, input_rows
 from topicsieve.curation.sheet.file import read_sheet
 from topicsieve.curation.sheet.matching import carry_over, foreign_share
 from topicsieve.curation.sheet.plan import Plan, Planner
-from topicsieve.curation.sheet.rows import Row
+from topicsieve.curation.sheet.rows import CORRECTED, Row, listed_ids
 from topicsieve.curation.splitting import by_subtopics
 from topicsieve.errors import InputError, warn
 
@@ -38,6 +40,7 @@ def apply_sheet(assignment: Assignment, source: Any, *, match: bool) -> Assignme
             "This codebook was made for another fit. To apply it to the topics that are like its "
             "own, pass --match (in Python, match=True)."
         )
+    assignment = _with_documents(assignment, rows)
     if foreign and match:
         is_applied = any(sheet_hash in edit.note for edit in assignment.model.edits_)
         rows, notes = ([], []) if is_applied else carry_over(rows, assignment, keys)
@@ -52,6 +55,31 @@ def apply_sheet(assignment: Assignment, source: Any, *, match: bool) -> Assignme
         return assignment
     changes = "1 change" if len(draft.steps) == 1 else f"{len(draft.steps):,} changes"
     return draft.finish(EditGroup(f"Applied a codebook ({sheet_hash}): {changes}.", draft.steps))
+
+
+def _with_documents(assignment: Assignment, rows: list[Row]) -> Assignment:
+    """Add the documents that a sheet names to a sample, and make each ``position`` the sample's."""
+    if (sample := sample_of(assignment)) is None:
+        return assignment
+    ids = [row["document"] for row in rows if not row.key]
+    ids += [name for row in rows for name in listed_ids(f"{row['like']};{row['unlike']}")]
+    keyed = [row for row in rows if row.level == "document" and row.key]
+    positions = [min(row.position or 0, len(sample.population) - 1) for row in keyed]
+    wider = including(assignment, ids, positions)
+    places = np.searchsorted(input_rows(wider), positions).tolist()
+    found = {document_hash(wider, place) for place in places}
+    # In another input, a document is known by its text alone.
+    if lost := {row.hash for row in keyed if row.action or row.letter == CORRECTED} - found:
+        hashes = (document_hash(one, n) for one in batches(wider) for n in range(len(one.corpus)))
+        first: dict[str, int] = {}
+        for position, own in enumerate(hashes):
+            if own in lost:
+                first.setdefault(own, position)
+        wider = including(wider, ids, list(first.values()))
+        places = np.searchsorted(input_rows(wider), positions).tolist()
+    for row, place in zip(keyed, places, strict=True):
+        row.position = place
+    return wider
 
 
 def _regroup(draft: Draft, plan: Plan) -> list[Row]:

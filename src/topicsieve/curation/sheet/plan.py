@@ -13,10 +13,11 @@ from functools import cached_property
 from typing import Any
 
 from topicsieve.assignment.assignment import Assignment
-from topicsieve.curation.codes import AddCode, Code, learn_code
+from topicsieve.curation.codes import AddCode, Code
 from topicsieve.curation.edits import TopicLabel
 from topicsieve.curation.keys import Keys, document_hash, row_finder
 from topicsieve.curation.requests import name_key
+from topicsieve.curation.retrieval import find_code
 from topicsieve.curation.sheet.rows import (
     ADDED,
     DEFINITION,
@@ -266,7 +267,7 @@ class Planner:
     def _learn(self, codes: dict[Row, Code]) -> None:
         for row, code in codes.items():
             with self._blaming(row):
-                self._plan.codes.append((learn_code(self._assignment, code).edit, self._head(row)))
+                self._plan.codes.append((find_code(self._assignment, code).edit, self._head(row)))
 
     def _divide_topics(self) -> None:
         leaving = {

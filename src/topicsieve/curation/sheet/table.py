@@ -12,6 +12,7 @@ from topicsieve.curation.codes import Code
 from topicsieve.curation.corrections import corrections_of
 from topicsieve.curation.edits import subtopic_labels
 from topicsieve.curation.keys import Keys, digest, document_hash
+from topicsieve.curation.sampled import input_rows
 from topicsieve.curation.sheet import rows
 from topicsieve.curation.sheet.rows import COLUMNS, keyed
 from topicsieve.curation.teaching import worth_checking
@@ -80,6 +81,7 @@ def _code_row(topic: int, code: Code) -> Cells:
 def _document_rows(assignment: Assignment, names: list[str], n_to_check: int) -> Iterator[Cells]:
     """Yield the documents that are proposed, and then those that have been corrected."""
     corpus, ids = assignment.corpus, document_ids(assignment.corpus)
+    positions = input_rows(assignment)
     corrected = sorted({one.row for one in corrections_of(assignment)})
     proposed = worth_checking(assignment, n_to_check).tolist()
     for letter, chosen in ((rows.DOCUMENT, proposed), (rows.CORRECTED, corrected)):
@@ -90,7 +92,7 @@ def _document_rows(assignment: Assignment, names: list[str], n_to_check: int) ->
             text = None if corpus.texts is None else corpus.texts[row]
             yield keyed(
                 letter,
-                f"{document_hash(assignment, row)}r{row}",
+                f"{document_hash(assignment, row)}r{positions[row]}",
                 document=id_alias(ids[row] or "", row),
                 topic=topic if topic >= 0 else None,
                 name=names[topic] if topic >= 0 else None,

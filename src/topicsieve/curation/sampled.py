@@ -1,0 +1,208 @@
+"""A sample that stands for more documents than fit in memory.
+
+An edit is learned on the sample, by the code that serves documents in memory. `settled` then
+measures its result on all documents, a batch at a time, and draws the sample again. Every function
+here also takes an assignment that is whole, and then has next to nothing to do.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from topicsieve.arrays import Floats, Ints
+from topicsieve.assignment.assignment import Assignment
+from topicsieve.corpus import Corpus
+from topicsieve.curation.codes import with_matches
+from topicsieve.curation.corrections import (
+    Correction,
+    EditedAssignment,
+    Sample,
+    corrections_of,
+    follow,
+    sample_of,
+)
+from topicsieve.curation.curated_model import CuratedModel
+from topicsieve.curation.editing import reopened
+from topicsieve.curation.edits import EditInput, number_subtopics
+from topicsieve.curation.population import Population
+from topicsieve.engine.inference import main_topics, size_attributes, topic_sizes
+from topicsieve.errors import InputError
+from topicsieve.models.base import TopicEstimator
+from topicsieve.tables.input_rows import find_rows
+from topicsieve.tables.quoting import id_alias
+
+# The size of a sample, in documents and in words, that is shared out among the topics. Half as much
+# is shared out among the subtopics. A larger one shows rarer themes, and takes more memory.
+_SAMPLED_DOCUMENTS, _SAMPLED_WORDS = 30_000, 3_000_000
+_LEAST_PER_TOPIC, _LEAST_PER_SUBTOPIC = 20, 10  # Enough for examples, however many there are.
+_MOST_NAMESAKES = 1000  # Documents that are fetched for one id. Two show that it is ambiguous.
+
+
+def draw(model: TopicEstimator, main: Ints | None, subtopics: Ints | None, n_rows: int) -> Ints:
+    """Return the sorted rows of a sample in which small topics and subtopics are whole.
+
+    Each document has a random key, and those with the lowest keys of a topic or of a subtopic are
+    taken. Without ``main`` the sample is uniform.
+    """
+    length = model.topic_tokens_.sum() / max(model.topic_documents_.sum(), 1)
+    size = min(_SAMPLED_DOCUMENTS, _SAMPLED_WORDS / max(length, 1))
+    order = np.random.default_rng(0).permutation(n_rows)
+    if main is None:
+        return np.sort(order[: max(_LEAST_PER_TOPIC, int(size))])
+    taken = _ranks(main[order]) < max(_LEAST_PER_TOPIC, int(size / len(model.components_)))
+    if subtopics is not None:
+        quota = int(size / 2 / max(subtopics.max() + 1, 1))
+        taken |= _ranks(subtopics[order]) < max(_LEAST_PER_SUBTOPIC, quota)
+    return np.sort(order[taken])
+
+
+def as_sample(
+    assignment: Assignment, population: Population, rows: Ints, corrections: Sequence[Correction]
+) -> EditedAssignment:
+    """Mark documents as the ``rows`` of a population, to whose rows the corrections refer."""
+    own = _corrected(assignment, corrections, rows)
+    weights = own.model.topic_documents_ / np.maximum(own.sizes, 1)
+    return replace(own, sample=Sample(population, rows, np.append(weights, 1)[own.main]))
+
+
+def fetched(population: Population, rows: Ints, named: Iterable[str] = ()) -> Corpus:
+    """Return documents for a sample. A private id is its `id_alias`, unless it is ``named``."""
+    corpus = population.take(rows)
+    ids = corpus.ids
+    if len(private := (ids.str.contains("@") & ~ids.is_in(list(named))).arg_true()):
+        aliases = [id_alias(ids[place], int(rows[place])) for place in private]
+        corpus.given_ids = ids.clone().scatter(private, aliases)
+    return corpus
+
+
+def input_rows(assignment: Assignment) -> Ints:
+    """Return each document's row among all documents."""
+    sample = sample_of(assignment)
+    return np.arange(len(assignment.corpus)) if sample is None else sample.rows
+
+
+def input_corrections(assignment: Assignment) -> list[Correction]:
+    """Return the corrections by their `input_rows`, as a folder keeps them."""
+    rows = input_rows(assignment)
+    return [one._replace(row=int(rows[one.row])) for one in corrections_of(assignment)]
+
+
+def rows_named(population: Population, ids: Iterable[str]) -> Ints:
+    """Return the rows that have these ids, or these aliases of ids. Some may have none."""
+    names, known = list(ids), population.ids
+    found = known.to_frame("id").with_row_index().filter(pl.col("id").is_in(names))
+    rows = found.group_by("id").head(_MOST_NAMESAKES)["index"].to_list()
+    for alias in (name for name in set(names) - set(found["id"]) if " of row " in name):
+        with suppress(InputError):
+            rows += find_rows(Corpus(known, ids=known), [alias]).tolist()
+    return np.unique(np.array(rows, np.int64))
+
+
+def including(assignment: Assignment, ids: Iterable[Any] = (), rows: Any = ()) -> Assignment:
+    """Return a sample that also has the documents with these ids, and those in these input rows."""
+    if (sample := sample_of(assignment)) is None:
+        return assignment
+    names, population = list(map(str, ids)), sample.population
+    added = np.union1d(rows_named(population, names), np.array(rows, np.int64))
+    if np.isin(added, sample.rows).all() and not any("@" in name for name in names):
+        return assignment
+    return _sample(assignment, sample, np.union1d(sample.rows, added), names)
+
+
+def assigned(assignment: Assignment, corpus: Corpus, rows: Ints) -> EditedAssignment:
+    """Return other documents of a sample's population, under its model and its corrections."""
+    inferred = Assignment.infer(assignment.model, corpus)
+    return _corrected(inferred, input_corrections(assignment), rows)
+
+
+def batches(assignment: Assignment) -> Iterator[Assignment]:
+    """Yield all the documents with their topics, in order."""
+    if (sample := sample_of(assignment)) is None:
+        yield assignment
+        return
+    for corpus in sample.population.corpora():
+        yield assigned(assignment, corpus, corpus.first_row + np.arange(len(corpus)))
+
+
+def settled(before: Assignment, after: Assignment) -> Assignment:
+    """Finish a change that was made to a sample: give its model the sizes of all the documents."""
+    if (sample := sample_of(before)) is None:
+        return after
+    if (model := after.model) is before.model:
+        return before
+    changed = max(before.model.edits_, model.edits_, key=len)[-1:]
+    parts = before.subtopic_table
+    counted = None if parts is None else parts["documents"].to_numpy()
+    if changed and changed[0].only_labels and (counted is None or counted.dtype == np.int64):
+        old = before.model
+        _set_sizes(model, (old.topic_documents_, old.topic_shares_, old.topic_tokens_), counted)
+        return after
+    sizes, main, subtopics = _measured(after, sample.population)
+    if subtopics is not None:
+        n_subtopics = len(number_subtopics(model.unedited, model.edits_))
+        counted = np.bincount(subtopics + 1, minlength=n_subtopics + 1)[1:]
+    _set_sizes(model, size_attributes(sizes), counted)
+    corrected = np.array([one.row for one in input_corrections(after)], np.int64)
+    return _sample(after, sample, np.union1d(draw(model, main, subtopics, len(main)), corrected))
+
+
+def _sample(like: Assignment, former: Sample, rows: Ints, named: Iterable[str] = ()) -> Assignment:
+    corpus = fetched(former.population, rows, named)
+    corpus.source = like.corpus.source
+    inferred = Assignment.infer(like.model, corpus)
+    return as_sample(inferred, former.population, rows, input_corrections(like))
+
+
+def _corrected(
+    assignment: Assignment, corrections: Sequence[Correction], rows: Ints
+) -> EditedAssignment:
+    """Apply the corrections of the input's ``rows``, and leave the model's sizes as they are."""
+    after = reopened(assignment, _among(corrections, rows))
+    given = {part.name: getattr(after, part.name) for part in fields(after)}
+    return EditedAssignment(**given | {"model": assignment.model})
+
+
+def _among(corrections: Sequence[Correction], rows: Ints) -> list[Correction]:
+    """Return the corrections of some sorted rows, by their places among those."""
+    wanted = np.array([one.row for one in corrections], np.int64)
+    places = zip(corrections, np.searchsorted(rows, wanted), np.isin(wanted, rows), strict=True)
+    return [one._replace(row=int(place)) for one, place, is_there in places if is_there]
+
+
+def _measured(sample: Assignment, population: Population) -> tuple[Floats, Ints, Ints | None]:
+    """Return the `topic_sizes` of all documents, and each one's topic and any subtopic."""
+    base, edits, corrections = sample.model.unedited, sample.model.edits_, input_corrections(sample)
+    pairs = number_subtopics(base, edits) if base.has_subtopics else None
+    sizes, main, subtopics = np.zeros((3, sample.n_topics)), [], []
+    kept = zip(population.corpora(), population.counts(base.n_features_in_), strict=True)
+    for corpus, own_counts in kept:
+        counts = with_matches(own_counts, corpus, edits, base.pipeline_)
+        documents = EditInput.of(base, edits, counts)
+        theta = documents.edited_shares(edits)
+        if own := _among(corrections, corpus.first_row + np.arange(len(corpus))):
+            held = follow(own, base, edits, counts)
+            theta[held.rows] = held.theta
+        sizes += topic_sizes(own_counts, theta)
+        main.append(main_topics(theta))
+        if pairs is not None:
+            subtopics.append(documents.subtopics(main[-1], pairs))
+    return sizes, np.concatenate(main), np.concatenate(subtopics) if subtopics else None
+
+
+def _set_sizes(
+    model: TopicEstimator, sizes: tuple[Ints, Floats, Floats], subtopics: Ints | None
+) -> None:
+    """Replace what an edit measured on the sample. An unedited model keeps the sizes of its fit."""
+    if isinstance(model, CuratedModel):
+        model.topic_documents_, model.topic_shares_, model.topic_tokens_ = sizes
+        model.subtopic_documents_ = subtopics
+
+
+def _ranks(strata: Ints) -> Ints:
+    """Return the number of earlier documents in each one's stratum."""
+    ranks = pl.DataFrame({"stratum": strata}).select(pl.int_range(pl.len()).over("stratum"))
+    return ranks.to_series().to_numpy()
