@@ -43,11 +43,11 @@ from topicsieve.tables.export import check_format, write_tables, written_columns
 MODEL, REPORT, DOCUMENTS, TOPICS = "model.topicsieve", "report.html", "documents.csv", "topics.csv"
 GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
 SUBTOPICS, CATEGORIES, PASSAGES = "subtopics.csv", "categories.csv", "passages.csv"
-FINDINGS, OUTCOMES = "findings.csv", "outcomes.csv"
+FINDINGS, OUTCOMES, EXPLORER = "findings.csv", "outcomes.csv", "explore.html"
 WORKBOOK, STATE, CACHE = "tables.xlsx", "analysis.parquet", "analysis.cache"
 POPULATION = "analysis.zip"  # All documents of a fit in batches, whose `STATE` has a sample.
 _TABLES = [f"{name}.csv" for name in RESULT_TABLES]
-_ALL = (MODEL, REPORT, *_TABLES, WORKBOOK, STATE, POPULATION, CACHE)
+_ALL = (MODEL, REPORT, EXPLORER, *_TABLES, WORKBOOK, STATE, POPULATION, CACHE)
 _EDIT_LOCK, _SWAP_LOCK = ".topicsieve-edit.lock", ".topicsieve-swap.lock"
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from topicsieve.analysis import folder, methods
 from topicsieve.analysis.batchwise import compared_columns, write_documents
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
+from topicsieve.analysis.explorer import explorer_data
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.folder import Lineage, Revision
 from topicsieve.analysis.outputs import ASSIGNED_COLUMNS, Location, input_paths
@@ -26,6 +27,7 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.novelty.news import News, find_news
 from topicsieve.readers.paths import expand_paths, is_stored_corpus
 from topicsieve.readers.source import Paths
+from topicsieve.report.explorer import explorer_page
 from topicsieve.report.topic_page import topic_page
 from topicsieve.storage.atomic import scratch_folder
 from topicsieve.tables.row_filter import select_in_batches
@@ -137,6 +139,8 @@ class LargeAnalysis:
             )
             tables = summary_tables(findings)
             folder.write_results(draft, model, topic_page(findings), tables)
+            data = explorer_data(assignment, self.census, self.breakdown, findings, rows)
+            (draft / folder.EXPLORER).write_bytes(explorer_page(data).encode())
             folder.write_state(
                 draft, self.sample, self._settings._replace(title=title), {}, [], rows
             )
