@@ -44,7 +44,8 @@ def test_batches_give_the_exact_tables_and_a_sample_that_keeps_small_topics(tmp_
         date_column="opened",
     )
     topics = analysis.save(known_model(), tmp_path / "batches")
-    known_analysis().save(tmp_path / "whole")
+    columns = {"group_columns": "channel", "date_column": "opened"}
+    ts.Analysis(known_model(), tmp_path / "tickets.csv", **columns).save(tmp_path / "whole")
     for name in ("documents.csv", "groups.csv", "periods.csv"):
         assert (tmp_path / "batches" / name).read_bytes() == (
             tmp_path / "whole" / name
