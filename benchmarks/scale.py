@@ -1,8 +1,10 @@
 """Collections larger than memory, online EM, and Dask."""
 
 import tempfile
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, redirect_stdout
 from functools import cache, partial
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -127,6 +129,47 @@ def themes_out_of_core():
     print(f"TopicModel in {seconds:.0f} s, peak {peak:.2f} GB")
 
 
+def _command(*arguments):
+    """Return the wall and CPU seconds of a command that runs in this process."""
+    from topicsieve.cli import main
+
+    start = time.perf_counter()
+    with redirect_stdout(StringIO()):
+        try:
+            main(list(map(str, arguments)))
+        except SystemExit as stop:
+            if stop.code:
+                raise
+    return time.perf_counter() - start, time.process_time()
+
+
+def _report_command(what, *arguments):
+    (seconds, cpu), peak = in_own_process(_command, *arguments)
+    print(f"{what}: {seconds:.0f} s, {cpu:.0f} CPU s, peak {peak:.2f} GB", flush=True)
+    return np.array([seconds, cpu])
+
+
+def two_million():
+    """Go from file to report with the encoder at two sizes, and then search and edit the larger."""
+    columns = ["--group-column", "channel", "--date-column", "opened", "--outcome-column", "stars"]
+    with tempfile.TemporaryDirectory() as scratch:
+        large, small, out = (Path(scratch) / name for name in ("large.csv", "small.csv", "results"))
+        pl.read_csv(short_texts(large, 2_000_000), n_rows=200_000).write_csv(small)
+        fit = ["--out", out, *columns]
+        whole = _report_command("200,000 in memory", "fit", small, *fit, "--in-memory")
+        tenth = _report_command("200,000 in batches", "fit", small, *fit, "--out-of-core")
+        full = _report_command("2,000,000", "fit", large, *fit)
+        print(f"Wall and CPU time against those two: {full / whole}, {full / tenth}")
+        for command, *arguments in (
+            ["search", "lost luggage"],
+            ["similar", "--words", "volcano, eruption"],
+            ["codebook"],
+            ["rename", 0, "First"],
+            ["merge", 1, 2],
+        ):
+            _report_command(command, command, out, *arguments)
+
+
 def online_pass():
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaMulticore
@@ -198,4 +241,4 @@ def dask_files():
         _one_and_two_workers(fit_on)
 
 
-COMPARISONS = [out_of_core, themes_out_of_core, dask_store, dask_files, online_pass]
+COMPARISONS = [out_of_core, themes_out_of_core, two_million, dask_store, dask_files, online_pass]
