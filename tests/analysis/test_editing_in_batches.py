@@ -78,6 +78,24 @@ def test_edits_count_all_documents(folder):
     assert_same_counts(folder, edit(whole()).undo().undo())
 
 
+def test_labels_need_no_inference_and_a_damaged_cache_changes_nothing(folder, monkeypatch):
+    def label(analysis):
+        return analysis.rename(0, "=First").categorise([1], "Kind")
+
+    def edit(analysis):
+        return analysis.merge([1, 2]).correct({ROWS["ticket"][900]: None})
+
+    edit(ts.Analysis.open(folder)).save(folder)
+    labelled, expected = label(ts.Analysis.open(folder)), label(edit(whole()))
+    with monkeypatch.context() as patch:
+        patch.delattr(sampled, "assigned")
+        labelled.save(folder)
+    assert_same_counts(folder, expected)
+    (folder / "analysis.cache").write_bytes(b"PK")
+    ts.Analysis.open(folder).save(folder)
+    assert_same_counts(folder, expected)
+
+
 def test_resizing_keeps_the_documents_for_later_edits(folder):
     ts.Analysis.open(folder).resize(4).merge([0, 1]).save(folder)
     assert_same_counts(folder, whole().resize(4).merge([0, 1]))
@@ -128,7 +146,8 @@ def test_an_old_sheet_corrects_any_document_and_the_folder_keeps_that(folder):
     sheet = pl.concat(
         [sheet, pl.DataFrame({"document": [other], "action": "drop"})], how="diagonal"
     )
-    ts.Analysis.open(folder).apply_codebook(sheet).save(folder)
+    with pytest.warns(ts.TopicSieveWarning, match='has since become "Last"'):
+        ts.Analysis.open(folder).apply_codebook(sheet).save(folder)
     ts.Analysis.open(folder).merge([0, 1]).save(folder)
     documents = pl.read_csv(folder / "documents.csv", schema_overrides={"ticket": pl.String})
     assert not documents["corrected"].has_nulls()

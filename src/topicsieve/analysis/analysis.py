@@ -11,11 +11,17 @@ import numpy as np
 import polars as pl
 
 from topicsieve.analysis import folder, methods
-from topicsieve.analysis.batchwise import compared_columns, write_documents
+from topicsieve.analysis.batchwise import (
+    assigned_batches,
+    caching,
+    compared_columns,
+    write_documents,
+)
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
 from topicsieve.analysis.cache import read_cache, write_cache
 from topicsieve.analysis.covariates import prevalence, word_table
 from topicsieve.analysis.examples import example_table, subtopic_examples
+from topicsieve.analysis.explorer import explorer_data
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.folder import Lineage, Revision
 from topicsieve.analysis.outputs import Location, input_paths, write_page
@@ -44,6 +50,7 @@ from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
 from topicsieve.naming.writing import Writer
 from topicsieve.novelty.news import News, find_news
+from topicsieve.report.explorer import explorer_page
 from topicsieve.report.topic_page import notebook_table, topic_page
 from topicsieve.studies.refitting import stability
 from topicsieve.tables.input_rows import Spans
@@ -826,8 +833,20 @@ class Analysis:
         """
         write_page(topic_page(self._findings), path, self.corpus)
 
+    def write_explorer(self, path: Location, *, mask: bool = True) -> None:
+        """Write the explorer: one HTML file in which to read, search and edit. It holds the texts.
+
+        Parameters
+        ----------
+        path : str or path
+            A new file, or an earlier page. One that has been edited is kept under another name.
+        mask : bool, default True
+            Mask e-mail addresses and phone, card and account numbers, as `save` does.
+        """
+        write_page(self._explorer(masked=mask), path, self.corpus)
+
     def save(self, path: Location, *, excel: bool = False, force: bool = False) -> None:
-        """Write the model, the tables and the report to a folder, all together or not at all.
+        """Write the model, the tables and both pages to a folder, all together or not at all.
 
         An earlier result that has been edited by hand is kept under another name, with a warning.
 
@@ -851,8 +870,9 @@ class Analysis:
             if sample is None:
                 tables = {folder.DOCUMENTS: self.documents()}
             else:
-                tables, batches = {}, sampled.batches(self._assignment)
-                self._totals = write_documents(batches, draft / folder.DOCUMENTS, bool(corrections))
+                tables, table = {}, draft / folder.DOCUMENTS
+                batches = caching(assigned_batches(self._assignment), draft, corrections)
+                self._totals = write_documents(batches, table, has_corrections=bool(corrections))
                 sample.population.copy_to(draft / folder.POPULATION)
                 if excel:
                     warn("The documents of a fit in batches are left out of the workbook.")
@@ -860,6 +880,7 @@ class Analysis:
                 tables[folder.PASSAGES] = self.passages()
             tables = summary_tables(self._findings) | tables
             folder.write_results(draft, self.model, topic_page(self._findings), tables, excel=excel)
+            (draft / folder.EXPLORER).write_bytes(self._explorer().encode())
             state = self._settings, self._stability, corrections, sample and sample.rows
             folder.write_state(draft, self._assignment.given, *state)
             if sample is None:
@@ -888,13 +909,17 @@ class Analysis:
 
     @cached_property
     def _totals(self) -> Totals:
-        return reduce(add, map(Totals.of, sampled.batches(self._assignment)))
+        return reduce(add, map(Totals.of, assigned_batches(self._assignment)))
 
     @cached_property
     def _findings(self) -> Findings:
         given = self._assignment, self._totals, self.breakdown, self._stability, self._title
         rows = sampled.input_rows(self._assignment)
         return gather_findings(*given, None, (rows, rows))
+
+    def _explorer(self, *, masked: bool = True) -> str:
+        counted = self._totals, self.breakdown, self._findings, sampled.input_rows(self._assignment)
+        return explorer_page(explorer_data(self._assignment, *counted, masked=masked))
 
     def _revision(self) -> Revision:
         return Revision.of(self.model, self._stability, sampled.input_corrections(self._assignment))

@@ -1,17 +1,36 @@
-"""The passes over documents in batches that `Analysis` and `LargeAnalysis` share."""
+"""The passes over documents in batches that `Analysis` and `LargeAnalysis` share.
 
-from collections.abc import Iterable, Iterator
+A pass that writes a folder also writes its cache: a zip with each batch's topics, flags and
+mentions. It serves while no document moves, so a new name needs no inference. Without it the
+results are the same.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+from typing import cast
+from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
 
+from topicsieve import __version__
 from topicsieve.analysis.breakdown import ReportSettings, named_columns
+from topicsieve.analysis.folder import CACHE
 from topicsieve.analysis.outputs import Location
+from topicsieve.arrays import Counts
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.document_table import document_table
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus
-from topicsieve.curation.corrections import corrections_of
+from topicsieve.curation import sampled
+from topicsieve.curation.corrections import Correction, EditedAssignment, corrections_of, sample_of
+from topicsieve.curation.edits import single_steps
+from topicsieve.curation.keys import digest
+from topicsieve.models.base import TopicEstimator
+from topicsieve.models.counting import TermCounts
+from topicsieve.storage.archive import DAMAGE
 from topicsieve.tables.export import write_batches
 
 
@@ -23,20 +42,84 @@ def compared_columns(batches: Iterable[Corpus], settings: ReportSettings) -> pl.
     return pl.concat(parts, how="diagonal_relaxed") if parts else pl.DataFrame()
 
 
+def assigned_batches(assignment: Assignment) -> Iterator[Assignment]:
+    """Yield all documents in order, with what `Totals` and `document_table` read of them."""
+    if (sample := sample_of(assignment)) is None:
+        yield assignment
+        return
+    model, population = assignment.model, sample.population
+    corrections = sampled.input_corrections(assignment)
+    path, key = population.path.with_name(CACHE), _key(model, corrections)
+    kept = zip(population.corpora(), population.counts(model.n_features_in_), strict=True)
+    for corpus, counts in kept:
+        rows, batch = corpus.first_row + np.arange(len(corpus)), None
+        with suppress(*DAMAGE), ZipFile(path) as cache:
+            batch = _recalled(cache, key, model, corpus, counts, sampled.among(corrections, rows))
+        yield batch or sampled.assigned(assignment, corpus, rows)
+
+
+def caching(
+    batches: Iterable[Assignment], draft: Path, corrections: Sequence[Correction] = ()
+) -> Iterator[Assignment]:
+    """Pass on the batches, and write their cache into the folder that `replacing` yields."""
+    with ZipFile(draft / CACHE, "w") as cache:
+        key = None
+        for batch in batches:
+            key = key or _key(batch.model, corrections)
+            columns = {"theta": batch.theta, "flag": batch.flags, "subtopic": batch.subtopics}
+            for name, table in (("documents", pl.DataFrame(columns)), ("clauses", batch.clauses)):
+                table.write_parquet(content := BytesIO(), compression="lz4", statistics=False)
+                cache.writestr(f"{key}/{batch.corpus.first_row}.{name}", content.getvalue())
+            yield batch
+
+
 def write_documents(
-    batches: Iterable[Assignment], path: Location, has_corrections: bool = False
+    batches: Iterable[Assignment], path: Location, *, has_corrections: bool = False
 ) -> Totals:
     """Write the table of documents a batch at a time, and return the counts over all of them."""
-    totals: list[Totals] = []
+    totals = None
 
     def tables() -> Iterator[pl.DataFrame]:
+        nonlocal totals
         subtopics = None
         for batch in batches:
-            subtopics = subtopics if totals else batch.subtopic_table
-            totals[:] = [totals[0] + Totals.of(batch) if totals else Totals.of(batch)]
+            if totals is None:
+                totals, subtopics = Totals.of(batch), batch.subtopic_table
+            else:
+                totals += Totals.of(batch)
             lacks_column = has_corrections and not corrections_of(batch)
             extra = [pl.Series("corrected", np.zeros(len(batch.main), bool))] * lacks_column
             yield document_table(batch, *extra, subtopics=subtopics)
 
     write_batches(tables(), path)
-    return totals[0]
+    return cast(Totals, totals)
+
+
+def _key(model: TopicEstimator, corrections: Sequence[Correction]) -> str:
+    """Return a hash of all that decides the documents' topics, which no label does."""
+    moves = [step.note for step in single_steps(model.edits_) if not step.only_labels]
+    topics = model.unedited.topic_keys(), model.topic_keys(), model.topic_shares_.tolist()
+    return digest((__version__, topics, moves, corrections), 32)
+
+
+def _recalled(
+    cache: ZipFile,
+    key: str,
+    model: TopicEstimator,
+    corpus: Corpus,
+    counts: Counts,
+    corrections: Sequence[Correction],
+) -> Assignment:
+    """Return a batch from the cache, or raise one of ``DAMAGE`` if that lacks it."""
+    documents, clauses = (
+        pl.read_parquet(cache.read(f"{key}/{corpus.first_row}.{name}"))
+        for name in ("documents", "clauses")
+    )
+    terms = cast(TermCounts, None)  # Only the flags would need them.
+    theta = documents["theta"].to_numpy()
+    subtopics = documents["subtopic"].to_numpy() if model.has_subtopics else None
+    batch = EditedAssignment(
+        model, corpus, corpus, None, terms, counts, theta, tuple(corrections), subtopics
+    )
+    vars(batch).update(flags=documents["flag"], clauses=clauses)
+    return batch

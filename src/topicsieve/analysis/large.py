@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from topicsieve.analysis import folder, methods
-from topicsieve.analysis.batchwise import compared_columns, write_documents
+from topicsieve.analysis.batchwise import caching, compared_columns, write_documents
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
 from topicsieve.analysis.explorer import explorer_data
 from topicsieve.analysis.findings import gather_findings, summary_tables
@@ -20,7 +20,7 @@ from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.store import StoredCorpus
-from topicsieve.curation.population import Population, keeping
+from topicsieve.curation.population import BATCH_SIZE, Population, keeping
 from topicsieve.curation.sampled import draw, fetched
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
@@ -130,8 +130,7 @@ class LargeAnalysis:
         first, batches = self._peek()
         lineage = Lineage((Revision.of(model, {}),))
         with folder.replacing(path, first, lineage, force=force) as draft:
-            kept = draft / folder.POPULATION
-            rows = self._survey(model, batches, draft / folder.DOCUMENTS, kept, by_topic=True)
+            rows = self._survey(model, batches, draft / folder.DOCUMENTS, draft, by_topic=True)
             assignment = Assignment.infer(model, self.sample)
             title = self._settings.title or methods.title_of(first.source)
             findings = gather_findings(
@@ -168,7 +167,7 @@ class LargeAnalysis:
         first, batches = self._peek()
         folder.prepare_export(path, ASSIGNED_COLUMNS, input_paths(first))
         with scratch_folder(Path(path).parent, reported_as=path) as scratch:
-            self._survey(model, batches, path, scratch / folder.POPULATION, by_topic=False)
+            self._survey(model, batches, path, scratch, by_topic=False)
         return find_news(Assignment.infer(model, self.sample), self.census)
 
     def _peek(self) -> tuple[Corpus, Iterator[Corpus]]:
@@ -182,27 +181,37 @@ class LargeAnalysis:
         model: TopicEstimator,
         batches: Iterable[Corpus],
         table: Location,
-        kept: Path,
+        scratch: Path,
         *,
         by_topic: bool,
     ) -> Ints:
-        """Write the table of documents and a `Population`, count, and return the sample's rows."""
+        """Write the table of documents, keep them in ``scratch``, and return a sample's rows."""
         sources = []
 
         def assigned() -> Iterator[Assignment]:
             n_rows = 0
-            for batch in map(copy, batches):
-                batch.first_row, n_rows = n_rows, n_rows + len(batch)
-                sources.append(batch.source)
-                assignment = Assignment.infer(model, batch)
-                keep(assignment.corpus, assignment.all_counts[:, : model.n_features_in_])
-                yield assignment
+            for given in batches:
+                sources.append(given.source)
+                for start in range(0, len(given), BATCH_SIZE):
+                    batch = copy(given)
+                    batch.first_row = n_rows
+                    batch = batch[start : start + BATCH_SIZE]
+                    batch.first_row += start
+                    assignment = Assignment.infer(model, batch)
+                    keep(assignment.corpus, assignment.all_counts[:, : model.n_features_in_])
+                    yield assignment
+                n_rows += len(given)
 
-        with keeping(kept) as keep:
-            self.census = census = write_documents(assigned(), table)
+        with keeping(scratch / folder.POPULATION) as keep:
+            parts = caching(assigned(), scratch) if by_topic else assigned()
+            self.census = census = write_documents(parts, table)
         subtopics = census.subtopics if model.has_subtopics else None
         rows = draw(model, census.main if by_topic else None, subtopics, len(census.main))
-        self.sample, first, last = fetched(Population(kept), rows), sources[0], sources[-1]
+        self.sample, first, last = (
+            fetched(Population(scratch / folder.POPULATION), rows),
+            sources[0],
+            sources[-1],
+        )
         # Only the last batch knows all that was left out.
         self.sample.source = first and last and replace(first, left_out=last.left_out)
         return rows

@@ -18,7 +18,7 @@ import polars as pl
 
 from topicsieve.arrays import Counts, Ints
 from topicsieve.corpus import Corpus
-from topicsieve.corpus.parquet import NewerFormatError, read_corpus, write_corpus
+from topicsieve.corpus.parquet import read_corpus, write_corpus
 from topicsieve.errors import InputError
 from topicsieve.storage.archive import DAMAGE
 from topicsieve.storage.checks import checked_matrix, require
@@ -37,7 +37,7 @@ class Population:
     """
 
     def __init__(self, path: Path) -> None:
-        self._path, self._checksums = path.resolve(), list[int]()
+        self.path, self._checksums = path.resolve(), list[int]()
         with self._opened() as file:
             self._checksums = [member.CRC for member in file.infolist()]
 
@@ -76,7 +76,7 @@ class Population:
         """Write the same file elsewhere."""
         with self._opened():
             pass  # It is still the one that was opened.
-        copyfile(self._path, path)
+        copyfile(self.path, path)
 
     def _corpus(self, number: int) -> Corpus:
         with self._opened() as file:
@@ -97,33 +97,30 @@ class Population:
     @contextmanager
     def _opened(self) -> Iterator[ZipFile]:
         try:
-            with ZipFile(self._path) as file:
+            with ZipFile(self.path) as file:
                 if self._checksums not in ([], [member.CRC for member in file.infolist()]):
-                    raise InputError(f"{self._path.parent} holds a new fit; open it again.")
+                    raise InputError(f"{self.path.parent} holds a new fit; open it again.")
                 yield file
-        except (InputError, NewerFormatError):
+        except InputError:
             raise
         except DAMAGE as error:
             raise InputError(
-                f"{self._path} is missing or damaged; copy it again, or fit again."
+                f"{self.path} is missing or damaged; copy it again, or fit again."
             ) from error
 
 
 @contextmanager
 def keeping(path: Path) -> Iterator[Callable[[Corpus, Counts], None]]:
-    """Yield a function that adds documents and their counts to a new file for a `Population`."""
+    """Yield a function that adds a batch and its counts to a new file for a `Population`."""
     parts: list[pl.DataFrame] = []
 
-    def add(corpus: Corpus, counts: Counts) -> None:
-        for start in range(0, len(corpus), BATCH_SIZE):
-            rows, number = slice(start, start + BATCH_SIZE), len(parts)
-            batch, own = corpus[rows], counts[rows]
-            batch.first_row += start
-            write_corpus(table := BytesIO(), batch)
-            np.savez(arrays := BytesIO(), **{name: getattr(own, name) for name in _ARRAYS})
-            file.writestr(f"{number}.parquet", table.getvalue())
-            file.writestr(f"{number}.npz", arrays.getvalue())
-            parts.append(_possible_ids(batch).with_columns(batch=number))
+    def add(batch: Corpus, counts: Counts) -> None:
+        number = len(parts)
+        write_corpus(table := BytesIO(), batch)
+        np.savez(arrays := BytesIO(), **{name: getattr(counts, name) for name in _ARRAYS})
+        file.writestr(f"{number}.parquet", table.getvalue())
+        file.writestr(f"{number}.npz", arrays.getvalue())
+        parts.append(_possible_ids(batch).with_columns(batch=number))
 
     with ZipFile(path, "w") as file:
         yield add

@@ -5,7 +5,7 @@ measures its result on all documents, a batch at a time, and draws the sample ag
 here also takes an assignment that is whole, and then has next to nothing to do.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any
@@ -91,6 +91,13 @@ def input_corrections(assignment: Assignment) -> list[Correction]:
     return [one._replace(row=int(rows[one.row])) for one in corrections_of(assignment)]
 
 
+def among(corrections: Sequence[Correction], rows: Ints) -> list[Correction]:
+    """Return the corrections of some sorted rows, by their places among those."""
+    wanted = np.array([one.row for one in corrections], np.int64)
+    places = zip(corrections, np.searchsorted(rows, wanted), np.isin(wanted, rows), strict=True)
+    return [one._replace(row=int(place)) for one, place, is_there in places if is_there]
+
+
 def rows_named(population: Population, ids: Iterable[str]) -> Ints:
     """Return the rows that have these ids, or these aliases of ids. Some may have none."""
     names, known = list(ids), population.ids
@@ -117,15 +124,6 @@ def assigned(assignment: Assignment, corpus: Corpus, rows: Ints) -> EditedAssign
     """Return other documents of a sample's population, under its model and its corrections."""
     inferred = Assignment.infer(assignment.model, corpus)
     return _corrected(inferred, input_corrections(assignment), rows)
-
-
-def batches(assignment: Assignment) -> Iterator[Assignment]:
-    """Yield all the documents with their topics, in order."""
-    if (sample := sample_of(assignment)) is None:
-        yield assignment
-        return
-    for corpus in sample.population.corpora():
-        yield assigned(assignment, corpus, corpus.first_row + np.arange(len(corpus)))
 
 
 def settled(before: Assignment, after: Assignment) -> Assignment:
@@ -161,16 +159,9 @@ def _corrected(
     assignment: Assignment, corrections: Sequence[Correction], rows: Ints
 ) -> EditedAssignment:
     """Apply the corrections of the input's ``rows``, and leave the model's sizes as they are."""
-    after = reopened(assignment, _among(corrections, rows))
+    after = reopened(assignment, among(corrections, rows))
     given = {part.name: getattr(after, part.name) for part in fields(after)}
     return EditedAssignment(**given | {"model": assignment.model})
-
-
-def _among(corrections: Sequence[Correction], rows: Ints) -> list[Correction]:
-    """Return the corrections of some sorted rows, by their places among those."""
-    wanted = np.array([one.row for one in corrections], np.int64)
-    places = zip(corrections, np.searchsorted(rows, wanted), np.isin(wanted, rows), strict=True)
-    return [one._replace(row=int(place)) for one, place, is_there in places if is_there]
 
 
 def _measured(sample: Assignment, population: Population) -> tuple[Floats, Ints, Ints | None]:
@@ -183,7 +174,7 @@ def _measured(sample: Assignment, population: Population) -> tuple[Floats, Ints,
         counts = with_matches(own_counts, corpus, edits, base.pipeline_)
         documents = EditInput.of(base, edits, counts)
         theta = documents.edited_shares(edits)
-        if own := _among(corrections, corpus.first_row + np.arange(len(corpus))):
+        if own := among(corrections, corpus.first_row + np.arange(len(corpus))):
             held = follow(own, base, edits, counts)
             theta[held.rows] = held.theta
         sizes += topic_sizes(own_counts, theta)

@@ -19,7 +19,7 @@ from topicsieve.curation.edits import (
     remaining,
 )
 from topicsieve.curation.keys import Keys, digest, document_hash
-from topicsieve.curation.sampled import batches, including, input_rows
+from topicsieve.curation.sampled import including, input_rows
 from topicsieve.curation.sheet.file import read_sheet
 from topicsieve.curation.sheet.matching import carry_over, foreign_share
 from topicsieve.curation.sheet.plan import Plan, Planner
@@ -70,7 +70,8 @@ def _with_documents(assignment: Assignment, rows: list[Row]) -> Assignment:
     found = {document_hash(wider, place) for place in places}
     # In another input, a document is known by its text alone.
     if lost := {row.hash for row in keyed if row.action or row.letter == CORRECTED} - found:
-        hashes = (document_hash(one, n) for one in batches(wider) for n in range(len(one.corpus)))
+        batches = (Assignment.infer(wider.model, one) for one in sample.population.corpora())
+        hashes = (document_hash(one, n) for one in batches for n in range(len(one.corpus)))
         first: dict[str, int] = {}
         for position, own in enumerate(hashes):
             if own in lost:
