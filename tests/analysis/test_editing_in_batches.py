@@ -186,5 +186,5 @@ def test_other_damaged_or_missing_documents_are_named(folder):
         ts.Analysis.open(folder)
     for name in ("analysis.zip", "analysis.parquet"):  # As version 0.1 left it.
         (folder / name).unlink()
-    with pytest.raises(ts.InputError, match="fit again to have its documents kept"):
+    with pytest.raises(ts.InputError, match="apply it to its input with --out a new folder"):
         ts.Analysis.open(folder)

@@ -205,7 +205,7 @@ class Analysis:
 
     @property
     def corpus(self) -> Corpus:
-        """What the model reads: the documents or, with ``passage_length``, their passages."""
+        """What the model reads: the documents, their passages or, of a fit in batches, a sample."""
         return self._assignment.corpus
 
     @property
@@ -770,7 +770,9 @@ class Analysis:
             A copy with the scores. A topic keeps its score until an edit changes its words.
         """
         base = self.model.unedited
-        table = stability(base, self.corpus, n_resamples=n_resamples, random_state=random_state)
+        table = stability(
+            base, self._whole.corpus, n_resamples=n_resamples, random_state=random_state
+        )
         scores = dict(zip(base.topic_keys(), table["stability"], strict=True))
         return self._revised(self._assignment, scores)
 

@@ -184,14 +184,13 @@ def check_has_analysis(folder: Location) -> None:
     if MODEL not in present:
         raise InputError(f"{folder} holds no results; name the folder that fit wrote.")
     if SCORES in present:
-        kind, remedy = "a classifier", "without --label-column"
+        kind, remedy = "a classifier", "fit again without --label-column"
     elif REPORT in present:
-        kind, remedy = "a fit in batches by version 0.1", "to have its documents kept"
+        kind = "a fit in batches without its documents"
+        remedy = "apply it to its input with --out a new folder, which keeps them"
     else:
-        kind, remedy = "a model without its documents", "into a folder"
-    raise InputError(
-        f"{folder} holds {kind}, which cannot be edited or searched; fit again {remedy}."
-    )
+        kind, remedy = "a model without its documents", "fit again into a folder"
+    raise InputError(f"{folder} holds {kind}, which cannot be edited or searched; {remedy}.")
 
 
 @contextmanager

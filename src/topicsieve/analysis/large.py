@@ -109,7 +109,7 @@ class LargeAnalysis:
         self.breakdown = Breakdown.of(table, "The input", self._settings)
 
     def save(self, model: TopicEstimator, path: Location, *, force: bool = False) -> pl.DataFrame:
-        """Write a fitted model, its tables and its report to a folder, as `Analysis.save` does.
+        """Write a fitted model, its documents, tables and pages, as `Analysis.save` does.
 
         Parameters
         ----------
@@ -140,9 +140,8 @@ class LargeAnalysis:
             folder.write_results(draft, model, topic_page(findings), tables)
             data = explorer_data(assignment, self.census, self.breakdown, findings, rows)
             (draft / folder.EXPLORER).write_bytes(explorer_page(data).encode())
-            folder.write_state(
-                draft, self.sample, self._settings._replace(title=title), {}, [], rows
-            )
+            settings = self._settings._replace(title=title)
+            folder.write_state(draft, self.sample, settings, {}, [], rows)
         self.subtopics, self.findings = tables.get(folder.SUBTOPICS), findings.found
         return tables[folder.TOPICS]
 
@@ -207,11 +206,8 @@ class LargeAnalysis:
             self.census = census = write_documents(parts, table)
         subtopics = census.subtopics if model.has_subtopics else None
         rows = draw(model, census.main if by_topic else None, subtopics, len(census.main))
-        self.sample, first, last = (
-            fetched(Population(scratch / folder.POPULATION), rows),
-            sources[0],
-            sources[-1],
-        )
+        self.sample = fetched(Population(scratch / folder.POPULATION), rows)
+        first, last = sources[0], sources[-1]
         # Only the last batch knows all that was left out.
         self.sample.source = first and last and replace(first, left_out=last.left_out)
         return rows

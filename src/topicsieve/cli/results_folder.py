@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from topicsieve.cli.terminal import notify, say, working
-from topicsieve.errors import silenced
+from topicsieve.errors import silenced, warn
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from topicsieve import Analysis
+    from topicsieve import Analysis, Corpus
 
 FOUND_COLUMNS = ("document", "topic", "topic_name")  # In every table of found documents.
 
@@ -48,6 +48,13 @@ def rewrite(results: Path, analysis: "Analysis") -> None:
     # The warnings about the input were given at the fit.
     with working("Writing the report"), silenced():
         analysis.save(results, excel=WORKBOOK in read_manifest(results).files)
+
+
+def documents_to_study(analysis: "Analysis") -> "Corpus":
+    """Return the documents that are in memory, and warn if they are a sample."""
+    if len(corpus := analysis.corpus) < analysis.n_documents:
+        warn(f"This uses {len(corpus):,} of the documents, drawn evenly from the topics.")
+    return corpus
 
 
 def say_rewritten(results: Path) -> None:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from topicsieve.cli.options import Export, Model, RandomSeed, ResultsFolder, option
 from topicsieve.cli.results_folder import (
     check_export,
+    documents_to_study,
     export,
     opened_for_editing,
     rewrite,
@@ -31,7 +32,8 @@ def sweep(
 
         check_export(out, ("n_topics", "exclusivity"), results)
         analysis = ts.Analysis.open(results)
-        table = ts.sweep(analysis.model, analysis.corpus, numbers or None, random_state=seed)
+        documents = documents_to_study(analysis)
+        table = ts.sweep(analysis.model, documents, numbers or None, random_state=seed)
     rows = [(n, round(perplexity), *rest) for n, perplexity, *rest in table.rows()]
     show_table(("topics", *table.columns[1:]), rows)
     say("Lower perplexity is better, and higher coherence and exclusivity.")
@@ -75,7 +77,7 @@ def match(
         folders = [model_path(path).parent for path in (first, second)]
         check_export(out, ("match", "match_name"), *folders)
         models = open_model(first), open_model(second)
-        documents = ts.Analysis.open(folders[0]).corpus if by_documents else None
+        documents = documents_to_study(ts.Analysis.open(folders[0])) if by_documents else None
         table = ts.match_topics(*models, documents)
     columns = ("topic", "match", "similarity", "name", "match_name")
     show_table((*columns[:-1], "its match's name"), table.select(columns).rows(), wrap=2)

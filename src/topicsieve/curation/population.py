@@ -74,9 +74,9 @@ class Population:
 
     def copy_to(self, path: Path) -> None:
         """Write the same file elsewhere."""
-        with self._opened():
-            pass  # It is still the one that was opened.
         copyfile(self.path, path)
+        with self._opened():
+            pass  # It was still the file of this population.
 
     def _corpus(self, number: int) -> Corpus:
         with self._opened() as file:

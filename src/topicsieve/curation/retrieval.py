@@ -137,9 +137,8 @@ def find_code(assignment: Assignment, code: Code, n_documents: int | None = None
     margins, selector = scores, edit.selector
     if selector is not None:
         if n_documents is not None and allowed.any():
-            selector = replace(
-                selector, threshold=float(np.sort(scores[allowed])[-n_documents:][0])
-            )
+            least = np.sort(scores[allowed])[-n_documents:][0]
+            selector = replace(selector, threshold=float(least))
         margins = scores - selector.threshold
     rows = np.flatnonzero(allowed & (margins >= 0))
     if not len(rows):
