@@ -45,7 +45,7 @@ from topicsieve.themes.repeats import copy_table
 from topicsieve.themes.sampling import Sample, describe_rows, sample_collection
 from topicsieve.themes.search import SearchResult, SearchSettings, find_themes
 from topicsieve.themes.texts import TextSource
-from topicsieve.themes.weights import word_stems
+from topicsieve.themes.weights import are_phrases
 
 # A smaller budget could not pay for the opening of one text.
 MIN_BUDGET = tuning.OPENING_TOKENS[-1]
@@ -379,9 +379,9 @@ class TopicModel(TopicEstimator):
             _check_room(n_topics, sum(len(seed.columns) > 0 for seed in seeds))
         if self.min_topic_size is not None:
             size = whole_number("min_topic_size", self.min_topic_size)
-        stems = word_stems(self.vocabulary_) if self.pipeline_.kind_ == "texts" else None
+        phrases = are_phrases(self.vocabulary_) if self.pipeline_.kind_ == "texts" else None
         columns, words = [seed.columns for seed in seeds], [seed.words for seed in seeds]
-        return SearchSettings(n_topics, size, columns, stems, words)
+        return SearchSettings(n_topics, size, columns, phrases, words)
 
     def _sources(self, data: ModelInput, hashes: Array, embeddings: Any) -> SearchInputs:
         """Check and open what the search may read beside the counts."""
