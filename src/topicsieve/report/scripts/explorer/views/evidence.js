@@ -18,9 +18,10 @@ const NEARLY_ALL = 0.9;
  * @param {number} row
  */
 export function clauseSpans({ address, coding, data }, row) {
-  const signs = [...data.documents.text[row]];
-  // The data count code points, and a string counts UTF-16 units.
-  const position = (/** @type {number} */ count) => signs.slice(0, count).join("").length;
+  const text = data.documents.text[row];
+  // The data count code points, and a string counts UTF-16 units, of which an emoji has two.
+  const signs = /[\ud800-\udbff]/.test(text) ? [...text] : null;
+  const position = (/** @type {number} */ count) => signs?.slice(0, count).join("").length ?? count;
   /** @type {Span[]} */
   const spans = [];
   coding.visit(row, true, (topic, subtopic, clause) => {

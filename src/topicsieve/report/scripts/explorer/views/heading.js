@@ -101,7 +101,6 @@ function figures(page) {
     element(href ? "a" : "span", { href }, element("b", {}, value), " ", label);
 
   const noun = plural(count, data.unit);
-
   const shown = [
     figure(
       `${selection.isEstimate ? "about " : ""}${number(count)}`,
