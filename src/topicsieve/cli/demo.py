@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
+from topicsieve.cli.compiling import compiling_ahead
 from topicsieve.cli.options import Force, option
 from topicsieve.cli.results_folder import reserved
 from topicsieve.cli.summaries import say_written
@@ -23,7 +24,7 @@ def demo(
 ) -> None:
     """Find the topics in SciPy's documentation. Needs no download."""
     destination = nullcontext() if out is None else reserved(out, [], force=force)
-    with working("Reading SciPy's docstrings") as step, destination:
+    with working("Reading SciPy's docstrings") as step, compiling_ahead(), destination:
         import topicsieve as ts
 
         texts, names, modules = ts.datasets.scipy_docstrings()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from topicsieve.cli.compiling import compiling_ahead
 from topicsieve.cli.effects import show_outcome
 from topicsieve.cli.findings import say_findings
 from topicsieve.cli.model_options import ModelKind, ModelOptions
@@ -113,7 +114,9 @@ def fit(
     if len(read_options.text_column or ()) > 1 and label_column is None and "question" not in given:
         report_options = replace(report_options, group_columns=["question", *given])
 
-    with working("Starting") as step, reserved(out, inputs, force=force), ExitStack() as stack:
+    with working("Starting") as step, ExitStack() as stack:
+        stack.enter_context(compiling_ahead(model_options.threads))
+        stack.enter_context(reserved(out, inputs, force=force))
         from topicsieve import Analysis, Labelling, LargeAnalysis
 
         model = model_options.topic_model() if label_column is None else model_options.classifier()
