@@ -269,9 +269,10 @@ def _show_rare(model: Any, subtopics: Any) -> None:
         return
     sizes = np.bincount(np.asarray(subtopics) + 1, minlength=len(table) + 1)[1:]
     now, then = sizes / max(sizes.sum(), 1), table["documents"] / max(table["documents"].sum(), 1)
+    listed = short_list(table, above_chance=model.unedited.above_chance_)
     rows = [
         (number, int(sizes[number]), percent(now[number]), percent(then[number]), mask_list(name))
-        for number, name in short_list(model, table)["subtopic", "name"].rows()
+        for number, name in listed["subtopic", "name"].rows()
     ]
     if rows:
         say("The rare subtopics that were easy to miss in the fit:")

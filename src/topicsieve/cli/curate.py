@@ -1,4 +1,4 @@
-"""Commands that look at the topics in a folder of results, or edit them and rewrite its files."""
+"""Commands that edit the topics in a folder of results, and rewrite its files."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from topicsieve.cli.name_options import NameOptions
-from topicsieve.cli.options import Model, ResultsFolder, option
+from topicsieve.cli.options import ResultsFolder, option
 from topicsieve.cli.results_folder import (
     opened_for_editing,
     rewrite,
     say_rewritten,
 )
-from topicsieve.cli.summaries import show_short_list
-from topicsieve.cli.terminal import notify, say, show_subtopics, show_topics, working
+from topicsieve.cli.terminal import notify, say, show_topics, working
 from topicsieve.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,33 +21,6 @@ if TYPE_CHECKING:
 
 Topic = Annotated[str, Argument(metavar="TOPIC", help="A topic's number, or its name.")]
 Topics = Annotated[list[str], Argument(metavar="TOPIC", help="Numbers or names.")]
-
-
-def topics(
-    model: Model,
-    subtopics: Annotated[
-        bool, Option("--subtopics", help="List every subtopic, and not only the rare ones.")
-    ] = False,
-) -> None:
-    """List a saved model's topics, and the edits made to it."""
-    from topicsieve.analysis.folder import open_model
-    from topicsieve.assignment.assignment import subtopic_table
-    from topicsieve.tables.quoting import mask_columns, mask_list
-
-    loaded = open_model(model)
-    table = subtopic_table(loaded)
-    if subtopics and table is None:
-        raise InputError("Only the default model has subtopics; fit again without --model.")
-    show_topics(mask_columns(loaded.topics(), "name", "category", "description", "label", "words"))
-    if table is not None:
-        table = mask_columns(table, "name", "words")
-        if subtopics:
-            show_subtopics(table.sort("topic", maintain_order=True))
-        else:
-            show_short_list(loaded, table)
-    for number, edit in enumerate(loaded.edits_, 1):
-        say(f"Edit {number}: {mask_list(edit.note)}")
-        _say_steps(edit)
 
 
 def codebook(

@@ -235,7 +235,7 @@ def _show_findings(
     if breakdown.outcome is not None:
         show_outcome(breakdown.outcome, topics)
     if subtopics is not None:
-        show_short_list(model, subtopics)
+        show_short_list(subtopics, above_chance=model.unedited.above_chance_)
     say_themes(model)
 
 

@@ -19,7 +19,6 @@ from topicsieve.cli.curate import (
     rename,
     resize,
     split,
-    topics,
     undo,
 )
 from topicsieve.cli.demo import demo
@@ -30,6 +29,7 @@ from topicsieve.cli.scale import store
 from topicsieve.cli.search import search, similar
 from topicsieve.cli.studies import match, stability, sweep
 from topicsieve.cli.terminal import INTERRUPTED, fail, show_warning
+from topicsieve.cli.topics import topics
 from topicsieve.errors import InputError, TopicSieveWarning
 
 _COMMANDS = (

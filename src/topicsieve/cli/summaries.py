@@ -85,15 +85,15 @@ def say_themes(model: Any) -> None:
         say(f'With the "encoders" extra, you could also try --encoder {MULTILINGUAL_NAME}')
 
 
-def short_list(model: Any, subtopics: "pl.DataFrame") -> "pl.DataFrame":
+def short_list(subtopics: "pl.DataFrame", *, above_chance: bool) -> "pl.DataFrame":
     """Return the head of the short list, which is empty if the topics may be arbitrary."""
     ranked = subtopics.drop_nulls("easy_to_miss").sort("easy_to_miss")
-    return ranked.head(_SUBTOPICS_SHOWN if model.unedited.above_chance_ else 0)
+    return ranked.head(_SUBTOPICS_SHOWN if above_chance else 0)
 
 
-def show_short_list(model: Any, subtopics: "pl.DataFrame") -> None:
+def show_short_list(subtopics: "pl.DataFrame", *, above_chance: bool) -> None:
     """Print the rare subtopics that are least like the rest, if there are any."""
-    if len(listed := short_list(model, subtopics)):
+    if len(listed := short_list(subtopics, above_chance=above_chance)):
         say(f"Easy to miss: the rare ones that stand out most among {len(subtopics):,} subtopics.")
         show_subtopics(listed)
 

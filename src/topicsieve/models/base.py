@@ -61,6 +61,7 @@ from topicsieve.models.counting import (
     count_in_memory,
     open_out_of_core,
 )
+from topicsieve.models.listing import listing_of
 from topicsieve.models.settings import CorrelationSettings
 from topicsieve.naming.word_lists import default_names, names_against
 from topicsieve.scores.completion import perplexity, split_tokens
@@ -401,7 +402,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         `TextPipeline`.
         """
         self._require_fitted()
-        archive.save(self, path, hash_words=True)
+        archive.save(self, path, hash_words=True, listing=listing_of(self))
 
     @cached_property
     def vocabulary_(self) -> list[str]:
