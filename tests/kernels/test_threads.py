@@ -5,7 +5,13 @@ import pytest
 import scipy.linalg  # noqa: F401
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from topicsieve.kernels.threads import one_blas_thread, row_ranges, thread_count, thread_map
+from topicsieve.kernels.threads import (
+    in_background,
+    one_blas_thread,
+    row_ranges,
+    thread_count,
+    thread_map,
+)
 
 
 def test_results_keep_their_order_and_calls_may_nest():
@@ -48,3 +54,13 @@ def test_overlapping_callers_keep_the_limit_until_the_last_one_leaves():
         second.__exit__(None, None, None)
         assert during <= {1}
         assert blas_threads() == before
+
+
+def test_background_work_runs_beside_the_caller_and_hands_over_its_error():
+    started = threading.Event()
+    result = in_background(lambda: started.set() or threading.get_ident(), 2)
+    assert started.wait(30)
+    assert result() != threading.get_ident()
+    assert in_background(threading.get_ident, 1)() == threading.get_ident()
+    with pytest.raises(ZeroDivisionError):
+        in_background(lambda: 1 / 0, 2)()

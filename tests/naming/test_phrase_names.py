@@ -51,10 +51,9 @@ def phrases(texts, sources=None, **settings):
     pipeline, rows = ts.TextPipeline(**settings).fit(texts), np.arange(len(texts))
     sources = rows if sources is None else np.array(sources)
     ones = np.ones(len(texts), np.float32)
-    found = find_phrases(
-        pl.Series(texts), pipeline.transform(texts), pipeline, membership(0 * rows), ones, sources
-    )
-    return dict(zip(found.written, found.fitness.tolist(), strict=True))
+    found = find_phrases(pl.Series(texts), pipeline.transform(texts), pipeline, ones, sources)
+    held = np.flatnonzero(found.holders.getnnz(axis=0))
+    return {found.written[phrase]: float(found.fitness[phrase]) for phrase in held}
 
 
 def test_a_name_is_the_whole_noun_phrase_in_its_usual_case(model):

@@ -4,6 +4,7 @@ The cache is used only if the manifest shows that one run wrote it, the model an
 Otherwise all is worked out again, with the same results, so the file may be deleted at any time.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from topicsieve.curation.corrections import Correction, EditedAssignment
 from topicsieve.mentions.finding import Cuts
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.counting import TermCounts
+from topicsieve.models.topic_model import TopicModel
 from topicsieve.storage.archive import DAMAGE
 from topicsieve.storage.atomic import checksum
 from topicsieve.storage.checks import checked_matrix
@@ -36,19 +38,21 @@ def write_cache(draft: Path, assignment: Assignment) -> None:
         return
     if assignment.model.pipeline_.tokenizer is not None:  # Another may be given next time.
         return
-    arrays = {
+    arrays: dict[str, Any] = {
         "version": np.array(__version__),
         "words": np.frombuffer("\n".join([*assignment.terms.words, ""]).encode(), np.uint8),
         "columns": assignment.terms.columns,
         "theta": assignment.theta,
         "outliers": assignment.outliers,
-        **({} if assignment.subtopics is None else {"subtopics": assignment.subtopics}),
         **_from_matrix("terms", assignment.terms.counts),
         **_from_matrix("counts", assignment.all_counts),
         **_from_matrix("clause_counts", assignment.cuts.counts),
         **_from_table("spans", assignment.cuts.spans),
         **_from_table("clauses", assignment.clauses),
     }
+    if isinstance(base := assignment.model.unedited, TopicModel):
+        arrays["subtopics"] = assignment.subtopics
+        arrays["subtopic_table"] = np.array(json.dumps(base.subtopics().to_dict(as_series=False)))
     with (draft / CACHE).open("wb") as file:
         np.savez(file, **arrays)
 
@@ -98,6 +102,9 @@ def _assignment(
         clauses=_table(arrays, "clauses"),
         outliers=arrays["outliers"],
     )
+    if isinstance(base := model.unedited, TopicModel):
+        columns = json.loads(arrays["subtopic_table"].item())
+        base.subtopic_table = pl.DataFrame(columns, schema_overrides={"easy_to_miss": pl.Int64})
     return assignment
 
 

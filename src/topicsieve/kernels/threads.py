@@ -80,6 +80,18 @@ def thread_map(
     return [results[number] for number, _ in numbered]
 
 
+def in_background(work: Callable[[], Result], n_jobs: int | None) -> Callable[[], Result]:
+    """Start ``work`` on another thread, and return the function that waits for its result.
+
+    It fills a core that the caller's next steps leave idle. With one thread, or if no thread came
+    free, that function does the work itself.
+    """
+    if thread_count(n_jobs) == 1:
+        return work
+    future = _pool(os.getpid()).submit(work)
+    return lambda: work() if future.cancel() else future.result()
+
+
 def row_ranges(offsets: NDArray[Any], size: int) -> list[tuple[int, int]]:
     """Cut the rows of a CSR matrix into (start, stop) ranges of about ``size`` stored entries.
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from typing import Any, Literal, Self
 
@@ -18,6 +18,7 @@ from topicsieve.encoders import Encoder, SupportsEncode, load_encoder
 from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.inference import TRANSFORM_ITER, DocumentPrior
 from topicsieve.errors import InputError, warn
+from topicsieve.kernels.threads import in_background
 from topicsieve.models.base import TOO_SMALL, FitWarning, TopicEstimator, fit_method
 from topicsieve.models.clause_search import among_clauses
 from topicsieve.models.counting import ModelInput
@@ -37,7 +38,7 @@ from topicsieve.naming.gathering import gather_phrases
 from topicsieve.naming.phrases import Phrases
 from topicsieve.progress import progress_bar
 from topicsieve.storage.checks import check_distributions, require, require_number, require_table
-from topicsieve.tables.topics import top_words
+from topicsieve.tables.topics import N_WORDS, top_words
 from topicsieve.themes import tuning
 from topicsieve.themes.cuts import TopicTree, measure_tree, parents
 from topicsieve.themes.inner_topics import InnerTopics, damp_frequent_words
@@ -199,6 +200,9 @@ class TopicModel(TopicEstimator):
         collection = collect(blocks, hashes, lengths, texts=sources.texts)
         collection, sources = among_clauses(collection, sources, collect)
         themes = self._search(collection.sample, settings, sources, rng)
+        # The phrases for the names are read meanwhile.
+        gather = partial(gather_phrases, collection.sample, sources.texts, themes, data.owners)
+        gathered = in_background(gather, self.n_jobs)
 
         # Turn each group into an inner topic by EM.
         documents = TrainingDocuments.of(collection.training, n_jobs=self.n_jobs)
@@ -225,15 +229,15 @@ class TopicModel(TopicEstimator):
 
         # Record what the search saw, and describe the topics.
         self.encoder_name_ = None if sources.encoder is None else sources.encoder.name
-        self.name_phrases_ = gather_phrases(
-            collection.sample, sources.texts, self.inner_, data.owners, self.n_jobs
-        )
+        uses = gathered()
+        self.name_phrases_ = None if uses is None else uses.by_topic(self.inner_, self.n_jobs)
         self.copies_ = copy_table(collection.originals)
         self.passages_ = self.inner_.passages.table(blocks, self.vocabulary_)
         self.smallest_visible_ = themes.smallest_visible
         self.above_chance_ = bool(themes.above_chance)
         self._warn_of_limits()
-        del collection, documents, result, themes, blocks  # The last inference needs the memory.
+        # The last inference needs the memory.
+        del collection, documents, result, themes, blocks, gather, gathered
         self._describe_topics(data)
         return self
 
@@ -263,12 +267,22 @@ class TopicModel(TopicEstimator):
             short list of those that are rare and unlike the rest, or null.
         """
         self._require_fitted()
+        if whole_number("n_words", n_words) == N_WORDS:
+            return self.subtopic_table.clone()
+        return self._describe_subtopics(n_words)
+
+    @cached_property
+    def subtopic_table(self) -> pl.DataFrame:
+        """What `subtopics` gives by default. It takes a moment to name them all."""
+        return self._describe_subtopics(N_WORDS)
+
+    def _describe_subtopics(self, n_words: int) -> pl.DataFrame:
         subtopic = self.subtopic_of_inner_
         documents, shares, _ = self.tree_.sizes(self.inner_.topic, subtopic)
         shares /= max(shares.sum(), 1e-30)
         counts = self.inner_.topic_counts(subtopic)
         components = damp_frequent_words(counts, self.inner_.word_weights)
-        words = top_words(components, self.vocabulary_, shares, whole_number("n_words", n_words))
+        words = top_words(components, self.vocabulary_, shares, n_words)
         rank = {int(s): n for n, s in enumerate(self.tree_.short_list(subtopic, documents), 1)}
         return pl.DataFrame(
             {
@@ -443,6 +457,7 @@ class TopicModel(TopicEstimator):
         self.seeds_ = seed_table(seeds, self.tree_, self.inner_.topic)
 
     def _set_names(self) -> None:
+        vars(self).pop("subtopic_table", None)
         self.topic_names_ = self._namer.topics(self.topic_shares_, self.given_names())
 
     @property

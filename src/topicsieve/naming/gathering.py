@@ -22,6 +22,7 @@ from topicsieve.naming.words import (
 from topicsieve.themes.inner_topics import InnerTopics
 from topicsieve.themes.repeats import content_hashes
 from topicsieve.themes.sampling import Sample
+from topicsieve.themes.search import SearchResult
 from topicsieve.themes.texts import TextSource
 
 # A phrase of several words is kept only if this many different texts hold it. Fewer would put more
@@ -57,13 +58,47 @@ class _Reading(NamedTuple):
 _BY_WORDS, _TAUGHT = _Reading(14, 2500, 600_000, 160), _Reading(40, 5000, 3_000_000, 200)
 
 
+class PhraseUses(NamedTuple):
+    """The phrases of some texts, before it is known which inner topics use them.
+
+    Attributes
+    ----------
+    written : list of str, of length n_phrases
+    words : sparse matrix of shape (n_phrases, n_words)
+    fitness : ndarray of shape (n_phrases,)
+    holders : sparse matrix of shape (n_texts, n_phrases)
+    counts : sparse matrix of shape (n_texts, n_words)
+    writers : ndarray of shape (n_texts,)
+        The number of documents for which each text stands.
+    """
+
+    written: list[str]
+    words: Counts
+    fitness: Floats
+    holders: Counts
+    counts: Counts
+    writers: Floats
+
+    def by_topic(self, inner: InnerTopics, n_jobs: int | None = None) -> Phrases | None:
+        """Count the uses in each inner topic, and keep the phrases that names may need, if any."""
+        by_group = membership(inner.best(self.counts, n_jobs), len(inner.topic))
+        documents = by_group.multiply(self.writers).tocsr() @ self.holders
+        # Those come first that some inner topic uses much, which its name may need.
+        need = documents.max(axis=0).toarray()[0] + row_sums(documents.T) / _LOCAL_USE
+        if not len(kept := np.sort(largest(need, _MAX_PHRASES))):
+            return None
+        return Phrases(
+            [self.written[phrase] for phrase in kept],
+            self.words[kept].sorted_indices(),
+            self.fitness[kept].astype(np.float32),
+            documents[:, kept].sorted_indices(),
+            by_group @ self.writers,
+        )
+
+
 def gather_phrases(
-    sample: Sample,
-    texts: TextSource | None,
-    inner: InnerTopics,
-    owners: Ints | None = None,
-    n_jobs: int | None = None,
-) -> Phrases | None:
+    sample: Sample, texts: TextSource | None, themes: SearchResult, owners: Ints | None = None
+) -> PhraseUses | None:
     """Read how a fit's distinct documents begin, less their boilerplate, and keep their phrases.
 
     Parameters
@@ -71,41 +106,34 @@ def gather_phrases(
     sample : Sample
         The documents of the search.
     texts : TextSource or None
-    inner : InnerTopics
+    themes : SearchResult
     owners : ndarray of shape (n_documents,), optional
         If the documents are passages, the text from which each comes.
-    n_jobs : int, optional
 
     Returns
     -------
-    Phrases or None
+    PhraseUses or None
         None if the documents are no prose.
     """
     if texts is None or texts.are_word_lists():
         return None
     distinct = sample.distinct
-    reading = _BY_WORDS if inner.word_vectors is None else _TAUGHT
-    room = max(reading.documents, reading.per_topic * len(inner.topic))
+    reading = _BY_WORDS if themes.word_vectors is None else _TAUGHT
+    room = max(reading.documents, reading.per_topic * len(themes.seeds))
     drawn = np.argsort(content_hashes(distinct.counts), kind="stable")
     drawn = np.union1d(drawn[:room], sample.answers)
     rows, counts = distinct.rows[drawn], distinct.counts[drawn]
     openings = _shortened(texts.openings(rows, distinct.had_boilerplate[drawn]), reading)
-    by_group = membership(inner.best(counts, n_jobs), len(inner.topic))
     # An answer that many people gave word for word is one document here, and counts for them all.
     writers = np.maximum(sample.weights[drawn], 1).astype(np.float32)
     documents = sample.document_rows(rows)
     sources = documents if owners is None else owners[documents]
-    return find_phrases(openings, counts, texts.pipeline, by_group, writers, sources)
+    return find_phrases(openings, counts, texts.pipeline, writers, sources)
 
 
 def find_phrases(
-    texts: pl.Series,
-    counts: Counts,
-    pipeline: TextPipeline,
-    by_group: Counts,
-    writers: Floats,
-    sources: Ints,
-) -> Phrases | None:
+    texts: pl.Series, counts: Counts, pipeline: TextPipeline, writers: Floats, sources: Ints
+) -> PhraseUses | None:
     """Find the phrases that several texts hold, and judge how well each would read as a name.
 
     Parameters
@@ -115,8 +143,6 @@ def find_phrases(
         Their counts, less any boilerplate. A text holds no phrase with a word that these lack.
     pipeline : TextPipeline
         A phrase holds only words that it knows, and none that it hides.
-    by_group : sparse matrix of shape (n_groups, n_texts)
-        A 1 for each text in its group.
     writers : ndarray of shape (n_texts,)
         The number of documents for which each text stands.
     sources : ndarray of shape (n_texts,)
@@ -124,7 +150,7 @@ def find_phrases(
 
     Returns
     -------
-    Phrases or None
+    PhraseUses or None
         None if there is none.
     """
     words = split_words(texts, pipeline)
@@ -147,18 +173,8 @@ def find_phrases(
 
     forms = _plurals(written, writers @ held, fitness * is_shown, grammar)
     forms = membership(np.where(is_shown, forms, -1), len(written))
-    documents = by_group.multiply(writers).tocsr() @ presence(held @ forms.T)
-    # Those come first that some inner topic uses much, which its name may need.
-    need = documents.max(axis=0).toarray()[0] + row_sums(documents.T) / _LOCAL_USE
-    if not len(kept := np.sort(largest(need, _MAX_PHRASES))):
-        return None
-    return Phrases(
-        [written[phrase] for phrase in kept],
-        presence(forms[kept] @ terms).sorted_indices(),
-        fitness[kept].astype(np.float32),
-        documents[:, kept].sorted_indices(),
-        by_group @ writers,
-    )
+    words_held, holders = presence(forms @ terms), presence(held @ forms.T)
+    return PhraseUses(written, words_held, fitness, holders, counts, writers)
 
 
 def _shortened(texts: pl.Series, reading: _Reading) -> pl.Series:

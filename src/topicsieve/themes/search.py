@@ -1,9 +1,9 @@
 """The search for themes, from distinct documents to inner topics and the tree that joins them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from topicsieve.arrays import (
     weighted_rows,
     with_values,
 )
-from topicsieve.kernels.threads import one_blas_thread, thread_map
+from topicsieve.kernels.threads import in_background, one_blas_thread
 from topicsieve.kernels.tree import WORDS
 from topicsieve.search.evidence import Documents
 from topicsieve.themes import tuning
@@ -32,7 +32,7 @@ from topicsieve.themes.proper_names import find_names
 from topicsieve.themes.sampling import Sample
 from topicsieve.themes.seeds import SeedGate, SeedWords, split_off_seeds
 from topicsieve.themes.space import DocumentSpace, embed_documents
-from topicsieve.themes.spectrum import Structure, measure_structure
+from topicsieve.themes.spectrum import measure_structure
 from topicsieve.themes.teacher import Teacher
 from topicsieve.themes.texts import TextSource
 from topicsieve.themes.tree import Affinities, Tree, cut, grow_tree, merge_costs, prune
@@ -132,7 +132,19 @@ def find_themes(
 
     # 2. Give each document a vector and neighbours, and test the words against chance.
     ngrams, is_name = _read_spelling(texts, sample, settings, rows, term_of_word)
-    space, structure = _embed_and_test(terms, teachers, ngrams, is_name, min_size, rng, n_jobs)
+    n_close = min(tuning.CLOSE_NEIGHBOURS, max(3, min_size or tuning.CLOSE_NEIGHBOURS))
+    first, second = rng.spawn(2)
+    space = embed_documents(
+        terms,
+        first,
+        teachers=teachers,
+        ngrams=ngrams,
+        is_name=is_name,
+        n_close=n_close,
+        n_jobs=n_jobs,
+    )
+    # The next two stages mostly use one core.
+    measured = in_background(partial(measure_structure, terms, second), n_jobs)
 
     # 3. Gather the documents into small groups. Seeds and frequent answers get their own.
     group_size = tuning.GROUP_SIZE * len(rows) / counts.shape[0]
@@ -160,7 +172,7 @@ def find_themes(
         seeds=seeds,
         apart_until=apart_until,
     )
-    tree = grow()
+    tree, structure = grow(), measured()
 
     weighted = scale_rows(counts, sample.weights)[rows]
     # A theme is seen if its documents can be each other's neighbours, and most of a group.
@@ -256,34 +268,6 @@ def _read_spelling(
     for columns in settings.seeds:
         is_name[columns] = False
     return ngrams, is_name[term_of_word >= 0]
-
-
-def _embed_and_test(
-    terms: Counts,
-    teachers: Sequence[Teacher],
-    ngrams: Counts | None,
-    is_name: Bools | None,
-    min_size: int,
-    rng: np.random.Generator,
-    n_jobs: int | None,
-) -> tuple[DocumentSpace, Structure]:
-    """Run `embed_documents` and `measure_structure` side by side, each with its own generator."""
-    n_close = min(tuning.CLOSE_NEIGHBOURS, max(3, min_size or tuning.CLOSE_NEIGHBOURS))
-    first, second = rng.spawn(2)
-    tasks: list[Callable[[], Any]] = [
-        lambda: embed_documents(
-            terms,
-            first,
-            teachers=teachers,
-            ngrams=ngrams,
-            is_name=is_name,
-            n_close=n_close,
-            n_jobs=n_jobs,
-        ),
-        lambda: measure_structure(terms, second),
-    ]
-    space, structure = thread_map(lambda task: task(), tasks, n_jobs)
-    return space, structure
 
 
 def _small_groups(
