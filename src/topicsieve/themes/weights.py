@@ -24,9 +24,6 @@ def are_phrases(vocabulary: Sequence[str]) -> Bools:
     return np.array([" " in word for word in vocabulary], bool)
 
 
-word_stems = are_phrases
-
-
 def column_idf(counts: Counts) -> Floats:
     """Return the `idf` of each column."""
     return idf(document_frequencies(counts), counts.shape[0])
