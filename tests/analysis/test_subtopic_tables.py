@@ -44,7 +44,7 @@ def test_the_folder_and_the_page_have_them(tmp_path):
     sheet = ts.Corpus.read(tmp_path / "tables.xlsx", "name", sheet="subtopics")
     assert len(sheet) == len(fitted().subtopics())
     page = (tmp_path / "report.html").read_text("utf-8")
-    short_list, topics = page.split('<section id="rare">')[1].split('<section id="topics">')
+    short_list, topics = page.split('<section id="rare">')[1].split('<section id="details">')
     assert f"<bdi>{escape(batteries()['name'])}</bdi>" in short_list
     assert all(f"<bdi>{escape(name)}</bdi>" in topics for name in names)
 

@@ -25,6 +25,7 @@ from topicsieve.analysis.explorer import explorer_data
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.folder import Lineage, Revision
 from topicsieve.analysis.outputs import Location, input_paths, write_page
+from topicsieve.analysis.report import checked_quotes, report_page
 from topicsieve.analysis.written_names import written_names
 from topicsieve.arguments import check_arguments
 from topicsieve.arrays import row_sums
@@ -51,7 +52,7 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.naming.writing import Writer
 from topicsieve.novelty.news import News, find_news
 from topicsieve.report.explorer import explorer_page
-from topicsieve.report.topic_page import notebook_table, topic_page
+from topicsieve.report.topic_page import notebook_table
 from topicsieve.studies.refitting import stability
 from topicsieve.tables.input_rows import Spans
 from topicsieve.tables.row_filter import select_rows
@@ -92,6 +93,9 @@ class Analysis:
         "opened>=2025-06-01".
     compare_with_fit : bool, default False
         The documents are new to the fitted model: also find which topics changed, and new themes.
+    quotes : {"none", "some", "all"}, default "some"
+        How much of the documents' text the report holds, masked: none, a few quotes of each topic
+        and subtopic, or every document. It is saved with the results; see `with_quotes`.
     passage_length : int, optional
         Cut long texts into passages of about this number of words, and find the topics of those.
         The sizes then count passages, and `documents` adds them up. The model keeps the setting.
@@ -121,6 +125,7 @@ class Analysis:
         title: str | None = None,
         where: str | Sequence[str] = (),
         compare_with_fit: bool = False,
+        quotes: str = "some",
         passage_length: int | None = None,
         **fit_options: Any,
     ) -> None:
@@ -141,6 +146,7 @@ class Analysis:
             outcome_column,
             outcome_better,
             compare_with_fit,
+            checked_quotes(quotes),
         )
         breakdown = Breakdown.of(corpus.table, source, self._settings)
         if not model.__sklearn_is_fitted__():
@@ -255,7 +261,7 @@ class Analysis:
         return summary_tables(self._findings)[folder.SUBTOPICS]
 
     def examples(self, level: Literal["topic", "subtopic"] = "topic") -> pl.DataFrame:
-        """List typical and random documents: for topics, those that the report shows.
+        """List typical and random documents: for topics, those that the report quotes.
 
         Parameters
         ----------
@@ -778,6 +784,23 @@ class Analysis:
 
     # Showing and saving
 
+    def with_quotes(self, quotes: str) -> Self:
+        """Choose how much of the documents' text the report holds.
+
+        Parameters
+        ----------
+        quotes : {"none", "some", "all"}
+            None, a few quotes of each topic and subtopic, or every document.
+
+        Returns
+        -------
+        Analysis
+            A copy, which keeps the choice through edits and saving.
+        """
+        other = copy(self)
+        other._settings = self._settings._replace(quotes=checked_quotes(quotes))
+        return other
+
     @cached_property
     def plot(self) -> "Plots":
         """Figures: ``sizes()``, ``words()``, ``tree()``, ``groups()`` and ``timeline()``."""
@@ -833,7 +856,7 @@ class Analysis:
         path : str or path
             A new file, or an earlier report. One that has been edited is kept under another name.
         """
-        write_page(topic_page(self._findings), path, self.corpus)
+        write_page(self._report(), path, self.corpus)
 
     def write_explorer(self, path: Location, *, mask: bool = True) -> None:
         """Write the explorer: one HTML file in which to read, search and edit. It holds the texts.
@@ -881,7 +904,7 @@ class Analysis:
             if self._assignment.source_rows is not None:
                 tables[folder.PASSAGES] = self.passages()
             tables = summary_tables(self._findings) | tables
-            folder.write_results(draft, self.model, topic_page(self._findings), tables, excel=excel)
+            folder.write_results(draft, self.model, self._report(), tables, excel=excel)
             (draft / folder.EXPLORER).write_bytes(self._explorer().encode())
             state = self._settings, self._stability, corrections, sample and sample.rows
             folder.write_state(draft, self._assignment.given, *state)
@@ -922,6 +945,9 @@ class Analysis:
     def _explorer(self, *, masked: bool = True) -> str:
         counted = self._totals, self.breakdown, self._findings, sampled.input_rows(self._assignment)
         return explorer_page(explorer_data(self._assignment, *counted, masked=masked))
+
+    def _report(self) -> str:
+        return report_page(self._findings, self._assignment, self.breakdown, self._settings.quotes)
 
     def _revision(self) -> Revision:
         return Revision.of(self.model, self._stability, sampled.input_corrections(self._assignment))

@@ -25,7 +25,7 @@ _FEWEST_RESPONDENTS = 20  # With fewer values it holds kinds of people, such as 
 
 
 class ReportSettings(NamedTuple):
-    """What a report compares, and its heading: the arguments of `Analysis` of the same names."""
+    """What a report compares and holds: the arguments of `Analysis` of the same names."""
 
     group_columns: list[str]
     date_column: str | None
@@ -35,13 +35,14 @@ class ReportSettings(NamedTuple):
     outcome_column: str | None = None
     outcome_better: str | None = None
     compare_with_fit: bool = False
+    quotes: str = "some"
 
     @classmethod
     def of(cls, group_columns: str | Sequence[str], *others: Any) -> Self:
         return cls([group_columns] if isinstance(group_columns, str) else [*group_columns], *others)
 
     def carried_to(self, table: pl.DataFrame) -> dict[str, Any]:
-        """Return the arguments that name columns, less those that a later file cannot supply."""
+        """Return the arguments for a later file, less the columns that it cannot supply."""
         nothing = type(self)([], None, None, "auto", None)
 
         def usable(name: str | None, **setting: Any) -> bool:
@@ -57,7 +58,7 @@ class ReportSettings(NamedTuple):
         dates = {"date_column": self.date_column, "date_format": self.date_format}
         outcome = {"outcome_column": self.outcome_column, "outcome_better": self.outcome_better}
         return (
-            {"group_columns": groups}
+            {"group_columns": groups, "quotes": self.quotes}
             | (dates if usable(self.date_column, **dates) else {})
             | (outcome if usable(self.outcome_column, **outcome) else {})
         )

@@ -1,5 +1,6 @@
 """The documents that a report quotes, each as a masked excerpt with its topic's words marked."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,15 @@ from topicsieve.arrays import Floats, largest
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.effects.outcome import usual_rows
 from topicsieve.tables.input_rows import document_ids
+from topicsieve.tables.periods import period_label
 from topicsieve.tables.profiles import choose_examples, profile_topics
 from topicsieve.tables.quoting import Excerpt, alias, excerpt, id_alias, masked_start
 from topicsieve.tables.topics import NAME_WORDS, top_words
 from topicsieve.text.hashing import are_rare
 from topicsieve.text.masking import mask
 
-# Its topic or subtopic, its kind, the "pieces" of its excerpt, a "label" for the report, and an
-# "id" for the analyst.
+# Its topic or subtopic, its kind, the "pieces" of its excerpt, its "id" for the analyst, and what
+# a report shows beside it: its id as "label", its "file_row", "date" and "outcome".
 Example = dict[str, Any]
 
 _MARKED_WORDS = 15  # Top words of a topic that are highlighted in its examples.
@@ -27,7 +29,11 @@ _MOST_EXAMPLES = 2400  # In all; with hundreds of topics each gets fewer, to kee
 
 
 def topic_examples(
-    assignment: Assignment, *, is_sample: bool, outcomes: Floats | None = None
+    assignment: Assignment,
+    *,
+    is_sample: bool,
+    outcomes: Floats | None = None,
+    days: pl.Series | None = None,
 ) -> list[Example]:
     """Return typical and random documents of each topic.
 
@@ -38,15 +44,14 @@ def topic_examples(
     marked = top_words(model.components_, model.vocabulary_, model.topic_shares_, _MARKED_WORDS)
     room = max(2, _MOST_EXAMPLES // assignment.n_topics)
     n_random = min(_RANDOM, (room + 1) // 3)
-    ids, found = document_ids(assignment.corpus), []
+    origins, found = _origins(assignment, outcomes, days), []
     for topic, words in enumerate(marked):
         rows = np.flatnonzero(assignment.main == topic)
         n_typical = min(_TYPICAL, room - n_random)
         usual = usual_rows(rows, outcomes)
         chosen = choose_examples(assignment.profiles, rows, usual, n_typical, n_random)
-        found += [
-            {"topic": topic, **one} for one in _quote(assignment, ids, chosen, words, is_sample)
-        ]
+        quoted = _quote(assignment, origins, chosen, words, is_sample)
+        found += [{"topic": topic, **one} for one in quoted]
     return found
 
 
@@ -58,11 +63,12 @@ def subtopic_examples(
     *,
     is_sample: bool = False,
     outcomes: Floats | None = None,
+    days: pl.Series | None = None,
 ) -> list[Example]:
     """Return the same as `topic_examples` for each row of a table of subtopics."""
     assert assignment.subtopics is not None
     profiles = profile_topics(assignment.counts, assignment.subtopics, len(subtopics))
-    ids, found = document_ids(assignment.corpus), []
+    origins, found = _origins(assignment, outcomes, days), []
     column_of = {word: column for column, word in enumerate(assignment.model.vocabulary_)}
     for subtopic, words in enumerate(subtopics["words"].str.split(", ").to_list()):
         rows = np.flatnonzero(assignment.subtopics == subtopic)
@@ -72,9 +78,26 @@ def subtopic_examples(
         showing = usual[assignment.counts[usual][:, leading].getnnz(axis=1) > 0]
         candidates = showing if len(showing) else usual
         chosen = choose_examples(profiles, rows, candidates, n_typical, n_random)
-        quoted = _quote(assignment, ids, chosen, words, is_sample)
+        quoted = _quote(assignment, origins, chosen, words, is_sample)
         found += [{"subtopic": subtopic, **one} for one in quoted]
     return found
+
+
+def all_documents(
+    assignment: Assignment, outcomes: Floats | None, days: pl.Series | None
+) -> list[Example]:
+    """Return every document, whole and masked, as an example of its main topic or of -1."""
+    texts, origins = assignment.corpus.texts, _origins(assignment, outcomes, days)
+
+    def pieces(row: int) -> Excerpt:
+        if texts is None:
+            return _excerpt(assignment, row, set())
+        return [(masked_start(texts[row] or "", sys.maxsize), False)]
+
+    return [
+        {**_origin(origins, row, False), "topic": topic, "pieces": pieces(row)}
+        for row, topic in enumerate(assignment.main.tolist())
+    ]
 
 
 def example_table(examples: list[Example], level: str = "topic") -> pl.DataFrame:
@@ -89,24 +112,45 @@ def example_table(examples: list[Example], level: str = "topic") -> pl.DataFrame
 
 def _quote(
     assignment: Assignment,
-    ids: pl.Series,
+    origins: pl.DataFrame,
     chosen: tuple[list[int], list[int]],
     words: list[str],
     is_sample: bool,
 ) -> list[Example]:
-    quoted = []
-    for kind, rows in zip(("typical", "random"), chosen, strict=True):
-        for row in rows:
-            name = ids[row] or ""
-            quoted.append(
-                {
-                    "kind": kind,
-                    "id": mask(name) if is_sample else id_alias(name, row),
-                    "label": mask(name) if is_sample else alias(name, row),
-                    "pieces": _excerpt(assignment, row, set(words)),
-                }
-            )
-    return quoted
+    return [
+        {
+            **_origin(origins, row, is_sample),
+            "kind": kind,
+            "pieces": _excerpt(assignment, row, set(words)),
+        }
+        for kind, rows in zip(("typical", "random"), chosen, strict=True)
+        for row in rows
+    ]
+
+
+def _origins(
+    assignment: Assignment, outcomes: Floats | None, days: pl.Series | None
+) -> pl.DataFrame:
+    """Return each document's id, text, file_row, date and outcome."""
+    file_rows = assignment.given.file_rows
+    if file_rows is not None and assignment.source_rows is not None:
+        file_rows = file_rows.gather(assignment.source_rows)
+    ids, texts = document_ids(assignment.corpus).fill_null(""), assignment.corpus.texts
+    table = pl.select(id=ids, text=texts, file_row=file_rows, date=days, outcome=outcomes)
+    return table.fill_nan(None)
+
+
+def _origin(origins: pl.DataFrame, row: int, is_sample: bool) -> Example:
+    name, text, file_row, day, outcome = origins.row(row)
+    return {
+        "id": mask(name) if is_sample else id_alias(name, row),
+        # Where the file's row is shown, an alias would name a second one.
+        "label": mask(name) if is_sample or file_row else alias(name, row),
+        "file_row": file_row,
+        "date": day and period_label(day, "day"),
+        "outcome": outcome,
+        "document": hash((name, file_row, text)),  # The same in two quotes of one document.
+    }
 
 
 def _excerpt(assignment: Assignment, row: int, words: set[str]) -> Excerpt:

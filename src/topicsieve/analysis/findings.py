@@ -27,7 +27,13 @@ from topicsieve.findings.decision import Tests
 from topicsieve.findings.groups import group_tests
 from topicsieve.findings.indicators import Indicators
 from topicsieve.findings.report_tables import Findings
-from topicsieve.findings.summary import findings_table, group_table, period_table, with_trends
+from topicsieve.findings.summary import (
+    findings_table,
+    group_table,
+    period_table,
+    subtopic_periods,
+    with_trends,
+)
 from topicsieve.findings.trends import time_tests
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
@@ -94,13 +100,17 @@ def gather_findings(
     subtopics, words = _subtopic_columns(assignment, totals), _word_table(model, totals)
     samples = sampled_rows or (slice(None), slice(None))
     values = [None if outcome is None else outcome.values[rows] for rows in samples]
+    days = [None if breakdown.days is None else breakdown.days[rows] for rows in samples]
     warnings = find_warnings(
         topics, assignment.similarity, assignment.cohesion, words, _lost_documents(assignment)
     )
     quoted = []
     if subtopics is not None:
         subtopics, source = with_findings(subtopics), subtopic_sample or assignment
-        quoted = subtopic_examples(source, subtopics, 1, 0, is_sample=is_sample, outcomes=values[1])
+        is_part = len(source.corpus) < len(totals.main)
+        quoted = subtopic_examples(
+            source, subtopics, 1, 0, is_sample=is_part, outcomes=values[1], days=days[1]
+        )
     about_input = [*methods.input_warnings(assignment.corpus.source), *breakdown.warnings]
     facts = breakdown.date_facts() | ({"Outcome": mask(outcome.describe())} if outcome else {})
     if breakdown.compares_any and indicators.clustered:
@@ -111,6 +121,8 @@ def gather_findings(
     findings = Findings(
         title=mask(title),
         n_documents=len(totals.main),
+        n_rows=totals.n_rows,
+        flags=totals.flags,
         unit=indicators.unit,
         topics=topics,
         found=found,
@@ -118,7 +130,7 @@ def gather_findings(
         indicators=indicators,
         categories=category_sizes(topics),
         words=mask_columns(words, "word"),
-        examples=topic_examples(assignment, is_sample=is_sample, outcomes=values[0]),
+        examples=topic_examples(assignment, is_sample=is_sample, outcomes=values[0], days=days[0]),
         warnings=mask_columns(pl.concat([model.warnings_, warnings]), "message"),
         input_warnings=[(label, mask_list(message)) for label, message in about_input],
         subtopics=subtopics,
@@ -127,8 +139,11 @@ def gather_findings(
         tree=topic_dendrogram(model, assignment.similarity),
         groups=group_table(indicators, masked.groups, found),
         periods=period_table(indicators, breakdown.periods),
+        subtopic_periods=subtopic_periods(indicators, breakdown.periods, found),
         period=breakdown.period,
+        date_range=breakdown.date_range,
         new_theme=new_theme,
+        outcome=None if outcome is None else (mask(outcome.name), outcome.better),
         outcomes=None if compared is None else compared.table(found),
         methods=methods.topic_record(assignment, totals, facts),
     )

@@ -11,6 +11,7 @@ import polars as pl
 from topicsieve.analysis import folder, methods
 from topicsieve.analysis.breakdown import column
 from topicsieve.analysis.outputs import Location, write_page
+from topicsieve.analysis.report import checked_quotes, without_cells, without_wordy_facts
 from topicsieve.assignment.assignment import UNKNOWN
 from topicsieve.classification.label_cells import join_labels, split_labels
 from topicsieve.corpus import Corpus, as_corpus
@@ -62,6 +63,9 @@ class Labelling:
         labels, and warns that it did, or that it could not tell.
     title : str, optional
         The report's heading. The default is the input file's name.
+    quotes : {"none", "some", "all"}, default "some"
+        With "none", the report lists the labels to check without their text. It never holds more
+        than their openings.
 
     Attributes
     ----------
@@ -85,10 +89,11 @@ class Labelling:
         *,
         separator: str | None = "auto",
         title: str | None = None,
+        quotes: str = "some",
     ) -> None:
         if not isinstance(model, TopicClassifier):
             raise InputError(f"A Labelling takes a TopicClassifier, not {type(model).__name__}.")
-        self.corpus = as_corpus(corpus)
+        self.corpus, self._quotes = as_corpus(corpus), checked_quotes(quotes)
         self._title = title or methods.title_of(self.corpus.source)
         with recorded_warnings() as self._warnings:
             cells, self._reading = _read_labels(self.corpus, label_column, separator)
@@ -201,11 +206,19 @@ class Labelling:
         held_out = self.model.held_out_
         mistakes = held_out.mistakes()
         rows, ids = mistakes["row"].to_list(), document_ids(self.corpus)
+        file_rows = self.corpus.file_rows
+        names = [alias(str(ids[n]), n) if file_rows is None else mask(str(ids[n])) for n in rows]
         mistakes = mistakes.with_columns(
-            document=pl.Series([alias(str(ids[row]), row) for row in rows], dtype=pl.String),
+            document=pl.Series(names, dtype=pl.String),
+            file_row=None if file_rows is None else file_rows.gather(mistakes["row"]),
             text=pl.Series(masked_beginnings(self.corpus, rows), dtype=pl.String),
         )
         warnings = mask_columns(self.model.warnings_, "message")["warning", "message"].rows()
+        warnings = [*self._warnings, *warnings, *methods.input_warnings(self.corpus.source)]
+        record = self._methods()
+        if self._quotes == "none":
+            mistakes, record = mistakes.with_columns(text=pl.lit("")), without_wordy_facts(record)
+            warnings = [(label, without_cells(message)) for label, message in warnings]
         return label_page(
             mask(self._title),
             n_documents=len(self.corpus),
@@ -213,8 +226,9 @@ class Labelling:
             scores=self._with_aliases(self.scores(), "label", "mistaken_for"),
             topics=self._with_aliases(self._topics(), "label"),
             mistakes=self._with_aliases(mistakes, "label", "predicted"),
-            warnings=[*self._warnings, *warnings, *methods.input_warnings(self.corpus.source)],
-            methods=self._methods(),
+            warnings=warnings,
+            methods=record,
+            quotes=self._quotes,
         )
 
     def _topics(self) -> pl.DataFrame:

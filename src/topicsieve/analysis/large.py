@@ -15,6 +15,7 @@ from topicsieve.analysis.explorer import explorer_data
 from topicsieve.analysis.findings import gather_findings, summary_tables
 from topicsieve.analysis.folder import Lineage, Revision
 from topicsieve.analysis.outputs import ASSIGNED_COLUMNS, Location, input_paths
+from topicsieve.analysis.report import checked_quotes, report_page
 from topicsieve.arrays import Ints
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals
@@ -28,7 +29,6 @@ from topicsieve.novelty.news import News, find_news
 from topicsieve.readers.paths import expand_paths, is_stored_corpus
 from topicsieve.readers.source import Paths
 from topicsieve.report.explorer import explorer_page
-from topicsieve.report.topic_page import topic_page
 from topicsieve.storage.atomic import scratch_folder
 from topicsieve.tables.row_filter import select_in_batches
 
@@ -68,6 +68,8 @@ class LargeAnalysis:
         The named columns are read and checked at once, so make this before a long fit.
     outcome_column, outcome_better, where, compare_with_fit : as for `Analysis`
         Likewise.
+    quotes : {"none", "some"}, default "some"
+        How much of the documents' text the report holds.
 
     Attributes
     ----------
@@ -99,12 +101,15 @@ class LargeAnalysis:
         title: str | None = None,
         where: str | Sequence[str] = (),
         compare_with_fit: bool = False,
+        quotes: str = "some",
     ) -> None:
+        if checked_quotes(quotes) == "all":
+            raise InputError('A report made in batches cannot hold all text; choose "some" quotes.')
         read = corpus.batches if isinstance(corpus, StoredCorpus) else corpus
         self._batches = lambda: select_in_batches(read(), where)
         self._settings = ReportSettings.of(
             group_columns, date_column, date_format, period, title, outcome_column, outcome_better
-        )._replace(compare_with_fit=compare_with_fit)
+        )._replace(compare_with_fit=compare_with_fit, quotes=quotes)
         table = compared_columns(self._batches(), self._settings)
         self.breakdown = Breakdown.of(table, "The input", self._settings)
 
@@ -137,7 +142,8 @@ class LargeAnalysis:
                 assignment, self.census, self.breakdown, {}, title, None, (rows, rows)
             )
             tables = summary_tables(findings)
-            folder.write_results(draft, model, topic_page(findings), tables)
+            page = report_page(findings, assignment, self.breakdown, self._settings.quotes)
+            folder.write_results(draft, model, page, tables)
             data = explorer_data(assignment, self.census, self.breakdown, findings, rows)
             (draft / folder.EXPLORER).write_bytes(explorer_page(data).encode())
             settings = self._settings._replace(title=title)

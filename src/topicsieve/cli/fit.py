@@ -42,7 +42,7 @@ _SLUG_LENGTH = 40
 
 @dataclass(frozen=True)
 class ReportOptions:
-    """What the report compares."""
+    """What the report compares and holds."""
 
     group_columns: Annotated[
         list[str] | None,
@@ -60,9 +60,13 @@ class ReportOptions:
         str | None, option("END", "Which end of the outcome is good: higher or lower.")
     ] = None
     title: Annotated[str | None, option("TEXT", "The report's heading.")] = None
+    quotes: Annotated[
+        str | None, option("AMOUNT", "The text in the report: none, some or all. [default: some]")
+    ] = None
 
     def options(self) -> dict[str, Any]:
-        return asdict(self) | {"group_columns": self.group_columns or ()}
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return given | {"group_columns": self.group_columns or ()}
 
 
 def fit(
@@ -151,7 +155,12 @@ def fit(
             try:
                 separator = None if label_separator == "none" else label_separator
                 results = Labelling(
-                    model, corpus, label_column, separator=separator, title=report_options.title
+                    model,
+                    corpus,
+                    label_column,
+                    separator=separator,
+                    title=report_options.title,
+                    quotes=report_options.quotes or "some",
                 )
             except MemoryError:
                 raise InputError("Out of memory; merge rare labels, or set --max-words.") from None
@@ -222,7 +231,10 @@ def _check_options(
         prepare_file(scale_options.checkpoint, inputs)
     if label_column is not None and passage_length is not None:
         raise InputError("A classifier labels whole documents; leave out --passage-length.")
-    if label_column is not None and report_options != ReportOptions(title=report_options.title):
+    if (
+        label_column is not None
+        and replace(report_options, title=None, quotes=None) != ReportOptions()
+    ):
         warn("A classifier's report has no groups, dates or outcome, so those options are ignored.")
 
 

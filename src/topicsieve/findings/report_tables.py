@@ -1,5 +1,6 @@
 """All that a report on topics shows, as tables."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,8 @@ class Findings:
 
     title: str
     n_documents: int
+    n_rows: int  # Of the input. They differ from the documents if those are passages.
+    flags: Counter[str]  # The documents with each flag.
     unit: str  # What is counted: "document" or "passage".
     topics: pl.DataFrame  # name, documents, coherence, and perhaps category, trend and stability.
     found: pl.DataFrame  # The `findings_table`.
@@ -23,7 +26,7 @@ class Findings:
     indicators: Indicators  # What it was found in. They are not shown.
     categories: pl.DataFrame | None
     words: pl.DataFrame  # word, documents, elsewhere.
-    examples: list[dict[str, Any]]  # kind, id, label, pieces.
+    examples: list[dict[str, Any]]  # See analysis/examples.py.
     warnings: pl.DataFrame  # warning, message. The topic is null for the whole model.
     input_warnings: list[tuple[str, str]]  # Label and message.
     subtopics: pl.DataFrame | None  # subtopic, name, documents, easy_to_miss, words, perhaps trend.
@@ -32,7 +35,10 @@ class Findings:
     tree: Dendrogram
     groups: pl.DataFrame | None
     periods: pl.DataFrame | None
+    subtopic_periods: pl.DataFrame | None  # Of the subtopics with a finding over time.
     period: str
+    date_range: str | None
     new_theme: pl.Series | None  # Each document's, if they were compared with the fit. Not shown.
+    outcome: tuple[str, str | None] | None  # Its name, and which end is better.
     outcomes: pl.DataFrame | None
     methods: dict[str, dict[str, str]]

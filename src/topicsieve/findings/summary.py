@@ -1,6 +1,7 @@
 """The table of findings, and what it adds to the tables of topics, subtopics and groups."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -90,6 +91,18 @@ def period_table(indicators: Indicators, periods: pl.Series | None) -> pl.DataFr
     if periods is None:
         return None
     return _side_by_side(shares_by(indicators.of_topics(), periods)).rename({"group": "period"})
+
+
+def subtopic_periods(
+    indicators: Indicators, periods: pl.Series | None, findings: pl.DataFrame
+) -> pl.DataFrame | None:
+    """Return the shares in each period of the subtopics that have a finding over time."""
+    changed = findings.drop_nulls(["subtopic", "since"])["subtopic"]
+    if periods is None or changed.is_empty():
+        return None
+    items = indicators.items.filter(pl.col("subtopic").is_in(changed.implode()), basis="main")
+    own = replace(indicators, matrix=indicators.matrix[:, items["item"].to_numpy()], items=items)
+    return shares_by(own, periods).rename({"group": "period"})
 
 
 def _side_by_side(shares: pl.DataFrame) -> pl.DataFrame:

@@ -21,6 +21,7 @@ def label_page(
     mistakes: pl.DataFrame,
     warnings: list[tuple[str, str]],
     methods: dict[str, dict[str, str]],
+    quotes: str,
 ) -> str:
     """Return the report as HTML. ``scores`` has a row for each class, in the classes' order."""
     confusion = held_out.confusion()
@@ -36,6 +37,8 @@ def label_page(
     shown = shown[np.lexsort((shown, -totals[shown]))]
     return render(
         "labels.html",
+        script="report/main.js",
+        quotes=quotes,
         title=title,
         n_documents=n_documents,
         held_out=held_out,

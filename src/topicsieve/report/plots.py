@@ -1,4 +1,4 @@
-"""The report's charts as Matplotlib figures, for notebooks and slides."""
+"""Charts of the topics as Matplotlib figures, for notebooks and slides."""
 
 import math
 from collections.abc import Sequence
@@ -6,25 +6,15 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from matplotlib import pyplot, rc_context
+from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from topicsieve.errors import InputError
 from topicsieve.findings.report_tables import Findings
+from topicsieve.tables.figures import COLOURS, ROW_INCHES, STYLE, date_axis, new_figure
 
-_COLOURS = ("#2f6fd0", "#d9731a", "#12917c", "#c8467e", "#7b5bd1", "#6e9420", "#1f93b8", "#a9822a")
-_STYLE: Any = {
-    "text.parse_math": False,  # Two dollar signs in a name are no formula.
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 10,
-    "font.size": 9,
-}
-_ROW_INCHES = 0.24
 _PANELS = 24  # Drawn when no topics are named.
 
 
@@ -39,9 +29,9 @@ class Plots:
         self._tree = findings.tree
         self._sizes = findings.topics["documents"].to_numpy()
         self._labels = [f"{t}  {name[:40]}" for t, name in enumerate(findings.topics["name"])]
-        self._colours = np.array(_COLOURS)[self._tree.families]
+        self._colours = np.array(COLOURS)[self._tree.families]
 
-    @rc_context(_STYLE)
+    @rc_context(STYLE)
     def sizes(self) -> Figure:
         """Each topic's documents, on a logarithmic axis so that the small ones can be read."""
         order = np.argsort(-self._sizes, kind="stable")
@@ -60,9 +50,9 @@ class Plots:
             )
         return figure
 
-    @rc_context(_STYLE)
+    @rc_context(STYLE)
     def tree(self) -> Figure:
-        """The topics as the report's tree joins them."""
+        """The topics as a tree in which the most alike join first."""
         order = self._tree.order
         figure, axes = self._rows(order)
         for first, first_height, second, second_height, height in self._tree.joins:
@@ -72,7 +62,7 @@ class Plots:
         axes.set(xticks=[], xlim=(0, 1.02), frame_on=False)
         return figure
 
-    @rc_context(_STYLE)
+    @rc_context(STYLE)
     def words(self, topics: Sequence[int] | None = None) -> Figure:
         """The share of a topic's documents that hold each of its telling words."""
         figure, panels = self._panels(topics, height=2.3)
@@ -85,7 +75,7 @@ class Plots:
             axes.xaxis.set_major_formatter(PercentFormatter(1))
         return figure
 
-    @rc_context(_STYLE)
+    @rc_context(STYLE)
     def timeline(self, topics: Sequence[int] | None = None) -> Figure:
         """A topic's share in each period, with its 95% interval."""
         if self._findings.periods is None:
@@ -97,12 +87,11 @@ class Plots:
             axes.fill_between(days, rows["low"], rows["high"], color=colour, alpha=0.18, lw=0)
             axes.plot(days, rows["share"], color=colour)
             axes.set_ylim(bottom=0)
-            locator = AutoDateLocator(minticks=3, maxticks=7)
-            axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+            date_axis(axes)
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         return figure
 
-    @rc_context(_STYLE)
+    @rc_context(STYLE)
     def groups(self, topics: Sequence[int] | None = None, column: str | None = None) -> Figure:
         """A topic's share in the 12 largest groups of a column, with its 95% interval."""
         table = self._findings.groups
@@ -125,7 +114,7 @@ class Plots:
         return figure
 
     def _rows(self, order: Any) -> tuple[Figure, Axes]:
-        figure = _figure(8, 0.8 + _ROW_INCHES * len(order))
+        figure = new_figure(8, 0.8 + ROW_INCHES * len(order))
         axes = figure.add_subplot(ylim=(len(order) - 0.4, -0.6))
         axes.set_yticks(range(len(order)), [self._labels[topic] for topic in order])
         axes.tick_params(axis="y", length=0)
@@ -140,15 +129,8 @@ class Plots:
             raise InputError(f"Topics are numbered from 0 to {len(self._sizes) - 1}, not {topics}.")
         n_columns = min(3, len(chosen))
         n_rows = math.ceil(len(chosen) / n_columns)
-        figure = _figure(4 * n_columns, height * n_rows)
+        figure = new_figure(4 * n_columns, height * n_rows)
         return figure, {
             topic: figure.add_subplot(n_rows, n_columns, place, title=self._labels[topic])
             for place, topic in enumerate(chosen, 1)
         }
-
-
-def _figure(width: float, height: float) -> Figure:
-    """Return a figure that a notebook shows once, as a cell's result, and pyplot does not keep."""
-    figure = pyplot.figure(figsize=(width, height), layout="constrained")
-    pyplot.close(figure)
-    return figure

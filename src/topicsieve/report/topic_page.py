@@ -1,118 +1,171 @@
 """The report on a topic model, and its short form for notebooks."""
 
+import math
+import re
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-import numpy as np
 import polars as pl
 
-from topicsieve.arrays import largest
 from topicsieve.findings.report_tables import Findings
 from topicsieve.report import charts
+from topicsieve.report.opening import Row, opening, section_of
 from topicsieve.report.rendering import render, render_fragment
 from topicsieve.tables.quoting import mask_columns
 from topicsieve.text.masking import mask
 
 # A topic is rare with at most this share of the documents, and at most half of an even share.
 _RARE_SHARE = 0.02
-_FEATURED = 4  # Topics under "Easy to miss" where there is no short list: one row of cards.
-_GROUPS_IN_TABLE, _GROUPS_IN_TOPIC = 12, 6  # The most groups that fit each place.
-
-Row = dict[str, Any]
+_RARE_TOPICS = 6  # Listed as easy to miss where there is no short list of subtopics.
+_FEW = 5  # With fewer documents, as in a later file, an entry goes to the end of the short list.
+_MOST_GROUPS = 12  # The columns that fit across a sheet of paper.
+# The most subtopics that get a quote, and findings that a section lists. More would make the report
+# on a large collection too heavy for e-mail.
+_QUOTED_SUBTOPICS, _LISTED_FINDINGS = 600, 100
+_CHARTED_CHANGES = 6
 _NOTEBOOK_ROWS = 200
+# The section on whose findings each kind of warning about the input bears. Others bear on all.
+_WARNED_SECTIONS = {"dates": "time", "set aside": "time", "groups": "groups", "outcome": "outcome"}
+# A warning may end on the option that deals with it, which is of no use to a reader.
+_ADVICE = re.compile(r"[.;] [^.;]* --[a-z].*")
+# What a topic or subtopic has only after an edit, or with dates, an outcome or an earlier file.
+_OPTIONAL = dict.fromkeys(
+    ("description", "category", "trend", "burst", "outcome_mean", "outcome_differs", "stability")
+)
 
 
-def topic_page(findings: Findings) -> str:
-    """Return the report as HTML."""
-    tree = findings.tree
-    of_model = findings.warnings.filter(pl.col("topic").is_null()).drop("topic").rows()
-    arbitrary = any("arbitrary" in label for label, _ in of_model)
-    n_assigned = int(findings.topics["documents"].sum())
-    rare_share = min(_RARE_SHARE, 0.5 / len(findings.topics))
-    groupings = _groupings(findings.groups)
-    topics = _topic_rows(findings, max(n_assigned, 1))
-    subtopics = _subtopic_rows(findings)
-    short_list = [] if arbitrary else [row for row in subtopics if row["easy_to_miss"]]
-    subtopics_of = _by_topic(subtopics)
-    for topic, family in zip(topics, tree.families, strict=True):
-        topic["family"] = family
-        topic["subtopics"] = subtopics_of[topic["topic"]]
-        topic["rare"] = 0 < topic["size"] <= rare_share
-        topic["groupings"] = [_within_topic(grouping, topic["topic"]) for grouping in groupings]
+def topic_page(findings: Findings, quotes: str = "some", documents: Sequence[Row] = ()) -> str:
+    """Return the report as HTML.
+
+    ``quotes`` says how much text ``findings`` holds. With "all", ``documents`` has every one, as an
+    example of its topic or of -1.
+    """
+    found = [_split(row) for row in findings.found.filter(repeats=False).to_dicts()]
+    subtopics = _subtopics(findings, found, quoted=not documents)
+    topics = _topics(findings, found, subtopics, documents)
     by_size = sorted(topics, key=lambda topic: -topic["documents"])
-    periods = findings.periods
-    timed = periods is not None and periods["period"].n_unique() > 1
+    general = findings.warnings.filter(pl.col("topic").is_null())
+    is_arbitrary = general["warning"].str.contains("arbitrary").any()
+    outcome, groupings = _outcome(findings), _groupings(findings.groups)
+    asked = {
+        "changes": "in_fit" in findings.topics,
+        "time": topics[0]["chart"],
+        "groups": groupings,
+        "outcome": outcome,
+    }
+    sections = {name for name, is_there in asked.items() if is_there}
+    warnings = defaultdict(list, {"all": general["message"].to_list()})
+    for label, message in findings.input_warnings:
+        section = _WARNED_SECTIONS.get(label, "all")
+        warnings[section if section in sections else "all"].append(_ADVICE.sub(".", message))
+    by_section = _by("section", found)
+    shown = [*findings.examples, *(row["example"] for row in subtopics if row["example"])]
+    n_new_themes = sum(row["kind"] == "new" for row in found)  # Each one's sentence has a quote.
     return render(
         "topics.html",
-        script="topics.js",
+        script="report/main.js",
+        findings=findings,
         title=findings.title,
-        n_documents=findings.n_documents,
-        unit=findings.unit,
-        n_assigned=n_assigned,
-        categories=[] if findings.categories is None else findings.categories.to_dicts(),
-        topics=by_size,
-        topics_by_number=topics,
-        largest=max(by_size[0]["documents"], 1),
-        rare_share=rare_share,
-        featured=[] if arbitrary or short_list else _featured(topics),
-        short_list=sorted(short_list, key=lambda row: row["easy_to_miss"]),
-        leaves=[topics[number] for number in tree.order],
-        branches=charts.branches(tree),
-        groupings=groupings,
-        timeline=charts.timeline(periods, findings.period) if periods is not None and timed else {},
-        model_warnings=of_model,
-        input_warnings=findings.input_warnings,
         methods=findings.methods,
+        unit=findings.unit,
+        n_assigned=findings.topics["documents"].sum(),
+        quotes=quotes,
+        n_quoted=len({example["document"] for example in shown}) + n_new_themes,
+        sections=sections,
+        blocks=opening(found, sections, outcome, sought_new=findings.new_theme is not None),
+        found=by_section,
+        most_listed=_LISTED_FINDINGS,
+        warnings=warnings,
+        model_warnings=general["message"].to_list(),
+        topics=by_size,
+        by_number=topics,
+        subtopics={row["subtopic"]: row for row in subtopics},
+        categories=_categories(findings, by_size),
+        widest=max(max(t["main_share"], t["mention_share"]) for t in topics) or 1,
+        rare=[] if is_arbitrary else _rare(topics, subtopics),
+        changes=_charted_changes(findings, by_section["time"], topics) if asked["time"] else [],
+        groupings=groupings,
+        outcome=outcome,
+        unassigned=_by("topic", documents)[-1],
     )
 
 
-def _topic_rows(findings: Findings, n_assigned: int) -> list[Row]:
+def _split(finding: Row) -> Row:
+    """Add a finding's section, and its sentence in three parts, of which the name is the second."""
+    parts = finding["sentence"].partition(f"“{finding['name']}”")
+    return {**finding, "section": section_of(finding), "parts": parts}
+
+
+def _topics(
+    findings: Findings, found: list[Row], subtopics: list[Row], documents: Sequence[Row]
+) -> list[Row]:
     """Gather, for each topic, its rows of every table."""
-    topics = findings.topics.with_columns(size=pl.col("documents") / n_assigned)
-    words, warnings = _by_topic(findings.words.to_dicts()), _by_topic(findings.warnings.to_dicts())
-    examples = _by_topic(findings.examples)
-    to_others = findings.similarity * (1 - np.eye(len(topics)))
-    return [
-        {
-            "trend": "",
-            "category": None,
-            **topic,
-            "word_rows": words[number],
-            "warnings": warnings[number],
-            "typical": [row for row in examples[number] if row["kind"] == "typical"],
-            "random": [row for row in examples[number] if row["kind"] == "random"],
-            "nearest": [(i, to_others[number, i]) for i in largest(to_others[number], 3)],
-        }
-        for number, topic in enumerate(topics.to_dicts())
-    ]
+    tables = {
+        "warnings": findings.warnings.to_dicts(),
+        "word_rows": findings.words.to_dicts(),
+        "examples": findings.examples,
+        "subtopics": subtopics,
+        "found": found,
+        "all_documents": documents,
+    }
+    grouped = {name: _by("topic", rows) for name, rows in tables.items()}
+    periods, topics = findings.periods, []
+    is_timed = periods is not None and periods["period"].n_unique() > 1
+    timelines = periods.partition_by("topic") if periods is not None and is_timed else []
+    for number, topic in enumerate(findings.topics.to_dicts()):
+        own = {name: rows[number] for name, rows in grouped.items()}
+        changes = (row for row in own["found"] if row["since"] and row["level"] == "topic")
+        change = next((row for row in changes if row["basis"] == "main"), None)
+        chart = charts.timeline(timelines[number], findings.period, change) if timelines else None
+        topics.append({**_OPTIONAL, **topic, **own, "subtopic": None, "chart": chart})
+    return topics
 
 
-def _subtopic_rows(findings: Findings) -> list[Row]:
+def _subtopics(findings: Findings, found: list[Row], *, quoted: bool) -> list[Row]:
     """Return the subtopics that have documents, the largest first, each with any example."""
     if findings.subtopics is None:
         return []
-    examples = {row["subtopic"]: row for row in findings.subtopic_examples}
     table = findings.subtopics.filter(pl.col("documents") > 0)
     rows = table.sort("documents", descending=True, maintain_order=True).to_dicts()
-    return [{"trend": None, **row, "example": examples.get(row["subtopic"])} for row in rows]
+    named = {row["subtopic"] for row in found}
+    by_need = sorted(rows, key=lambda row: (not row["easy_to_miss"], row["subtopic"] not in named))
+    needed = [row for row in by_need[:_QUOTED_SUBTOPICS] if quoted or row["easy_to_miss"]]
+    examples = {row["subtopic"]: row for row in findings.subtopic_examples}
+    examples = {row["subtopic"]: examples.get(row["subtopic"], {}) for row in needed}
+    return [{**_OPTIONAL, **row, "example": examples.get(row["subtopic"])} for row in rows]
 
 
-def _by_topic(rows: list[Row]) -> dict[int, list[Row]]:
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row["topic"]].append(row)
-    return grouped
+def _rare(topics: list[Row], subtopics: list[Row]) -> list[Row]:
+    """Return the short list of subtopics or, lacking one, rare topics, the rising ones first."""
+    if short_list := [row for row in subtopics if row["easy_to_miss"]]:
+        return sorted(short_list, key=lambda row: (row["documents"] < _FEW, row["easy_to_miss"]))
+    most = min(_RARE_SHARE, 0.5 / len(topics))
+    rare = [row for row in topics if 0 < row["main_share"] <= most and not row["warnings"]]
+    rare.sort(key=lambda row: (row["trend"] != "rising", -(row["coherence"] or 0)))
+    return [{**row, "example": next(iter(row["examples"]), None)} for row in rare[:_RARE_TOPICS]]
 
 
-def _featured(topics: list[Row]) -> list[Row]:
-    """Pick rare topics with no warning: rising ones, then those least like any other."""
+def _categories(findings: Findings, topics: list[Row]) -> list[tuple[str | None, list[Row]]]:
+    """Return each category with its topics, and last None with any that are in none."""
+    members = _by("category", topics)
+    names = [] if findings.categories is None else findings.categories["category"]
+    return [(name, members[name]) for name in (*names, None) if members[name]]
 
-    def rank(topic: Row) -> tuple[bool, float]:
-        similarity = topic["nearest"][0][1] if topic["nearest"] else 0
-        return topic["trend"] != "rising", similarity - (topic["coherence"] or 0)
 
-    sound = [topic for topic in topics if topic["rare"] and not topic["warnings"]]
-    return sorted(sound, key=rank)[:_FEATURED]
+def _charted_changes(
+    findings: Findings, changes: list[Row], topics: list[Row]
+) -> list[tuple[Row, Row]]:
+    """Return the first findings over time, each with its chart."""
+
+    def chart(finding: Row) -> Row:
+        if finding["level"] == "topic":
+            return dict(topics[finding["topic"]]["chart"])
+        assert findings.subtopic_periods is not None
+        rows = findings.subtopic_periods.filter(subtopic=finding["subtopic"])
+        return charts.timeline(rows, findings.period, finding)
+
+    by_main = [row for row in changes if row["basis"] == "main"]
+    return [(row, chart(row)) for row in by_main[:_CHARTED_CHANGES]]
 
 
 def _groupings(groups: pl.DataFrame | None) -> list[Row]:
@@ -120,23 +173,42 @@ def _groupings(groups: pl.DataFrame | None) -> list[Row]:
     groupings = []
     for table in [] if groups is None else groups.partition_by("column"):
         sizes = table.unique("group", maintain_order=True)
-        shown = sizes.sort("total", descending=True, maintain_order=True).head(_GROUPS_IN_TABLE)
+        shown = sizes.sort("total", descending=True, maintain_order=True).head(_MOST_GROUPS)
         cells = table.filter(pl.col("group").is_in(shown["group"].to_list()))
         groupings.append(
             {
                 "column": table["column"][0],
-                "cells": _by_topic(cells.to_dicts()),
+                "cells": _by("topic", cells.to_dicts()),
                 "left_out": len(sizes) - len(shown),
             }
         )
     return groupings
 
 
-def _within_topic(grouping: Row, topic: int) -> Row:
-    """Return the groups in which the interval of a topic's share has the highest lower bound."""
-    cells = sorted(grouping["cells"][topic], key=lambda cell: -cell["low"])[:_GROUPS_IN_TOPIC]
-    cells.sort(key=lambda cell: -cell["share"])
-    return {"column": grouping["column"], "cells": cells, "top": max(c["high"] for c in cells)}
+def _outcome(findings: Findings) -> Row | None:
+    """Return the outcome's name and good end, and its chart, with the costliest topic first."""
+    if findings.outcomes is None or findings.outcome is None:
+        return None
+    name, better = findings.outcome
+    table = findings.outcomes.filter(level="topic", basis="main").drop_nulls("mean")
+    if table.is_empty():
+        return None
+    overall = table.select((pl.col("mean") * pl.col("documents")).sum() / pl.sum("documents"))
+    table = table.sort("impact", descending=better != "higher", nulls_last=True)
+    largest = table.select(pl.col("mean").abs().max()).item() or 1
+    return {
+        "name": name,
+        "better": better,
+        "decimals": max(0, 2 - math.floor(math.log10(largest))),  # Three digits in the largest.
+        **charts.ranges(table.to_dicts(), overall.item()),
+    }
+
+
+def _by(key: str, rows: Iterable[Row]) -> dict[object, list[Row]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row[key]].append(row)
+    return grouped
 
 
 def notebook_table(title: str, topics: pl.DataFrame) -> str:
