@@ -51,7 +51,7 @@ def bundle(entry: str) -> str:
 
         slot = f"modules[{json.dumps(name)}]"
         if name not in wrapped:
-            code = _source(name, "templates" if name == "topics.js" else "scripts")
+            code = _source(name, "scripts")
             exports = ", ".join(found[2] for found in _EXPORT.finditer(code))
             body = _IMPORT.sub(link, _EXPORT.sub(r"\1", code))
             wrapped[name] = f"{slot} = (() => {{\n{body}\nreturn {{ {exports} }};\n}})();"
