@@ -69,7 +69,7 @@ def edits():
             ("merge", 1, 2),
             ("search", "fairness"),
             ("codebook",),
-            ("apply", one),
+            ("apply", one, "--out", Path(scratch) / "topic.csv"),
             ("apply", month, "--out", Path(scratch) / "month"),
         ):
             seconds = run(command, out, *arguments)[0]

@@ -1,4 +1,5 @@
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from topicsieve.kernels.threads import (
     in_background,
+    meanwhile,
     one_blas_thread,
     row_ranges,
     thread_count,
@@ -64,3 +66,10 @@ def test_background_work_runs_beside_the_caller_and_hands_over_its_error():
     assert in_background(threading.get_ident, 1)() == threading.get_ident()
     with pytest.raises(ZeroDivisionError):
         in_background(lambda: 1 / 0, 2)()
+
+
+def test_work_beside_a_failing_block_ends_before_the_error_leaves():
+    done = []
+    with pytest.raises(KeyError), meanwhile(lambda: done.append(time.sleep(0.05)), 2):
+        raise KeyError
+    assert done == [None]

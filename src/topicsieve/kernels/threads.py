@@ -8,8 +8,8 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -88,8 +88,21 @@ def in_background(work: Callable[[], Result], n_jobs: int | None) -> Callable[[]
     """
     if thread_count(n_jobs) == 1:
         return work
-    future = _pool(os.getpid()).submit(work)
+    future = _pool(os.getpid()).submit(copy_context().run, work)
     return lambda: work() if future.cancel() else future.result()
+
+
+@contextmanager
+def meanwhile(work: Callable[[], object], n_jobs: int | None) -> Iterator[None]:
+    """Do ``work`` `in_background` during the block. Even after an error, it has ended with it."""
+    finish = in_background(work, n_jobs)
+    try:
+        yield
+    except BaseException:
+        with suppress(Exception):
+            finish()
+        raise
+    finish()
 
 
 def row_ranges(offsets: NDArray[Any], size: int) -> list[tuple[int, int]]:

@@ -51,9 +51,15 @@ def document_frequencies_by_topic(counts: Counts, main_topics: Ints, n_topics: i
 
 def profile_topics(counts: Counts, main_topics: Ints, n_topics: int) -> Profiles:
     """Summarise each topic's documents, in memory that grows with the counts alone."""
-    vectors = weighted_rows(counts, inverse_frequencies(counts))
+    return profile_vectors(
+        weighted_rows(counts, inverse_frequencies(counts)), main_topics, n_topics
+    )
+
+
+def profile_vectors(vectors: Counts, main_topics: Ints, n_topics: int) -> Profiles:
+    """Return `profile_topics` from the ``vectors`` of other profiles of the same documents."""
     sums = sum_by_topic(vectors, main_topics, n_topics)
-    products = np.zeros(counts.shape[0])
+    products = np.zeros(vectors.shape[0])
     for topic in range(n_topics):
         rows = np.flatnonzero(main_topics == topic)
         products[rows] = vectors[rows] @ sums[topic].toarray()[0] - 1  # Less its cosine to itself.
