@@ -13,6 +13,7 @@ GROUPS = [
     "codebook",
     "findings",
     "effects",
+    "explorer",
     "em",
     "gibbs",
     "classify",

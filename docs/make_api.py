@@ -25,7 +25,7 @@ CHAPTERS = {
     "Models": "TopicModel ARTM LDA CuratedModel load",
     "Classifiers": "TopicClassifier DiscLDA TopicSVM WordCorrelations",
     "Documents": "Corpus TextPipeline StoredCorpus ClusterCorpus datasets",
-    "Analysis": "Analysis Labelling LargeAnalysis",
+    "Analysis": "Analysis Code Labelling LargeAnalysis",
     "Comparing models": "stability sweep match_topics topic_similarity plot_capacities",
     "Regularizers": "regularizers",
     "Scores": "scores",
@@ -33,6 +33,7 @@ CHAPTERS = {
     "What calls return or are given": """
         novelty.news.News effects.prevalence.Effects
         report.plots.Plots classification.held_out.HeldOut
+        classification.held_out.MultilabelHeldOut
         classification.explanation.Explanation correlations.word_correlations.Coverage
         readers.source.Source text.tokens.TokenStream themes.inner_topics.InnerTopics
         engine.protocols.State engine.inference.DocumentPrior

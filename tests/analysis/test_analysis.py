@@ -20,7 +20,8 @@ def test_documents_keep_their_rows_and_columns_and_agree_with_the_model():
     assert table[:, : TICKETS.width].equals(TICKETS)
     assert table["topic"].to_list() == model.assign(TICKETS["text"]).tolist()
     shares = table.select(model.get_feature_names_out().tolist()).to_numpy()
-    np.testing.assert_allclose(shares, model.transform(TICKETS["text"]), atol=1e-7)
+    # The table has five decimals.
+    np.testing.assert_allclose(shares, model.transform(TICKETS["text"]), atol=5.1e-6)
 
 
 def test_a_topic_has_one_number_and_one_size_in_every_table():

@@ -36,7 +36,7 @@ def test_the_demo_shows_topics_and_a_command_that_runs_as_it_did(run, monkeypatc
     monkeypatch.setattr("sys.executable", str(tmp_path / ".venv" / "python"))
     printed = run("demo --out demo").out
     assert re.search(r"run: \.venv.python -m topicsieve fit FILE", printed)
-    assert re.search(r"bessel.* special\.\w+", printed)
+    assert re.search(r"Bessel.* special\.\w+", printed)
     assert len(read("demo/documents.csv")) > 1200
 
 

@@ -145,7 +145,7 @@ def test_the_terminal_lists_subtopics_and_split_takes_one_out(run):
     table = pl.read_csv("results/subtopics.csv")
     first = table.row(by_predicate=pl.col("easy_to_miss") == 1, named=True)
     for out in (fitted, run("topics results").out, run("apply results tickets.csv -o a.csv").out):
-        assert first["name"] in out.lower().partition("easy to miss")[2]
+        assert first["name"].lower() in out.lower().partition("easy to miss")[2]
     listed = run("topics results --subtopics").out
     assert all(name in listed for name in table["name"])
     run(f"split results {first['topic']} --subtopic {first['subtopic']}")

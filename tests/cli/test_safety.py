@@ -15,6 +15,7 @@ import pytest
 
 import topicsieve as ts
 from topicsieve.cli import curate, results_folder
+from topicsieve.cli.name_options import NameOptions
 
 FIT = "fit tickets.csv --out results --topics 4 --model lda"
 only_on_unix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and rlimit")
@@ -49,7 +50,7 @@ def test_a_rename_during_stability_waits_and_both_are_saved(run, monkeypatch):
     )
 
     def slow(analysis, *arguments, **options):
-        renames.append(pool.submit(curate.rename, Path("results"), "0", "Mine"))
+        renames.append(pool.submit(curate.rename, Path("results"), NameOptions(), "0", "Mine"))
         assert waits.wait(60)
         return with_stability(analysis, *arguments, **options)
 

@@ -133,7 +133,7 @@ class TopicClassifier(ClassTopicModel):
     ['food']
     >>> model.fit([*texts, "car pie"], [["food"], ["food"], ["cars"], ["cars"], ["cars", "food"]])
     TopicClassifier(random_state=0)
-    >>> model.classify(["pear car"])["label"].to_list()
+    >>> model.classify(["pie car"])["label"].to_list()
     [['cars', 'food']]
     """
 
@@ -298,7 +298,7 @@ class TopicClassifier(ClassTopicModel):
         """
         self._require_fitted()
         if isinstance(self.encoder_features_, EncodedTexts):
-            self._encoder = self.encoder_features_.open(encoder, self.n_jobs)
+            self._opened["encoder"] = self.encoder_features_.open(encoder, self.n_jobs)
         else:
             warn("This classifier predicts without an encoder, so the one given is not used.")
         return self
@@ -364,7 +364,7 @@ class TopicClassifier(ClassTopicModel):
         fitted, encoded = EncodedTexts.fit_transform(
             encoder, self.encoder, texts.gather(rows), max_tokens, verbose=self.verbose
         )
-        self.encoder_features_, self._encoder = fitted, encoder
+        self.encoder_features_, self._opened["encoder"] = fitted, encoder
         names = fitted.label_vectors(encoder, self.classes_)
         return labelled._replace(encoded=encoded), names
 
@@ -500,7 +500,7 @@ class TopicClassifier(ClassTopicModel):
         extractor, method = self.extractor_, self.unknown_words_
         features, encoded = extractor.transform(documents), None
         if isinstance(fitted := self.encoder_features_, EncodedTexts):
-            encoded = fitted.transform(self._encoder, texts)
+            encoded = fitted.transform(self._encoder(fitted), texts)
         elif fitted is not None:
             encoded = fitted.transform(features.terms)
         if method != "ignore":
@@ -521,11 +521,16 @@ class TopicClassifier(ClassTopicModel):
         return super()._threads_by_batch and not self.needs_encoder_  # That has its own threads.
 
     @cached_property
-    def _encoder(self) -> Encoder:
-        assert isinstance(self.encoder_features_, EncodedTexts)
-        # A name in ``encoder`` may come from a file, and an object cannot.
-        own = self.encoder if isinstance(self.encoder, SupportsEncode) else None
-        return self.encoder_features_.open(None if isinstance(own, str) else own, self.n_jobs)
+    def _opened(self) -> dict[str, Encoder]:
+        """Holds the encoder once it is open. A property that opened it would run at ``dir``."""
+        return {}
+
+    def _encoder(self, fitted: EncodedTexts) -> Encoder:
+        if not self._opened:
+            # A name in ``encoder`` may come from a file, and an object cannot.
+            is_own = isinstance(self.encoder, SupportsEncode) and not isinstance(self.encoder, str)
+            self._opened["encoder"] = fitted.open(self.encoder if is_own else None, self.n_jobs)
+        return self._opened["encoder"]
 
     @cached_property
     def _stand_ins(self) -> StandIns:
