@@ -1,5 +1,6 @@
 """The list of commands. They import the library when they run, so that --help is instant."""
 
+import atexit
 import gc
 import sys
 import warnings
@@ -88,6 +89,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Whatever the user can put right ends in one sentence, not a traceback."""
     # Importing and compiling make a million lasting objects. A full collection visits them all.
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.simplefilter("default", TopicSieveWarning)
         warnings.showwarning = show_warning
