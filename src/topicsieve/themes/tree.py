@@ -131,3 +131,24 @@ def prune(merges: Ints, n_leaves: int) -> tuple[Ints, Ints]:
     """Make leaves of the branches of a cut. Return each old leaf's new one, and their tree."""
     leaves = cut(merges, n_leaves)
     return leaves, leaves[merges[len(leaves) - n_leaves :]]
+
+
+def graft(merges: Ints, n_branches: int, moved: int, host: int) -> Ints:
+    """Return a tree in which two branches of a cut, given by their lowest leaves, merge next.
+
+    The finer cuts stay as they are. In the coarser ones, ``moved`` goes where ``host`` goes.
+    """
+    n_fine = len(merges) + 1 - n_branches
+    # For each branch of the old tree, a leaf that has not moved.
+    staying = {leaf: leaf for leaf in range(len(merges) + 1) if leaf != moved}
+    pairs = [(moved, host)]
+    for a, b in merges[n_fine:].tolist():
+        if a not in staying:
+            staying[a] = staying[b]
+        elif b in staying:
+            pairs.append((staying[a], staying[b]))
+    grafted, lowest = merges.copy(), np.arange(len(merges) + 1)
+    for step, pair in enumerate(pairs, n_fine):
+        grafted[step] = a, b = sorted(lowest[list(pair)])
+        lowest[lowest == b] = a
+    return grafted

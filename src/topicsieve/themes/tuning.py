@@ -224,6 +224,9 @@ TOPICS_PER_ROOT = 0.45
 CLEAR_BORDER = 0.85
 # The most topics. More are a list that nobody reads.
 MAX_AUTO_TOPICS = 50
+# A topic is given up if its documents are under this part of its summed shares. For a true theme,
+# however small, the two are about equal. Higher also gives up broad themes that go with others.
+EMPTIED = 0.2
 
 # --- The topics' borders ---
 
