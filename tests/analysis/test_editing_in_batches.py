@@ -174,6 +174,8 @@ def test_what_needs_all_documents_is_refused_rather_than_taken_from_the_sample(f
     for work in (analysis.documents, analysis.news, lambda: analysis.effects("channel")):
         with pytest.raises(ts.InputError, match="fitted in batches"):
             work()
+    with pytest.raises(ts.InputError, match="cannot hold all text"):
+        analysis.with_quotes("all")
 
 
 def test_other_damaged_or_missing_documents_are_named(folder):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, reduce
 from operator import add
 from pathlib import Path
@@ -12,6 +13,7 @@ import polars as pl
 
 from topicsieve.analysis import folder, methods
 from topicsieve.analysis.batchwise import (
+    TOO_MANY_TO_QUOTE,
     assigned_batches,
     caching,
     compared_columns,
@@ -797,8 +799,10 @@ class Analysis:
         Analysis
             A copy, which keeps the choice through edits and saving.
         """
+        if checked_quotes(quotes) == "all" and sample_of(self._assignment):
+            raise InputError(TOO_MANY_TO_QUOTE)
         other = copy(self)
-        other._settings = self._settings._replace(quotes=checked_quotes(quotes))
+        other._settings = self._settings._replace(quotes=quotes)
         return other
 
     @cached_property
@@ -938,7 +942,10 @@ class Analysis:
 
     @cached_property
     def _findings(self) -> Findings:
-        given = self._assignment, self._totals, self.breakdown, self._stability, self._title
+        breakdown, model = self.breakdown, self.model
+        if model.edits_ and np.array_equal(model.topic_documents_, self._totals.sizes):
+            breakdown = _without_fit(breakdown)  # An edit has measured the sizes on these.
+        given = self._assignment, self._totals, breakdown, self._stability, self._title
         rows = sampled.input_rows(self._assignment)
         return gather_findings(*given, None, (rows, rows))
 
@@ -964,6 +971,18 @@ class Analysis:
         for cached in ("_totals", "_findings", "plot"):
             vars(other).pop(cached, None)
         return other
+
+
+def _without_fit(breakdown: Breakdown) -> Breakdown:
+    """Return the same for topics whose sizes in the fit are not known, with a warning of that."""
+    if not breakdown.compare_with_fit:
+        return breakdown
+    message = (
+        "These topics were edited here, so they are not compared with the fit. For that, edit the "
+        "fit's own results, and apply those again."
+    )
+    warnings = (*breakdown.warnings, ("edits", message))
+    return replace(breakdown, compare_with_fit=False, warnings=warnings)
 
 
 def _required(table: pl.DataFrame | None, argument: str) -> pl.DataFrame:

@@ -33,6 +33,8 @@ from topicsieve.models.counting import TermCounts
 from topicsieve.storage.archive import DAMAGE
 from topicsieve.tables.export import write_batches
 
+TOO_MANY_TO_QUOTE = 'A report made in batches cannot hold all text; choose "some" quotes.'
+
 
 def compared_columns(batches: Iterable[Corpus], settings: ReportSettings) -> pl.DataFrame:
     """Return the columns of all documents from which a `Breakdown` with these settings is made."""

@@ -330,8 +330,8 @@ def read_state(
         state = read_record(path)["settings"]
         settings, stability = ReportSettings(**state["settings"]), state["stability"]
         require_texts(settings.group_columns, "groups")
-        named = (settings.date_column, settings.date_format, settings.period)
-        named += (settings.outcome_column, settings.outcome_better, settings.quotes)
+        named = [settings.date_column, settings.date_format, settings.period]
+        named += [settings.outcome_column, settings.outcome_better, settings.quotes]
         require_texts([value for value in named if value is not None], "settings")
         require(all(isinstance(value, float) for value in stability.values()), "no scores")
         corrections = [Correction(*map(int, one)) for one in state.get("corrections", ())]

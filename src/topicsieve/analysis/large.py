@@ -9,7 +9,12 @@ from pathlib import Path
 import polars as pl
 
 from topicsieve.analysis import folder, methods
-from topicsieve.analysis.batchwise import caching, compared_columns, write_documents
+from topicsieve.analysis.batchwise import (
+    TOO_MANY_TO_QUOTE,
+    caching,
+    compared_columns,
+    write_documents,
+)
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
 from topicsieve.analysis.explorer import explorer_data
 from topicsieve.analysis.findings import gather_findings, summary_tables
@@ -104,7 +109,7 @@ class LargeAnalysis:
         quotes: str = "some",
     ) -> None:
         if checked_quotes(quotes) == "all":
-            raise InputError('A report made in batches cannot hold all text; choose "some" quotes.')
+            raise InputError(TOO_MANY_TO_QUOTE)
         read = corpus.batches if isinstance(corpus, StoredCorpus) else corpus
         self._batches = lambda: select_in_batches(read(), where)
         self._settings = ReportSettings.of(

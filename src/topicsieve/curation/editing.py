@@ -31,6 +31,7 @@ from topicsieve.curation.edits import (
 from topicsieve.curation.keys import digest
 from topicsieve.curation.teaching import learn
 from topicsieve.errors import InputError
+from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
 
 # The cached views of an `Assignment` that are slow to make, and that no name or category changes.
@@ -185,9 +186,22 @@ def _fields(assignment: Assignment, **changes: Any) -> dict[str, Any]:
 def _finished(after: EditedAssignment, before: Assignment, *, only_labels: bool) -> Assignment:
     """Add the subtopics and, if no document has moved, what was worked out for them before."""
     finished = _with_subtopics(after, before)
+    if only_labels and isinstance(finished.model, CuratedModel):
+        _keep_sizes(finished.model, before.model)
     kept = ("counts", "cuts", *(_FREE_OF_NAMES if only_labels else ()))
     vars(finished).update({name: view for name, view in vars(before).items() if name in kept})
     return finished
+
+
+def _keep_sizes(model: CuratedModel, old: TopicEstimator) -> None:
+    """Give a relabelled model its former sizes, which may be of other documents than these."""
+    model.topic_documents_, model.topic_shares_ = old.topic_documents_, old.topic_shares_
+    model.topic_tokens_ = old.topic_tokens_
+    if isinstance(old, TopicModel):
+        documents, *_ = old.tree_.sizes(old.inner_.topic, old.subtopic_of_inner_)
+        model.subtopic_documents_ = documents.astype(np.int64)
+    elif isinstance(old, CuratedModel) and old.subtopic_documents_ is not None:
+        model.subtopic_documents_ = old.subtopic_documents_
 
 
 def _with_subtopics(after: EditedAssignment, before: Assignment | None) -> Assignment:

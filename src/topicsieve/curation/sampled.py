@@ -133,17 +133,15 @@ def settled(before: Assignment, after: Assignment) -> Assignment:
     if (model := after.model) is before.model:
         return before
     changed = max(before.model.edits_, model.edits_, key=len)[-1:]
-    parts = before.subtopic_table
-    counted = None if parts is None else parts["documents"].to_numpy()
-    if changed and changed[0].only_labels and (counted is None or counted.dtype == np.int64):
-        old = before.model
-        _set_sizes(model, (old.topic_documents_, old.topic_shares_, old.topic_tokens_), counted)
+    is_uncounted = model.has_subtopics and getattr(before.model, "subtopic_documents_", 0) is None
+    if changed and changed[0].only_labels and not is_uncounted:
         return after
     sizes, main, subtopics = _measured(after, sample.population)
-    if subtopics is not None:
-        n_subtopics = len(number_subtopics(model.unedited, model.edits_))
-        counted = np.bincount(subtopics + 1, minlength=n_subtopics + 1)[1:]
-    _set_sizes(model, size_attributes(sizes), counted)
+    if isinstance(model, CuratedModel):  # An unedited one keeps the sizes of its fit.
+        model.topic_documents_, model.topic_shares_, model.topic_tokens_ = size_attributes(sizes)
+        if subtopics is not None:
+            n_subtopics = len(number_subtopics(model.unedited, model.edits_))
+            model.subtopic_documents_ = np.bincount(subtopics + 1, minlength=n_subtopics + 1)[1:]
     corrected = np.array([one.row for one in input_corrections(after)], np.int64)
     return _sample(after, sample, np.union1d(draw(model, main, subtopics, len(main)), corrected))
 
@@ -182,15 +180,6 @@ def _measured(sample: Assignment, population: Population) -> tuple[Floats, Ints,
         if pairs is not None:
             subtopics.append(documents.subtopics(main[-1], pairs))
     return sizes, np.concatenate(main), np.concatenate(subtopics) if subtopics else None
-
-
-def _set_sizes(
-    model: TopicEstimator, sizes: tuple[Ints, Floats, Floats], subtopics: Ints | None
-) -> None:
-    """Replace what an edit measured on the sample. An unedited model keeps the sizes of its fit."""
-    if isinstance(model, CuratedModel):
-        model.topic_documents_, model.topic_shares_, model.topic_tokens_ = sizes
-        model.subtopic_documents_ = subtopics
 
 
 def _ranks(strata: Ints) -> Ints:
