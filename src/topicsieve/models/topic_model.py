@@ -40,10 +40,11 @@ from topicsieve.progress import progress_bar
 from topicsieve.storage.checks import check_distributions, require, require_number, require_table
 from topicsieve.tables.topics import N_WORDS, top_words
 from topicsieve.themes import tuning
-from topicsieve.themes.cuts import TopicTree, measure_tree, parents
+from topicsieve.themes.cuts import TopicTree, parents
 from topicsieve.themes.inner_topics import InnerTopics, damp_frequent_words
 from topicsieve.themes.repeats import copy_table
 from topicsieve.themes.sampling import Sample, describe_rows, sample_collection
+from topicsieve.themes.scraps import settle_tree
 from topicsieve.themes.search import SearchResult, SearchSettings, find_themes
 from topicsieve.themes.texts import TextSource
 from topicsieve.themes.weights import are_phrases
@@ -221,11 +222,8 @@ class TopicModel(TopicEstimator):
         )
 
         # Measure the sizes of every cut of the tree, and take one cut as the topics.
-        self.tree_ = measure_tree(themes, self.inner_, blocks, settings.seeds, self.n_jobs)
-        self._cut(
-            self._choose_n_topics(themes, settings),
-            [(seed.name, ", ".join(seed.missing)) for seed in seeds],
-        )
+        self.tree_, n_topics = settle_tree(themes, self.inner_, blocks, settings, self.n_jobs)
+        self._cut(n_topics, [(seed.name, ", ".join(seed.missing)) for seed in seeds])
 
         # Record what the search saw, and describe the topics.
         self.encoder_name_ = None if sources.encoder is None else sources.encoder.name
@@ -438,18 +436,6 @@ class TopicModel(TopicEstimator):
                 sample, settings, rng, teachers=teachers, texts=sources.texts, n_jobs=self.n_jobs
             )
 
-    def _choose_n_topics(self, themes: SearchResult, settings: SearchSettings) -> int:
-        """Return the search's number of topics, lowered under "auto" until none is too small.
-
-        Inference moves a few documents, so a topic may end smaller than its group was.
-        """
-        n_topics, n_seeds = themes.n_topics, len(set(themes.seeds[themes.seeds >= 0]))
-        while settings.n_topics is None and n_topics > max(1, n_seeds):
-            if not self.tree_.too_small(n_topics, settings.min_size or 1):
-                break
-            n_topics -= 1
-        return n_topics
-
     def _cut(self, n_topics: int, seeds: Iterable[tuple[str, str]]) -> None:
         """Set the topics from a cut of the tree. ``seeds`` is as `seed_table` takes it."""
         self.inner_ = replace(self.inner_, topic=self.tree_.topics(n_topics))
@@ -457,7 +443,7 @@ class TopicModel(TopicEstimator):
         self.seeds_ = seed_table(seeds, self.tree_, self.inner_.topic)
 
     def _set_names(self) -> None:
-        vars(self).pop("subtopic_table", None)
+        self.__dict__.pop("subtopic_table", None)
         self.topic_names_ = self._namer.topics(self.topic_shares_, self.given_names())
 
     @property
