@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -37,7 +37,7 @@ from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.curation import editing, requests, sampled
 from topicsieve.curation.codes import Code
-from topicsieve.curation.corrections import sample_of
+from topicsieve.curation.corrections import Correction, sample_of
 from topicsieve.curation.edits import Edit, with_subtopics
 from topicsieve.curation.population import Population
 from topicsieve.curation.requests import Topic
@@ -49,6 +49,7 @@ from topicsieve.curation.splitting import split
 from topicsieve.effects.prevalence import Effects
 from topicsieve.errors import InputError, silenced, warn
 from topicsieve.findings.report_tables import Findings
+from topicsieve.kernels.threads import meanwhile
 from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
 from topicsieve.naming.writing import Writer
@@ -907,13 +908,12 @@ class Analysis:
                     warn("The documents of a fit in batches are left out of the workbook.")
             if self._assignment.source_rows is not None:
                 tables[folder.PASSAGES] = self.passages()
-            tables = summary_tables(self._findings) | tables
-            folder.write_results(draft, self.model, self._report(), tables, excel=excel)
-            (draft / folder.EXPLORER).write_bytes(self._explorer().encode())
-            state = self._settings, self._stability, corrections, sample and sample.rows
-            folder.write_state(draft, self._assignment.given, *state)
-            if sample is None:
-                write_cache(draft, self._assignment)
+            # The pages keep one core busy in Python, and the other writes the large files.
+            with meanwhile(partial(self._write_state, draft, corrections), self.model.n_jobs):
+                tables, page = summary_tables(self._findings) | tables, self._report()
+            write = partial(folder.write_results, draft, self.model, page, tables, excel=excel)
+            with meanwhile(write, self.model.n_jobs):
+                (draft / folder.EXPLORER).write_bytes(self._explorer().encode())
         self._lineage = self._lineage.after_saving(Path(path))
 
     def __repr__(self) -> str:
@@ -955,6 +955,14 @@ class Analysis:
 
     def _report(self) -> str:
         return report_page(self._findings, self._assignment, self.breakdown, self._settings.quotes)
+
+    def _write_state(self, draft: Path, corrections: Sequence[Correction]) -> None:
+        """Write what `open` needs beside the model."""
+        sample = sample_of(self._assignment)
+        state = self._settings, self._stability, corrections, sample and sample.rows
+        folder.write_state(draft, self._assignment.given, *state)
+        if sample is None:
+            write_cache(draft, self._assignment)
 
     def _revision(self) -> Revision:
         return Revision.of(self.model, self._stability, sampled.input_corrections(self._assignment))

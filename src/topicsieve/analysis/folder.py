@@ -30,6 +30,7 @@ from topicsieve.corpus import Corpus
 from topicsieve.corpus.parquet import NewerFormatError, read_corpus, read_record, write_corpus
 from topicsieve.curation.corrections import Correction
 from topicsieve.errors import InputError, silenced
+from topicsieve.kernels.threads import thread_map
 from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
 from topicsieve.readers.paths import MANIFEST, RESULT_TABLES, is_report
@@ -275,7 +276,8 @@ def replacing(
             draft = scratch / "new"
             draft.mkdir()
             yield draft
-            checksums = {path.name: checksum(path) for path in sorted(draft.iterdir())}
+            paths = sorted(draft.iterdir())
+            checksums = dict(thread_map(lambda path: (path.name, checksum(path)), paths, None))
             manifest = Manifest(
                 files=list(checksums),
                 text_column=corpus.source.text_column if corpus.source else None,
