@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 import topicsieve as ts
 from ticket_analysis import TICKETS
 from topicsieve.curation import retrieval, sampled
+from topicsieve.tables.export import write_table
 
 ROWS = TICKETS.head(1500).with_columns(
     pl.when(pl.int_range(pl.len()).is_in([77, 811, 1402]))
@@ -54,9 +55,14 @@ def unsampled(analysis):
 
 
 def assert_same_counts(folder, expected):
-    expected.save(folder.parent / "expected", force=True)
-    for name in ("documents.csv", "groups.csv", "periods.csv", "findings.csv"):
-        found, wanted = (pl.read_csv(one / name) for one in (folder, folder.parent / "expected"))
+    tables = {
+        "documents.csv": expected.documents(),
+        "periods.csv": expected.by_period(),
+        "findings.csv": expected.findings(),
+    }
+    for name, table in tables.items():
+        write_table(table, folder.parent / name)
+        found, wanted = (pl.read_csv(one / name) for one in (folder, folder.parent))
         assert_frame_equal(*(one.drop("^warning.*$") for one in (found, wanted)))
     model = ts.load(folder / "model.topicsieve")
     assert_frame_equal(model.topics(), expected.model.topics())

@@ -10,6 +10,7 @@ import pytest
 import topicsieve as ts
 from ticket_analysis import TICKETS, best_f1, known_analysis, main_topics
 from topicsieve.curation import requests
+from topicsieve.storage import archive
 
 ROWS = TICKETS.tail(1500)
 LATER = ts.datasets.support_tickets(300, random_state=1)["text"]
@@ -121,7 +122,7 @@ def test_a_rare_subtopic_can_be_taken_out_as_a_topic():
 def test_a_file_whose_split_names_other_subtopics_is_refused(tmp_path):
     model = fitted().split(0, 2).model
     model.edits_ = [replace(model.edits_[0], subtopics=[[0], [9999]])]
-    model.save(tmp_path / "model")
+    archive.save(model, tmp_path / "model")
     with pytest.raises(ts.InputError, match="not a whole topicsieve file"):
         ts.load(tmp_path / "model")
 
