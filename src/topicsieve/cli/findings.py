@@ -17,4 +17,4 @@ def say_findings(findings: "pl.DataFrame", *, rest_in: str) -> None:
     for sentence in sentences.head(_FINDINGS_SHOWN):
         say(f"- {sentence}")
     if len(sentences) > _FINDINGS_SHOWN:
-        say(f"There are {len(sentences) - _FINDINGS_SHOWN:,} more in {rest_in}.")
+        say(f"See {rest_in} for {len(sentences) - _FINDINGS_SHOWN:,} more.")
