@@ -242,9 +242,7 @@ def test_edits_are_undone_survive_a_reload_and_stay_with_their_page(visit, resul
     page = visit("#topic=0")
     before, (first, second) = page.evaluate(COUNTS), pl.read_csv(results / "topics.csv")["name"][:2]
     edit(page, "Rename", name=second.upper())
-    assert "Another topic" in page.eval_on_selector(
-        "dialog input", "(box) => box.validationMessage"
-    )
+    assert "Another topic" in page.inner_text("dialog")
     page.keyboard.press("Escape")
     edit(page, "Merge", into=second)
     page.reload()
@@ -311,3 +309,16 @@ def test_users_text_stays_inert_in_the_page_and_in_its_files(visit, tmp_path):
         cells = [cell or "" for row in pl.read_csv(file, infer_schema=False).rows() for cell in row]
         assert any(cell.startswith(f"'{FORMULA}") for cell in cells)
         assert not any(cell.startswith(("=", "@")) for cell in cells)
+
+
+def test_a_reload_after_the_results_changed_keeps_its_topic(visit, results, tmp_path):
+    analysis, path = ts.Analysis.open(results), tmp_path / "page.html"
+    analysis.write_explorer(path)
+    page = visit("#topic=5", path)
+    analysis.drop(0).write_explorer(path)  # The last topic takes its number.
+    page.reload()
+    assert page.inner_text("h1") == analysis.model.topic_names_[5]
+    assert page.url.endswith("#topic=0")
+    analysis.drop(5).write_explorer(path)
+    page.reload()
+    assert page.inner_text("h1") == "All documents"

@@ -10,12 +10,13 @@ import { Coding } from "./coding.js";
  * @typedef {object} Entry
  * @property {Edit[]} done
  * @property {Edit[]} undone
+ * @property {number} downloaded How many of the first edits were in the last download.
  * @property {string[][] | null} pending The codebook, while it has edits that were not downloaded.
  */
 
 export class Journal {
   /** @type {Entry} */
-  #entry = { done: [], undone: [], pending: null };
+  #entry = { done: [], undone: [], downloaded: 0, pending: null };
   /** False once the browser has refused to keep the edits. */
   isKept = true;
 
@@ -61,7 +62,7 @@ export class Journal {
   }
 
   markDownloaded() {
-    this.#entry.pending = null;
+    this.#entry = { ...this.#entry, downloaded: this.done.length, pending: null };
     this.#keep();
   }
 
@@ -75,7 +76,7 @@ export class Journal {
         .filter((key) => key.startsWith(this.prefix) && key !== this.key)
         .map((key) => ({ key, .../** @type {Entry} */ (JSON.parse(store[key])) })),
     );
-    return (found ?? []).filter((entry) => entry.pending);
+    return (found ?? []).filter((entry) => entry.pending && entry.done.length > entry.downloaded);
   }
 
   /** @param {string} key Of something that was `leftBehind`. */
@@ -89,7 +90,13 @@ export class Journal {
    */
   #write(done, undone) {
     this.coding = new Coding(this.data, done);
-    this.#entry = { done, undone, pending: done.length ? codebookRows(this.coding) : null };
+    const downloaded = Math.min(this.#entry.downloaded, done.length);
+    this.#entry = {
+      done,
+      undone,
+      downloaded,
+      pending: done.length ? codebookRows(this.coding) : null,
+    };
     this.#keep();
   }
 

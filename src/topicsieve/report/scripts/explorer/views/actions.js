@@ -1,7 +1,7 @@
 // The buttons that edit, and the questions that they ask. They refuse what a codebook would.
 
 import { NONE } from "../data.js";
-import { button, counted, element, own } from "../dom.js";
+import { button, counted, element, fill, own } from "../dom.js";
 import { Tally } from "../selection.js";
 
 /** @import { Page } from "../main.js" */
@@ -130,6 +130,7 @@ function askName({ coding }, title, verb, place, isTopic, answer) {
   const typed = () => input.value.trim().replace(/\s+/g, " ");
   const key = (/** @type {string} */ name) => name.toUpperCase().toLowerCase();
   const others = coding.topics.filter((topic) => isTopic && topic !== place);
+  const reason = element("p", { class: "caution", role: "alert" });
   const check = () => {
     let problem = "";
     if (/^\p{Nd}*$/u.test(typed())) problem = "A name needs a word.";
@@ -138,10 +139,11 @@ function askName({ coding }, title, verb, place, isTopic, answer) {
     }
     if (typed().includes("??")) problem = "A codebook takes “??” for lost letters; use one.";
     input.setCustomValidity(problem);
+    fill(reason, problem);
   };
   input.addEventListener("input", check);
   check();
-  ask(title, "Name", input, verb, () => {
+  ask(title, [element("label", {}, "Name", input), reason], verb, () => {
     if (verb !== "Rename" || typed() !== coding.names[place]) answer(typed());
   });
   input.select();
@@ -165,17 +167,16 @@ function askTopic({ coding }, title, verb, except, answer) {
     options,
   );
   menu.addEventListener("dblclick", () => menu.form?.requestSubmit());
-  ask(title, "Topic", menu, verb, () => answer(Number(menu.value)));
+  ask(title, [element("label", {}, "Topic", menu)], verb, () => answer(Number(menu.value)));
 }
 
 /**
  * @param {string} title
- * @param {string} label
- * @param {HTMLElement} control
+ * @param {HTMLElement[]} fields
  * @param {string} verb
  * @param {() => void} answer
  */
-function ask(title, label, control, verb, answer) {
+function ask(title, fields, verb, answer) {
   const submit = (/** @type {Event} */ event) => {
     event.preventDefault();
     dialog.close();
@@ -189,7 +190,7 @@ function ask(title, label, control, verb, answer) {
       "form",
       { submit },
       element("h2", { id: "question" }, own(title)),
-      element("label", {}, label, control),
+      fields,
       element(
         "div",
         { class: "actions" },

@@ -103,11 +103,9 @@ function orders({ data: { documents, dates, outcome } }) {
     all.set(down, [labels[0], (row) => values[row] && -values[row]]);
     all.set(up, [labels[1], (row) => values[row]]);
   };
-  bothWays(
-    ["typical", "unusual"],
-    ["Most typical first", "Least typical first"],
-    documents.typical,
-  );
+  // A text of one word may lie right at its topic's centre, and still say little.
+  const typical = documents.typical.map((cosine, row) => cosine - (documents.flag[row] ? 1 : 0));
+  bothWays(["typical", "unusual"], ["Most typical first", "Least typical first"], typical);
   if (dates) bothWays(["newest", "oldest"], ["Newest first", "Oldest first"], dates.day);
   if (outcome) {
     bothWays(

@@ -92,7 +92,7 @@ export function editsView(page) {
 
 /** @param {Page} page */
 function leftBehind({ journal, redraw }) {
-  return journal.leftBehind().map(({ key, done, pending }) => {
+  return journal.leftBehind().map(({ key, done, downloaded, pending }) => {
     const forget = () => {
       journal.forget(key);
       redraw();
@@ -103,8 +103,15 @@ function leftBehind({ journal, redraw }) {
       element(
         "p",
         {},
-        `Another version of this page has ${counted(done.length, "edit")} that you did not download.`,
+        `Another version of this page has ${counted(done.length - downloaded, "edit")} that you did not download:`,
       ),
+      element(
+        "ul",
+        {},
+        done.slice(downloaded).map(({ note }) => element("li", {}, own(note))),
+      ),
+      downloaded > 0 &&
+        element("p", {}, "The file has the earlier ones too. What is applied already is skipped."),
       element(
         "div",
         { class: "actions" },

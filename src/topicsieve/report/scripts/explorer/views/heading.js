@@ -9,6 +9,7 @@ import { nameOf } from "./topics.js";
 /** @import { Page } from "../main.js" */
 
 const MEAN = new Intl.NumberFormat("en", {
+  minimumSignificantDigits: 3,
   maximumSignificantDigits: 3,
   maximumFractionDigits: 0,
   roundingPriority: "morePrecision",
@@ -100,6 +101,7 @@ function figures(page) {
   const figure = (value, label, href) =>
     element(href ? "a" : "span", { href }, element("b", {}, value), " ", label);
 
+  const whole = address.filters.length ? "those filtered" : "all";
   const noun = plural(count, data.unit);
   const shown = [
     figure(
@@ -108,18 +110,15 @@ function figures(page) {
     ),
   ];
   if (topic === null && !isPart) {
-    const subtopics = coding.parent.filter((parent) => parent !== NONE);
-    for (const [level, { length }] of Object.entries({
-      topic: coding.topics,
-      subtopic: subtopics,
-    })) {
+    const levels = { topic: coding.topics, subtopic: [...coding.parent.keys()] };
+    for (const [level, all] of Object.entries(levels)) {
+      const { length } = all.filter((one) => selection.tally.of({ [level]: one }));
       if (length) shown.push(figure(number(length), plural(length, level)));
     }
   } else if (!selection.ofSample) {
     const all = new Tally(coding, selection.filtered, false);
-    const whole = isTopic ? all.assigned : all.total;
-    const words = address.filters.length ? "of those filtered" : "of all";
-    if (whole) shown.push(figure(percent(count / whole), words));
+    const size = isTopic ? all.assigned : all.total;
+    if (size) shown.push(figure(percent(count / size), `of ${whole}`));
   }
   if (isTopic) {
     const other = number(new Tally(coding, selection.found, !byMention).of(address));
@@ -130,7 +129,7 @@ function figures(page) {
     meanOutcome(page, rows),
   );
   if (data.outcome && mean) {
-    const against = isPart && !selection.ofSample ? `, against ${overall} in all` : "";
+    const against = isPart && !selection.ofSample ? `, against ${overall} in ${whole}` : "";
     shown.push(figure(mean, `mean ${data.outcome.name}${against}`));
   }
   return element("p", { class: "figures" }, shown);

@@ -41,7 +41,7 @@ export function mapView(page) {
     data.subtopics.length
       ? "Islands are topics, and circles their subtopics."
       : "Each circle is a topic.",
-    `Larger circles have more ${data.unit}s, and like topics tend to lie near each other.`,
+    `Larger circles have more ${data.unit}s. Topics that use like words share a colour, and tend to lie together.`,
     isPart ? "The solid part fits your search and filters." : "",
     rare.length ? "Numbered ones are easy to miss." : "",
   ];
