@@ -51,6 +51,7 @@ def test_the_tutorial_uncovers_every_rare_problem(run):
     year, january = pl.read_csv("results/documents.csv"), pl.read_csv("january/documents.csv")
     named = {
         "Late delivery": "late delivery",
+        "Refunds": "refund",
         "Damaged goods": "damaged item",
         "Account takeover": "account takeover",
         "Parcel locker": "parcel locker",
@@ -58,7 +59,7 @@ def test_the_tutorial_uncovers_every_rare_problem(run):
     }
     for name, theme in named.items():
         assert best_f1((year["topic_name"] == name).to_numpy(), theme, year) > 0.9
-    asks_credit = year["text"].str.contains("store credit|credit note")
-    assert (year["topic_name"] == "Store credit").equals(asks_credit)
+    has_phrase = year["text"].str.contains("size chart|size guide")
+    assert (year["topic_name"] == "Size chart").equals(has_phrase)
     assert january["new_theme"].drop_nulls().n_unique() == 1
     assert best_f1(january["new_theme"].is_not_null().to_numpy(), "customs fee", january) > 0.9
