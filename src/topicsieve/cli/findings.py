@@ -16,5 +16,5 @@ def say_findings(findings: "pl.DataFrame", *, rest_in: str) -> None:
     say("Findings:" if len(sentences) else "No difference or change goes clearly beyond chance.")
     for sentence in sentences.head(_FINDINGS_SHOWN):
         say(f"- {sentence}")
-    if len(sentences) > _FINDINGS_SHOWN:
-        say(f"See {rest_in} for {len(sentences) - _FINDINGS_SHOWN:,} more.")
+    if (n_more := len(sentences) - _FINDINGS_SHOWN) > 0:
+        say(f"There {'is' if n_more == 1 else 'are'} {n_more:,} more in {rest_in}.")
