@@ -71,7 +71,8 @@ class Pieces:
         pieces = lists.explode(empty_as_null=False)
         distinct = pieces.unique(maintain_order=True)
         numbers = pl.int_range(len(distinct), eager=True)
-        kinds = pieces.replace_strict(distinct, numbers, return_dtype=pl.Int64).to_numpy().copy()
+        kinds = pieces.replace_strict(distinct, numbers, return_dtype=pl.Int64).to_numpy()
+        kinds = kinds.astype(np.int64)  # With no pieces at all, Polars leaves them as text.
         offsets = offsets_of(lists.list.len().to_numpy())
         return cls(distinct, kinds, offsets, _costs(distinct, kinds, conjunctions))
 

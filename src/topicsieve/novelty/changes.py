@@ -61,7 +61,7 @@ def change_tests(assignment: Assignment, totals: Totals, indicators: Indicators)
     def sentence(row: dict[str, Any]) -> str:
         return (
             f"{indicators.subject(row['item'])} is {'more' if row['kind'] == 'more' else 'less'} "
-            f"common than in the fitted file: {percent(row['value'])} of the {indicators.unit}s, "
+            f"common than in the earlier file: {percent(row['value'])} of the {indicators.unit}s, "
             f"against {percent(row['reference'])}."
         )
 
@@ -82,7 +82,7 @@ def with_changes(
 def with_new_themes(findings: pl.DataFrame, themes: pl.DataFrame, unit: str) -> pl.DataFrame:
     """Put the `new_themes` at the head of a table of findings. They have a test of their own."""
     sentences = [
-        f"The theme “{name}” is new since the fit: {documents:,} {unit}s, such as “{example}”"
+        f"The theme “{name}” is new: {documents:,} {unit}s, such as “{example}”"
         for name, documents, example in themes["name", "documents", "example"].rows()
     ]
     rows = themes.select("name", "documents").with_columns(
