@@ -137,10 +137,10 @@ def test_what_says_nothing_or_fits_nothing_has_no_mention_and_is_counted():
 
 def test_a_text_on_several_subjects_fits_by_its_clauses():
     model = ts.TopicModel(len(WORDS), random_state=0).fit(answers(sizes=(1,), length=6)[0])
-    texts = [". ".join(SUBJECTS[:3]), ". ".join([*SUBJECTS[:2], "Zebras and lions run far away"])]
+    texts = [". ".join(SUBJECTS[:4]), ". ".join([*SUBJECTS[:2], "Zebras and lions run far away"])]
     documents = Assignment.infer(model, ts.Corpus(texts))
     assert documents.outliers.all()
-    assert documents.mentions.getnnz(axis=1).tolist() == [3, 0]
+    assert documents.mentions.getnnz(axis=1).tolist() == [4, 0]
     assert documents.flags.to_list() == [None, "fits no topic"]
 
 

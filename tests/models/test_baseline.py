@@ -16,7 +16,7 @@ def documents(n_documents, length, seed, topics=range(6)):
 
 
 def flagged(baseline, counts):
-    return baseline.scores(counts) < baseline.poor_fit
+    return baseline.outliers(counts)
 
 
 @pytest.mark.parametrize(("n_documents", "length"), [(150, 20), (1500, 12), (300, 40)])
@@ -58,3 +58,15 @@ def test_blocks_give_the_baseline_of_the_whole():
 
 def test_a_handful_of_documents_sets_no_scale():
     assert Tally.of(*documents(8, 30, 1), 6).baseline().poor_fit == 0
+
+
+def test_blocks_give_the_subtopics_of_the_whole_though_one_lacks_the_last():
+    counts, labels = documents(600, 12, 1)
+    counts, labels = counts[np.argsort(labels)], np.sort(labels)
+    first, second, whole = (
+        Tally.of(counts[start:end], labels[start:end] // 3, 2, start, labels[start:end])
+        for start, end in [(0, 250), (250, 600), (0, 600)]
+    )
+    joined, whole = first.joined(second).baseline(), whole.baseline()
+    assert (joined.subtopic_centroids != whole.subtopic_centroids).nnz == 0
+    np.testing.assert_array_equal(joined.subtopic_usual, whole.subtopic_usual)

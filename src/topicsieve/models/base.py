@@ -514,6 +514,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
                 inferred.theta,
                 inferred.terms.unknown,
                 passages[1],
+                self.baseline_,
             )
         return inferred
 
@@ -561,8 +562,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
 
     def outliers(self, counts: Counts, unknown: Counts) -> Bools:
         """Mark the documents that fit no topic, by what `count` returns and the unknown terms."""
-        baseline, content = self.novelty_baseline(), self.content_counts(counts)
-        fit_none = baseline.scores(content, unknown) < baseline.poor_fit
+        fit_none = self.novelty_baseline().outliers(self.content_counts(counts), unknown)
         return fit_none & ~self.coded(counts).any(axis=1)
 
     @property
@@ -640,14 +640,16 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
     def _describe_topics(self, data: ModelInput) -> None:
         """Infer the training documents' topics, and set the sizes, the names and ``baseline_``."""
         if data.corpus is None or data.counts is None:
-            sizes, self.baseline_ = baseline_of_blocks(data.blocks, self.infer, self.content_counts)
+            sizes, self.baseline_ = baseline_of_blocks(
+                data.blocks, self._infer_both, self.content_counts
+            )
             if data.store and not self._accepts_counts_of(data.pipeline):
                 sizes = np.sum(list(map(self._sizes_in, data.store.batches())), axis=0)
         else:
             counts = self._with_stand_ins(data.counts, data.corpus)
-            theta = self.infer(counts)
+            theta, subtopics = self._infer_both(counts)
             self.baseline_ = baseline_of_counts(
-                self.content_counts(data.counts), theta, data.pruned
+                self.content_counts(data.counts), theta, data.pruned, subtopics
             )
             sizes = topic_sizes(data.counts, theta)
             if self._handover is not None and self._handover.corpus is data.corpus:
@@ -655,6 +657,12 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
                 self._handover.components = self.components_
         self._set_sizes(sizes)
         self._set_names()
+
+    def _infer_both(self, counts: Counts) -> tuple[Floats, Ints | None]:
+        """Return `infer_with_subtopics`, with None for the subtopics of a model that has none."""
+        if self.has_subtopics:
+            return self.infer_with_subtopics(counts)
+        return self.infer(counts), None
 
     def _sizes_in(self, corpus: Corpus, counts: Counts | None = None) -> Floats:
         """Return `topic_sizes` for some documents. ``counts`` are the pipeline's, if at hand."""

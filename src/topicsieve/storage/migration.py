@@ -99,7 +99,7 @@ _ADDED_ARGUMENTS: dict[str, dict[str, Any]] = {
         "hash_words": True,
         "drop_empty_answers": "auto",
     },
-    "novelty_baseline": {"n_added": 0},
+    "novelty_baseline": {"n_added": 0, "subtopic_centroids": None, "subtopic_usual": None},
     "inner_topics": {"word_vectors": None, "centroids": None, "n_iter": 20, "gate": None},
     "topic_model": {"encoder": None, "encoder_budget": 180_000},
     "topic_tree": {"isolation": None},
