@@ -11,7 +11,7 @@ from topicsieve.assignment.assignment import Assignment
 from topicsieve.effects.outcome import usual_rows
 from topicsieve.tables.input_rows import document_ids
 from topicsieve.tables.periods import period_label
-from topicsieve.tables.profiles import choose_examples, profile_topics
+from topicsieve.tables.profiles import choose_examples, profile_vectors
 from topicsieve.tables.quoting import Excerpt, alias, excerpt, id_alias, masked_start
 from topicsieve.tables.topics import NAME_WORDS, top_words
 from topicsieve.text.hashing import are_rare
@@ -67,7 +67,7 @@ def subtopic_examples(
 ) -> list[Example]:
     """Return the same as `topic_examples` for each row of a table of subtopics."""
     assert assignment.subtopics is not None
-    profiles = profile_topics(assignment.counts, assignment.subtopics, len(subtopics))
+    profiles = profile_vectors(assignment.profiles.vectors, assignment.subtopics, len(subtopics))
     origins, found = _origins(assignment, outcomes, days), []
     column_of = {word: column for column, word in enumerate(assignment.model.vocabulary_)}
     for subtopic, words in enumerate(subtopics["words"].str.split(", ").to_list()):
