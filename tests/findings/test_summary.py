@@ -123,7 +123,7 @@ def test_a_rise_that_the_mix_hides_is_found(rng):
     assert found(rows, days).is_empty()
     [row] = news(found(rows, days, by_mail=by_mail)).to_dicts()
     assert (row["kind"], row["effect"]) == ("rising", pytest.approx(2.4, rel=0.15))
-    assert "Allowing for by_mail" in row["sentence"]
+    assert "within the same by_mail" in row["sentence"]
 
 
 def test_a_significant_but_trivial_difference_is_no_finding():

@@ -126,6 +126,13 @@ def test_a_quote_has_its_date_id_and_row_and_the_top_counts_them(tmp_path, in_ba
         assert (day, ticket) == (f"{facts['opened']:%d %b %Y}".lstrip("0"), str(facts["ticket"]))
 
 
+def test_a_warning_names_the_topic_that_it_speaks_of(page_of):
+    refunds = TICKETS.filter(theme="refund")["text"][:200]
+    model = ts.ARTM(2, init="labels", max_iter=1).fit(refunds, ["First", "Second"] * 100)
+    said = findings_of(page_of(ts.Analysis(model, refunds)))
+    assert "About “First”: It has much the same words as “Second”" in said
+
+
 def test_a_category_adds_up_its_topics(page_of):
     analysis = known_analysis().categorise([1, 4], "Money")
     [(documents, share)] = analysis.categories()["documents", "share"].rows()
@@ -176,6 +183,18 @@ def test_none_numbers_a_topic_that_rests_on_few_documents(page_of):
     assert re.search("quilla|voss|zorbex", analysis.topics()["name"][1])
     assert not re.search("(?i)quilla|voss|zorbex", page_of(analysis))
     assert "Addresses" in page_of(analysis.rename(1, "Addresses"))
+
+
+@pytest.mark.parametrize("quotes", ["none", "some", "all"])
+def test_odd_inputs_give_a_report(page_of, quotes):
+    columns = {"group_columns": "channel", "date_column": "opened", "outcome_column": "stars"}
+    table = FEW.head(60).with_columns(stars=pl.int_range(60) % 5)
+    blank = ts.Analysis(known_model(), table.with_columns(text=pl.lit("")), **columns)
+    assert "No document has a topic" in findings_of(page_of(blank.with_quotes(quotes)))
+    one_topic = ts.Analysis(ts.LDA(1), table, **columns, passage_length=10, quotes=quotes)
+    assert "100.0% of the passages." in findings_of(page_of(one_topic))
+    tokens = ts.Analysis(ts.LDA(2), [text.split() for text in table["text"]], quotes=quotes)
+    assert ("<blockquote>" in page_of(tokens)) == (quotes != "none")
 
 
 def test_a_warning_keeps_its_column_and_loses_its_cells():

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 from matplotlib.image import imread
+from playwright.sync_api import expect
 
 import topicsieve as ts
 from ticket_analysis import THEMES, TICKETS, known_model, with_rows
@@ -130,11 +131,13 @@ def test_the_address_names_what_is_shown_and_back_retraces_it(visit):
     assert page.url.endswith("#search=refund")
     page.reload()
     assert page.locator("#answer li").all_inner_texts() == found
-    for topic in (INVOICE, 1, 3):
+    page.go_back()
+    page.wait_for_selector("#answer:empty", state="attached")
+    assert is_at_top(page, f"#topic-{INVOICE}")
+    for topic in (1, 3):
         page.go_back()
-        page.wait_for_selector("#answer:empty", state="attached")
         assert page.url.endswith(f"#topic-{topic}")
-        assert is_at_top(page, f"#topic-{topic}")
+    expect(page.locator("#topics a[href='#topic-1']")).to_be_in_viewport()  # Where it was left.
 
     with page.context.expect_page() as tab:
         page.click("#topics a[href='#topic-2']", modifiers=["Control"])

@@ -43,6 +43,7 @@ _PATH = re.compile(r"[/\\~]|\.\.?[/\\]|[A-Za-z]:[/\\]|.*[/\\].*[/\\]")
 _DEFINITIONS = {
     "Size": "The documents whose main topic it is. In topics.csv this is documents; share is "
     "the topic's mean share of a document, and counts mixed documents in part.",
+    "Mentions": "The documents in which a clause is about the topic. One may mention several.",
     "Subtopics": "Where the model has them: the parts of a topic. Each document is in one "
     "subtopic of its main topic.",
     "Findings": "A difference or a change is marked only if it is large, and chance rarely gives "
@@ -60,8 +61,8 @@ _DEFINITIONS = {
     "Rising, falling": "Within the same groups, its odds since some period differ from before by "
     "a factor of 1.5 (2 for a subtopic), and the change has lasted. A burst is a share three times "
     "the usual one, for a short time.",
-    "Private text": "This file holds only what the page shows. E-mail addresses and phone, card "
-    "and account numbers are masked. Names are not.",
+    "Private text": "This file holds only what the page shows or can unfold. E-mail addresses "
+    "and phone, card and account numbers are masked. Names are not.",
 }
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from scipy import stats
 
 from topicsieve.arrays import Counts, Floats, Ints, presence
-from topicsieve.effects.columns import Outcome, rounded
+from topicsieve.effects.columns import Outcome
 from topicsieve.effects.means import Means, compare_means, has_long_tail, permutation_log_p
 from topicsieve.findings.decision import Tests
 from topicsieve.findings.indicators import Indicators, one_hot
@@ -103,6 +103,12 @@ def usual_rows(rows: Ints, values: Floats | None) -> Ints:
     return rows[(low <= own) & (own <= high)]
 
 
+def decimals_for(table: pl.DataFrame) -> int:
+    """Return the decimals that give three digits to the largest mean of a main topic."""
+    means = table.filter(level="topic", basis="main").select(pl.col("mean").abs().max())
+    return max(0, 2 - int(np.floor(np.log10(means.item() or 1))))
+
+
 def _compare(members: Counts, values: Floats, clusters: Ints) -> pl.DataFrame:
     """Return the figures of each item, and ``log_p`` where it could be a finding."""
     by_item = members.tocsc()
@@ -152,17 +158,18 @@ def _log_p(members: Counts, values: Floats, clusters: Ints, signs: Floats) -> Fl
 
 
 def _tests(indicators: Indicators, outcome: Outcome, rows: pl.DataFrame) -> Tests:
-    rows, name = rows.drop_nulls("log_p"), mask(outcome.name)
+    decimals, rows, name = decimals_for(rows), rows.drop_nulls("log_p"), mask(outcome.name)
     kinds = {"higher": ("better", "worse"), "lower": ("worse", "better")}
     above, below = kinds.get(outcome.better or "", ("higher", "lower"))
     kind = pl.when(pl.col("difference") > 0).then(pl.lit(above)).otherwise(pl.lit(below))
 
     def sentence(row: dict[str, Any]) -> str:
+        mean, rest = (f"{row[figure]:,.{decimals}f}" for figure in ("mean", "rest"))
         return (
-            f"{indicators.subject(row['item'])} averages {rounded(row['mean'])} on “{name}” in its "
-            f"{row['documents']:,} documents, against {rounded(row['rest'])} in the rest. It "
+            f"{indicators.subject(row['item'])} averages {mean} on “{name}” in its "
+            f"{row['documents']:,} documents, against {rest} in the rest. It "
             f"{'raises' if row['impact'] > 0 else 'lowers'} the overall average by "
-            f"{rounded(abs(row['impact']), 2)}."
+            f"{abs(row['impact']):,.{decimals + 1}f}."
         )
 
     table = rows.with_columns(

@@ -80,7 +80,13 @@ def time_tests(
         said = _change(indicators, row)
         plain, within = row["value"] / max(row["reference"], 1e-12), row["effect"]
         if within and max(plain / within, within / max(plain, 1e-12)) > _ADJUSTED_RATIO:
-            said += f" Allowing for {' and '.join(groups)}, it is {within:.2g} times as common."
+            how = (
+                f"{within:,.{int(within < 10)}f} times as"
+                if within > 1
+                else f"{1 - within:.0%} less"
+            )
+            same = " and ".join(groups)
+            said += f" The mix of groups changed too: within the same {same}, it is {how} common."
         return said
 
     def mix_sentence(row: dict[str, Any]) -> str:

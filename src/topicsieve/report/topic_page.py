@@ -1,12 +1,12 @@
 """The report on a topic model, and its short form for notebooks."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+from topicsieve.effects.outcome import decimals_for
 from topicsieve.findings.report_tables import Findings
 from topicsieve.report import charts
 from topicsieve.report.opening import Row, opening, section_of
@@ -28,6 +28,7 @@ _NOTEBOOK_ROWS = 200
 _WARNED_SECTIONS = {"dates": "time", "set aside": "time", "groups": "groups", "outcome": "outcome"}
 # A warning may end on the option that deals with it, which is of no use to a reader.
 _ADVICE = re.compile(r"[.;] [^.;]* --[a-z].*")
+_TWIN = re.compile(r"(?<=same words as )topic (\d+)")  # A reader knows topics by name.
 # What a topic or subtopic has only after an edit, or with dates, an outcome or an earlier file.
 _OPTIONAL = dict.fromkeys(
     ("description", "category", "trend", "burst", "outcome_mean", "outcome_differs", "stability")
@@ -100,8 +101,14 @@ def _topics(
     findings: Findings, found: list[Row], subtopics: list[Row], documents: Sequence[Row]
 ) -> list[Row]:
     """Gather, for each topic, its rows of every table."""
+    names = findings.topics["name"]
+
+    def with_name(message: str) -> str:
+        return _TWIN.sub(lambda twin: f"“{names[int(twin[1])]}”", message)
+
+    warnings = findings.warnings.to_dicts()
     tables = {
-        "warnings": findings.warnings.to_dicts(),
+        "warnings": [{**row, "message": with_name(row["message"])} for row in warnings],
         "word_rows": findings.words.to_dicts(),
         "examples": findings.examples,
         "subtopics": subtopics,
@@ -148,7 +155,7 @@ def _rare(topics: list[Row], subtopics: list[Row]) -> list[Row]:
 def _categories(findings: Findings, topics: list[Row]) -> list[tuple[str | None, list[Row]]]:
     """Return each category with its topics, and last None with any that are in none."""
     members = _by("category", topics)
-    names = [] if findings.categories is None else findings.categories["category"]
+    names = [] if findings.categories is None else findings.categories["category"].to_list()
     return [(name, members[name]) for name in (*names, None) if members[name]]
 
 
@@ -195,11 +202,10 @@ def _outcome(findings: Findings) -> Row | None:
         return None
     overall = table.select((pl.col("mean") * pl.col("documents")).sum() / pl.sum("documents"))
     table = table.sort("impact", descending=better != "higher", nulls_last=True)
-    largest = table.select(pl.col("mean").abs().max()).item() or 1
     return {
         "name": name,
         "better": better,
-        "decimals": max(0, 2 - math.floor(math.log10(largest))),  # Three digits in the largest.
+        "decimals": decimals_for(table),
         **charts.ranges(table.to_dicts(), overall.item()),
     }
 

@@ -20,12 +20,15 @@ export function followAddress() {
     const hash = location.hash.slice(1);
     const query = hash.startsWith(SEARCH) ? new URLSearchParams(hash).get("search") : null;
     const target = document.getElementById(hash);
+    // The browser has scrolled already, and after Back to where the reader was. That holds unless
+    // an answer above the target now goes, or the target was out of its reach.
+    const mustScroll = answer.hasChildNodes() || target?.matches("details, details *, [id^=at-]");
     box.value = query ?? "";
     if (query) answer.replaceChildren(...results(query));
     else if (hash && !target) answer.replaceChildren(make("p", {}, missing(hash)));
     else answer.replaceChildren();
     if (answer.hasChildNodes()) answer.scrollIntoView();
-    else if (target) reveal(target);
+    else if (target && mustScroll) reveal(target);
   }
 
   form.hidden = false;

@@ -34,7 +34,12 @@ export function results(query) {
   const explorer = document.querySelector("article") ? EXPLORER : "";
   const first = wanted[0]?.[0]?.[0].trim() ?? "";
   return [
-    make("p", {}, make("b", {}, `${count} for “${query}”.`), cut),
+    make(
+      "p",
+      {},
+      make("b", {}, `${count} for “${query.replace(/^["“]([^"”]*)["”]$/, "$1")}”.`),
+      cut,
+    ),
     make("small", {}, "Only what this report shows is searched. ", explorer),
     make("ul", {}, ...found.slice(0, MOST_LISTED).map(({ element }) => entry(element, first))),
   ];
