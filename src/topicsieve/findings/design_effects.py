@@ -53,8 +53,20 @@ def of_comparisons(indicators: Indicators, members: Counts) -> Floats:
     (inside - its mean) (hit - its mean): one that adds up each cluster first, and one that does
     not. So copies that are spread evenly over the groups or periods cost nothing.
     """
-    n_rows, parts = members.shape[1], _Parts.of(indicators, members)
+    n_rows = members.shape[1]
     share, inside = indicators.matrix.getnnz(axis=0) / n_rows, row_sums(members)[:, None] / n_rows
+
+    def by_row(matrix: Counts, members: Counts) -> Floats:
+        within = (members @ matrix).toarray() * (1 - 2 * share)
+        within += row_sums(members)[:, None] * share**2
+        overall = matrix.getnnz(axis=0) * (1 - 2 * share) + matrix.shape[0] * share**2
+        return np.asarray((1 - 2 * inside) * within + inside**2 * overall)
+
+    # A row that is alone in its cluster adds the same to both, so only the others are added up.
+    plain = by_row(indicators.matrix, members)
+    shared = np.flatnonzero(np.bincount(indicators.clusters)[indicators.clusters] > 1)
+    indicators, members = indicators.take(shared), members[:, shared]
+    parts = _Parts.of(indicators, members)
     sizes = np.bincount(indicators.clusters).astype(float)
     hits = one_hot(indicators.clusters, len(sizes)).T.tocsr() @ indicators.matrix
     squares = np.asarray(hits.power(2).sum(axis=0))[0] - 2 * share * (sizes @ hits)
@@ -63,9 +75,8 @@ def of_comparisons(indicators: Indicators, members: Counts) -> Floats:
         - 2 * inside * parts.products(hits[parts.clusters], sizes[parts.clusters], share)
         + inside**2 * (squares + share**2 * (sizes @ sizes))
     )
-    within = (members @ indicators.matrix).toarray() * (1 - 2 * share) + inside * n_rows * share**2
-    by_row = (1 - 2 * inside) * within + inside**2 * n_rows * share * (1 - share)
-    return np.asarray(np.maximum(by_cluster / (by_row + _TINY), 1))
+    by_cluster += plain - by_row(indicators.matrix, members)
+    return np.asarray(np.maximum(by_cluster / (plain + _TINY), 1))
 
 
 def of_shares(indicators: Indicators, cells: Ints, shares: Floats) -> Floats:

@@ -97,6 +97,8 @@ class Indicators:
 
     def take(self, rows: Array) -> Self:
         """Return the same for some rows, given as positions or as a mask."""
+        if rows.dtype == bool and rows.all():  # Each copy of millions of rows would count.
+            return self
         return replace(
             self, matrix=self.matrix[rows], counted=self.counted[rows], clusters=self.clusters[rows]
         )
