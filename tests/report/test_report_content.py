@@ -131,6 +131,8 @@ def test_a_warning_names_the_topic_that_it_speaks_of(page_of):
     model = ts.ARTM(2, init="labels", max_iter=1).fit(refunds, ["First", "Second"] * 100)
     said = findings_of(page_of(ts.Analysis(model, refunds)))
     assert "About “First”: It has much the same words as “Second”" in said
+    meant = known_analysis().split(THEMES.index("refund"), 4)
+    assert "much the same words" not in page_of(meant)
 
 
 def test_a_category_adds_up_its_topics(page_of):

@@ -101,9 +101,10 @@ def gather_findings(
     samples = sampled_rows or (slice(None), slice(None))
     values = [None if outcome is None else outcome.values[rows] for rows in samples]
     days = [None if breakdown.days is None else breakdown.days[rows] for rows in samples]
-    warnings = find_warnings(
-        topics, assignment.similarity, assignment.cohesion, words, _lost_documents(assignment)
-    )
+    # A topic that an edit made is meant to stand apart, however like another it is.
+    is_fitted = np.isin(model.topic_keys(), model.unedited.topic_keys())
+    alike = assignment.similarity * np.outer(is_fitted, is_fitted)
+    warnings = find_warnings(topics, alike, assignment.cohesion, words, _lost_documents(assignment))
     quoted = []
     if subtopics is not None:
         subtopics, source = with_findings(subtopics), subtopic_sample or assignment

@@ -160,7 +160,8 @@ def _report(
     say_read(corpus)
     say_passages(model, len(analysis.corpus))
     say_dates(analysis.breakdown)
-    _show_sizes(analysis.topics().rename({"main_share": "now"}))
+    if "in_fit" in (topics := analysis.topics()):  # Not if an edit was made on these documents.
+        _show_sizes(topics.rename({"main_share": "now"}))
     say_flags(analysis.flags, len(analysis.corpus))
     say_findings(analysis.findings(), rest_in="findings.csv")
 
