@@ -129,10 +129,17 @@ def test_a_quote_has_its_date_id_and_row_and_the_top_counts_them(tmp_path, in_ba
 def test_a_warning_names_the_topic_that_it_speaks_of(page_of):
     refunds = TICKETS.filter(theme="refund")["text"][:200]
     model = ts.ARTM(2, init="labels", max_iter=1).fit(refunds, ["First", "Second"] * 100)
-    said = findings_of(page_of(ts.Analysis(model, refunds)))
-    assert "About “First”: It has much the same words as “Second”" in said
+    page = page_of(ts.Analysis(model, refunds))
+    assert "First overlaps another topic" in findings_of(page)
+    assert "much the same words as “Second”" in text_of(page, 'id="topic-0"', "</article>")
     meant = known_analysis().split(THEMES.index("refund"), 4)
     assert "much the same words" not in page_of(meant)
+
+
+def test_many_documents_that_fit_no_topic_get_a_warning(page_of):
+    texts = [*FEW["text"][:200], *(f"{text}, my order" for text in KAYAKS)]
+    assert "fit no topic, where" in findings_of(page_of(ts.Analysis(known_model(), texts)))
+    assert "fit no topic" not in findings_of(page_of(ts.Analysis(known_model(), FEW)))
 
 
 def test_a_category_adds_up_its_topics(page_of):

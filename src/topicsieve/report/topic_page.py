@@ -23,6 +23,7 @@ _MOST_GROUPS = 12  # The columns that fit across a sheet of paper.
 # on a large collection too heavy for e-mail.
 _QUOTED_SUBTOPICS, _LISTED_FINDINGS = 600, 100
 _CHARTED_CHANGES = 6
+_MANY_MISFITS = 0.06  # Twice the usual share of documents that fit no topic. More get a warning.
 _NOTEBOOK_ROWS = 200
 # The section on whose findings each kind of warning about the input bears. Others bear on all.
 _WARNED_SECTIONS = {"dates": "time", "set aside": "time", "groups": "groups", "outcome": "outcome"}
@@ -77,6 +78,7 @@ def topic_page(findings: Findings, quotes: str = "some", documents: Sequence[Row
         found=by_section,
         most_listed=_LISTED_FINDINGS,
         warnings=warnings,
+        many_misfits=_MANY_MISFITS,
         model_warnings=general["message"].to_list(),
         topics=by_size,
         by_number=topics,

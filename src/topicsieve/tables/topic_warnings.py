@@ -74,7 +74,7 @@ def find_warnings(
         coherence = facts["coherence"]
         if large[topic] and coherence is not None and coherence < _CATCH_ALL_COHERENCE:
             messages["catch-all"] = (
-                "It is large and its telling words seldom meet, so it may hide smaller "
+                "It is large and its documents have few words in common, so it may mix several "
                 "themes. Consider splitting it."
             )
         if facts.get("stability") is not None and facts["stability"] < _UNSTABLE:

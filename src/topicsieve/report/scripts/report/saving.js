@@ -36,9 +36,9 @@ function cellValue(cell) {
   if (cell.matches("td:not(.prose)")) {
     return textOf(cell.firstChild).replace(/(?<=\d),(?=\d{3})/g, "");
   }
-  const note = cell.querySelector(":scope > small, :scope > .badge");
-  const text = textOf(cell);
-  return note ? `${text.slice(0, -textOf(note).length)}(${textOf(note)})` : text;
+  const copy = /** @type {HTMLElement} */ (cell.cloneNode(true));
+  for (const note of copy.querySelectorAll("small, .badge")) note.textContent = `(${textOf(note)})`;
+  return textOf(copy);
 }
 
 /**
