@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from functools import lru_cache
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
@@ -19,18 +20,23 @@ def f1(truth, found):
     return 2 * (truth & found).sum() / (truth.sum() + found.sum())
 
 
-def telling_words(texts, truths, n_words=2):
-    """Yield, for each theme, its words of highest chi-square and who has one of them."""
+@lru_cache(1)
+def _counted(texts):
     vectorizer = CountVectorizer(
         stop_words="english", token_pattern=r"(?u)\b[a-zA-Z]{3,}\b", min_df=2, binary=True
     )
-    held = vectorizer.fit_transform(texts).tocsc()
+    return vectorizer.fit_transform(texts).tocsc(), vectorizer.get_feature_names_out()
+
+
+def telling_words(texts, truths, n_words=2):
+    """Yield, for each theme, its words of highest chi-square and who has one of them."""
+    held, vocabulary = _counted(tuple(texts))
     frequencies, n_texts = held.getnnz(axis=0), len(texts)
     for truth in truths:
         excess = held.T @ truth.astype(float) - frequencies * truth.mean()
         best = np.argsort(-excess * abs(excess) / (frequencies * (n_texts - frequencies + 1)))
         columns = best[:n_words]
-        yield vectorizer.get_feature_names_out()[columns].tolist(), held[:, columns].getnnz(1) > 0
+        yield vocabulary[columns].tolist(), held[:, columns].getnnz(1) > 0
 
 
 def planted(case, seed):
@@ -40,7 +46,7 @@ def planted(case, seed):
 
 def fitted(texts, encoder, seeds=None):
     with warnings.catch_warnings(action="ignore"):
-        model = ts.TopicModel(seeds=seeds, encoder=encoder, random_state=0)
+        model = ts.TopicModel(seeds=seeds, encoder=encoder, random_state=0, n_jobs=1)
         return Assignment.fit(model, ts.Corpus(texts), None)
 
 
