@@ -3,7 +3,8 @@
 The expressions keep to what Polars, Python and JavaScript all read. A word's other forms come
 from forms.json, which lists by language:
 
-- ``irregular``: words that are forms of each other, and have no others;
+- ``irregular``: words that are forms of each other, and have no others. A word's first row
+  counts, so "not" finds "can't", which does not find "not";
 - ``endings``: a pattern for a stem, and the endings that it takes. "-" is none, "&" doubles the
   stem's last letter, and "*" is any.
 
