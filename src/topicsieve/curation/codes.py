@@ -39,7 +39,8 @@ class Code(Storable):
     ----------
     name : str
     words : str or list of str, default ()
-        Words, phrases or prefixes* that point to the subject. A str is split at its commas.
+        Words, phrases or prefixes* that point to the subject. A str is split at its commas. Unless
+        there are counter-examples, every document that has one mentions the code.
     description : str, optional
         A sentence that says what the subject is. Beside a rule alone, it is only a note.
     examples, counter_examples : list, default ()
@@ -132,7 +133,7 @@ class AddCode(Edit):
         return self.code.queries
 
     def takes(self, documents: EditInput) -> Bools:
-        """Mark the documents that have this code, whatever their topics."""
+        """Mark the documents that are about this code, whatever their topics."""
         taken = np.ones(documents.counts.shape[0], bool)
         if self.code.rule:
             taken &= documents.matches[self.code.rule]
@@ -144,10 +145,22 @@ class AddCode(Edit):
             taken &= scores >= self.selector.threshold
         return taken
 
+    def mentioned_by(self, documents: EditInput) -> Bools:
+        """Mark the documents that it takes, and those that have its words and obey its rule.
+
+        A counter-example says that the words can mislead, so with one they are not enough.
+        """
+        code, taken = self.code, self.takes(documents)
+        if not code.word_query or code.counter_examples or self.selector is None:
+            return taken
+        if self.selector.threshold == np.inf:  # It is idle.
+            return taken
+        return taken | np.all([documents.matches[query] for query in code.queries], axis=0)
+
     def idle(self) -> Self:
         """Return an edit that adds the same topic, and gives it no document."""
         nothing = np.zeros_like(self.words)
-        return replace(self, selector=Selector(nothing, nothing, 1.0))
+        return replace(self, selector=Selector(nothing, nothing, np.inf))
 
     def topics(self, before: Topics) -> Topics:
         label = TopicLabel(

@@ -125,8 +125,10 @@ def _missing_words(name: str, missing: str, *, has_topic: bool) -> str:
 
 
 def _did_not_hold(name: str, size: int, n_mentions: int, n_captured: int) -> str:
-    swamped = n_captured >= HELD * n_mentions
-    advice = "Ask for more topics" if swamped else "Try more telling words"
+    if n_captured >= HELD * n_mentions:
+        advice = "Give it more words, and see that n_topics is above the number of seeds"
+    else:
+        advice = "Leave out any word that has other uses here, or that another seed has"
     return (
         f'The seed "{name}" did not hold: {n_mentions:,} documents have its words, and '
         f"{n_captured:,} of them are among the {size:,} of its topic. {advice}."

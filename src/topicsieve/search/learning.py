@@ -16,6 +16,9 @@ from topicsieve.search.selector import Selector
 
 # The regression's C. Higher values keep more of the verdicts, by words that later files lack.
 _FIT = 30.0
+# A search for the words stands unless a score is this far on the other side of 0. Higher values
+# keep nearer to the search, so they lose to it less often and gain less.
+_STRONG = 1.0
 _EXAMPLE_WEIGHT = 1000.0  # An example or a counter-example counts as so many verdicts.
 _MOST_OTHERS = 5000  # Documents that are no candidates, from which the regression learns too.
 # A document is left out if it is this much more like the counter-examples than like the examples.
@@ -51,6 +54,8 @@ def learn_selector(
         return Selector(documents.idf, np.zeros_like(documents.idf), 0.5, bonus=bonus)
     rows, scores = features.rows, features.scores
     is_hit, closeness = features.values["hit"] > 0, features.values["closeness"]
+    if words is not None and words.any_form.any():
+        scores += np.where(words.typed[rows].any(axis=1), _STRONG, -_STRONG)
     if features.scattered:
         scores[is_hit] = np.maximum(scores[is_hit], _JUST_TAKEN)
     if generous:

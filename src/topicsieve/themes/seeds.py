@@ -88,6 +88,14 @@ class SeedGate(Storable):
         )
         return np.where(margins.max(axis=0) >= 0, margins.argmax(axis=0), -1)
 
+    def mentioned(self, counts: Counts, topic_of_inner: Ints) -> Bools:
+        """Return documents x topics: whether a document has a word of that topic's seed."""
+        found = np.zeros((counts.shape[0], topic_of_inner.max() + 1), bool)
+        for seed, words in enumerate(self.words):
+            topics = np.unique(topic_of_inner[self.seed_of_inner == seed])
+            found[:, topics] |= words.found_in(counts).has_any[:, None]
+        return found
+
     def passed(self, shares: Floats, counts: Counts, word_vectors: Floats | None) -> Floats:
         """Return the documents' shares of the inner topics, with each seed's held to its own."""
         owners, seeds = self.owners(counts, word_vectors)[:, None], self.seed_of_inner
