@@ -528,7 +528,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         return self.main_counts(counts)
 
     def coded(self, counts: Counts) -> Bools:
-        """Return documents x topics: whether a code that the analyst added takes the document."""
+        """Return documents x topics: whether the document mentions a code or a seed's word."""
         return np.zeros((counts.shape[0], len(self.components_)), bool)
 
     def word_probabilities(self) -> Floats:
