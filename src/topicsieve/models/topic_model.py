@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arguments import whole_number
-from topicsieve.arrays import Array, Counts, Floats, Ints
+from topicsieve.arrays import Array, Bools, Counts, Floats, Ints
 from topicsieve.corpus import TextPipeline
 from topicsieve.correlations.word_correlations import WordCorrelations
 from topicsieve.encoders import Encoder, SupportsEncode, load_encoder
@@ -368,6 +368,11 @@ class TopicModel(TopicEstimator):
     def content_counts(self, counts: Counts) -> Counts:
         # A shared footer would otherwise make documents of different topics look alike.
         return self.inner_.content(self.main_counts(counts))
+
+    def coded(self, counts: Counts) -> Bools:
+        if (gate := self.inner_.gate) is None:
+            return super().coded(counts)
+        return gate.mentioned(self.content_counts(counts), self.inner_.topic)
 
     def word_probabilities(self) -> Floats:
         counts = self.inner_.topic_counts()
