@@ -95,7 +95,8 @@ def find_mentions(
 ) -> pl.DataFrame:
     """Find the topics that documents mention. If a document has any, its main topic is one.
 
-    A code is mentioned by the documents that it takes, and takes no mention from another topic.
+    A code or a seed is also mentioned by the documents that have its words. A code takes no
+    mention from another topic.
 
     Parameters
     ----------
@@ -119,9 +120,9 @@ def find_mentions(
         ``row``, the clause's ``topic`` and ``subtopic`` (or -1), and its characters, which are
         ``text[start:end]``. Those two are null for tokens and counts.
     """
-    if (uncoded := model.uncoded) is model:
+    uncoded, coded, main = model.uncoded, model.coded(counts), main_topics(theta)
+    if uncoded is model and not coded.any():
         return _fitted_mentions(model, texts, theta, fits, subtopics, cuts)
-    coded, main = model.coded(counts), main_topics(theta)
     taken = np.flatnonzero(coded[np.arange(len(main)), main])
     former, own = theta.copy(), None if subtopics is None else subtopics.copy()
     if len(taken):
