@@ -35,6 +35,21 @@ def test_large_input_goes_out_of_core_by_itself(run, monkeypatch, kind):
     assert "--in-memory" in run("effects new/results channel", fails=True).err
 
 
+def test_the_commands_search_and_edit_a_fit_in_batches(run, monkeypatch):
+    monkeypatch.setattr("topicsieve.curation.sampled._SAMPLED_DOCUMENTS", 50)
+    run("fit tickets.csv --out results --topics 4 --out-of-core")
+    fitted = Path("results/documents.csv").read_bytes()
+    ids = pl.read_csv("tickets.csv", infer_schema=False)["ticket"]
+    assert ids[-1] in run(f"similar results {ids[-1]} --top 30 --keep Mine --out like.csv").out
+    sizes = dict(pl.read_csv("results/topics.csv")["name", "documents"].rows())
+    assert sizes["Mine"] == len(pl.read_csv("like.csv")) >= 30
+    run("undo results")
+    assert Path("results/documents.csv").read_bytes() == fitted
+    run("split results 0 --into 2")
+    run("codebook results --out sheet.csv")
+    assert len(pl.read_csv("sheet.csv").filter(level="topic")) == 5
+
+
 def test_batches_give_the_exact_tables_and_a_sample_that_keeps_small_topics(tmp_path, monkeypatch):
     monkeypatch.setattr("topicsieve.curation.sampled._SAMPLED_DOCUMENTS", 600)
     TICKETS.write_csv(tmp_path / "tickets.csv")
