@@ -159,6 +159,7 @@ def test_an_old_sheet_corrects_any_document_and_the_folder_keeps_that(folder):
     assert not documents["corrected"].has_nulls()
     corrected = dict(documents.filter("corrected")["ticket", "topic_name"].rows())
     assert corrected == dict.fromkeys(proposed, "Last") | {other: None}
+    assert documents.filter("corrected")["flag"].is_null().all()
     sizes = np.bincount(documents["topic"].to_numpy() + 1)[1:]
     assert ts.load(folder / "model.topicsieve").topic_documents_.tolist() == sizes.tolist()
 

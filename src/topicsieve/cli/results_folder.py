@@ -59,7 +59,7 @@ def documents_to_study(analysis: "Analysis") -> "Corpus":
 
 def say_rewritten(results: Path) -> None:
     """Say that a folder now shows a change."""
-    say(f"Rewrote the model, tables and report in {results}")
+    say(f"Rewrote the model, tables, report and explorer in {results}")
 
 
 def check_export(out: Path | None, columns: Collection[str], *folders: Path) -> None:

@@ -95,8 +95,8 @@ class EditedAssignment(Assignment):
 
     @cached_property
     def flags(self) -> pl.Series:
-        settled = np.flatnonzero(self.corrected & (self.main >= 0))
-        return super().flags.clone().scatter(settled, None)
+        """As in `Assignment`. A corrected document has none, even if it was given no topic."""
+        return super().flags.clone().scatter(np.flatnonzero(self.corrected), None)
 
 
 def corrections_of(assignment: Assignment) -> tuple[Correction, ...]:
