@@ -203,12 +203,14 @@ class CuratedModel(TopicEstimator):
         return with_matches(self.base_.count(corpus), corpus, self.edits_, self.pipeline_)
 
     def coded(self, counts: Counts) -> Bools:
-        """Return documents x topics: whether a code of that topic takes the document."""
+        """Return documents x topics: whether the document mentions a code or a seed's word."""
         documents = EditInput.of(self.base_, self.edits_, counts)
         coded = np.zeros((counts.shape[0], len(self._labels)), bool)
+        seeded = self.base_.coded(documents.counts)
         for topic, label in enumerate(self._labels):
+            coded[:, topic] = seeded[:, list(label.origins)].any(axis=1)
             for edit in label.codes:
-                coded[:, topic] |= edit.takes(documents)
+                coded[:, topic] |= edit.mentioned_by(documents)
         return coded
 
     def infer(self, counts: Counts) -> Floats:
