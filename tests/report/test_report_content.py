@@ -142,6 +142,13 @@ def test_many_documents_that_fit_no_topic_get_a_warning(page_of):
     assert "fit no topic" not in findings_of(page_of(ts.Analysis(known_model(), FEW)))
 
 
+def test_the_top_says_if_only_some_rows_of_a_file_were_read(page_of, tmp_path):
+    FEW.write_csv(tmp_path / "in.csv")
+    rows = ts.Corpus.read(tmp_path / "in.csv")
+    page = page_of(ts.Analysis(known_model(), rows, where="channel=chat"))
+    assert "Only the rows where channel=chat" in text_of(page, end="</header>")
+
+
 def test_a_category_adds_up_its_topics(page_of):
     analysis = known_analysis().categorise([1, 4], "Money")
     [(documents, share)] = analysis.categories()["documents", "share"].rows()
