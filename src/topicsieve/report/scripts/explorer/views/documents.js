@@ -209,7 +209,8 @@ function card(page, row) {
     element(
       "p",
       { class: "facts" },
-      fact("id", id[row]),
+      // A masked id names a row of documents.csv, which would confuse beside the file's own row.
+      fact("id", fileRows ? id[row].replace(/(?<=\[e-mail\].*) of row \d+$/, "") : id[row]),
       fact("row", fileRows?.[row]),
       fact("", dateOf(data, row)),
       data.columns.map(({ name, groups, of }) => fact(name, groups[of[row]])),
