@@ -102,6 +102,12 @@ def test_labels_need_no_inference_and_a_damaged_cache_changes_nothing(folder, mo
     assert_same_counts(folder, expected)
 
 
+def test_the_first_save_writes_a_cache_that_serves_the_tables(folder, monkeypatch):
+    monkeypatch.delattr(sampled, "assigned")
+    topics = ts.Analysis.open(folder).rename(0, "First").topics()
+    assert topics["mentions"].equals(whole().topics()["mentions"])
+
+
 def test_resizing_keeps_the_documents_for_later_edits(folder):
     ts.Analysis.open(folder).resize(4).merge([0, 1]).save(folder)
     assert_same_counts(folder, whole().resize(4).merge([0, 1]))

@@ -101,7 +101,7 @@ def _key(model: TopicEstimator, corrections: Sequence[Correction]) -> str:
     """Return a hash of all that decides the documents' topics, which no label does."""
     moves = [step.note for step in single_steps(model.edits_) if not step.only_labels]
     topics = model.unedited.topic_keys(), model.topic_keys(), model.topic_shares_.tolist()
-    return digest((__version__, topics, moves, corrections), 32)
+    return digest((__version__, topics, moves, list(corrections)), 32)
 
 
 def _recalled(
