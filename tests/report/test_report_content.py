@@ -149,6 +149,12 @@ def test_the_top_says_if_only_some_rows_of_a_file_were_read(page_of, tmp_path):
     assert "Only the rows where channel=chat" in text_of(page, end="</header>")
 
 
+def test_the_top_says_so_of_a_data_frame_too_and_after_reopening(page_of, tmp_path):
+    ts.Analysis(known_model(), FEW, where="channel=chat").save(tmp_path / "results")
+    page = page_of(ts.Analysis.open(tmp_path / "results"))
+    assert "Only the rows where channel=chat" in text_of(page, end="</header>")
+
+
 def test_a_category_adds_up_its_topics(page_of):
     analysis = known_analysis().categorise([1, 4], "Money")
     [(documents, share)] = analysis.categories()["documents", "share"].rows()

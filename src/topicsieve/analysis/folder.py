@@ -315,7 +315,8 @@ def write_state(
     rows: Ints | None = None,
 ) -> None:
     """Write what `Analysis.open` needs besides the model. A sample has ``rows`` of the input."""
-    if (source := corpus.source) and source.path != "-":  # It may be opened from anywhere.
+    # It may be opened from anywhere.
+    if (source := corpus.source) and source.path not in ("-", ""):
         corpus = copy(corpus)
         corpus.source = replace(source, path=str(Path(source.path).expanduser().absolute()))
     state = {"settings": settings._asdict(), "stability": stability, "corrections": corrections}

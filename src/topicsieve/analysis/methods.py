@@ -106,7 +106,7 @@ def _described(edit: Edit) -> str:
 
 def title_of(source: Source | None) -> str:
     """Name a corpus by its file, without the folders, which a report should not pass on."""
-    if source is None:
+    if source is None or not source.path:
         return "The corpus"
     return "Standard input" if source.path == "-" else mask(Path(source.path).name)
 
@@ -116,7 +116,7 @@ def input_facts(source: Source | None, n_documents: int) -> Facts:
     facts = {"Documents": f"{n_documents:,}"}
     if source is not None:
         found = {
-            "File": title_of(source),
+            "File": source.path and title_of(source),
             "Format": source.format,
             "Sheet": source.sheet,
             "Encoding": source.encoding,

@@ -50,9 +50,9 @@ class Source:
     Attributes
     ----------
     path : str
-        The file, folder or pattern; "-" for standard input.
+        The file, folder or pattern; "-" for standard input; "" for rows chosen from a table.
     format : str
-        A value of the option ``format``, or "folder".
+        A value of the option ``format``, "folder" or "table".
     encoding : str or None
         The encoding that was stated or guessed.
     text_column : str or None

@@ -12,6 +12,7 @@ import polars as pl
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError, silenced, warn
 from topicsieve.readers.columns import find_column, listed
+from topicsieve.readers.source import Source
 from topicsieve.tables.dates import AmbiguousDatesError, read_dates
 from topicsieve.tables.group_shares import BLANK_GROUP, spelling_key
 from topicsieve.tables.input_rows import document_ids
@@ -56,7 +57,7 @@ def select_in_batches(batches: Iterable[Corpus], where: str | Sequence[str]) -> 
         if kept.any():
             any_left, part = True, batch[kept.to_numpy()]
             part.given_ids = document_ids(batch).filter(kept)
-            part.source = batch.source and replace(batch.source, where=" and ".join(written))
+            part.source = replace(batch.source or Source("", "table"), where=" and ".join(written))
             yield part
     doubts = [doubt for one in conditions if (doubt := one.doubt())]
     if not any_left:
