@@ -15,6 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::topicsieve.TopicSieveWarning")
 
 TEXTS = as_texts(themed([500, 120, 40, 15])[0])
 POLITE = [f"{text} please" if row % 12 == 0 else text for row, text in enumerate(TEXTS)]
+SEEDS = {"polite": ["please"], "second": ["w30x"], "third": ["w60x"], "fourth": ["w90x"]}
 PLANTED = plant().texts
 
 
@@ -24,8 +25,8 @@ def labels(model):
 
 @pytest.fixture(scope="module")
 def seeded():
-    model = ts.TopicModel(5, seeds={"polite": ["please"]}, random_state=0)
-    return ts.Analysis(model, POLITE)
+    """The seeds fill the topics, so the largest theme has nowhere to go but "polite"."""
+    return ts.Analysis(ts.TopicModel(4, seeds=SEEDS, random_state=0), POLITE)
 
 
 @pytest.mark.parametrize("model", [ts.TopicModel(4), ts.LDA(4), ts.ARTM(4)])
@@ -52,8 +53,11 @@ def test_noise_is_called_arbitrary_after_resizing_and_reloading(tmp_path):
     assert ts.load(tmp_path / "model").warnings_.equals(model.warnings_)
 
 
-def test_a_seeds_warning_follows_its_topic_through_a_resize(seeded):
-    for model in (seeded.model, seeded.model.resize(3)):
+def test_a_seeds_warning_follows_its_topic_through_a_resize_and_its_advice_works(seeded):
+    assert "n_topics is above the number of seeds" in seeded.model.warnings_["message"][0]
+    roomy = seeded.model.resize(6)
+    assert labels(roomy) == []
+    for model in (seeded.model, roomy.resize(4)):
         assert labels(model) == [(model.topic_names_.index("polite"), "seed did not hold")]
 
 
