@@ -62,8 +62,11 @@ def gather(sources):
     return cases
 
 
-def fit(cases, aversion, strictness):
-    """Return the weights that maximise the cases' mean gain in a smoothed F1."""
+def fit(cases, aversion, strictness, near=None):
+    """Return the weights that maximise the cases' mean gain in a smoothed F1.
+
+    The fit starts from the weights ``near``, or else from a search.
+    """
     values, labels, sizes, searched, weights = zip(*cases, strict=True)
     inputs = np.hstack([list(own.values()) for own in values]).T.astype(float)
     means, spreads = inputs.mean(axis=0), inputs.std(axis=0) + 1e-9
@@ -84,6 +87,9 @@ def fit(cases, aversion, strictness):
         return penalty @ coefficients - weights @ utility, 2 * penalty - pull @ inputs
 
     start = np.array([{"constant": -2.0, "hit": 2.0}.get(name, 0.0) for name in values[0]])
+    if near is not None:
+        given = np.array(list(near.values()))
+        start = np.append(given @ np.append(1, means[1:]), (given * spreads)[1:])
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 80}).x / spreads
     found[0] -= found @ means
     return dict(zip(values[0], found.round(2).tolist(), strict=True))
@@ -91,7 +97,10 @@ def fit(cases, aversion, strictness):
 
 def main(sources):
     cases = gather(sources)
-    columns = [fit(cases[n], AVERSION[n], STRICTNESS[n]) for n in range(len(AVERSION))]
+    columns = []
+    for n, settings in enumerate(zip(AVERSION, STRICTNESS, strict=True)):
+        # Words without vectors start from words with them, or their fit never leaves the search.
+        columns.append(fit(cases[n], *settings, near=columns[0] if n == 2 else None))
     for name in columns[0]:
         print(f'    "{name}": {tuple(column[name] for column in columns)},')
 

@@ -63,6 +63,20 @@ def test_words_take_their_rare_theme_and_not_its_host():
     assert best_f1(found, "parcel locker") >= max(best_f1(searched, "parcel locker") - 0.02, 0.7)
 
 
+PASSING = "My invoice shows the wrong VAT number and billing address on the invoice locker"
+
+
+@pytest.mark.parametrize(
+    ("parts", "mentions"),
+    [({}, True), ({"rule": "NOT vat"}, False), ({"counter_examples": ids_of("invoice", 1)}, False)],
+)
+def test_a_document_with_a_codes_word_mentions_it_unless_the_definition_objects(parts, mentions):
+    model = known_analysis().add_code(ts.Code("L", "locker", **parts), n_documents=5).model
+    assert model.assign([PASSING])[0] != CODE
+    assert bool(model.mentions([PASSING])[0, CODE]) == mentions
+    assert not model.uncoded.coded(model.count([PASSING])).any()
+
+
 def test_a_description_takes_documents_of_its_theme_and_no_others():
     found = taken(known_analysis(), ts.Code("B", description="The battery gets hot or overheats."))
     assert set(TICKETS["theme"].filter(found)) == {"battery overheats"}
@@ -147,6 +161,16 @@ def test_search_by_meaning_finds_the_other_dialect_and_works_in_batches():
     search = Search.learn(Assignment.infer(model, corpus), "w0x")
     parts = [search.find(Assignment.infer(model, corpus[rows])) for rows in np.s_[:17, 17:]]
     assert pl.concat(parts).sort("document").equals(found.sort("document"))
+
+
+def test_a_document_with_a_seeds_word_mentions_it_before_and_after_an_edit():
+    seeds = {"lockers": ["locker", "compartment"]}
+    analysis = ts.Analysis(ts.TopicModel(5, seeds=seeds, random_state=0), TICKETS["text"])
+    other = next(name for name in analysis.model.topic_names_ if name != "lockers")
+    texts = [PASSING, PASSING.removesuffix("locker")]
+    for model in (analysis.model, analysis.merge([other, "lockers"], "lockers").model):
+        assert model.mentions(texts)[0, model.topic_names_.index("lockers")]
+    assert not analysis.model.mentions(texts)[1, analysis.model.topic_names_.index("lockers")]
 
 
 def test_a_seed_takes_its_rare_theme_and_not_its_host_now_and_later(tmp_path):

@@ -16,26 +16,26 @@ from topicsieve.search.evidence import Documents, Evidence, Words
 from topicsieve.search.feedback import feedback_scores, grow, usual_weights
 
 # Each feature's weight: for words and for examples with word vectors, then for both without.
-# `python -m benchmarks.code_weights` fits such a table.
+# `python -m benchmarks.code_weights` fits this table.
 WEIGHTS = {
-    "constant": (-9.9, -9.8, -11.38, -7.85),
-    "log hits": (-1.26, -0.99, -1.42, 0.33),
-    "concentration": (-2.5, -1.95, 6.68, -8.95),
-    "hit": (3.46, 0.53, 3.9, 0.8),
-    "hit x log hits": (-0.06, -0.42, -0.11, -0.24),
-    "hit x concentration": (-3.11, 7.39, -3.01, 0.93),
-    "hit x group's closeness": (-3.32, 1.08, -3.05, -0.45),
-    "other form": (0.26, 0.0, 3.27, 0.0),
-    "vote": (9.36, 1.02, 7.48, 4.25),
-    "closeness": (1.97, 3.69, 1.2, 0.4),
-    "likeness": (-0.7, -0.84, -0.84, 1.17),
-    "relative likeness": (1.23, 2.45, 5.15, 6.5),
-    "group's votes": (4.75, 8.07, 4.58, 5.34),
-    "group's agreement": (3.96, -2.65, 3.28, -4.58),
-    "group's cover": (3.99, 6.04, 1.31, 7.32),
-    "neighbours' votes": (4.47, 1.27, 3.22, 6.0),
-    "neighbours' agreement": (11.21, 20.49, 6.28, 15.23),
-    "votes as a neighbour": (4.37, 0.49, 2.93, -1.54),
+    "constant": (-10.46, -15.73, -10.7, -15.23),
+    "log hits": (-0.78, 0.54, -0.54, 1.22),
+    "concentration": (-0.7, 2.22, 2.77, 0.66),
+    "hit": (2.78, 0.23, 2.11, 4.75),
+    "hit x log hits": (0.01, -0.76, -0.74, 0.84),
+    "hit x concentration": (-7.74, 3.25, -6.14, 8.34),
+    "hit x group's closeness": (-2.44, -0.01, -1.84, 2.97),
+    "other form": (1.1, 0.0, 3.18, 0.0),
+    "vote": (11.31, 5.12, 13.85, 6.14),
+    "closeness": (2.17, 3.23, 1.02, 1.37),
+    "likeness": (-0.81, -2.28, -0.56, -0.07),
+    "relative likeness": (-1.02, 5.85, 0.9, 4.0),
+    "group's votes": (4.77, 6.45, 4.42, 9.33),
+    "group's agreement": (4.48, 4.79, 5.01, 16.89),
+    "group's cover": (3.18, 5.4, 0.49, -1.85),
+    "neighbours' votes": (3.18, -2.04, 4.94, 1.8),
+    "neighbours' agreement": (9.04, 18.57, 4.08, 6.94),
+    "votes as a neighbour": (4.23, 1.23, 2.29, 1.05),
 }
 
 _NEIGHBOURS = 15  # Fewer are noisier; more reach past a theme of 25 documents.
