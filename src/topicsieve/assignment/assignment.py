@@ -189,7 +189,7 @@ class Assignment:
     @cached_property
     def in_added_topic(self) -> Bools:
         """Whether each document has a code that the analyst added."""
-        return self.model.coded(self.all_counts).any(axis=1)
+        return np.count_nonzero(self.model.coded(self.all_counts), axis=1) > 0
 
     @cached_property
     def outliers(self) -> Bools:
