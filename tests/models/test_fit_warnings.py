@@ -54,7 +54,7 @@ def test_noise_is_called_arbitrary_after_resizing_and_reloading(tmp_path):
 
 
 def test_a_seeds_warning_follows_its_topic_through_a_resize_and_its_advice_works(seeded):
-    assert "n_topics is above the number of seeds" in seeded.model.warnings_["message"][0]
+    assert "Ask for more topics" in seeded.model.warnings_["message"][0]
     roomy = seeded.model.resize(6)
     assert labels(roomy) == []
     for model in (seeded.model, roomy.resize(4)):

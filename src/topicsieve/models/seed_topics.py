@@ -126,9 +126,9 @@ def _missing_words(name: str, missing: str, *, has_topic: bool) -> str:
 
 def _did_not_hold(name: str, size: int, n_mentions: int, n_captured: int) -> str:
     if n_captured >= HELD * n_mentions:
-        advice = "Give it more words, and see that n_topics is above the number of seeds"
+        advice = "Ask for more topics if the seeds fill n_topics, or else give it more words"
     else:
-        advice = "Leave out any word that has other uses here, or that another seed has"
+        advice = "Try more telling words, which have no other use here and are in no other seed"
     return (
         f'The seed "{name}" did not hold: {n_mentions:,} documents have its words, and '
         f"{n_captured:,} of them are among the {size:,} of its topic. {advice}."
