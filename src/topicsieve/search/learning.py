@@ -19,6 +19,9 @@ _FIT = 30.0
 # A search for the words stands unless a score is this far on the other side of 0. Higher values
 # keep nearer to the search, so they lose to it less often and gain less.
 _STRONG = 1.0
+# An empty stretch of scores this wide, which begins less than so far under 0, is the subject's own
+# border. Narrower ones arise by chance, and deeper ones lie behind a neighbouring subject.
+_CLEAR_GAP, _DOUBTFUL = 4.0, 5.0
 _EXAMPLE_WEIGHT = 1000.0  # An example or a counter-example counts as so many verdicts.
 _MOST_OTHERS = 5000  # Documents that are no candidates, from which the regression learns too.
 # A document is left out if it is this much more like the counter-examples than like the examples.
@@ -56,6 +59,7 @@ def learn_selector(
     is_hit, closeness = features.values["hit"] > 0, features.values["closeness"]
     if words is not None and words.any_form.any():
         scores += np.where(words.typed[rows].any(axis=1), _STRONG, -_STRONG)
+        scores -= _natural_border(scores)
     if features.scattered:
         scores[is_hit] = np.maximum(scores[is_hit], _JUST_TAKEN)
     if generous:
@@ -84,6 +88,13 @@ def learn_selector(
     else:
         threshold = np.sort(scores[allowed])[-n_documents:][0]
     return Selector(documents.idf, weights, float(np.float32(threshold)), direction, bonus)
+
+
+def _natural_border(scores: Floats) -> float:
+    """Return the middle of the first clear gap in the scores under 0 or, if none is near, 0."""
+    levels = np.append(0, np.sort(scores[scores <= 0])[::-1])
+    gaps = np.flatnonzero((-np.diff(levels) >= _CLEAR_GAP) & (levels[:-1] > -_DOUBTFUL))
+    return float(levels[gaps[0] : gaps[0] + 2].mean()) if len(gaps) else 0.0
 
 
 def _vetoed(documents: Documents, evidence: Evidence, rows: Ints, scores: Floats) -> Bools:
