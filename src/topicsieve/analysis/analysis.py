@@ -946,8 +946,7 @@ class Analysis:
         if model.edits_ and np.array_equal(model.topic_documents_, self._totals.sizes):
             breakdown = _without_fit(breakdown)  # An edit has measured the sizes on these.
         given = self._assignment, self._totals, breakdown, self._stability, self._title
-        rows = sampled.input_rows(self._assignment)
-        return gather_findings(*given, None, (rows, rows))
+        return gather_findings(*given, sampled.input_rows(self._assignment))
 
     def _explorer(self, *, masked: bool = True) -> str:
         counted = self._totals, self.breakdown, self._findings, sampled.input_rows(self._assignment)

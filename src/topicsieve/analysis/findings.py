@@ -53,8 +53,7 @@ def gather_findings(
     breakdown: Breakdown,
     stability: dict[str, float],
     title: str,
-    subtopic_sample: Assignment | None = None,
-    sampled_rows: tuple[Ints, Ints] | None = None,
+    sampled_rows: Ints | None = None,
 ) -> Findings:
     """Work out everything that is said about the topics.
 
@@ -69,10 +68,8 @@ def gather_findings(
     stability : dict of str to float
         The stability of each topic for which it was measured, by the topic's key.
     title : str
-    subtopic_sample : Assignment, optional
-        A sample with documents of every subtopic, if ``assignment`` is a sample too.
-    sampled_rows : (ndarray, ndarray), optional
-        The rows of the input that those two samples hold.
+    sampled_rows : ndarray of int, optional
+        The rows of the input that ``assignment`` holds, if it is a sample.
 
     Returns
     -------
@@ -98,19 +95,18 @@ def gather_findings(
 
     topics = with_findings(_topic_columns(assignment, totals, stability))
     subtopics, words = _subtopic_columns(assignment, totals), _word_table(model, totals)
-    samples = sampled_rows or (slice(None), slice(None))
-    values = [None if outcome is None else outcome.values[rows] for rows in samples]
-    days = [None if breakdown.days is None else breakdown.days[rows] for rows in samples]
+    rows = slice(None) if sampled_rows is None else sampled_rows
+    values = None if outcome is None else outcome.values[rows]
+    days = None if breakdown.days is None else breakdown.days[rows]
     # A topic that an edit made is meant to stand apart, however like another it is.
     is_fitted = np.isin(model.topic_keys(), model.unedited.topic_keys())
     alike = assignment.similarity * np.outer(is_fitted, is_fitted)
     warnings = find_warnings(topics, alike, assignment.cohesion, words, _lost_documents(assignment))
     quoted = []
     if subtopics is not None:
-        subtopics, source = with_findings(subtopics), subtopic_sample or assignment
-        is_part = len(source.corpus) < len(totals.main)
+        subtopics = with_findings(subtopics)
         quoted = subtopic_examples(
-            source, subtopics, 1, 0, is_sample=is_part, outcomes=values[1], days=days[1]
+            assignment, subtopics, 1, 0, is_sample=is_sample, outcomes=values, days=days
         )
     about_input = [*methods.input_warnings(assignment.corpus.source), *breakdown.warnings]
     facts = breakdown.date_facts() | ({"Outcome": mask(outcome.describe())} if outcome else {})
@@ -131,7 +127,7 @@ def gather_findings(
         indicators=indicators,
         categories=category_sizes(topics),
         words=mask_columns(words, "word"),
-        examples=topic_examples(assignment, is_sample=is_sample, outcomes=values[0], days=days[0]),
+        examples=topic_examples(assignment, is_sample=is_sample, outcomes=values, days=days),
         warnings=mask_columns(pl.concat([model.warnings_, warnings]), "message"),
         input_warnings=[(label, mask_list(message)) for label, message in about_input],
         subtopics=subtopics,

@@ -143,9 +143,7 @@ class LargeAnalysis:
             rows = self._survey(model, batches, draft / folder.DOCUMENTS, draft, by_topic=True)
             assignment = Assignment.infer(model, self.sample)
             title = self._settings.title or methods.title_of(first.source)
-            findings = gather_findings(
-                assignment, self.census, self.breakdown, {}, title, None, (rows, rows)
-            )
+            findings = gather_findings(assignment, self.census, self.breakdown, {}, title, rows)
             tables = summary_tables(findings)
             page = report_page(findings, assignment, self.breakdown, self._settings.quotes)
             folder.write_results(draft, model, page, tables)
