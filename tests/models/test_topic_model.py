@@ -12,6 +12,7 @@ import topicsieve as ts
 from planted import matched_distances, plant
 from themed import BLOCK, as_texts, themed, worst_f1
 from topicsieve.models.seed_topics import seed_table
+from topicsieve.storage import archive
 from topicsieve.themes import tuning
 
 pytestmark = pytest.mark.filterwarnings("error::topicsieve.TopicSieveWarning")
@@ -330,7 +331,7 @@ def test_bad_settings_get_one_sentence(settings, options, message):
 def test_damaged_file_is_refused(model, damage, tmp_path):
     damaged = model.resize(4)
     damage(damaged)
-    damaged.save(tmp_path / "damaged.topicsieve")
+    archive.save(damaged, tmp_path / "damaged.topicsieve")
     with pytest.raises(ts.InputError):
         ts.load(tmp_path / "damaged.topicsieve")
 

@@ -72,7 +72,7 @@ def test_patterns_pass_over_results(write, results, pattern):
 @pytest.mark.parametrize("name", results_folder._ALL)
 def test_every_file_that_a_fit_can_write_is_known(write, results, name):
     folder = write({"a.csv": "text\ncard lost\n", ".topicsieve-run.json": "{}", name: "x"})
-    if name == "report.html":
+    if name.endswith(".html"):
         shutil.copy(results / name, folder)
     assert f"{name} was written by topicsieve" in read_and_warning(folder)[1]
 
