@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 import topicsieve as ts
-from benchmarks.harness import THREADS, yardstick
+from benchmarks import corpora
+from benchmarks.harness import THREADS
 
 N_EXTERNAL, N_TEST = 45_000, 100
 
@@ -17,7 +18,7 @@ def title(text):
 
 @cache
 def _parts():
-    rows = yardstick().read_corpus("arxiv_cs")
+    rows = corpora.read("arxiv_cs")
     rows = [rows[i] for i in np.random.RandomState(0).permutation(len(rows))]
     by_class = defaultdict(list)
     for row in rows[N_EXTERNAL:]:

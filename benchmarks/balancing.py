@@ -12,8 +12,7 @@ from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
 import topicsieve as ts
-from benchmarks import balancing_cases as cases
-from benchmarks import harness
+from benchmarks import balancing_cases, harness, scoring
 from topicsieve.regularizers import (
     CapacityAlpha,
     LearnedAlpha,
@@ -50,12 +49,16 @@ def hypotheses():
     }
     shown = {}
     for n_small in SMALL_THEMES:
-        case = cases.two_themes(n_small)
+        case = balancing_cases.two_themes(n_small)
         for n_topics in (2, 6):
             for name, regularizers in variants.items():
                 title = f"1000:{n_small}, {n_topics} topics, {name}"
                 shown[n_small, n_topics, name] = _runs(title, case, regularizers, n_topics)
-    _runs("1000:100, 2 topics, divided by (1, 1.2)", cases.lenta(), [RescaleTopics([1, 1.2])])
+    _runs(
+        "1000:100, 2 topics, divided by (1, 1.2)",
+        balancing_cases.lenta(),
+        [RescaleTopics([1, 1.2])],
+    )
     sizes = {2: [1000, 150], 6: None}
     panels = [
         [(name, shown[150, n, name], "documents", sizes[n]) for name in list(variants)[:2]]
@@ -68,7 +71,7 @@ def initialisation():
     """Section 3.3 and figure 2: Phi started from the true themes, for ten passes."""
     panels = []
     for n_small in SMALL_THEMES:
-        case, ratio = cases.two_themes(n_small), f"1000:{n_small}"
+        case, ratio = balancing_cases.two_themes(n_small), f"1000:{n_small}"
         plain = _runs(f"{ratio}, random start", case, max_iter=10)
         known = _runs(f"{ratio}, all labels", case, init="labels", y=case.themes, max_iter=10)
         start = np.vstack([case.counts[case.themes == t].sum(axis=0).A for t in (0, 1)])
@@ -87,7 +90,7 @@ def initialisation():
 
 def two_themes():
     """Section 4.2 and figure 3: the authors' corpus, whole and pruned, and the other ratios."""
-    case = cases.lenta()
+    case = balancing_cases.lenta()
     variants = {
         "pLSA": [],
         "TopicPrior": [TopicPrior([0.1, 0.9], tau=2)],
@@ -105,14 +108,17 @@ def two_themes():
     for stated in (50, 75, 150, 200):
         _runs(f"lenta, {stated} stated", case, [TopicSizes([1100 - stated, stated])])
     for name, regularizers in variants.items():
-        _runs(f"lenta pruned, {name}", cases.lenta(pruned=True), regularizers)
+        _runs(f"lenta pruned, {name}", balancing_cases.lenta(pruned=True), regularizers)
     for n_small in (10, 150, 300, 600):
-        _compare(f"1000:{n_small}", cases.two_themes(n_small))
+        _compare(f"1000:{n_small}", balancing_cases.two_themes(n_small))
 
 
 def eight_themes():
     """Section 4.2 and figures 4 and 5: eight themes in the paper's proportions."""
-    case, shares = cases.eight_themes(), cases.PAPER_SIZES / cases.PAPER_SIZES.sum()
+    case, shares = (
+        balancing_cases.eight_themes(),
+        balancing_cases.PAPER_SIZES / balancing_cases.PAPER_SIZES.sum(),
+    )
     betas = {
         "beta as printed": shares,
         "beta reversed": shares[::-1],
@@ -137,10 +143,12 @@ def eight_themes():
 def other_corpora():
     """Stated sizes on collections that the paper does not use."""
     for name in ("bbc2", "bbc5", "sport5", "news8", "reuters10", "arxiv7", "intents30", "wiki6"):
-        _compare(name, cases.yardstick_case(name))
-    _compare("gnad_de", cases.drawn("gnad_de", {"Sport": 120, "Wirtschaft": 60, "Kultur": 25}))
-    _compare("arxiv 800:80", cases.drawn("arxiv_cs", {"cs.GR": 800, "cs.RO": 80}))
-    _compare("20ng 900:90", cases.drawn("20ng", {"sci.med": 900, "sci.space": 90}))
+        _compare(name, balancing_cases.named(name))
+    _compare(
+        "gnad_de", balancing_cases.drawn("gnad_de", {"Sport": 120, "Wirtschaft": 60, "Kultur": 25})
+    )
+    _compare("arxiv 800:80", balancing_cases.drawn("arxiv_cs", {"cs.GR": 800, "cs.RO": 80}))
+    _compare("20ng 900:90", balancing_cases.drawn("20ng", {"sci.med": 900, "sci.space": 90}))
 
 
 def _compare(title, case):
@@ -189,7 +197,7 @@ def _runs(title, case, regularizers=(), n_topics=None, *, y=None, max_iter=PASSE
 def _f1(case, main_topics, model):
     """The small theme's F1 with its best topic; for more themes, the mean of one-to-one matches."""
     if len(case.sizes) > 2:
-        return harness.yardstick().matched_f1(case.themes, main_topics).mean()
+        return scoring.matched_f1(case.themes, main_topics).mean()
     small = case.themes == 1
     members = main_topics[:, None] == np.arange(model.n_topics)
     return (2 * members[small].sum(axis=0) / (members.sum(axis=0) + small.sum())).max()

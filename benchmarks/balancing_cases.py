@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from benchmarks import harness
+from benchmarks import cases, corpora
 
 PAPER_SIZES = np.array([3000, 2000, 1500, 1000, 1000, 1000, 700, 350])
 # The authors' eight-theme collection is not public. These newsgroups stand in for it, at 98% of
@@ -37,7 +37,7 @@ class Case(NamedTuple):
 def lenta(pruned=False):
     """The authors' 1000:100 business and music news, with its tokens as they stand."""
     limits = {"min_df": 5, "max_df": 0.2} if pruned else {}
-    return _case(*harness.yardstick().load_case("lenta2"), analyzer=str.split, **limits)
+    return _case(*cases.load_case("lenta2"), analyzer=str.split, **limits)
 
 
 @cache
@@ -57,20 +57,20 @@ def eight_themes():
         if row["label"].startswith(groups)
     ]
     sizes = dict(zip(EIGHT_THEMES, PAPER_SIZES * 98 // 100, strict=True))
-    return _english(*harness.yardstick().draw(rows, sizes))
+    return _english(*cases.draw(rows, sizes))
 
 
 def drawn(corpus, sizes):
-    return _english(*harness.yardstick().draw(_rows(corpus), sizes))
+    return _english(*cases.draw(_rows(corpus), sizes))
 
 
-def yardstick_case(name):
-    return _english(*harness.yardstick().load_case(name))
+def named(name):
+    return _english(*cases.load_case(name))
 
 
 @cache
 def _rows(corpus):
-    return harness.yardstick().read_corpus(corpus)
+    return corpora.read(corpus)
 
 
 def _english(texts, themes):

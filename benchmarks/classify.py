@@ -14,8 +14,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
 import topicsieve as ts
-from benchmarks import arxiv
-from benchmarks.harness import THREADS, in_own_process, report_speed, texts, timed, yardstick
+from benchmarks import arxiv, cases, corpora
+from benchmarks.harness import THREADS, in_own_process, report_speed, texts, timed
 from topicsieve.classification.features import tokenise
 from topicsieve.classification.linear import balanced_weights, fit_svm
 
@@ -36,7 +36,7 @@ def _with_and_without_encoder():
 
 def _split(corpus):
     """Texts and labels for training and for the test, of the classes with 20 documents or more."""
-    rows = yardstick().read_corpus(corpus)
+    rows = corpora.read(corpus)
     sizes = Counter(row["label"] for row in rows)
     return [
         [row[field] for row in rows if row["split"] == part and sizes[row["label"]] >= 20]
@@ -48,7 +48,7 @@ def _split(corpus):
 def _first_ten(case):
     """Texts and labels of the first ten documents of each class, and of all the others."""
     seen, first, rest = Counter(), [], []
-    for text, label in zip(*yardstick().load_whole(case), strict=True):
+    for text, label in zip(*cases.load_whole(case), strict=True):
         seen[label] += 1
         (first if seen[label] <= 10 else rest).append((text, label))
     return [list(column) for part in (first, rest) for column in zip(*part, strict=True)]
@@ -99,7 +99,7 @@ def ten_examples():
 def several_labels():
     """The test split of nlupp_hotels, and every fifth answer of jupyter_survey."""
     for corpus in ("nlupp_hotels", "jupyter_survey"):
-        rows = yardstick().read_corpus(corpus)
+        rows = corpora.read(corpus)
         is_test = np.array(
             [r.get("split", "train" if i % 5 else "test") == "test" for i, r in enumerate(rows)]
         )

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from benchmarks import cases
 from benchmarks.codes import f1, fitted, telling_words
-from benchmarks.harness import yardstick
 from topicsieve.curation.codes import documents_of
 from topicsieve.search.evidence import Evidence
 from topicsieve.search.judging import measure_features
@@ -23,7 +23,6 @@ AVERSION, STRICTNESS = (3, 0, 2, 0), (1, 1.1, 1, 1.1)
 
 def collections():
     """Yield texts, and for some themes their documents and whether they are rare."""
-    cases = yardstick()
     for case in (*cases.RARE, "clinc"):
         for seeds in ((2, 3), (4, 5)):
             (texts, themes), rare = cases.load_whole(case), set()
@@ -42,7 +41,7 @@ def collections():
 
 def gather(sources):
     """Return, by column, each case's features, true labels, size, F1 of a search, and weight."""
-    cases = defaultdict(list)
+    examples = defaultdict(list)
     for texts, themes in sources:
         for encoder in ("auto", None):
             assignment = fitted(texts, encoder)
@@ -58,21 +57,21 @@ def gather(sources):
                 for evidence, searched, weight in trials:
                     if features := measure_features(documents, evidence):
                         case = features.values, truth[features.rows], truth.sum(), searched, weight
-                        cases[features.column].append(case)
-    return cases
+                        examples[features.column].append(case)
+    return examples
 
 
-def fit(cases, aversion, strictness, near=None):
+def fit(examples, aversion, strictness, near=None):
     """Return the weights that maximise the cases' mean gain in a smoothed F1.
 
     The fit starts from the weights ``near``, or else from a search.
     """
-    values, labels, sizes, searched, weights = zip(*cases, strict=True)
+    values, labels, sizes, searched, weights = zip(*examples, strict=True)
     inputs = np.hstack([list(own.values()) for own in values]).T.astype(float)
     means, spreads = inputs.mean(axis=0), inputs.std(axis=0) + 1e-9
     means[0], spreads[0] = 0, 1  # The constant.
     inputs, truth = (inputs - means) / spreads, np.concatenate(labels)
-    case_of = np.repeat(np.arange(len(cases)), list(map(len, labels)))
+    case_of = np.repeat(np.arange(len(examples)), list(map(len, labels)))
     weights = 100 * np.array(weights) / sum(weights)
 
     def loss(coefficients):
@@ -96,11 +95,11 @@ def fit(cases, aversion, strictness, near=None):
 
 
 def main(sources):
-    cases = gather(sources)
+    examples = gather(sources)
     columns = []
     for n, settings in enumerate(zip(AVERSION, STRICTNESS, strict=True)):
         # Words without vectors start from words with them, or their fit never leaves the search.
-        columns.append(fit(cases[n], *settings, near=columns[0] if n == 2 else None))
+        columns.append(fit(examples[n], *settings, near=columns[0] if n == 2 else None))
     for name in columns[0]:
         print(f'    "{name}": {tuple(column[name] for column in columns)},')
 

@@ -9,7 +9,8 @@ import polars as pl
 from scipy.optimize import linear_sum_assignment
 
 import topicsieve as ts
-from benchmarks.harness import THREADS, yardstick
+from benchmarks import cases, corpora
+from benchmarks.harness import THREADS
 
 HELD_BACK, TUNED_ON = ("hwu", "bills"), ("clinc", "huffpost", "crises", "reuters", "loans")
 N_CORRECTIONS, N_DRAWS, TEST_SHARE = 200, 5, 0.3
@@ -21,7 +22,7 @@ def fit(texts, n_topics, seed=0):
 
 @cache
 def fitted(case):
-    texts, labels = yardstick().load_whole(case)
+    texts, labels = cases.load_whole(case)
     return fit(texts, len(set(labels))), texts, labels
 
 
@@ -61,9 +62,9 @@ class Analyst:
         return [self.gain(rng.choice(np.flatnonzero(among), size, replace=False)) for rng in rngs]
 
 
-def corrections(cases=HELD_BACK + TUNED_ON):
+def corrections(names=HELD_BACK + TUNED_ON):
     print("Accuracy on the 30% that nobody corrects, and its gain in points.")
-    for case in cases:
+    for case in names:
         analyst = Analyst(*fitted(case))
         at_random = np.mean(analyst.draws(analyst.found >= 0, N_CORRECTIONS))
         at_once, in_rounds = analyst.proposed_gain(1), analyst.proposed_gain(4)
@@ -77,11 +78,11 @@ def corrections(cases=HELD_BACK + TUNED_ON):
         )
 
 
-def new_fit(cases=HELD_BACK + TUNED_ON):
+def new_fit(names=HELD_BACK + TUNED_ON):
     print("One half's codebook on a fit of the other. A name is right if the old model gives it to")
     print("more of the topic's documents than any other name.")
-    for case in cases:
-        texts, labels = yardstick().load_whole(case)
+    for case in names:
+        texts, labels = cases.load_whole(case)
         halves, n_topics = (texts[::2], texts[1::2]), min(len(set(labels)), 30)
         old, new = (
             ts.Analysis(fit(half, n_topics, seed), half) for seed, half in enumerate(halves)
@@ -104,7 +105,7 @@ def new_fit(cases=HELD_BACK + TUNED_ON):
 
 def edit_times():
     print("Each edit's time, as a share of the fit's, on the 74,728 abstracts of arxiv_cs.")
-    abstracts = [row["text"] for row in yardstick().read_corpus("arxiv_cs")]
+    abstracts = [row["text"] for row in corpora.read("arxiv_cs")]
     model = ts.TopicModel(30, random_state=0, n_jobs=THREADS)
     ts.Analysis(ts.TopicModel(3), abstracts[:300])  # Compiles the kernels.
     start = time.perf_counter()

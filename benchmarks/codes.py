@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
 import topicsieve as ts
-from benchmarks.harness import yardstick
+from benchmarks import cases, corpora
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.codes import learn_code
 
@@ -40,7 +40,7 @@ def telling_words(texts, truths, n_words=2):
 
 
 def planted(case, seed):
-    texts, themes, rare = yardstick().plant_rare(*yardstick().load_whole(case), seed)
+    texts, themes, rare = cases.plant_rare(*cases.load_whole(case), seed)
     return texts, np.array(themes), rare
 
 
@@ -60,11 +60,11 @@ def report_gains(what, searched, ours):
     )
 
 
-def rare_themes(encoders=("auto", None), cases=None, plantings=(0, 1)):
+def rare_themes(encoders=("auto", None), names=None, plantings=(0, 1)):
     """Planted themes, given by their two words of highest chi-square, as codes and as seeds."""
     for encoder in encoders:
         searched, coded, seeded = [], [], []
-        for case in cases or yardstick().RARE:
+        for case in names or cases.RARE:
             for planting in plantings:
                 texts, themes, rare = planted(case, planting)
                 truths = [themes == theme for theme in rare]
@@ -86,7 +86,7 @@ def rare_themes(encoders=("auto", None), cases=None, plantings=(0, 1)):
 
 def scams():
     """A seed and a code for what 3% of the reviews speak of."""
-    texts = [row["text"] for row in yardstick().read_corpus("app_reviews")]
+    texts = [row["text"] for row in corpora.read("app_reviews")]
     spoken = np.array([bool(re.search("scam|fraud", text.lower())) for text in texts])
     for encoder in ("auto", None):
         held = fitted(texts, encoder, {"scams": ["scam", "fraud"]})

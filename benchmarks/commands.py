@@ -10,7 +10,8 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.harness import SHARED, THREADS, texts, timed, yardstick
+from benchmarks import corpora
+from benchmarks.harness import THREADS, texts, timed
 
 QUIET_BROWSER = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 
@@ -31,8 +32,7 @@ def run(*arguments, **environment):
 
 
 def fit(corpus, out, *options, encoder="none", **environment):
-    yardstick()  # It explains where the corpora should be, if they are missing.
-    path = SHARED / "corpora" / f"{corpus}.jsonl.gz"
+    path = corpora.path(corpus)
     options = ("--threads", THREADS, "--encoder", encoder, *options)
     return run("fit", path, "--out", out, *options, **environment)
 

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 import topicsieve as ts
-from benchmarks.harness import THREADS, yardstick
+from benchmarks import cases, corpora
+from benchmarks.harness import THREADS
 
 # Corpus: the documents fitted, the labels that the fit never sees, and a corpus of another field.
 LATER = {
@@ -25,7 +26,7 @@ CURATED = {"clinc150": (4000, 40, 8), "thucnews_titles_zh": (4000, 10, 4), "gnad
 
 
 def labelled(corpus):
-    texts, labels = yardstick().draw(yardstick().read_corpus(corpus), None, seed=2)
+    texts, labels = cases.draw(corpora.read(corpus), None, seed=2)
     return pl.DataFrame({"text": texts, "label": labels})
 
 

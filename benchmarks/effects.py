@@ -15,7 +15,8 @@ from scipy import sparse, stats
 from scipy.special import expit
 
 import topicsieve as ts
-from benchmarks.harness import timed, yardstick
+from benchmarks import corpora
+from benchmarks.harness import timed
 from topicsieve.effects.columns import Outcome
 from topicsieve.effects.means import compare_means
 from topicsieve.effects.outcome import OutcomeComparison
@@ -48,7 +49,7 @@ INTRACLASS_CORRELATION = 0.04
 
 
 def table(corpus):
-    return pl.DataFrame(yardstick().read_corpus(corpus), infer_schema_length=None)
+    return pl.DataFrame(corpora.read(corpus), infer_schema_length=None)
 
 
 @cache

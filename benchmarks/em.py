@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 import topicsieve as ts
-from benchmarks import bigartm
+from benchmarks import bigartm, corpora
 from benchmarks.bigartm import artm
-from benchmarks.harness import THREADS, counts, report_speed, timed, yardstick
+from benchmarks.harness import THREADS, counts, report_speed, timed
 from benchmarks.samplers import held_out, split, time_to_reach, tomotopy_trace
 from topicsieve.regularizers import Decorrelate, SmoothPhi, SmoothTheta, SparsePhi, SparseTheta
 
@@ -55,9 +55,7 @@ def regularized_pass():
 def agreement():
     """From one start, Phi after ten passes must be BigARTM's."""
     words, n_topics = counts("bbc"), 20
-    labels = np.unique(
-        [row["label"] for row in yardstick().read_corpus("bbc")], return_inverse=True
-    )[1]
+    labels = np.unique([row["label"] for row in corpora.read("bbc")], return_inverse=True)[1]
     vocabulary = [str(column) for column in range(words.shape[1])]
     smoothing = (
         [SmoothPhi(tau=0.1), SmoothTheta(tau=0.5)],

@@ -7,7 +7,8 @@ from pathlib import Path
 import polars as pl
 
 import topicsieve as ts
-from benchmarks.harness import THREADS, timed, yardstick
+from benchmarks import corpora
+from benchmarks.harness import THREADS, timed
 
 QUERIES = [
     "quantum",
@@ -28,7 +29,7 @@ ANSWER = """(query) => new Promise((resolve) => {
 
 
 def abstracts():
-    table = pl.DataFrame(yardstick().read_corpus("arxiv_cs"))
+    table = pl.DataFrame(corpora.read("arxiv_cs"))
     model = ts.TopicModel(random_state=0, n_jobs=THREADS)
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder) / "explore.html"

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 import topicsieve as ts
-from benchmarks.harness import THREADS, texts, timed, yardstick
+from benchmarks import corpora
+from benchmarks.harness import THREADS, texts, timed
 from topicsieve.analysis.breakdown import Breakdown
 from topicsieve.analysis.findings import column_tests
 from topicsieve.assignment.assignment import Assignment
@@ -162,7 +163,7 @@ def whole_job():
     print("The command fit without an encoder: alone, and with two groups, a date and an outcome.")
     columns = "--group-column label --group-column region --date-column date --outcome-column score"
     for corpus in ("cfpb_loan_issues", "bills117"):
-        rows, rng = pl.DataFrame(yardstick().read_corpus(corpus)), np.random.default_rng(0)
+        rows, rng = pl.DataFrame(corpora.read(corpus)), np.random.default_rng(0)
         region, score = rng.integers(1, 6, (2, len(rows)))
         with TemporaryDirectory() as folder:
             rows.with_columns(region=region, score=score).write_csv(f"{folder}/in.csv")

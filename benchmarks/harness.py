@@ -1,7 +1,5 @@
-"""What the benchmarks share: the corpora, the scorer, a stopwatch and the form of a result."""
+"""What the benchmarks share: texts and counts, a stopwatch and the form of a result."""
 
-import importlib.util
-import os
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
@@ -10,24 +8,14 @@ from pathlib import Path
 
 from sklearn.feature_extraction.text import CountVectorizer
 
-SHARED = Path(os.environ.get("TOPICSIEVE_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+from benchmarks import corpora
+
 THREADS = 2
 
 
 @cache
-def yardstick():
-    """The module that defines the cases and scores them, for us and the peers alike."""
-    if not (SHARED / "yardstick.py").exists():
-        raise SystemExit(f"The benchmarks need the corpora in {SHARED}; set TOPICSIEVE_SHARED.")
-    spec = importlib.util.spec_from_file_location("yardstick", SHARED / "yardstick.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-@cache
 def texts(corpus):
-    return [row["text"] for row in yardstick().read_corpus(corpus)]
+    return [row["text"] for row in corpora.read(corpus)]
 
 
 @cache

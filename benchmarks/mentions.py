@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 import topicsieve as ts
-from benchmarks.harness import THREADS, texts, timed, yardstick
+from benchmarks import cases, corpora, scoring
+from benchmarks.harness import THREADS, texts, timed
 
 JOINTS = [" and ", " plus ", " but ", ", ", "\n", "\n- ", " "]
 ENCODERS = [None, "auto"]
@@ -14,17 +15,17 @@ EDGE = "\0"
 
 
 def requests():
-    clinc = yardstick().read_corpus("clinc150")
-    yield "hwu", *yardstick().load_whole("hwu")
+    clinc = corpora.read("clinc150")
+    yield "hwu", *cases.load_whole("hwu")
     yield "clinc150", [row["text"] for row in clinc], [row["label"] for row in clinc]
 
 
 def answers(parts, themes, joint=None):
-    """Return the yardstick's mixed answers and their table, optionally with another joint."""
+    """Return the mixed answers and their table, optionally with another joint."""
     if joint is None:
-        return yardstick().mixed_answers(parts, themes)
+        return cases.mixed_answers(parts, themes)
     marked = [EDGE + part.rstrip(".?! ") + EDGE for part in parts]
-    joined, truth = yardstick().mixed_answers(marked, themes)
+    joined, truth = cases.mixed_answers(marked, themes)
     return [joint.join(answer.split(EDGE)[1::2]) for answer in joined], truth
 
 
@@ -34,14 +35,14 @@ def fit(documents, n_topics, encoder=None):
 
 def mixed_answers():
     print("Mention F1 at 20 topics, on hwu and clinc150, and their mean.")
-    cases = list(requests())
+    collections = list(requests())
     for encoder in ENCODERS:
         for joint in [None, *JOINTS]:
             scores = []
-            for _, parts, themes in cases:
+            for _, parts, themes in collections:
                 documents, truth = answers(parts, themes, joint)
                 found = fit(documents, 20, encoder).mentions(documents)
-                scores.append(yardstick().mention_f1(truth, found).mean())
+                scores.append(scoring.mention_f1(truth, found).mean())
             figures = " ".join(f"{score:.3f}" for score in [*scores, np.mean(scores)])
             print(f"encoder {encoder}, joined by {joint!r}: {figures}", flush=True)
 

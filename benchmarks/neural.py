@@ -13,8 +13,9 @@ from pathlib import Path
 import polars as pl
 
 import topicsieve as ts
+from benchmarks import cases, scoring
 from benchmarks.commands import run
-from benchmarks.harness import THREADS, report_speed, texts, timed, yardstick
+from benchmarks.harness import THREADS, report_speed, texts, timed
 
 PYTHON = os.environ.get("BERTOPIC_PYTHON")
 N_ENCODED = 500  # Abstracts from which the time to encode them all is extrapolated.
@@ -76,14 +77,14 @@ def hwu():
 
 def reuters():
     warm_up()
-    documents, themes = yardstick().load_case("reuters10")
+    documents, themes = cases.load_case("reuters10")
     (theirs, topics), ours = bertopic(documents, 20), command(documents)
     report_speed("reuters10, the default command", ours, "BERTopic", theirs)
     model = ts.TopicModel(20, random_state=0, n_jobs=THREADS).fit(documents[:500])
     ours, shares = timed(lambda: model.fit_transform(documents), repeats=3)
     report_speed("reuters10, TopicModel with words alone, 20 topics", ours, "BERTopic", theirs)
     for name, found in (("ours", shares.argmax(axis=1)), ("BERTopic", topics)):
-        print(f"Theme F1, {name}: {yardstick().theme_f1(themes, found).mean():.2f}")
+        print(f"Theme F1, {name}: {scoring.theme_f1(themes, found).mean():.2f}")
 
 
 def abstracts():

@@ -8,7 +8,8 @@ from functools import cache
 import numpy as np
 import tomotopy
 
-from benchmarks.harness import THREADS, counts, yardstick
+from benchmarks import scoring
+from benchmarks.harness import THREADS, counts
 
 SWEEPS, STRIDE = 500, 25
 
@@ -16,11 +17,11 @@ SWEEPS, STRIDE = 500, 25
 @cache
 def split(corpus):
     """Training counts, and the seen and hidden halves of the held-out documents."""
-    return yardstick().completion_split(counts(corpus))
+    return scoring.completion_split(counts(corpus))
 
 
 def held_out(corpus, topic_word):
-    return yardstick().completion_perplexity(topic_word, *split(corpus)[1:])
+    return scoring.completion_perplexity(topic_word, *split(corpus)[1:])
 
 
 def token_lists(matrix):

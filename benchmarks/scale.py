@@ -12,7 +12,8 @@ import polars as pl
 from scipy import sparse
 
 import topicsieve as ts
-from benchmarks.harness import THREADS, in_own_process, report_speed, texts, timed, yardstick
+from benchmarks import corpora
+from benchmarks.harness import THREADS, in_own_process, report_speed, texts, timed
 
 N_TOPICS = 100
 SHORT_CORPORA = ("clinc150", "hwu64", "huffpost", "crisis_tweets", "bills117", "cfpb_loan_issues")
@@ -40,7 +41,7 @@ def short_texts(path, n_documents):
     subject. One in five has a second subject, and one in ten a number of its own.
     """
     sources = pl.concat(
-        pl.DataFrame(yardstick().read_corpus(name)).select("text", "label", source=pl.lit(name))
+        pl.DataFrame(corpora.read(name)).select("text", "label", source=pl.lit(name))
         for name in SHORT_CORPORA
     )
     words = pl.col("text").str.extract_all(r"\S+").list.head(40)

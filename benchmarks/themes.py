@@ -12,12 +12,13 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 
 import topicsieve as ts
-from benchmarks.harness import THREADS, counts, timed, yardstick
+from benchmarks import cases, corpora, scoring
+from benchmarks.harness import THREADS, counts, timed
 from topicsieve.encoders.loading import MULTILINGUAL_NAME
 
 DRAWS = range(2)
 ENCODERS = (None, "auto")
-# Collections outside the yardstick, which had no part in choosing the tuned values.
+# Collections that had no part in choosing the tuned values.
 UNSEEN = {
     "german9": ("gnad_de", None),
     "german5": ("gnad_de", [160, 90, 50, 25, 15]),
@@ -28,16 +29,15 @@ UNSEEN = {
 
 @cache
 def rows(corpus):
-    return yardstick().read_corpus(corpus)
+    return corpora.read(corpus)
 
 
 def case(name, draw):
-    scorer = yardstick()
-    corpus, sizes = {**scorer.UNBALANCED, **scorer.BALANCED, **scorer.SHORT, **UNSEEN}[name]
+    corpus, sizes = {**cases.UNBALANCED, **cases.BALANCED, **cases.SHORT, **UNSEEN}[name]
     if isinstance(sizes, list):
         largest_first = Counter(row["label"] for row in rows(corpus)).most_common()
         sizes = {label: size for (label, _), size in zip(largest_first, sizes, strict=False)}
-    return scorer.draw(rows(corpus), sizes, draw)
+    return cases.draw(rows(corpus), sizes, draw)
 
 
 def model(n_topics, draw=0, **settings):
@@ -51,7 +51,7 @@ def main_topics(unfitted, texts, **options):
 def theme_f1(texts, themes, draw, **settings):
     """Fit on all texts, and score as many of the first as have a theme."""
     fitted = model(2 * len(set(themes)), draw, **settings).fit(texts)
-    return yardstick().theme_f1(themes, fitted.assign(texts[: len(themes)])).mean()
+    return scoring.theme_f1(themes, fitted.assign(texts[: len(themes)])).mean()
 
 
 def report(title, columns, names, measure, load=case):
@@ -66,13 +66,13 @@ def report(title, columns, names, measure, load=case):
 
 def _both_f1(texts, themes, draw):
     found = model(len(set(themes)), draw).fit(texts).assign(texts)
-    return theme_f1(texts, themes, draw), yardstick().matched_f1(themes, found).mean()
+    return theme_f1(texts, themes, draw), scoring.matched_f1(themes, found).mean()
 
 
 def finding():
     """Theme F1 with twice as many topics as themes, and matched F1 with as many."""
     for title in ("UNBALANCED", "BALANCED", "SHORT"):
-        report(title.lower(), ["theme F1", "matched"], getattr(yardstick(), title), _both_f1)
+        report(title.lower(), ["theme F1", "matched"], getattr(cases, title), _both_f1)
 
 
 def unseen():
@@ -86,16 +86,16 @@ def with_encoder():
         return [theme_f1(texts, themes, draw, encoder="auto")]
 
     for title in ("UNBALANCED", "SHORT"):
-        report(title.lower(), ["theme F1"], getattr(yardstick(), title), measure)
+        report(title.lower(), ["theme F1"], getattr(cases, title), measure)
 
 
 def whole_case(name, draw):
-    return yardstick().load_whole(name)
+    return cases.load_whole(name)
 
 
 def matched_f1(texts, themes, draw, encoder):
     found = model(len(set(themes)), draw, encoder=encoder).fit(texts).assign(texts)
-    return yardstick().matched_f1(themes, found).mean()
+    return scoring.matched_f1(themes, found).mean()
 
 
 def whole():
@@ -104,7 +104,7 @@ def whole():
     def measure(*given):
         return [matched_f1(*given, encoder) for encoder in ENCODERS]
 
-    report("whole", ["words", "encoder"], yardstick().WHOLE, measure, whole_case)
+    report("whole", ["words", "encoder"], cases.WHOLE, measure, whole_case)
 
 
 def languages():
@@ -115,23 +115,23 @@ def languages():
         return [matched_f1(*given, encoder) for encoder in encoders]
 
     columns = ["words", "encoder"][: len(encoders)]
-    report("languages", columns, yardstick().OTHER_LANGUAGES, measure, whole_case)
+    report("languages", columns, cases.OTHER_LANGUAGES, measure, whole_case)
 
 
 def rare():
     """F1 of themes of 25 documents: with the best subtopic, and the best of the short list."""
 
     def measure(texts, themes, draw):
-        texts, themes, planted = yardstick().plant_rare(texts, themes, draw)
+        texts, themes, planted = cases.plant_rare(texts, themes, draw)
         for encoder in ENCODERS:
             fitted = model("auto", draw, encoder=encoder).fit(texts)
             found = fitted.assign(texts, level="subtopic")
             listed = np.isin(found, fitted.subtopics().drop_nulls("easy_to_miss")["subtopic"])
             for groups in (found, np.where(listed, found, -1)):
-                yield yardstick().rare_f1(themes, groups, planted).mean()
+                yield scoring.rare_f1(themes, groups, planted).mean()
 
     columns = ["words", "listed", "encoder", "listed"]
-    report("rare", columns, yardstick().RARE, lambda *given: list(measure(*given)), whole_case)
+    report("rare", columns, cases.RARE, lambda *given: list(measure(*given)), whole_case)
 
 
 def rare_sizes():
@@ -139,16 +139,16 @@ def rare_sizes():
     sizes = (5, 10, 25)
 
     def measure(texts, themes, draw):
-        texts, themes, planted = yardstick().plant_rare(texts, themes, draw)
+        texts, themes, planted = cases.plant_rare(texts, themes, draw)
         texts, themes = np.array(texts, object), np.array(themes)
         for size in sizes:
             dropped = np.concatenate([np.flatnonzero(themes == one)[size:] for one in planted])
             kept = np.delete(texts, dropped).tolist()
             found = model("auto", draw).fit(kept).assign(kept, level="subtopic")
-            yield (yardstick().rare_f1(np.delete(themes, dropped), found, planted) >= 0.5).mean()
+            yield (scoring.rare_f1(np.delete(themes, dropped), found, planted) >= 0.5).mean()
 
     columns = [f"{size} texts" for size in sizes]
-    report("found", columns, yardstick().RARE, lambda *given: list(measure(*given)), whole_case)
+    report("found", columns, cases.RARE, lambda *given: list(measure(*given)), whole_case)
 
 
 def new_documents():
@@ -165,7 +165,7 @@ def new_documents():
             yield from (right[:n_own].mean(), right[n_own:].mean())
 
     columns = ["words: own", "new", "encoder", "new"]
-    report("accuracy", columns, yardstick().WHOLE, lambda *given: list(measure(*given)), whole_case)
+    report("accuracy", columns, cases.WHOLE, lambda *given: list(measure(*given)), whole_case)
 
 
 def stability():
@@ -178,17 +178,17 @@ def stability():
     def measure(texts, themes, draw):
         return [agreement(texts, draw, encoder) for encoder in ENCODERS]
 
-    report("agreement", ["words", "encoder"], yardstick().WHOLE, measure, whole_case)
+    report("agreement", ["words", "encoder"], cases.WHOLE, measure, whole_case)
 
 
 def largest():
     """The largest topic's share of the documents, which shows a grab-bag."""
-    cases = (
+    settings = (
         ("app_reviews", "auto", "auto"),
         ("jupyter_survey", "auto", "auto"),
         ("poliblog", 20, None),
     )
-    for corpus, n_topics, encoder in cases:
+    for corpus, n_topics, encoder in settings:
         texts = [row["text"] for row in rows(corpus)]
         fits = [model(n_topics, draw, encoder=encoder).fit(texts) for draw in DRAWS]
         print(f"{corpus:16}", *(f"{one.topic_documents_[0] / len(texts):6.0%}" for one in fits))
@@ -208,15 +208,14 @@ def auto():
         fitted = model("auto", draw).fit(texts)
         return len(_majorities(fitted, texts, themes)), len(set(themes)), fitted.n_topics_
 
-    report("auto", ["found", "themes", "topics"], yardstick().UNBALANCED, measure)
+    report("auto", ["found", "themes", "topics"], cases.UNBALANCED, measure)
 
 
 def repeats():
     """Theme F1 of the clean texts, with near-copies, and with a legal footer."""
-    scorer = yardstick()
 
     def measure(texts, themes, draw):
-        versions = (texts, scorer.with_copies(texts, draw), scorer.with_footer(texts, draw))
+        versions = (texts, cases.with_copies(texts, draw), cases.with_footer(texts, draw))
         return [theme_f1(version, themes, draw) for version in versions]
 
     names = ["lenta2", "bbc2", "bbc5", "sport5", "news8", "reuters10", "arxiv7", "intents30"]
@@ -232,7 +231,7 @@ def correlations():
 
     def measure(texts, themes, draw):
         helped = model(2 * len(set(themes)), draw, correlations=links).fit(texts).assign(texts)
-        return theme_f1(texts, themes, draw), yardstick().theme_f1(themes, helped).mean()
+        return theme_f1(texts, themes, draw), scoring.theme_f1(themes, helped).mean()
 
     report("outside", ["alone", "helped"], ["titles7", "arxiv7"], measure)
 
@@ -265,7 +264,7 @@ def compare_words(corpus, n_topics, peer):
 
     fitted = model(n_topics).fit(split(corpus)[0])
     topics, inner = fitted.components_, fitted.inner_.components
-    ours, theirs = (yardstick().npmi(t, counts(corpus)) for t in (topics, peer(corpus, n_topics)))
+    ours, theirs = (scoring.npmi(t, counts(corpus)) for t in (topics, peer(corpus, n_topics)))
     print(f"{corpus}, {n_topics} topics: NPMI {ours:.3f}; tomotopy {theirs:.3f}")
     for what, table in (("topics", topics), ("inner topics", inner)):
         ours, theirs = (held_out(corpus, t) for t in (table, peer(corpus, len(table))))
@@ -278,7 +277,7 @@ def needle():
     """100 abstracts on game theory among all on vision, language and AI, at 50 topics."""
     sizes = {"cs.GT": 100} | dict.fromkeys(["cs.CV", "cs.CL", "cs.AI"], 10**6)
     for draw in DRAWS:
-        texts, themes = yardstick().draw(rows("arxiv_cs"), sizes, draw)
+        texts, themes = cases.draw(rows("arxiv_cs"), sizes, draw)
         found, planted = main_topics(model(50, draw), texts), np.array(themes) == "cs.GT"
         f1 = (
             2 * np.bincount(found[planted], minlength=50) / (np.bincount(found, minlength=50) + 100)

@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 
 import topicsieve as ts
-from benchmarks.harness import SHARED, THREADS, report_speed, timed, yardstick
+from benchmarks import corpora
+from benchmarks.harness import THREADS, report_speed, timed
 
 COUNT_FILES = {
-    "kos": SHARED / "formats/uci_kos/docword.kos.txt",
-    "ap": SHARED / "formats/ldac_ap/ap.dat",
+    "kos": corpora.FOLDER / "formats/uci_kos/docword.kos.txt",
+    "ap": corpora.FOLDER / "formats/ldac_ap/ap.dat",
 }
 OURS = {"random_state": 0, "n_jobs": THREADS}
 
@@ -22,7 +23,7 @@ def table(name):
         words = " ".join(table("wiki_schools")["text"][:600]).split(" ")
         texts = [" ".join(words[start : start + 10_000]) for start in range(0, 10**6, 10_000)]
         return pl.DataFrame({"id": range(100), "label": None, "text": texts})
-    rows = yardstick().read_corpus(name)
+    rows = corpora.read(name)
     # A quarter of the 14 million words of wiki_schools keeps the peers' runs short.
     rows = rows[::4] if name == "wiki_schools" else rows
     return pl.DataFrame({key: [row.get(key) for row in rows] for key in ("id", "label", "text")})

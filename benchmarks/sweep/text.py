@@ -9,7 +9,8 @@ from pathlib import Path
 import polars as pl
 from sklearn.feature_extraction.text import CountVectorizer
 
-from benchmarks.harness import SHARED, THREADS, timed
+from benchmarks import corpora
+from benchmarks.harness import THREADS, timed
 from benchmarks.sweep.inputs import COUNT_FILES, race, table, texts
 from topicsieve import Corpus, TextPipeline
 
@@ -66,7 +67,7 @@ def _count_formats():
         batches = partial(artm.BatchVectorizer, data_path=str(path), **options)
         return lambda: batches(target_folder=tempfile.mkdtemp(dir="."))
 
-    kos, ap, lenta = *COUNT_FILES.values(), SHARED / "formats/topicnet/lenta_ru.vw.txt"
+    kos, ap, lenta = *COUNT_FILES.values(), corpora.FOLDER / "formats/topicnet/lenta_ru.vw.txt"
     peers = {
         "gensim": gensim(UciCorpus, kos, kos.with_name("vocab.kos.txt")),
         "BigARTM": bigartm(kos.parent, data_format="bow_uci", collection_name="kos"),

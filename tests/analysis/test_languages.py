@@ -4,16 +4,15 @@ import numpy as np
 import pytest
 
 import topicsieve as ts
+from benchmarks import cases, corpora
 
 
 @pytest.mark.parametrize(
     ("name", "n_documents", "purity"),
     [("gnad_de", 1000, 0.55), ("thucnews_titles_zh", 3000, 0.4), ("lenta", 1100, 0.95)],
 )
-def test_topics_follow_the_sections_and_are_named_by_words(yardstick, name, n_documents, purity):
-    texts, labels = (
-        part[:n_documents] for part in yardstick.draw(yardstick.read_corpus(name), None)
-    )
+def test_topics_follow_the_sections_and_are_named_by_words(shared, name, n_documents, purity):
+    texts, labels = (part[:n_documents] for part in cases.draw(corpora.read(name), None))
     analysis = ts.Analysis(ts.TopicModel(20, random_state=0), texts)
     sections = analysis.documents().select("topic", label=np.array(labels))
     commonest = sections.group_by("topic", "label").len().group_by("topic").max()["len"]

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import topicsieve as ts
+from benchmarks import cases
 from ticket_analysis import (
     HOSTS,
     THEMES,
@@ -106,8 +107,8 @@ def test_a_large_topic_splits_into_themes_that_share_most_of_their_words():
     assert right > 0.9 * len(themes)
 
 
-def test_a_topic_of_short_requests_splits_into_its_intents(yardstick):
-    texts, intents = yardstick.load_case("intents30")
+def test_a_topic_of_short_requests_splits_into_its_intents(shared):
+    texts, intents = cases.load_case("intents30")
     analysis = ts.Analysis(ts.TopicModel(6, random_state=0), texts)
     for topic in range(6):
         with suppress(ts.InputError):  # A topic may be a single intent already.

@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 
 import topicsieve as ts
+from benchmarks import cases, scoring
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals
 from topicsieve.curation.codes import Code, learn_code, with_matches
@@ -232,10 +233,10 @@ def test_subjects_that_run_together_are_parted_by_the_words_that_open_texts():
     assert clauses.str.starts_with("the ").all()
 
 
-def test_real_requests_that_were_joined_are_found_again(yardstick):
-    texts, truth = yardstick.mixed_answers(*yardstick.load_whole("hwu"), seed=3)
+def test_real_requests_that_were_joined_are_found_again(shared):
+    texts, truth = cases.mixed_answers(*cases.load_whole("hwu"), seed=3)
     mentions = ts.TopicModel(20, random_state=0).fit(texts).mentions(texts)
-    assert yardstick.mention_f1(truth, mentions).mean() > 0.75
+    assert scoring.mention_f1(truth, mentions).mean() > 0.75
 
 
 def test_any_text_gives_clauses_that_lie_in_it_in_order():

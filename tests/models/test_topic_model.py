@@ -9,6 +9,7 @@ import pytest
 from scipy import sparse
 
 import topicsieve as ts
+from benchmarks import cases, scoring
 from planted import matched_distances, plant
 from themed import BLOCK, as_texts, themed, worst_f1
 from topicsieve.models.seed_topics import seed_table
@@ -336,9 +337,9 @@ def test_damaged_file_is_refused(model, damage, tmp_path):
         ts.load(tmp_path / "damaged.topicsieve")
 
 
-def test_rare_newsgroups_get_topics(yardstick):
-    texts, themes = yardstick.load_case("news8")
-    assert yardstick.theme_f1(themes, fit(texts, 16).assign(texts)).mean() > 0.8
+def test_rare_newsgroups_get_topics(shared):
+    texts, themes = cases.load_case("news8")
+    assert scoring.theme_f1(themes, fit(texts, 16).assign(texts)).mean() > 0.8
 
 
 @pytest.mark.parametrize("n_topics", [5, "auto"])

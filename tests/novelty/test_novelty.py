@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 import topicsieve as ts
+from benchmarks import cases, corpora
 from ticket_analysis import TICKETS, best_f1, known_analysis
 
 NEXT = ts.datasets.support_tickets(600, next_month=True)
@@ -62,8 +63,8 @@ def test_a_small_model_flags_few_ordinary_texts_and_most_of_another_field(cut, t
 
 
 @pytest.mark.parametrize(("name", "n_fitted"), [("gnad_de", 483), ("clinc150", 3000)])
-def test_few_ordinary_german_articles_or_short_requests_are_flagged(yardstick, name, n_fitted):
-    texts = yardstick.draw(yardstick.read_corpus(name), None)[0]
+def test_few_ordinary_german_articles_or_short_requests_are_flagged(shared, name, n_fitted):
+    texts = cases.draw(corpora.read(name), None)[0]
     model = ts.TopicModel(random_state=0).fit(texts[:n_fitted])
     assert ts.Analysis(model, texts[-500:]).flags.eq_missing("fits no topic").mean() < 0.07
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import topicsieve as ts
+from benchmarks import cases, scoring
 from gradients import applied_phi_term, assert_phi_gradient, small_state
 from planted import plant
 from topicsieve.regularizers import TopicPrior, TopicPriorSampled
@@ -52,15 +53,15 @@ def test_bad_settings_are_refused(prior, message):
         prior.start(small_state())
 
 
-def test_it_finds_the_music_in_the_authors_corpus_where_plsa_does_not(yardstick):
-    texts, themes = yardstick.load_case("lenta2")
+def test_it_finds_the_music_in_the_authors_corpus_where_plsa_does_not(shared):
+    texts, themes = cases.load_case("lenta2")
     corpus = ts.Corpus([text.split() for text in texts])
 
     def music_f1(regularizers):
         models = [
             ts.ARTM(2, regularizers=regularizers, max_iter=15, random_state=s) for s in range(5)
         ]
-        found = [yardstick.matched_f1(themes, m.fit(corpus).assign(corpus))[1] for m in models]
+        found = [scoring.matched_f1(themes, m.fit(corpus).assign(corpus))[1] for m in models]
         return np.median(found)
 
     assert music_f1([]) < 0.5

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 
 import topicsieve as ts
+from benchmarks import cases, scoring
 from gradients import assert_phi_gradient, small_state
 from planted import plant
 from topicsieve.regularizers import TopicSizes
@@ -128,16 +129,16 @@ def test_bad_sizes_are_refused(sizes, message):
 
 
 @pytest.mark.parametrize("pruning", [{}, {"min_df": 5, "max_df": 0.2}], ids=["whole", "pruned"])
-def test_it_finds_the_music_in_the_authors_corpus(yardstick, pruning):
-    texts, themes = yardstick.load_case("lenta2")
+def test_it_finds_the_music_in_the_authors_corpus(shared, pruning):
+    texts, themes = cases.load_case("lenta2")
     tokens = [text.split() for text in texts]
     found = fit(tokens, [1000, 100], pipeline=ts.TextPipeline(**pruning)).assign(tokens)
-    assert yardstick.matched_f1(themes, found)[1] >= 0.85
+    assert scoring.matched_f1(themes, found)[1] >= 0.85
 
 
 @pytest.mark.parametrize("stated", [60, 150])
-def test_a_size_that_is_well_off_still_finds_the_music(yardstick, stated):
-    texts, themes = yardstick.load_case("lenta2")
+def test_a_size_that_is_well_off_still_finds_the_music(shared, stated):
+    texts, themes = cases.load_case("lenta2")
     tokens = [text.split() for text in texts]
     found = fit(tokens, [1100 - stated, stated]).assign(tokens)
-    assert yardstick.matched_f1(themes, found)[1] >= 0.7
+    assert scoring.matched_f1(themes, found)[1] >= 0.7

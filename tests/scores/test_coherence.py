@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 
 import topicsieve as ts
+from benchmarks import scoring
 from topicsieve.scores import c_v, npmi, umass
 
 # P(a) = 3/5, P(b) = P(c) = 2/5, P(a, b) = 2/5, P(a, c) = 1/5, P(b, c) = 0.
@@ -136,11 +137,11 @@ def test_bad_input_names_the_way_out(call, message):
         call()
 
 
-def test_npmi_agrees_with_the_yardstick(yardstick):
+def test_npmi_agrees_with_the_benchmarks_scorer():
     rng = np.random.default_rng(1)
     counts = sparse.csr_matrix(rng.poisson(rng.gamma(0.3, 0.5, 80), (200, 80)))
     topic_word = rng.random((70, 80))
-    assert npmi(topic_word, counts) == pytest.approx(yardstick.npmi(topic_word, counts))
+    assert npmi(topic_word, counts) == pytest.approx(scoring.npmi(topic_word, counts))
 
 
 @pytest.mark.parametrize("window", [None, 5])

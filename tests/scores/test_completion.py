@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 
 import topicsieve as ts
+from benchmarks import scoring
 from topicsieve.scores import perplexity, split_tokens
 
 
@@ -58,8 +59,8 @@ def test_nothing_to_score_is_an_error():
         perplexity(np.eye(2), [["yak", "gnu"]], vocabulary=["a", "b"])
 
 
-def test_perplexity_agrees_with_the_yardstick(planted, yardstick):
+def test_perplexity_agrees_with_the_benchmarks_scorer(planted):
     topic_word, counts = planted
-    _, seen, hidden = yardstick.completion_split(counts)
-    expected = yardstick.completion_perplexity(topic_word, seen, hidden)
+    _, seen, hidden = scoring.completion_split(counts)
+    expected = scoring.completion_perplexity(topic_word, seen, hidden)
     assert perplexity(topic_word, seen, hidden) == pytest.approx(expected, rel=1e-5)

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from benchmarks import corpora
 from topicsieve import InputError, TextPipeline
 from topicsieve.text.languages import all_languages, function_words, negations
 
@@ -117,9 +118,9 @@ def test_names_are_no_second_language():
         ("app_reviews", "prdect_id", ["en", "id"]),
     ],
 )
-def test_a_rare_language_is_found_in_real_texts(yardstick, main, rare, languages):
+def test_a_rare_language_is_found_in_real_texts(shared, main, rare, languages):
     def openings(name, n_texts):
-        rows = random.Random(0).sample(yardstick.read_corpus(name), n_texts)
+        rows = random.Random(0).sample(corpora.read(name), n_texts)
         return [" ".join(row["text"].split()[:40]) for row in rows]
 
     assert TextPipeline().fit(openings(main, 950) + openings(rare, 50)).languages_ == languages
@@ -179,8 +180,8 @@ def test_english_keeps_words_that_are_german_stop_words():
 @pytest.mark.parametrize(
     ("name", "language"), [("gnad_de", "de"), ("thucnews_titles_zh", "zh"), ("lenta", "ru")]
 )
-def test_real_corpora_get_their_language_and_shared_words(yardstick, name, language):
-    texts = [row["text"] for row in yardstick.read_corpus(name)[:2000]]
+def test_real_corpora_get_their_language_and_shared_words(shared, name, language):
+    texts = [row["text"] for row in corpora.read(name)[:2000]]
     pipeline = TextPipeline()
     counts = pipeline.fit_transform(texts)
     assert pipeline.languages_ == [language]
