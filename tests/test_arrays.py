@@ -27,6 +27,22 @@ def test_a_word_counts_once_for_each_document():
     assert arrays.document_frequencies(MATRIX).tolist() == [1, 0, 2]
 
 
+def test_columns_are_summed_in_double_precision():
+    column = sparse.csr_matrix(np.array([[2**24], [1]], np.float32))
+    assert arrays.column_sums(column).tolist() == [2**24 + 1]
+
+
+def test_dropping_zeros_leaves_the_original_whole():
+    changed = arrays.without_zeros(MATRIX, np.array([1, 0, 5], np.float32))
+    assert (changed.nnz, changed.toarray().tolist()) == (2, [[1, 0, 0], [0, 0, 0], [0, 0, 5]])
+    np.testing.assert_array_equal(MATRIX.toarray(), DENSE)
+
+
+def test_a_group_beyond_the_last_is_refused():
+    with pytest.raises(ValueError, match="no column 3 among 3"):
+        arrays.membership(np.array([0, 3]), 3)
+
+
 def test_a_row_of_no_group_is_in_no_sum():
     sums = arrays.membership(np.array([1, 1, -1]), 3) @ MATRIX
     assert sums.toarray().tolist() == [[0, 0, 0], [3, 0, 4], [0, 0, 0]]

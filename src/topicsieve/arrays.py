@@ -28,6 +28,13 @@ def with_values(matrix: Counts, values: Array) -> Counts:
     return sparse_rows(values, matrix.indices, matrix.indptr, matrix.shape[1])
 
 
+def without_zeros(matrix: Counts, values: Array) -> Counts:
+    """Return a copy with ``values`` in place of its ``data``, less the cells where they are 0."""
+    changed = with_values(matrix, values).copy()
+    changed.eliminate_zeros()
+    return changed
+
+
 def ranks(values: Array) -> Ints:
     """Return each value's rank in ascending order, from 0. Equal values keep their order."""
     return np.argsort(np.argsort(values, kind="stable"))
@@ -46,6 +53,11 @@ def row_sums(matrix: Counts, values: Floats | None = None) -> Floats:
     return summed @ np.ones(matrix.shape[1], summed.dtype)
 
 
+def column_sums(matrix: Counts) -> Floats:
+    """Return the sum of each column, in float64."""
+    return matrix.T @ np.ones(matrix.shape[0])
+
+
 def scale_rows(matrix: Counts, factors: Floats) -> Counts:
     """Return the matrix with each row multiplied by its factor."""
     scales = np.repeat(factors.astype(matrix.dtype), np.diff(matrix.indptr))
@@ -55,6 +67,12 @@ def scale_rows(matrix: Counts, factors: Floats) -> Counts:
 def unit_length(matrix: Counts) -> Counts:
     """Scale each row to an L2 norm of 1. Unlike scikit-learn's ``normalize``, it takes 0 rows."""
     return scale_rows(matrix, 1 / np.maximum(np.sqrt(row_sums(matrix, matrix.data**2)), 1e-20))
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    """Return dense float32 rows of unit length. A row of zeros stays so."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return np.ascontiguousarray(vectors / np.maximum(lengths, 1e-20)[:, None], np.float32)
 
 
 def presence(matrix: Counts) -> Counts:
@@ -67,14 +85,21 @@ def document_frequencies(counts: Counts) -> Ints:
     return np.bincount(counts.indices, minlength=counts.shape[1])
 
 
+def one_hot(numbers: Ints, width: int, values: Array | None = None) -> Counts:
+    """Return rows x ``width``, with 1 or the row's value at each row's number, unless it is -1."""
+    if numbers.max(initial=-1) >= width:  # SciPy does not check, and would write out of bounds.
+        raise ValueError(f"There is no column {numbers.max()} among {width}.")
+    has_one = numbers >= 0
+    data = np.ones(np.count_nonzero(has_one), np.float32) if values is None else values[has_one]
+    return sparse_rows(data, numbers[has_one], np.append(0, has_one.cumsum()), width)
+
+
 def membership(groups: Ints, n_groups: int | None = None) -> Counts:
     """Return the groups x items indicator matrix, so ``membership(groups) @ rows`` sums by group.
 
     An item whose group is -1 belongs to none.
     """
-    members = np.flatnonzero(groups >= 0)
-    shape = (n_groups or groups.max() + 1, len(groups))
-    return sparse.csr_matrix((np.ones(len(members), np.float32), (groups[members], members)), shape)
+    return one_hot(groups, n_groups or groups.max(initial=-1) + 1).T.tocsr()
 
 
 def idf(frequencies: Floats | Ints, n_documents: float, floor: int = 1) -> Floats:

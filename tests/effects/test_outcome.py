@@ -6,12 +6,13 @@ import polars as pl
 import pytest
 from scipy import sparse, stats
 
+from topicsieve.arrays import one_hot
 from topicsieve.effects.columns import Outcome
 from topicsieve.effects.means import compare_means, permutation_log_p
 from topicsieve.effects.outcome import OutcomeComparison, problems_first, usual_rows
 from topicsieve.errors import InputError, TopicSieveWarning
 from topicsieve.findings.decision import decide
-from topicsieve.findings.indicators import Indicators, one_hot
+from topicsieve.findings.indicators import Indicators
 
 NAN = float("nan")
 

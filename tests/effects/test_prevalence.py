@@ -5,11 +5,11 @@ import polars as pl
 import pytest
 from scipy import sparse
 
+from topicsieve.arrays import one_hot
 from topicsieve.effects.prevalence import Effects, Prevalence
 from topicsieve.effects.regression import Regression
 from topicsieve.effects.words import group_words
 from topicsieve.errors import InputError, TopicSieveWarning
-from topicsieve.findings.indicators import one_hot
 
 N = 600
 RNG = np.random.default_rng(0)

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from topicsieve.arrays import one_hot
 from topicsieve.findings.groups import group_tests, shares_by
-from topicsieve.findings.indicators import Indicators, one_hot
+from topicsieve.findings.indicators import Indicators
 from topicsieve.findings.summary import findings_table, group_table, with_trends
 from topicsieve.findings.trends import time_tests
 

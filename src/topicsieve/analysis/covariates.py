@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 
 from topicsieve.analysis.breakdown import column
-from topicsieve.arrays import Counts, Ints, presence
+from topicsieve.arrays import Counts, Ints, membership, one_hot, presence
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.effects.formula import Covariate
 from topicsieve.effects.prevalence import Prevalence
 from topicsieve.effects.words import group_words
 from topicsieve.errors import InputError
-from topicsieve.findings.indicators import find_clusters, fingerprints, one_hot
+from topicsieve.findings.indicators import find_clusters, fingerprints
 from topicsieve.tables.quoting import mask_columns
 
 _MEASURES = {
@@ -34,7 +34,7 @@ def prevalence(
         matrix = whole.shares
     else:
         members = _members(assignment, level, basis, len(items))
-        matrix = presence((one_hot(rows, len(whole.given)).T @ members).tocsr())
+        matrix = presence(membership(rows, len(whole.given)) @ members)
     clusters = _clusters(assignment, owners)[np.unique(rows, return_index=True)[1]]
     return Prevalence(matrix, items, whole.main >= 0, clusters, _MEASURES[basis])
 

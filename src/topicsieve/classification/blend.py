@@ -6,11 +6,13 @@ With several labels a document, each label's probability is the logistic functio
 It is fitted by maximum likelihood to scores of documents that the parts did not train on.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, log_softmax
 
 from topicsieve.arrays import Array, Bools, Floats, Ints
 from topicsieve.storage.checks import require_array
@@ -42,8 +44,6 @@ class Blend(Storable):
     @classmethod
     def fit(cls, scores: Floats, codes: Ints, scales: Floats, start: Self | None = None) -> Self:
         """Fit to held-out scores, parts x documents x classes. ``scales``: see `score_scale`."""
-        from scipy.optimize import minimize
-
         n_parts, _, n_classes = scores.shape
         rows, sample_weight = _subsample(codes, max(_MAX_CELLS // n_classes**2, 10))
         # NumPy is several times as fast in single precision, and along rows of all the documents.
@@ -51,8 +51,7 @@ class Blend(Storable):
         scaled -= scaled.mean(axis=2, keepdims=True)
         scaled /= scales[:, None, None]
         truth = np.arange(len(rows)), codes[rows]
-        centre = np.append(np.full(n_parts, _PRIOR_TOTAL / n_parts), np.zeros(n_classes))
-        ridge = np.append(np.full(n_parts, _WEIGHT_RIDGE), np.full(n_classes, _BIAS_RIDGE))
+        centre, ridge = _prior(n_parts, n_classes)
         # The search is several times shorter in units in which all curvatures are alike.
         sizes = np.append(np.full(n_parts, len(codes)), np.bincount(codes, minlength=n_classes))
         unit = (ridge + sizes / 10) ** -0.5
@@ -60,7 +59,7 @@ class Blend(Storable):
         def loss(point: Floats) -> tuple[float, Floats]:
             values = point * unit
             blend = cls(*np.split(values.astype(np.float32), [n_parts]))
-            log_p = log_probabilities(blend.logits(scaled))
+            log_p = log_softmax(blend.logits(scaled), axis=1)
             errors = np.exp(log_p)
             errors[truth] -= 1
             by_part = np.einsum("mdc,dc->md", scaled, errors)
@@ -72,9 +71,7 @@ class Blend(Storable):
             return total, (gradient + pull) * unit
 
         first = centre if start is None else np.append(start.weights * scales, start.bias)
-        bounds = [(0, None)] * n_parts + [(None, None)] * n_classes
-        found = minimize(loss, first / unit, jac=True, bounds=bounds, options={"ftol": 1e-6})
-        values = found.x * unit
+        values = _minimise(loss, first / unit, n_parts) * unit
         return cls(values[:n_parts] / scales, values[n_parts:])
 
     @classmethod
@@ -83,13 +80,10 @@ class Blend(Storable):
 
         The labels' biases are drawn towards one that they share.
         """
-        from scipy.optimize import minimize
-
         n_parts, n_documents, n_labels = scores.shape
         step = 1 + n_documents * n_labels // _MAX_CELLS
         sample, truth = scores[:, ::step].astype(float), indicators[::step]
-        centre = np.append(np.full(n_parts, _PRIOR_TOTAL / n_parts), np.zeros(n_labels))
-        ridge = np.append(np.full(n_parts, _WEIGHT_RIDGE), np.full(n_labels, _BIAS_RIDGE))
+        centre, ridge = _prior(n_parts, n_labels)
 
         def loss(values: Floats) -> tuple[float, Floats]:
             logits = cls(*np.split(values, [n_parts])).logits(sample)
@@ -100,9 +94,7 @@ class Blend(Storable):
             return total, gradient + ridge * offsets
 
         first = centre if start is None else np.append(start.weights, start.bias)
-        bounds = [(0, None)] * n_parts + [(None, None)] * n_labels
-        found = minimize(loss, first, jac=True, bounds=bounds, options={"ftol": 1e-6})
-        return cls(*np.split(found.x, [n_parts]))
+        return cls(*np.split(_minimise(loss, first, n_parts), [n_parts]))
 
     def logits(self, scores: Floats) -> Floats:
         """Return documents x classes, from parts x documents x classes."""
@@ -123,17 +115,26 @@ def scale_sample(n_documents: int) -> Ints:
     return np.arange(0, n_documents, 1 + n_documents // 200)
 
 
-def log_probabilities(logits: Floats) -> Floats:
-    """Return the log of the softmax of each row."""
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-
-
 def log_losses(logits: Floats, truth: Array) -> Floats:
     """Return each document's log loss. ``truth`` is class numbers, or an indicator matrix."""
     if truth.ndim == 2:
         return -log_expit(np.where(truth, logits, -logits)).sum(axis=1)
-    return -log_probabilities(logits)[np.arange(len(truth)), truth]
+    return -log_softmax(logits, axis=1)[np.arange(len(truth)), truth]
+
+
+def _prior(n_parts: int, n_classes: int) -> tuple[Floats, Floats]:
+    """Return the values towards which the weights and biases are pulled, and how strongly."""
+    sizes = n_parts, n_classes
+    centre, ridge = (_PRIOR_TOTAL / n_parts, 0), (_WEIGHT_RIDGE, _BIAS_RIDGE)
+    return np.repeat(centre, sizes), np.repeat(ridge, sizes)
+
+
+def _minimise(
+    loss: Callable[[Floats], tuple[float, Floats]], start: Floats, n_parts: int
+) -> Floats:
+    """Minimise a loss that also returns its gradient. The first ``n_parts`` stay at 0 or more."""
+    bounds = [(0, None)] * n_parts + [(None, None)] * (len(start) - n_parts)
+    return minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-6}).x
 
 
 def _subsample(codes: Ints, per_class: int) -> tuple[Ints, Floats]:

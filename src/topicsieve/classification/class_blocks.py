@@ -5,7 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, damped, sparse_rows, with_values
+from topicsieve.arrays import (
+    Counts,
+    Floats,
+    Ints,
+    damped,
+    row_sums,
+    scale_rows,
+    sparse_rows,
+)
 from topicsieve.engine.blocks import Blocks
 from topicsieve.engine.e_step import Block, EStepPlan, EStepTotals
 from topicsieve.engine.inference import DocumentPrior, csr_rows, task_spans, update_theta
@@ -83,8 +91,7 @@ def training_blocks(blocks: Blocks, codes: Ints, slots: Ints, damp: bool) -> Blo
     def evened(block: Block) -> Block:
         counts = block.counts
         factors = tokens / np.maximum(roots * np.sqrt(_lengths(counts)), 1e-20)
-        values = counts.data * np.repeat(factors.astype(np.float32), np.diff(counts.indptr))
-        return replace(block, counts=with_values(counts, values))
+        return replace(block, counts=scale_rows(counts, factors))
 
     training = blocks.apply(labelled)
     if not damp:
@@ -94,4 +101,4 @@ def training_blocks(blocks: Blocks, codes: Ints, slots: Ints, damp: bool) -> Blo
 
 
 def _lengths(counts: Counts) -> Floats:
-    return (counts @ np.ones(counts.shape[1], np.float32)).astype(float)
+    return row_sums(counts).astype(float)

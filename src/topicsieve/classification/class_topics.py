@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, damped, with_values
+from topicsieve.arrays import Bools, Counts, Floats, Ints, damped, row_sums, with_values
 from topicsieve.classification.class_blocks import training_blocks
 from topicsieve.engine.blocks import Blocks, LocalBlocks, TrainingDocuments, whole_block
 from topicsieve.engine.checkpoints import Checkpoint
@@ -94,7 +94,7 @@ class ClassTopics:
             infer_classes(*cells, psi, float(self.alpha), n_iter, own, likelihoods[rows], ratios)
 
         thread_map(work, row_ranges(counts.indptr, _TASK_ENTRIES), n_jobs)
-        lengths = counts @ self._ones
+        lengths = row_sums(counts)
         return ClassInference(likelihoods[:, :n_classes], theta[:, :, :n_classes], counts, lengths)
 
     def topic_shares(self, fit: ClassInference, probabilities: Floats) -> Floats:
@@ -126,10 +126,6 @@ class ClassTopics:
     def _gather(self) -> sparse.csr_matrix:
         return sparse.csr_matrix(self.maps.transpose(1, 2, 0).reshape(self.maps.shape[1], -1))
 
-    @cached_property
-    def _ones(self) -> Floats:
-        return np.ones(len(self.seen), np.float32)
-
 
 @dataclass(frozen=True)
 class ClassTopicTrainer:
@@ -160,9 +156,8 @@ class ClassTopicTrainer:
     @cached_property
     def slots(self) -> Ints:
         """Classes x slots: the topics that each class may use, its own first."""
-        usable = (self.topic_classes == np.arange(self.n_classes)[:, None]) | (
-            self.topic_classes < 0
-        )
+        is_own = self.topic_classes == np.arange(self.n_classes)[:, None]
+        usable = is_own | (self.topic_classes < 0)
         return usable.nonzero()[1].reshape(self.n_classes, -1).copy()
 
     @property

@@ -20,7 +20,7 @@ from topicsieve.arrays import (
     document_frequencies,
     row_sums,
     sparse_rows,
-    with_values,
+    without_zeros,
 )
 from topicsieve.kernels.duplicates import LinkRules, link_documents
 from topicsieve.themes.repeats import content_hashes
@@ -65,7 +65,7 @@ def duplicate_groups(counts: Counts, vocabulary: Sequence[str]) -> Ints:
         The word of each column.
     """
     is_marker = np.fromiter(map(_REPLY_MARKERS.__contains__, vocabulary), bool, len(vocabulary))
-    counts = _without_zeros(counts, counts.data * ~is_marker[counts.indices])
+    counts = without_zeros(counts, counts.data * ~is_marker[counts.indices])
     _, distinct, copy_of = np.unique(content_hashes(counts), return_index=True, return_inverse=True)
     groups = _near_duplicate_groups(counts[distinct])[copy_of]
     # Documents without a word have nothing by which to be recognised.
@@ -150,7 +150,7 @@ def _remove_common_text(counts: Counts, is_unique: Bools) -> tuple[Counts, Bools
     common = np.zeros(n_words, np.float32)
     sample = counts[:: 1 + n_documents // 200]
     common[majority] = np.quantile(sample[:, majority].toarray(), 0.5, axis=0, method="lower")
-    remainders = _without_zeros(counts, np.maximum(counts.data - common[counts.indices], 0))
+    remainders = without_zeros(counts, np.maximum(counts.data - common[counts.indices], 0))
     added = row_sums(remainders)
     dropped = common.sum() - (row_sums(counts) - added)
     is_small = np.maximum(added, dropped) <= _EDITED_SHARE * common.sum()
@@ -159,10 +159,3 @@ def _remove_common_text(counts: Counts, is_unique: Bools) -> tuple[Counts, Bools
     is_numbered = is_small & (added <= dropped + 1 + references)
     # Above a footer, too, a few texts consist of words that no other has.
     return remainders, is_numbered if is_numbered.mean() > _NUMBERED_SHARE else is_edit
-
-
-def _without_zeros(counts: Counts, values: Floats) -> Counts:
-    """Return a copy of the matrix with other values in its cells, less the cells that became 0."""
-    changed = with_values(counts, values.astype(np.float32)).copy()
-    changed.eliminate_zeros()
-    return changed

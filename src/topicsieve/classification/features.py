@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, damped, with_values
+from topicsieve.arrays import Counts, Floats, Ints, damped, with_values, without_zeros
 from topicsieve.classification.terms import (
     TermFeatures,
     TokenisedDocuments,
@@ -51,9 +51,8 @@ def tokenise(
         return TokenisedDocuments(nothing, pipeline.transform(corpus))
     if len(pipeline.modalities_) == 1:
         return TokenisedDocuments(pipeline.stream(corpus) if stream is None else stream)
-    others, stream = pipeline.transform_and_stream(corpus)
-    others.data[others.indices < pipeline.n_main_words_] = 0
-    others.eliminate_zeros()
+    counts, stream = pipeline.transform_and_stream(corpus)
+    others = without_zeros(counts, counts.data * (counts.indices >= pipeline.n_main_words_))
     return TokenisedDocuments(stream, others)
 
 

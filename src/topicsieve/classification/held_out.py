@@ -41,15 +41,15 @@ class HeldOut(Storable):
     confidence: Floats
     groups: Ints | None = None
 
-    @property
-    def n_duplicates(self) -> int:
-        """The held-out documents that are a duplicate or near-duplicate of an earlier one."""
-        return 0 if self.groups is None else int(np.count_nonzero(self.groups != self.rows))
-
     _schema = Schema(
         "held_out_predictions",
         arguments=("classes", "rows", "truth", "predicted", "confidence", "groups"),
     )
+
+    @property
+    def n_duplicates(self) -> int:
+        """The held-out documents that are a duplicate or near-duplicate of an earlier one."""
+        return 0 if self.groups is None else int(np.count_nonzero(self.groups != self.rows))
 
     @property
     def accuracy(self) -> float:
@@ -171,9 +171,8 @@ class MultilabelHeldOut(HeldOut):
     @property
     def accuracy(self) -> float:
         """The share of documents whose labels are all right; NaN if none could be held out."""
-        return (
-            float((self.truth == self.predicted).all(axis=1).mean()) if len(self.rows) else np.nan
-        )
+        is_right = (self.truth == self.predicted).all(axis=1)
+        return float(is_right.mean()) if len(self.rows) else np.nan
 
     @property
     def micro_f1(self) -> float:

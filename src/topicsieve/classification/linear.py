@@ -17,6 +17,7 @@ from topicsieve.arrays import (
     Ints,
     document_frequencies,
     membership,
+    one_hot,
     row_sums,
     scale_rows,
     sparse_rows,
@@ -69,7 +70,7 @@ def fit_svm(
     It is here because it trains all the classes in one sweep of the documents, which is several
     times as fast, and because liblinear's random state is shared by all threads.
     """
-    labels, rows = membership(codes, len(class_weights)).T.tocsr(), np.flatnonzero(codes >= 0)
+    labels, rows = one_hot(codes, len(class_weights)), np.flatnonzero(codes >= 0)
     return _fit_svms(features, labels, rows, class_weights, None, rng, C, tol, max_iter)
 
 

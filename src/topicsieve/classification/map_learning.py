@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from topicsieve.arrays import Floats, with_values
-from topicsieve.classification.blend import Blend, log_probabilities
+from topicsieve.classification.blend import Blend, log_losses
 from topicsieve.classification.calibration import TopicFold
 
 # The share of each slot that starts spread over all topics. An exact zero could never grow.
@@ -51,8 +51,7 @@ def conditional_likelihood(
 ) -> float:
     """Return ``sum_d log p(class_d | words_d)`` under these maps."""
     fit = replace(fold.topics, maps=maps).infer(fold.counts, n_jobs)
-    log_p = log_probabilities(blend.logits(fit.scores[None]))
-    return float(log_p[np.arange(len(log_p)), fold.codes].sum())
+    return -float(log_losses(blend.logits(fit.scores[None]), fold.codes).sum())
 
 
 def gradient(fold: TopicFold, maps: Floats, blend: Blend, n_jobs: int | None) -> Floats:
@@ -62,7 +61,7 @@ def gradient(fold: TopicFold, maps: Floats, blend: Blend, n_jobs: int | None) ->
     """
     topics = replace(fold.topics, maps=maps)
     fit = topics.infer(fold.counts, n_jobs, keep_theta=True)
-    errors = -np.exp(log_probabilities(blend.logits(fit.scores[None])))
+    errors = -softmax(blend.logits(fit.scores[None]), axis=1)
     errors[np.arange(len(errors)), fold.codes] += 1
     errors *= blend.weights[0] / np.sqrt(np.maximum(fit.lengths, 1))[:, None]
     counts, phi = fit.counts, np.ascontiguousarray(topics.topic_word.T)

@@ -11,7 +11,14 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints, with_values
+from topicsieve.arrays import (
+    Counts,
+    Floats,
+    Ints,
+    column_sums,
+    document_frequencies,
+    without_zeros,
+)
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.corpus.store import StoredCorpus
 from topicsieve.errors import InputError
@@ -53,9 +60,9 @@ class ContextFinder:
 
     def in_memory(self, corpus: Corpus, counts: Counts) -> Contexts:
         """Return the contexts of documents that the pipeline has counted."""
-        return (
-            self._documents(counts) if self.window is None else self._windows(corpus, self.window)
-        )
+        if self.window is None:
+            return self._documents(counts)
+        return self._windows(corpus, self.window)
 
     def on_disk(self, store: StoredCorpus) -> Iterator[Contexts]:
         """Yield the contexts of a stored corpus, one block at a time."""
@@ -98,8 +105,8 @@ def frequent_columns(store: StoredCorpus, n_words: int | None) -> Ints:
     documents, totals = np.zeros((2, len(store.pipeline.vocabulary_)))
     for block in range(store.n_blocks):
         counts = store.counts(block)
-        documents += np.bincount(counts.indices, minlength=len(documents))
-        totals += np.bincount(counts.indices, counts.data, len(totals))
+        documents += document_frequencies(counts)
+        totals += column_sums(counts)
     return np.sort(np.lexsort((-totals[columns], -documents[columns]))[:n_words])
 
 
@@ -166,9 +173,7 @@ class PositivePmi:
             for row in np.flatnonzero(np.diff(pairs.indptr) > keep):
                 cells = slice(pairs.indptr[row], pairs.indptr[row + 1])
                 pmi[cells] *= ranks[cells] >= np.partition(ranks[cells], -keep)[-keep]
-        scored = with_values(pairs, pmi)
-        scored.eliminate_zeros()
-        return scored.sorted_indices()
+        return without_zeros(pairs, pmi).sorted_indices()
 
 
 def _symmetric(parts: list[sparse.csr_matrix]) -> sparse.csr_matrix:

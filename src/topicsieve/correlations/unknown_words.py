@@ -79,12 +79,9 @@ class StandIns:
             stream.tokens[places], self._positions, self._correlations.positions(stream.unknown)
         )
         places, positions = places[positions >= 0], positions[positions >= 0]
-        cells = (
-            np.ones(len(places), np.float32),
-            positions,
-            places.searchsorted(stream.document_offsets),
-        )
-        return sparse_rows(*cells, self._neighbour_weights.shape[0]) @ self._neighbour_weights
+        ones, weights = np.ones(len(places), np.float32), self._neighbour_weights
+        offsets = places.searchsorted(stream.document_offsets)
+        return sparse_rows(ones, positions, offsets, weights.shape[0]) @ weights
 
     @property
     def _correlations(self) -> WordCorrelations:

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from topicsieve.arguments import Unsaved, check_settings, whole_number
-from topicsieve.arrays import Floats, Ints
+from topicsieve.arrays import Floats, Ints, column_sums, idf, one_hot
 from topicsieve.corpus.documents import Corpus, as_corpus
 from topicsieve.corpus.pipeline import TextPipeline
 from topicsieve.corpus.store import StoredCorpus, as_store
@@ -202,7 +202,7 @@ class WordCorrelations(Storable, BaseEstimator):
         Coverage
         """
         pipeline = self._unpruned()
-        totals = pipeline.fit_transform(X).sum(axis=0).A1
+        totals = column_sums(pipeline.fit_transform(X))
         return self._coverage(pipeline.vocabulary_, totals)
 
     def check_coverage(self, words: Sequence[str], totals: Floats) -> Coverage:
@@ -254,14 +254,11 @@ class WordCorrelations(Storable, BaseEstimator):
 
     def selector_of(self, positions: Ints) -> sparse.csr_matrix:
         """Return the same as `selector`, given the words' `positions` instead of the words."""
-        known = positions >= 0
-        cells = np.ones(known.sum(), np.float32), positions[known], np.append(0, known.cumsum())
-        return sparse.csr_matrix(cells, (len(positions), len(self.vocabulary_)))
+        return one_hot(positions, len(self.vocabulary_))
 
     def weighted_vectors(self) -> Floats:
         """Return ``vectors_`` times each word's idf, for summing into document vectors."""
-        rarity = np.log(self.n_contexts_ / np.maximum(self.frequencies_, 1))
-        return self.vectors_ * rarity.astype(np.float32)[:, None]
+        return self.vectors_ * idf(self.frequencies_, self.n_contexts_, floor=0)[:, None]
 
     def positions(self, words: Sequence[str]) -> Ints:
         """Return an int32 array with each word's index in ``vocabulary_``, or -1 if it has none."""

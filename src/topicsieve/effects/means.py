@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.findings.indicators import one_hot
+from topicsieve.arrays import Counts, Floats, Ints, column_sums, membership, row_sums
+from topicsieve.findings.design_effects import intraclass_correlation
 
 # A set's spread is drawn towards that of all documents, as if it had this many more of them,
 # times (kurtosis - 1) / 2. More steadies small sets; fewer lets an unusual spread show sooner.
@@ -54,10 +54,10 @@ def compare_means(members: Counts, values: Floats, clusters: Ints) -> tuple[Mean
     powers = np.column_stack([np.ones(len(values)), scaled, scaled**2])
     inside = members.T @ powers
     # Kish's design effect, from the pairs of documents that share a cluster.
-    by_cluster, sizes = members.T @ one_hot(clusters, clusters.max() + 1), np.bincount(clusters)
-    squares = np.asarray(by_cluster.power(2).sum(axis=1)).ravel()
+    by_cluster, sizes = (membership(clusters) @ members).T, np.bincount(clusters)
+    squares = row_sums(by_cluster.power(2))
     other_squares = sizes @ sizes - 2 * (by_cluster @ sizes) + squares
-    agreement = _intraclass_correlation(scaled, clusters)
+    agreement = intraclass_correlation(scaled - scaled.mean(), clusters)
     with np.errstate(divide="ignore", invalid="ignore"):
         own, rest = (
             _intervals(sums, 1 + agreement * (pairs / sums[:, 0] - 1), scaled)
@@ -74,12 +74,6 @@ def has_long_tail(values: Floats) -> bool:
     """Tell an outcome such as minutes or money from one such as stars."""
     deviations = (values - values.mean()) / values.std()
     return len(np.unique(values)) > _STEPS_OF_A_SCALE and np.mean(deviations**3) > _LONG_TAIL
-
-
-def _intraclass_correlation(values: Floats, clusters: Ints) -> float:
-    deviations, sizes = values - values.mean(), np.bincount(clusters)
-    products = np.sum(np.bincount(clusters, deviations) ** 2) - deviations @ deviations
-    return float(np.clip(products / max(sizes @ (sizes - 1), 1) / values.var(), 0, 1))
 
 
 def _intervals(sums: Floats, design_effect: Floats, scaled: Floats) -> Means:
@@ -133,7 +127,7 @@ def permutation_log_p(members: Counts, values: Floats) -> tuple[Floats, Floats]:
         1 where the set is above the rest, and -1 where it is below.
     """
     scores = (values - values.mean()) / (values.std() or 1)
-    sums, sizes = members.T @ scores, np.asarray(members.sum(axis=0)).ravel()
+    sums, sizes = members.T @ scores, column_sums(members)
     distinct, counts = np.unique(scores, return_counts=True)
     if len(distinct) < 2:
         return np.zeros(len(sums)), np.zeros(len(sums))

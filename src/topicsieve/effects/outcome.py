@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from topicsieve.arrays import Counts, Floats, Ints, presence
+from topicsieve.arrays import Counts, Floats, Ints, membership, presence
 from topicsieve.effects.columns import Outcome
 from topicsieve.effects.means import Means, compare_means, has_long_tail, permutation_log_p
 from topicsieve.findings.decision import Tests
-from topicsieve.findings.indicators import Indicators, one_hot
+from topicsieve.findings.indicators import Indicators
 from topicsieve.text.masking import mask
 
 _LEAST_DIFFERENCE = 0.1  # In standard deviations. Among many documents less is sure, but trivial.
@@ -51,7 +51,7 @@ class OutcomeComparison:
         used = np.flatnonzero(indicators.counted & ~np.isnan(outcome.values))
         owner = used if owners is None else owners[used]
         _, first, document = np.unique(owner, return_index=True, return_inverse=True)
-        members = presence((one_hot(document, len(first)).T @ indicators.matrix[used]).tocsr())
+        members = presence(membership(document) @ indicators.matrix[used])
         values = outcome.values[used[first]]
         clusters = np.unique(indicators.clusters[used[first]], return_inverse=True)[1]
         rows = indicators.items.hstack(_compare(members, values, clusters))
@@ -146,9 +146,8 @@ def _log_p(members: Counts, values: Floats, clusters: Ints, signs: Floats) -> Fl
 
     A long tail can hide in the means what the ranks show plainly, so both are then tried.
     """
-    sizes = np.bincount(clusters)
-    members = presence((one_hot(clusters, len(sizes)).T @ members).tocsr())
-    means = np.bincount(clusters, values) / sizes
+    members = presence(membership(clusters) @ members)
+    means = np.bincount(clusters, values) / np.bincount(clusters)
     forms = [means]
     if has_long_tail(values):
         forms = [np.minimum(means, np.quantile(means, _CAP)), stats.rankdata(means)]

@@ -64,10 +64,8 @@ def curves(
     down = math.ceil(len(labels) / across)
     figure = new_figure(4 * across + 0.5, 2.2 * down + 0.6)
     for place, (number, label) in enumerate(labels.items(), 1):
-        axes, rows = (
-            figure.add_subplot(down, across, place, title=label),
-            predicted.filter(pl.col(level) == number),
-        )
+        axes = figure.add_subplot(down, across, place, title=label)
+        rows = predicted.filter(pl.col(level) == number)
         lines = rows.partition_by("by") if "by" in rows else [rows]
         for n, line in enumerate(lines):
             name: Any = line["by"][0] if "by" in line else None

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg, special
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints
-from topicsieve.findings.indicators import one_hot
+from topicsieve.arrays import Bools, Counts, Floats, Ints, membership
+from topicsieve.findings.design_effects import intraclass_correlation
 
 _TINY = 1e-8
 _TOPICS_AT_ONCE = 64  # Bounds the dense copy of the topics' columns.
@@ -74,8 +74,8 @@ class Regression:
         from statsmodels.regression.linear_model import WLS
 
         self._weights = weights = weights / weights.mean()
-        self._by_cluster = one_hot(clusters, clusters.max() + 1).T.tocsr()
-        # All is worked out on an orthonormal basis of the weighted design, so no unit matters.
+        self._by_cluster = membership(clusters)
+        # Errors are worked out on an orthonormal basis of the weighted design, so no unit matters.
         roots = np.sqrt(weights)[:, None]
         self._basis, self._triangle = np.linalg.qr(design * roots)
         self._adjusted, self._within_one = _leverage_adjusted(self._basis, clusters)
@@ -83,14 +83,14 @@ class Regression:
         for start in range(0, responses.shape[1], _TOPICS_AT_ONCE):
             part = responses[:, start : start + _TOPICS_AT_ONCE]
             block = (part if isinstance(part, np.ndarray) else part.toarray()).astype(np.float64)
-            fit = WLS(block, self._basis / roots, weights).fit()
+            fit = WLS(block, design, weights).fit(method="qr")
             coefficients.append(fit.params.reshape(design.shape[1], -1).T)
-            residuals = block - self._basis / roots @ coefficients[-1].T
+            residuals = fit.resid.reshape(block.shape)
             for column in (residuals * roots).T:
                 own = self._basis * column[:, None]
                 scores = self._by_cluster @ (self._adjusted * column[:, None])
                 meats.append([scores.T @ scores, own.T @ own])
-            moments.append(self._topic_moments(block, residuals))
+            moments.append(_topic_moments(block, residuals, clusters))
         self._coefficients, self._meats = np.vstack(coefficients), np.stack(meats, axis=1)
         self._moments = np.hstack(moments)
 
@@ -109,7 +109,7 @@ class Regression:
         topic = _Moments(*self._moments[:, :, None])
         rho = float(np.nan_to_num(topic.agreement).mean())
         design = _Calibration(*np.array([self._calibration(one, rho) for one in directions]).T)
-        estimate = self._coefficients @ directions.T
+        estimate = self._coefficients @ contrasts.T
         clustered, unclustered = np.sum(directions @ self._meats * directions, axis=3)
         sandwich = np.where(topic.variance * design.scale > 0, np.maximum(clustered, 0), np.nan)
         # Where a few documents decide the sandwich, it is raised towards that of equal errors.
@@ -123,19 +123,6 @@ class Regression:
         p_value = 2 * special.stdtr(design.df, -np.abs(estimate) / np.sqrt(at_zero))
         df = np.broadcast_to(design.df, estimate.shape)
         return Estimates(estimate, np.sqrt(sandwich), centre - half, centre + half, df, p_value)
-
-    def _topic_moments(self, block: Floats, residuals: Floats) -> _Moments:
-        centred, sizes = block - block.mean(axis=0), np.diff(self._by_cluster.indptr)
-        varies = np.ptp(block, axis=0) > 0
-        second = np.where(varies, np.mean(centred**2, axis=0), np.nan)
-        variance = np.mean(residuals**2, axis=0) * np.where(varies, 1, np.nan)
-        products = np.sum((self._by_cluster @ residuals) ** 2, axis=0) - variance * len(block)
-        return _Moments(
-            variance=variance,
-            slope=np.mean(centred**3, axis=0) / second,
-            kurtosis=np.mean(centred**4, axis=0) / second**2,
-            agreement=np.clip(products / max(sizes @ (sizes - 1.0), 1) / (variance + 1e-300), 0, 1),
-        )
 
     def _calibration(self, direction: Floats, rho: float) -> _Calibration:
         """Work out a contrast, if errors within a cluster had the correlation ``rho``."""
@@ -163,6 +150,17 @@ class Regression:
             documents=variance**2 / np.sum(parts**4),
             pairs=in_clusters / variance,
         )
+
+
+def _topic_moments(block: Floats, residuals: Floats, clusters: Ints) -> _Moments:
+    centred, varies = block - block.mean(axis=0), np.where(np.ptp(block, axis=0) > 0, 1, np.nan)
+    second = np.mean(centred**2, axis=0) * varies
+    return _Moments(
+        variance=np.mean(residuals**2, axis=0) * varies,
+        slope=np.mean(centred**3, axis=0) / second,
+        kurtosis=np.mean(centred**4, axis=0) / second**2,
+        agreement=intraclass_correlation(residuals, clusters) * varies,
+    )
 
 
 def _leverage_adjusted(basis: Floats, clusters: Ints) -> tuple[Floats, Floats]:

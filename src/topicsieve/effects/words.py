@@ -5,7 +5,7 @@ import polars as pl
 from scipy import sparse, stats
 
 from topicsieve.arrays import Counts, Ints, document_frequencies, membership, presence
-from topicsieve.findings.decision import FALSE_DISCOVERY_RATE
+from topicsieve.findings.decision import FALSE_DISCOVERY_RATE, adjusted_p_values
 
 # A word is tested in a topic if this many of its documents hold it. Fewer could hardly give a
 # finding, and each test raises the bar for the others.
@@ -48,15 +48,12 @@ def group_words(counts: Counts, members: Counts, groups: Ints, clusters: Ints) -
         rows = own[groups[own] >= 0]
         if len(np.unique(groups[rows])) > 1:
             keys, unit = np.unique(clusters[rows] * n_groups + groups[rows], return_inverse=True)
-            table, n_made = _within_topic(
-                presence(membership(unit) @ counts[rows]), keys % n_groups
-            )
+            holds = presence(membership(unit) @ counts[rows])
+            table, n_made = _within_topic(holds, keys % n_groups)
             tables.append(table.with_columns(item=item).select(_SCHEMA.names()).cast(_SCHEMA))
             n_tests += n_made
     table = pl.concat(tables)
-    # The tests that gave no row count as having a p-value of 1.
-    raised = np.minimum(table["p_value"].to_numpy() * n_tests / max(len(table), 1), 1)
-    table = table.with_columns(p_adjusted=stats.false_discovery_control(raised))
+    table = table.with_columns(p_adjusted=adjusted_p_values(table["p_value"].to_numpy(), n_tests))
     found = table.filter(pl.col("p_adjusted") <= FALSE_DISCOVERY_RATE)
     return found.sort("item", "group", "p_value", "word").drop("p_value")
 

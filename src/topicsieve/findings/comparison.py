@@ -5,16 +5,22 @@ import polars as pl
 from scipy import sparse
 from scipy.special import rel_entr
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints, membership
 from topicsieve.findings import design_effects
 from topicsieve.findings.exact import log_p_values
-from topicsieve.findings.indicators import Indicators, one_hot
+from topicsieve.findings.indicators import Indicators
 
 # A difference matters from this odds ratio, or its inverse. In a large collection, far smaller ones
 # are significant but of no interest. Subtopics are many, and so must show more.
-LEAST_RATIO = {"topic": 1.5, "subtopic": 2.0}
+_LEAST_RATIO = {"topic": 1.5, "subtopic": 2.0}
 LEAST_EXCESS = 5  # It must also be of this many rows more, or fewer, than expected.
 _LEAST_Z = 2  # Nothing under this many standard errors could be a finding, so it is not tested.
+
+
+def matters(more: Floats, fewer: Floats, levels: pl.Series) -> Bools:
+    """Tell which odds ratios, ``more / fewer``, are far enough from 1 for their items' levels."""
+    least = levels.replace_strict(_LEAST_RATIO, return_dtype=pl.Float64).to_numpy()
+    return np.asarray(np.maximum(more, fewer) > least * np.minimum(more, fewer))
 
 
 class Comparison:
@@ -47,7 +53,7 @@ class Comparison:
         self._indicators, self._cells, self._windows = indicators, cells, windows
         # The rows are added up once, for each pair of a cell and a stratum.
         pairs, numbers = np.unique(cells * n_strata + strata, return_inverse=True)
-        pair_hits = one_hot(numbers, len(pairs)).T.tocsr() @ indicators.matrix
+        pair_hits = membership(numbers, len(pairs)) @ indicators.matrix
         pair_windows, pair_strata = windows[:, pairs // n_strata], pairs % n_strata
         window, pair = pair_windows.nonzero()
         adding = sparse.csr_matrix(
@@ -56,7 +62,7 @@ class Comparison:
         )
         self._hits_inside = adding @ pair_hits  # A row for each window and stratum.
         self._inside = (adding @ np.bincount(numbers)).reshape(-1, n_strata)
-        self._hits = (one_hot(pair_strata, n_strata).T @ pair_hits).toarray()
+        self._hits = (membership(pair_strata, n_strata) @ pair_hits).toarray()
         self._totals = np.bincount(strata)
         self.sizes: Floats = self._inside.sum(axis=1)
         self.observed: Floats = (pair_windows @ pair_hits).toarray()
@@ -83,7 +89,7 @@ class Comparison:
         tables = self._tables(windows, items)
         if self._indicators.clustered and len(table):
             used, places = np.unique(windows, return_inverse=True)
-            members = self._windows[used] @ one_hot(self._cells, self._windows.shape[1]).T
+            members = self._windows[used] @ membership(self._cells, self._windows.shape[1])
             tables /= design_effects.of_comparisons(self._indicators, members)[places, items, None]
         return table.with_columns(log_p=log_p_values(tables))
 
@@ -105,7 +111,6 @@ class Comparison:
             return np.asarray((first * second / self._totals).sum(axis=1))
 
         more, fewer = pooled(hits, others_outside), pooled(others, hits_outside)
-        least = self._indicators.items["level"].replace_strict(LEAST_RATIO).to_numpy()[items]
         with np.errstate(divide="ignore", invalid="ignore"):
             ratio = pooled(hits, size_outside) / pooled(hits_outside, size)
             reference = hits_outside.sum(axis=1) / size_outside.sum(axis=1)
@@ -118,7 +123,7 @@ class Comparison:
                 "reference": reference,
                 "effect": pl.Series(np.where(np.isfinite(ratio), ratio, np.nan), nan_to_null=True),
                 "higher": more > fewer,
-                "matters": np.maximum(more, fewer) > least * np.minimum(more, fewer),
+                "matters": matters(more, fewer, self._indicators.items["level"].gather(items)),
             }
         )
 
@@ -130,8 +135,3 @@ class Comparison:
             hits = self._hits_inside[rows, items[:, None]].toarray()
         outside = self._hits[:, items].T - hits
         return np.array([hits, inside - hits, outside, self._totals - inside - outside])
-
-
-def each_cell(n_cells: int) -> Counts:
-    """Return the windows that are one cell each."""
-    return sparse.identity(n_cells, format="csr")

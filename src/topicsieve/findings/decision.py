@@ -11,7 +11,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
+from scipy import stats
 
+from topicsieve.arrays import Floats
 from topicsieve.findings.indicators import Indicators
 
 # The expected share of false ones among a report's findings is at most this. So is the chance of
@@ -78,6 +80,12 @@ class Tests(NamedTuple):
         return cls(question, per_item, table.select(name for name in CANDIDATE if name in table))
 
 
+def adjusted_p_values(p_values: Floats, n_tests: int) -> Floats:
+    """Return Benjamini and Hochberg's adjustment of some of ``n_tests``. The others count as 1."""
+    raised = p_values * n_tests / max(len(p_values), 1)
+    return np.asarray(stats.false_discovery_control(np.minimum(raised, 1)))
+
+
 def decide(indicators: Indicators, tests: Sequence[Tests]) -> pl.DataFrame:
     """Return the candidates that are findings.
 
@@ -106,8 +114,8 @@ def decide(indicators: Indicators, tests: Sequence[Tests]) -> pl.DataFrame:
             part = _QUESTION_WEIGHTS[question] / questions.count(question) * _ITEM_WEIGHTS[block]
             family = candidates.filter(pl.col("item").is_in(members["item"].implode()))
             family = family.sort("log_p", maintain_order=True)
-            raised = np.exp(family["log_p"].to_numpy()) * per_item * len(members) * budget / part
-            adjusted = np.minimum.accumulate((raised / np.arange(1, len(family) + 1))[::-1])[::-1]
+            p_values = np.exp(family["log_p"].to_numpy()) * budget / part
+            adjusted = adjusted_p_values(p_values, per_item * len(members))
             family = family.with_columns(question=pl.lit(question), p_adjusted=adjusted)
             found.append(family.filter(adjusted <= FALSE_DISCOVERY_RATE))
     table = pl.concat(found, how="diagonal_relaxed").cast(CANDIDATE)

@@ -9,8 +9,16 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import stdtrit
 
-from topicsieve.arrays import Counts, Floats, Ints, row_sums, scale_rows
-from topicsieve.findings.indicators import Indicators, one_hot
+from topicsieve.arrays import (
+    Counts,
+    Floats,
+    Ints,
+    column_sums,
+    membership,
+    row_sums,
+    scale_rows,
+)
+from topicsieve.findings.indicators import Indicators
 from topicsieve.tables.group_shares import Z_95
 
 # With this many independent hits, a cell's own design effect counts as much as the usual one.
@@ -32,9 +40,9 @@ class _Parts(NamedTuple):
         windows, rows = members.nonzero()
         span = indicators.clusters.max() + 1
         keys, parts = np.unique(windows * span + indicators.clusters[rows], return_inverse=True)
-        adding = one_hot(parts, len(keys)).T.tocsr()
-        of_window = one_hot(keys // span, members.shape[0]).T.tocsr()
-        return cls(adding @ indicators.matrix[rows], row_sums(adding), keys % span, of_window)
+        hits, sizes = membership(parts) @ indicators.matrix[rows], np.bincount(parts).astype(float)
+        of_window = membership(keys // span, members.shape[0])
+        return cls(hits, sizes, keys % span, of_window)
 
     def products(self, hits: Counts, sizes: Floats, shares: Floats) -> Floats:
         """Return windows x items: the sum of each part's residual times another residual."""
@@ -44,6 +52,14 @@ class _Parts(NamedTuple):
             - shares * (self.of_window @ mixed).toarray()
             + shares**2 * (self.of_window @ (self.sizes * sizes))[:, None]
         )
+
+
+def intraclass_correlation(residuals: Floats, clusters: Ints) -> Floats:
+    """Return how far two rows of one cluster agree, from 0 to 1, for each column of residuals."""
+    sizes, squares = np.bincount(clusters), np.sum(residuals**2, axis=0)
+    products = np.sum((membership(clusters) @ residuals) ** 2, axis=0) - squares
+    covariance, variance = products / max(sizes @ (sizes - 1.0), 1), squares / len(residuals)
+    return np.asarray(np.clip(covariance / (variance + 1e-300), 0, 1))
 
 
 def of_comparisons(indicators: Indicators, members: Counts) -> Floats:
@@ -68,8 +84,8 @@ def of_comparisons(indicators: Indicators, members: Counts) -> Floats:
     indicators, members = indicators.take(shared), members[:, shared]
     parts = _Parts.of(indicators, members)
     sizes = np.bincount(indicators.clusters).astype(float)
-    hits = one_hot(indicators.clusters, len(sizes)).T.tocsr() @ indicators.matrix
-    squares = np.asarray(hits.power(2).sum(axis=0))[0] - 2 * share * (sizes @ hits)
+    hits = membership(indicators.clusters) @ indicators.matrix
+    squares = column_sums(hits.power(2)) - 2 * share * (sizes @ hits)
     by_cluster = (
         parts.products(parts.hits, parts.sizes, share)
         - 2 * inside * parts.products(hits[parts.clusters], sizes[parts.clusters], share)
@@ -86,8 +102,8 @@ def of_shares(indicators: Indicators, cells: Ints, shares: Floats) -> Floats:
     follows from their sizes and the item's correlation within clusters in all cells. Few clusters,
     or few with the item, raise it as Student's t widens an interval (Korn and Graubard, 1998).
     """
-    parts = _Parts.of(indicators, one_hot(cells, len(shares)).T.tocsr())
-    n_rows, n_parts = np.bincount(cells)[:, None], row_sums(parts.of_window)[:, None]
+    parts = _Parts.of(indicators, membership(cells, len(shares)))
+    n_rows, n_parts = np.bincount(cells)[:, None], parts.of_window.getnnz(axis=1)[:, None]
     mates = (parts.of_window @ parts.sizes**2)[:, None] / n_rows - 1  # Of a row, on average.
     binomial = n_rows * shares * (1 - shares)
     variance = parts.products(parts.hits, parts.sizes, shares)

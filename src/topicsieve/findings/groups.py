@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from topicsieve.arrays import Ints
+from topicsieve.arrays import Ints, membership
 from topicsieve.findings import design_effects
-from topicsieve.findings.comparison import Comparison, each_cell
+from topicsieve.findings.comparison import Comparison
 from topicsieve.findings.decision import Tests
-from topicsieve.findings.indicators import Indicators, one_hot
+from topicsieve.findings.indicators import Indicators
 from topicsieve.tables.group_shares import wilson_interval
 from topicsieve.tables.quoting import percent
 
@@ -26,7 +27,7 @@ def shares_by(indicators: Indicators, groups: pl.Series) -> pl.DataFrame:
     topic. ``low`` and ``high`` bound its 95% interval. Rows whose group is null are left out.
     """
     indicators, cells, values = numbered(indicators, groups)
-    hits = (one_hot(cells, len(values)).T @ indicators.matrix).toarray()
+    hits = (membership(cells, len(values)) @ indicators.matrix).toarray()
     totals = np.bincount(cells, minlength=len(values))[:, None] + np.zeros_like(hits)
     effect = (
         design_effects.of_shares(indicators, cells, hits / totals) if indicators.clustered else 1
@@ -52,7 +53,7 @@ def group_tests(indicators: Indicators, column: str, groups: pl.Series) -> list[
         return []
     pairs = np.unique(indicators.clusters * len(values) + cells)
     tested = np.bincount(pairs % len(values)) >= _FEWEST_CLUSTERS
-    comparison = Comparison(indicators, cells, each_cell(len(values)))
+    comparison = Comparison(indicators, cells, sparse.identity(len(values), format="csr"))
     table = comparison.test(comparison.promising() & tested[:, None])
     table = table.with_columns(
         kind=pl.when("higher").then(pl.lit("above")).otherwise(pl.lit("below")),

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Array, Bools, Counts, Ints
+from topicsieve.arrays import Array, Bools, Counts, Ints, one_hot
 from topicsieve.themes.repeats import content_hashes
 
 # Texts with the same terms are copies if they have this many. Lower values also join people who
@@ -118,14 +118,6 @@ class Indicators:
         row: dict[str, Any] = self.items.row(item, named=True)
         kind = "Counting every mention, the" if row["basis"] == "mention" else "The"
         return f"{kind} {row['level']} “{row['name']}”"
-
-
-def one_hot(numbers: Ints, width: int, values: Array | None = None) -> Counts:
-    """Return rows x ``width``, with 1 or the row's value at each row's number, unless it is -1."""
-    has_one = numbers >= 0
-    data = np.ones(np.count_nonzero(has_one)) if values is None else values[has_one]
-    offsets = np.append(0, has_one.cumsum())
-    return sparse.csr_matrix((data, numbers[has_one], offsets), (len(numbers), width))
 
 
 def fingerprints(counts: Counts) -> Array:

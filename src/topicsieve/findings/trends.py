@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Ints
+from topicsieve.arrays import Bools, Ints, ranks
 from topicsieve.findings.comparison import Comparison
 from topicsieve.findings.decision import Tests
 from topicsieve.findings.groups import BELOW_WEIGHT, numbered
@@ -193,9 +193,8 @@ def _strata(groups: Mapping[str, pl.Series]) -> Ints | None:
 
     def pooled(keys: Ints) -> Ints:
         _, numbers, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-        ranks = np.argsort(np.argsort(-sizes, kind="stable"))
         n_kept = min(int(np.sum(sizes >= _SMALLEST_STRATUM)), _MOST_STRATA)
-        return np.minimum(ranks, n_kept)[numbers]
+        return np.minimum(ranks(-sizes), n_kept)[numbers]
 
     strata: Any = 0
     for cells in groups.values():
@@ -220,7 +219,7 @@ def _explained_by(
 
 
 def _shifted_group(
-    indicators: Indicators, row: dict[str, Any], inside: Any, groups: Mapping[str, pl.Series]
+    indicators: Indicators, row: dict[str, Any], inside: Bools, groups: Mapping[str, pl.Series]
 ) -> str:
     """Say which group's change in size does most to move an item's share as it moved."""
     has_item, sign = indicators.matrix[:, row["item"]].toarray()[:, 0], 1 if row["higher"] else -1

@@ -23,16 +23,17 @@ from topicsieve.arrays import (
     Floats,
     Ints,
     idf,
+    membership,
     row_sums,
     scale_rows,
     with_values,
+    without_zeros,
 )
 from topicsieve.engine.blocks import Blocks, sampling_keys
 from topicsieve.engine.e_step import Block
 from topicsieve.engine.inference import main_topics, topic_sizes
 from topicsieve.storage.checks import require, require_array
 from topicsieve.storage.schema import Schema, Storable
-from topicsieve.tables.profiles import sum_by_topic
 
 # The share of ordinary new documents under the threshold. A higher one catches more outliers.
 FALSE_ALARMS = 0.03
@@ -163,20 +164,15 @@ class Baseline(Storable):
         threshold = float(np.quantile(scores, FALSE_ALARMS))
         return replace(self, usual=line, poor_fit=min(threshold, _MAX_THRESHOLD))
 
-    def _with_subtopics(
-        self, word_documents: Counts, sample: Counts, unknown: Counts | None
-    ) -> Self:
-        """Return a baseline with these subtopics, whose usual cosine is that of the ``sample``.
+    def _with_subtopics(self, table: Counts, sample: Counts, unknown: Counts | None) -> Self:
+        """Return a baseline with subtopics, whose usual cosine is that of the ``sample``.
 
-        Each word counts in one document fewer. In a subtopic of twenty, a training document would
-        otherwise fit well by its own words.
+        ``table`` is their ``word_documents``. Each word counts in one document fewer. In a subtopic
+        of twenty, a training document would otherwise fit well by its own words.
         """
-        table = word_documents
         weights = self._idf(self.document_frequencies)[1][table.indices]
-        norms = np.sqrt(np.maximum(row_sums(table, (table.data * weights) ** 2), 1e-20))
-        others = with_values(table, np.maximum(table.data - 1, 0) * weights)
-        centroids = scale_rows(others, 1 / norms).astype(np.float32, copy=True)
-        centroids.eliminate_zeros()
+        others = without_zeros(table, np.maximum(table.data - 1, 0) * weights)
+        centroids = scale_rows(others, 1 / self._norms(table)).astype(np.float32)
         extended = replace(self, subtopic_centroids=centroids)
         line = _usual_line(*extended._subtopic_cosines(sample, unknown))
         return self if line is None else replace(extended, subtopic_usual=line)
@@ -211,7 +207,7 @@ class Baseline(Storable):
             cells, sizes = (np.arange(len(own)), own), self.sizes[own]
             others = np.maximum(products[cells] - row_sums(counts, values * presence), 0)
             products[cells] = others * sizes / np.maximum(sizes - 1, 1)
-        products /= self._topic_norms()
+        products /= self._norms(self.word_documents)
         return products.max(axis=1) / norms, log_lengths
 
     def _lengths(
@@ -232,8 +228,8 @@ class Baseline(Storable):
         weights = idf(frequencies * known, self.n_documents + 1, floor=0)
         return weights, weights * known
 
-    def _topic_norms(self) -> Floats:
-        table = self.word_documents
+    def _norms(self, table: Counts) -> Floats:
+        """Return the norms of the tf-idf rows of a table such as ``word_documents``."""
         values = table.data * self._idf(self.document_frequencies)[1][table.indices]
         return np.sqrt(np.maximum(row_sums(table, values**2), 1e-20))
 
@@ -283,14 +279,14 @@ class Tally(NamedTuple):
         subtopics: Ints | None = None,
     ) -> Self:
         """Tally a block of documents, whose main topics are ``main``, and any ``subtopics``."""
-        rows = np.flatnonzero(main >= 0)
-        word_documents = sum_by_topic(_presence(counts), main, n_topics).sorted_indices()
+        rows, present = np.flatnonzero(main >= 0), _presence(counts)
+        word_documents = (membership(main, n_topics) @ present).sorted_indices()
         sizes = np.bincount(main[rows], minlength=n_topics).astype(np.float32)
         rows = rows[_sample(first_row + rows, np.diff(counts.indptr)[rows])]
         by_subtopic = None
         if subtopics is not None:
             n_subtopics = int(subtopics.max(initial=0)) + 1
-            by_subtopic = sum_by_topic(_presence(counts), subtopics, n_subtopics).sorted_indices()
+            by_subtopic = (membership(subtopics, n_subtopics) @ present).sorted_indices()
         return cls(word_documents, sizes, by_subtopic, first_row + rows, counts[rows], main[rows])
 
     def joined(self, other: Self) -> Self:

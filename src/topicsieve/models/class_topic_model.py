@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
-from scipy.special import log_expit, logit
+from scipy.special import log_expit, log_softmax, logit
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Array, Bools, Counts, Floats, Ints
-from topicsieve.classification.blend import Blend, log_probabilities
+from topicsieve.classification.blend import Blend
 from topicsieve.classification.class_topics import ClassTopics, ClassTopicTrainer
 from topicsieve.classification.explanation import Explanation, word_effects
 from topicsieve.classification.labels import (
@@ -323,7 +323,7 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
 
     def _log_probabilities(self, logits: Floats, known: Bools) -> Floats:
         weighted = self._weighted(logits, known)
-        return log_probabilities(weighted) if self.label_rule_ is None else log_expit(weighted)
+        return log_softmax(weighted, axis=1) if self.label_rule_ is None else log_expit(weighted)
 
     def _weighted(self, logits: Floats, known: Bools) -> Floats:
         """Apply the class weights. A document with no known word gets the classes' sizes."""
@@ -350,7 +350,7 @@ class ClassTopicModel(ClassifierMixin, TopicEstimator):
             rows = slice(start, start + _BATCH_DOCUMENTS)
             batch = counts if len(shares) <= _BATCH_DOCUMENTS else counts[rows]
             inferred = topics.infer(batch, self.n_jobs, keep_theta=True)
-            log_p = log_probabilities(self.topic_blend_.logits(inferred.scores[None]))
+            log_p = log_softmax(self.topic_blend_.logits(inferred.scores[None]), axis=1)
             shares[rows] = topics.topic_shares(inferred, np.exp(log_p))
         return shares
 

@@ -10,12 +10,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
-from scipy.special import expit
+from scipy.special import expit, log_softmax
 from sklearn.utils import Tags
 
 from topicsieve.arguments import non_negative, whole_number
-from topicsieve.arrays import Array, Bools, Counts, Floats, Ints
-from topicsieve.classification.blend import Blend, log_probabilities
+from topicsieve.arrays import Array, Bools, Counts, Floats, Ints, column_sums, without_zeros
+from topicsieve.classification.blend import Blend
 from topicsieve.classification.calibration import LabelledCounts, calibrate
 from topicsieve.classification.class_topics import ClassTopicTrainer
 from topicsieve.classification.cross_validation import (
@@ -384,9 +384,7 @@ class TopicClassifier(ClassTopicModel):
             return counts
         stop_words = self.pipeline_.function_words()
         is_content = np.array([word not in stop_words for word in self.vocabulary_])
-        kept = counts.copy()
-        kept.data *= is_content[kept.indices]
-        kept.eliminate_zeros()
+        kept = without_zeros(counts, counts.data * is_content[counts.indices])
         return kept if kept.nnz else counts
 
     def _topic_trainers(
@@ -401,7 +399,7 @@ class TopicClassifier(ClassTopicModel):
                 raise InputError("v is the strength of the correlations; give those too.")
             return {0.0: plain}
         prior = QuadraticPrior(self.correlations, smoothing=plain.beta, name="correlations")
-        prior.prepared(self.vocabulary_, counts.T @ np.ones(counts.shape[0]))
+        prior.prepared(self.vocabulary_, column_sums(counts))
         trainers = {}
         for v in strengths:
             scaled = copy(prior)
@@ -461,7 +459,7 @@ class TopicClassifier(ClassTopicModel):
         rows, truth, groups = rows[order], truth[order], groups[order]
         logits = logits[order] + self.class_log_weights_
         if self.label_rule_ is None:
-            log_p = log_probabilities(logits)
+            log_p = log_softmax(logits, axis=1)
             best, confidence = log_p.argmax(axis=1), np.exp(log_p.max(axis=1))
             self.held_out_ = HeldOut(self.classes_, rows, truth, best, confidence, groups)
         else:

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from topicsieve.arguments import non_negative
-from topicsieve.arrays import Bools, Counts, Floats, sparse_rows
+from topicsieve.arrays import Bools, Counts, Floats, column_sums, sparse_rows
 from topicsieve.classification.calibration import LabelledCounts, calibrate
 from topicsieve.classification.class_topics import BUDGET, ClassTopicTrainer
 from topicsieve.classification.labels import ClassWeight, encode_labels
@@ -169,10 +169,8 @@ class DiscLDA(ClassTopicModel):
         n_parallel = self._parallel_fits(trainer.n_cells, n_shares)
         if data.counts is None:  # Documents on disk or on a cluster are there to save memory.
             n_parallel = 1
-        trainer, sample = (
-            trainer.sharing_threads(n_parallel),
-            LabelledCounts.sample(blocks, codes, n_words),
-        )
+        trainer = trainer.sharing_threads(n_parallel)
+        sample = LabelledCounts.sample(blocks, codes, n_words)
 
         with checkpoint_of(self, documents, checkpoint, codes) as file:
             # Fit the topics to all the documents, and side by side without each held-out fold.
@@ -220,7 +218,7 @@ class DiscLDA(ClassTopicModel):
         shares, counts = as_shares(inferred.theta), self.main_counts(inferred.counts)
         # The topics are trained without the stand-ins for unknown words that `counts` may have.
         plain = self.main_counts(self.pipeline_.transform(corpus))
-        trainer = self._trainer(plain.T @ np.ones(len(corpus)))
+        trainer = self._trainer(column_sums(plain))
         codes = encode_labels(np.ravel(np.asarray(y, object)), len(corpus), self.classes_)[1]
         rows = np.flatnonzero(codes >= 0)
         labelled = LabelledCounts(plain[rows], codes[rows])
@@ -259,10 +257,8 @@ class DiscLDA(ClassTopicModel):
 
     def _stream_logits(self, stream: TokenStream) -> tuple[Floats, Bools]:
         n_words, ones = len(stream.vocabulary), np.ones(len(stream.tokens), np.float32)
-        n_all = n_words + len(stream.unknown)
-        counts = sparse_rows(ones, stream.tokens, stream.document_offsets, n_all)[
-            :, :n_words
-        ].copy()
+        all_words = sparse_rows(ones, stream.tokens, stream.document_offsets, len(stream.words))
+        counts = all_words[:, :n_words].copy()
         counts.sum_duplicates()
         if (method := self.correlation_settings.method) != "ignore":
             counts = counts + self._stand_ins.counts(stream, method)

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arguments import non_negative, whole_number
-from topicsieve.arrays import Counts, Floats, Ints, with_values
+from topicsieve.arrays import Counts, Floats, Ints, without_zeros
 from topicsieve.classification.labels import encode_labels
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.engine.blocks import Blocks, TrainingDocuments
@@ -94,9 +94,7 @@ class ModalityWeights:
         """Return the weighted counts."""
         if self._all_one:
             return counts
-        weighted = with_values(counts, counts.data * self._by_column[counts.indices]).copy()
-        weighted.eliminate_zeros()
-        return weighted
+        return without_zeros(counts, counts.data * self._by_column[counts.indices])
 
     def apply_to_blocks(self, blocks: Blocks) -> Blocks:
         """Return the weighted blocks, which lie where these do."""

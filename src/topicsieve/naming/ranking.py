@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, largest, row_sums, scale_rows
+from topicsieve.arrays import Counts, Floats, largest, row_sums, scale_rows, unit_rows
 from topicsieve.kernels.threads import one_blas_thread
 from topicsieve.naming.phrases import Phrases
 from topicsieve.themes.inner_topics import InnerTopics
-from topicsieve.themes.weights import unit_rows
 
 # The power of a word's probability in its relevance. Lower values favour rare, distinctive words.
 _FREQUENCY_POWER = 0.7

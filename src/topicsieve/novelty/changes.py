@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Bools, Floats
+from topicsieve.arrays import Bools, Floats, column_sums
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals
-from topicsieve.findings.comparison import LEAST_EXCESS, LEAST_RATIO
+from topicsieve.findings.comparison import LEAST_EXCESS, matters
 from topicsieve.findings.decision import Tests
 from topicsieve.findings.exact import log_p_values
 from topicsieve.findings.groups import BELOW_WEIGHT
@@ -45,9 +45,8 @@ def change_tests(assignment: Assignment, totals: Totals, indicators: Indicators)
     higher = now / n_now > then / n_then
     by_words = _word_log_p(assignment, totals, fitted["words"], higher, worth)
 
-    more, fewer = now * (n_then - then), then * (n_now - now)
-    least = items["level"].replace_strict(LEAST_RATIO).to_numpy()
-    matters = np.maximum(more, fewer) > least * np.minimum(more, fewer)
+    is_large = matters(now * (n_then - then), then * (n_now - now), items["level"])
+    is_large &= np.abs(now - then * n_now / n_then) >= LEAST_EXCESS
     table = items.with_columns(
         kind=np.where(higher, "more", "fewer"),
         log_p=np.maximum(log_p, by_words - _WORD_LEEWAY),
@@ -55,7 +54,7 @@ def change_tests(assignment: Assignment, totals: Totals, indicators: Indicators)
         documents=now,
         value=now / n_now,
         reference=then / n_then,
-    ).filter(matters & (np.abs(now - then * n_now / n_then) >= LEAST_EXCESS))
+    ).filter(is_large)
     table = table.with_columns(effect=pl.col("value") / pl.col("reference").replace(0, None))
 
     def sentence(row: dict[str, Any]) -> str:
@@ -114,7 +113,7 @@ def _word_log_p(
         if word in column_of
     ]
     items, columns = np.array(pairs, np.int64).reshape(-1, 2).T
-    now = np.asarray(totals.document_frequencies[1:].sum(axis=0, dtype=float))[0, columns]
+    now = column_sums(totals.document_frequencies[1:])[columns]
     then = assignment.baseline.document_frequencies[columns].astype(float)
     n_now, n_then = max(totals.sizes.sum(), 1), max(assignment.baseline.n_documents, 1)
     agrees = (now / n_now > then / n_then) == higher[items]

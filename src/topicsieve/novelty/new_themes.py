@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 from scipy.special import betainc
 
-from topicsieve.arrays import Bools, Floats, Ints
+from topicsieve.arrays import Bools, Counts, Floats, Ints
 from topicsieve.assignment.assignment import Assignment
+from topicsieve.corpus import Corpus
 from topicsieve.naming.word_lists import distinct_name
 from topicsieve.studies.subsets import fit_subset, join_twins, shared_columns
 from topicsieve.tables.input_rows import masked_beginnings
@@ -35,14 +36,9 @@ _SCHEMA = {"name": pl.String, "documents": pl.Int64, "words": pl.String, "exampl
 
 def new_themes(assignment: Assignment) -> tuple[pl.DataFrame, Ints]:
     """Return the new themes, and each document's place among them or -1."""
-    terms, fits, members = (
-        assignment.terms,
-        assignment.fit_scores,
-        np.full(len(assignment.corpus), -1),
-    )
-    rows = np.flatnonzero(
-        (np.diff(terms.counts.indptr) > 0) & (fits < 1) & ~assignment.in_added_topic
-    )
+    terms, fits = assignment.terms, assignment.fit_scores
+    members, has_words = np.full(len(assignment.corpus), -1), np.diff(terms.counts.indptr) > 0
+    rows = np.flatnonzero(has_words & (fits < 1) & ~assignment.in_added_topic)
     rows = np.sort(rows[np.argsort(fits[rows], kind="stable")[:_SEARCHED]])
     columns = shared_columns(terms.counts[rows])
     counts, words = terms.counts[rows][:, columns], [terms.words[column] for column in columns]
@@ -66,21 +62,25 @@ def new_themes(assignment: Assignment) -> tuple[pl.DataFrame, Ints]:
     profiles = profile_topics(counts, found, subset_model.n_topics_)
     parts = join_twins(profiles.vectors, found, subset_model.n_topics_, overlap=0, least=0)
     members[rows[found >= 0]] = np.unique(parts[found[found >= 0]], return_inverse=True)[1]
+    table = _described(assignment.corpus[rows], counts, words, members[rows], profiles.centrality)
+    return table, members
+
+
+def _described(
+    corpus: Corpus, counts: Counts, words: list[str], members: Ints, centrality: Floats
+) -> pl.DataFrame:
+    """Return the table of themes, given the searched documents and each one's theme or -1."""
     # Row 0 holds the other documents, against which the themes' words are ranked.
-    frequencies = document_frequencies_by_topic(
-        counts, members[rows] + 1, members.max() + 2
-    ).toarray()
+    frequencies = document_frequencies_by_topic(counts, members + 1, members.max() + 2).toarray()
     totals = frequencies.sum(axis=1)
     listed = top_words(frequencies / np.maximum(totals, 1)[:, None], words, totals / totals.sum())
     themes: list[tuple[str, int, str, str]] = []
     for theme, top_of_theme in enumerate(listed[1:]):
-        own, own_words = np.flatnonzero(members[rows] == theme), list(map(mask, top_of_theme))
-        [example] = masked_beginnings(
-            assignment.corpus, [rows[own[profiles.centrality[own].argmax()]]]
-        )
+        own, own_words = np.flatnonzero(members == theme), list(map(mask, top_of_theme))
+        [example] = masked_beginnings(corpus, [own[centrality[own].argmax()]])
         name = distinct_name(own_words, taken=[earlier[0] for earlier in themes])
         themes.append((name, len(own), ", ".join(own_words), example))
-    return pl.DataFrame(themes, _SCHEMA, orient="row"), members
+    return pl.DataFrame(themes, _SCHEMA, orient="row")
 
 
 def _new_among(assignment: Assignment, words: Ints, has_word: Bools, fits: Floats) -> Bools:
@@ -95,11 +95,9 @@ def _new_among(assignment: Assignment, words: Ints, has_word: Bools, fits: Float
     baseline, columns = assignment.baseline, assignment.terms.columns[words]
     by_topic = baseline.word_documents[:, columns].toarray() * (columns >= 0)
     # An unknown word may have been in one document of the fit, and pruned.
-    then, n_then = (
-        np.maximum(baseline.document_frequencies[columns] * (columns >= 0), 0.5),
-        baseline.n_documents,
-    )
-    now, n_now = assignment.terms.counts[:, words].getnnz(axis=0), len(assignment.corpus)
+    then = np.maximum(baseline.document_frequencies[columns] * (columns >= 0), 0.5)
+    now = assignment.terms.counts[:, words].getnnz(axis=0)
+    n_then, n_now = baseline.n_documents, len(assignment.corpus)
     # The 3 keeps a topic of a document or two from explaining all their words.
     highest = (by_topic / (baseline.sizes[:, None] + 3)).max(axis=0)
     in_a_topic = highest * len(fits) / np.maximum(frequencies, 1e-9)

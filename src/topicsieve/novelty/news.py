@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Ints, document_frequencies, largest
+from topicsieve.arrays import Ints, column_sums, document_frequencies, largest
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.document_table import document_table
 from topicsieve.assignment.indicators import indicators_of
@@ -65,8 +64,7 @@ def find_news(
             'ones are like, so none is flagged "fits no topic".'
         )
     themes, theme_names = named_new_themes(assignment)
-    occurrences = np.asarray(terms.counts.sum(axis=0, dtype=float))[0]
-    occurrences *= assignment.single_words(terms.words)
+    occurrences = column_sums(terms.counts) * assignment.single_words(terms.words)
     frequencies = document_frequencies(terms.counts) * (terms.columns < 0)
     widespread = largest(frequencies.astype(float), _UNKNOWN_WORDS)
     unknown = pl.DataFrame(
@@ -96,8 +94,5 @@ def _sizes(model: TopicEstimator, sizes: Ints) -> pl.DataFrame:
     return (
         mask_columns(model.topics(), "name", "category")
         .select("topic", "name", pl.col("^category$"))
-        .with_columns(
-            documents=sizes,
-            now=sizes / max(sizes.sum(), 1),
-        )
+        .with_columns(documents=sizes, now=sizes / max(sizes.sum(), 1))
     )

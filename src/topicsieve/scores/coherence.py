@@ -296,15 +296,13 @@ def _top_words(
 def _document_ranges(counts: Counts, words: Ints) -> tuple[WordRanges, int]:
     by_word = counts[:, words].tocsc()
     rows = by_word.indices.astype(np.int64)
-    return WordRanges(
-        by_word.indptr.astype(np.int64), np.column_stack([rows, rows + 1])
-    ), counts.shape[0]
+    ranges = WordRanges(by_word.indptr.astype(np.int64), np.column_stack([rows, rows + 1]))
+    return ranges, counts.shape[0]
 
 
 def _window_ranges(stream: TokenStream, window: int, words: Ints) -> tuple[WordRanges, int]:
     numbers = np.full(len(stream.words), -1, np.int32)
     numbers[words] = np.arange(len(words))
     contexts = window_contexts(numbers[stream.tokens], stream.document_offsets, len(words), window)
-    return WordRanges(
-        contexts.word_offsets, contexts.windows.take(contexts.entries, 0)
-    ), contexts.n_contexts
+    ranges = WordRanges(contexts.word_offsets, contexts.windows.take(contexts.entries, 0))
+    return ranges, contexts.n_contexts

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, with_values
+from topicsieve.arrays import Counts, Floats, membership, without_zeros
 from topicsieve.corpus import Corpus
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.errors import InputError
@@ -119,13 +118,8 @@ def split_tokens(counts: Counts, random_state: int = 0) -> tuple[Counts, Counts]
     fractions, whole = np.modf(counts.data.astype(np.float32))
     first = rng.binomial(whole.astype(np.int64), 0.5).astype(np.float32)
     first_fractions = fractions * rng.integers(0, 2, len(fractions), np.int8)
-
-    def half(values: Floats) -> Counts:
-        part = with_values(counts, values).copy()
-        part.eliminate_zeros()
-        return part
-
-    return half(first + first_fractions), half(whole - first + (fractions - first_fractions))
+    seen, hidden = first + first_fractions, whole - first + (fractions - first_fractions)
+    return without_zeros(counts, seen), without_zeros(counts, hidden)
 
 
 def _known_counts(topics: ScoredTopics, source: Any) -> tuple[Counts, float]:
@@ -138,12 +132,7 @@ def _known_counts(topics: ScoredTopics, source: Any) -> tuple[Counts, float]:
         counts, stream = pipeline.transform_and_stream(documents)
         return topics.main_columns(counts), float((stream.tokens >= counts.shape[1]).sum())
     counts = pipeline.transform(documents)
-    present = np.flatnonzero(columns >= 0)
-    to_topic_columns = sparse.csr_matrix(
-        (np.ones(len(present), np.float32), (columns[present], present)),
-        (counts.shape[1], len(columns)),
-    )
-    known = counts @ to_topic_columns
+    known = counts @ membership(columns, counts.shape[1])
     known.sort_indices()
     main = counts[:, : pipeline.n_main_words_]
     return known, float(main.data.sum(dtype=np.float64) - known.data.sum(dtype=np.float64))

@@ -6,7 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, document_frequencies, idf, weighted_rows
+from topicsieve.arrays import (
+    Bools,
+    Counts,
+    Floats,
+    Ints,
+    column_sums,
+    document_frequencies,
+    idf,
+    unit_rows,
+    weighted_rows,
+)
 from topicsieve.search.selector import meanings
 
 # Added to each variance of the meanings, in units of their mean, before they are whitened. At 0
@@ -65,10 +75,11 @@ class Documents:
     def cosines(self, queries: Counts) -> Floats:
         """Return each document's cosine to the sum of some rows of counts, by meaning or words."""
         if self.word_vectors is None or self.whitened is None:
-            direction = np.asarray(weighted_rows(queries, self.idf).sum(axis=0)).ravel()
-            return self.tf_idf @ direction / max(float(np.linalg.norm(direction)), 1e-20)
-        direction = self._whiten(meanings(queries, self.word_vectors)).sum(axis=0)
-        return self.whitened @ direction / max(float(np.linalg.norm(direction)), 1e-20)
+            vectors, direction = self.tf_idf, column_sums(weighted_rows(queries, self.idf))
+        else:
+            whitened = self._whiten(meanings(queries, self.word_vectors))
+            vectors, direction = self.whitened, whitened.sum(axis=0)
+        return vectors @ unit_rows(direction[None])[0]
 
     def similarities(self, rows: Ints, others: Ints) -> Floats:
         """Return rows x others: half the cosine by words, plus that by meaning if there is one."""
@@ -77,8 +88,7 @@ class Documents:
         return products if vectors is None else products + vectors[rows] @ vectors[others].T
 
     def _whiten(self, vectors: Floats) -> Floats:
-        turned = vectors @ self._whitening
-        return turned / np.maximum(np.linalg.norm(turned, axis=1, keepdims=True), 1e-20)
+        return unit_rows(vectors @ self._whitening)
 
     @cached_property
     def _whitening(self) -> Floats:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Floats, Ints, idf, membership
+from topicsieve.arrays import Floats, Ints, idf, membership, sparse_rows
 from topicsieve.search.evidence import Documents, Evidence, Words
 from topicsieve.search.feedback import feedback_scores, grow, usual_weights
 
@@ -212,4 +212,4 @@ def _neighbour_means(documents: Documents, rows: Ints) -> sparse.csr_matrix:
     columns = np.concatenate(nearest).ravel()
     offsets = np.arange(0, len(columns) + 1, n_neighbours)
     shares = np.full(len(columns), 1 / n_neighbours)
-    return sparse.csr_matrix((shares, columns, offsets), (len(rows), len(rows)))
+    return sparse_rows(shares, columns, offsets, len(rows))

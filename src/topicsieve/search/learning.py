@@ -24,13 +24,11 @@ _STRONG = 1.0
 _CLEAR_GAP, _DOUBTFUL = 4.0, 5.0
 _EXAMPLE_WEIGHT = 1000.0  # An example or a counter-example counts as so many verdicts.
 _MOST_OTHERS = 5000  # Documents that are no candidates, from which the regression learns too.
-# A document is left out if it is this much more like the counter-examples than like the examples.
-_VETO_MARGIN = 0.0
-_MOST_COMPARED = 200  # The documents on each side with which it is compared.
+_MOST_COMPARED = 200  # The examples, and the counter-examples, with which a document is compared.
 # The threshold's place from the best document left out (0) to the last one taken (1). New
 # documents score lower than those that were learned from.
 _THRESHOLD_PLACE = 0.25
-_JUST_TAKEN = 1e-3
+_JUST_TAKEN = 1e-3  # The score of a document that a rule takes: above 0, and last in order.
 
 
 @one_blas_thread()
@@ -104,7 +102,7 @@ def _vetoed(documents: Documents, evidence: Evidence, rows: Ints, scores: Floats
         documents.similarities(rows, side[:_MOST_COMPARED]).mean(axis=1)
         for side in (np.append(evidence.examples, surest), evidence.counter_examples)
     )
-    return contra > pro + _VETO_MARGIN
+    return contra > pro
 
 
 def _regress(
@@ -127,7 +125,6 @@ def _threshold(scores: Floats, taken: Bools, importance: Floats) -> float:
     levels, level_of = np.unique(scores, return_inverse=True)
     # Entry n is the cost of leaving out the n lowest levels.
     costs = np.append(0, np.bincount(level_of, np.where(taken, importance, -importance)).cumsum())
-    below, above = np.pad(levels, 1, constant_values=(levels[0] - 1, levels[-1] + 1))[
-        costs.argmin() + np.arange(2)
-    ]
+    edges, best = np.r_[levels[0] - 1, levels, levels[-1] + 1], costs.argmin()
+    below, above = edges[best : best + 2]
     return float(max(below + _THRESHOLD_PLACE * (above - below), np.nextafter(below, above)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topicsieve.arrays import Bools, Counts, Floats, weighted_rows, with_values
+from topicsieve.arrays import Bools, Counts, Floats, unit_rows, weighted_rows, with_values
 from topicsieve.storage.checks import require_array, require_number
 from topicsieve.storage.schema import Schema, Storable
 
@@ -50,5 +50,4 @@ class Selector(Storable):
 
 def meanings(counts: Counts, word_vectors: Floats) -> Floats:
     """Return the documents' unit vectors by the word vectors that an encoder taught the model."""
-    vectors = with_values(counts, np.log1p(counts.data, dtype=np.float32)) @ word_vectors
-    return vectors / np.maximum(np.sqrt(np.einsum("dj,dj->d", vectors, vectors)), 1e-20)[:, None]
+    return unit_rows(with_values(counts, np.log1p(counts.data, dtype=np.float32)) @ word_vectors)

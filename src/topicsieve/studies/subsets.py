@@ -3,13 +3,12 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from topicsieve.arrays import Counts, Ints, document_frequencies, ranks
+from topicsieve.arrays import Counts, Ints, document_frequencies, membership, ranks
 from topicsieve.corpus import Corpus
 from topicsieve.engine.inference import main_topics
 from topicsieve.errors import silenced
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
-from topicsieve.tables.profiles import sum_by_topic
 
 # Two parts may be one theme from this cosine between their documents' mean tf-idf vectors. In
 # labelled collections, most such pairs hold the same label and most pairs below it do not.
@@ -52,7 +51,7 @@ def join_twins(vectors: Counts, topics: Ints, n_topics: int, *, overlap: float, 
     ``overlap``. Returns each topic's part, numbered from the largest.
     """
     sizes = np.bincount(topics[topics >= 0], minlength=n_topics)
-    sums = sum_by_topic(vectors, topics, n_topics)
+    sums = membership(topics, n_topics) @ vectors
     products = (sums @ sums.T).toarray() / np.maximum(np.outer(sizes, sizes), 1)
     lengths = np.sqrt(np.maximum(products.diagonal(), 1e-12))
     cosines = products / np.outer(lengths, lengths)
