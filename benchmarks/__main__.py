@@ -3,6 +3,8 @@
 import sys
 from importlib import import_module
 
+from benchmarks.harness import timed
+
 # Each of these modules lists its functions in COMPARISONS.
 GROUPS = [
     "commands",
@@ -37,7 +39,7 @@ def main(names):
             raise SystemExit(f"{group} has no comparison {only}; it has {', '.join(known)}.")
         for title in [only] if only else known:
             print(f"\n== {group}.{title}", flush=True)
-            known[title]()
+            print(f"({timed(known[title])[0]:.0f} s in all)", flush=True)
 
 
 if __name__ == "__main__":

@@ -117,19 +117,6 @@ def several_labels():
             print(f"{corpus}, {name}: micro F1 {micro:.3f}, macro F1 {macro:.3f}", flush=True)
 
 
-def encoder_or_table(budgets=(500_000, 20_000)):
-    """Ten labels a class among 2,500 further texts. The second budget allows only the table."""
-    for case in ("huffpost", "crises"):
-        training, labels, test, truth = _first_ten(case)
-        test, truth = test[:2500], truth[:2500]
-        for settings in ({}, *({"encoder": "auto", "encoder_budget": n} for n in budgets)):
-            model = ts.TopicClassifier(**settings, **OURS).fit(
-                training + test, labels + [None] * len(test)
-            )
-            macro = f1_score(truth, model.predict(test), average="macro")
-            print(f"{case}, {settings}: macro F1 {macro:.3f}", flush=True)
-
-
 def few_examples(n_draws=5):
     """Mean accuracy on six arXiv fields, with 45,000 other abstracts as external text."""
     links = arxiv.correlations()
@@ -236,7 +223,6 @@ COMPARISONS = [
     accuracy,
     ten_examples,
     several_labels,
-    encoder_or_table,
     few_examples,
     disclda,
     svm,

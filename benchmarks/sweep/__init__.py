@@ -1,14 +1,12 @@
-"""Every public feature beside its fastest peer, or else beside a limit, in about four minutes.
+"""Each kernel beside its fastest peer, on small and large inputs that it was not tuned on.
 
 The peers make a few passes or sweeps, never a whole fit.
 """
 
-from benchmarks.sweep.fitting import classifiers, correlations, em, gibbs, regularizers, themes
-from benchmarks.sweep.growing import growth
-from benchmarks.sweep.text import reading, tokenising
-from benchmarks.sweep.using import commands, files, many_documents, one_document, scores
+from benchmarks.sweep import fitting, growing, using
 
 COMPARISONS = [
-    reading, tokenising, em, gibbs, regularizers, themes, classifiers, correlations, scores,
-    one_document, many_documents, files, commands, growth,
+    fitting.tokenising, fitting.em, fitting.gibbs, fitting.regularizers, fitting.themes,
+    fitting.classifiers, fitting.correlations, using.scores, using.one_document,
+    using.many_documents, growing.growth,
 ]  # fmt: skip

@@ -1,4 +1,4 @@
-"""Fitting each model, with each regularizer."""
+"""Counting words, and fitting each model and each regularizer."""
 
 import time
 import warnings
@@ -49,6 +49,24 @@ def _bigartm_pass(counts, n_topics, regularizers=()):
     names = ["@default_class"] * counts.shape[1]
     peer, batches = bigartm.model_for(counts, names, n_topics, regularizers)
     return timed(lambda: peer.fit_offline(batches, 1), 2 if n_topics < 1000 else 1)[0]
+
+
+def tokenising():
+    """Each side's defaults, with English stop words and min_df=2 for the peer as for us."""
+    for name in ("clinc150", "gnad_de", "wiki_en_computing", "long"):
+        documents, ours = texts(name), ts.TextPipeline(n_jobs=THREADS)
+        peer = CountVectorizer(stop_words="english", min_df=2)
+        theirs = {"CountVectorizer": timed(partial(peer.fit_transform, documents))[0]}
+        race(f"{name}, fit", partial(ours.fit_transform, documents), theirs)
+        phrases = ts.TextPipeline(phrases=True, n_jobs=THREADS)
+        race(f"{name}, fit with phrases", partial(phrases.fit_transform, documents), theirs)
+        some = documents[:: 1 + len(documents) // 1000][: 20 if name == "long" else 200]
+        ours, peer = (partial(_one_by_one, model.transform, some) for model in (ours, peer))
+        race(f"{name}, {len(some)} texts one by one", ours, {"CountVectorizer": peer})
+
+
+def _one_by_one(work, documents):
+    return [work([document]) for document in documents]
 
 
 def em():

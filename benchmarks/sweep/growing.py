@@ -35,7 +35,6 @@ def _seconds(documents, words, topics, length):
         "correlations": partial(ts.WordCorrelations(n_jobs=OURS["n_jobs"]).fit, corpus),
         "NPMI": partial(ts.scores.npmi, model, corpus, window=None, n_jobs=OURS["n_jobs"]),
         "perplexity": partial(ts.scores.perplexity, model, corpus, n_jobs=OURS["n_jobs"]),
-        "shapes": lambda: (ts.scores.diversity(model), ts.scores.kernel_size(model)),
     }
     with warnings.catch_warnings(action="ignore"):
         return {name: timed(work, 2)[0] for name, work in works.items()}

@@ -1,13 +1,8 @@
-"""Scoring, applying, saving and loading fitted models, and the command line."""
+"""Applying and scoring fitted models."""
 
-import contextlib
-import pickle
-import subprocess
-import sys
 import tempfile
 import warnings
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 from sklearn.decomposition import LatentDirichletAllocation
@@ -15,11 +10,10 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 
 import topicsieve as ts
-from benchmarks.commands import run
 from benchmarks.harness import THREADS, timed
 from benchmarks.samplers import token_lists
 from benchmarks.sweep.fitting import links, svm
-from benchmarks.sweep.inputs import COUNT_FILES, OURS, matrix, race, table
+from benchmarks.sweep.inputs import OURS, matrix, race, table
 
 
 @cache
@@ -118,11 +112,9 @@ def many_documents():
 
 
 def scores():
-    """On ap's token lists. BigARTM's nearest match for diversity finds the top words alone."""
+    """Coherence from ap's token lists, and perplexity from its counts."""
     import tomotopy.coherence
     import topica
-
-    from benchmarks.bigartm import artm, model_for
 
     counts = matrix("ap")
     tokens = token_lists(counts)
@@ -157,62 +149,3 @@ def scores():
         ours = partial(ts.scores.perplexity, model, counts[:300], n_jobs=THREADS)
         theirs = {"scikit-learn": partial(peer.score, counts[:300])}
         race(f"perplexity, {n_topics} topics", ours, theirs)
-    peer, _ = model_for(counts, ["@default_class"] * counts.shape[1], 1000, start=topics)
-    for score, theirs in (
-        (ts.scores.diversity, artm.TopTokensScore(name="top", num_tokens=25)),
-        (ts.scores.sparsity, artm.SparsityPhiScore(name="zeros")),
-        (ts.scores.kernel_size, artm.TopicKernelScore(name="all", probability_mass_threshold=0.25)),
-    ):
-        peer.scores.add(theirs)
-        peers = {"BigARTM": partial(peer.get_score, theirs.name)}
-        race(f"{score.__name__}, 1000 topics", partial(score, model), peers)
-    race("One read of Phi", topics.max, {"a copy": topics.copy})
-    ours = partial(ts.scores.capacities, model, counts[:300])
-    race("capacities, 1000 topics", ours, {"transform": partial(model.transform, counts[:300])})
-
-
-def files():
-    """Beside pickle, which checks nothing and does not wait for the disk."""
-    large = ts.ARTM(1000, max_iter=1, **OURS).fit(matrix("ap"))
-    models = {"ARTM, 1000 topics": large, "WordCorrelations": links()}
-    models |= {name: _models("wiki_schools")[name] for name in ("TopicModel", "TopicClassifier")}
-    with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = Path(folder) / "ours", Path(folder) / "theirs"
-        for title, model in models.items():
-            dump = {"pickle": lambda model=model: theirs.write_bytes(pickle.dumps(model))}
-            race(f"{title}, save", partial(model.save, ours), dump)
-            load = {"pickle": lambda: pickle.loads(theirs.read_bytes())}
-            race(f"{title}, load {ours.stat().st_size / 1e6:.0f} MB", partial(ts.load, ours), load)
-
-
-def commands():
-    """Each in a new process, beside the time that Python takes to import what we build on."""
-    imports = "import numba, polars, scipy.sparse, sklearn.base; numba.njit(lambda: 0)()"
-    floor = {"imports": timed(lambda: subprocess.run([sys.executable, "-c", imports]), 2)[0]}
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        table("gnad_de").write_excel("de.xlsx")
-        table("clinc150").write_csv("short.csv")
-        table("clinc150")[:1].write_csv("one.csv")
-        table("clinc150").sample(100_000, with_replacement=True, seed=0).write_parquet("many.pq")
-        table("wiki_en_computing").write_ndjson("wiki.jsonl")
-        few = ["--topics", 20]
-        cases = {
-            "fit gnad_de from xlsx": ["fit", "de.xlsx", "--out", "de"],
-            "fit clinc150, CSV": ["fit", "short.csv", "--out", "short", "--encoder=none"],
-            "fit kos by EM": ["fit", COUNT_FILES["kos"], "--out", "kos", "--model", "lda", *few],
-            "fit ap by Gibbs": ["fit", COUNT_FILES["ap"], "--out", "ap", "--model", "gibbs", *few],
-            "fit gnad_de's labels": [
-                "fit",
-                "de.xlsx",
-                "--out",
-                "labels",
-                "--label-column",
-                "label",
-            ],
-            "correlations of wiki_en_computing": ["correlations", "wiki.jsonl", "--out", "links"],
-            "apply to one text": ["apply", "short", "one.csv", "--out", "one-out.csv"],
-            "apply to 100,000 texts": ["apply", "short", "many.pq", "--out", "many.csv"],
-            "rename, with a new report": ["rename", "short", 0, "first"],
-        }
-        for what, arguments in cases.items():
-            race(what, run(*arguments)[0], floor)
