@@ -110,7 +110,7 @@ def out_of_core():
 
 
 def opening_time(report):
-    """Return the seconds from asking a running Chromium for the page to its first painted topic."""
+    """Return the seconds from asking a running Chromium for the page to its painted findings."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -120,7 +120,7 @@ def opening_time(report):
         page = browser.new_page()
         start = time.perf_counter()
         page.goto(report.as_uri())
-        page.wait_for_selector("article.open")
+        page.wait_for_selector("#findings")
         page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
         return time.perf_counter() - start
 

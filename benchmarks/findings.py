@@ -13,7 +13,7 @@ import topicsieve as ts
 from benchmarks import corpora
 from benchmarks.harness import THREADS, texts, timed
 from topicsieve.analysis.breakdown import Breakdown
-from topicsieve.analysis.findings import column_tests
+from topicsieve.analysis.report_tables import column_tests
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.indicators import indicators_of
 from topicsieve.assignment.totals import Totals
@@ -41,7 +41,8 @@ UNEVEN = np.arange(1, 13) ** -1.5 / np.sum(np.arange(1, 13) ** -1.5)
 def fitted(corpus, passage_length):
     model = ts.TopicModel(random_state=0, n_jobs=THREADS)
     analysis = ts.Analysis(model, texts(corpus), passage_length=passage_length)
-    indicators = analysis._findings.indicators
+    results = analysis.results
+    indicators = indicators_of(results.assignment, results.totals, results.breakdown.owners)
     return indicators.take(indicators.counted)
 
 

@@ -11,7 +11,7 @@ import pytest
 import topicsieve as ts
 from ticket_analysis import TICKETS, known_model
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
-from topicsieve.analysis.findings import topic_dendrogram
+from topicsieve.analysis.report_tables import topic_dendrogram
 from topicsieve.cli.summaries import say_dates
 
 pytestmark = pytest.mark.filterwarnings("ignore::topicsieve.TopicSieveWarning")
@@ -152,7 +152,7 @@ def test_the_answers_of_one_respondent_are_not_independent(route, tmp_path):
             lambda: map(ts.Corpus, rows.iter_slices(500)), group_columns="side"
         )
         large.save(known_model(), tmp_path)
-        return large.findings
+        return large.results.tables.findings
 
     assert len(found(table)) > 0
     assert found(table.rename({"person": "Respondent"})).is_empty()

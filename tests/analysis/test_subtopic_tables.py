@@ -59,8 +59,12 @@ def test_batches_give_the_same_counts_and_quote_even_the_rarest(tmp_path, monkey
     large = ts.LargeAnalysis(lambda: [corpus[:900], corpus[900:]], date_column="opened")
     large.save(model, tmp_path)
     expected = fitted().rename(0, "First").subtopics()
-    assert large.subtopics.drop("example").equals(expected.drop("example"))
-    assert not large.subtopics.filter(pl.col("documents") > 0)["example"].has_nulls()
+    assert large.results.summaries["subtopics.csv"].drop("example").equals(expected.drop("example"))
+    assert (
+        not large.results.summaries["subtopics.csv"]
+        .filter(pl.col("documents") > 0)["example"]
+        .has_nulls()
+    )
     written = pl.read_csv(tmp_path / "documents.csv", columns=["subtopic", "subtopic_name"])
     assert written.equals(fitted().documents()["subtopic", "subtopic_name"])
 

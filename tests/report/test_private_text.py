@@ -10,7 +10,7 @@ import pytest
 import topicsieve as ts
 from ticket_analysis import TICKETS, known_model
 from topicsieve.analysis.methods import settings
-from topicsieve.cli.summaries import show_documents
+from topicsieve.cli.search import show_documents
 from topicsieve.tables.input_rows import masked_beginnings
 from topicsieve.tables.quoting import masked_start
 

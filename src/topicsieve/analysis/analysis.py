@@ -3,43 +3,32 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial, reduce
-from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import polars as pl
 
-from topicsieve.analysis import folder, methods
+from topicsieve.analysis import folder
 from topicsieve.analysis.batchwise import (
     TOO_MANY_TO_QUOTE,
-    assigned_batches,
-    caching,
-    compared_columns,
-    write_documents,
 )
-from topicsieve.analysis.breakdown import Breakdown, ReportSettings
-from topicsieve.analysis.cache import read_cache, write_cache
+from topicsieve.analysis.breakdown import Breakdown, ReportSettings, checked_quotes
 from topicsieve.analysis.covariates import prevalence, word_table
 from topicsieve.analysis.examples import example_table, subtopic_examples
-from topicsieve.analysis.explorer import explorer_data
-from topicsieve.analysis.findings import gather_findings, summary_tables
-from topicsieve.analysis.folder import Lineage, Revision
+from topicsieve.analysis.methods import title_of
 from topicsieve.analysis.outputs import Location, input_paths, write_page
-from topicsieve.analysis.report import checked_quotes, report_page
+from topicsieve.analysis.results import Results
+from topicsieve.analysis.state import Lineage
 from topicsieve.analysis.written_names import written_names
 from topicsieve.arguments import check_arguments
 from topicsieve.arrays import row_sums
 from topicsieve.assignment.assignment import Assignment
-from topicsieve.assignment.document_table import document_table, passage_table
-from topicsieve.assignment.totals import Totals
+from topicsieve.assignment.document_table import passage_table
 from topicsieve.corpus import Corpus, as_corpus
-from topicsieve.curation import editing, requests, sampled
+from topicsieve.curation import editing, requests
 from topicsieve.curation.codes import Code
-from topicsieve.curation.corrections import Correction, sample_of
 from topicsieve.curation.edits import Edit, with_subtopics
-from topicsieve.curation.population import Population
 from topicsieve.curation.requests import Topic
 from topicsieve.curation.retrieval import beginnings, search_documents, similar_documents
 from topicsieve.curation.sheet.applying import apply_sheet
@@ -47,14 +36,10 @@ from topicsieve.curation.sheet.file import CODEBOOK_COLUMNS, write_sheet
 from topicsieve.curation.sheet.table import N_TO_CHECK, codebook_table
 from topicsieve.curation.splitting import split
 from topicsieve.effects.prevalence import Effects
-from topicsieve.errors import InputError, silenced, warn
-from topicsieve.findings.report_tables import Findings
-from topicsieve.kernels.threads import meanwhile
-from topicsieve.loading import load
+from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.naming.writing import Writer
 from topicsieve.novelty.news import News, find_news
-from topicsieve.report.explorer import explorer_page
 from topicsieve.report.topic_page import notebook_table
 from topicsieve.studies.refitting import stability
 from topicsieve.tables.input_rows import Spans
@@ -137,31 +122,19 @@ class Analysis:
         check_arguments(type(self), locals())
         if compare_with_fit and not model.__sklearn_is_fitted__():
             raise InputError("compare_with_fit needs a model that was fitted on other documents.")
+        settings = ReportSettings.of(locals())
         corpus = select_rows(as_corpus(corpus), where)
-        source = methods.title_of(corpus.source)
-        self._title = title or source
-        self._settings = ReportSettings.of(
-            group_columns,
-            date_column,
-            date_format,
-            period,
-            self._title,
-            outcome_column,
-            outcome_better,
-            compare_with_fit,
-            checked_quotes(quotes),
-        )
-        breakdown = Breakdown.of(corpus.table, source, self._settings)
+        breakdown = Breakdown.of(corpus.table, title_of(corpus.source), settings)
         if not model.__sklearn_is_fitted__():
-            self._assignment = Assignment.fit(model, corpus, passage_length, **fit_options)
+            assignment = Assignment.fit(model, corpus, passage_length, **fit_options)
         elif fit_options or passage_length not in (None, model.passage_length_):
             unused = next(iter(fit_options), "passage_length")
             raise InputError(f"The model is fitted already, so {unused} has no use.")
         else:
-            self._assignment = Assignment.infer(model, corpus)
-        self.breakdown = breakdown.take(self._assignment.source_rows)
-        self._stability: dict[str, float] = {}
-        self._lineage = Lineage((self._revision(),))
+            assignment = Assignment.infer(model, corpus)
+        self.results = Results(assignment, settings, {})
+        self.results.breakdown = breakdown.take(assignment.source_rows)
+        self._lineage = Lineage((self.results.revision,))
 
     @classmethod
     def open(
@@ -185,26 +158,10 @@ class Analysis:
         Analysis
             The model with its edits, and the folder's documents and settings.
         """
-        with folder.locked_for_reading(path):
-            folder.check_has_analysis(path)
-            corpus, settings, scores, corrections, rows = folder.read_state(path)
-            model = load(Path(path) / folder.MODEL, tokenizer=tokenizer)
-            assignment: Assignment | None
-            if rows is None:
-                assignment = read_cache(Path(path), model, corpus, corrections)
-            else:
-                kept = Population(Path(path) / folder.POPULATION), rows, corrections
-                assignment = sampled.as_sample(Assignment.infer(model, corpus), *kept)
-        check_arguments(cls, settings._asdict())
-        analysis, source = cls.__new__(cls), methods.title_of(corpus.source)
-        analysis._title, analysis._stability = settings.title or source, scores
-        settings = settings.for_reopening(corpus.table) if rows is None else settings
-        analysis._settings = settings._replace(title=analysis._title)
-        with silenced():  # The warnings about the input were given at the fit.
-            analysis._assignment = assignment or editing.reopened(
-                Assignment.infer(model, corpus), corrections
-            )
-        analysis._lineage = Lineage((analysis._revision(),), origin=Path(path).resolve())
+        analysis = cls.__new__(cls)
+        analysis.results = results = Results.read(Path(path), tokenizer)
+        check_arguments(cls, results.settings._asdict())
+        analysis._lineage = Lineage((results.revision,), origin=Path(path).resolve())
         return analysis
 
     @property
@@ -220,23 +177,13 @@ class Analysis:
     @property
     def n_documents(self) -> int:
         """The number of documents or passages that the sizes count, in `corpus` or on disk."""
-        sample = sample_of(self._assignment)
+        sample = self._assignment.sample
         return len(self.corpus if sample is None else sample.population)
-
-    @cached_property
-    def breakdown(self) -> Breakdown:
-        """Each document's groups, date and outcome."""
-        sample, table = sample_of(self._assignment), self._assignment.given.table
-        if sample is not None:
-            table = compared_columns(sample.population.corpora(), self._settings)
-        with silenced():  # The warnings about the input were given at the fit.
-            breakdown = Breakdown.of(table, methods.title_of(self.corpus.source), self._settings)
-        return breakdown.take(self._assignment.source_rows)
 
     @property
     def flags(self) -> pl.Series:
         """For each row of `corpus`, why its topic is missing or doubtful, or null."""
-        return self._whole.flags
+        return self.results.whole.flags
 
     # Tables
 
@@ -249,7 +196,7 @@ class Analysis:
             A row for each topic: the model's own table, with coherence, warnings and a typical
             document.
         """
-        return summary_tables(self._findings)[folder.TOPICS]
+        return self.results.summaries[folder.TOPICS]
 
     def subtopics(self) -> pl.DataFrame:
         """Describe the subtopics, as subtopics.csv does. This needs a `TopicModel`.
@@ -261,7 +208,7 @@ class Analysis:
             and a typical document. ``easy_to_miss`` is its rank in the short list, or null.
         """
         with_subtopics(self.model.unedited)
-        return summary_tables(self._findings)[folder.SUBTOPICS]
+        return self.results.summaries[folder.SUBTOPICS]
 
     def examples(self, level: Literal["topic", "subtopic"] = "topic") -> pl.DataFrame:
         """List typical and random documents: for topics, those that the report quotes.
@@ -276,16 +223,16 @@ class Analysis:
             A row for each example: topic or subtopic, kind, document and passage.
         """
         if level == "topic":
-            return example_table(self._findings.examples)
+            return example_table(self.results.tables.examples)
         if level != "subtopic":
             raise InputError(f'level must be "topic" or "subtopic", not {level!r}.')
-        outcome, rows = self.breakdown.outcome, sampled.input_rows(self._assignment)
+        outcome, rows = self.results.breakdown.outcome, self._assignment.input_rows
         values = None if outcome is None else outcome.values[rows]
         quoted = subtopic_examples(self._assignment, self.subtopics(), outcomes=values)
         return example_table(quoted, level)
 
     def documents(self) -> pl.DataFrame:
-        """Give each document its topic, as document_table.csv does.
+        """Give each document its topic, as documents.csv does.
 
         A text that was cut into passages has the mean of their shares, weighted by length.
 
@@ -295,8 +242,7 @@ class Analysis:
             A row for each input row: its own columns, then topic, topic_name, any subtopic and
             subtopic_name, flag and the shares.
         """
-        new_theme = self._findings.new_theme if self.breakdown.compare_with_fit else None
-        return document_table(self._whole, *([] if new_theme is None else [new_theme]))
+        return self.results.documents()
 
     def passages(self) -> pl.DataFrame:
         """Give each passage its topic. This needs ``passage_length``.
@@ -319,9 +265,9 @@ class Analysis:
         polars.DataFrame
             A row for each category: its topics, documents and share.
         """
-        if self._findings.categories is None:
+        if self.results.tables.categories is None:
             raise InputError("No topic is in a category yet; call categorise first.")
-        return self._findings.categories
+        return self.results.tables.categories
 
     def by_group(self) -> pl.DataFrame:
         """Compare the topics' shares between the groups of ``group_columns``.
@@ -332,7 +278,9 @@ class Analysis:
             A row for each column, group and topic, with its documents, its share and the 95%
             interval from low to high. ``differs`` is "above" or "below" where that is a finding.
         """
-        return self.breakdown.with_real_names(_required(self._findings.groups, "group_columns"))
+        return self.results.breakdown.with_real_names(
+            _required(self.results.tables.groups, "group_columns")
+        )
 
     def by_period(self) -> pl.DataFrame:
         """Follow the topics' shares through the periods of ``date_column``.
@@ -343,7 +291,7 @@ class Analysis:
             A row for each period and topic, with its documents, its share and the 95% interval
             from low to high. A period is named by its first day.
         """
-        return _required(self._findings.periods, "date_column")
+        return _required(self.results.tables.periods, "date_column")
 
     def findings(self) -> pl.DataFrame:
         """List the differences and changes that are large, and that chance rarely gives.
@@ -354,7 +302,7 @@ class Analysis:
             A row for each finding, as in findings.csv, the most important first: its kind, topic,
             group or time, effect, adjusted p-value and a sentence.
         """
-        return self._findings.found
+        return self.results.tables.findings
 
     def outcomes(self) -> pl.DataFrame:
         """Compare each topic's ``outcome_column`` with that of the rest, as outcomes.csv does.
@@ -366,7 +314,7 @@ class Analysis:
             ``difference`` from the ``rest``, each with a 95% interval; its ``excess`` in all; and
             ``differs``, which is "worse" or "better" for a finding, or "higher" or "lower".
         """
-        return _required(self._findings.outcomes, "outcome_column")
+        return _required(self.results.tables.outcomes, "outcome_column")
 
     def effects(
         self,
@@ -401,8 +349,11 @@ class Analysis:
         Effects
             With the tidy ``table``, ``predict`` and ``plot``.
         """
-        measured = prevalence(self._whole, self.breakdown.owners, level, basis)
-        columns, dates = self._assignment.given.table, date_format or self._settings.date_format
+        measured = prevalence(self.results.whole, self.results.breakdown.owners, level, basis)
+        columns, dates = (
+            self._assignment.given.table,
+            date_format or self.results.settings.date_format,
+        )
         return Effects(measured, columns, formula, cluster_column, weight_column, dates)
 
     def group_words(
@@ -425,7 +376,7 @@ class Analysis:
             hold it of the group's ``total``, their ``share``, that of the topic's ``rest``, and
             ``p_adjusted``.
         """
-        return word_table(self._whole, self.breakdown.owners, column, level, basis)
+        return word_table(self.results.whole, self.results.breakdown.owners, column, level, basis)
 
     def methods(self) -> dict[str, dict[str, str]]:
         """Describe how the results were made, as the end of the report does.
@@ -435,7 +386,7 @@ class Analysis:
         dict of dict of str
             For each heading, its facts by name.
         """
-        return self._findings.methods
+        return self.results.tables.methods
 
     def news(self) -> News:
         """Find what is new to the model in these documents.
@@ -446,7 +397,7 @@ class Analysis:
             The topics that changed, the unknown words, the documents that fit no topic, and the new
             themes among them.
         """
-        return find_news(self._whole, owners=self.breakdown.owners)
+        return find_news(self.results.whole, self.results.totals, self.results.breakdown.owners)
 
     # Finding documents
 
@@ -522,7 +473,7 @@ class Analysis:
         polars.DataFrame
             The rows of the sheet that `write_codebook` writes, and `apply_codebook` takes.
         """
-        tables = summary_tables(self._findings)
+        tables = self.results.summaries
         topics, subtopics = tables[folder.TOPICS], tables.get(folder.SUBTOPICS)
         return codebook_table(self._assignment, topics, subtopics, n_to_check)
 
@@ -561,7 +512,7 @@ class Analysis:
         InputError
             If any row is bad. The message names them all.
         """
-        return self._revised(apply_sheet(self._assignment, sheet, match=match), self._stability)
+        return self._revised(apply_sheet(self._assignment, sheet, match=match))
 
     def correct(self, topics: Mapping[Any, Topic | None]) -> Self:
         """Give single documents their right topics, and let the model learn from them.
@@ -578,7 +529,7 @@ class Analysis:
         Analysis
             A copy with the edit.
         """
-        return self._revised(requests.corrected(self._assignment, topics), self._stability)
+        return self._revised(requests.corrected(self._assignment, topics))
 
     def add_code(self, code: Code, n_documents: int | None = None) -> Self:
         """Add a topic that you define by words, a description, examples or a rule.
@@ -657,7 +608,7 @@ class Analysis:
         Analysis
             A copy with all the names as one edit, or this one if none was written.
         """
-        edit = written_names(self.model, self._findings, self.examples, writer, model)
+        edit = written_names(self.model, self.results.tables, self.examples, writer, model)
         return self if edit is None else self._edited(edit)
 
     def merge(self, topics: Sequence[Topic], name: str | None = None) -> Self:
@@ -751,7 +702,7 @@ class Analysis:
         Analysis
             A copy with the resized model. Nothing is fitted again.
         """
-        return self._revised(editing.resized(self._assignment, n_topics), self._stability)
+        return self._revised(editing.resized(self._assignment, n_topics))
 
     def undo(self) -> Self:
         """Take back the model's last edit.
@@ -761,7 +712,7 @@ class Analysis:
         Analysis
             A copy without that edit.
         """
-        return self._revised(editing.undone(self._assignment), self._stability)
+        return self._revised(editing.undone(self._assignment))
 
     def with_stability(self, n_resamples: int = 5, *, random_state: int = 0) -> Self:
         """Add each topic's `stability` to its table and the report.
@@ -780,10 +731,10 @@ class Analysis:
         """
         base = self.model.unedited
         table = stability(
-            base, self._whole.corpus, n_resamples=n_resamples, random_state=random_state
+            base, self.results.whole.corpus, n_resamples=n_resamples, random_state=random_state
         )
         scores = dict(zip(base.topic_keys(), table["stability"], strict=True))
-        return self._revised(self._assignment, scores)
+        return self._with(replace(self.results, stability=scores))
 
     # Showing and saving
 
@@ -800,18 +751,18 @@ class Analysis:
         Analysis
             A copy, which keeps the choice through edits and saving.
         """
-        if checked_quotes(quotes) == "all" and sample_of(self._assignment):
+        if checked_quotes(quotes) == "all" and self._assignment.sample:
             raise InputError(TOO_MANY_TO_QUOTE)
-        other = copy(self)
-        other._settings = self._settings._replace(quotes=quotes)
-        return other
+        results = copy(self.results)  # Its tables stay as they are.
+        results.settings = results.settings._replace(quotes=quotes)
+        return self._with(results)
 
-    @cached_property
+    @property
     def plot(self) -> "Plots":
         """Figures: ``sizes()``, ``words()``, ``tree()``, ``groups()`` and ``timeline()``."""
         from topicsieve.report.plots import Plots
 
-        return Plots(self._findings)
+        return Plots(self.results.tables)
 
     def pyldavis_arguments(self) -> dict[str, Any]:
         """Describe the model for pyLDAvis, with our numbering of topics.
@@ -821,7 +772,7 @@ class Analysis:
         dict
             The keyword arguments of ``pyLDAvis.prepare``.
         """
-        counts, kept = self._whole.counts.astype(np.float64), self._assignment.main >= 0
+        counts, kept = self.results.whole.counts.astype(np.float64), self._assignment.main >= 0
         topic_word = self.model.components_.astype(np.float64)
         return {
             "topic_term_dists": topic_word / topic_word.sum(axis=1, keepdims=True),
@@ -861,7 +812,7 @@ class Analysis:
         path : str or path
             A new file, or an earlier report. One that has been edited is kept under another name.
         """
-        write_page(self._report(), path, self.corpus)
+        write_page(self.results.report(), path, self.corpus)
 
     def write_explorer(self, path: Location, *, mask: bool = True) -> None:
         """Write the explorer: one HTML file in which to read, search and edit. It holds the texts.
@@ -873,7 +824,7 @@ class Analysis:
         mask : bool, default True
             Mask e-mail addresses and phone, card and account numbers, as `save` does.
         """
-        write_page(self._explorer(masked=mask), path, self.corpus)
+        write_page(self.results.explorer(masked=mask), path, self.corpus)
 
     def save(self, path: Location, *, excel: bool = False, force: bool = False) -> None:
         """Write the model, the tables and both pages to a folder, all together or not at all.
@@ -895,101 +846,33 @@ class Analysis:
             Without ``force``, if the folder holds edits that this analysis has not seen, or has
             changed since this analysis was opened from it.
         """
-        sample, corrections = sample_of(self._assignment), self._revision().corrections
         with folder.replacing(path, self.corpus, self._lineage, force=force) as draft:
-            if sample is None:
-                tables = {folder.DOCUMENTS: self.documents()}
-            else:
-                tables, table = {}, draft / folder.DOCUMENTS
-                batches = caching(assigned_batches(self._assignment), draft, corrections)
-                self._totals = write_documents(batches, table, has_corrections=bool(corrections))
-                sample.population.copy_to(draft / folder.POPULATION)
-                if excel:
-                    warn("The documents of a fit in batches are left out of the workbook.")
-            if self._assignment.source_rows is not None:
-                tables[folder.PASSAGES] = self.passages()
-            # The pages keep one core busy in Python, and the other writes the large files.
-            with meanwhile(partial(self._write_state, draft, corrections), self.model.n_jobs):
-                tables, page = summary_tables(self._findings) | tables, self._report()
-            write = partial(folder.write_results, draft, self.model, page, tables, excel=excel)
-            with meanwhile(write, self.model.n_jobs):
-                (draft / folder.EXPLORER).write_bytes(self._explorer().encode())
+            self.results.write(draft, excel=excel)
         self._lineage = self._lineage.after_saving(Path(path))
 
     def __repr__(self) -> str:
-        n_documents, n_topics = len(self._assignment.given), self._assignment.n_topics
-        n_documents = self.n_documents if sample_of(self._assignment) else n_documents
-        return f"Analysis({n_documents:,} documents, {n_topics:,} topics)"
+        assignment = self._assignment
+        n_documents = self.n_documents if assignment.sample else len(assignment.given)
+        return f"Analysis({n_documents:,} documents, {assignment.n_topics:,} topics)"
 
     def _repr_html_(self) -> str:
-        sizes = (self._totals if sample_of(self._assignment) else self._assignment).sizes
-        table = self.model.topics().with_columns(documents=sizes)
-        return notebook_table(self._title, table)
+        sizes = (self.results.totals if self._assignment.sample else self._assignment).sizes
+        return notebook_table(self.results.title, self.model.topics().with_columns(documents=sizes))
 
     @property
-    def _whole(self) -> Assignment:
-        """The assignment, for work that a sample would falsify."""
-        if sample_of(self._assignment) is not None:
-            raise InputError(
-                "This needs all documents in memory, and they were fitted in batches; work from "
-                f"{folder.DOCUMENTS}, or fit again with --in-memory."
-            )
-        return self._assignment
-
-    @cached_property
-    def _totals(self) -> Totals:
-        return reduce(add, map(Totals.of, assigned_batches(self._assignment)))
-
-    @cached_property
-    def _findings(self) -> Findings:
-        breakdown, model = self.breakdown, self.model
-        if model.edits_ and np.array_equal(model.topic_documents_, self._totals.sizes):
-            breakdown = _without_fit(breakdown)  # An edit has measured the sizes on these.
-        given = self._assignment, self._totals, breakdown, self._stability, self._title
-        return gather_findings(*given, sampled.input_rows(self._assignment))
-
-    def _explorer(self, *, masked: bool = True) -> str:
-        counted = self._totals, self.breakdown, self._findings, sampled.input_rows(self._assignment)
-        return explorer_page(explorer_data(self._assignment, *counted, masked=masked))
-
-    def _report(self) -> str:
-        return report_page(self._findings, self._assignment, self.breakdown, self._settings.quotes)
-
-    def _write_state(self, draft: Path, corrections: Sequence[Correction]) -> None:
-        """Write what `open` needs beside the model."""
-        sample = sample_of(self._assignment)
-        state = self._settings, self._stability, corrections, sample and sample.rows
-        folder.write_state(draft, self._assignment.given, *state)
-        if sample is None:
-            write_cache(draft, self._assignment)
-
-    def _revision(self) -> Revision:
-        return Revision.of(self.model, self._stability, sampled.input_corrections(self._assignment))
+    def _assignment(self) -> Assignment:
+        return self.results.assignment
 
     def _edited(self, edit: Edit) -> Self:
-        return self._revised(editing.edited(self._assignment, edit), self._stability)
+        return self._revised(editing.edited(self._assignment, edit))
 
-    def _revised(self, assignment: Assignment, stability_scores: dict[str, float]) -> Self:
-        """Return a copy with another model or other scores, and with nothing cached."""
+    def _revised(self, assignment: Assignment) -> Self:
+        return self._with(self.results.revised(assignment))
+
+    def _with(self, results: Results) -> Self:
         other = copy(self)
-        other._assignment = sampled.settled(self._assignment, assignment)
-        other._stability = stability_scores
-        other._lineage = self._lineage.then(other._revision())
-        for cached in ("_totals", "_findings", "plot"):
-            vars(other).pop(cached, None)
+        other.results, other._lineage = results, self._lineage.then(results.revision)
         return other
-
-
-def _without_fit(breakdown: Breakdown) -> Breakdown:
-    """Return the same for topics whose sizes in the fit are not known, with a warning of that."""
-    if not breakdown.compare_with_fit:
-        return breakdown
-    message = (
-        "These topics were edited here, so they are not compared with the fit. For that, edit the "
-        "fit's own results, and apply those again."
-    )
-    warnings = (*breakdown.warnings, ("edits", message))
-    return replace(breakdown, compare_with_fit=False, warnings=warnings)
 
 
 def _required(table: pl.DataFrame | None, argument: str) -> pl.DataFrame:

@@ -20,12 +20,11 @@ from topicsieve.analysis.breakdown import ReportSettings, named_columns
 from topicsieve.analysis.folder import CACHE
 from topicsieve.analysis.outputs import Location
 from topicsieve.arrays import Counts
-from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.assignment import Assignment, Correction
 from topicsieve.assignment.document_table import document_table
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus
 from topicsieve.curation import sampled
-from topicsieve.curation.corrections import Correction, EditedAssignment, corrections_of, sample_of
 from topicsieve.curation.edits import single_steps
 from topicsieve.curation.keys import digest
 from topicsieve.models.base import TopicEstimator
@@ -46,11 +45,11 @@ def compared_columns(batches: Iterable[Corpus], settings: ReportSettings) -> pl.
 
 def assigned_batches(assignment: Assignment) -> Iterator[Assignment]:
     """Yield all documents in order, with what `Totals` and `document_table` read of them."""
-    if (sample := sample_of(assignment)) is None:
+    if (sample := assignment.sample) is None:
         yield assignment
         return
     model, population = assignment.model, sample.population
-    corrections = sampled.input_corrections(assignment)
+    corrections = assignment.input_corrections
     path, key = population.path.with_name(CACHE), _key(model, corrections)
     kept = zip(population.corpora(), population.counts(model.n_features_in_), strict=True)
     for corpus, counts in kept:
@@ -89,7 +88,7 @@ def write_documents(
                 totals, subtopics = Totals.of(batch), batch.subtopic_table
             else:
                 totals += Totals.of(batch)
-            lacks_column = has_corrections and not corrections_of(batch)
+            lacks_column = has_corrections and not batch.corrections
             extra = [pl.Series("corrected", np.zeros(len(batch.main), bool))] * lacks_column
             yield document_table(batch, *extra, subtopics=subtopics)
 
@@ -120,8 +119,5 @@ def _recalled(
     terms = cast(TermCounts, None)  # Only the flags would need them.
     theta = documents["theta"].to_numpy()
     subtopics = documents["subtopic"].to_numpy() if model.has_subtopics else None
-    batch = EditedAssignment(
-        model, corpus, corpus, None, terms, counts, theta, tuple(corrections), subtopics
-    )
-    vars(batch).update(flags=documents["flag"], clauses=clauses)
-    return batch
+    batch = Assignment(model, corpus, corpus, None, terms, counts, theta, tuple(corrections))
+    return batch.knowing(subtopics=subtopics, flags=documents["flag"], clauses=clauses)

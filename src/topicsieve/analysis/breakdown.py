@@ -1,6 +1,6 @@
 """The columns by which topics' shares are broken down."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -24,6 +24,13 @@ RESPONDENT = "respondent"  # The column that says whose answer a row is.
 _FEWEST_RESPONDENTS = 20  # With fewer values it holds kinds of people, such as "teacher".
 
 
+def checked_quotes(quotes: str) -> str:
+    """Return the sender's choice, if it is one."""
+    if quotes not in ("none", "some", "all"):
+        raise InputError(f'quotes must be "none", "some" or "all", not {quotes!r}.')
+    return quotes
+
+
 class ReportSettings(NamedTuple):
     """What a report compares and holds: the arguments of `Analysis` of the same names."""
 
@@ -38,8 +45,13 @@ class ReportSettings(NamedTuple):
     quotes: str = "some"
 
     @classmethod
-    def of(cls, group_columns: str | Sequence[str], *others: Any) -> Self:
-        return cls([group_columns] if isinstance(group_columns, str) else [*group_columns], *others)
+    def of(cls, arguments: Mapping[str, Any]) -> Self:
+        """Take the settings from a constructor's arguments, which may hold others too."""
+        given = {name: arguments[name] for name in cls._fields}
+        groups = given["group_columns"]
+        given["group_columns"] = [groups] if isinstance(groups, str) else list(groups)
+        checked_quotes(given["quotes"])
+        return cls(**given)
 
     def carried_to(self, table: pl.DataFrame) -> dict[str, Any]:
         """Return the arguments for a later file, less the columns that it cannot supply."""

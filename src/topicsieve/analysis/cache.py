@@ -15,10 +15,9 @@ import polars as pl
 from topicsieve import __version__
 from topicsieve.analysis.folder import CACHE, MODEL, STATE, read_manifest
 from topicsieve.arrays import Array, Counts
-from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.assignment import Assignment, Correction
 from topicsieve.assignment.passages import cut_texts
 from topicsieve.corpus import Corpus
-from topicsieve.curation.corrections import Correction, EditedAssignment
 from topicsieve.mentions.finding import Cuts
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.counting import TermCounts
@@ -85,7 +84,7 @@ def _assignment(
     length = model.passage_length_
     corpus, source_rows = (given, None) if length is None else cut_texts(given, length)
     words = arrays["words"].tobytes().decode().split("\n")[:-1]
-    assignment = EditedAssignment(
+    assignment = Assignment(
         model,
         given,
         corpus,
@@ -94,10 +93,10 @@ def _assignment(
         _matrix(arrays, "counts", model.count([""]).shape[1]),
         arrays["theta"],
         corrections,
-        arrays.get("subtopics"),
     )
     clause_counts = _matrix(arrays, "clause_counts", model.n_features_in_)
-    vars(assignment).update(
+    assignment.knowing(
+        subtopics=arrays.get("subtopics"),
         cuts=Cuts(_table(arrays, "spans"), clause_counts),
         clauses=_table(arrays, "clauses"),
         outliers=arrays["outliers"],

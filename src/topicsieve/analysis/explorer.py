@@ -15,8 +15,8 @@ from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus
 from topicsieve.curation.keys import Keys, digest, document_hash
 from topicsieve.curation.sheet.rows import DOCUMENT, SUBTOPIC, TOPIC, clean
-from topicsieve.findings.report_tables import Findings
 from topicsieve.report.explorer import map_positions, search_tables
+from topicsieve.report.tables import ReportTables
 from topicsieve.tables.input_rows import document_ids
 from topicsieve.tables.periods import last_day, period_label
 from topicsieve.tables.quoting import id_alias
@@ -42,8 +42,7 @@ def explorer_data(
     assignment: Assignment,
     totals: Totals,
     breakdown: Breakdown,
-    findings: Findings,
-    rows: Ints | None = None,
+    tables: ReportTables,
     *,
     masked: bool = True,
 ) -> Data:
@@ -53,10 +52,8 @@ def explorer_data(
     ----------
     assignment : Assignment
         All documents, or a sample of them.
-    totals, breakdown, findings : Totals, Breakdown, Findings
+    totals, breakdown, findings : Totals, Breakdown, ReportTables
         Those of all documents.
-    rows : ndarray of int, optional
-        The rows of the input that ``assignment`` holds, if it is a sample.
     masked : bool, default True
         Whether to mask the texts, ids and groups.
 
@@ -66,7 +63,7 @@ def explorer_data(
         Plain values, which `explorer_page` takes.
     """
     texts, keys = _texts(assignment.corpus), Keys.of(assignment.model)
-    rows = np.arange(len(texts)) if rows is None else rows
+    rows = assignment.input_rows
     strata = totals.subtopics if len(totals.subtopics) else totals.main
     held = even_sample(strata[rows], MOST_HELD, texts.str.len_chars().to_numpy())
     others = np.setdiff1d(np.arange(len(strata)), rows[held], assume_unique=True)
@@ -87,17 +84,17 @@ def explorer_data(
         "typical": assignment.profiles.centrality[held].astype(float).round(3).tolist(),
         **_identities(assignment, held, rows[held], masked=masked),
     }
-    topics, subtopics = _topics(findings, keys), _subtopics(findings, keys)
+    topics, subtopics = _topics(tables, keys), _subtopics(tables, keys)
     return {
-        "title": findings.title,
-        "unit": findings.unit,
+        "title": tables.title,
+        "unit": tables.unit,
         "total": len(strata),
         "masked": masked,
         "fit": digest((assignment.model.unedited.topic_keys(), len(strata), documents["id"][:9])),
         "revision": digest((topics, subtopics, documents["id"], documents["topic"])),
         "topics": topics,
         "subtopics": subtopics,
-        "warnings": findings.warnings["topic", "message"].to_dicts(),
+        "warnings": tables.warnings["topic", "message"].to_dicts(),
         "documents": documents,
         "mentions": pl.concat([clauses, elsewhere], how="diagonal").to_dict(as_series=False),
         **_columns(breakdown.masked() if masked else breakdown, listed),
@@ -191,20 +188,20 @@ def _identities(assignment: Assignment, held: Ints, rows: Ints, *, masked: bool)
     }
 
 
-def _topics(findings: Findings, keys: Keys) -> list[Data]:
-    places = map_positions(findings.similarity).round(3).tolist()
-    families = findings.tree.families.tolist()
+def _topics(tables: ReportTables, keys: Keys) -> list[Data]:
+    places = map_positions(tables.similarity).round(3).tolist()
+    families = tables.tree.families.tolist()
     return [
         _labels(row) | {"key": TOPIC + key, "place": place, "family": family}
         for row, key, place, family in zip(
-            findings.topics.to_dicts(), keys.topics, places, families, strict=True
+            tables.topics.to_dicts(), keys.topics, places, families, strict=True
         )
     ]
 
 
-def _subtopics(findings: Findings, keys: Keys) -> list[Data]:
+def _subtopics(tables: ReportTables, keys: Keys) -> list[Data]:
     """Describe the subtopics. One that is just its topic has no key, and cannot be edited."""
-    table = [] if findings.subtopics is None else findings.subtopics.to_dicts()
+    table = [] if tables.subtopics is None else tables.subtopics.to_dicts()
     own = [None if one is None else SUBTOPIC + keys.subtopics[one] for one in keys.fitted]
     return [
         _labels(row) | {"key": key, "topic": row["topic"], "rare": row["easy_to_miss"]}

@@ -6,18 +6,14 @@ reader never sees half a swap, and never waits for a long fit.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from copy import copy
-from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from topicsieve.analysis.breakdown import ReportSettings
 from topicsieve.analysis.outputs import (
     Location,
     check_not_input,
@@ -25,18 +21,14 @@ from topicsieve.analysis.outputs import (
     not_ours,
     prepare_file,
 )
-from topicsieve.arrays import Ints
+from topicsieve.analysis.state import Lineage, Revision, read_state
 from topicsieve.corpus import Corpus
-from topicsieve.corpus.parquet import NewerFormatError, read_corpus, read_record, write_corpus
-from topicsieve.curation.corrections import Correction
 from topicsieve.errors import InputError, silenced
 from topicsieve.kernels.threads import thread_map
 from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
 from topicsieve.readers.paths import MANIFEST, RESULT_TABLES, is_report
-from topicsieve.storage.archive import DAMAGE
 from topicsieve.storage.atomic import checksum, has_content, remove_abandoned_drafts, scratch_folder
-from topicsieve.storage.checks import require, require_array, require_texts
 from topicsieve.storage.locks import locked
 from topicsieve.storage.swap import finish_swap, has_unfinished_swap, swap_in
 from topicsieve.tables.export import check_format, write_tables, written_columns
@@ -64,56 +56,6 @@ class Manifest(NamedTuple):
     n_edits: int
     inputs: list[str]
     checksums: dict[str, str]
-
-
-class Revision(NamedTuple):
-    """What sets one state of an analysis apart: its fitted topics, edits and stability scores."""
-
-    topics: list[str]
-    edits: list[str]
-    stability: str  # As JSON, in which a score of NaN equals itself.
-    corrections: list[Correction]  # The model alone does not have them.
-
-    @classmethod
-    def of(
-        cls,
-        model: TopicEstimator,
-        stability: Mapping[str, float],
-        corrections: Iterable[Correction] = (),
-    ) -> Self:
-        keys, notes = model.unedited.topic_keys(), [edit.note for edit in model.edits_]
-        return cls(keys, notes, json.dumps(stability), list(corrections))
-
-    def has_edits_of(self, other: "Revision") -> bool:
-        """Tell whether this has the other's fit, and its edits begin with all of the other's."""
-        has_edits = self.edits[: len(other.edits)] == other.edits
-        has_corrections = self.corrections[: len(other.corrections)] == other.corrections
-        return self.topics == other.topics and has_edits and has_corrections
-
-
-class Lineage(NamedTuple):
-    """The revisions through which an analysis has passed, and the folder it was opened from."""
-
-    revisions: tuple[Revision, ...] = ()
-    origin: Path | None = None
-
-    def then(self, revision: Revision) -> Self:
-        """Return the lineage with one more revision."""
-        return self._replace(revisions=(*self.revisions, revision))
-
-    def after_saving(self, folder: Path) -> Self:
-        """Forget what the origin no longer holds, so that someone's later undo is noticed."""
-        return self._replace(revisions=self.revisions[-1:]) if self.comes_from(folder) else self
-
-    def comes_from(self, folder: Path) -> bool:
-        """Tell whether the analysis was opened from this folder."""
-        return self.origin == folder.resolve()
-
-    def continues(self, saved: Revision, folder: Path) -> bool:
-        """Tell whether the analysis has seen all that ``folder`` holds, and so may replace it."""
-        if self.comes_from(folder):
-            return saved in self.revisions
-        return any(revision.has_edits_of(saved) for revision in self.revisions)
 
 
 def read_manifest(folder: Location) -> Manifest:
@@ -306,49 +248,6 @@ def write_results(
     write_tables(tables, draft, workbook=WORKBOOK if excel else None)
 
 
-def write_state(
-    draft: Path,
-    corpus: Corpus,
-    settings: ReportSettings,
-    stability: dict[str, float],
-    corrections: Sequence[Correction],
-    rows: Ints | None = None,
-) -> None:
-    """Write what `Analysis.open` needs besides the model. A sample has ``rows`` of the input."""
-    # It may be opened from anywhere.
-    if (source := corpus.source) and source.path not in ("-", ""):
-        corpus = copy(corpus)
-        corpus.source = replace(source, path=str(Path(source.path).expanduser().absolute()))
-    state = {"settings": settings._asdict(), "stability": stability, "corrections": corrections}
-    state |= {} if rows is None else {"rows": rows.tolist()}
-    write_corpus(draft / STATE, corpus, state)
-
-
-def read_state(
-    folder: Location,
-) -> tuple[Corpus, ReportSettings, dict[str, float], list[Correction], Ints | None]:
-    """Return what `write_state` was given."""
-    path = Path(folder) / STATE
-    try:
-        state = read_record(path)["settings"]
-        settings, stability = ReportSettings(**state["settings"]), state["stability"]
-        require_texts(settings.group_columns, "groups")
-        named = [settings.date_column, settings.date_format, settings.period]
-        named += [settings.outcome_column, settings.outcome_better, settings.quotes]
-        require_texts([value for value in named if value is not None], "settings")
-        require(all(isinstance(value, float) for value in stability.values()), "no scores")
-        corrections = [Correction(*map(int, one)) for one in state.get("corrections", ())]
-        corpus, rows = read_corpus(path), None
-        if "rows" in state:
-            require_array(rows := np.array(state["rows"]), "rows", np.int64, (len(corpus),), 0)
-            require((np.diff(rows) > 0).all(), "its rows are out of order")
-        return corpus, settings, stability, corrections, rows
-    except NewerFormatError:
-        raise
-    except DAMAGE as error:
-        raise InputError(f"{path} is damaged; copy it again, or fit again.") from error
-
-
 def _outgoing(folder: Path, *, carried_over: bool) -> dict[str, str | None]:
     """Return the last run's files, each with the checksum, if any, that shows it to be unchanged.
 
@@ -414,11 +313,10 @@ def _saved_revision(folder: Path) -> Revision | None:
     if not isinstance(model, TopicEstimator):
         return None
     try:
-        state = read_record(folder / STATE)["settings"]
-        corrections = [Correction(*one) for one in state.get("corrections", ())]
-        return Revision.of(model, dict(state["stability"]), corrections)
-    except DAMAGE:
+        state = read_state(folder / STATE)
+    except InputError:
         return Revision.of(model, {})
+    return Revision.of(model, state.stability, state.corrections)
 
 
 def _remove_if_empty(folders: list[Path]) -> None:

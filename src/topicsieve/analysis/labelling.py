@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from topicsieve.analysis import folder, methods
-from topicsieve.analysis.breakdown import column
+from topicsieve.analysis.breakdown import checked_quotes, column
 from topicsieve.analysis.outputs import Location, write_page
-from topicsieve.analysis.report import checked_quotes, without_cells, without_wordy_facts
+from topicsieve.analysis.report import without_cells, without_wordy_facts
 from topicsieve.assignment.assignment import UNKNOWN
 from topicsieve.classification.label_cells import join_labels, split_labels
 from topicsieve.corpus import Corpus, as_corpus

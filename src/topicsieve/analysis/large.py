@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from topicsieve.analysis import folder, methods
+from topicsieve.analysis import folder
 from topicsieve.analysis.batchwise import (
     TOO_MANY_TO_QUOTE,
     caching,
@@ -16,24 +16,20 @@ from topicsieve.analysis.batchwise import (
     write_documents,
 )
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
-from topicsieve.analysis.explorer import explorer_data
-from topicsieve.analysis.findings import gather_findings, summary_tables
-from topicsieve.analysis.folder import Lineage, Revision
 from topicsieve.analysis.outputs import ASSIGNED_COLUMNS, Location, input_paths
-from topicsieve.analysis.report import checked_quotes, report_page
-from topicsieve.arrays import Ints
+from topicsieve.analysis.results import Results
+from topicsieve.analysis.state import Lineage, Revision
 from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.population import BATCH_SIZE, Population, keeping
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.store import StoredCorpus
-from topicsieve.curation.population import BATCH_SIZE, Population, keeping
-from topicsieve.curation.sampled import draw, fetched
+from topicsieve.curation.sampled import as_sample, draw, fetched
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.novelty.news import News, find_news
 from topicsieve.readers.paths import expand_paths, is_stored_corpus
 from topicsieve.readers.source import Paths
-from topicsieve.report.explorer import explorer_page
 from topicsieve.storage.atomic import scratch_folder
 from topicsieve.tables.row_filter import select_in_batches
 
@@ -82,16 +78,11 @@ class LargeAnalysis:
         The exact counts of topics, flags and words, after `save` or `apply`.
     sample : `Corpus`
         The sampled documents, after `save` or `apply`.
-    subtopics : polars.DataFrame or None
-        The table of subtopics.csv, after `save`, if the model has subtopics.
-    findings : polars.DataFrame
-        The table of findings.csv, after `save`.
     """
 
     census: Totals
     sample: Corpus
-    subtopics: pl.DataFrame | None
-    findings: pl.DataFrame
+    results: Results  # After `save` or `apply`.
 
     def __init__(
         self,
@@ -108,15 +99,13 @@ class LargeAnalysis:
         compare_with_fit: bool = False,
         quotes: str = "some",
     ) -> None:
-        if checked_quotes(quotes) == "all":
+        self._settings = ReportSettings.of(locals())
+        if quotes == "all":
             raise InputError(TOO_MANY_TO_QUOTE)
         read = corpus.batches if isinstance(corpus, StoredCorpus) else corpus
         self._batches = lambda: select_in_batches(read(), where)
-        self._settings = ReportSettings.of(
-            group_columns, date_column, date_format, period, title, outcome_column, outcome_better
-        )._replace(compare_with_fit=compare_with_fit, quotes=quotes)
         table = compared_columns(self._batches(), self._settings)
-        self.breakdown = Breakdown.of(table, "The input", self._settings)
+        self._breakdown = Breakdown.of(table, "The input", self._settings)
 
     def save(self, model: TopicEstimator, path: Location, *, force: bool = False) -> pl.DataFrame:
         """Write a fitted model, its documents, tables and pages, as `Analysis.save` does.
@@ -140,19 +129,9 @@ class LargeAnalysis:
         first, batches = self._peek()
         lineage = Lineage((Revision.of(model, {}),))
         with folder.replacing(path, first, lineage, force=force) as draft:
-            rows = self._survey(model, batches, draft / folder.DOCUMENTS, draft, by_topic=True)
-            assignment = Assignment.infer(model, self.sample)
-            title = self._settings.title or methods.title_of(first.source)
-            findings = gather_findings(assignment, self.census, self.breakdown, {}, title, rows)
-            tables = summary_tables(findings)
-            page = report_page(findings, assignment, self.breakdown, self._settings.quotes)
-            folder.write_results(draft, model, page, tables)
-            data = explorer_data(assignment, self.census, self.breakdown, findings, rows)
-            (draft / folder.EXPLORER).write_bytes(explorer_page(data).encode())
-            settings = self._settings._replace(title=title)
-            folder.write_state(draft, self.sample, settings, {}, [], rows)
-        self.subtopics, self.findings = tables.get(folder.SUBTOPICS), findings.found
-        return tables[folder.TOPICS]
+            self._survey(model, batches, draft / folder.DOCUMENTS, draft, by_topic=True)
+            self.results.write_rest(draft, {}, excel=False)
+        return self.results.summaries[folder.TOPICS]
 
     def apply(self, model: TopicEstimator, path: Location) -> News:
         """Write the table of documents to a file, and say what is new in them.
@@ -176,7 +155,7 @@ class LargeAnalysis:
         folder.prepare_export(path, ASSIGNED_COLUMNS, input_paths(first))
         with scratch_folder(Path(path).parent, reported_as=path) as scratch:
             self._survey(model, batches, path, scratch, by_topic=False)
-        return find_news(Assignment.infer(model, self.sample), self.census)
+        return find_news(self.results.assignment, self.census)
 
     def _peek(self) -> tuple[Corpus, Iterator[Corpus]]:
         """Return an empty corpus that knows the source, and the batches."""
@@ -192,8 +171,8 @@ class LargeAnalysis:
         scratch: Path,
         *,
         by_topic: bool,
-    ) -> Ints:
-        """Write the table of documents, keep them in ``scratch``, and return a sample's rows."""
+    ) -> None:
+        """Write the table of documents, keep them in ``scratch``, and draw the sample."""
         sources = []
 
         def assigned() -> Iterator[Assignment]:
@@ -215,11 +194,14 @@ class LargeAnalysis:
             self.census = census = write_documents(parts, table)
         subtopics = census.subtopics if model.has_subtopics else None
         rows = draw(model, census.main if by_topic else None, subtopics, len(census.main))
-        self.sample = fetched(Population(scratch / folder.POPULATION), rows)
+        population = Population(scratch / folder.POPULATION)
+        self.sample = fetched(population, rows)
         first, last = sources[0], sources[-1]
         # Only the last batch knows all that was left out.
         self.sample.source = first and last and replace(first, left_out=last.left_out)
-        return rows
+        assignment = as_sample(Assignment.infer(model, self.sample), population, rows, ())
+        self.results = Results(assignment, self._settings, {})
+        self.results.breakdown, self.results.totals = self._breakdown, census
 
 
 def _require_fitted(model: TopicEstimator) -> TopicEstimator:

@@ -5,14 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from topicsieve.analysis.breakdown import Breakdown
+from topicsieve.analysis.breakdown import Breakdown, checked_quotes
 from topicsieve.analysis.examples import all_documents
 from topicsieve.assignment.assignment import Assignment
-from topicsieve.errors import InputError
-from topicsieve.findings.report_tables import Findings
+from topicsieve.report.tables import ReportTables
 from topicsieve.report.topic_page import topic_page
 
-QUOTES = ("none", "some", "all")
 # Without quotes, a word, name or group is shown only if this many documents have it. What fewer
 # have is often a person's name, or a part of one text.
 _FEWEST_SHOWN = 5
@@ -24,23 +22,16 @@ _NEW_THEME_QUOTE = re.compile(r", such as “.*", re.DOTALL)  # It ends the find
 _WORDY_FACTS = ("Removed (", "Repeated passage ", "Edit ")
 
 
-def checked_quotes(quotes: str) -> str:
-    """Return the sender's choice, if it is one."""
-    if quotes not in QUOTES:
-        raise InputError(f'quotes must be "none", "some" or "all", not {quotes!r}.')
-    return quotes
-
-
 def report_page(
-    findings: Findings, assignment: Assignment, breakdown: Breakdown, quotes: str
+    tables: ReportTables, assignment: Assignment, breakdown: Breakdown, quotes: str
 ) -> str:
     """Return the report as HTML. Unless ``quotes`` is "all", ``assignment`` may be a sample."""
     if checked_quotes(quotes) == "none":
-        return topic_page(_without_text(findings, assignment), quotes)
+        return topic_page(_without_text(tables, assignment), quotes)
     if quotes == "some":
-        return topic_page(findings, quotes)
+        return topic_page(tables, quotes)
     outcomes = None if breakdown.outcome is None else breakdown.outcome.values
-    return topic_page(findings, quotes, all_documents(assignment, outcomes, breakdown.days))
+    return topic_page(tables, quotes, all_documents(assignment, outcomes, breakdown.days))
 
 
 def without_wordy_facts(methods: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
@@ -59,13 +50,13 @@ def without_cells(warning: str) -> str:
     return _CITED_CELLS.sub("(not shown)", warning)
 
 
-def _without_text(findings: Findings, assignment: Assignment) -> Findings:
+def _without_text(tables: ReportTables, assignment: Assignment) -> ReportTables:
     """Take out the quotes, and all else that would give a part of a document away."""
     model, is_shared = assignment.model, pl.col("documents") >= _FEWEST_SHOWN
     # Names are made at the fit, so the sizes then say which ones rest on few documents.
     few_topics = model.topics().filter(~is_shared)["topic"]
     few_topics = few_topics.filter(~few_topics.is_in(list(model.given_names())))
-    fitted, subtopics = assignment.subtopic_table, findings.subtopics
+    fitted, subtopics = assignment.subtopic_table, tables.subtopics
     few_subtopics = [] if fitted is None else fitted.filter(~is_shared)["subtopic"].to_list()
 
     def numbered(table: pl.DataFrame) -> pl.DataFrame:
@@ -84,26 +75,26 @@ def _without_text(findings: Findings, assignment: Assignment) -> Findings:
             words=pl.lit(""),
             easy_to_miss=pl.when(~pl.col("subtopic").is_in(few_subtopics)).then("easy_to_miss"),
         )
-    found = numbered(findings.found)
+    found = numbered(tables.findings)
     sentences = [
         _NEW_THEME_QUOTE.sub(".", sentence.replace(f"“{old}”", f"“{new}”", 1))
         for sentence, old, new in zip(
-            found["sentence"], findings.found["name"], found["name"], strict=True
+            found["sentence"], tables.findings["name"], found["name"], strict=True
         )
     ]
-    groups, outcomes = findings.groups, findings.outcomes
+    groups, outcomes = tables.groups, tables.outcomes
     return replace(
-        findings,
-        topics=_without_copies(numbered(findings.topics), assignment),
-        found=found.with_columns(sentence=pl.Series(sentences, dtype=pl.String)),
-        words=findings.words.filter(is_shared),
+        tables,
+        topics=_without_copies(numbered(tables.topics), assignment),
+        findings=found.with_columns(sentence=pl.Series(sentences, dtype=pl.String)),
+        words=tables.words.filter(is_shared),
         examples=[],
-        input_warnings=[(label, without_cells(text)) for label, text in findings.input_warnings],
+        input_warnings=[(label, without_cells(text)) for label, text in tables.input_warnings],
         subtopics=subtopics,
         subtopic_examples=[],
         groups=None if groups is None else groups.filter(pl.col("total") >= _FEWEST_SHOWN),
         outcomes=None if outcomes is None else numbered(outcomes),
-        methods=without_wordy_facts(findings.methods),
+        methods=without_wordy_facts(tables.methods),
     )
 
 

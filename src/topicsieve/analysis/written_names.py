@@ -8,11 +8,11 @@ import polars as pl
 from topicsieve.curation.edits import Edit
 from topicsieve.curation.requests import rename_all
 from topicsieve.errors import InputError, warn
-from topicsieve.findings.report_tables import Findings
 from topicsieve.models.base import TopicEstimator
 from topicsieve.naming.endpoint import Endpoint
 from topicsieve.naming.writing import Writer, ask_writer
 from topicsieve.progress import stderr_console
+from topicsieve.report.tables import ReportTables
 from topicsieve.tables.quoting import EXCERPT_LENGTH
 
 # Sent for each topic. More show a broad topic better, and give more of the documents away.
@@ -21,18 +21,18 @@ _EXAMPLES, _PARTS = 8, 8
 
 def written_names(
     model: TopicEstimator,
-    findings: Findings,
+    tables: ReportTables,
     examples: Callable[[Any], pl.DataFrame],
     writer: Writer | str,
     language_model: str | None,
 ) -> Edit | None:
     """Return the edit that gives the writer's names, or None if it wrote none.
 
-    All that the writer sees comes from the masked tables: ``findings``, and the ``examples`` of a
+    All that the writer sees comes from the masked ``tables``, and the ``examples`` of a
     level. It is asked about the topics that nobody has named, and the short list of subtopics.
     """
     ask = _checked(writer, language_model)
-    topics, subtopics = findings.topics, findings.subtopics
+    topics, subtopics = tables.topics, tables.subtopics
     unnamed = topics.filter(~pl.col("topic").is_in(list(model.given_names())))
     if unnamed.is_empty():
         warn("Every topic has a name that it was given, so none was written; undo those first.")

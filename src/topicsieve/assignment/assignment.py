@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Bools, Counts, Floats, Ints, row_sums
 from topicsieve.assignment.passages import cut_texts
+from topicsieve.assignment.population import Population
 from topicsieve.corpus import Corpus
 from topicsieve.engine.inference import as_shares, main_topics
 from topicsieve.errors import InputError
@@ -31,9 +32,25 @@ EMPTY_ANSWER, OUTLIER, ONE_WORD = "empty answer", "fits no topic", "rests on one
 _SOLE_EVIDENCE = 0.85  # Share of a document's evidence from one word at which it is flagged.
 
 
-def subtopic_table(model: TopicEstimator) -> pl.DataFrame | None:
-    """Return the subtopics of a `TopicModel`, edited or not, and None for any other model."""
-    return cast(TopicModel, model).subtopics() if isinstance(model.unedited, TopicModel) else None
+class Correction(NamedTuple):
+    """That the document in ``row`` has ``topic``, or with -1 none, and not ``former``.
+
+    ``edit`` is the place in ``edits_`` of the edit that made it, after which the topics had these
+    numbers. A document that was confirmed has the same topic twice.
+    """
+
+    edit: int
+    row: int
+    topic: int
+    former: int
+
+
+class Sample(NamedTuple):
+    """The sorted ``rows`` of a population that are in memory, and how many each stands for."""
+
+    population: Population
+    rows: Ints
+    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -54,7 +71,12 @@ class Assignment:
     all_counts : sparse matrix of shape (n_documents, n_columns)
         What the model's ``count`` returns, for every modality.
     theta : ndarray of shape (n_documents, n_topics)
-        A document without a topic has a row of zeros.
+        A document without a topic has a row of zeros. The corrections are in it.
+    corrections : tuple of Correction
+    former_topics : ndarray of shape (n_corrected,), or None
+        The topic from which each corrected document was taken, as the topics are numbered now.
+    sample : Sample or None
+        If these are a sample of more documents than fit in memory: see `curation.sampled`.
     """
 
     model: TopicEstimator
@@ -64,6 +86,9 @@ class Assignment:
     terms: TermCounts
     all_counts: Counts
     theta: Floats
+    corrections: tuple[Correction, ...] = ()
+    former_topics: Ints | None = None
+    sample: Sample | None = None
 
     @classmethod
     def infer(cls, model: TopicEstimator, given: Corpus) -> Self:
@@ -104,6 +129,31 @@ class Assignment:
         )
         return type(self)(self.model, self.given, self.given, None, terms, counts, theta)
 
+    def known(self, *names: str) -> dict[str, Any]:
+        """Return those of the named properties that have been worked out, by name."""
+        return {name: vars(self)[name] for name in names if name in vars(self)}
+
+    def knowing(self, **values: Any) -> Self:
+        """Take the values of some properties, which are then not worked out, and return self."""
+        vars(self).update(values)
+        return self
+
+    @property
+    def input_rows(self) -> Ints:
+        """Each document's row among all documents, of which these may be a sample."""
+        return np.arange(len(self.corpus)) if self.sample is None else self.sample.rows
+
+    @property
+    def input_corrections(self) -> list[Correction]:
+        """The corrections by their `input_rows`, as a folder keeps them."""
+        rows = self.input_rows
+        return [one._replace(row=int(rows[one.row])) for one in self.corrections]
+
+    @cached_property
+    def corrected(self) -> Bools:
+        """Whether the analyst gave each document its topic."""
+        return np.isin(np.arange(len(self.theta)), [one.row for one in self.corrections])
+
     @property
     def n_topics(self) -> int:
         return int(self.theta.shape[1])
@@ -135,9 +185,19 @@ class Assignment:
 
     @cached_property
     def clauses(self) -> pl.DataFrame:
-        """The clauses that show what the documents mention: row, topic, subtopic, start, end."""
+        """The clauses that show what the documents mention: row, topic, subtopic, start, end.
+
+        A corrected document does not mention the topic from which it was taken.
+        """
         known = self.theta, ~self.outliers, self.subtopics, self.all_counts, self.cuts
-        return find_mentions(self.model, self.corpus.texts, *known)
+        clauses = find_mentions(self.model, self.corpus.texts, *known)
+        if not self.corrections:
+            return clauses
+        rows = np.flatnonzero(self.corrected)
+        former = pl.DataFrame({"row": rows, "topic": self.former_topics})
+        former = former.filter(self.former_topics != self.main[rows])
+        clauses = clauses.filter(~pl.col("row").is_in(rows[self.main[rows] < 0].tolist()))
+        return clauses.join(former, ["row", "topic"], "anti", maintain_order="left")
 
     @cached_property
     def mentions(self) -> Counts:
@@ -154,7 +214,7 @@ class Assignment:
     @cached_property
     def subtopic_table(self) -> pl.DataFrame | None:
         """The model's own table of subtopics, which takes a moment to name them all."""
-        return subtopic_table(self.model)
+        return cast(TopicModel, self.model).subtopics() if self.model.has_subtopics else None
 
     @property
     def shares(self) -> Floats:
@@ -194,7 +254,7 @@ class Assignment:
     @cached_property
     def outliers(self) -> Bools:
         """Whether each document, taken as a whole, fits no topic."""
-        return self.model.outliers(self.all_counts, self.terms.unknown)
+        return self.model.outliers(self.all_counts, self.terms.unknown) & ~self.corrected
 
     @cached_property
     def flags(self) -> pl.Series:
@@ -210,6 +270,7 @@ class Assignment:
             ONE_WORD: self._rests_on_one_word(),
         }
         numbers = np.select(list(cases.values()), np.arange(len(cases)), len(cases))
+        numbers[self.corrected] = len(cases)  # It has none, even if it was given no topic.
         return pl.Series("flag", [*cases, None]).gather(numbers)
 
     def single_words(self, terms: list[str]) -> Bools:

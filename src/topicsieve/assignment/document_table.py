@@ -73,8 +73,7 @@ def _table(assignment: Assignment, mentions: Counts, *extra: pl.Series) -> pl.Da
 
 def _corrected(assignment: Assignment) -> list[pl.Series]:
     """Return the column that marks an analyst's corrections, if there are any."""
-    corrected = getattr(assignment, "corrected", np.zeros(0, bool))  # Only an edited one has it.
-    return [pl.Series("corrected", corrected)] if corrected.any() else []
+    return [pl.Series("corrected", assignment.corrected)] if assignment.corrections else []
 
 
 def _topic_columns(assignment: Assignment) -> pl.DataFrame:

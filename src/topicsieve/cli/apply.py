@@ -8,15 +8,13 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from topicsieve.cli.findings import say_findings
-from topicsieve.cli.fit import ReportOptions
-from topicsieve.cli.options import Force, Inputs, Model, ReadOptions, option
+from topicsieve.cli.options import Force, Inputs, Model, ReadOptions, ReportOptions, option
 from topicsieve.cli.results_folder import reserved
 from topicsieve.cli.scale import OutOfCore, ScaleOptions, stored
 from topicsieve.cli.summaries import (
-    say_dates,
+    say_findings,
     say_flags,
-    say_passages,
+    say_input,
     say_read,
     say_written,
     short_list,
@@ -28,10 +26,10 @@ if TYPE_CHECKING:
     import polars as pl
 
     from topicsieve import Corpus
+    from topicsieve.analysis.results import Results
     from topicsieve.novelty.news import News
 
 _UNKNOWN_WORDS_SHOWN = 12
-_FULL_RESULTS = "the full results: give --out a folder"
 
 
 def apply(
@@ -85,41 +83,35 @@ def apply(
                 raise InputError("Only a report on topics compares columns; give --out a folder.")
             columns = LABELLED_COLUMNS if is_classifier else ASSIGNED_COLUMNS
             prepare_export(out, columns, [*inputs, model_path(model)], [model_path(model).parent])
-        read = partial(
-            _start_reading, read_options, inputs, model_path(model), in_batches=in_batches
-        )
-        first, rest = read()
-    if to_folder:
+        read = partial(_batches, read_options, inputs, model_path(model), in_batches=in_batches)
+        batches = read()
+        first = next(batches)
+    if is_classifier:
+        _label(loaded, first, batches, out)
+    elif not to_folder:
+        _assign(loaded, first, batches if in_batches else None, out)
+    else:
+        if in_batches and not all(map(_can_be_reread, inputs)):
+            raise InputError(
+                "A report in batches reads its input twice; name files, or --in-memory."
+            )
         options = _report_options(model_path(model), first, report_options)
         with reserved(out, inputs, force=True):
-            if in_batches:
-                _report_in_batches(loaded, inputs, read, out, options, force=force)
-            else:
-                _report(loaded, first, out, options, force=force)
-        say_written(out)
-        return
-    if is_classifier:
-        _label(loaded, first, rest, out)
-    elif in_batches:
-        _assign_in_batches(loaded, chain([first], rest), out)
-    else:
-        _assign(loaded, first, out)
-    say(f"Wrote {out}")
+            _report(loaded, read if in_batches else first, out, options, force=force)
 
 
-def _start_reading(
+def _batches(
     read_options: ReadOptions, inputs: list[str], model: Path, *, in_batches: bool
-) -> tuple["Corpus", Iterator["Corpus"]]:
-    """Return the first batch and the rest, from the fit's text column if the input has it."""
+) -> Iterator["Corpus"]:
+    """Start to read the input, whole or in batches, from the fit's text column if it has that."""
     from topicsieve.analysis.folder import MODEL, read_manifest
 
-    def start(options: ReadOptions) -> tuple["Corpus", Iterator["Corpus"]]:
+    def start(options: ReadOptions) -> Iterator["Corpus"]:
         batches = options.batches(inputs) if in_batches else iter([options.read(inputs)])
-        return next(batches), batches
+        return chain([next(batches)], batches)
 
     if (corpus := stored(inputs, read_options)) is not None:
-        batches = corpus.batches()
-        return next(batches), batches
+        return corpus.batches()
     fitted_on = read_manifest(model.parent).text_column if model.name == MODEL else None
     if read_options.text_column is None and fitted_on is not None:
         try:
@@ -136,97 +128,74 @@ def _can_be_reread(name: str) -> bool:
 
 def _report_options(model: Path, first: "Corpus", given: ReportOptions) -> dict[str, Any]:
     """Return the arguments of `Analysis`: those given, and for the others those of the fit."""
-    from topicsieve.analysis.folder import MODEL, STATE, read_state
+    from topicsieve.analysis.folder import MODEL, STATE
+    from topicsieve.analysis.state import read_condition, read_state
     from topicsieve.text.masking import mask
 
     options = {name: value for name, value in given.options().items() if value}
-    if model.name == MODEL and (model.parent / STATE).is_file():
-        fitted, settings, *_ = read_state(model.parent)
+    if model.name == MODEL and (state := model.parent / STATE).is_file():
+        settings, where = read_state(state).settings, read_condition(state)
         options = settings._replace(**options).carried_to(first.table) | options
-        where, now = (corpus.source and corpus.source.where for corpus in (fitted, first))
-        if where and not now:
+        if where and not (first.source and first.source.where):
             warn(f'The fit had --where "{mask(where)}", and is now compared with all rows.')
     return options | {"compare_with_fit": True}
 
 
 def _report(
-    model: Any, corpus: "Corpus", out: Path, options: dict[str, Any], *, force: bool
-) -> None:
-    from topicsieve import Analysis
-
-    with working("Writing the results"):
-        analysis = Analysis(model, corpus, **options)
-        analysis.save(out, force=force)
-    say_read(corpus)
-    say_passages(model, len(analysis.corpus))
-    say_dates(analysis.breakdown)
-    if "in_fit" in (topics := analysis.topics()):  # Not if an edit was made on these documents.
-        _show_sizes(topics.rename({"main_share": "now"}))
-    say_flags(analysis.flags, len(analysis.corpus))
-    say_findings(analysis.findings(), rest_in="findings.csv")
-
-
-def _report_in_batches(
     model: Any,
-    inputs: list[str],
-    read: Callable[[], tuple["Corpus", Iterator["Corpus"]]],
+    documents: "Corpus | Callable[[], Iterator[Corpus]]",
     out: Path,
     options: dict[str, Any],
     *,
     force: bool,
 ) -> None:
-    from topicsieve import LargeAnalysis
+    """Write a folder of results for a corpus, or for a function that reads it in batches."""
+    from topicsieve import Analysis, LargeAnalysis
 
-    def batches() -> Iterator["Corpus"]:
-        first, rest = read()
-        return chain([first], rest)
-
-    if not all(map(_can_be_reread, inputs)):
-        raise InputError("A report in batches reads its input twice; name files, or --in-memory.")
     with working("Writing the results"):
-        analysis = LargeAnalysis(batches, **options)
-        topics = analysis.save(model, out, force=force)
-    say_read(analysis.sample, analysis.census.n_rows)
-    say_dates(analysis.breakdown)
-    _show_sizes(topics.rename({"main_share": "now"}))
-    say_flags(analysis.census.flags, len(analysis.census.main))
-    say_findings(analysis.findings, rest_in="findings.csv")
-    if len(analysis.sample) < analysis.census.n_rows:
+        analysis: Analysis | LargeAnalysis
+        if callable(documents):
+            analysis = LargeAnalysis(documents, **options)
+            analysis.save(model, out, force=force)
+        else:
+            analysis = Analysis(model, documents, **options)
+            analysis.save(out, force=force)
+    results = analysis.results
+    say_input(results)
+    if "in_fit" in (topics := results.tables.topics):  # Not if an edit was made on these documents.
+        _show_sizes(topics.rename({"main_share": "now"}))
+    say_flags(results.totals.flags, len(results.totals.main))
+    say_findings(results.tables.findings, rest_in="findings.csv")
+    if len(results.assignment.given) < results.totals.n_rows:
         say("A report in batches does not look for new themes. For those, give --out a table.")
+    say_written(out)
 
 
-def _assign(model: Any, corpus: "Corpus", out: Path) -> None:
-    from topicsieve import Analysis
+def _assign(model: Any, first: "Corpus", rest: Iterable["Corpus"] | None, out: Path) -> None:
+    """Write the table of documents: in batches, if there is a ``rest``."""
+    from topicsieve import Analysis, LargeAnalysis
     from topicsieve.tables.export import write_table
 
     with working("Assigning topics"):
-        analysis = Analysis(model, corpus)
-        news = analysis.news()
-        write_table(news.documents, out)
-    say_read(corpus)
-    say_passages(model, len(analysis.corpus))
+        analysis: Analysis | LargeAnalysis
+        if rest is None:
+            analysis = Analysis(model, first)
+            write_table((news := analysis.news()).documents, out)
+        else:
+            analysis = LargeAnalysis(lambda: chain([first], rest))
+            news = analysis.apply(model, out)
+    results = analysis.results
+    say_input(results)
     _show_sizes(news.topics)
-    counted = news.documents if model.passage_length_ is None else analysis.passages()
-    _show_rare(model, counted.get_column("subtopic", default=None))
-    say_flags(analysis.flags, len(analysis.corpus))
-    say_findings(news.changes, rest_in=_FULL_RESULTS)
-    _show_news(news, "New themes, marked in the column new_theme:")
-
-
-def _assign_in_batches(model: Any, batches: Iterable["Corpus"], out: Path) -> None:
-    from topicsieve import LargeAnalysis
-
-    with working("Assigning topics"):
-        analysis = LargeAnalysis(lambda: batches)
-        news = analysis.apply(model, out)
-    say_read(analysis.sample, analysis.census.n_rows)
-    say_passages(model, len(analysis.census.main))
-    _show_sizes(news.topics)
-    _show_rare(model, analysis.census.subtopics)
-    say_flags(analysis.census.flags, len(analysis.census.main))
-    say_findings(news.changes, rest_in=_FULL_RESULTS)
-    say(f"In a random sample of {len(analysis.sample):,} documents:")
-    _show_news(news, "New themes:")
+    _show_rare(results)
+    say_flags(results.totals.flags, len(results.totals.main))
+    say_findings(news.changes, rest_in="the full results: give --out a folder")
+    if rest is None:
+        _show_news(news, "New themes, marked in the column new_theme:")
+    else:
+        say(f"In a random sample of {len(results.assignment.given):,} documents:")
+        _show_news(news, "New themes:")
+    say(f"Wrote {out}")
 
 
 def _label(model: Any, first: "Corpus", rest: Iterable["Corpus"], out: Path) -> None:
@@ -240,6 +209,7 @@ def _label(model: Any, first: "Corpus", rest: Iterable["Corpus"], out: Path) -> 
     show_table(("label", "documents"), counts.most_common())
     say_flags(Counter({UNKNOWN: unlabelled}), total)
     say(f"{unknown_share:.1%} of the words are unknown.")
+    say(f"Wrote {out}")
 
 
 def _show_sizes(topics: "pl.DataFrame") -> None:
@@ -259,16 +229,16 @@ def _show_sizes(topics: "pl.DataFrame") -> None:
         show_table((*headings, "category"), rows(members.agg(pl.sum(*sizes)), *sizes, "category"))
 
 
-def _show_rare(model: Any, subtopics: Any) -> None:
-    """Print the sizes of the short list's subtopics, given each document's if the model has any."""
+def _show_rare(results: "Results") -> None:
+    """Print the sizes of the short list's subtopics, if the model has any."""
     import numpy as np
 
-    from topicsieve.assignment.assignment import subtopic_table
     from topicsieve.tables.quoting import mask_list, percent
 
-    if (table := subtopic_table(model)) is None:
+    if (table := results.assignment.subtopic_table) is None:
         return
-    sizes = np.bincount(np.asarray(subtopics) + 1, minlength=len(table) + 1)[1:]
+    model: Any = results.assignment.model
+    sizes = np.bincount(results.totals.subtopics + 1, minlength=len(table) + 1)[1:]
     now, then = sizes / max(sizes.sum(), 1), table["documents"] / max(table["documents"].sum(), 1)
     listed = short_list(table, above_chance=model.unedited.above_chance_)
     rows = [

@@ -1,4 +1,4 @@
-"""Commands that edit the topics in a folder of results, and rewrite its files."""
+"""Commands that change a folder of results, and rewrite its files."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +13,8 @@ from topicsieve.cli.results_folder import (
     rewrite,
     say_rewritten,
 )
-from topicsieve.cli.terminal import notify, say, show_topics, working
+from topicsieve.cli.summaries import show_topics
+from topicsieve.cli.terminal import notify, say, working
 from topicsieve.errors import InputError
 
 if TYPE_CHECKING:
@@ -137,6 +138,19 @@ def undo(results: ResultsFolder) -> None:
     _edit(results, lambda analysis: analysis.undo())
 
 
+def report(
+    results: ResultsFolder,
+    quotes: Annotated[str, option("AMOUNT", "The text that it holds: none, some or all.")],
+) -> None:
+    """Write the report again, with less or more text.
+
+    The choice is kept through later edits, and for next month's file.
+    """
+    with opened_for_editing(results) as analysis:
+        rewrite(results, analysis.with_quotes(quotes))
+    say(f"{results / 'report.html'} now holds {quotes} of the documents' text.")
+
+
 def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:
     with opened_for_editing(results) as before:
         with working("Editing"):
@@ -145,14 +159,6 @@ def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:
             return
         rewrite(results, after)
     say_changes(results, before, after)
-
-
-def _say_steps(edit: object) -> None:
-    """List the changes of an edit that is a group of them."""
-    from topicsieve.tables.quoting import mask_list
-
-    for step in getattr(edit, "steps", ()):
-        say(f"  {mask_list(step.note)}")
 
 
 def _quoted(path: Path) -> str:
@@ -167,8 +173,8 @@ def say_changes(results: Path, before: "Analysis", after: "Analysis") -> None:
     earlier, later = before.model.edits_, after.model.edits_
     note = later[-1].note if len(later) > len(earlier) else f"Took back: {earlier[-1].note}"
     say(mask_list(note))
-    if len(later) > len(earlier):
-        _say_steps(later[-1])
+    for step in getattr(later[-1], "steps", ()) if len(later) > len(earlier) else ():
+        say(f"  {mask_list(step.note)}")
     old = {key: number for number, key in enumerate(Keys.of(before.model).topics)}
     was, now = (
         list(zip(map(mask_list, model.topic_names_), model.topic_documents_, strict=True))

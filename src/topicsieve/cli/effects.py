@@ -1,4 +1,4 @@
-"""``topicsieve effects``, and what ``fit`` prints of an outcome."""
+"""``topicsieve effects``."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,10 +13,9 @@ from topicsieve.errors import InputError
 if TYPE_CHECKING:
     import polars as pl
 
-    from topicsieve.effects.columns import Outcome
     from topicsieve.effects.prevalence import Effects
 
-_ROWS_SHOWN, _WORDS_SHOWN, _COSTS_SHOWN = 30, 8, 8
+_ROWS_SHOWN, _WORDS_SHOWN = 30, 8
 _PICTURES = (".png", ".svg", ".pdf")
 
 
@@ -89,26 +88,6 @@ def effects(
         with guarded_write(plot) as draft:
             figure.savefig(draft, format=plot.suffix[1:].lower(), dpi=150)
         say(f"Wrote {plot}")
-
-
-def show_outcome(outcome: "Outcome", topics: "pl.DataFrame") -> None:
-    """Say how the outcome was read, and list the topics that cost most."""
-    from topicsieve.effects.columns import rounded
-
-    say(f"Outcome: {outcome.describe()}.")
-    found = topics.filter(topics["outcome_differs"].fill_null("better") != "better")
-    found = found.sort(-found["outcome_excess"].abs()).head(_COSTS_SHOWN)
-    verb = "worse than" if outcome.better else "unlike"
-    if found.is_empty():
-        say(f"No topic is {verb} the rest by more than chance.")
-        return
-    say(f"The topics that are {verb} the rest, by what that comes to in all:")
-    figures = ("outcome_mean", "outcome_difference", "outcome_excess")
-    rows = [
-        (row["topic"], row["documents"], *(rounded(row[name]) for name in figures), row["name"])
-        for row in found.to_dicts()
-    ]
-    show_table(("topic", "documents", "mean", "difference", "in all", "name"), rows)
 
 
 def _check_picture(path: Path | None) -> None:

@@ -143,6 +143,35 @@ class TextOptions:
         return {name: settings.get(name, value) for name, value in given.items()}
 
 
+@dataclass(frozen=True)
+class ReportOptions:
+    """What the report compares and holds."""
+
+    group_columns: Annotated[
+        list[str] | None,
+        option("NAME", "Compare shares by this column's values. Repeatable.", "--group-column"),
+    ] = None
+    date_column: Annotated[str | None, option("NAME", "Follow shares over time.")] = None
+    date_format: Annotated[
+        str | None, option("FORMAT", 'Such as "%d/%m/%Y", where dates are ambiguous.')
+    ] = None
+    period: Annotated[str, option("NAME", "day, week, month, quarter or year.")] = "auto"
+    outcome_column: Annotated[
+        str | None, option("NAME", "Compare topics by this column, such as stars or minutes.")
+    ] = None
+    outcome_better: Annotated[
+        str | None, option("END", "Which end of the outcome is good: higher or lower.")
+    ] = None
+    title: Annotated[str | None, option("TEXT", "The report's heading.")] = None
+    quotes: Annotated[
+        str | None, option("AMOUNT", "The text in the report: none, some or all. [default: some]")
+    ] = None
+
+    def options(self) -> dict[str, Any]:
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return given | {"group_columns": self.group_columns or ()}
+
+
 def word_list(entries: list[str] | None) -> list[str]:
     """Return the words in entries such as "a,b" and "@words.txt"."""
     words = []

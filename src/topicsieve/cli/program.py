@@ -18,6 +18,7 @@ from topicsieve.cli.curate import (
     drop,
     merge,
     rename,
+    report,
     resize,
     split,
     undo,
@@ -26,7 +27,6 @@ from topicsieve.cli.demo import demo
 from topicsieve.cli.effects import effects
 from topicsieve.cli.fit import fit
 from topicsieve.cli.options import with_groups
-from topicsieve.cli.report import report
 from topicsieve.cli.scale import store
 from topicsieve.cli.search import search, similar
 from topicsieve.cli.studies import match, stability, sweep

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
     from topicsieve import Analysis, Corpus
 
-FOUND_COLUMNS = ("document", "topic", "topic_name")  # In every table of found documents.
-
 
 @contextmanager
 def reserved(out: Path, inputs: list[str], *, force: bool) -> Iterator[None]:

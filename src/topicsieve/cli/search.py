@@ -9,19 +9,21 @@ from typer import Argument, Option
 from topicsieve.cli.curate import say_changes
 from topicsieve.cli.options import Export, ResultsFolder, option
 from topicsieve.cli.results_folder import (
-    FOUND_COLUMNS,
     check_export,
     export,
     opened_for_editing,
     rewrite,
 )
-from topicsieve.cli.summaries import out_of, show_documents
 from topicsieve.cli.terminal import say, show_table, working
 
 if TYPE_CHECKING:
     import polars as pl
 
     from topicsieve import Analysis
+    from topicsieve.tables.input_rows import Spans
+
+_DOCUMENTS_SHOWN = 10
+_FOUND_COLUMNS = ("document", "topic", "topic_name")  # In every table of found documents.
 
 
 def search(
@@ -39,7 +41,7 @@ def search(
         from topicsieve import Code
         from topicsieve.search.query import Query
 
-        check_export(out, FOUND_COLUMNS, results)
+        check_export(out, _FOUND_COLUMNS, results)
     text = " ".join(words)
     with _opened(results, keep) as before:
         with working("Searching"):
@@ -47,7 +49,7 @@ def search(
             found = before.search(text, exact=exact or keep is not None)
             after = None if keep is None else before.add_code(Code(keep, rule=text))
         matching = found.filter(found["found_by"] != "meaning")
-        say(f"{out_of(before, matching)} hold {query}.")
+        say(f"{_out_of(before, matching)} hold {query}.")
         if len(matching):
             show_documents(before, matching, query.spans)
         else:
@@ -75,7 +77,7 @@ def similar(
     with working("Starting"):
         from topicsieve import Code
 
-        check_export(out, FOUND_COLUMNS, results)
+        check_export(out, _FOUND_COLUMNS, results)
         code = Code(keep or "", words, describe, ids or (), unlike or (), rule)
     with _opened(results, keep) as before:
         with working("Comparing"):
@@ -84,9 +86,41 @@ def similar(
         if ids:
             show_table(("id", "example"), before.beginnings(ids))
         if len(found):
-            say(f"{out_of(before, found)} are like these, the most alike first:")
+            say(f"{_out_of(before, found)} are like these, the most alike first:")
             show_documents(before, found)
         _finish(results, before, after, found, out)
+
+
+def show_documents(
+    analysis: "Analysis", found: "pl.DataFrame", spans: "Spans | None" = None
+) -> None:
+    """Print the first and last few of a table of documents, and how they divide among topics.
+
+    With ``spans``, each is shown where that function finds something in it.
+    """
+    from topicsieve.tables.quoting import mask_list
+
+    half = _DOCUMENTS_SHOWN // 2
+    shown = found if len(found) <= _DOCUMENTS_SHOWN else found.head(half).vstack(found.tail(half))
+    quoted = analysis.beginnings(shown["document"].fill_null("").to_list(), spans)
+    rows = [(name, topic, text) for (name, text), topic in zip(quoted, shown["topic"], strict=True)]
+    if len(found) > len(shown):
+        rows.insert(half, ("...", None, ""))
+    show_table(("id", "topic", "text"), rows)
+    counts = (
+        found.group_by("topic", "topic_name").len().sort("len", "topic", descending=[True, False])
+    )
+    listed = [
+        f'{n:,} in {topic} "{mask_list(name)}"' if topic >= 0 else f"{n:,} in none"
+        for topic, name, n in counts.rows()
+    ]
+    say(f"By topic: {'; '.join(listed[:5])}{'; and others' if len(listed) > 5 else ''}.")
+
+
+def _out_of(analysis: "Analysis", found: "pl.DataFrame") -> str:
+    """Return words such as "12 of 300 documents"."""
+    unit = "documents" if analysis.model.passage_length_ is None else "passages"
+    return f"{len(found):,} of {analysis.n_documents:,} {unit}"
 
 
 def _opened(results: Path, keep: str | None) -> AbstractContextManager["Analysis"]:

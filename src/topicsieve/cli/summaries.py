@@ -1,20 +1,21 @@
-"""The lines that several commands print."""
+"""The lines and tables that several commands print."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from topicsieve.cli.terminal import say, show_subtopics, show_table
+from topicsieve.cli.terminal import say, show_table
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from topicsieve import Analysis, TextPipeline
+    from topicsieve import TextPipeline
     from topicsieve.analysis.breakdown import Breakdown
-    from topicsieve.tables.input_rows import Spans
+    from topicsieve.analysis.results import Results
 
-_DOCUMENTS_SHOWN = _SUBTOPICS_SHOWN = 10
+_SUBTOPICS_SHOWN, _FINDINGS_SHOWN = 10, 8
+_MORE_WORDS = 6  # Shown beside a name.
 
 
 def say_read(corpus: Any, n_documents: int | None = None) -> None:
@@ -27,23 +28,20 @@ def say_read(corpus: Any, n_documents: int | None = None) -> None:
     say(f"{opening} ({'; '.join(f'{name.lower()}: {value}' for name, value in facts.items())}).")
 
 
+def say_input(results: "Results") -> None:
+    """Say what was read, how it was cut and its range of dates, so that a misreading is seen."""
+    say_read(results.assignment.given, results.totals.n_rows)
+    if (length := results.assignment.model.passage_length_) is not None:
+        n_passages = len(results.totals.main)
+        say(f"Cut them into {n_passages:,} passages of about {length} words; sizes count those.")
+    say_dates(results.breakdown)
+
+
 def say_dates(breakdown: "Breakdown") -> None:
-    """Give the range of the dates, if there are any, so that a wrong reading is seen."""
+    """Give the range of the dates, if there are any."""
     if facts := breakdown.date_facts():
         missing = facts.get("Without a date")
         say(f"Dates: {facts['Dates']}{f'; {missing} without a date' if missing else ''}.")
-
-
-def say_passages(model: Any, n_passages: int) -> None:
-    """Say that the texts were cut, if they were."""
-    if (length := model.passage_length_) is not None:
-        say(f"Cut them into {n_passages:,} passages of about {length} words; sizes count those.")
-
-
-def out_of(analysis: "Analysis", found: "pl.DataFrame") -> str:
-    """Return words such as "12 of 300 documents"."""
-    unit = "documents" if analysis.model.passage_length_ is None else "passages"
-    return f"{len(found):,} of {analysis.n_documents:,} {unit}"
 
 
 def say_cleaned(pipeline: "TextPipeline") -> None:
@@ -73,16 +71,48 @@ def say_flags(flags: Iterable[str | None] | Counter[str], total: int) -> None:
         say(f"Flagged: {', '.join(counts)}.")
 
 
-def say_themes(model: Any) -> None:
-    """Say what taught the search for themes, what it discounted, and how its seeds fared."""
-    from topicsieve.analysis.methods import theme_facts
-    from topicsieve.encoders.loading import MULTILINGUAL_NAME
+def say_findings(findings: "pl.DataFrame", *, rest_in: str) -> None:
+    """Print the first findings' sentences, and say where the others are, or that there are none."""
+    sentences = findings.filter(repeats=False)["sentence"]
+    say("Findings:" if len(sentences) else "No difference or change goes clearly beyond chance.")
+    for sentence in sentences.head(_FINDINGS_SHOWN):
+        say(f"- {sentence}")
+    if (n_more := len(sentences) - _FINDINGS_SHOWN) > 0:
+        say(f"There {'is' if n_more == 1 else 'are'} {n_more:,} more in {rest_in}.")
 
-    for name, fact in theme_facts(model).items():
-        say(f"{name}: {fact}.")
-    wants_encoder = getattr(model, "encoder", None) == "auto" and model.inner_.word_vectors is None
-    if wants_encoder and model.pipeline_.languages_[:1] not in ([], ["en"], ["ko"]):
-        say(f'With the "encoders" extra, you could also try --encoder {MULTILINGUAL_NAME}')
+
+def show_topics(topics: "pl.DataFrame", numbers: Sequence[int] | None = None) -> None:
+    """Print a table of topics, or those with some numbers, the largest first."""
+    from topicsieve.tables.quoting import percent
+
+    total = max(topics["documents"].sum(), 1)
+    chosen = topics if numbers is None else topics[list(numbers)]
+    rows = []
+    for row in chosen.sort("documents", descending=True, maintain_order=True).to_dicts():
+        labels = [row.get("trend"), *(row.get("warnings") or "").split(", ")]
+        # What the readers left out has had its own warning, and would mark every row.
+        notes = ", ".join(label for label in labels if label and label != "left out")
+        name = row["name"] + (f" [{notes}]" if notes else "")
+        within = row.get("category", row.get("label"))
+        name = name if within is None else f"{within} > {name}"
+        share = percent(row["documents"] / total)
+        rows.append((row["topic"], row["documents"], share, name, _more_words(row)))
+    show_table(("topic", "documents", "", "name", "more words"), rows, wrap=2)
+
+
+def show_subtopics(subtopics: "pl.DataFrame") -> None:
+    """Print a table of subtopics in its own order."""
+    rows = []
+    for row in subtopics.to_dicts():
+        notes = ", ".join(filter(None, (row.get("trend"), row.get("outcome_differs"))))
+        name = row["name"] + (f" [{notes}]" if notes else "")
+        rows.append((row["subtopic"], row["documents"], row["topic"], name, _more_words(row)))
+    show_table(("subtopic", "documents", "in topic", "name", "more words"), rows, wrap=2)
+
+
+def _more_words(row: dict[str, Any]) -> str:
+    others = [word for word in row["words"].split(", ") if word not in row["name"].split(", ")]
+    return ", ".join(others[:_MORE_WORDS])
 
 
 def short_list(subtopics: "pl.DataFrame", *, above_chance: bool) -> "pl.DataFrame":
@@ -103,29 +133,3 @@ def say_written(folder: Path) -> None:
     from topicsieve.analysis.folder import read_manifest
 
     say(f"Wrote to {folder}: {', '.join(read_manifest(folder).files)}")
-
-
-def show_documents(
-    analysis: "Analysis", found: "pl.DataFrame", spans: "Spans | None" = None
-) -> None:
-    """Print the first and last few of a table of documents, and how they divide among topics.
-
-    With ``spans``, each is shown where that function finds something in it.
-    """
-    from topicsieve.tables.quoting import mask_list
-
-    half = _DOCUMENTS_SHOWN // 2
-    shown = found if len(found) <= _DOCUMENTS_SHOWN else found.head(half).vstack(found.tail(half))
-    quoted = analysis.beginnings(shown["document"].fill_null("").to_list(), spans)
-    rows = [(name, topic, text) for (name, text), topic in zip(quoted, shown["topic"], strict=True)]
-    if len(found) > len(shown):
-        rows.insert(half, ("...", None, ""))
-    show_table(("id", "topic", "text"), rows)
-    counts = (
-        found.group_by("topic", "topic_name").len().sort("len", "topic", descending=[True, False])
-    )
-    listed = [
-        f'{n:,} in {topic} "{mask_list(name)}"' if topic >= 0 else f"{n:,} in none"
-        for topic, name, n in counts.rows()
-    ]
-    say(f"By topic: {'; '.join(listed[:5])}{'; and others' if len(listed) > 5 else ''}.")

@@ -4,17 +4,13 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from topicsieve.progress import stderr_console
-
-if TYPE_CHECKING:
-    import polars as pl
 
 INTERRUPTED = 130
 _PIPED_WIDTH = 200  # A table that goes to a file or a pipe keeps each row on one line.
 _WRAPPED_WIDTH, _GAP = 10, 2  # The narrowest that a wrapped column gets, and the space after each.
-_MORE_WORDS = 6  # Shown beside a name.
 _NUMBER = re.compile(r"[-\d,.%]*")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
@@ -88,40 +84,6 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], *, wrap: 
     say()
     console.print(table)
     say()
-
-
-def show_topics(topics: "pl.DataFrame", numbers: Sequence[int] | None = None) -> None:
-    """Print a table of topics, or those with some numbers, the largest first."""
-    from topicsieve.tables.quoting import percent
-
-    total = max(topics["documents"].sum(), 1)
-    chosen = topics if numbers is None else topics[list(numbers)]
-    rows = []
-    for row in chosen.sort("documents", descending=True, maintain_order=True).to_dicts():
-        labels = [row.get("trend"), *(row.get("warnings") or "").split(", ")]
-        # What the readers left out has had its own warning, and would mark every row.
-        notes = ", ".join(label for label in labels if label and label != "left out")
-        name = row["name"] + (f" [{notes}]" if notes else "")
-        within = row.get("category", row.get("label"))
-        name = name if within is None else f"{within} > {name}"
-        share = percent(row["documents"] / total)
-        rows.append((row["topic"], row["documents"], share, name, _more_words(row)))
-    show_table(("topic", "documents", "", "name", "more words"), rows, wrap=2)
-
-
-def show_subtopics(subtopics: "pl.DataFrame") -> None:
-    """Print a table of subtopics in its own order."""
-    rows = []
-    for row in subtopics.to_dicts():
-        notes = ", ".join(filter(None, (row.get("trend"), row.get("outcome_differs"))))
-        name = row["name"] + (f" [{notes}]" if notes else "")
-        rows.append((row["subtopic"], row["documents"], row["topic"], name, _more_words(row)))
-    show_table(("subtopic", "documents", "in topic", "name", "more words"), rows, wrap=2)
-
-
-def _more_words(row: dict[str, Any]) -> str:
-    others = [word for word in row["words"].split(", ") if word not in row["name"].split(", ")]
-    return ", ".join(others[:_MORE_WORDS])
 
 
 def _cell(value: Any) -> str:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from topicsieve.cli.options import Model
-from topicsieve.cli.summaries import show_short_list
-from topicsieve.cli.terminal import say, show_subtopics, show_topics
+from topicsieve.cli.summaries import show_short_list, show_subtopics, show_topics
+from topicsieve.cli.terminal import say
 from topicsieve.errors import InputError
 
 if TYPE_CHECKING:

@@ -5,21 +5,14 @@ or a drop infers the subtopics of the documents that it touches, and any other i
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from topicsieve.arrays import Array, Counts, Floats, Ints
-from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.assignment import Assignment, Correction
 from topicsieve.curation.codes import with_matches
-from topicsieve.curation.corrections import (
-    Correction,
-    EditedAssignment,
-    corrections_of,
-    follow,
-    sample_of,
-)
+from topicsieve.curation.corrections import follow
 from topicsieve.curation.curated_model import CuratedModel
 from topicsieve.curation.edits import (
     Edit,
@@ -34,8 +27,8 @@ from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
 
-# The cached views of an `Assignment` that are slow to make, and that no name or category changes.
-# No edit at all changes `counts` and `cuts`.
+# The slow properties of an `Assignment` that no edit changes, and those that no label does.
+_FREE_OF_EDITS = ("counts", "cuts")
 _FREE_OF_NAMES = ("clauses", "fit_scores", "outliers", "profiles")
 
 
@@ -68,12 +61,12 @@ class Draft:
         elif not group.only_labels:
             parts = _in_parts(now, edits, counts, theta)
             theta = np.concatenate([group.shares(shares, part) for part, shares in parts])
-        self.now = _assigned(now, edits, counts, theta, corrections_of(now))
+        self.now = _assigned(now, edits, counts, theta, now.corrections)
 
     def correct(self, topics: Mapping[int, int]) -> None:
         """As the last step, give rows their right topics, or with -1 none, and learn from them."""
         now, place = self.now, len(self.start.model.edits_)
-        settled = {one.row for one in corrections_of(now)}
+        settled = {one.row for one in now.corrections}
         new = {row: t for row, t in topics.items() if row not in settled or now.main[row] != t}
         if not new:
             return
@@ -88,7 +81,7 @@ class Draft:
     def finish(self, edit: Edit) -> Assignment:
         """Return the documents after ``edit``, which stands for all the steps."""
         now, edits = self.now, [*self.start.model.edits_, edit]
-        corrections = (*corrections_of(now), *self._corrections)
+        corrections = (*now.corrections, *self._corrections)
         after = _assigned(now, edits, now.all_counts, now.theta, corrections)
         return _finished(after, self.start, only_labels=edit.only_labels)
 
@@ -105,7 +98,7 @@ def undone(assignment: Assignment) -> Assignment:
     if not assignment.model.edits_:
         raise InputError("There is nothing to undo: the model is as it was fitted.")
     *edits, last = assignment.model.edits_
-    corrections = tuple(one for one in corrections_of(assignment) if one.edit < len(edits))
+    corrections = tuple(one for one in assignment.corrections if one.edit < len(edits))
     counts, theta = _counts_for(assignment, edits), assignment.theta
     if not last.only_labels:
         theta = _inferred(assignment, edits, counts)
@@ -120,7 +113,7 @@ def resized(assignment: Assignment, n_topics: int) -> Assignment:
     if not isinstance(assignment.model, TopicModel):
         raise InputError("Only the default model can be resized; fit this one again.")
     model = assignment.model.resize(n_topics)
-    return Assignment(**_fields(assignment, model=model, theta=model.infer(assignment.all_counts)))
+    return replace(assignment, model=model, theta=model.infer(assignment.all_counts))
 
 
 def reopened(assignment: Assignment, corrections: Sequence[Correction]) -> Assignment:
@@ -151,17 +144,23 @@ def _assigned(
     counts: Counts,
     theta: Floats,
     corrections: tuple[Correction, ...],
-) -> EditedAssignment:
+) -> Assignment:
     """Put the corrections into ``theta``, and measure the edited model's sizes on it."""
-    base = like.model.unedited
+    base, former = like.model.unedited, None
     if corrections:
-        held, theta = follow(corrections, base, edits, counts), theta.copy()
-        theta[held.rows] = held.theta
-    sample = sample_of(like)
-    weighted = theta if sample is None else theta * sample.weights[:, None]
+        rows, held, former = follow(corrections, base, edits, counts)
+        theta = theta.copy()
+        theta[rows] = held
+    weighted = theta if like.sample is None else theta * like.sample.weights[:, None]
     model = CuratedModel.of(base, edits, counts, weighted) if edits else base
-    given = _fields(like, model=model, all_counts=counts, theta=theta)
-    return EditedAssignment(**given, corrections=corrections, sample=sample)
+    return replace(
+        like,
+        model=model,
+        all_counts=counts,
+        theta=theta,
+        corrections=corrections,
+        former_topics=former,
+    ).knowing(**like.known(*_FREE_OF_EDITS))
 
 
 def _inferred(assignment: Assignment, edits: Sequence[Edit], counts: Counts) -> Floats:
@@ -179,18 +178,12 @@ def _in_parts(
         yield part, values[start : (start := start + part.counts.shape[0])]
 
 
-def _fields(assignment: Assignment, **changes: Any) -> dict[str, Any]:
-    return {part.name: getattr(assignment, part.name) for part in fields(Assignment)} | changes
-
-
-def _finished(after: EditedAssignment, before: Assignment, *, only_labels: bool) -> Assignment:
+def _finished(after: Assignment, before: Assignment, *, only_labels: bool) -> Assignment:
     """Add the subtopics and, if no document has moved, what was worked out for them before."""
     finished = _with_subtopics(after, before)
     if only_labels and isinstance(finished.model, CuratedModel):
         _keep_sizes(finished.model, before.model)
-    kept = ("counts", "cuts", *(_FREE_OF_NAMES if only_labels else ()))
-    vars(finished).update({name: view for name, view in vars(before).items() if name in kept})
-    return finished
+    return finished.knowing(**before.known(*_FREE_OF_NAMES)) if only_labels else finished
 
 
 def _keep_sizes(model: CuratedModel, old: TopicEstimator) -> None:
@@ -204,7 +197,7 @@ def _keep_sizes(model: CuratedModel, old: TopicEstimator) -> None:
         model.subtopic_documents_ = old.subtopic_documents_
 
 
-def _with_subtopics(after: EditedAssignment, before: Assignment | None) -> Assignment:
+def _with_subtopics(after: Assignment, before: Assignment | None) -> Assignment:
     """Give each document its subtopic, and infer it only where ``before`` does not show it."""
     model, base = after.model, after.model.unedited
     if not isinstance(base, TopicModel):
@@ -219,7 +212,7 @@ def _with_subtopics(after: EditedAssignment, before: Assignment | None) -> Assig
         found[rows] = np.concatenate([part.subtopics(main, pairs) for part, main in parts])
     if isinstance(model, CuratedModel):
         model.subtopic_documents_ = np.bincount(found + 1, minlength=len(pairs) + 1)[1:]
-    return replace(after, known_subtopics=found)
+    return after.knowing(subtopics=found)
 
 
 def _surviving_subtopics(

@@ -15,10 +15,9 @@ from topicsieve.arguments import whole_number
 from topicsieve.arrays import Bools, Floats, Ints
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.document_table import found_documents
+from topicsieve.assignment.population import BATCH_SIZE, Population
 from topicsieve.curation.codes import Code, LearnedCode, documents_of, learn_code, word_vectors
-from topicsieve.curation.corrections import sample_of
-from topicsieve.curation.population import BATCH_SIZE, Population
-from topicsieve.curation.sampled import assigned, including, input_rows, rows_named
+from topicsieve.curation.sampled import assigned, including, rows_named
 from topicsieve.errors import silenced, warn
 from topicsieve.search.evidence import Evidence, Words
 from topicsieve.search.learning import learn_selector
@@ -94,7 +93,7 @@ class Search:
 
 def search_documents(assignment: Assignment, text: str, *, exact: bool) -> pl.DataFrame:
     """Return what `Search.find` gives for all the documents."""
-    if (sample := sample_of(assignment)) is None:
+    if (sample := assignment.sample) is None:
         return Search.learn(assignment, text, exact=exact).find(assignment)
     population, query = sample.population, Query(text, assignment.model.pipeline_)
     search, found = Search(query), _matches(population, query)
@@ -115,7 +114,7 @@ def search_documents(assignment: Assignment, text: str, *, exact: bool) -> pl.Da
 
 def find_code(assignment: Assignment, code: Code, n_documents: int | None = None) -> LearnedCode:
     """Do as `learn_code`, with ``rows`` and ``margins`` for all the documents."""
-    if (sample := sample_of(assignment)) is None:
+    if (sample := assignment.sample) is None:
         return learn_code(assignment, code, n_documents)
     population, pipeline = sample.population, assignment.model.pipeline_
     names = [*code.examples, *code.counter_examples]
@@ -159,7 +158,7 @@ def similar_documents(assignment: Assignment, code: Code, n_documents: int | Non
     def describe(documents: Assignment, places: Ints, own: Ints) -> pl.DataFrame:
         return found_documents(documents, places, pl.Series("similarity", _squashed(margins[own])))
 
-    if (sample := sample_of(assignment)) is None:
+    if (sample := assignment.sample) is None:
         table = describe(assignment, rows, rows)
     else:
         table = _in_parts(
@@ -175,8 +174,8 @@ def beginnings(
     assignment: Assignment, ids: Sequence[str], spans: Spans | None
 ) -> list[tuple[str, str]]:
     """Return the `id_alias` and the `masked_beginnings` of the first document with each id."""
-    corpus, rows = assignment.corpus, input_rows(assignment)
-    if (sample := sample_of(assignment)) is not None:
+    corpus, rows = assignment.corpus, assignment.input_rows
+    if (sample := assignment.sample) is not None:
         rows = np.union1d(rows_named(sample.population, ids), [0])
         corpus = sample.population.take(rows)
     known = document_ids(corpus).fill_null("")
@@ -211,7 +210,7 @@ def _learned(
     ``pointers`` marks those that are known to bear on the subject, by default ``has_words``. A
     rare subject is learned twice: the first time serves to find its neighbourhood.
     """
-    base, rows = sample.model.unedited, input_rows(sample)
+    base, rows = sample.model.unedited, sample.input_rows
     pointers = has_words if pointers is None else pointers
 
     def scored(added: Ints) -> tuple[Learned, Floats]:

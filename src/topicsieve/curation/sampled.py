@@ -7,28 +7,21 @@ here also takes an assignment that is whole, and then has next to nothing to do.
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Floats, Ints
-from topicsieve.assignment.assignment import Assignment
+from topicsieve.assignment.assignment import Assignment, Correction, Sample
+from topicsieve.assignment.population import Population
 from topicsieve.corpus import Corpus
 from topicsieve.curation.codes import with_matches
-from topicsieve.curation.corrections import (
-    Correction,
-    EditedAssignment,
-    Sample,
-    corrections_of,
-    follow,
-    sample_of,
-)
+from topicsieve.curation.corrections import follow
 from topicsieve.curation.curated_model import CuratedModel
 from topicsieve.curation.editing import reopened
 from topicsieve.curation.edits import EditInput, number_subtopics
-from topicsieve.curation.population import Population
 from topicsieve.engine.inference import main_topics, size_attributes, topic_sizes
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
@@ -62,11 +55,12 @@ def draw(model: TopicEstimator, main: Ints | None, subtopics: Ints | None, n_row
 
 def as_sample(
     assignment: Assignment, population: Population, rows: Ints, corrections: Sequence[Correction]
-) -> EditedAssignment:
+) -> Assignment:
     """Mark documents as the ``rows`` of a population, to whose rows the corrections refer."""
     own = _corrected(assignment, corrections, rows)
     weights = own.model.topic_documents_ / np.maximum(own.sizes, 1)
-    return replace(own, sample=Sample(population, rows, np.append(weights, 1)[own.main]))
+    sample = Sample(population, rows, np.append(weights, 1)[own.main])
+    return replace(own, sample=sample).knowing(**own.known("subtopics"))
 
 
 def fetched(population: Population, rows: Ints, named: Iterable[str] = ()) -> Corpus:
@@ -77,18 +71,6 @@ def fetched(population: Population, rows: Ints, named: Iterable[str] = ()) -> Co
         aliases = [id_alias(ids[place], int(rows[place])) for place in private]
         corpus.given_ids = ids.clone().scatter(private, aliases)
     return corpus
-
-
-def input_rows(assignment: Assignment) -> Ints:
-    """Return each document's row among all documents."""
-    sample = sample_of(assignment)
-    return np.arange(len(assignment.corpus)) if sample is None else sample.rows
-
-
-def input_corrections(assignment: Assignment) -> list[Correction]:
-    """Return the corrections by their `input_rows`, as a folder keeps them."""
-    rows = input_rows(assignment)
-    return [one._replace(row=int(rows[one.row])) for one in corrections_of(assignment)]
 
 
 def among(corrections: Sequence[Correction], rows: Ints) -> list[Correction]:
@@ -111,7 +93,7 @@ def rows_named(population: Population, ids: Iterable[str]) -> Ints:
 
 def including(assignment: Assignment, ids: Iterable[Any] = (), rows: Any = ()) -> Assignment:
     """Return a sample that also has the documents with these ids, and those in these input rows."""
-    if (sample := sample_of(assignment)) is None:
+    if (sample := assignment.sample) is None:
         return assignment
     names, population = list(map(str, ids)), sample.population
     added = np.union1d(rows_named(population, names), np.array(rows, np.int64))
@@ -120,15 +102,15 @@ def including(assignment: Assignment, ids: Iterable[Any] = (), rows: Any = ()) -
     return _sample(assignment, sample, np.union1d(sample.rows, added), names)
 
 
-def assigned(assignment: Assignment, corpus: Corpus, rows: Ints) -> EditedAssignment:
+def assigned(assignment: Assignment, corpus: Corpus, rows: Ints) -> Assignment:
     """Return other documents of a sample's population, under its model and its corrections."""
     inferred = Assignment.infer(assignment.model, corpus)
-    return _corrected(inferred, input_corrections(assignment), rows)
+    return _corrected(inferred, assignment.input_corrections, rows)
 
 
 def settled(before: Assignment, after: Assignment) -> Assignment:
     """Finish a change that was made to a sample: give its model the sizes of all the documents."""
-    if (sample := sample_of(before)) is None:
+    if (sample := before.sample) is None:
         return after
     if (model := after.model) is before.model:
         return before
@@ -142,7 +124,7 @@ def settled(before: Assignment, after: Assignment) -> Assignment:
         if subtopics is not None:
             n_subtopics = len(number_subtopics(model.unedited, model.edits_))
             model.subtopic_documents_ = np.bincount(subtopics + 1, minlength=n_subtopics + 1)[1:]
-    corrected = np.array([one.row for one in input_corrections(after)], np.int64)
+    corrected = np.array([one.row for one in after.input_corrections], np.int64)
     return _sample(after, sample, np.union1d(draw(model, main, subtopics, len(main)), corrected))
 
 
@@ -150,21 +132,18 @@ def _sample(like: Assignment, former: Sample, rows: Ints, named: Iterable[str] =
     corpus = fetched(former.population, rows, named)
     corpus.source = like.corpus.source
     inferred = Assignment.infer(like.model, corpus)
-    return as_sample(inferred, former.population, rows, input_corrections(like))
+    return as_sample(inferred, former.population, rows, like.input_corrections)
 
 
-def _corrected(
-    assignment: Assignment, corrections: Sequence[Correction], rows: Ints
-) -> EditedAssignment:
+def _corrected(assignment: Assignment, corrections: Sequence[Correction], rows: Ints) -> Assignment:
     """Apply the corrections of the input's ``rows``, and leave the model's sizes as they are."""
     after = reopened(assignment, among(corrections, rows))
-    given = {part.name: getattr(after, part.name) for part in fields(after)}
-    return EditedAssignment(**given | {"model": assignment.model})
+    return replace(after, model=assignment.model).knowing(**after.known("subtopics"))
 
 
 def _measured(sample: Assignment, population: Population) -> tuple[Floats, Ints, Ints | None]:
     """Return the `topic_sizes` of all documents, and each one's topic and any subtopic."""
-    base, edits, corrections = sample.model.unedited, sample.model.edits_, input_corrections(sample)
+    base, edits, corrections = sample.model.unedited, sample.model.edits_, sample.input_corrections
     pairs = number_subtopics(base, edits) if base.has_subtopics else None
     sizes, main, subtopics = np.zeros((3, sample.n_topics)), [], []
     kept = zip(population.corpora(), population.counts(base.n_features_in_), strict=True)

@@ -16,7 +16,6 @@ from scipy.special import log_softmax, softmax
 from topicsieve.arrays import Counts, Floats, Ints, unit_length, weighted_rows, with_values
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.codes import word_vectors
-from topicsieve.curation.corrections import corrections_of
 from topicsieve.curation.edits import Edit, EditInput, Topics, single_steps
 from topicsieve.kernels.threads import one_blas_thread
 from topicsieve.models.topic_model import TopicModel
@@ -82,7 +81,7 @@ def learn(assignment: Assignment, topics: Mapping[int, int], note: str) -> Teach
     A document that is given no topic (-1), or has none to shift, teaches nothing.
     """
     model, idf = assignment.model, inverse_frequencies(assignment.counts)
-    earlier = {one.row: int(assignment.main[one.row]) for one in corrections_of(assignment)}
+    earlier = {one.row: int(assignment.main[one.row]) for one in assignment.corrections}
     rows, right = np.array(sorted((earlier | dict(topics)).items())).T
     documents = EditInput.of(model.unedited, model.edits_, assignment.all_counts[rows])
     theta = documents.edited_shares([s for s in single_steps(model.edits_) if not s.supersedes])
@@ -101,7 +100,7 @@ def worth_checking(assignment: Assignment, n_documents: int) -> Ints:
     of which the doubtful count more. So it is typical of many, and unlike those already asked.
     """
     model = assignment.model
-    checked = np.unique([one.row for one in corrections_of(assignment)]).astype(np.int64)
+    checked = np.unique([one.row for one in assignment.corrections]).astype(np.int64)
     rng = np.random.default_rng(len(checked))
     unchecked = rng.permutation(np.setdiff1d(np.flatnonzero(assignment.main >= 0), checked))
     checked = rng.permutation(checked)[: _CANDIDATES // 3]

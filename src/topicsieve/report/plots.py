@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from topicsieve.errors import InputError
-from topicsieve.findings.report_tables import Findings
+from topicsieve.report.tables import ReportTables
 from topicsieve.tables.figures import COLOURS, ROW_INCHES, STYLE, date_axis, new_figure
 
 _PANELS = 24  # Drawn when no topics are named.
@@ -24,11 +24,11 @@ class Plots:
     Those with a panel for each topic take their numbers, and by default draw the 24 largest.
     """
 
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
-        self._tree = findings.tree
-        self._sizes = findings.topics["documents"].to_numpy()
-        self._labels = [f"{t}  {name[:40]}" for t, name in enumerate(findings.topics["name"])]
+    def __init__(self, tables: ReportTables) -> None:
+        self._tables = tables
+        self._tree = tables.tree
+        self._sizes = tables.topics["documents"].to_numpy()
+        self._labels = [f"{t}  {name[:40]}" for t, name in enumerate(tables.topics["name"])]
         self._colours = np.array(COLOURS)[self._tree.families]
 
     @rc_context(STYLE)
@@ -38,7 +38,7 @@ class Plots:
         figure, axes = self._rows(order)
         axes.set(
             xscale="symlog",
-            xlabel=f"{self._findings.unit.capitalize()}s",
+            xlabel=f"{self._tables.unit.capitalize()}s",
             xlim=(0, 2 * max(self._sizes.max(), 1)),
         )
         axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -67,7 +67,7 @@ class Plots:
         """The share of a topic's documents that hold each of its telling words."""
         figure, panels = self._panels(topics, height=2.3)
         for topic, axes in panels.items():
-            words = self._findings.words.filter(topic=topic).reverse()
+            words = self._tables.words.filter(topic=topic).reverse()
             shares = words["documents"] / max(self._sizes[topic], 1)
             axes.barh(range(len(words)), shares, color=self._colours[topic])
             axes.set_yticks(range(len(words)), words["word"].to_list())
@@ -78,11 +78,11 @@ class Plots:
     @rc_context(STYLE)
     def timeline(self, topics: Sequence[int] | None = None) -> Figure:
         """A topic's share in each period, with its 95% interval."""
-        if self._findings.periods is None:
+        if self._tables.periods is None:
             raise InputError("A timeline needs dates; give the Analysis a date_column.")
         figure, panels = self._panels(topics, height=1.7)
         for topic, axes in panels.items():
-            rows, colour = self._findings.periods.filter(topic=topic), self._colours[topic]
+            rows, colour = self._tables.periods.filter(topic=topic), self._colours[topic]
             days = rows["period"].to_numpy()
             axes.fill_between(days, rows["low"], rows["high"], color=colour, alpha=0.18, lw=0)
             axes.plot(days, rows["share"], color=colour)
@@ -94,7 +94,7 @@ class Plots:
     @rc_context(STYLE)
     def groups(self, topics: Sequence[int] | None = None, column: str | None = None) -> Figure:
         """A topic's share in the 12 largest groups of a column, with its 95% interval."""
-        table = self._findings.groups
+        table = self._tables.groups
         if table is None or (column is not None and column not in table["column"]):
             raise InputError("Name the column among the group_columns of the Analysis first.")
         table = table.filter(column=column or table["column"][0])

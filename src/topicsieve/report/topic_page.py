@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from topicsieve.effects.outcome import decimals_for
-from topicsieve.findings.report_tables import Findings
 from topicsieve.report import charts
 from topicsieve.report.opening import Row, opening, section_of
 from topicsieve.report.rendering import render, render_fragment
+from topicsieve.report.tables import ReportTables
 from topicsieve.tables.quoting import mask_columns
 from topicsieve.text.masking import mask
 
@@ -36,45 +36,45 @@ _OPTIONAL = dict.fromkeys(
 )
 
 
-def topic_page(findings: Findings, quotes: str = "some", documents: Sequence[Row] = ()) -> str:
+def topic_page(tables: ReportTables, quotes: str = "some", documents: Sequence[Row] = ()) -> str:
     """Return the report as HTML.
 
-    ``quotes`` says how much text ``findings`` holds. With "all", ``documents`` has every one, as an
+    ``quotes`` says how much text ``tables`` holds. With "all", ``documents`` has every one, as an
     example of its topic or of -1.
     """
-    found = [_split(row) for row in findings.found.filter(repeats=False).to_dicts()]
-    subtopics = _subtopics(findings, found, quoted=not documents)
-    topics = _topics(findings, found, subtopics, documents)
+    found = [_split(row) for row in tables.findings.filter(repeats=False).to_dicts()]
+    subtopics = _subtopics(tables, found, quoted=not documents)
+    topics = _topics(tables, found, subtopics, documents)
     by_size = sorted(topics, key=lambda topic: -topic["documents"])
-    general = findings.warnings.filter(pl.col("topic").is_null())
+    general = tables.warnings.filter(pl.col("topic").is_null())
     is_arbitrary = general["warning"].str.contains("arbitrary").any()
-    outcome, groupings = _outcome(findings), _groupings(findings.groups)
+    outcome, groupings = _outcome(tables), _groupings(tables.groups)
     asked = {
-        "changes": "in_fit" in findings.topics,
+        "changes": "in_fit" in tables.topics,
         "time": topics[0]["chart"],
         "groups": groupings,
         "outcome": outcome,
     }
     sections = {name for name, is_there in asked.items() if is_there}
     warnings = defaultdict(list, {"all": general["message"].to_list()})
-    for label, message in findings.input_warnings:
+    for label, message in tables.input_warnings:
         section = _WARNED_SECTIONS.get(label, "all")
         warnings[section if section in sections else "all"].append(_ADVICE.sub(".", message))
     by_section = _by("section", found)
-    shown = [*findings.examples, *(row["example"] for row in subtopics if row["example"])]
+    shown = [*tables.examples, *(row["example"] for row in subtopics if row["example"])]
     n_new_themes = sum(row["kind"] == "new" for row in found)  # Each one's sentence has a quote.
     return render(
         "topics.html",
         script="report/main.js",
-        findings=findings,
-        title=findings.title,
-        methods=findings.methods,
-        unit=findings.unit,
-        n_assigned=findings.topics["documents"].sum(),
+        tables=tables,
+        title=tables.title,
+        methods=tables.methods,
+        unit=tables.unit,
+        n_assigned=tables.topics["documents"].sum(),
         quotes=quotes,
         n_quoted=len({example["document"] for example in shown}) + n_new_themes,
         sections=sections,
-        blocks=opening(found, sections, outcome, sought_new=findings.new_theme is not None),
+        blocks=opening(found, sections, outcome, sought_new=tables.new_theme is not None),
         found=by_section,
         most_listed=_LISTED_FINDINGS,
         warnings=warnings,
@@ -83,10 +83,10 @@ def topic_page(findings: Findings, quotes: str = "some", documents: Sequence[Row
         topics=by_size,
         by_number=topics,
         subtopics={row["subtopic"]: row for row in subtopics},
-        categories=_categories(findings, by_size),
+        categories=_categories(tables, by_size),
         widest=max(max(t["main_share"], t["mention_share"]) for t in topics) or 1,
         rare=[] if is_arbitrary else _rare(topics, subtopics),
-        changes=_charted_changes(findings, by_section["time"], topics) if asked["time"] else [],
+        changes=_charted_changes(tables, by_section["time"], topics) if asked["time"] else [],
         groupings=groupings,
         outcome=outcome,
         unassigned=_by("topic", documents)[-1],
@@ -100,46 +100,46 @@ def _split(finding: Row) -> Row:
 
 
 def _topics(
-    findings: Findings, found: list[Row], subtopics: list[Row], documents: Sequence[Row]
+    tables: ReportTables, found: list[Row], subtopics: list[Row], documents: Sequence[Row]
 ) -> list[Row]:
     """Gather, for each topic, its rows of every table."""
-    names = findings.topics["name"]
+    names = tables.topics["name"]
 
     def with_name(message: str) -> str:
         return _TWIN.sub(lambda twin: f"“{names[int(twin[1])]}”", message)
 
-    warnings = findings.warnings.to_dicts()
-    tables = {
+    warnings = tables.warnings.to_dicts()
+    lists = {
         "warnings": [{**row, "message": with_name(row["message"])} for row in warnings],
-        "word_rows": findings.words.to_dicts(),
-        "examples": findings.examples,
+        "word_rows": tables.words.to_dicts(),
+        "examples": tables.examples,
         "subtopics": subtopics,
         "found": found,
         "all_documents": documents,
     }
-    grouped = {name: _by("topic", rows) for name, rows in tables.items()}
-    periods, topics = findings.periods, []
+    grouped = {name: _by("topic", rows) for name, rows in lists.items()}
+    periods, topics = tables.periods, []
     is_timed = periods is not None and periods["period"].n_unique() > 1
     timelines = periods.partition_by("topic") if periods is not None and is_timed else []
-    for number, topic in enumerate(findings.topics.to_dicts()):
+    for number, topic in enumerate(tables.topics.to_dicts()):
         own = {name: rows[number] for name, rows in grouped.items()}
         changes = (row for row in own["found"] if row["since"] and row["level"] == "topic")
         change = next((row for row in changes if row["basis"] == "main"), None)
-        chart = charts.timeline(timelines[number], findings.period, change) if timelines else None
+        chart = charts.timeline(timelines[number], tables.period, change) if timelines else None
         topics.append({**_OPTIONAL, **topic, **own, "subtopic": None, "chart": chart})
     return topics
 
 
-def _subtopics(findings: Findings, found: list[Row], *, quoted: bool) -> list[Row]:
+def _subtopics(tables: ReportTables, found: list[Row], *, quoted: bool) -> list[Row]:
     """Return the subtopics that have documents, the largest first, each with any example."""
-    if findings.subtopics is None:
+    if tables.subtopics is None:
         return []
-    table = findings.subtopics.filter(pl.col("documents") > 0)
+    table = tables.subtopics.filter(pl.col("documents") > 0)
     rows = table.sort("documents", descending=True, maintain_order=True).to_dicts()
     named = {row["subtopic"] for row in found}
     by_need = sorted(rows, key=lambda row: (not row["easy_to_miss"], row["subtopic"] not in named))
     needed = [row for row in by_need[:_QUOTED_SUBTOPICS] if quoted or row["easy_to_miss"]]
-    examples = {row["subtopic"]: row for row in findings.subtopic_examples}
+    examples = {row["subtopic"]: row for row in tables.subtopic_examples}
     examples = {row["subtopic"]: examples.get(row["subtopic"], {}) for row in needed}
     return [{**_OPTIONAL, **row, "example": examples.get(row["subtopic"])} for row in rows]
 
@@ -154,24 +154,24 @@ def _rare(topics: list[Row], subtopics: list[Row]) -> list[Row]:
     return [{**row, "example": next(iter(row["examples"]), None)} for row in rare[:_RARE_TOPICS]]
 
 
-def _categories(findings: Findings, topics: list[Row]) -> list[tuple[str | None, list[Row]]]:
+def _categories(tables: ReportTables, topics: list[Row]) -> list[tuple[str | None, list[Row]]]:
     """Return each category with its topics, and last None with any that are in none."""
     members = _by("category", topics)
-    names = [] if findings.categories is None else findings.categories["category"].to_list()
+    names = [] if tables.categories is None else tables.categories["category"].to_list()
     return [(name, members[name]) for name in (*names, None) if members[name]]
 
 
 def _charted_changes(
-    findings: Findings, changes: list[Row], topics: list[Row]
+    tables: ReportTables, changes: list[Row], topics: list[Row]
 ) -> list[tuple[Row, Row]]:
     """Return the first findings over time, each with its chart."""
 
     def chart(finding: Row) -> Row:
         if finding["level"] == "topic":
             return dict(topics[finding["topic"]]["chart"])
-        assert findings.subtopic_periods is not None
-        rows = findings.subtopic_periods.filter(subtopic=finding["subtopic"])
-        return charts.timeline(rows, findings.period, finding)
+        assert tables.subtopic_periods is not None
+        rows = tables.subtopic_periods.filter(subtopic=finding["subtopic"])
+        return charts.timeline(rows, tables.period, finding)
 
     by_main = [row for row in changes if row["basis"] == "main"]
     return [(row, chart(row)) for row in by_main[:_CHARTED_CHANGES]]
@@ -194,12 +194,12 @@ def _groupings(groups: pl.DataFrame | None) -> list[Row]:
     return groupings
 
 
-def _outcome(findings: Findings) -> Row | None:
+def _outcome(tables: ReportTables) -> Row | None:
     """Return the outcome's name and good end, and its chart, with the costliest topic first."""
-    if findings.outcomes is None or findings.outcome is None:
+    if tables.outcomes is None or tables.outcome is None:
         return None
-    name, better = findings.outcome
-    table = findings.outcomes.filter(level="topic", basis="main").drop_nulls("mean")
+    name, better = tables.outcome
+    table = tables.outcomes.filter(level="topic", basis="main").drop_nulls("mean")
     if table.is_empty():
         return None
     overall = table.select((pl.col("mean") * pl.col("documents")).sum() / pl.sum("documents"))

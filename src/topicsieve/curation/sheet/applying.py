@@ -7,7 +7,6 @@ import numpy as np
 
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation import requests
-from topicsieve.curation.corrections import sample_of
 from topicsieve.curation.editing import Draft
 from topicsieve.curation.edits import (
     Categorise,
@@ -19,7 +18,7 @@ from topicsieve.curation.edits import (
     remaining,
 )
 from topicsieve.curation.keys import Keys, digest, document_hash
-from topicsieve.curation.sampled import including, input_rows
+from topicsieve.curation.sampled import including
 from topicsieve.curation.sheet.file import read_sheet
 from topicsieve.curation.sheet.matching import carry_over, foreign_share
 from topicsieve.curation.sheet.plan import Plan, Planner
@@ -59,14 +58,14 @@ def apply_sheet(assignment: Assignment, source: Any, *, match: bool) -> Assignme
 
 def _with_documents(assignment: Assignment, rows: list[Row]) -> Assignment:
     """Add the documents that a sheet names to a sample, and make each ``position`` the sample's."""
-    if (sample := sample_of(assignment)) is None:
+    if (sample := assignment.sample) is None:
         return assignment
     ids = [row["document"] for row in rows if not row.key]
     ids += [name for row in rows for name in listed_ids(f"{row['like']};{row['unlike']}")]
     keyed = [row for row in rows if row.level == "document" and row.key]
     positions = [min(row.position or 0, len(sample.population) - 1) for row in keyed]
     wider = including(assignment, ids, positions)
-    places = np.searchsorted(input_rows(wider), positions).tolist()
+    places = np.searchsorted(wider.input_rows, positions).tolist()
     found = {document_hash(wider, place) for place in places}
     # In another input, a document is known by its text alone.
     if lost := {row.hash for row in keyed if row.action or row.letter == CORRECTED} - found:
@@ -77,7 +76,7 @@ def _with_documents(assignment: Assignment, rows: list[Row]) -> Assignment:
             if own in lost:
                 first.setdefault(own, position)
         wider = including(wider, ids, list(first.values()))
-        places = np.searchsorted(input_rows(wider), positions).tolist()
+        places = np.searchsorted(wider.input_rows, positions).tolist()
     for row, place in zip(keyed, places, strict=True):
         row.position = place
     return wider

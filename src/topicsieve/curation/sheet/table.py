@@ -9,10 +9,8 @@ import polars as pl
 from topicsieve.arguments import whole_number
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.codes import Code
-from topicsieve.curation.corrections import corrections_of
 from topicsieve.curation.edits import subtopic_labels
 from topicsieve.curation.keys import Keys, digest, document_hash
-from topicsieve.curation.sampled import input_rows
 from topicsieve.curation.sheet import rows
 from topicsieve.curation.sheet.rows import COLUMNS, keyed
 from topicsieve.curation.teaching import worth_checking
@@ -81,8 +79,8 @@ def _code_row(topic: int, code: Code) -> Cells:
 def _document_rows(assignment: Assignment, names: list[str], n_to_check: int) -> Iterator[Cells]:
     """Yield the documents that are proposed, and then those that have been corrected."""
     corpus, ids = assignment.corpus, document_ids(assignment.corpus)
-    positions = input_rows(assignment)
-    corrected = sorted({one.row for one in corrections_of(assignment)})
+    positions = assignment.input_rows
+    corrected = sorted({one.row for one in assignment.corrections})
     proposed = worth_checking(assignment, n_to_check).tolist()
     for letter, chosen in ((rows.DOCUMENT, proposed), (rows.CORRECTED, corrected)):
         for row in chosen:

@@ -7,12 +7,11 @@ from typing import Any
 import polars as pl
 
 from topicsieve.arrays import Floats
-from topicsieve.findings.indicators import Indicators
 from topicsieve.tables.dendrogram import Dendrogram
 
 
 @dataclass(frozen=True)
-class Findings:
+class ReportTables:
     """The tables that a report shows, already masked. Most have a column ``topic``."""
 
     title: str
@@ -21,9 +20,8 @@ class Findings:
     flags: Counter[str]  # The documents with each flag.
     unit: str  # What is counted: "document" or "passage".
     topics: pl.DataFrame  # name, documents, coherence, and perhaps category, trend and stability.
-    found: pl.DataFrame  # The `findings_table`.
+    findings: pl.DataFrame  # The `findings_table`.
     has_tests: bool  # Whether there was anything to compare, so that no finding is news too.
-    indicators: Indicators  # What it was found in. They are not shown.
     categories: pl.DataFrame | None
     words: pl.DataFrame  # word, documents, elsewhere.
     examples: list[dict[str, Any]]  # See analysis/examples.py.

@@ -26,7 +26,6 @@ from topicsieve.effects.outcome import OutcomeComparison
 from topicsieve.findings.decision import Tests
 from topicsieve.findings.groups import group_tests
 from topicsieve.findings.indicators import Indicators
-from topicsieve.findings.report_tables import Findings
 from topicsieve.findings.summary import (
     findings_table,
     group_table,
@@ -39,6 +38,7 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.novelty.changes import change_tests, with_changes, with_new_themes
 from topicsieve.novelty.news import named_new_themes
+from topicsieve.report.tables import ReportTables
 from topicsieve.tables.dendrogram import Dendrogram, dendrogram
 from topicsieve.tables.group_shares import category_sizes
 from topicsieve.tables.quoting import mask_columns, mask_list
@@ -47,14 +47,13 @@ from topicsieve.tables.topics import N_WORDS, top_word_coherence, top_word_indic
 from topicsieve.text.masking import mask
 
 
-def gather_findings(
+def report_tables(
     assignment: Assignment,
     totals: Totals,
     breakdown: Breakdown,
     stability: dict[str, float],
     title: str,
-    sampled_rows: Ints | None = None,
-) -> Findings:
+) -> ReportTables:
     """Work out everything that is said about the topics.
 
     Parameters
@@ -68,12 +67,10 @@ def gather_findings(
     stability : dict of str to float
         The stability of each topic for which it was measured, by the topic's key.
     title : str
-    sampled_rows : ndarray of int, optional
-        The rows of the input that ``assignment`` holds, if it is a sample.
 
     Returns
     -------
-    Findings
+    ReportTables
     """
     model, is_sample = assignment.model, len(assignment.corpus) < len(totals.main)
     indicators, masked = indicators_of(assignment, totals, breakdown.owners), breakdown.masked()
@@ -95,7 +92,7 @@ def gather_findings(
 
     topics = with_findings(_topic_columns(assignment, totals, stability))
     subtopics, words = _subtopic_columns(assignment, totals), _word_table(model, totals)
-    rows = slice(None) if sampled_rows is None else sampled_rows
+    rows = assignment.input_rows
     values = None if outcome is None else outcome.values[rows]
     days = None if breakdown.days is None else breakdown.days[rows]
     # A topic that an edit made is meant to stand apart, however like another it is.
@@ -115,16 +112,15 @@ def gather_findings(
             f"{indicators.clusters.max() + 1:,}. In tests and intervals, copies count together, "
             "as do the passages of one text and the answers of one respondent."
         )
-    findings = Findings(
+    tables = ReportTables(
         title=mask(title),
         n_documents=len(totals.main),
         n_rows=totals.n_rows,
         flags=totals.flags,
         unit=indicators.unit,
         topics=topics,
-        found=found,
+        findings=found,
         has_tests=breakdown.compares_any,
-        indicators=indicators,
         categories=category_sizes(topics),
         words=mask_columns(words, "word"),
         examples=topic_examples(assignment, is_sample=is_sample, outcomes=values, days=days),
@@ -144,8 +140,8 @@ def gather_findings(
         outcomes=None if compared is None else compared.table(found),
         methods=methods.topic_record(assignment, totals, facts),
     )
-    labels, messages = _warning_columns(findings, found)
-    return replace(findings, found=found.with_columns(warnings=labels, warning_messages=messages))
+    labels, messages = _warning_columns(tables, found)
+    return replace(tables, findings=found.with_columns(warnings=labels, warning_messages=messages))
 
 
 def column_tests(indicators: Indicators, breakdown: Breakdown) -> list[Tests]:
@@ -165,8 +161,7 @@ def _topic_columns(
     """Return the model's table of topics, with what these documents show of each.
 
     A column that is added here is in topics.csv, the workbook and `Analysis.topics`, and the
-    report's templates have it as ``topic.NAME``, unless `report.topic_page` sets that name itself,
-    as it does ``size``, ``low`` and ``high``.
+    report's templates have it as ``topic.NAME``.
     """
     model = assignment.model
     table = model.topics(N_WORDS).with_columns(
@@ -203,32 +198,32 @@ def _subtopic_columns(assignment: Assignment, totals: Totals) -> pl.DataFrame | 
     return mask_columns(table, "name", "description", "topic_name", "words")
 
 
-def summary_tables(findings: Findings) -> dict[str, pl.DataFrame]:
+def summary_tables(tables: ReportTables) -> dict[str, pl.DataFrame]:
     """Return all tables but that of the documents, by the names of their files."""
-    categories, subtopics = findings.categories, findings.subtopics
+    categories, subtopics = tables.categories, tables.subtopics
     if categories is not None:
         categories = categories.with_columns(
             pl.col("topics").cast(pl.List(pl.String)).list.join(", ")
         )
     if subtopics is not None:
-        subtopics = _annotated(findings, subtopics, findings.subtopic_examples, "subtopic")
-    tables = {
-        TOPICS: _annotated(findings, findings.topics, findings.examples, "topic"),
+        subtopics = _annotated(tables, subtopics, tables.subtopic_examples, "subtopic")
+    files = {
+        TOPICS: _annotated(tables, tables.topics, tables.examples, "topic"),
         SUBTOPICS: subtopics,
-        FINDINGS: findings.found if findings.has_tests else None,
+        FINDINGS: tables.findings if tables.has_tests else None,
         CATEGORIES: categories,
-        GROUPS: findings.groups,
-        PERIODS: findings.periods,
-        OUTCOMES: findings.outcomes,
+        GROUPS: tables.groups,
+        PERIODS: tables.periods,
+        OUTCOMES: tables.outcomes,
     }
-    return {name: table for name, table in tables.items() if table is not None}
+    return {name: table for name, table in files.items() if table is not None}
 
 
 def _annotated(
-    findings: Findings, table: pl.DataFrame, examples: list[Example], level: str
+    tables: ReportTables, table: pl.DataFrame, examples: list[Example], level: str
 ) -> pl.DataFrame:
     """Add warnings, example and warning_messages to the table of topics or of subtopics."""
-    labels, messages = _warning_columns(findings, table, level)
+    labels, messages = _warning_columns(tables, table, level)
     first = dict(
         example_table(examples, level).unique(level, keep="first")[level, "passage"].rows()
     )
@@ -240,21 +235,21 @@ def _annotated(
 
 
 def _warning_columns(
-    findings: Findings, table: pl.DataFrame, level: str | None = None
+    tables: ReportTables, table: pl.DataFrame, level: str | None = None
 ) -> tuple[pl.Series, pl.Series]:
     """Return the labels and messages for each topic, subtopic or finding, which has its ``level``.
 
     A row of a table travels alone, so it repeats the warnings about the whole model, about input
     that was left out and, if it shows a change or an outcome, about that column.
     """
-    labels, messages, warnings = [], [], findings.warnings.rows()
+    labels, messages, warnings = [], [], tables.warnings.rows()
     for row in table.iter_rows(named=True):
         topics = (None, row["topic"]) if row.get("level", level) == "topic" else (None,)
         kinds = ["left out", "dates"] if row.get("since") else ["left out"]
         has_outcome = row.get("outcome_differs") or (row.get("column") and not row.get("group"))
         kinds += ["outcome"] if has_outcome else []
         pairs = [(label, text) for topic, label, text in warnings if topic in topics]
-        pairs += [(label, text) for label, text in findings.input_warnings if label in kinds]
+        pairs += [(label, text) for label, text in tables.input_warnings if label in kinds]
         labels.append(", ".join(dict.fromkeys(label for label, _ in pairs)) or None)
         messages.append(" ".join(text for _, text in pairs) or None)
     return pl.Series(labels, dtype=pl.String), pl.Series(messages, dtype=pl.String)
