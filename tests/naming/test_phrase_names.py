@@ -11,8 +11,9 @@ import pytest
 
 import topicsieve as ts
 from topicsieve.arrays import membership
+from topicsieve.naming.choosing import _options
 from topicsieve.naming.gathering import find_phrases
-from topicsieve.naming.ranking import rank_phrases
+from topicsieve.naming.ranking import Candidate, rank_phrases
 
 FRAMES = [
     "I hate the {}, it is {}.",
@@ -185,6 +186,53 @@ def test_a_noun_phrase_is_fitter_than_a_verb_or_a_fragment():
 def test_a_plural_in_use_stands_for_its_singular_and_a_shout_for_nothing():
     found = phrases(["set the alarm"] * 6 + ["all my alarms"] * 3 + ["THE ALARMS!"] * 2)
     assert {phrase for phrase in found if "alarm" in phrase.lower()} == {"alarms"}
+
+
+def test_a_noun_that_is_counted_takes_even_a_rare_plural_and_a_mass_noun_does_not():
+    texts = ["I want a refund."] * 30 + ["the refunds"] * 3
+    found = phrases([*texts, *["for the security"] * 30, *["of the securities"] * 3])
+    assert {"refunds", "security", "securities"} <= set(found)
+    assert "refund" not in found
+
+
+def test_a_headline_in_capitals_does_not_set_a_words_case():
+    found = phrases(["BANK COMPLETES MERGER"] * 9 + ["it completes the merger with ACME"] * 3)
+    assert {"merger", "ACME"} <= set(found)
+
+
+@pytest.mark.parametrize(
+    ("unfit", "frame"),
+    [
+        ("lack", "I hate the lack of {}."),  # It needs its complement.
+        ("pct", "The {} rose by 5 pct."),  # A unit.
+        ("January", "The {} came in January."),
+        ("issue", "The {} is the issue."),
+        ("quick note", "Quick note, the {} is here."),  # An aside.
+        ("stranger broke", "A stranger broke into the {}."),
+    ],
+)
+def test_what_only_looks_like_a_subject_is_far_less_fit_than_one(unfit, frame):
+    things = ["parcel", "invoice", "voucher"] * 6
+    texts = [frame.format(thing) for thing in things] + ["It is about the parcel."] * 9
+    found = {phrase.lower(): fitness for phrase, fitness in phrases(texts).items()}
+    assert found[unfit.lower()] < found["parcel"] / 2
+
+
+@pytest.mark.parametrize(
+    ("second", "fitness", "name"),
+    [
+        ("couriers", 0.9, ("wildfires", "couriers")),
+        ("keeps", 0.2, ("wildfires",)),
+        ("fire", 0.9, ("wildfires",)),
+        ("Acme", 0.9, ("wildfires",)),
+    ],
+)
+def test_a_second_phrase_is_a_common_noun_that_says_something_else(second, fitness, name):
+    ranked = [
+        Candidate("wildfires", 1, 0.9, 0.8, False),
+        Candidate(second, 0.6, fitness, 0.8, False),
+    ]
+    assert next(_options(ranked, set())) == name
 
 
 @pytest.mark.parametrize(

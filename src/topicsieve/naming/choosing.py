@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import combinations, permutations
 
 import numpy as np
 from scipy import sparse
@@ -21,17 +22,17 @@ from topicsieve.themes.inner_topics import InnerTopics, damp_frequent_words
 
 # A second phrase is added if it has this share of the first one's worth: the first number after a
 # lone word, and the second after several. Lower values give fuller names, and more odd pairs.
-_SECOND = (0.4, 0.62)
+_SECOND = (0.45, 0.65)
 # The power of how much less of a second phrase than of the first is the topic's own. Higher values
 # give fewer pairs such as "Identity theft & name", and fewer good ones.
 _COMMON_SECOND = 0.3
-# What is left of a second phrase if just one of the two is a proper name: "Profits & Acme".
-_MIXED = 0.6
-_NOUN = 0.5  # A phrase of less fitness makes a pair worth less in proportion.
+# What is left of a second phrase if either of the two has a capital: "Profits & Acme".
+_WITH_NAME = 0.6
+_NOUN = 0.38  # The fitness from which a phrase is a noun. No other reads well in a pair.
 # What is left of the worth of a phrase with which a larger topic's name begins.
 _REPEATED = 0.6
 _WHOLES = 6  # The best phrases that can show two others to be one subject.
-_LEADERS = 4  # The best phrases that may come first in a name. More cost time.
+_LEADERS = 4  # The best phrases that may come first in a pair. More cost time.
 _MOST_WORDS = 5  # In the two phrases of a name.
 # A word in a list has at least this share of the count of its topic's first word.
 _LISTED_SHARE = 0.03
@@ -154,15 +155,20 @@ def _options(
     """Yield the phrases of possible names, the best name first. ``candidates`` are best first."""
     novelty = [_REPEATED if _stems(one.written) in leads else 1 for one in candidates]
     options: list[tuple[float, tuple[str, ...]]] = []
-    for place, first in enumerate(candidates[:_LEADERS]):
-        alone = first.worth * (1 + _SECOND[" " in first.written])
-        options.append((novelty[place] * alone, (first.written,)))
-        for second, new in zip(candidates[place + 1 :], novelty[place + 1 :], strict=True):
-            # Only nouns read well in a pair, and a word that other topics have says little more.
-            gain = new * second.worth * min(1, min(first.fitness, second.fitness) / _NOUN)
+    for place, first in enumerate(candidates):
+        is_several = " " in first.written
+        # A lone verb or adjective is a name only if the topic has nothing better.
+        if first.fitness >= _NOUN or place < (_LEADERS if is_several else 1):
+            alone = first.worth * (1 + _SECOND[is_several])
+            options.append((novelty[place] * alone, (first.written,)))
+    for one, other in combinations(range(len(candidates)), 2):
+        first, second = candidates[one], candidates[other]
+        if one < _LEADERS and min(first.fitness, second.fitness) >= _NOUN:
+            # A word that other topics have says little more.
+            gain = novelty[other] * second.worth
             gain *= min(1, second.precision / first.precision) ** _COMMON_SECOND
-            gain *= _MIXED if first.written.islower() != second.written.islower() else 1
-            options.append((novelty[place] * (first.worth + gain), (first.written, second.written)))
+            gain *= _WITH_NAME if any(map(str.isupper, first.written + second.written)) else 1
+            options.append((novelty[one] * (first.worth + gain), (first.written, second.written)))
     ranked = [parts for _, parts in sorted(options, reverse=True)]
     # What nearly all its documents say is in a topic's name, even if a larger topic says it too.
     if wanted := _stems(" ".join(one.written for one in candidates if one.is_subject)):
@@ -180,11 +186,15 @@ def _go_together(parts: Sequence[str], wholes: Sequence[frozenset[str]]) -> bool
     if any(whole & _stems(first) and whole & _stems(second) for whole in wholes):
         return False
     words = [fold(phrase).replace("-", " ").split() for phrase in parts]
-    initials = {"".join(word[0] for word in own) for own in words if len(own) > 1}
+    initials = ["".join(word[0] for word in own) for own in words if len(own) > 1]
     lone = [own[0] for own in words if len(own) == 1]
-    abbreviated = any(word.removesuffix("s") in initials or word[:3] in initials for word in lone)
+    abbreviated = any(word.removesuffix("s")[:3] in own for word in lone for own in initials)
+    # Stems show only how words begin, and would pass "Fire & wildfires".
+    inside = any(word in other for word, other in permutations(lone, 2) if len(word) > 3)
     is_short = f"{first} {second}".count(" ") < _MOST_WORDS
-    return is_short and not abbreviated and _stems(first, 3).isdisjoint(_stems(second, 3))
+    return (
+        is_short and not (abbreviated or inside) and _stems(first, 3).isdisjoint(_stems(second, 3))
+    )
 
 
 @lru_cache(maxsize=10_000)

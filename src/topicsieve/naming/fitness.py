@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topicsieve.arrays import Array, Bools, Floats, Ints
-from topicsieve.naming.words import Roles
+from topicsieve.naming.words import Grammar, Roles
 from topicsieve.text.tokens import offsets_of
 
 # A phrase is whole if these shares of its uses follow, and precede, a function word or a mark.
@@ -20,13 +20,15 @@ _FRAGMENT = 0.6
 # A phrase that is a clause of its own in this share of its uses reads well, noun or not: "easy to
 # use". It then has the second fitness, or the third if it is one word or ends like a verb.
 _ALONE, _CLAUSE, _EXCLAMATION = 0.2, 0.8, 0.3
-# Factors for a phrase with a link such as "of", a verb's ending, or a vague word.
-_LINKED, _VERB_ENDING, _VAGUE = 0.8, 0.2, 0.1
+# Factors for a phrase with a link such as "of", a verb's ending, or a vague word; and for a generic
+# noun alone.
+_LINKED, _VERB_ENDING, _VAGUE, _GENERIC = 0.8, 0.2, 0.03, 0.3
 _NOUN_ENDING = 0.8  # A word with a noun's ending is at least this much of a noun.
 # Even a verb can name a topic that has nothing better.
 _LEAST = 0.02
-# The factor for a proper name of several words. An agency or a person is seldom the whole topic.
-_PROPER = 0.8
+# The factors for a proper name of one word and of several. A place, an agency or a person is seldom
+# the whole topic.
+_PROPER = (0.8, 0.66)
 # Factors for one, two and three content words. One is less clear, and three are mostly too narrow.
 _LENGTHS = (0.85, 1.0, 0.8)
 
@@ -51,7 +53,7 @@ class Runs(NamedTuple):
 
 
 def judge_phrases(
-    runs: Runs, examples: Runs, types: Ints, roles: Roles, head_first: bool
+    runs: Runs, examples: Runs, types: Ints, roles: Roles, grammar: Grammar
 ) -> Floats:
     """Return how well each phrase would read as a name, from 0 to 1.
 
@@ -63,8 +65,8 @@ def judge_phrases(
         One use of each phrase, in the order of their numbers.
     types : ndarray of shape (n_tokens,)
     roles : Roles
-    head_first : bool
-        Whether the language puts a noun before its adjectives.
+    grammar : dict
+        That of the main language.
 
     Returns
     -------
@@ -72,30 +74,50 @@ def judge_phrases(
     """
     before, after = types[runs.first - 1], types[runs.last + 1]
     is_word = examples.first == examples.last
-    fitness = _as_noun_phrase(examples, types, roles, head_first)
+    fitness = _as_noun_phrase(examples, types, roles, grammar.get("head_first", False))
     fitness *= 1 - runs.share(roles.articles[after])
     if roles.articles.any():
         opened = np.minimum(1, runs.share(roles.boundary[before], 0.5) / _OPENED)
         closed = np.minimum(1, runs.share(roles.boundary[after], 0.5) / _CLOSED)
         # A noun is whole even if it mostly stands before another: "immigration".
         fitness *= (opened * closed) ** np.where(is_word, 0.5, 1)
-    for ends, step in ((runs.first, -1), (runs.last, 1)):
-        # "Drug Administration" is a fragment too, of "Food and Drug Administration".
-        beside = types[ends + step * (1 + roles.conjunction[types[ends + step]])]
-        # So is a unit, which follows a number.
-        joins = roles.content[beside] | roles.number[beside] & (step < 0)
-        bound = _commonest_neighbour(runs.phrase, roles.keys[beside], joins)
-        fitness *= np.minimum(1, (1 - bound) / (1 - _FRAGMENT))
+    fitness *= _wholeness(runs, types, roles)
     opens = roles.mark[before] | roles.before_verbs[before] & roles.mark[types[runs.first - 2]]
     alone = np.minimum(1, runs.share(opens & roles.mark[after], 0, 10) / _ALONE)
     is_verb = roles.verb_endings[types[examples.last]]
     fitness = np.maximum(fitness, alone * np.where(is_word | is_verb, _EXCLAMATION, _CLAUSE))
+    # What mostly opens a sentence before a comma is an aside: "Good morning", "unfortunately".
+    fitness *= runs.share(roles.sentence_end[before] & roles.comma[after], 0, 3) < _FRAGMENT
+    return (_LEAST + (1 - _LEAST) * fitness) * _clarity(examples, types, roles, grammar)
+
+
+def _wholeness(runs: Runs, types: Ints, roles: Roles) -> Floats:
+    """Return a factor that is under 1 for a phrase that is mostly a fragment of a longer one."""
+    bound = []
+    for ends, step in ((runs.first, -1), (runs.last, 1)):
+        # "Drug Administration" is a fragment too, of "Food and Drug Administration".
+        beside = types[ends + step * (1 + roles.conjunction[types[ends + step]])]
+        bound.append(_commonest_neighbour(runs.phrase, roles.keys[beside], roles.content[beside]))
+    # A noun such as "lack" needs what follows its "of", though that varies.
+    bound.append(runs.share((roles.links & roles.prepositions)[types[runs.last + 1]], 0, 3))
+    return np.prod(np.minimum(1, (1 - np.array(bound)) / (1 - _FRAGMENT)), axis=0)
+
+
+def _clarity(examples: Runs, types: Ints, roles: Roles, grammar: Grammar) -> Floats:
+    """Return a factor for how much each phrase says, by its length and the kinds of its words."""
+    keys, is_word = roles.keys[types], examples.first == examples.last
     n_content = examples.n_marked(roles.content[types])
-    is_proper = ~is_word & (examples.n_marked(roles.capitalised[types]) >= n_content)
-    is_vague = examples.n_marked(roles.vague[types]) > 0
-    # A proper name may hold any word: "Memorial Day".
-    kind = np.select([is_proper, is_vague], [_PROPER, _VAGUE], 1) * np.take(_LENGTHS, n_content - 1)
-    return (_LEAST + (1 - _LEAST) * fitness) * kind
+    is_proper = examples.n_marked(roles.capitalised[types]) >= n_content
+    is_proper &= not grammar.get("capital_nouns")
+    # A unit, such as "pct", mostly follows a number.
+    is_unit = np.bincount(keys, np.roll(roles.number[types], 1)) > _FRAGMENT * np.bincount(keys)
+    kinds = [
+        (is_proper & ~is_word, _PROPER[1]),  # It may hold any word: "Memorial Day".
+        (examples.n_marked(roles.vague[types] | is_unit[keys]) > 0, _VAGUE),
+        (is_word & roles.generic[types[examples.first]], _GENERIC),
+        (is_proper, _PROPER[0]),
+    ]
+    return np.select(*zip(*kinds, strict=True), 1) * np.take(_LENGTHS, n_content - 1)
 
 
 def _as_noun_phrase(examples: Runs, types: Ints, roles: Roles, head_first: bool) -> Floats:

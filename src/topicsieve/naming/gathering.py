@@ -1,5 +1,6 @@
 """Gathering, at the fit, the phrases from which topics will be named."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -36,8 +37,9 @@ _LOCAL_USE = 40
 # The vote of a use with capitals, where one without has 1: near other capitals, far from any, and a
 # factor for opening a sentence. Titles give a capital to any word, and haste leaves out a name's.
 _IN_TITLE, _AMONG_LOWER_CASE, _OPENING_CAPITAL = 0.1, 2.0, 0.01
-# A person writes "Alarms" for a topic, if that form has this share of the uses of "alarm".
-_PLURAL_SHARE = 0.18
+# A person writes "Refunds" for a topic, but "Water". At these shares of a singular's uses that are
+# such as "a refund", its plural is taken if it has these shares of the singular's uses.
+_WITH_ARTICLE, _PLURAL_SHARES = (0.012, 0.06), (0.18, 0)
 _NOUN_FITNESS = 0.25  # Above this, a word with a final "s" is taken for a plural and not a verb.
 
 
@@ -162,7 +164,7 @@ def find_phrases(
     tokens = np.array(words.written, object)[types].tolist()
     written = [joined(tokens[a : b + 1]) for a, b in zip(*examples[:2], strict=True)]
     grammar = main_grammar(pipeline.languages_)
-    fitness = judge_phrases(runs, examples, types, roles, grammar.get("head_first", False))
+    fitness = judge_phrases(runs, examples, types, roles, grammar)
 
     terms, n_terms = shown_terms(pl.Series(written), pipeline)
     held = _holders(words.rows[runs.first], runs.phrase, terms, counts)
@@ -171,7 +173,9 @@ def find_phrases(
     # The pipeline may drop as an expression, such as a person's name, words that it knows apart.
     is_shown = is_shared & (n_terms >= examples.n_marked(roles.content[types]))
 
-    forms = _plurals(written, writers @ held, fitness * is_shown, grammar)
+    with_article = roles.indefinite[types[runs.first - 1]] & roles.boundary[types[runs.last + 1]]
+    needed = np.interp(runs.share(with_article, 0, 3), _WITH_ARTICLE, _PLURAL_SHARES)
+    forms = _plurals(written, writers @ held, needed, fitness * is_shown, grammar)
     forms = membership(np.where(is_shown, forms, -1), len(written))
     words_held, holders = presence(forms @ terms), presence(held @ forms.T)
     return PhraseUses(written, words_held, fitness, holders, counts, writers)
@@ -235,13 +239,18 @@ def _holders(rows: Ints, phrases: Ints, terms: Counts, counts: Counts) -> Counts
     return presence(sparse.csr_matrix((ones, (rows[is_own], phrases[is_own])), shape))
 
 
-def _plurals(written: list[str], uses: Floats, fitness: Floats, grammar: Grammar) -> Ints:
-    """Return for each phrase the one that stands for both its singular and its plural."""
+def _plurals(
+    written: list[str], uses: Floats, needed: Floats, fitness: Floats, grammar: Grammar
+) -> Ints:
+    """Return for each phrase the one that stands for it: itself, or a plural in enough use."""
     forms = np.arange(len(written))
-    if ending := grammar.get("plural"):
-        nouns = {written[n].lower(): n for n in np.flatnonzero(fitness > _NOUN_FITNESS).tolist()}
-        for phrase, one in nouns.items():
-            head, space, rest = phrase.partition(" " if grammar.get("head_first") else "\n")
-            if (many := nouns.get(head + ending + space + rest)) is not None:
-                forms[[one, many]] = many if uses[many] >= _PLURAL_SHARE * uses[one] else one
+    nouns = {written[n].lower(): n for n in np.flatnonzero(fitness > _NOUN_FITNESS).tolist()}
+    for (phrase, one), (ending, plural) in product(
+        nouns.items(), grammar.get("plurals", {}).items()
+    ):
+        head, space, rest = phrase.partition(" " if grammar.get("head_first") else "\n")
+        many = nouns.get(head.removesuffix(ending) + plural + space + rest)
+        # A rare plural of a mass noun stays apart: "securities" are not "security".
+        if many is not None and head.endswith(ending) and uses[many] >= needed[one] * uses[one]:
+            forms[one] = many
     return forms

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, largest, row_sums, scale_rows, unit_rows
+from topicsieve.arrays import Counts, Floats, column_sums, largest, row_sums, scale_rows, unit_rows
 from topicsieve.kernels.threads import one_blas_thread
 from topicsieve.naming.phrases import Phrases
 from topicsieve.themes.inner_topics import InnerTopics
@@ -22,6 +22,7 @@ _USE_POWER = 0.55
 # The power of the share of a phrase's documents that the topic has, for one word and for several.
 # Higher values favour rare phrases. A lone word that other topics share, such as "money", is vague.
 _PRECISION_POWER = (0.4, 0.2)
+_LEAST_CONTRAST = 0.05  # What is left of a phrase that other documents use as much as the topic's.
 # A phrase that this many of a topic's documents hold has half its worth, since it may be chance.
 _CHANCE_DOCUMENTS = 1.7
 # A phrase misleads if one of its words is in few of the topic's documents. Under this share of
@@ -104,12 +105,16 @@ def rank_phrases(
     relevance = spread**_FREQUENCY_POWER * np.log(lift) * in_phrase**_USE_POWER
     fitness = phrases.fitness[phrase]
     worth = np.bincount(entry, relevance, len(held)) * fitness
-    precision = held / (row_sums(phrases.documents.T) + 1)[phrase]
+    in_all = column_sums(phrases.documents)[phrase]
+    precision = held / (in_all + 1)
     power = np.take(_PRECISION_POWER, [" " in text for text in phrases.written])[phrase]
     worth *= precision**power * held**2 / (held**2 + _CHANCE_DOCUMENTS**2)
     sizes, least_used = (members @ phrases.sizes)[topic], np.full(len(held), np.inf)
     np.minimum.at(least_used, entry, uses[cells])
     worth *= np.minimum(1, least_used / (_FAIR_SHARE * sizes))
+    # A word that the other documents use nearly as much, as reviews do "app", tells nothing.
+    elsewhere = (in_all - held) / np.maximum(phrases.sizes.sum() - sizes, 1)
+    worth *= np.maximum(1 - elsewhere * sizes / held, _LEAST_CONTRAST)
     worth *= held >= np.minimum(_FEWEST_DOCUMENTS, sizes / 2)
     if inner.word_vectors is not None and inner.centroids is not None:
         vectors = unit_rows(words @ inner.word_vectors[columns])

@@ -35,14 +35,15 @@ _TOKEN = (
 _SENTENCE_ENDS = '\n.!?…。！？؟।:"“'
 # What some exports write in place of a name; ordinals and times.
 _FILLER = r"^x{2,}\d*$|^\d+(st|nd|rd|th|am|pm)$"
-_ACRONYMS = ["IT", "US", "WHO"]  # Words, though "it", "us" and "who" are stop words.
+_ACRONYMS = ["IT", "US", "WHO"]  # WrittenTokens, though "it", "us" and "who" are stop words.
+_HEADLINE = 0.02  # The vote for its spelling of a word in capitals beside another; one alone has 1.
 _ONE_SCRIPT = re.compile("[ぁ-ゟ]+|[゠-ヿ]+|[^ぁ-ヿ]+")
 # With no segmenter, Chinese is cut inside a pair that has under this share of a neighbouring pair's
 # count. Higher values cut more long words in two, and lower ones join more short words.
 _WEAK_JOINT = 0.4
 
 
-class Words(NamedTuple):
+class WrittenTokens(NamedTuple):
     """The tokens of some texts, laid end to end. A line break follows each text.
 
     Attributes
@@ -69,8 +70,10 @@ class Roles(NamedTuple):
         A word that the model knows and may show: no stop word, number, rare or dropped word.
     boundary : ndarray of bool
         A function word or a punctuation mark, beside which a phrase is complete.
-    mark, sentence_end, number, negation, conjunction, capitalised : ndarray of bool
-    articles, prepositions, links, before_verbs, vague, verb_endings, noun_endings : ndarray of bool
+    mark, comma, sentence_end, number, negation, conjunction, capitalised : ndarray of bool
+    articles, indefinite, prepositions, links, before_verbs, vague, generic : ndarray of bool
+        As in grammar.toml. Months and weekdays are vague too.
+    verb_endings, noun_endings : ndarray of bool
         As in grammar.toml.
     """
 
@@ -78,21 +81,24 @@ class Roles(NamedTuple):
     content: Bools
     boundary: Bools
     mark: Bools
+    comma: Bools
     sentence_end: Bools
     number: Bools
     negation: Bools
     conjunction: Bools
     capitalised: Bools
     articles: Bools
+    indefinite: Bools
     prepositions: Bools
     links: Bools
     before_verbs: Bools
     vague: Bools
+    generic: Bools
     verb_endings: Bools
     noun_endings: Bools
 
 
-def split_words(texts: pl.Series, pipeline: TextPipeline) -> Words:
+def split_words(texts: pl.Series, pipeline: TextPipeline) -> WrittenTokens:
     """Split texts into words and marks. Unlike the pipeline, it keeps case, hyphens and marks."""
     tokens = (texts.str.replace_all("’", "'", literal=True) + "\n").str.extract_all(_TOKEN)
     table = tokens.to_frame("token").with_row_index("row").explode("token")
@@ -103,8 +109,8 @@ def split_words(texts: pl.Series, pipeline: TextPipeline) -> Words:
         table = table.explode("token")
     written = table["token"].unique().sort()
     types = table["token"].cast(pl.Enum(written)).to_physical().to_numpy()
-    calm = _without_shouts(written, np.bincount(types))
-    return Words(calm[types], table["row"].to_numpy(), written.to_list())
+    calm = _without_shouts(written, types)
+    return WrittenTokens(calm[types], table["row"].to_numpy(), written.to_list())
 
 
 def find_roles(written: Sequence[str], pipeline: TextPipeline) -> Roles:
@@ -128,21 +134,25 @@ def find_roles(written: Sequence[str], pipeline: TextPipeline) -> Roles:
     # The pipeline passes over private numbers and addresses, and may know the rest of their token.
     is_word = pipeline.columns(folded) >= 0
     is_plain = matching(r"\p{L}") & (is_word | ~matching(r"@|://|(\d\D*){4}"))
+    dates = [name for language in pipeline.languages_ for name in _months_and_days(language)]
     return Roles(
         keys=(2 * folded.rank("dense").to_numpy().astype(np.int64) + is_acronym) * ~number,
         content=(shown_terms(tokens, pipeline)[1] > 0) & is_plain & ~function,
         boundary=function | mark | negation,
         mark=mark,
+        comma=among(",，、،"),
         sentence_end=among(_SENTENCE_ENDS),
         number=number,
         negation=negation,
         conjunction=joins,
         capitalised=tokens.str.contains(r"^\p{Lu}\p{Ll}").to_numpy(),
         articles=listed("articles") & ~is_acronym,
+        indefinite=listed("indefinite"),
         prepositions=listed("prepositions"),
         links=(listed("links") | joins) & function,
         before_verbs=listed("before_verbs") & ~is_acronym | negation,
-        vague=listed("vague") | matching(_FILLER),
+        vague=listed("vague") | matching(_FILLER) | tokens.is_in(dates).to_numpy(),
+        generic=listed("generic"),
         verb_endings=matching(main.get("verb_endings", "^$")),
         noun_endings=matching(main.get("noun_endings", "^$")),
     )
@@ -185,11 +195,20 @@ def _word_for_and(language: str) -> str:
     return str(Locale.parse(language).list_patterns["standard"]["2"].format("", "").strip())
 
 
-def _without_shouts(written: pl.Series, uses: Ints) -> Ints:
+def _months_and_days(language: str) -> list[str]:
+    """Return their names in their usual case, which tells "March" from a march."""
+    locale = Locale.parse(language)
+    months, days = locale.months["format"], locale.days["format"]
+    return [*months["wide"].values(), *months["abbreviated"].values(), *days["wide"].values()]
+
+
+def _without_shouts(written: pl.Series, types: Ints) -> Ints:
     """Return the type that stands for each: for one in capitals, its word's most used spelling."""
-    word, place = pl.col("written"), pl.col("place")
-    usual = place.get(pl.col("uses").arg_max()).over(word.str.to_lowercase())
-    is_shout = word.str.contains(r"^\p{Lu}{2}\P{Ll}*$") & ~word.is_in(_ACRONYMS)
+    is_shout = written.str.contains(r"^\p{Lu}{2}\P{Ll}*$") & ~written.is_in(_ACRONYMS)
+    loud = is_shout.to_numpy()[types]
+    uses = np.bincount(types, np.where(loud & (np.roll(loud, 1) | np.roll(loud, -1)), _HEADLINE, 1))
+    place = pl.col("place")
+    usual = place.get(pl.col("uses").arg_max()).over(pl.col("written").str.to_lowercase())
     table = pl.DataFrame({"written": written, "uses": uses, "place": np.arange(len(uses))})
     return table.select(pl.when(is_shout).then(usual).otherwise(place)).to_series().to_numpy()
 
