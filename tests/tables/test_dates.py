@@ -170,6 +170,48 @@ def test_two_short_exports_that_may_be_one_half_converted_are_refused():
     assert read(cells, "%Y-%m-%d")[-2:] == [date(2025, 2, 1), date(2025, 2, 3)]
 
 
+@pytest.mark.parametrize("converted", ["%Y-%m-%d", "%d-%b-%Y", None])
+@pytest.mark.parametrize("given", [None, "%d/%m/%Y"])
+@pytest.mark.parametrize(
+    "days",
+    [
+        SPRING[4:11],
+        SPRING[2:7] + SPRING[9:12],
+        SPRING[:3],
+        SPRING[:12] + SPRING[31:43],
+        SPRING[4:13],
+        SPRING[30:40],
+        YEAR[3:13],
+    ],
+    ids=["a week", "working days", "three days", "two starts", "a late day", "a 31st", "January"],
+)
+def test_early_days_that_may_all_have_been_swapped_are_refused(days, converted, given):
+    first, last = (f"{day.day} {day:%b %Y}" for day in (days[0], days[-1]))
+    cells = half_converted(days * 3, converted=converted)
+    with pytest.raises(InputError, match=f"swapped day and month, {first} to {last}"):
+        read(cells, given)
+    assert read(cells, "%Y-%m-%d")[: len(days)] == [
+        day if day.day > 12 else date(2025, day.day, day.month) for day in days
+    ]
+
+
+def test_the_first_of_each_month_is_believed_with_a_warning_unless_it_has_times():
+    firsts = [date(2025, month, 1) for month in range(5, 12)]
+    for cells in (firsts, [f"{day} 00:00:00" for day in firsts]):
+        assert read_with_warning(cells, "may be days of January") == firsts
+        assert read(cells, "%Y-%m-%d") == firsts
+    assert read([f"{day:%b %Y}" for day in firsts]) == firsts
+    with pytest.raises(InputError, match="5 Jan 2025 to 11 Jan 2025"):
+        read([f"{day} 09:{day.month:02}" for day in firsts])
+
+
+def test_early_days_that_are_no_run_once_swapped_are_left_alone():
+    quarters = [date(2025, month, 5) for month in (3, 6, 9, 12)]
+    years = [date(year, month, 5) for year in (2024, 2025) for month in range(1, 13)]
+    for days in (quarters, years, SPRING[4:11], SPRING[:12] + SPRING[31:43]):
+        assert read(days) == days
+
+
 def test_a_few_cells_in_another_format_swap_nothing():
     assert read(["25/12/2025", "2025-05-12"]) == [DAYS[1], date(2025, 5, 12)]
     firsts = [date(2025, month, 1) for month in range(1, 13)] * 5
@@ -178,6 +220,10 @@ def test_a_few_cells_in_another_format_swap_nothing():
 
 def test_months_need_no_leading_zero():
     assert read(["2/2025", "2025-2", "12.2025"]) == [DAYS[0], DAYS[0], date(2025, 12, 1)]
+
+
+def test_a_named_month_needs_no_day():
+    assert read(["February 2025", "2025 Feb", "feb. 2025"]) == [DAYS[0]] * 3
 
 
 def test_a_csv_that_a_us_spreadsheet_saved_again_needs_no_swap():

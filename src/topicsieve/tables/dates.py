@@ -34,6 +34,7 @@ _FIXED_FORMATS = {
 }
 # These depend on the order. Polars reads the year 25 as 0025, and the century is added afterwards.
 _ALL_NUMBERS, _NAMED_MONTH = r"^\d{1,2}-\d{1,2}-(?:\d{2}|\d{4})$", r"^\d{1,2}-\pL+-\d{2}$"
+_NO_DAY = r"^(?:\d{4}-\w+|\w+-\d{4})$"
 _FORMATS_BY_ORDER = {
     _DAY_FIRST: {_ALL_NUMBERS: "%d-%m-%Y", _NAMED_MONTH: "%d-%b-%Y"},
     _MONTH_FIRST: {_ALL_NUMBERS: "%m-%d-%Y", _NAMED_MONTH: "%d-%b-%Y"},
@@ -63,6 +64,7 @@ _STRAY_SHARE = 0.01  # Dates that are cut off are believed if they are a larger 
 _YEARS_AHEAD = 20  # Two-digit years that run further into the future are of the last century.
 _SHORTER_SPAN = 3  # A year-first reading is ruled out if its span is this many times as long.
 _SWAP_EVIDENCE = 10  # Fewest dates from which to conclude that days and months were swapped.
+_SWAPPED_RUN = 3  # Fewest months that may be the days of one month, swapped.
 _SWAP_EXCEPTIONS = 0.02  # Share of the cells that may break the pattern, having been typed later.
 
 
@@ -114,7 +116,8 @@ def read_dates(cells: pl.Series, date_format: str | None = None) -> Dates:
     as_told = _read_format(text, untimed, date_format)
     fixed = _read_patterns(plain, _FIXED_FORMATS).fill_null(_read_serial_numbers(text))
     days = as_told.fill_null(fixed.set(_are_no_months(untimed), None))
-    days = days.fill_null(_read_in_one_order(text, plain, days, date_format))
+    in_order = _read_in_one_order(text, plain, days, date_format)
+    days = days.fill_null(in_order)
     unread = days.is_null() & text.is_not_null() & ~plain.str.contains(r"^[0-]+$")
     if unread.sum() >= days.count():
         raise InputError(
@@ -131,7 +134,12 @@ def read_dates(cells: pl.Series, date_format: str | None = None) -> Dates:
         )
     set_aside = days.is_null() & text.is_not_null() & ~unread
 
-    swapped = _are_swapped(days, plain.str.contains(_ALL_NUMBERS), as_told, column, date_format)
+    numeric = plain.str.contains(_ALL_NUMBERS).fill_null(False)
+    swapped = _are_swapped(days, numeric, as_told, column, date_format)
+    read_by_format = as_told.is_not_null() | (in_order.is_not_null() & (date_format is not None))
+    believed = swapped.any() or _order_of(date_format or "") == _YEAR_FIRST
+    converted = ~(numeric | read_by_format | plain.str.contains(_NO_DAY) | believed)
+    doubtful = _check_not_all_swapped(days, converted.fill_null(False), text, column)
     days = _swap(days).zip_with(swapped, days)
 
     left_out = "Their rows are left out of the shares over time."
@@ -142,6 +150,12 @@ def read_dates(cells: pl.Series, date_format: str | None = None) -> Dates:
             swapped,
             "a date whose day and month a spreadsheet has swapped",
             "They were swapped back; to take them as they stand, give their --date-format.",
+        ),
+        (
+            days.is_not_null() & doubtful,
+            "the 1st of a month",
+            "They were taken so, but may be days of January that a spreadsheet has swapped. If "
+            'they are months, --date-format "%Y-%m-%d" ends this warning.',
         ),
     ]
     warnings = [
@@ -169,9 +183,7 @@ def _as_text(cells: pl.Series) -> pl.Series:
 
 
 def _hyphenated(text: pl.Series) -> pl.Series:
-    plain = text.str.replace_all(r"[\s,./'’\p{Pd}]+", "-").str.strip_chars("-")
-    # Without a day, Polars reads only a month of two digits.
-    return plain.str.replace(r"^(\d-\d{4})$", "0$1").str.replace(r"^(\d{4})-(\d)$", "${1}-0$2")
+    return text.str.replace_all(r"[\s,./'’\p{Pd}]+", "-").str.strip_chars("-")
 
 
 def _example(text: pl.Series, rows: pl.Series) -> str:
@@ -215,7 +227,9 @@ def _read_patterns(plain: pl.Series, formats: dict[str, str]) -> pl.Series:
     for pattern, date_format in formats.items():
         cells = plain.str.extract(pattern, 0)
         if cells.count():
-            days = days.fill_null(cells.str.to_date(date_format, strict=False))
+            # Without a day, Polars reads only some spellings of a month.
+            day, field = ("", "") if "%d" in date_format or date_format == "%Y" else ("-1", "-%d")
+            days = days.fill_null((cells + day).str.to_date(date_format + field, strict=False))
     return _with_century(days, days.is_not_null() & ~plain.str.contains(r"\d{4}"))
 
 
@@ -351,6 +365,39 @@ def _swap(days: pl.Series) -> pl.Series:
     return days.dt.strftime("%Y-%d-%m").str.to_date("%Y-%m-%d", strict=False)
 
 
+def _check_not_all_swapped(
+    days: pl.Series, converted: pl.Series, text: pl.Series, column: str
+) -> bool:
+    """Refuse a column whose ``converted`` cells may be a run of early days, all swapped.
+
+    5 to 11 March then are the 3rd of each month from May to November, with few later days or none
+    left as text to show it. Months are often dated by their 1st, so a column of nothing else is
+    believed, unless it has times. Return whether that was needed.
+    """
+    suspects = days.filter(converted).drop_nulls().unique()
+    if suspects.is_empty() or (suspects.dt.day() > 12).any():
+        return False
+    # Swapped back they are runs, with gaps for weekends, and the whole column is much shorter.
+    day = pl.col("day").dt
+    runs = _swap(suspects).to_frame("day").group_by(month=day.month_start())
+    lengths = runs.agg(day.day().max() - day.day().min() + 1)["day"]
+    in_runs = 2 * len(suspects) > lengths.sum() and len(suspects) >= _SWAPPED_RUN * len(lengths)
+    back = _swap(days).zip_with(converted, days)
+    span, span_back = (np.ptp(one.drop_nulls().to_physical().to_numpy()) for one in (days, back))
+    if not in_runs or 2 * span_back >= span:
+        return False
+    # Clock times, or the fractions of a spreadsheet's days.
+    times = text.str.extract(r"\d:\d\d|\d{5}\.\d+$", 0).str.replace(r"^\d{5}", "").drop_nulls()
+    if (days.dt.day() == 1).all() and times.n_unique() <= 1:
+        return True
+    raise AmbiguousDatesError(
+        f"The dates of {column} are either {Dates(days, []).describe()} or, if a spreadsheet "
+        f"swapped day and month, {Dates(back, []).describe()}. To take them as they stand, give "
+        '--date-format "%Y-%m-%d"; otherwise export them again.',
+        "%Y-%m-%d",
+    )
+
+
 def _are_swapped(
     days: pl.Series, numeric: pl.Series, as_told: pl.Series, column: str, date_format: str | None
 ) -> pl.Series:
@@ -383,7 +430,7 @@ def _are_swapped(
         return nothing
     fits_only_swapped = (outside & suspects).sum() > 2 * (outside_if_swapped & suspects).sum()
 
-    numeric = numeric.fill_null(False) & days.is_not_null()
+    numeric = numeric & days.is_not_null()
     converted = ~numeric & days.is_not_null()
     if (suspects & converted).any() and (numeric & late).any() and rare(early, numeric):
         # Three days in five are late ones, so a few typed among many early ones are no sign.
