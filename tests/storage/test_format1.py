@@ -64,16 +64,21 @@ def stop(state):
     return 0
 
 
-def test_checkpoint_of_texts_resumes_with_the_words_that_it_had(tmp_path):
+@pytest.mark.parametrize("name", ["of_texts", "german_and_turkish", "korean"])
+def test_checkpoint_of_texts_resumes_with_the_words_that_it_had(name, tmp_path):
     PASSES.clear()
-    expected = json.loads((FOLDER / "checkpoint_of_texts.json").read_text(encoding="utf-8"))
-    path = shutil.copy(FOLDER / "checkpoint_of_texts.topicsieve", tmp_path)
+    expected = json.loads((FOLDER / f"checkpoint_{name}.json").read_text(encoding="utf-8"))
+    path = shutil.copy(FOLDER / f"checkpoint_{name}.topicsieve", tmp_path)
     model = ts.LDA(3, max_iter=8, tol=0, scores={"stop": stop}, random_state=0)
     model.set_params(pipeline=ts.TextPipeline(min_df=1)).fit(expected["texts"], checkpoint=path)
     assert PASSES[0] == 4
     np.testing.assert_allclose(
         model.transform(expected["texts"][:4]), expected["shares"], atol=1e-4
     )
+    model.save(tmp_path / "model")
+    assert (
+        ts.load(tmp_path / "model").count(expected["texts"]) != model.count(expected["texts"])
+    ).nnz == 0
 
 
 def test_checkpoint_resumes(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks import corpora
 from topicsieve import InputError, TextPipeline
+from topicsieve.text import analyser
 from topicsieve.text.languages import all_languages, function_words, negations
 
 # Each language's words for price, money, house, work, day, good and the like.
@@ -197,3 +198,23 @@ def test_kept_words_survive_the_stop_list_and_pruning():
     texts = ["cannot log in", "vitamin C", "Fraud", "card", "card"]
     pipeline = TextPipeline(keep_words=["Log in", "c", "fraud"], min_df=2).fit(texts)
     assert pipeline.vocabulary_ == ["c", "card", "fraud", "log in"]
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("IŞIK çok zayıf ve bu lamba da bir işe yaramıyor", "auto"),
+        ("IŞIK 银行卡", "tr"),
+        ("银行卡", "zh"),
+    ],
+)
+def test_texts_whose_language_is_named_or_plainly_turkish_are_scanned_once(
+    text, language, monkeypatch
+):
+    scanned, scan = [], analyser.scan_texts
+    monkeypatch.setattr(
+        analyser, "scan_texts", lambda *given: scanned.append(given[0]) or scan(*given)
+    )
+    pipeline = TextPipeline(language=language).fit([text] * 3)
+    assert scanned.count([text] * 3) == 1
+    assert ("ışık" in pipeline.vocabulary_) == ("IŞIK" in text)

@@ -24,7 +24,9 @@ from topicsieve.storage.checks import (
     require_table,
     require_texts,
 )
+from topicsieve.storage.migration import format1_negations
 from topicsieve.storage.schema import Schema, Storable
+from topicsieve.text import format1
 from topicsieve.text.analyser import BLANK, Analyser, Span, Tokenizer
 from topicsieve.text.empty_answers import spell_empty_answers, without_empty_answers
 from topicsieve.text.hashed_lists import as_hashes, hash_entries, hash_stop_words, knowing, revealed
@@ -32,7 +34,9 @@ from topicsieve.text.hashing import Hashes, RareWord, hash_rare, is_hash, salt_f
 from topicsieve.text.languages import (
     Detected,
     detect_languages,
+    for_tokens,
     language_codes,
+    looks_turkish,
     named_languages,
     negations,
 )
@@ -537,7 +541,9 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         self.kind_, self.has_words_ = corpus.kind, corpus.has_words
         self.main_modality_ = corpus.modalities[0]
         main = corpus.content[self.main_modality_]
-        if isinstance(main, Tokens):
+        if self._counts_as_format1:
+            words = self._fit_as_format1(main)
+        elif isinstance(main, Tokens):
             words = self._fit_tokens(main)
         else:
             words = self._fit_texts(main, owners)
@@ -561,15 +567,22 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
 
     def _fit_texts(self, texts: Texts, owners: Ints | None) -> Tokens:
         """Learn the rules and the stop words from texts, and return their words."""
-        respells = self.tokenizer is None and not self._counts_as_format1
-        first = WordRules(mask_private=self.mask_private, join_codes=respells)
-        raw = Analyser(first, tokenizer=self.tokenizer).tokenise(texts, self.n_jobs)
-        self.n_input_words_ = len(raw.words)
-        detected = self._named_languages() or detect_languages(raw)
-        self.languages_, self.homographs_ = detected.languages, detected.homographs
-        rules, min_df = self._rules_for(detected, first, len(raw)), default_min_df(len(raw))
-        if rules.scan_options != first.scan_options:
+        respells, detected = self.tokenizer is None, self._named_languages()
+        rules = WordRules(mask_private=self.mask_private, join_codes=respells)
+        # Languages are found among tokens, and may then ask for others. A good guess saves a scan.
+        if detected is None:
+            guess = replace(rules, turkish_case=respells and looks_turkish(texts))
+        else:
+            guess = self._rules_for(detected, rules, len(texts))
+        raw = Analyser(guess, tokenizer=self.tokenizer).tokenise(texts, self.n_jobs)
+        rules = guess
+        if detected is None:
+            detected = detect_languages(raw)
+            rules = self._rules_for(detected, guess, len(texts))
+        if rules.scan_options != guess.scan_options:
             raw = Analyser(rules).tokenise(texts, self.n_jobs)
+        self.n_input_words_, min_df = len(raw.words), default_min_df(len(raw))
+        self.languages_, self.homographs_ = detected.languages, detected.homographs
 
         def analyser_for(rules: WordRules) -> Analyser:
             analyser = Analyser(rules, self.languages_, self.tokenizer)
@@ -595,6 +608,31 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         self.rules_, self.stop_words_ = rules, analyser.stop
         words = analyser.standardise(words)
         return without_empty_answers(words, rules.empty_answers, analyser.stop)
+
+    def _fit_as_format1(self, main: Texts | Tokens) -> Tokens:
+        """Set the rules and the stop words that release 0.1.0 set, and return the words."""
+        plain, are_texts = Analyser(WordRules(), tokenizer=self.tokenizer), self.kind_ == "texts"
+        raw = main if isinstance(main, Tokens) else plain.tokenise(main, self.n_jobs)
+        named = self._named_languages()
+        languages = named.languages if named else []
+        if not named and (are_texts or self.phrases is True):
+            languages = format1.detect_languages(raw)
+        self.n_input_words_, self.languages_ = len(raw.words), languages
+        self.rules_ = WordRules(
+            lemma_dictionaries=languages if self.lemmas else None,
+            negations=format1_negations(languages),
+        )
+        analyser = Analyser(self.rules_, languages, self.tokenizer)
+        lists, built_in = self._lists(analyser), set[str]()
+        if isinstance(self.stop_words, str):
+            listed = languages if are_texts or named else []
+            listed = listed if self.stop_words == "auto" else language_codes(self.stop_words)
+            as_written = None if are_texts and self.tokenizer is None else raw.words
+            built_in = for_tokens(format1.stop_words(listed), as_written) - lists.keep()
+            lists = replace(lists, stop_words=None)
+        self.stop_words_, self.homographs_ = lists.stop(Detected([]), None) | built_in, frozenset()
+        analyser = replace(analyser, stop=self.stop_words_)
+        return analyser.standardise(analyser.spell(raw)) if are_texts else raw
 
     def _named_languages(self) -> Detected | None:
         automatic = isinstance(self.language, str) and self.language == "auto"
@@ -860,13 +898,8 @@ def _distinct_texts(tokens: Tokens, owners: Ints | None) -> Tokens:
 
 
 def format1_pipeline(pipeline: TextPipeline) -> TextPipeline:
-    """Return an unfitted copy that counts as format 1 did, so that a checkpoint of it can resume.
-
-    It does so for English, token lists and matrices. Other languages had other stop lists.
-    """
-    earlier = copy(pipeline).set_params(
-        mask_private=False, segment=False, hash_words=False, drop_empty_answers=False
-    )
+    """Return an unfitted copy that counts as format 1 did, so that its checkpoint can resume."""
+    earlier = copy(pipeline).set_params(hash_words=False)
     earlier._counts_as_format1 = True
     return earlier
 

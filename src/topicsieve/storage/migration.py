@@ -1,12 +1,11 @@
 """Reading format 1, which named each object by its Python class and its attributes.
 
-This is the only module that knows format 1. It works on plain `Record`s and imports no model, so
-classes and attributes can be renamed without touching it. A record is brought up to date in three
-steps: its keys are renamed, what format 1 lacked is filled in, and a kind whose values have changed
-shape is converted by a function.
+It works on plain `Record`s and imports no model, so classes and attributes can be renamed without
+touching it. A record is brought up to date in three steps: its keys are renamed, what format 1
+lacked is filled in, and a kind whose values have changed shape is converted by a function.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from typing import Any
 from unicodedata import normalize
@@ -185,12 +184,17 @@ _NEGATIONS = {
 }  # fmt: skip
 
 
+def format1_negations(languages: Iterable[str]) -> frozenset[str]:
+    """Return the words of negation that these languages had."""
+    words = " ".join(_NEGATIONS.get(code, "") for code in languages)
+    return frozenset(normalize("NFKC", words).split())
+
+
 def _add_word_rules(pipeline: Record) -> None:
     """Spell out how format 1 read words: with none of the rules that came after it."""
     if not pipeline.state:
         return
     languages = pipeline.state["languages"]
-    negations = " ".join(_NEGATIONS.get(code, "") for code in languages)
     off = ("mask_private", "join_codes", "segment", "turkish_case", "german_nouns",
            "strip_particles", "merge_variants")  # fmt: skip
     rules: dict[str, Any] = dict.fromkeys(off, False)
@@ -200,7 +204,7 @@ def _add_word_rules(pipeline: Record) -> None:
         "empty_answers": frozenset(),
         "spellings": {},
         "lemma_dictionaries": list(languages) if pipeline.arguments["lemmas"] else None,
-        "negations": frozenset(normalize("NFKC", negations).split()),
+        "negations": format1_negations(languages),
     }
     pipeline.state["rules"] = Record("word_rules", rules)
 

@@ -16,6 +16,7 @@ import numpy as np
 
 from topicsieve.arrays import Bools, Counts, Floats
 from topicsieve.errors import InputError
+from topicsieve.text.scanning import Texts
 from topicsieve.text.spelling import fold
 from topicsieve.text.tokens import Tokens
 
@@ -45,6 +46,7 @@ _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYA
 _MIN_TELLING_SHARE = 5e-6
 # Keywords and titles show no stop words, but with this share in ASCII they are most likely English.
 _MIN_ASCII_SHARE = 0.8
+_GUESSED_FROM = 20  # Texts.
 
 
 def all_languages() -> list[str]:
@@ -94,14 +96,18 @@ def function_words(language: str) -> frozenset[str]:
     return frozenset(fold(_table()[language]["words"]).split())
 
 
-def stop_list(languages: Iterable[str], as_written: Iterable[str] | None) -> set[str]:
-    """Return the stop words of these languages.
-
-    For our own tokens they include lone letters and digits. Tokens made elsewhere are given
-    ``as_written``, and those of them that are stop words in another case are included.
-    """
+def stop_list(languages: Iterable[str]) -> set[str]:
+    """Return the stop words of these languages, less the negations of any of them."""
     codes = list(languages)
-    stop = {word for code in codes for word in function_words(code)} - negations(codes)
+    return {word for code in codes for word in function_words(code)} - negations(codes)
+
+
+def for_tokens(stop: set[str], as_written: Iterable[str] | None) -> set[str]:
+    """Complete a list of stop words for the tokens that it is to be used on.
+
+    For our own tokens it gains lone letters and digits. Tokens made elsewhere are given
+    ``as_written``, and it gains those of them that are stop words in another case.
+    """
     if as_written is None:
         return stop | _LONE_CHARACTERS
     return stop | {word for word in as_written if fold(word) in stop} if stop else stop
@@ -146,6 +152,12 @@ def detect_languages(tokens: Tokens) -> Detected:
     if len(by_words) < 2:
         return Detected(languages, unspaced=unspaced)
     return Detected(languages, _StopWordUses(tokens, totals > 0).homographs(by_words), unspaced)
+
+
+def looks_turkish(texts: Texts) -> bool:
+    """Guess from a few texts, before any is scanned, whether most are in Turkish."""
+    sample = [text or "" for text in texts[:: 1 + len(texts) // _GUESSED_FROM]]
+    return 2 * sum("ı" in text for text in sample) > len(sample)
 
 
 def named_languages(names: str | Iterable[str]) -> Detected:

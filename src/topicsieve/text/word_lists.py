@@ -9,7 +9,7 @@ from topicsieve.errors import warn
 from topicsieve.text.analyser import BLANK, Analyser
 from topicsieve.text.hashed_lists import hashed_terms
 from topicsieve.text.hashing import Hashes, is_hash
-from topicsieve.text.languages import Detected, named_languages, negations, stop_list
+from topicsieve.text.languages import Detected, for_tokens, named_languages, negations, stop_list
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class WordLists:
     def stop(self, detected: Detected, as_written: Iterable[str] | None) -> frozenset[str]:
         """Return every term to remove. "auto" stands for the detected languages' stop words.
 
-        ``as_written`` is as in `languages.stop_list`.
+        ``as_written`` is as in `languages.for_tokens`.
         """
         drop = self._terms(self.drop_words)
         if isinstance(self.stop_words, str):
@@ -41,7 +41,7 @@ class WordLists:
         """Return the function words of the language in ``stop_words``, or else of the detected."""
         if isinstance(self.stop_words, str) and self.stop_words != "auto":
             detected = named_languages(self.stop_words)
-        words = stop_list(detected.languages, as_written) - detected.homographs
+        words = for_tokens(stop_list(detected.languages), as_written) - detected.homographs
         if self.analyser is None:
             return words
         spell = self.analyser.standard_spellings
