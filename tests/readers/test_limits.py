@@ -82,3 +82,8 @@ def test_oversized_message_is_refused(read, monkeypatch):
     monkeypatch.setattr(exports, "_LARGEST_MESSAGE", 2**20)
     with pytest.raises(InputError, match="limit of 1 MB"):
         read(mbox([eml("card"), b"Subject: x\n\n" + b"a" * 2**20]), "a.mbox")
+
+
+def test_a_row_of_more_cells_than_a_spreadsheet_has_is_refused(read):
+    with pytest.raises(InputError, match=r"Line 2 of a\.tsv has 100,003 cells"):
+        read("1\ten\ta red car\n2\ten\tapple pie" + "\t" * 100_000, "a.tsv")

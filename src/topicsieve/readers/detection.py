@@ -9,55 +9,14 @@ from contextlib import suppress
 from topicsieve.errors import InputError
 from topicsieve.readers.delimited import is_delimited
 from topicsieve.readers.files import LONGEST_CELL, InputFile, suffixes
+from topicsieve.readers.formats import BY_SUFFIX, FORMATS
 from topicsieve.readers.parsers.chats import stamped_format
-from topicsieve.readers.parsers.mail import FIELD_NAME, FROM_LINE
 
-REFERENCES = ("ris", "wos", "pubmed", "bibtex")
-CHATS = ("whatsapp", "zoom", "slack", "teams", "skype", "telegram", "discord", "messenger")
-# Formats whose bytes are not text in one encoding.
-BINARY = ("excel", "parquet", "word", "pdf", "eml", "mbox")
-
-BY_SUFFIX = {
-    ".csv": "csv", ".tsv": "csv", ".tab": "csv", ".psv": "csv", ".mallet": "mallet", ".vw": "vw",
-    ".uci": "uci", ".mm": "mm", ".mtx": "mm", ".blei": "ldac", ".ldac": "ldac", ".lda-c": "ldac",
-    ".ris": "ris", ".ciw": "wos", ".nbib": "pubmed", ".bib": "bibtex", ".bibtex": "bibtex",
-    ".html": "html", ".htm": "html", ".xhtml": "html",
-}  # fmt: skip
-_BINARY_BY_SUFFIX = {".eml": "eml", ".mbox": "mbox", ".docx": "word", ".odt": "word", ".pdf": "pdf"}
-_BINARY_BY_SUFFIX |= {".parquet": "parquet"}
-_BINARY_SIGNATURES = {
-    "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    "parquet": rb"PAR1",
-    "pdf": rb"%PDF-",
-    "mbox": rf"\s*{FROM_LINE}{FIELD_NAME}".encode(),
-}
 # A block of header lines that has a sender, and a date, a subject or an id.
 _HEADER_LINES = rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?"
 _MAIL = re.compile(
     rb"(?i)(?=%bFrom:.*@)(?=%b(?:Date|Subject|Message-ID):)" % (_HEADER_LINES, _HEADER_LINES)
 )
-# These are sought at the start of the text. A provider may put a few lines above RIS records.
-_TEXT_SIGNATURES = {
-    "html": r"(?is)(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype html|html|head|meta|table)\b",
-    "ris": r"(?:.*\n){0,10}?TY  ?- .*\n+[A-Z][A-Z0-9]  ?-",
-    "wos": r"FN .*\nVR |PT [A-Z]\n[A-Z][A-Z0-9] ",
-    "pubmed": r"PMID- \d",
-    "bibtex": r"(?:.*\n){0,10}?@[A-Za-z]+\s*\{[^,\n]*,\s*[\w-]+\s*=",
-    "mm": r"(?i)%%matrixmarket",
-}
-# Keys near the start of a JSON file that mark a chat app's export.
-_CHAT_KEYS = {
-    "slack": (r'"type":\s*"message"', r'"ts":\s*"', r"\A\["),
-    "teams": (r'"messageType":', r'"createdDateTime":', r'"body":\s*\{', r'\A\[|"value":\s*\['),
-    "skype": (r'"conversations":', r'"MessageList":', r'"originalarrivaltime":'),
-    "telegram": (
-        r'"(?:messages|personal_information)":',
-        r'"(?:from_id|actor_id|date_unixtime)":',
-        r'"date":\s*"[\d-]{10}T',
-    ),
-    "discord": (r'"guild":', r'"channel":', r'"messages":'),
-    "messenger": (r'"participants":', r'"sender_name":', r'"timestamp_ms":'),
-}
 
 # A declaration, or an element that opens on a line of its own, unless the file is HTML.
 _XML = rb"(?si)(?!.*<(?:html|td|p|div)\b)(?:<\?xml|<\w[^<>]*>\s*\n\s*<\w)"
@@ -136,28 +95,30 @@ def marked_format(file: InputFile) -> str | None:
     suffix = next((one for one in reversed(suffixes(file.path)) if one != ".txt"), "")
     magic = re.sub(rb"\r\n?", b"\n", file.head(_START_SIZE).removeprefix(BOM_UTF8))
     _refuse_by_name(file, magic)
-    if suffix in _BINARY_BY_SUFFIX and suffixes(file.path)[-1] == suffix:
-        return _BINARY_BY_SUFFIX[suffix]
-    for form, signature in _BINARY_SIGNATURES.items():
-        if re.match(signature, magic):
+    by_suffix = BY_SUFFIX.get(suffix)
+    if by_suffix and FORMATS[by_suffix].binary:
+        if suffixes(file.path)[-1] == suffix:
+            return by_suffix
+        by_suffix = None  # Such as the text that was taken out of a.pdf, in a.pdf.txt.
+    for form, one in FORMATS.items():
+        if one.binary and one.signature and re.match(one.signature.encode(), magic):
             return "word" if form == "excel" and _is_word_file(file) else form
-    if suffix not in BY_SUFFIX and _MAIL.match(magic):
+    if not by_suffix and _MAIL.match(magic):
         return "eml"
     with file.text() as stream:
         start = stream.read(_START_SIZE).lstrip()
     _refuse_by_name(file, start.encode(errors="replace"))  # Now also in UTF-16, or below a gap.
-    for form, pattern in _TEXT_SIGNATURES.items():
-        # Several pages in one file are its cells or lines. A table's cell may well hold BibTeX.
-        in_cells = {"html": start.count("<html") > 1, "bibtex": BY_SUFFIX.get(suffix) == "csv"}
-        if not in_cells.get(form) and re.match(pattern, start):
+    # Several pages in one file are its cells or lines. A table's cell may well hold BibTeX.
+    in_cells = {"html": start.count("<html") > 1, "bibtex": by_suffix == "csv"}
+    for form, one in FORMATS.items():
+        may_match = one.signature and not one.binary and not in_cells.get(form)
+        if may_match and re.match(one.signature, start):
             return form
-    if suffix in BY_SUFFIX:
-        return BY_SUFFIX[suffix]
+    if by_suffix in ("json", "jsonl") or (not by_suffix and _JSON.match(start.partition("\n")[0])):
+        return _json_format(file, start, by_line=by_suffix == "jsonl")
     if suffix in (".xls", ".xlsx") and start.startswith("<"):
         return "html"
-    if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(start.partition("\n")[0]):
-        return _json_format(file, start, by_line=suffix in (".jsonl", ".ndjson"))
-    return stamped_format(start)
+    return by_suffix or stamped_format(start)
 
 
 def _refuse_by_name(file: InputFile, magic: bytes) -> None:
@@ -188,8 +149,10 @@ def _json_format(file: InputFile, start: str, *, by_line: bool) -> str:
             is_one_value = first.startswith("[") or first == "{" or not by_line
     if not is_one_value:
         return "jsonl"
-    chats = (form for form, keys in _CHAT_KEYS.items() if all(re.search(k, start) for k in keys))
-    return next(chats, "json")
+    for form, one in FORMATS.items():
+        if one.json_keys and all(re.search(key, start) for key in one.json_keys):
+            return form
+    return "json"
 
 
 def _format_by_lines(file: InputFile) -> str:

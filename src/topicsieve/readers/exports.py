@@ -3,7 +3,7 @@
 import io
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, pairwise
 
 import polars as pl
@@ -63,24 +63,38 @@ def read_mailbox(file: InputFile) -> Iterator[pl.DataFrame]:
     yield from record_tables(file.parse(mail.mail_records, block), file)
 
 
-def read_one(file: InputFile, form: str) -> Iterator[pl.DataFrame]:
+def read_one(file: InputFile, read: Callable[[InputFile], Record]) -> Iterator[pl.DataFrame]:
     """Read a file that is one document as a table of one row, with its name as the id."""
-    record = read_document(file, form)
+    record = read(file)
     return record_tables([{"id": file.name} | record] if any(record.values()) else [], file)
 
 
-def read_document(file: InputFile, form: str) -> Record:
-    """Return the text of a file that is one document, with a message's further columns."""
-    if form == "eml":
-        return file.parse(mail.mail_records, [file.whole_bytes()])[0]
-    if form == "word":
-        text = file.parse(documents.office_text, file.whole_bytes())
-    elif form == "pdf":
-        text = file.parse(documents.pdf_text, file.whole_bytes(), file.name)
-    elif form == "html":
-        text = file.parse(documents.html_text, file.whole_text())
-    else:
-        text = file.whole_text()
+def plain_document(file: InputFile) -> Record:
+    """Return a text file as it stands."""
+    return _text_record(file.whole_text(), file)
+
+
+def html_document(file: InputFile) -> Record:
+    """Return the text that a page shows."""
+    return _text_record(file.parse(documents.html_text, file.whole_text()), file)
+
+
+def office_document(file: InputFile) -> Record:
+    """Return the text of a Word or OpenDocument file."""
+    return _text_record(file.parse(documents.office_text, file.whole_bytes()), file)
+
+
+def pdf_document(file: InputFile) -> Record:
+    """Return the text of a PDF file."""
+    return _text_record(file.parse(documents.pdf_text, file.whole_bytes(), file.name), file)
+
+
+def mail_document(file: InputFile) -> Record:
+    """Return a message's text with its further columns."""
+    return file.parse(mail.mail_records, [file.whole_bytes()])[0]
+
+
+def _text_record(text: str, file: InputFile) -> Record:
     if len(text) > LONGEST_CELL:
         raise too_long(file.name)
     return {"text": text}

@@ -55,6 +55,7 @@ class InputFile:
         self.path, self.name = path, file_name(path)
         self.options, self.sandbox = options, sandbox
         self.left_out: list[str] = []  # What a reader passed over, in words that quote no cell.
+        self.sheet: str | None = None  # The one that was read, of a workbook.
         self._content: bytes | None = None
         if str(path) == "-":
             self._content = sys.stdin.buffer.read()

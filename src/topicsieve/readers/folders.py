@@ -9,20 +9,21 @@ from urllib.parse import unquote
 import polars as pl
 
 from topicsieve.errors import InputError
-from topicsieve.readers.exports import read_document
+from topicsieve.readers.detection import NotRead, marked_format
 from topicsieve.readers.files import InputFile, suffixes
-from topicsieve.readers.formats import BY_SUFFIX, CHATS, REFERENCES, NotRead, marked_format
+from topicsieve.readers.formats import BY_SUFFIX, FORMATS
 from topicsieve.readers.parsers import mail
 from topicsieve.readers.paths import LeftOut, files_below, is_stored_corpus
 from topicsieve.readers.sandbox import Sandbox
 from topicsieve.readers.source import ReadOptions
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".rst")
-_DOCUMENTS = ("text", "html", "word", "pdf", "eml")
+_DOCUMENTS = {name: one.as_document for name, one in FORMATS.items() if one.as_document}
 # Files of these formats are a folder's content where they are no fewer than its documents. Other
 # tables often only describe the documents beside them.
-_EXPORTS = ("parquet", "mbox", *REFERENCES, *CHATS)
-_TABLES = ("csv", "excel", "json", "jsonl")
+_EXPORTS = ["parquet", *(name for name, one in FORMATS.items() if one.is_export)]
+_TABLES = [name for name, one in FORMATS.items() if one.kind == "table" and name not in _EXPORTS]
+_REFERENCES = [name for name, one in FORMATS.items() if one.kind == "references"]
 # Files that tell about a folder, such as a README or Spark's _SUCCESS, and do not decide its kind.
 _ABOUT = re.compile(
     r"(?i)(read ?me|licen[cs]e)(\.\w+)?|_(success|(common_)?metadata|(committed|started)_\d+)"
@@ -55,9 +56,9 @@ class Folder:
         exports = [form for form in _EXPORTS if counts[form] >= max(n_documents, 1)]
         tables = exports or [form for form in _TABLES if counts[form] and not n_documents]
         self.holds_documents = not tables
-        wanted: tuple[str, ...] = (max(tables, key=counts.__getitem__),) if tables else _DOCUMENTS
-        if wanted[0] in REFERENCES:  # Their columns are the same.
-            wanted = REFERENCES
+        wanted = [max(tables, key=counts.__getitem__)] if tables else list(_DOCUMENTS)
+        if wanted[0] in _REFERENCES:  # Their columns are the same.
+            wanted = _REFERENCES
         self.formats: dict[InputFile, str] = {}
         for file, form in formats.items():
             if form is None or (file.name.startswith("_") and _ABOUT.fullmatch(file.name)):
@@ -66,7 +67,8 @@ class Folder:
                 self.formats[file] = form
             else:
                 main = "documents" if self.holds_documents else f"in {wanted[0]} format"
-                reason = f"is in {form} format, where the others are {main}; read it on its own."
+                own = "plain text" if form == "document" else f"in {form} format"
+                reason = f"is {own}, where the others are {main}; read it on its own."
                 self.left_out.add(self._name(file.path), reason)
         if not self.formats:
             raise self._nothing_read()
@@ -86,11 +88,11 @@ class Folder:
             for file, form in files[start : start + size]:
                 path = file.path
                 try:
-                    record = read_document(file, form)
+                    record = _DOCUMENTS[form](file)
                 except InputError as error:
                     self._leave_out(path, error)
                     continue
-                if form in ("text", "html") and file.guessed:
+                if not FORMATS[form].binary and file.guessed:
                     guesses[file.encoding].append(file)
                 record |= {"id": self._name(path), "folder": self._name(path.parent)}
                 rows.append([record.get(column) for column in columns])
@@ -121,7 +123,7 @@ class Folder:
         if suffix in _TEXT_SUFFIXES or suffix[1:].isdecimal() or " " in suffix:
             # A note may well start with a brace, or with the lines "From:" and "Subject:".
             is_note = form in (None, *_TABLES) or (form == "eml" and suffix in _TEXT_SUFFIXES[1:])
-            return "text" if is_note else form
+            return "document" if is_note else form
         if form is None:
             self.left_out.add(self._name(path), f"ends in {suffix}, which is not read in a folder.")
         return form

@@ -19,6 +19,7 @@ NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d\s.,:/T%-]*")
 _HEAD_ROWS, _HEAD_CHARACTERS = 100, 100_000
 _MOST_TITLE_ROWS = 30
 _LONGEST_NAME = 200
+_MOST_COLUMNS = 16_384  # The limit in docs/input.md, which is Excel's too.
 # From this many words on, a cell is more likely a text than a column's name.
 _SENTENCE_WORDS = 4
 # A cell that holds no other words than these is a column's name.
@@ -68,6 +69,12 @@ def find_header(head: list[Row], name: str, options: ReadOptions) -> Header:
     rows = [(number, [cell.strip() for cell in cells]) for number, cells in head if _filled(cells)]
     if not rows:
         raise InputError(f"{name} is empty.")
+    for number, cells in rows:
+        if len(cells) > _MOST_COLUMNS:
+            raise InputError(
+                f"Line {number} of {name} has {len(cells):,} cells, and the limit is "
+                f"{_MOST_COLUMNS:,}. Check its separator, or leave out some columns."
+            )
     found = _survey_header(rows, name, options) or _header_row(rows, name, options)
     if found is None:
         names = _names_without_header([cells for _, cells in rows])

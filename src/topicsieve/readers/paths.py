@@ -12,12 +12,12 @@ from topicsieve.readers.source import Paths
 
 # The files that mark a results folder and a stored corpus.
 MANIFEST, STORE_CONTENTS = ".topicsieve-run.json", "contents.topicsieve"
-# The files of a results folder, also as they are kept when a later run finds them changed.
 # The tables that a folder of results may hold, each as a CSV file.
 RESULT_TABLES = (
     "documents", "topics", "subtopics", "findings", "groups", "periods", "outcomes", "scores",
     "categories", "passages",
 )  # fmt: skip
+# The files of a results folder, also as they are kept when a later run finds them changed.
 _RESULT = re.compile(
     rf"({'|'.join(RESULT_TABLES)})(\.kept-\d+)*\.csv"
     r"|tables(\.kept-\d+)*\.xlsx|analysis(\.kept-\d+)*\.(parquet|cache|zip)"

@@ -4,27 +4,26 @@ Each format's reader yields blocks: tables, or bags of words. This module finds 
 each one's reader, and turns the blocks into documents.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 
 import polars as pl
 
 from topicsieve.errors import InputError, warn
-from topicsieve.readers import counts, exports, records
 from topicsieve.readers.columns import listed
 from topicsieve.readers.counts import Bag, Bags
-from topicsieve.readers.delimited import delimited_rows, read_delimited
+from topicsieve.readers.delimited import delimited_rows
+from topicsieve.readers.detection import detect_format
 from topicsieve.readers.files import InputFile
 from topicsieve.readers.folders import Folder
-from topicsieve.readers.formats import BINARY, CHATS, REFERENCES, detect_format
+from topicsieve.readers.formats import BY_NAME, FORMATS, MAIL_TEXT, Block
 from topicsieve.readers.paths import LeftOut, expand_paths
 from topicsieve.readers.sandbox import Sandbox
 from topicsieve.readers.source import Paths, ReadOptions, Source, file_name
-from topicsieve.readers.spreadsheets import read_html, read_workbook, workbook_cells
+from topicsieve.readers.spreadsheets import workbook_cells
 from topicsieve.readers.tables import (
     TableDocuments,
     choose_columns,
@@ -33,35 +32,8 @@ from topicsieve.readers.tables import (
     text_columns,
 )
 
-Chunk = pl.DataFrame | Bags
 # The files that were named or matched, each with its format.
 _Named = dict[Path, tuple[InputFile, str]]
-
-# Formats in which a file is one document. The last is plain text.
-_DOCUMENTS = ("eml", "word", "pdf", "document")
-# Workbooks are not here, since their reader also returns the sheet that it chose.
-_READERS: dict[str, Callable[[InputFile], Iterable[Chunk]]] = {
-    "csv": read_delimited,
-    "html": read_html,
-    "jsonl": records.read_json_lines,
-    "json": records.read_json,
-    "parquet": records.read_parquet,
-    "lines": records.read_lines,
-    "mallet": records.read_mallet,
-    "vw": counts.read_vowpal,
-    "uci": partial(counts.read_triples, form="uci"),
-    "mm": partial(counts.read_triples, form="mm"),
-    "ldac": counts.read_ldac,
-    "mbox": exports.read_mailbox,
-    **{form: partial(exports.read_one, form=form) for form in _DOCUMENTS},
-    **{form: partial(exports.read_references, form=form) for form in REFERENCES},
-    **{form: partial(exports.read_chat, form=form) for form in CHATS},
-}
-_ALIASES = {"tsv": "csv", "xlsx": "excel", "xls": "excel", "ndjson": "jsonl", "txt": "lines"}
-_ALIASES |= {"docx": "word", "bib": "bibtex", "nbib": "pubmed", "medline": "pubmed"}
-# The text of a format that has several columns of words.
-_USUAL_TEXT = {"eml": "subject+text", "mbox": "subject+text"}
-_USUAL_TEXT |= dict.fromkeys(REFERENCES, "title+abstract")
 
 
 def read_files(paths: Paths, options: ReadOptions) -> TableDocuments | tuple[list[Bags], Source]:
@@ -127,10 +99,11 @@ def read_cells(path: Path) -> dict[str, list[list[str]]]:
         return {"": [cells for _, cells in delimited_rows(file)]}
 
 
-def _blocks(paths: Paths, options: ReadOptions) -> Iterator[tuple[Source, Chunk]]:
+def _blocks(paths: Paths, options: ReadOptions) -> Iterator[tuple[Source, Block]]:
     """Yield each block of each file, with how that file is read."""
-    form = options.format and _ALIASES.get(options.format.lower(), options.format.lower())
-    if form and form not in (formats := sorted([*_READERS, "excel"])):
+    form = options.format and BY_NAME.get(options.format.lower())
+    if options.format and not form:
+        formats = sorted(FORMATS)
         raise InputError(f'There is no format "{options.format}"; there are {listed(formats, 99)}.')
     left_out = None  # Of all files so far, so that the last block's source speaks for them all.
     any_read = False
@@ -155,7 +128,7 @@ def _blocks(paths: Paths, options: ReadOptions) -> Iterator[tuple[Source, Chunk]
                     yield replace(source, left_out=left_out), block
             any_read |= not empty
             # A day of a chat may have only notices.
-            may_be_empty = path in named and named[path][1] in CHATS
+            may_be_empty = path in named and FORMATS[named[path][1]].kind == "chat"
             if empty and not (may_be_empty and (any_read or path != found[-1])):
                 raise InputError(f"{file_name(path)} holds no documents.")
 
@@ -166,10 +139,10 @@ def _place_plain_text(named: _Named) -> _Named:
     Beside Word or PDF files each is a document, beside exports a note, and otherwise lines.
     """
     plain = {path: file for path, (file, form) in named.items() if form == "lines"}
-    others = {form for _, form in named.values()} - {"lines"}
-    if others & set(_DOCUMENTS):
+    formats = [FORMATS[form] for _, form in named.values()]
+    if any(one.kind == "document" for one in formats):
         return named | {path: (file, "document") for path, file in plain.items()}
-    if others & {"mbox", *REFERENCES, *CHATS}:
+    if any(one.is_export for one in formats):
         left_out = LeftOut()
         for file in plain.values():
             left_out.add(file.name, "is plain text, where the others are exports.")
@@ -183,23 +156,19 @@ def _place_plain_text(named: _Named) -> _Named:
     return named
 
 
-def _file_blocks(file: InputFile, form: str) -> Iterator[tuple[Source, Chunk]]:
-    source = Source(str(file.path), form, text_column=_USUAL_TEXT.get(form))
-    if form not in BINARY:
+def _file_blocks(file: InputFile, form: str) -> Iterator[tuple[Source, Block]]:
+    reader, encoding = FORMATS[form], None
+    if not reader.binary:
         file.report_guess()
-        source = replace(source, encoding=file.encoding)
-    blocks: Iterable[Chunk]
-    if form == "excel":
-        sheet, blocks = read_workbook(file)
-        source = replace(source, sheet=sheet)
-    else:
-        blocks = _READERS[form](file)
-    return ((replace(source, left_out=_joined(*file.left_out)), block) for block in blocks)
+        encoding = file.encoding
+    source = Source(str(file.path), form, encoding, reader.text_column)
+    for block in reader.read(file):
+        yield replace(source, sheet=file.sheet, left_out=_joined(*file.left_out)), block
 
 
-def _folder_blocks(folder: Folder, options: ReadOptions) -> Iterator[tuple[Source, Chunk]]:
+def _folder_blocks(folder: Folder, options: ReadOptions) -> Iterator[tuple[Source, Block]]:
     if folder.holds_documents:
-        text = _USUAL_TEXT["eml"] if folder.has_mail else None
+        text = MAIL_TEXT if folder.has_mail else None
         source = Source(str(folder.path), "folder", options.encoding, text)
         for table in folder.documents():
             yield replace(source, left_out=folder.left_out.summary()), table

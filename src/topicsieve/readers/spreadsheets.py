@@ -6,7 +6,7 @@ import polars as pl
 
 from topicsieve.errors import InputError
 from topicsieve.readers.columns import listed, match_column
-from topicsieve.readers.exports import read_one
+from topicsieve.readers.exports import html_document, read_one
 from topicsieve.readers.files import LONGEST_CELL, InputFile, suffixes, too_long
 from topicsieve.readers.grid import read_grid
 from topicsieve.readers.parsers import documents, workbooks
@@ -20,16 +20,16 @@ _OBVIOUS_LEAD = 3
 _HEADER_ROWS = 30
 
 
-def read_workbook(file: InputFile) -> tuple[str, Iterator[pl.DataFrame]]:
-    """Return the name of the sheet that holds the documents, and its table in blocks."""
+def read_workbook(file: InputFile) -> Iterator[pl.DataFrame]:
+    """Read the sheet that holds the documents, and record its name as ``file.sheet``."""
     content, size, sheets = _open(file)
     with_cells = [name for name, (has_cells, _) in sheets.items() if has_cells]
     names = [name for name in with_cells if sheets[name][1]] or with_cells
     if file.options.sheet is not None:
         names = [_find_sheet(list(sheets), str(file.options.sheet), file.name)]
     loaded = {name: _load(file, content, size, name) for name in names if name in with_cells}
-    name = _choose_sheet(loaded, file)
-    return name, _read_rows(loaded[name], file)
+    file.sheet = _choose_sheet(loaded, file)
+    return _read_rows(loaded[file.sheet], file)
 
 
 def workbook_cells(file: InputFile) -> dict[str, Rows]:
@@ -46,7 +46,7 @@ def read_html(file: InputFile) -> Iterator[pl.DataFrame]:
         return _read_rows(rows, file)
     if {".xls", ".xlsx", ".csv"}.intersection(suffixes(file.path)):
         raise InputError(f"{file.name} is an HTML page without a table. Export the table again.")
-    return read_one(file, "html")
+    return read_one(file, html_document)
 
 
 def _open(file: InputFile) -> tuple[bytes, int, dict[str, tuple[bool, bool]]]:
