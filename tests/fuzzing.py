@@ -9,6 +9,7 @@ import io
 import json
 import os
 import random
+import shutil
 import sys
 import traceback
 import warnings
@@ -30,10 +31,13 @@ MOST_SECONDS, MOST_BYTES = 120, 300_000_000
 
 # Settings for which a huge number means long work, which is no fault.
 WORK = ("doc_iter", "steps", "fixed_point_steps")
+ARCHIVES = (".topicsieve", ".zip", ".cache", ".npz", ".xlsx", ".xlsb", ".ods", ".docx", ".odt")
 LIST_ITEMS = 6
+LONG_RUN = 100_000  # Bytes.
 
 SNIPPETS = [
     *b'" "" , ; : | || \\ { } [ ] - 0 -1 1e99 nan null 99999999 99999999999 \\ud800 ^.*$'.split(),
+    *b"< > </ & &#99999999; &#xd800; @ = % =?x?q?a?= ( ) * # '".split(),
     *(b"\0", b"\n", b"\r", b"\t", b" ", b"\xff", b"\xef\xbb\xbf", b"\xc2\x85"),
 ]
 VALUES = [None, True, -1, 0, 1, 10**12, 10**30, 0.5, "", "x", "\ud800", [], [[]], [0], ["x"], {}]
@@ -64,8 +68,11 @@ ARRAY_CHANGES = [
 ]
 
 
-def fuzz(attempt, cases=None):
-    """Call ``attempt`` on each named case, or each seed's generator. It may raise InputError."""
+def fuzz(attempt, cases=None, *, every=1):
+    """Call ``attempt`` on each named case, or each seed's generator. It may raise InputError.
+
+    A slow attempt gets only one seed in ``every``.
+    """
     resource = pytest.importorskip("resource")
 
     def peak_bytes():
@@ -73,7 +80,7 @@ def fuzz(attempt, cases=None):
         return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
     faults = {}
-    for name, case in cases or ((f"seed {seed}", random.Random(seed)) for seed in SEEDS):
+    for name, case in cases or ((f"seed {seed}", random.Random(seed)) for seed in SEEDS[::every]):
         before = peak_bytes()
         faulthandler.dump_traceback_later(MOST_SECONDS, exit=True, file=sys.__stderr__)
         try:
@@ -95,6 +102,20 @@ def fuzz(attempt, cases=None):
     assert not faults, "\n".join(faults.values())
 
 
+def fuzz_folder(folder, pattern, use, *, every=1):
+    """Call ``use`` on a copy of a folder in which one of the matching files is damaged."""
+    names = [path.relative_to(folder) for path in sorted(folder.glob(pattern)) if path.is_file()]
+    use(copy := shutil.copytree(folder, folder.with_name(f"{folder.name}-damaged")))
+
+    def attempt(rng):
+        shutil.rmtree(copy)
+        path = shutil.copytree(folder, copy) / rng.choice(names)
+        path.write_bytes(damage(path.name, path.read_bytes(), rng))
+        use(copy)
+
+    fuzz(attempt, every=every)
+
+
 def written(write):
     write(buffer := io.BytesIO())
     return buffer.getvalue()
@@ -108,6 +129,20 @@ def damage_bytes(data, rng):
         copied = data[rng.randrange(len(data) + 1) :][: rng.choice([3, 30])]
         data[start:stop] = rng.choice([b"", rng.randbytes(1), rng.choice(SNIPPETS), copied])
     return bytes(data)
+
+
+def damage_text(data, rng):
+    """Change some bytes, move whole lines, or repeat a piece until a slow pattern would show."""
+    if (chance := rng.random()) < 0.7:
+        return damage_bytes(data, rng)
+    if chance < 0.9:
+        lines = data.splitlines(keepends=True)
+        start = rng.randrange(len(lines) + 1)
+        lines[start : start + rng.randrange(4)] = rng.choices(lines, k=rng.randrange(3))
+        return b"".join(lines)
+    start = rng.randrange(len(data) + 1)
+    piece = rng.choice([rng.choice(SNIPPETS), data[start : start + rng.choice([1, 2, 5, 20])]])
+    return data[:start] + piece * (LONG_RUN // (len(piece) or 1)) + data[start:]
 
 
 def places_in(root):
@@ -206,7 +241,7 @@ def every_change(data):
 def damage(name, data, rng):
     """Change a file within its format, where it has one, or else and now and then its bytes."""
     by_suffix = {".json": damage_json, ".npy": damage_array, ".parquet": damage_table}
-    by_suffix |= dict.fromkeys([".topicsieve", ".xlsx", ".xlsb", ".ods"], damage_archive)
+    by_suffix |= dict.fromkeys(ARCHIVES, damage_archive)
     if rng.random() < 0.1:
         return damage_bytes(data, rng)
-    return by_suffix.get(Path(name).suffix, damage_bytes)(data, rng)
+    return by_suffix.get(Path(name).suffix, damage_text)(data, rng)
