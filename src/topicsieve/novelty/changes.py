@@ -2,7 +2,7 @@
 
 Sizes alone mislead. A model is shaped by its own documents, so a small topic holds more of those
 than of others that are drawn in just the same way, and a large one fewer. Counts of words have no
-such bias. So a change counts only if one of the topic's leading words shows it too.
+such bias. So a change counts only if the topic's leading words show it too: one, or all together.
 """
 
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Bools, Floats, column_sums
+from topicsieve.arrays import Bools, Floats, Ints, column_sums, membership, presence, row_sums
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals
 from topicsieve.findings.comparison import LEAST_EXCESS, matters
@@ -21,7 +21,7 @@ from topicsieve.findings.indicators import Indicators
 from topicsieve.tables.quoting import percent
 
 _LEADING_WORDS = 5
-# The best word's log p-value may be this much higher than the topic's needs to be. More leeway
+# The words' log p-value may be this much higher than the topic's needs to be. More leeway
 # finds more changes in topics with no word of their own, and lets more of the bias through.
 _WORD_LEEWAY = 2
 
@@ -104,7 +104,7 @@ def _fitted(assignment: Assignment) -> pl.DataFrame:
 def _word_log_p(
     assignment: Assignment, totals: Totals, words: pl.Series, higher: Bools, worth: Floats
 ) -> Floats:
-    """Return, for each list of words, the best evidence of a leading word for the same change."""
+    """Return, for each list of words, the best evidence of its leading ones for the same change."""
     column_of = {word: column for column, word in enumerate(assignment.model.vocabulary_)}
     pairs = [
         (item, column_of[word])
@@ -116,9 +116,18 @@ def _word_log_p(
     now = column_sums(totals.document_frequencies[1:])[columns]
     then = assignment.baseline.document_frequencies[columns].astype(float)
     n_now, n_then = max(totals.sizes.sum(), 1), max(assignment.baseline.n_documents, 1)
-    agrees = (now / n_now > then / n_then) == higher[items]
-    best = np.zeros(len(words))
-    np.minimum.at(best, items, _log_p(now, n_now, then, n_then, worth[items]) * agrees)
+
+    def evidence(now: Floats, then: Floats, items: Ints) -> Floats:
+        agrees = (now / n_now > then / n_then) == higher[items]
+        return _log_p(now, n_now, then, n_then, worth[items]) * agrees
+
+    # No one word carries a broad topic. Their counts are added up too, and divided by the mean
+    # number of them that comes with one, since those of one document are not independent.
+    lists = membership(items, len(words))
+    held = lists @ presence(assignment.counts[:, columns]).T
+    together = (row_sums(held.power(2)) + 1) / (row_sums(held) + 1)
+    best = evidence(lists @ now / together, lists @ then / together, np.arange(len(words)))
+    np.minimum.at(best, items, evidence(now, then, items))
     return best
 
 
