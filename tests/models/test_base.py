@@ -74,7 +74,7 @@ def test_a_model_keeps_no_documents_after_a_fit_or_a_failed_one():
 def test_count_and_infer_are_the_halves_of_transform():
     model = ts.LDA(4, max_iter=2, unknown_words="sentences").fit(TEXTS)
     texts = [f"gnu gnu {TEXTS[0]}", "gnu"]
-    counts, theta, terms = model.count_and_infer(texts, with_terms=True)
+    counts, theta, terms, _ = model.count_and_infer(texts, with_terms=True)
     np.testing.assert_array_equal(theta, model.infer(model.count(texts)))
     np.testing.assert_allclose(theta[0], model.transform(texts)[0], atol=1e-6)
     assert not theta[1].any()

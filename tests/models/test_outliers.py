@@ -22,7 +22,7 @@ def model():
 
 
 def test_rare_subtopics_of_broad_topics_keep_their_mentions(model):
-    counts, _, terms = model.count_and_infer(TICKETS["text"], with_terms=True)
+    counts, _, terms, _ = model.count_and_infer(TICKETS["text"], with_terms=True)
     scores = model.baseline_.scores(model.content_counts(counts), terms.unknown)
     unlike_topics = scores < model.baseline_.poor_fit
     assert unlike_topics.sum() > 40

@@ -95,9 +95,10 @@ class Assignment:
         """Infer the topics of documents with a fitted model."""
         length = model.passage_length_
         corpus, source_rows = (given, None) if length is None else cut_texts(given, length)
-        counts, theta, terms = model.count_and_infer(corpus, with_terms=True)
+        counts, theta, terms, subtopics = model.count_and_infer(corpus, with_terms=True)
         assert terms is not None
-        return cls(model, given, corpus, source_rows, terms, counts, theta)
+        assignment = cls(model, given, corpus, source_rows, terms, counts, theta)
+        return assignment.knowing(subtopics=subtopics)
 
     @classmethod
     def fit(
@@ -110,11 +111,12 @@ class Assignment:
                 raise InputError("Embeddings are of whole documents; leave out passage_length.")
             corpus, source_rows = cut_texts(given, length)
             passages = length, source_rows
-        counts, theta, terms = model.fit_and_infer(
+        counts, theta, terms, subtopics = model.fit_and_infer(
             corpus, with_terms=True, passages=passages, **fit_params
         )
         assert terms is not None
-        return cls(model, given, corpus, source_rows, terms, counts, theta)
+        assignment = cls(model, given, corpus, source_rows, terms, counts, theta)
+        return assignment.knowing(subtopics=subtopics)
 
     def whole_documents(self) -> Self:
         """Add up the passages of each given document, each weighted by its known words."""

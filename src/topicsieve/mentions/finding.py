@@ -227,7 +227,7 @@ def _fitting_in_parts(model: Model, texts: pl.Series, clauses: pl.DataFrame) -> 
     if clauses.is_empty():
         return []
     written = clause_texts(texts, trimmed(texts, clauses, conjunctions(model.pipeline_.languages_)))
-    counts, _, terms = model.count_and_infer(written, with_terms=True)
+    counts, _, terms, _ = model.count_and_infer(written, with_terms=True)
     shares = (clauses["end"] - clauses["start"]) / texts.gather(clauses["row"]).str.len_chars()
     fitting = clauses.with_columns(share=shares).filter(~model.outliers(counts, terms.unknown))
     return fitting.filter(pl.sum("share").over("row") >= FITTING_SHARE)["row"].to_list()

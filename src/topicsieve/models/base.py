@@ -124,11 +124,14 @@ class Inferred(NamedTuple):
         What its ``infer`` returns.
     terms : TermCounts or None
         The counts of all terms, pruned ones too, if they were asked for.
+    subtopics : ndarray of shape (n_documents,) or None
+        What its ``infer_subtopics`` returns, if it has any.
     """
 
     counts: Counts
     theta: Floats
     terms: TermCounts | None
+    subtopics: Ints | None
 
 
 @dataclass
@@ -316,7 +319,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
         """
         parts = [
             mention_matrix(clauses, "topic", (len(corpus), len(self.components_)))
-            for corpus, clauses in self._clauses_by_batch(X, with_subtopics=False)
+            for corpus, clauses in self._clauses_by_batch(X)
         ]
         return sparse.vstack(parts, dtype=np.int32).toarray()
 
@@ -333,7 +336,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
             A row for each clause: its document's ``row`` from 0, its ``topic``, its ``subtopic``
             (-1 in a model without any), and the ``clause``, which is ``text[start:end]``.
         """
-        return clause_table(self._clauses_by_batch(X, with_subtopics=self.has_subtopics))
+        return clause_table(self._clauses_by_batch(X))
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the mean log-likelihood of a held-out token: minus the log of the perplexity.
@@ -470,7 +473,8 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
             if self._accepts_counts_of(self.pipeline_):
                 corpus = as_corpus(unpruned)
         counts = self.count(corpus)
-        return Inferred(counts, self.infer(counts), terms)
+        theta, subtopics = self._infer_both(counts)
+        return Inferred(counts, theta, terms, subtopics)
 
     def fit_and_infer(
         self,
@@ -653,7 +657,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
             )
             sizes = topic_sizes(data.counts, theta)
             if self._handover is not None and self._handover.corpus is data.corpus:
-                self._handover.inferred = Inferred(counts, theta, data.terms)
+                self._handover.inferred = Inferred(counts, theta, data.terms, subtopics)
                 self._handover.components = self.components_
         self._set_sizes(sizes)
         self._set_names()
@@ -713,15 +717,12 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
             )
         return (work(count(batch)) for batch in data.store.batches())
 
-    def _clauses_by_batch(
-        self, X: Any, *, with_subtopics: bool
-    ) -> Iterator[tuple[Corpus, pl.DataFrame]]:
+    def _clauses_by_batch(self, X: Any) -> Iterator[tuple[Corpus, pl.DataFrame]]:
         self._require_fitted()
         for corpus in store.batches() if (store := as_store(X)) else [as_corpus(X)]:
-            counts, theta, terms = self.count_and_infer(corpus, with_terms=True)
+            counts, theta, terms, subtopics = self.count_and_infer(corpus, with_terms=True)
             assert terms is not None
             fits = ~self.outliers(counts, terms.unknown)
-            subtopics = self.infer_subtopics(counts) if with_subtopics else None
             yield corpus, find_mentions(self, corpus.texts, theta, fits, subtopics, counts)
 
     def _accepts_counts_of(self, pipeline: TextPipeline) -> bool:
