@@ -17,17 +17,19 @@ def test_a_new_theme_is_found_with_its_documents_and_words(model):
     news = ts.Analysis(model, NEXT).news()
     [theme] = news.themes.to_dicts()
     assert "customs" in theme["words"]
-    assert (
-        best_f1(
-            (news.documents["new_theme"] == theme["name"]).fill_null(False).to_numpy(),
-            "customs fee",
-            NEXT,
-        )
-        > 0.9
-    )
+    members = (news.documents["new_theme"] == theme["name"]).fill_null(False).to_numpy()
+    assert best_f1(members, "customs fee", NEXT) > 0.9
     assert news.documents.filter(theme="customs fee")["flag"].is_not_null().mean() > 0.9
     assert news.unknown_words["word"][0] == "customs"
     assert news.unknown_share == pytest.approx(model.pipeline_.unknown_share(NEXT["text"]), rel=0.1)
+
+
+def test_a_new_theme_takes_no_unrelated_document(shared):
+    reviews = [row["text"] for row in corpora.read("app_reviews")]
+    planted = [f"That customs tariff broker demanded import duty, {n} times" for n in range(14)]
+    model = ts.TopicModel(random_state=0, n_jobs=1).fit(reviews[::3])
+    themes = ts.Analysis(model, [*reviews[1::9], *planted]).news().themes
+    assert themes.filter(pl.col("words").str.contains("tariff"))["documents"].to_list() == [14]
 
 
 def test_more_of_the_same_is_no_news(model):

@@ -10,6 +10,8 @@ import topicsieve as ts
 from ticket_analysis import TICKETS, best_f1, known_analysis, known_model, with_rows
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.retrieval import Search
+from topicsieve.search.feedback import grow
+from topicsieve.themes.weights import tf_idf
 
 CODE = len(known_model().components_)  # The number of the first code.
 RULE = '"to be" OR (zorblax* NOT parcel)'
@@ -182,3 +184,12 @@ def test_a_seed_takes_its_rare_theme_and_not_its_host_now_and_later(tmp_path):
         searched = table["text"].str.contains("(?i)locker").fill_null(False).to_numpy()
         ours, theirs = (best_f1(own, "parcel locker", table) for own in (found, searched))
         assert ours >= max(theirs - 0.02, 0.7)
+
+
+def test_examples_that_are_like_nothing_else_are_not_grown():
+    odd = [
+        f"Zebra quagga okapi tapir gazelle in my parcel, {word}" for word in ("one", "two", "six")
+    ]
+    counts = ts.TextPipeline().fit_transform([*odd, *TICKETS["text"][:500]])
+    assert grow(tf_idf(counts), np.arange(3)).tolist() == [0, 1, 2]
+    assert len(grow(tf_idf(counts), 3 + np.arange(3))) > 10

@@ -84,7 +84,7 @@ def _described(
 
 
 def _new_among(assignment: Assignment, words: Ints, has_word: Bools, fits: Floats) -> Bools:
-    """Mark a theme's documents if it is new, or else those of them that a new word sets apart.
+    """Mark a theme's documents that hold a new word: any if the theme is new, or else a stark one.
 
     ``has_word`` is its documents x its top words. A word is explained if a fitted topic uses it
     as much as the theme does, or if it is no commoner in this file than it was in the fit.
@@ -108,7 +108,7 @@ def _new_among(assignment: Assignment, words: Ints, has_word: Bools, fits: Float
     fits_poorly = fits.mean() <= baseline.poor_fit + _NEARLY_POOR * (1 - baseline.poor_fit)
     rose = p_values[in_a_topic < _EXPLAINED] < (_P_VALUE_POOR_FIT if fits_poorly else _P_VALUE)
     if rose.any() and explained @ frequencies < _EXPLAINED * frequencies.sum():
-        return np.ones(len(fits), bool)
+        return has_word @ (explained < _EXPLAINED)
     # A new month's name is new too, but is spread over all themes.
     concentrated = frequencies >= np.maximum(now / 2, _SMALLEST_THEME)
     return has_word @ (concentrated & (explained < _UNEXPLAINED_WORD) & (p_values < _P_VALUE))

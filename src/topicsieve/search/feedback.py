@@ -12,6 +12,9 @@ _FREQUENCY_POWER = 0.75
 # A document belongs if it scores this share of the median member's score. Lower values drift into
 # neighbouring subjects; higher ones stop at the examples' own wording.
 _MEMBERSHIP = 0.5
+# Examples that share far more with each other than with any other document are the whole subject:
+# the best other one scores under this share of theirs. Higher values also stop real subjects.
+_ISOLATED = 0.25
 _ANCHOR = 0.25  # The examples' extra weight, as a share of the whole set's: it holds off drift.
 
 
@@ -23,6 +26,9 @@ def grow(vectors: Counts, examples: Ints) -> Ints:
         votes = np.ones(len(members), np.float32)
         votes[np.isin(members, examples)] += _ANCHOR * len(members) / len(examples)
         weights, scores = feedback_scores(vectors, members, votes, usual)
+        others = np.delete(scores, members).max(initial=0)
+        if number == 0 and len(examples) > 1 and others < _ISOLATED * scores[members].min():
+            return np.unique(examples)
         chance = usual @ weights
         threshold = chance + _MEMBERSHIP * max(float(np.median(scores[members]) - chance), 0)
         passing = int((scores >= threshold).sum())
