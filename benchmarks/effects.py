@@ -133,13 +133,19 @@ def outcome_findings():
 
 
 def effect_intervals():
-    """Coverage for shares / main topics / subtopics: a cluster's treatment; a document's number."""
+    """Coverage of a cluster's treatment; of a document's number.
+
+    Each is for shares / main topics / subtopics / those of under 15 documents in a usual sample.
+    """
     from statsmodels.regression.linear_model import WLS
 
     for corpus in CORPORA:
         (indicators, shares, _), rng = fitted(corpus), np.random.default_rng(0)
         members = indicators.matrix[:, block(indicators, "topic")].toarray()
-        subtopics = indicators.matrix[:, block(indicators, "subtopic")[::8]].toarray()
+        subtopics = indicators.matrix[:, block(indicators, "subtopic")].toarray()
+        is_small = subtopics.mean(axis=0) * DOCUMENTS < 15
+        larger = subtopics[:, ~is_small][:, :: 1 + sum(~is_small) // 30]
+        subtopics, n_larger = np.hstack([larger, subtopics[:, is_small][:, ::8]]), larger.shape[1]
         responses, sizes = np.hstack([shares, members, subtopics]), members.sum(axis=0)
         untreated = sizes / sizes.sum()
         treated = untreated * rng.lognormal(0, 0.5, len(sizes))
@@ -158,7 +164,7 @@ def effect_intervals():
                         cov_type="cluster", cov_kwds={"groups": clusters}, use_t=True
                     )
                     theirs.append(fit.conf_int()[1, 0] <= effect[topic] <= fit.conf_int()[1, 1])
-            parts = np.split(np.array(ours), [len(sizes), 2 * len(sizes)], axis=1)
+            parts = np.split(np.array(ours), np.cumsum([len(sizes)] * 2 + [n_larger]), axis=1)
             figures = (" / ".join(f"{np.nanmean(p[..., n]):.1%}" for p in parts) for n in (0, 1))
             print(f"{corpus}, {name}: {'; '.join(figures)}; CR1 {np.mean(theirs):.0%}", flush=True)
 

@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 
 from topicsieve.arrays import one_hot
+from topicsieve.effects.formula import Design
 from topicsieve.effects.prevalence import Effects, Prevalence
 from topicsieve.effects.regression import Regression
 from topicsieve.effects.words import group_words
@@ -105,7 +106,7 @@ def test_rows_without_a_value_are_left_out_and_counted():
         ("s(weight, degree=2)", "cannot be read|needs an N"),
         ("weight^2", r"poly\(x, 2\)"),
         ("weight**2", r"poly\(x, 2\)"),
-        ("1:3 ~ treated", "cannot be read"),
+        ("1:3 ~ treated", "before the ~"),
         ("treated +", "cannot be read"),
         ("treated town", "cannot be read"),
         ("treated (town)", "cannot be read"),
@@ -124,6 +125,12 @@ def test_a_bad_formula_is_refused_and_runs_no_code(formula, message, tmp_path, m
     with pytest.raises(InputError, match=message):
         effects(formula)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_column_of_texts_or_ids_is_no_covariate():
+    texts = pl.DataFrame({"text": [f"answer {'x' * n}" for n in range(60)] + ["answer"] * 40})
+    with pytest.raises(InputError, match="values in 100 documents"):
+        Design("text", texts, np.ones(100, bool))
 
 
 def test_a_term_that_rests_on_one_cluster_has_no_interval():
@@ -176,10 +183,8 @@ def test_intervals_cover_the_truth_with_few_unequal_clusters_and_weights():
 def test_weights_give_the_populations_effect_where_one_half_is_oversampled():
     responsive = np.arange(N) < 480  # Half of the population, and four fifths of the sample.
     chances = 0.2 + 0.4 * TREATED * responsive
-    x, y = (
-        np.column_stack([np.ones(N), TREATED]),
-        np.random.default_rng(0).random((N, 800)) < chances[:, None],
-    )
+    x = np.column_stack([np.ones(N), TREATED])
+    y = np.random.default_rng(0).random((N, 800)) < chances[:, None]
 
     def coverage(weights):
         found = Regression(x, y, weights, np.arange(N)).estimates(np.eye(2)[1:])

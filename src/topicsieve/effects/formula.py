@@ -40,6 +40,7 @@ _GRAMMAR = (
 )
 # Beyond these a formula is a slip, and its design would not fit in memory.
 _LONGEST_FORMULA, _MOST_PRODUCTS, _MOST_COEFFICIENTS = 1000, 8, 500
+_FEW_LEVELS = 20  # A column with more, and under two documents for each, holds ids or texts.
 _SPLINE_TERMS, _MOST_CURVE_TERMS = 10, 30  # The first is stm's default.
 # A day, a month and a year. A month or a quarter alone is a group.
 _DATE = (
@@ -176,8 +177,11 @@ class Design:
         name, distinct = one.name, np.unique(one.values)
         if len(distinct) < 2:
             raise InputError(f'"{name}" does not vary among the documents that can be used.')
-        if len(one.levels) > _MOST_COEFFICIENTS:
-            raise InputError(f'"{name}" has {len(one.levels):,} values; pass it as the clusters.')
+        if len(one.levels) > min(_MOST_COEFFICIENTS, max(_FEW_LEVELS, len(one.values) / 2)):
+            raise InputError(
+                f'"{name}" has {len(one.levels):,} values in {len(one.values):,} documents; leave '
+                "it out, or pass it as the clusters."
+            )
         if function is not None and (function == "factor") != bool(one.levels):
             raise InputError(f'The formula takes "{name}" both for groups and for numbers.')
         if one.levels:
@@ -216,6 +220,8 @@ def _tokens(formula: str) -> list[str | tuple[str, str | None, str | None]]:
     if not isinstance(formula, str):
         raise InputError(f'A formula is a string such as "party + s(age)", not {formula!r}.')
     text = formula.strip().removeprefix("~")
+    if re.match(r"[^`\"']*~", text):
+        raise InputError("Every topic is explained, so leave out what stands before the ~.")
     if len(text) > _LONGEST_FORMULA or text.count("*") + text.count("):") > _MOST_PRODUCTS:
         raise InputError("The formula is too long; use fewer columns and interactions.")
     tokens: list[str | tuple[str, str | None, str | None]] = []

@@ -115,12 +115,15 @@ class Regression:
         # Where a few documents decide the sandwich, it is raised towards that of equal errors.
         deciding = design.documents / topic.kurtosis
         shortfall = np.maximum(topic.variance * design.variance - unclustered, 0)
-        variance = design.scale * sandwich + shortfall / (1 + deciding)
+        added = shortfall / (1 + deciding)
+        variance = design.scale * sandwich + added
+        # That addition does not vary with the few clusters, so by Satterthwaite it adds freedom.
+        freedom = design.df * (1 + added / (design.scale * sandwich + 1e-100)) ** 2
         slope = topic.slope * design.skew * (1 + topic.agreement * (design.pairs - 1))
-        t = special.stdtrit(design.df, 0.975)
+        t = special.stdtrit(freedom, 0.975)
         centre, half = estimate + t**2 * slope / 2, t * np.sqrt(variance + (t * slope) ** 2 / 4)
         at_zero = np.maximum(variance, variance - slope * estimate)
-        p_value = 2 * special.stdtr(design.df, -np.abs(estimate) / np.sqrt(at_zero))
+        p_value = 2 * special.stdtr(freedom, -np.abs(estimate) / np.sqrt(at_zero))
         df = np.broadcast_to(design.df, estimate.shape)
         return Estimates(estimate, np.sqrt(sandwich), centre - half, centre + half, df, p_value)
 
