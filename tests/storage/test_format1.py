@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import topicsieve as ts
+from topicsieve.engine.checkpoints import Checkpoint
 from topicsieve.regularizers import LearnedAlpha, QuadraticPrior
 
 FOLDER = Path(__file__).with_name("format1")
@@ -79,6 +81,21 @@ def test_checkpoint_of_texts_resumes_with_the_words_that_it_had(name, tmp_path):
     assert (
         ts.load(tmp_path / "model").count(expected["texts"]) != model.count(expected["texts"])
     ).nnz == 0
+
+
+def test_checkpoint_resumes_again_after_a_second_kill(tmp_path, monkeypatch):
+    expected = json.loads((FOLDER / "checkpoint_korean.json").read_text(encoding="utf-8"))
+    path = shutil.copy(FOLDER / "checkpoint_korean.topicsieve", tmp_path)
+    model = ts.LDA(3, max_iter=8, tol=0, scores={"stop": stop}, random_state=0)
+    write = Checkpoint.write
+    with monkeypatch.context() as patch:
+        patch.setattr(Checkpoint, "write", lambda *given: (write(*given), sys.exit()))
+        with pytest.raises(SystemExit):
+            model.fit(expected["texts"], checkpoint=path)
+    PASSES.clear()
+    shares = model.fit(expected["texts"], checkpoint=path).transform(expected["texts"][:4])
+    assert PASSES[0] == 5
+    np.testing.assert_allclose(shares, expected["shares"], atol=1e-4)
 
 
 def test_checkpoint_resumes(tmp_path):

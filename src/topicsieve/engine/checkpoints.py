@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ from topicsieve.arrays import Floats, Ints
 from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.errors import InputError
 from topicsieve.storage import archive
-from topicsieve.storage.migration import format1_fingerprint
+from topicsieve.storage.migration import FORMAT1_MARK, format1_fingerprint
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.storage.values import fingerprint, is_storable
 
@@ -79,13 +80,24 @@ class CheckpointContents(Storable):
 
     _schema = Schema("checkpoint", arguments=("fingerprint", "phi", "progress"))
 
+    @property
+    def mark(self) -> str:
+        """`FORMAT1_MARK` if the fit began in format 1, and else nothing."""
+        return FORMAT1_MARK if str(self.fingerprint).startswith(FORMAT1_MARK) else ""
+
+
+def began_in_format1(path: str | PathLike[str]) -> bool:
+    """Tell whether there is a checkpoint here whose fit began in format 1."""
+    saved = archive.read(path) if Path(path).exists() else None
+    return isinstance(saved, CheckpointContents) and bool(saved.mark)
+
 
 class Checkpoint:
     """A file from which a killed fit resumes. ``identity`` is its data and settings."""
 
     def __init__(self, path: Path, identity: Any) -> None:
         self.path, self._identity, self._fingerprint = path, identity, fingerprint(identity)
-        self._next_write = 0.0
+        self._next_write, self._mark = 0.0, ""
 
     def read(self) -> tuple[Floats, ResumeState] | None:
         """Return Phi and the rest of the state, or None if the file does not exist yet."""
@@ -97,21 +109,21 @@ class Checkpoint:
                 f"{self.path} is no checkpoint of these documents and settings; name another "
                 "file, or delete it to start afresh."
             )
+        self._mark = saved.mark
         return saved.phi, saved.progress
 
     def write(self, phi: Floats, progress: ResumeState) -> None:
         """Replace the file, unless the last write was too recent for `_WRITING_SHARE`."""
         if (start := time.monotonic()) >= self._next_write:
-            archive.save(
-                CheckpointContents(self._checksum(phi, progress), phi, progress), self.path
-            )
+            marked = self._mark + self._checksum(phi, progress)
+            archive.save(CheckpointContents(marked, phi, progress), self.path)
             self._next_write = start + (time.monotonic() - start) / _WRITING_SHARE
 
     def _checksum(self, phi: Floats, progress: ResumeState) -> str:
         return fingerprint([self._fingerprint, phi, progress])
 
     def _matches(self, saved: CheckpointContents) -> bool:
-        stored, state = str(saved.fingerprint), (saved.phi, saved.progress)
+        stored, state = str(saved.fingerprint).removeprefix(saved.mark), (saved.phi, saved.progress)
         if stored == self._checksum(*state):
             return True
         return stored == format1_fingerprint([format1_fingerprint(self._identity), *state])

@@ -37,6 +37,7 @@ from topicsieve.corpus import Corpus, TextPipeline, as_corpus
 from topicsieve.corpus.pipeline import format1_pipeline
 from topicsieve.corpus.store import StoredCorpus, as_store
 from topicsieve.correlations.unknown_words import StandIns
+from topicsieve.engine.checkpoints import began_in_format1
 from topicsieve.engine.cluster import ClusterCorpus
 from topicsieve.engine.em import NO_EFFECT
 from topicsieve.engine.inference import (
@@ -628,7 +629,7 @@ class TopicEstimator(TransformerMixin, Storable, BaseEstimator):
                 self._handover.corpus, keep_terms = corpus, self._handover.with_terms
                 owners = self._handover.owners
             self.pipeline_ = self._new_pipeline()
-            if checkpoint is not None and archive.format_version(checkpoint) == 1:
+            if checkpoint is not None and began_in_format1(checkpoint):
                 self.pipeline_ = format1_pipeline(self.pipeline_)
             data = count_in_memory(
                 corpus,

@@ -93,16 +93,6 @@ def read(path: str | os.PathLike[str], own_code: Mapping[str, Any] | None = None
     )
 
 
-def format_version(path: str | os.PathLike[str]) -> int | None:
-    """Return a file's format version, or None if it is missing or `read` would refuse it."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            _check_sizes(archive, Path(path).stat().st_size)
-            return int(json.loads(archive.read(CONTENTS))["format_version"])
-    except DAMAGE:
-        return None
-
-
 def _array_name(number: int) -> str:
     return f"arrays/{number}.npy"
 

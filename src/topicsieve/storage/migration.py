@@ -17,6 +17,9 @@ from topicsieve.arrays import Array
 from topicsieve.storage.schema import Record
 from topicsieve.storage.values import Decoder, digest, encode
 
+# Starts the fingerprint of a checkpoint whose fit began in format 1, and so counts words its way.
+FORMAT1_MARK = "format 1:"
+
 # The kind for each class name of format 1.
 _KINDS = {
     "ARTM": "artm",
@@ -220,9 +223,14 @@ def _as_code(edit: Record) -> None:
     )
 
 
+def _mark_fingerprint(checkpoint: Record) -> None:
+    checkpoint.arguments["fingerprint"] = FORMAT1_MARK + checkpoint.arguments["fingerprint"]
+
+
 # For each kind whose values have changed shape, a function that converts its record in place. The
 # records inside it are up to date by then.
 _CONVERSIONS: dict[str, Callable[[Record], None]] = {
+    "checkpoint": _mark_fingerprint,
     "code_edit": _as_code,
     "feature_extractor": _name_vector_blocks,
     "topic_classifier": _merge_blend_into_ensemble,
