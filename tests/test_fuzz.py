@@ -275,6 +275,14 @@ def test_a_folder_with_a_damaged_file_is_read_or_refused(tmp_path, one_sandbox):
         fuzz_folder(tmp_path / folder, "**/*", ts.Corpus.read)
 
 
+@pytest.mark.parametrize("words", ["red\ncar\nnew tags\n", "3\n0\tred\t1\n1\tcar\t1\n2\tnew\t2\n"])
+def test_damaged_vocabulary_is_read_or_refused(words, tmp_path):
+    (folder := tmp_path / "counts").mkdir()
+    (folder / "docword.a.txt").write_bytes(FILES["docword.a.txt"]())
+    (folder / "vocab.a.txt").write_text(words)
+    fuzz_folder(folder, "vocab.*", lambda copy: ts.TextPipeline().fit(copy / "docword.a.txt"))
+
+
 @pytest.mark.parametrize("name", EMBEDDINGS)
 def test_damaged_embeddings_are_read_or_refused(name, tmp_path):
     def read(content):

@@ -183,6 +183,14 @@ def test_own_words_that_resemble_a_quoted_header_are_kept(read, body):
     assert read(eml(body), "a.eml").table["text"].to_list() == [body]
 
 
+@pytest.mark.parametrize(
+    ("text", "codec"), [("Заказ не пришёл", "cp1251"), ("我的快递还没有到，请退款", "gb18030")]
+)
+def test_message_without_a_label_is_decoded_by_its_letters(read, text, codec):
+    table = read(f"Subject: {text}\n\n{text}".encode(codec), "a.eml").table
+    assert table["subject", "text"].rows() == [(text, text)]
+
+
 def test_text_on_both_sides_of_a_picture_is_kept(read):
     parts = "--b\n\nBefore\n--b\nContent-Type: image/png\n\nxx\n--b\n\nAfter\n--b--"
     table = read(

@@ -1,16 +1,16 @@
-"""Files of records that other programs export: references, mail and chats; and single documents."""
+"""Files of records that other programs export: references, mail and chats."""
 
 import io
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, pairwise
 
 import polars as pl
 
 from topicsieve.errors import InputError, warn
-from topicsieve.readers.files import LONGEST_CELL, InputFile, too_long
-from topicsieve.readers.parsers import Record, chats, documents, mail, references
+from topicsieve.readers.files import InputFile
+from topicsieve.readers.parsers import chats, mail, references
 from topicsieve.readers.records import record_tables
 
 # Bytes of a mailbox that go to the sandbox at a time, under one allowance of time and memory.
@@ -61,43 +61,6 @@ def read_mailbox(file: InputFile) -> Iterator[pl.DataFrame]:
             yield from record_tables(file.parse(mail.mail_records, block), file)
             block, size = [], 0
     yield from record_tables(file.parse(mail.mail_records, block), file)
-
-
-def read_one(file: InputFile, read: Callable[[InputFile], Record]) -> Iterator[pl.DataFrame]:
-    """Read a file that is one document as a table of one row, with its name as the id."""
-    record = read(file)
-    return record_tables([{"id": file.name} | record] if any(record.values()) else [], file)
-
-
-def plain_document(file: InputFile) -> Record:
-    """Return a text file as it stands."""
-    return _text_record(file.whole_text(), file)
-
-
-def html_document(file: InputFile) -> Record:
-    """Return the text that a page shows."""
-    return _text_record(file.parse(documents.html_text, file.whole_text()), file)
-
-
-def office_document(file: InputFile) -> Record:
-    """Return the text of a Word or OpenDocument file."""
-    return _text_record(file.parse(documents.office_text, file.whole_bytes()), file)
-
-
-def pdf_document(file: InputFile) -> Record:
-    """Return the text of a PDF file."""
-    return _text_record(file.parse(documents.pdf_text, file.whole_bytes(), file.name), file)
-
-
-def mail_document(file: InputFile) -> Record:
-    """Return a message's text with its further columns."""
-    return file.parse(mail.mail_records, [file.whole_bytes()])[0]
-
-
-def _text_record(text: str, file: InputFile) -> Record:
-    if len(text) > LONGEST_CELL:
-        raise too_long(file.name)
-    return {"text": text}
 
 
 def _messages(file: InputFile) -> Iterator[bytes]:

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from topicsieve.errors import InputError, warn
+from topicsieve.readers.encodings import EXAMINED, guess_encoding
 from topicsieve.readers.sandbox import OverLimits, ParserFailed, Result, Sandbox
 from topicsieve.readers.source import ReadOptions, file_name
 
@@ -35,13 +36,6 @@ _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _UNPACKERS |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 
-# What spreadsheets and editors save. The rest of chardet's list only adds wrong guesses.
-_ENCODINGS = """
-    ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
-    cp1255 cp1256 cp1257 cp1258 cp874 cp932 cp949 gb18030 big5 euc-jp koi8-r cp866 mac-roman
-"""
-# chardet's answer decodes all the bytes that it examines. More would take more memory.
-_EXAMINED = 64 * 2**20
 # The number of words that a warning quotes to show how a file was decoded.
 _QUOTED_WORDS = 5
 _NON_ASCII_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}")
@@ -160,7 +154,7 @@ class InputFile:
     @cached_property
     def encoding(self) -> str:
         """The stated encoding, or else chardet's guess."""
-        name = self.options.encoding or self._detect_encoding()
+        name = self.options.encoding or self._checked_guess()
         try:
             b"\0\0\0\0".decode(name)
         except (LookupError, ValueError) as error:
@@ -188,24 +182,12 @@ class InputFile:
             f"{others}. That gives {words}. Are these wrong? {_NAME_THE_ENCODING}"
         )
 
-    def _detect_encoding(self) -> str:
-        import chardet
-
-        content = self.head(_EXAMINED + 1)  # One more byte tells it that the file goes on.
-        found = chardet.detect(
-            content.replace(b"\x1b[", b"  "),  # It takes a terminal's colours for binary data.
-            max_bytes=_EXAMINED,
-            include_encodings=_ENCODINGS.split(),
-            no_match_encoding=None,
-        )["encoding"]
-        if found is None:
+    def _checked_guess(self) -> str:
+        content = self.head(EXAMINED + 1)  # One more byte tells chardet that the file goes on.
+        if (found := guess_encoding(content)) is None:
             raise InputError(f"{self.name} is not a text file; docs/input.md lists the formats.")
-        if found.lower().startswith(("ascii", "utf")):
-            return found.replace("ascii", "utf-8")
-        # A stray byte in UTF-8 is damage to report. Any code page would garble all the rest.
-        as_utf8 = content.decode(errors="replace")
-        if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) > 2 * as_utf8.count("\ufffd"):
-            raise self._undecodable("utf-8")
+        if not found.lower().startswith("utf") and _is_mostly_utf8(content):
+            raise self._undecodable("utf-8")  # Any code page would garble all but the stray bytes.
         return found
 
     def _undecodable(self, encoding: str) -> InputError:
@@ -275,6 +257,12 @@ def check_names(names: Collection[str], source: str, kind: str) -> None:
             f"{source} has more than the limit of {MOST_NAMES:,} different {kind}, such as "
             f'"{last:.60}". Use the same {kind} in each row, and save what varies as a value.'
         )
+
+
+def _is_mostly_utf8(content: bytes) -> bool:
+    """Tell whether more of the characters beyond ASCII are whole in UTF-8 than are not."""
+    text = content.decode(errors="replace")
+    return len(text) - len(text.encode("ascii", "ignore")) > 2 * text.count("\ufffd")
 
 
 def _check_unpacked(name: str, unpacked: int, packed: int) -> None:

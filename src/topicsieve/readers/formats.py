@@ -13,6 +13,14 @@ from topicsieve.readers import counts, delimited, exports, records, spreadsheets
 from topicsieve.readers.files import InputFile
 from topicsieve.readers.parsers import Record
 from topicsieve.readers.parsers.mail import FIELD_NAME, FROM_LINE
+from topicsieve.readers.single_documents import (
+    html_document,
+    mail_document,
+    office_document,
+    pdf_document,
+    plain_document,
+    read_one,
+)
 
 Block = pl.DataFrame | counts.Bags
 Kind = Literal["table", "lines", "document", "page", "mailbox", "references", "chat", "counts"]
@@ -62,7 +70,7 @@ MAIL_TEXT = "subject+text"
 
 
 def _document(read: Callable[[InputFile], Record], suffixes: str = "") -> Format:
-    table = partial(exports.read_one, read=read)
+    table = partial(read_one, read=read)
     return Format("document", table, suffixes, binary=True, as_document=read)
 
 
@@ -95,12 +103,12 @@ FORMATS = {
         spreadsheets.read_html,
         ".html .htm .xhtml",
         r"(?is)(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype html|html|head|meta|table)\b",
-        as_document=exports.html_document,
+        as_document=html_document,
     ),
-    "document": _document(exports.plain_document)._replace(binary=False),
-    "word": _document(exports.office_document, ".docx .odt")._replace(aliases="docx"),
-    "pdf": _document(exports.pdf_document, ".pdf")._replace(signature="%PDF-"),
-    "eml": _document(exports.mail_document, ".eml")._replace(text_column=MAIL_TEXT),
+    "document": _document(plain_document)._replace(binary=False),
+    "word": _document(office_document, ".docx .odt")._replace(aliases="docx"),
+    "pdf": _document(pdf_document, ".pdf")._replace(signature="%PDF-"),
+    "eml": _document(mail_document, ".eml")._replace(text_column=MAIL_TEXT),
     "mbox": Format(
         "mailbox",
         exports.read_mailbox,

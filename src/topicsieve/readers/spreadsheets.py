@@ -6,11 +6,11 @@ import polars as pl
 
 from topicsieve.errors import InputError
 from topicsieve.readers.columns import listed, match_column
-from topicsieve.readers.exports import html_document, read_one
 from topicsieve.readers.files import LONGEST_CELL, InputFile, suffixes, too_long
 from topicsieve.readers.grid import read_grid
 from topicsieve.readers.parsers import documents, workbooks
 from topicsieve.readers.sandbox import OverLimits, ParserFailed
+from topicsieve.readers.single_documents import html_document, read_one
 
 Rows = list[list[str]]
 

@@ -11,7 +11,7 @@ from topicsieve.readers.files import InputFile
 # BigARTM's name for the modality of tokens that name none.
 DEFAULT_CLASS = "@default_class"
 
-_DICTIONARY_LINE = re.compile(r"([0-9]+)\t([^\t]+)\t[0-9]+")
+_DICTIONARY_LINE = re.compile(r"([0-9]{1,18})\t([^\t]+)\t[0-9]+")
 
 
 class Vocabulary(NamedTuple):

@@ -9,6 +9,7 @@ from email.utils import getaddresses, parsedate_to_datetime
 from itertools import takewhile
 from typing import cast
 
+from topicsieve.readers.encodings import guess_encoding
 from topicsieve.readers.parsers import Record
 from topicsieve.readers.parsers.documents import html_text
 
@@ -100,15 +101,16 @@ def own_text(body: str) -> str:
 
 def _record(message: EmailMessage) -> Record:
     # Headers are taken raw, as the standard parser of addresses fails on many that people send.
+    raw = {name.lower(): value for name, value in message.raw_items()}
     headers = {
-        name.lower(): " ".join(_decoded(value.encode("ascii", "surrogateescape"), "").split())
-        for name, value in message.raw_items()
+        name: " ".join(_decoded(raw.get(name, "").encode("ascii", "surrogateescape"), "").split())
+        for name in ("date", "from", "to", "subject")
     }
     date = None
     with suppress(ValueError, OverflowError):
-        date = f"{parsedate_to_datetime(headers.get('date', '')):%Y-%m-%d %H:%M:%S}"
-    author, to = (_people(headers.get(name, "")) for name in ("from", "to"))
-    subject = _REPLY_PREFIXES.sub("", _header_text(headers.get("subject", "")))
+        date = f"{parsedate_to_datetime(headers['date']):%Y-%m-%d %H:%M:%S}"
+    author, to = (_people(headers[name]) for name in ("from", "to"))
+    subject = _REPLY_PREFIXES.sub("", _header_text(headers["subject"]))
     values = (date, author, to, subject, own_text(_body(message)))
     return {column: value or None for column, value in zip(COLUMNS, values, strict=True)}
 
@@ -141,11 +143,8 @@ def _body(part: EmailMessage) -> str:
 
 
 def _decoded(content: bytes, charset: str) -> str:
-    """Decode by the label. Bytes beyond ASCII without a fitting one are UTF-8, or else Western."""
+    """Decode by the label, or by a guess where that is unknown or, as so often wrongly, ASCII."""
     if charset not in ("", "us-ascii"):
         with suppress(LookupError, ValueError):
             return content.decode(_SUPERSETS.get(charset, charset), "replace")
-    try:
-        return content.decode()
-    except UnicodeError:
-        return content.decode("cp1252", "replace")
+    return content.decode(guess_encoding(content) or "utf-8", "replace")
