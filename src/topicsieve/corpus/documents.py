@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 from topicsieve.arguments import whole_number
 from topicsieve.arrays import Counts, Ints
-from topicsieve.corpus.kinds import Texts, as_token_lists, check_documents
+from topicsieve.corpus.kinds import as_token_lists, check_documents
 from topicsieve.corpus.writers import choose_format, write_counts
 from topicsieve.errors import InputError
 from topicsieve.readers.columns import as_column, as_table, find_id_column, find_text_column, listed
@@ -22,6 +22,7 @@ from topicsieve.readers.counts import MAIN_MODALITY, Bags, column_names
 from topicsieve.readers.reading import read_batches, read_files
 from topicsieve.readers.source import Paths, ReadOptions, Source
 from topicsieve.readers.tables import TableDocuments
+from topicsieve.text.scanning import Texts
 from topicsieve.text.tokens import Tokens
 from topicsieve.text.word_counts import WordCounts
 
@@ -101,7 +102,7 @@ class Corpus:
         # Each modality by name, the main one first.
         self.content: dict[str, Texts | Tokens]
         main = documents if isinstance(documents, Tokens) else check_documents(documents)
-        if isinstance(main, list | pl.Series | Tokens):
+        if isinstance(main, Sequence | pl.Series | Tokens):
             if vocabulary is not None:
                 raise InputError("Only a count matrix takes a vocabulary; these are not counts.")
             self.kind = "tokens" if isinstance(main, Tokens) else "texts"
@@ -420,6 +421,6 @@ def _matrix_tokens(counts: Counts, vocabulary: Iterable[str] | None) -> Tokens:
 
 
 def _take(content: Texts | Tokens, rows: Ints) -> Texts | Tokens:
-    if isinstance(content, list):
+    if isinstance(content, Sequence):
         return [content[row] for row in rows]
     return content.take(rows) if isinstance(content, Tokens) else content.gather(rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Number
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,10 +10,8 @@ from scipy import sparse
 
 from topicsieve.arrays import Counts
 from topicsieve.errors import InputError
-from topicsieve.text.scanning import scan_lists
+from topicsieve.text.scanning import Texts, scan_lists
 from topicsieve.text.tokens import Tokens
-
-Texts: TypeAlias = list[str | None] | pl.Series
 
 _KINDS = "Pass a list of texts, a list of token lists, a count matrix or a Corpus."
 

@@ -29,7 +29,13 @@ from topicsieve.storage.schema import Schema, Storable
 from topicsieve.text import format1
 from topicsieve.text.analyser import BLANK, Analyser, Span, Tokenizer
 from topicsieve.text.empty_answers import spell_empty_answers, without_empty_answers
-from topicsieve.text.hashed_lists import as_hashes, hash_entries, hash_stop_words, knowing, revealed
+from topicsieve.text.hashed_lists import (
+    as_hashes,
+    hash_entries,
+    hash_stop_words,
+    revealed,
+    with_revealed_words,
+)
 from topicsieve.text.hashing import Hashes, RareWord, hash_rare, is_hash, salt_for
 from topicsieve.text.languages import (
     Detected,
@@ -42,9 +48,9 @@ from topicsieve.text.languages import (
 )
 from topicsieve.text.lemmas import dictionaries_for, learn_nouns
 from topicsieve.text.phrases import learn_phrases
+from topicsieve.text.rare_words import FEW_TEXTS, whole_texts, without_copies, words_of_one_text
 from topicsieve.text.rules import WordRules
 from topicsieve.text.scanning import Texts
-from topicsieve.text.sources import FEW_TEXTS, whole_texts, without_copies, words_of_one_text
 from topicsieve.text.spelling import learn_dotted_words, learn_spellings, respell, variant_keys
 from topicsieve.text.tokens import Tokens, TokenStream, among
 from topicsieve.text.unspaced import has_segmenters
@@ -355,7 +361,9 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         """
         tokens = self._words(as_corpus(X))
         listed = self._lists(self._analyser).stop(Detected([]), None)
-        listed = knowing(replace(self._analyser, stop=listed), Hashes(listed), tokens).stop
+        listed = with_revealed_words(
+            replace(self._analyser, stop=listed), Hashes(listed), tokens
+        ).stop
         listed |= self.stop_words_ & {BLANK, *filter(is_hash, tokens.words)}
         spelled = np.array([f"{word} " * (word not in listed) for word in tokens.words], object)
         parts = spelled[tokens.ids].tolist()
@@ -587,7 +595,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         def analyser_for(rules: WordRules) -> Analyser:
             analyser = Analyser(rules, self.languages_, self.tokenizer)
             stop = self._lists(analyser).stop(detected, raw.words if self.tokenizer else None)
-            return knowing(replace(analyser, stop=stop), Hashes(stop), raw)
+            return with_revealed_words(replace(analyser, stop=stop), Hashes(stop), raw)
 
         # The rules are saved, so they name no word that only one text had.
         if rules.turkish_case:
@@ -751,7 +759,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         if isinstance(content, Tokens):
             return as_hashes(content, self.stop_words_, self._stop_hashes)
         raw = analyser.tokenise(content, self.n_jobs)
-        analyser = knowing(analyser, self._stop_hashes, raw)
+        analyser = with_revealed_words(analyser, self._stop_hashes, raw)
         words = analyser.standardise(analyser.spell(raw))
         words = without_empty_answers(words, self.rules_.empty_answers, analyser.stop)
         if analyser is self._analyser:
@@ -803,7 +811,7 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         analyser = self._analyser
         if not self._stop_hashes:
             return analyser
-        return knowing(analyser, self._stop_hashes, analyser.tokenise([text], 1))
+        return with_revealed_words(analyser, self._stop_hashes, analyser.tokenise([text], 1))
 
     @cached_property
     def _stop_hashes(self) -> Hashes:

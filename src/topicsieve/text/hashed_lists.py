@@ -58,7 +58,7 @@ def hash_stop_words(
     return replace(analyser, rules=rules, stop=stop)
 
 
-def knowing(analyser: Analyser, hashes: Hashes, raw: Tokens) -> Analyser:
+def with_revealed_words(analyser: Analyser, hashes: Hashes, raw: Tokens) -> Analyser:
     """Return an analyser that also has, as words, those of its ``hashes`` that the tokens give."""
     found = hashes.find(_readings(raw, analyser)) if hashes else {}
     if not found:

@@ -236,12 +236,8 @@ def _private_bytes(window: bytes, start: int, end: int) -> list[Range]:
     # The window's edges may cut a character in two. Surrogate escapes keep those bytes.
     errors = "surrogateescape"
     text = window.decode("utf-8", errors)
-    multibyte = len(text) < len(window)
-    if multibyte:
-        start, end = (len(window[:edge].decode("utf-8", errors)) for edge in (start, end))
+    start, end = (len(window[:edge].decode("utf-8", errors)) for edge in (start, end))
     spans = number_spans(text, start, end) if end > start else address_spans(text)
-    if not multibyte:
-        return spans
     return [
         (len(text[:first].encode("utf-8", errors)), len(text[:last].encode("utf-8", errors)))
         for first, last in spans

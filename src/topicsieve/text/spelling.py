@@ -31,10 +31,10 @@ _LONGEST_WORD = 64
 _LONGEST_RUN = 2 * _LONGEST_WORD
 _MARKS_BEYOND = re.compile(rf"([^\w\s]{{{_LONGEST_RUN}}})[^\w\s]+")
 
-_RESPELLED = [
-    ("\u2019", "'"), ("\u00b4", "'"), ("\u02bc", "'"), ("\u0130", "i"), ("\u0451", "\u0435"),
-    ("\u0401", "\u0435"), ("\u00ad", ""), ("\u2060", ""),
-]  # fmt: skip
+# Replaced before NFKC, which would make a space and a mark of the acute accent.
+_APOSTROPHES = "\u2019\u00b4\u02bc"
+# Replaced after it: the dotted capital I, Russian's optional diaeresis, and two invisible joiners.
+_RESPELLED = {"\u0130": "i", "\u0451": "\u0435", "\u0401": "\u0435", "\u00ad": "", "\u2060": ""}
 
 _NEGATED = """
     aint arent cannot cant couldnt didnt doesnt dont hadnt hasnt havent isnt shouldnt wasnt
@@ -97,12 +97,12 @@ def fold(text: str) -> str:
     """Bring text to lower case, and to one spelling of what Unicode can write in several ways."""
     if text.isascii():
         return text.lower()
-    for old, new in _RESPELLED[:3]:
-        text = text.replace(old, new)
+    for apostrophe in _APOSTROPHES:
+        text = text.replace(apostrophe, "'")
     if len(text) > _LONGEST_RUN:
         text = _MARKS_BEYOND.sub(r"\1", text)
     text = unicodedata.normalize("NFKC", text)
-    for old, new in _RESPELLED[3:]:
+    for old, new in _RESPELLED.items():
         text = text.replace(old, new)
     return text.lower()
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import compress, count
-from threading import get_ident
 from typing import Self
 
 import numpy as np
@@ -146,7 +145,8 @@ class Tokens:
             capacity = offsets.item(-1) - offsets.item(0)
             indices, values = np.empty(capacity, np.int32), np.empty(capacity, np.float32)
             indptr = np.zeros(len(offsets), np.int64)
-            sums, bits = _counting_room(n_columns, get_ident())
+            sums = np.zeros(n_columns, np.float32)
+            bits = np.zeros((n_columns >> 6) + (n_columns >> 12) + 2, np.int64)
             size = count_columns(
                 self.ids, self.weights, offsets, columns, sums, bits, indptr[1:], indices, values
             )
@@ -160,13 +160,6 @@ class Tokens:
             values, indices = np.concatenate(blocks[0]), np.concatenate(blocks[1])
             offsets = join_offsets(blocks[2])
         return sparse_rows(values, indices, offsets, n_columns)
-
-
-@lru_cache(maxsize=16)
-def _counting_room(n_columns: int, thread: int) -> tuple[Floats, Ints]:
-    """Return a thread's scratch for `count_columns`, which leaves it zeroed as it found it."""
-    n_bits = (n_columns >> 6) + (n_columns >> 12) + 2
-    return np.zeros(n_columns, np.float32), np.zeros(n_bits, np.int64)
 
 
 def among(wanted: Set[str], words: list[str]) -> list[int]:

@@ -35,18 +35,9 @@ UNSPACED = re.compile(
 # Chinese particles would pair with every neighbour, and hiragana writes endings and particles.
 PARTICLES = "的了吗嗎呢吧啊"
 GRAMMAR = re.compile(f"[{PARTICLES}\u3041-\u3096]")
-_WORDS_WITH_PARTICLES = {
-    "目的",
-    "标的",
-    "標的",
-    "的士",
-    "了解",
-    "酒吧",
-    "网吧",
-    "網吧",
-    "終了",
-    "完了",
-}
+_WORDS_WITH_PARTICLES = (
+    "目的", "标的", "標的", "的士", "了解", "酒吧", "网吧", "網吧", "終了", "完了",
+)  # fmt: skip
 _JAPANESE_NEGATION = re.compile("ない|なかっ|なくて|ません")
 
 _MODULES = ("icu4py", "rjieba", "sudachipy", "sudachidict_small")

@@ -12,7 +12,7 @@ from topicsieve.arguments import whole_number
 from topicsieve.arrays import Ints
 from topicsieve.errors import InputError
 from topicsieve.text.hashing import seed_for
-from topicsieve.text.sources import (
+from topicsieve.text.rare_words import (
     FEW_TEXTS,
     MANY_COPIES,
     SEVERAL,
@@ -36,7 +36,7 @@ class Frequencies:
     """How often each term occurs in some documents. Those of two batches add up with ``+``.
 
     ``tables`` has, for each modality, the columns word, documents and count; and texts and source,
-    which tell whether a word comes from one text alone (see `sources`).
+    which tell whether a word comes from one text alone (see `rare_words`).
     """
 
     n_documents: int

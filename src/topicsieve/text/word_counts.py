@@ -21,8 +21,8 @@ class WordCounts(sparse.csr_matrix):
     @classmethod
     def of(cls, counts: Counts, vocabulary: Sequence[str]) -> Self:
         """Name the columns of a matrix, without copying it."""
-        named = cls.__new__(cls)  # SciPy's constructor would check the matrix a second time.
-        named.__dict__ = {**vars(counts), "vocabulary": vocabulary}
+        named = cls(counts)
+        named.vocabulary = vocabulary
         return named
 
     def copy(self) -> Self:
