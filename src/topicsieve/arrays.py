@@ -3,6 +3,8 @@
 The shorthands keep a matrix's dtype, and return flat arrays where SciPy returns ``np.matrix``.
 """
 
+from collections.abc import Collection
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -92,6 +94,19 @@ def one_hot(numbers: Ints, width: int, values: Array | None = None) -> Counts:
     has_one = numbers >= 0
     data = np.ones(np.count_nonzero(has_one), np.float32) if values is None else values[has_one]
     return sparse_rows(data, numbers[has_one], np.append(0, has_one.cumsum()), width)
+
+
+def count_tokens(tokens: Ints, offsets: Ints, width: int) -> Counts:
+    """Return rows x ``width`` counts, where row r has ``tokens[offsets[r]:offsets[r + 1]]``."""
+    counts = sparse_rows(np.ones(len(tokens), np.float32), tokens.copy(), offsets.copy(), width)
+    counts.sum_duplicates()
+    return counts
+
+
+def indicator_rows(columns: Collection[Collection[int]], width: int) -> Counts:
+    """Return a row for each list of columns, with a 1 in each of them."""
+    offsets = np.cumsum([0, *map(len, columns)])
+    return presence(count_tokens(np.fromiter(chain(*columns), np.int32), offsets, width))
 
 
 def membership(groups: Ints, n_groups: int | None = None) -> Counts:

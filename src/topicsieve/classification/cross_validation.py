@@ -171,10 +171,7 @@ def choose_setting(
         blends.append(_fit_blend(scores, truth, scales, blends[0] if blends else None))
         logits = blends[-1].logits(scores)
         losses.append(log_losses(logits, truth))
-        right = (
-            ((logits > 0) == truth).all(axis=1) if truth.ndim == 2 else logits.argmax(1) == truth
-        )
-        accuracies.append(_mean(right))
+        accuracies.append(_mean(_are_right(logits, truth)))
     best = int(np.argmin([loss.sum() for loss in losses]))
     if best:
         gains = losses[0] - losses[best]
@@ -224,6 +221,10 @@ def _fit_blend(scores: Floats, truth: Array, scales: Floats, start: Blend | None
     if truth.ndim == 2:
         return Blend.fit_multilabel(scores, truth, start)
     return Blend.fit(scores, truth, scales, start)
+
+
+def _are_right(logits: Floats, truth: Array) -> Array:
+    return ((logits > 0) == truth).all(axis=1) if truth.ndim == 2 else logits.argmax(1) == truth
 
 
 def _mean(values: Floats) -> float | None:

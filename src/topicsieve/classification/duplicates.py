@@ -18,6 +18,7 @@ from topicsieve.arrays import (
     Floats,
     Ints,
     document_frequencies,
+    idf,
     row_sums,
     sparse_rows,
     without_zeros,
@@ -79,7 +80,7 @@ def _near_duplicate_groups(counts: Counts) -> Ints:
     """Return a group number for each of some documents, no two of which are equal."""
     n_documents, frequencies = counts.shape[0], document_frequencies(counts)
     # A word of a single document, often a slip or a number, weighs no more than a word of two.
-    weights = np.log(max(n_documents, 2) / np.maximum(frequencies, 2)).astype(np.float32)
+    weights = idf(np.maximum(frequencies, 2), max(n_documents, 2), floor=0)
     weights[frequencies > _UNIVERSAL_SHARE * n_documents] = 0
     unit, mean_words = np.log(1 + n_documents), max(counts.nnz / n_documents, 1)
     discounts = np.log(np.maximum(np.diff(counts.indptr) / mean_words, 1))

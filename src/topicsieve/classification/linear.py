@@ -130,9 +130,8 @@ def log_count_ratios(present: Counts, indicators: Bools) -> Floats:
     inside = (present.T @ sparse.csr_matrix(indicators, dtype=np.float32)).toarray()
     outside = document_frequencies(present).astype(np.float32)[:, None] - inside
     # Smoothing in step with a label's size keeps a rare term from seeming typical of a rare label.
-    with_label = (inside + _RATIO_ALPHA * np.maximum(sizes, 1) / n_documents) / (
-        sizes + _RATIO_ALPHA
-    )
+    smoothing = _RATIO_ALPHA * np.maximum(sizes, 1) / n_documents
+    with_label = (inside + smoothing) / (sizes + _RATIO_ALPHA)
     return np.log(with_label * (n_documents - sizes + _RATIO_ALPHA) / (outside + _RATIO_ALPHA))
 
 

@@ -90,13 +90,13 @@ class TermFeatures(Storable):
         word_stems = np.array([numbers.setdefault(stem, len(numbers)) for stem in stems])
         frequencies = np.bincount(word_stems[counts.indices], minlength=len(numbers))
         order, names = np.argsort(-frequencies, stable=True), list(numbers)
-        ranks = np.argsort(order).astype(np.int32)
+        places = np.argsort(order).astype(np.int32)
         bigrams, ordered = _common_bigrams(stream, len(stems)), len(stream.tokens) > 0
         rare, is_listed = are_rare(stream.vocabulary), np.zeros(len(names), bool)
         is_listed[word_stems[~rare]] = True
         for number in np.flatnonzero(~is_listed).tolist():
             names[number] = RareWord(names[number])
-        links = np.where(rare & is_listed[word_stems], np.int32(-1), ranks[word_stems])
+        links = np.where(rare & is_listed[word_stems], np.int32(-1), places[word_stems])
         return cls([names[i] for i in order.tolist()], links, bigrams, ordered)
 
     @property

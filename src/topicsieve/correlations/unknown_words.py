@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from topicsieve.arrays import Bools, Counts, Ints, presence, sparse_rows
+from topicsieve.arrays import Bools, Counts, Ints, count_tokens, presence, sparse_rows
 from topicsieve.correlations.word_correlations import WordCorrelations, require_correlations
 from topicsieve.errors import InputError
 from topicsieve.text.tokens import TokenStream, translate
@@ -56,10 +56,8 @@ class StandIns:
 
         def words_by_sentence(chosen: Bools, n_words: int) -> Counts:
             places = np.flatnonzero(chosen)
-            ones, offsets = np.ones(len(places), np.float32), places.searchsorted(sentence_offsets)
-            counts = sparse_rows(ones, stream.tokens[places], offsets, n_words)
-            counts.sum_duplicates()
-            return presence(counts)
+            offsets = places.searchsorted(sentence_offsets)
+            return presence(count_tokens(stream.tokens[places], offsets, n_words))
 
         n_words = len(self.known) + len(stream.unknown)
         unknown = np.flatnonzero(~is_known)

@@ -74,9 +74,9 @@ class Outcome:
         if len(np.unique(values[~np.isnan(values)])) < 2:
             raise InputError(f'The column "{cells.name}" has one value only; name another outcome.')
         better, doubts = _choose_end(cells.name, read, better)
-        messages += _lone_giant(cells.name, values) + doubts
-        for message in messages:
+        for message in _dominant_value(cells.name, values) + doubts:
             warn(message)
+            messages.append(message)
         steps = sorted({number: word for word, number in read.labels.items()}.items())
         reading = ", ".join(f"{_shown(word)} = {number:g}" for number, word in steps)
         return cls(cells.name, values, better, reading or _shown(read.unit), tuple(messages))
@@ -99,14 +99,14 @@ class Outcome:
 
 
 def rounded(number: float, digits: int = 3) -> str:
-    """Write a number with so many significant digits, or with all its whole ones."""
+    """Write a number with this many significant digits, or with all its whole ones."""
     if abs(number) >= 10 ** (digits - 1):
         return f"{number:,.0f}"
     return np.format_float_positional(number, digits, fractional=False, trim="-")
 
 
 def read_column(cells: pl.Series, *, words: bool = False) -> tuple[Floats, Quantities, list[str]]:
-    """Return a column as numbers, how they were read, and the warnings to give.
+    """Return a column as numbers, how they were read, and the warnings that this gave.
 
     A row without an answer has NaN. With ``words``, the steps of a scale count 1, 2, 3 and so on,
     or 0 and 1 if there are two. A column that holds anything else raises `InputError`.
@@ -144,6 +144,8 @@ def read_column(cells: pl.Series, *, words: bool = False) -> tuple[Floats, Quant
         listed = " and ".join(map(str, codes))
         messages.append(f"{column} has {listed}, which is taken for a code for no answer.")
         values[np.isin(values, codes)] = np.nan
+    for message in messages:
+        warn(message)
     return values, read, messages
 
 
@@ -177,7 +179,7 @@ def _no_answer_codes(values: Floats) -> list[int]:
     return distinct[is_code & (is_short | (distinct < 0))].astype(int).tolist()
 
 
-def _lone_giant(name: str, values: Floats) -> list[str]:
+def _dominant_value(name: str, values: Floats) -> list[str]:
     """Return the warning, if any, that one value is further from the median than all others."""
     distances = np.abs(values - np.nanmedian(values))
     known = np.sort(distances[~np.isnan(distances)])

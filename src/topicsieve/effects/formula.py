@@ -16,7 +16,7 @@ import polars as pl
 from topicsieve.arrays import Bools, Floats
 from topicsieve.classification.labels import missing_spellings
 from topicsieve.effects.columns import is_answer, read_column
-from topicsieve.errors import InputError, warn
+from topicsieve.errors import InputError
 from topicsieve.readers.columns import find_column, listed
 from topicsieve.tables.dates import read_dates
 from topicsieve.tables.group_shares import as_categories
@@ -73,10 +73,7 @@ class Covariate:
             years = (days - start).dt.total_days().to_numpy() * (timedelta(1) / _YEAR)
             return cls(cells.name, years, start=start)
         if function != "factor" and (function is not None or _holds_numbers(cells)):
-            values, _, messages = read_column(cells, words=function is not None)
-            for message in messages:
-                warn(message)
-            return cls(cells.name, values)
+            return cls(cells.name, read_column(cells, words=function is not None)[0])
         text = as_categories(cells.fill_nan(None) if cells.dtype.is_float() else cells)
         unanswered = list(missing_spellings(text.drop_nulls().unique().to_list()))
         ordered = in_order(text.replace(unanswered, None), cells)

@@ -179,9 +179,7 @@ def _weights(columns: pl.DataFrame, name: str | None, n_documents: int) -> Float
     if name is None:
         return np.ones(n_documents)
     cells = columns.get_column(find_column(columns.columns, name, "The input"))
-    weights, _, messages = read_column(cells)
-    for message in messages:
-        warn(message)
+    weights = read_column(cells)[0]
     if np.any(weights < 0):
         raise InputError(f'The column "{cells.name}" has negative numbers, so it holds no weights.')
     return weights

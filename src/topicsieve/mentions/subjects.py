@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy.special import logit
 
-from topicsieve.arrays import Floats, Ints, presence, sparse_rows
+from topicsieve.arrays import Floats, Ints, count_tokens, presence
 from topicsieve.mentions.cutting import PLAIN_COST, Pieces, clause_texts, trimmed
 from topicsieve.text.tokens import TokenStream, offsets_of
 
@@ -83,9 +83,7 @@ def _pairs(offsets: Ints, distances: range) -> Ints:
 
 def _associations(words: Ints, offsets: Ints, pair_sets: list[Ints]) -> Floats:
     """Return, for each set of pairs, the mean log of the texts with both words over chance."""
-    counts = sparse_rows(np.ones(len(words)), words.copy(), offsets.copy(), words.max() + 1)
-    counts.sum_duplicates()
-    held = presence(counts)
+    held = presence(count_tokens(words, offsets, words.max() + 1))
     together = (held.T @ held).tocsr()
     partners = held.T @ (np.diff(held.indptr) - 1.0)
     means = []

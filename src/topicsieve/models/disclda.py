@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from topicsieve.arguments import non_negative
-from topicsieve.arrays import Bools, Counts, Floats, column_sums, sparse_rows
+from topicsieve.arrays import Bools, Counts, Floats, column_sums, count_tokens
 from topicsieve.classification.calibration import LabelledCounts, calibrate
 from topicsieve.classification.class_topics import BUDGET, ClassTopicTrainer
 from topicsieve.classification.labels import ClassWeight, encode_labels
@@ -256,10 +256,8 @@ class DiscLDA(ClassTopicModel):
         return self._count_logits(self.count(corpus))
 
     def _stream_logits(self, stream: TokenStream) -> tuple[Floats, Bools]:
-        n_words, ones = len(stream.vocabulary), np.ones(len(stream.tokens), np.float32)
-        all_words = sparse_rows(ones, stream.tokens, stream.document_offsets, len(stream.words))
-        counts = all_words[:, :n_words].copy()
-        counts.sum_duplicates()
+        all_words = count_tokens(stream.tokens, stream.document_offsets, len(stream.words))
+        counts = all_words[:, : len(stream.vocabulary)]
         if (method := self.correlation_settings.method) != "ignore":
             counts = counts + self._stand_ins.counts(stream, method)
         return self._count_logits(counts)

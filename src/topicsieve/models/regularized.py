@@ -6,7 +6,7 @@ It adds what those two alone have: weighted modalities, the setting ``init``, an
 import sys
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from typing import Any, Literal, Self, TypeAlias
@@ -14,12 +14,11 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 import polars as pl
 
-from topicsieve.arguments import non_negative, whole_number
-from topicsieve.arrays import Counts, Floats, Ints, without_zeros
+from topicsieve.arguments import whole_number
+from topicsieve.arrays import Counts, Floats, Ints
 from topicsieve.classification.labels import encode_labels
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.engine.blocks import Blocks, TrainingDocuments
-from topicsieve.engine.checkpoints import ResumeState
 from topicsieve.engine.em import (
     Budget,
     FitResult,
@@ -33,17 +32,17 @@ from topicsieve.engine.protocols import ScoreFunction
 from topicsieve.errors import InputError, warn
 from topicsieve.models.base import DEAD, FitWarning, TopicEstimator, fit_method
 from topicsieve.models.counting import as_blocks
-from topicsieve.models.seed_topics import Seed, read_seeds
+from topicsieve.models.modalities import ModalityWeights
+from topicsieve.models.online_totals import OnlineTotals, spread_rows
+from topicsieve.models.seed_topics import read_seeds, seed_weights
 from topicsieve.models.settings import check_size, checkpoint_of, em_budget, make_rng
 from topicsieve.regularizers import Regularizer
 from topicsieve.storage.checks import (
     check_distributions,
     require,
-    require_array,
     require_number,
     require_texts,
 )
-from topicsieve.storage.schema import Schema, Storable
 
 # Documents for each update of `partial_fit`, without batch_size. Fewer learn faster, with noise.
 _PARTIAL_BATCH = 1000
@@ -52,123 +51,6 @@ _MAX_UNKNOWN = 0.25
 _HISTORY_COLUMNS = ("pass", "perplexity", "zero_probability", "alpha", "beta")
 
 Init: TypeAlias = Literal["random", "labels"] | Mapping[Any, str | Sequence[str]] | Floats
-
-
-@dataclass(frozen=True)
-class ModalityWeights:
-    """A factor on the counts of each modality.
-
-    Attributes
-    ----------
-    spans : dict of str to (int, int)
-        Each modality's first column and the one after its last. The main modality comes first.
-    weights : dict of str to float
-        Each modality's factor, in the same order.
-    """
-
-    spans: Mapping[str, tuple[int, int]]
-    weights: dict[str, float]
-
-    @classmethod
-    def of(cls, spans: Mapping[str, tuple[int, int]], given: Mapping[str, float] | None) -> Self:
-        """Check the weights that the user gave. A modality that has none gets 1."""
-        checked = cls(spans, dict.fromkeys(spans, 1.0))
-        for name, weight in (given or {}).items():
-            checked.columns(name)
-            checked.weights[name] = non_negative(f'The weight of "{name}"', weight)
-        return checked
-
-    def columns(self, modality: str) -> slice:
-        """Return a modality's columns of the counts."""
-        if modality not in self.spans:
-            raise InputError(
-                f'There is no modality "{modality}"; the documents have {", ".join(self.spans)}.'
-            )
-        return slice(*self.spans[modality])
-
-    def without(self, modality: str) -> Self:
-        """Return the same weights, but 0 for one modality."""
-        return self.of(self.spans, self.weights | {modality: 0.0})
-
-    def apply(self, counts: Counts) -> Counts:
-        """Return the weighted counts."""
-        if self._all_one:
-            return counts
-        return without_zeros(counts, counts.data * self._by_column[counts.indices])
-
-    def apply_to_blocks(self, blocks: Blocks) -> Blocks:
-        """Return the weighted blocks, which lie where these do."""
-        if self._all_one:
-            return blocks
-        return blocks.apply(lambda block: replace(block, counts=self.apply(block.counts)))
-
-    @property
-    def _all_one(self) -> bool:
-        return all(weight == 1 for weight in self.weights.values())
-
-    @cached_property
-    def _by_column(self) -> Floats:
-        widths = [stop - start for start, stop in self.spans.values()]
-        return np.repeat(np.array(list(self.weights.values()), np.float32), widths)
-
-
-@dataclass(frozen=True)
-class OnlineTotals(Storable):
-    """What ``partial_fit`` goes on from: the totals of all documents so far, and EM's state."""
-
-    word_counts: Floats
-    n_documents: int
-    progress: ResumeState
-
-    _schema = Schema("online_totals", arguments=("word_counts", "n_documents", "progress"))
-
-    def grown(self, columns: Ints, n_columns: int) -> Self:
-        """Return the totals for a larger vocabulary, in which the old words have ``columns``."""
-        shares = self.progress.shares
-        if shares is not None:
-            shares = _spread_rows(shares, columns, n_columns)
-        word_counts = _spread_rows(self.word_counts, columns, n_columns)
-        progress = replace(self.progress, shares=shares)
-        return replace(self, word_counts=word_counts, progress=progress)
-
-    def with_batch(self, batch: TrainingDocuments) -> TrainingDocuments:
-        """Return the batch with the totals of all documents so far, its own included."""
-        return replace(
-            batch,
-            word_counts=self.word_counts + batch.word_counts,
-            n_documents=self.n_documents + batch.n_documents,
-        )
-
-    def check(self, n_words: int, n_topics: int, regularizers: Sequence[object]) -> None:
-        """Refuse loaded totals from which a model of this size could not go on."""
-        progress, row = self.progress, (n_topics,)
-        require_array(self.word_counts, "word counts", np.float64, (n_words,), 0, np.inf)
-        require_number(self.n_documents, "number of documents", int, least=1)
-        require_number(progress.tokens, "number of tokens", most=np.inf)
-        require_array(progress.n_t, "sizes", np.floating, row, 0, np.inf)
-        require(0 < progress.n_t.sum() + self.word_counts.sum() < np.inf, "its sizes are damaged")
-        require_array(progress.topic_documents, "sizes", np.integer, row, least=0)
-        if progress.shares is not None:
-            require_array(progress.shares, "running counts", np.float32, (n_words, n_topics), 0)
-        require(isinstance(progress.records, list), "its history is damaged")
-        for record in progress.records:
-            require_texts(list(record.keys()), "scores")
-            require(set(map(type, record.values())) <= {int, float}, "its history is damaged")
-        for learned in progress.regularizer_states.values():
-            require_texts(list(learned.keys()), "regularizers")
-        sums = dict(progress.document_sums.items())
-        # Our own regularizers keep numbers by topic. A user's may keep anything.
-        own = {r.name: r for r in regularizers if isinstance(r, Regularizer) and r.name}
-        for name, regularizer in own.items():
-            stored = regularizer._schema.attributes.values()
-            for attribute, table in progress.regularizer_states.get(name, {}).items():
-                if table is None and attribute not in stored:
-                    continue
-                by_word = np.ndim(table) == 2 and attribute not in stored
-                shape = (n_words, n_topics) if by_word else row
-                require_array(table, "regularizers", np.floating, shape)
-            if name in sums:
-                require_array(sums[name], "regularizers", np.floating, (n_topics + 1,))
 
 
 class RegularizedModel(TopicEstimator):
@@ -399,7 +281,7 @@ class RegularizedModel(TopicEstimator):
             raise InputError("A start from labels or words needs the documents in memory.")
         if isinstance(init, Mapping):
             names, seeds = list(init), read_seeds(init, self.pipeline_)
-            members = np.array([_seed_weights(seed, counts) for seed in seeds]).T
+            members = np.array([seed_weights(seed, counts) for seed in seeds]).T
         elif y is not None:
             classes, codes = encode_labels(y, counts.shape[0])
             names, members = classes.tolist(), codes[:, None] == np.arange(len(classes))
@@ -441,7 +323,7 @@ class RegularizedModel(TopicEstimator):
         else:
             start, totals = past._inference.topic_word.T.copy(), past.online_totals_
             if old_columns is not None:
-                start = _spread_rows(start, old_columns, counts.shape[1])
+                start = spread_rows(start, old_columns, counts.shape[1])
                 totals = totals.grown(old_columns, counts.shape[1])
             documents, resume = totals.with_batch(documents), totals.progress
             _admit_new_words(start, documents)
@@ -532,32 +414,12 @@ def _checked_table(init: Any, documents: TrainingDocuments, n_topics: int) -> Fl
     return table.T
 
 
-def _seed_weights(seed: Seed, counts: Counts) -> Ints:
-    """Return the number of a seed's words that each document contains."""
-    if not len(seed.columns):
-        raise InputError(f'No word of the seed "{seed.name}" is in the vocabulary; give others.')
-    if seed.missing:
-        warn(
-            f'The seed "{seed.name}" has words that the vocabulary lacks: '
-            f"{', '.join(seed.missing)}.",
-            "seed words missing",
-        )
-    return counts[:, seed.columns].getnnz(axis=1)
-
-
 def _check_score_names(scores: Mapping[str, Any] | None) -> None:
     """Refuse a score whose name is that of one of the history's own columns."""
     # A fit stops by its own perplexity, which a score of that name would replace.
     for name in scores or ():
         if name in _HISTORY_COLUMNS or name.startswith("effect:"):
             raise InputError(f'history_ has its own column "{name}"; give the score another name.')
-
-
-def _spread_rows(table: Floats, rows: Ints, n_rows: int) -> Floats:
-    """Return a table of ``n_rows`` that has this one's rows at ``rows``, and zeros elsewhere."""
-    larger = np.zeros((n_rows, *table.shape[1:]), table.dtype)
-    larger[rows] = table
-    return larger
 
 
 def _admit_new_words(phi: Floats, documents: TrainingDocuments) -> None:

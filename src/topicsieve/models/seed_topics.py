@@ -4,14 +4,13 @@
 ``init``, and only start from them.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from topicsieve.arrays import Counts, Ints
+from topicsieve.arrays import Counts, Ints, indicator_rows
 from topicsieve.corpus import TextPipeline
 from topicsieve.errors import InputError, warn
 from topicsieve.models.base import FitWarning
@@ -54,7 +53,9 @@ def read_seeds(
         known = np.unique([column for part in columns.values() for column in part])
         missing = [word for word in words if not columns[word]]
         forms = [_form_columns(word, pipeline, column_of) for word in columns]
-        rows = SeedWords(*(_as_rows(part, len(vocabulary)) for part in (columns.values(), forms)))
+        rows = SeedWords(
+            *(indicator_rows(part, len(vocabulary)) for part in (columns.values(), forms))
+        )
         found.append(Seed(str(name), known.astype(np.int64), missing, rows))
     return found
 
@@ -77,11 +78,15 @@ def _form_columns(word: str, pipeline: TextPipeline, column_of: Mapping[str, int
     return [n for own, n in column_of.items() if own in forms or own.startswith(starts)]
 
 
-def _as_rows(columns: Collection[list[int]], n_words: int) -> Counts:
-    rows = sparse.lil_matrix((len(columns), n_words), dtype=np.float32)
-    for row, own in enumerate(columns):
-        rows[row, sorted(set(own))] = 1
-    return rows.tocsr()
+def seed_weights(seed: Seed, counts: Counts) -> Ints:
+    """Return how many of a seed's words each document has, from which ``init`` starts a topic."""
+    if not len(seed.columns):
+        raise InputError(f'No word of the seed "{seed.name}" is in the vocabulary; give others.')
+    if seed.missing:
+        missing = ", ".join(seed.missing)
+        message = f'The seed "{seed.name}" has words that the vocabulary lacks: {missing}.'
+        warn(message, "seed words missing")
+    return counts[:, seed.columns].getnnz(axis=1)
 
 
 def warn_of_missing_words(seeds: Iterable[Seed]) -> None:

@@ -117,7 +117,8 @@ def _clarity(examples: Runs, types: Ints, roles: Roles, grammar: Grammar) -> Flo
         (is_word & roles.generic[types[examples.first]], _GENERIC),
         (is_proper, _PROPER[0]),
     ]
-    return np.select(*zip(*kinds, strict=True), 1) * np.take(_LENGTHS, n_content - 1)
+    cases, factors = zip(*kinds, strict=True)
+    return np.select(cases, factors, 1) * np.take(_LENGTHS, n_content - 1)
 
 
 def _as_noun_phrase(examples: Runs, types: Ints, roles: Roles, head_first: bool) -> Floats:

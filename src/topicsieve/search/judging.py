@@ -43,7 +43,7 @@ _SAME_GROUP = 0.1  # What sharing a group adds to the similarity of two document
 _GROUP_PRIOR = 3  # Documents that are not pointed at, added to each group to steady its rate.
 # A larger group may hold all the pointed documents and still be about something else.
 _SMALL_GROUP = 60
-# The candidates: so many, and so many more for each document pointed at. No other is taken.
+# The number of candidates, and its rise with each document pointed at. No other is taken.
 _CANDIDATES, _CANDIDATES_PER_HIT = 1000, 3
 # The most candidates that are judged. Their neighbours cost the square of this.
 _MOST_JUDGED = 6000
@@ -58,8 +58,8 @@ _SCATTERED = 1.5
 _BLOCK = 1000  # Rows of similarities held at once.
 
 
-class Features(NamedTuple):
-    """The ``values`` of each feature for the ``rows`` judged, and which column of weights suits.
+class Candidates(NamedTuple):
+    """The ``rows`` that are judged, their ``values`` of each feature, and the column of weights.
 
     ``others`` are the rows that are no candidates. If the words are ``scattered``, they lie in the
     groups as if by chance, so the groups can say nothing against a document that has one.
@@ -78,8 +78,8 @@ class Features(NamedTuple):
         return np.array(weights) @ np.array(list(self.values.values()))
 
 
-def measure_features(documents: Documents, evidence: Evidence) -> Features | None:
-    """Return the features of the candidates, or None if the evidence points at no document."""
+def measure_features(documents: Documents, evidence: Evidence) -> Candidates | None:
+    """Return the candidates with their features, or None if the evidence points at no document."""
     parts = [given.counts for given in (evidence.words, evidence.description) if given]
     cosines = documents.cosines(sparse.vstack([*parts, documents.counts[evidence.examples]], "csr"))
     has_words = evidence.has_words(len(documents))
@@ -137,7 +137,7 @@ def measure_features(documents: Documents, evidence: Evidence) -> Features | Non
     fellows = (np.bincount(groups, is_hit) - 1) / np.maximum(np.bincount(groups) - 1, 1)
     scattered = not by_examples and fellows[groups[is_hit]].mean() < _SCATTERED * is_hit.mean()
     column = by_examples + 2 * (documents.word_vectors is None)
-    return Features(rows, np.setdiff1d(others, given), values, column, scattered)
+    return Candidates(rows, np.setdiff1d(others, given), values, column, scattered)
 
 
 def _pointers(documents: Documents, evidence: Evidence, cosines: Floats) -> tuple[Floats, bool]:

@@ -7,9 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from topicsieve.arrays import Bools, Counts
+from topicsieve.arrays import Bools, Counts, indicator_rows
 from topicsieve.corpus import Corpus, TextPipeline
 from topicsieve.search.evidence import Words
 from topicsieve.search.grammar import Node, Term, parse, wanted_terms, written
@@ -92,20 +91,20 @@ class Query:
         return merged
 
     def _counts(self) -> Counts:
+        """Return terms x words: the words of the vocabulary that each of `terms` stands for."""
         pipeline = self._pipeline
         vocabulary = pipeline.vocabulary_[: pipeline.n_main_words_]
-        counts = sparse.lil_matrix((len(self.terms), len(vocabulary)), dtype=np.float32)
-        for row, (text, _) in enumerate(self.terms):
+        rows = []
+        for text, _ in self.terms:
             columns = pipeline.columns(pipeline.terms(text) if self._reads_texts else text.split())
             if text.endswith("*"):
                 start = fold(text[:-1].rpartition(" ")[2])
-                columns = np.append(
-                    columns, np.flatnonzero([w.startswith(start) for w in vocabulary])
-                )
+                has_start = [word.startswith(start) for word in vocabulary]
+                columns = np.append(columns, np.flatnonzero(has_start))
             elif (columns < 0).all():  # The vocabulary may have another form of it.
                 columns = pipeline.columns(sorted(word_forms(fold(text), pipeline.languages_)))
-            counts[row, np.unique(columns[columns >= 0])] = 1
-        return counts.tocsr()
+            rows.append(columns[columns >= 0])
+        return indicator_rows(rows, len(vocabulary))
 
     def _holds(self, node: Node, batch: "_Batch", other_forms: bool) -> Bools:
         if isinstance(node, Term):
