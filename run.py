@@ -1,4 +1,4 @@
-"""Set up .venv beside this file, and run one of the project's tasks in it.
+"""Set up .venv beside this file, or the folder in TOPICSIEVE_VENV, and run a task in it.
 
 python run.py demo                 fit the topics of SciPy's docstrings
 python run.py test [PYTEST ARGS]   run the tests
@@ -74,7 +74,8 @@ def main(task=None, *arguments):
         sys.exit(__doc__)
     extras, group, commands = TASKS[task]
     # BigARTM needs an older protobuf than ONNX Runtime declares, though our use of it needs none.
-    folder = ROOT / (".venv-peers" if group == "peers" else ".venv")
+    usual = ".venv-peers" if group == "peers" else ".venv"
+    folder = ROOT / os.environ.get("TOPICSIEVE_VENV", usual)
     install(folder, task, extras, group)
     for command in commands:
         run_module(folder, *command, *arguments)

@@ -2,7 +2,7 @@
 
 The wheel is built from the working tree, and the git URL gives the last commit. Each Python is
 taken from the PATH, or else fetched by uv. Run by root, the read-only case acts as "nobody", who
-must be able to read that Python.
+must be able to read that Python. The offline case needs Linux's ``unshare``.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 from importlib.metadata import distributions
 from pathlib import Path
@@ -25,19 +26,22 @@ class Case(NamedTuple):
     resolution: str
     source: str
     read_only: bool = False
+    offline: bool = False
     tested: bool = False
 
 
 CASES = {
     "lowest-3.11": Case("3.11", "lowest-direct", "wheel", tested=True),
-    "lowest-3.13": Case("3.13", "lowest-direct", "git"),
+    "lowest-3.14": Case("3.14", "lowest-direct", "git"),
     "newest-3.11": Case("3.11", "highest", "git", read_only=True),
-    "newest-3.13": Case("3.13", "highest", "wheel", tested=True),
+    "newest-3.14": Case("3.14", "highest", "wheel", tested=True),
+    "offline": Case("3.14", "highest", "wheel", offline=True),
 }
 # Tests that between them call every dependency, and the extras.
 TESTS = [
     "tests/corpus",
     "tests/correlations",
+    "tests/effects",
     "tests/encoders",
     "tests/readers",
     "tests/storage",
@@ -56,12 +60,22 @@ TESTS = [
 EXTRAS = [f"--extra={name}" for name in ("dask", "lemmas", "segmenter")]
 # What would let an environment see the checkout, another environment, or compiled kernels.
 HIDDEN = ("PYTHONPATH", "VIRTUAL_ENV", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "MPLCONFIGDIR")
+# Seconds that looking for the hub may add to a fit.
+LONGEST_WAIT = 10
+WRITE_TEXTS = """
+import polars, topicsieve
+texts = topicsieve.datasets.scipy_docstrings().texts
+polars.DataFrame({"text": texts[:300]}).write_csv("texts.csv")
+"""
+PRINT_ENCODER = "import sys, topicsieve; print(topicsieve.load(sys.argv[1]).encoder_name_)"
 
 
-def run(*command, cwd, home=None, **options):
+def run(*command, cwd, variables=None, offline=False, **options):
     environment = {name: value for name, value in os.environ.items() if name not in HIDDEN}
-    environment |= {"HOME": str(home)} if home else {}
-    subprocess.run(command, cwd=cwd, env=environment, check=True, **options)
+    environment |= variables or {}
+    if offline:
+        command = "unshare", "--map-root-user", "--net", *command
+    return subprocess.run(command, cwd=cwd, env=environment, check=True, **options)
 
 
 def uv(*arguments, cwd):
@@ -75,7 +89,7 @@ def read_only(folder):
     try:
         for path in folders:
             path.chmod(0o555)
-        yield {"home": folder} | ({"user": "nobody"} if os.geteuid() == 0 else {})
+        yield {"variables": {"HOME": folder}, "user": "nobody" if os.geteuid() == 0 else None}
     finally:
         for path in folders:
             path.chmod(0o755)
@@ -93,6 +107,35 @@ def run_demo(venv, work, **options):
     )
     if "<html" not in (work / "demo/report.html").read_text(encoding="utf-8"):
         sys.exit("The demo wrote no report.")
+
+
+def fit_offline(venv, work):
+    """A default fit must do without the encoder at once, and use it if it was downloaded before."""
+
+    def python(*arguments, **options):
+        hub = {"HF_HUB_CACHE": work / "hub"}
+        return run(venv / "bin/python", *arguments, cwd=work, variables=hub, text=True, **options)
+
+    def fit(out, *arguments, offline=True):
+        """Return the seconds, whether it says that it lacks the encoder, and whether it had one."""
+        start = time.perf_counter()
+        command = "-m", "topicsieve", "fit", "texts.csv", "--out", out, *arguments
+        said = python(*command, offline=offline, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        seconds = time.perf_counter() - start
+        encoder = python("-c", PRINT_ENCODER, f"{out}/model.topicsieve", stdout=subprocess.PIPE)
+        print(f"  {out}: {seconds:.1f} s, encoder {encoder.stdout.strip()}", flush=True)
+        warns = "could not be had" in " ".join(said.stdout.split())
+        return seconds, warns, encoder.stdout.strip() != "None"
+
+    python("-c", WRITE_TEXTS)
+    usual, *_ = fit("words-alone", "--encoder", "none")
+    seconds, warns, encoded = fit("offline-without-encoder")
+    if encoded or not warns or seconds > usual + LONGEST_WAIT:
+        sys.exit("Without a network, fit did not say so and go on at once with words alone.")
+    fit("online", offline=False)
+    _, warns, encoded = fit("offline-with-encoder")
+    if warns or not encoded:
+        sys.exit("Without a network, fit did not use the encoder that it had downloaded.")
 
 
 def check_licences(venv):
@@ -123,14 +166,15 @@ def try_case(case, folder, wheel, *, with_tests):
         with read_only(venv) as options:
             run_demo(venv, work, **options)
     else:
-        run_demo(venv, work)
+        run_demo(venv, work, offline=case.offline)
+    if case.offline:
+        fit_offline(venv, work)
     install(*needs, *EXTRAS)
     check_licences(venv)
     if case.tested and with_tests:
         install(*needs, *EXTRAS, "--group", f"{PROJECT}:test")
-        shutil.copytree(
-            ROOT / "tests", work / "tests", ignore=shutil.ignore_patterns("__pycache__")
-        )
+        for name in ("tests", "benchmarks"):
+            shutil.copytree(ROOT / name, work / name, ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(PROJECT, work)
         run(venv / "bin/python", "-m", "pytest", "-q", "--tb=short", *TESTS, cwd=work)
 
