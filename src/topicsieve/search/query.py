@@ -10,6 +10,7 @@ import polars as pl
 
 from topicsieve.arrays import Bools, Counts, indicator_rows
 from topicsieve.corpus import Corpus, TextPipeline
+from topicsieve.errors import InputError
 from topicsieve.search.evidence import Words
 from topicsieve.search.grammar import Node, Term, parse, wanted_terms, written
 from topicsieve.search.patterns import Pattern, term_pattern, word_forms
@@ -117,7 +118,13 @@ class Query:
     def _has(self, term: Term, batch: "_Batch") -> Bools:
         pattern, pipeline = self._pattern(term), self._pipeline
         texts = batch.texts if pattern.cased else batch.folded
-        found = texts.str.contains(f"{pattern.before}(?:{pattern.term}){pattern.after}").to_numpy()
+        expression = f"{pattern.before}(?:{pattern.term}){pattern.after}"
+        try:
+            found = texts.str.contains(expression).to_numpy()
+        except pl.exceptions.ComputeError as error:  # Polars limits the size of an expression.
+            raise InputError(
+                f'The phrase "{term.text:.40}..." is too long to look for; give a part of it.'
+            ) from error
         if term.quoted or not self._reads_texts or not (pipeline.lemmas or pipeline.tokenizer):
             return found
         # A dictionary of lemmas, or the user's own tokenizer, knows forms that no ending shows.
