@@ -1,15 +1,19 @@
 """A folder gives its documents or its table, never our own results, and says what it left out."""
 
+import gzip
 import io
+import os
 import shutil
+import sys
 import warnings
 
 import polars as pl
 import pytest
 
 import topicsieve as ts
+from fuzzing import written
 from office_files import docx, eml, odt, pdf
-from topicsieve import Corpus, InputError, TopicSieveWarning
+from topicsieve import Corpus, InputError, StoredCorpus, TopicSieveWarning
 from topicsieve.analysis import folder as results_folder
 
 NOTES = {f"{n}.txt": f"{text} {text}" for n, text in enumerate(["card lost", "parcel late"] * 4)}
@@ -223,3 +227,21 @@ def test_pattern_of_text_files_says_how_to_get_a_document_for_each(write):
     assert len(corpus) == 4
     assert '"document"' in warning
     assert Corpus.read(pattern, format="document").texts.to_list() == ["parcel\nlate"] * 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere a name must be Unicode.")
+def test_names_that_are_not_unicode_are_read_and_stored(write):
+    name = os.fsdecode("dépôt".encode("cp1252"))
+    parts = {
+        f"{name}/by={name}/{name}.parquet": written(pl.DataFrame({"text": ["a car"]}).write_parquet)
+    }
+    folder = write(parts | {f"notes/{name}.txt": "a card"})
+    assert Corpus.read(folder / "notes").ids.to_list() == ["d\ufffdp\ufffdt.txt"]
+    (batch,) = StoredCorpus.create(folder / name, folder / f"{name}.store").batches()
+    assert batch.table.rows() == [("a car", "d\ufffdp\ufffdt")]
+
+
+def test_packed_parquet_is_read_in_batches(write):
+    content = gzip.compress(written(pl.DataFrame({"text": list("abc")}).write_parquet))
+    batches = Corpus.batches(write({"a.parquet.gz": content}) / "a.parquet.gz", 2)
+    assert [batch.texts.to_list() for batch in batches] == [["a", "b"], ["c"]]

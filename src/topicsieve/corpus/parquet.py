@@ -7,6 +7,7 @@ holds the rest.
 
 import json
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import asdict
 from io import BytesIO
 from pathlib import Path
@@ -63,14 +64,14 @@ def write_corpus(
         "text_column": text_column,
         "words": words,
     }
-    pl.DataFrame(columns).write_parquet(
-        path, compression_level=1, metadata={_KEY: json.dumps(record)}
-    )
+    with path.open("wb") if isinstance(path, Path) else nullcontext(path) as file:
+        metadata = {_KEY: json.dumps(record)}
+        pl.DataFrame(columns).write_parquet(file, compression_level=1, metadata=metadata)
 
 
 def read_corpus(path: Path | bytes) -> Corpus:
     """Return the corpus that `write_corpus` wrote. A damaged file raises one of ``DAMAGE``."""
-    record, table = read_record(path), pl.read_parquet(path, glob=False)
+    record, table = read_record(path), _table(path)
     tokens = {
         name: Tokens.empty(len(table)) if words is None else _tokens(table, name, words)
         for name, words in record["words"].items()
@@ -91,7 +92,7 @@ def read_batch(
 
     Format 1 needs the batch's ``rows`` and the input's ``text_column``, or None if it has no texts.
     """
-    table = pl.read_parquet(path, glob=False)
+    table = _table(path)
     if _KEY in _metadata(path):
         text_column = read_record(path)["text_column"]
     else:
@@ -109,9 +110,19 @@ def read_record(path: Path | bytes) -> dict[str, Any]:
     return record
 
 
+def _table(path: Path | bytes) -> pl.DataFrame:
+    with _opened(path) as file:
+        return pl.read_parquet(file)
+
+
 def _metadata(path: Path | bytes) -> dict[str, str]:
-    with path.open("rb") if isinstance(path, Path) else BytesIO(path) as file:
+    with _opened(path) as file:
         return pl.read_parquet_metadata(file)
+
+
+def _opened(path: Path | bytes) -> BinaryIO:
+    """Polars is given open files, since it takes no path that is not UTF-8."""
+    return path.open("rb") if isinstance(path, Path) else BytesIO(path)
 
 
 def _corpus(

@@ -12,6 +12,7 @@ from topicsieve.errors import InputError, warn
 from topicsieve.readers.files import InputFile
 from topicsieve.readers.parsers import chats, mail, references
 from topicsieve.readers.records import record_tables
+from topicsieve.readers.source import path_text
 
 # Bytes of a mailbox that go to the sandbox at a time, under one allowance of time and memory.
 _MAIL_BLOCK = 2**18
@@ -36,7 +37,7 @@ def read_chat(file: InputFile, form: str) -> Iterator[pl.DataFrame]:
     """Read a row for each message in a chat."""
     # A Slack export has a folder for each channel, and the list of its users above them.
     folder = file.path.absolute().parent
-    context = {"channel": folder.name}
+    context = {"channel": path_text(folder.name)}
     if form == "slack" and (users := folder.parent / "users.json").is_file():
         context[users.name] = InputFile(users, file.options, file.sandbox).whole_text()
     records, n_all = file.parse(chats.chat_records, file.whole_text(), form, context)

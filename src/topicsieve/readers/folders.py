@@ -15,7 +15,7 @@ from topicsieve.readers.formats import BY_SUFFIX, FORMATS
 from topicsieve.readers.parsers import mail
 from topicsieve.readers.paths import LeftOut, files_below, is_stored_corpus
 from topicsieve.readers.sandbox import Sandbox
-from topicsieve.readers.source import ReadOptions
+from topicsieve.readers.source import ReadOptions, file_name, path_text
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".rst")
 _DOCUMENTS = {name: one.as_document for name, one in FORMATS.items() if one.as_document}
@@ -105,9 +105,7 @@ class Folder:
 
     def partition_values(self, file: Path) -> dict[str, str | None]:
         """Return the columns that Spark and Arrow keep in folders' names, as in "year=2024"."""
-        pairs = (
-            part.split("=", 1) for part in file.relative_to(self.path).parent.parts if "=" in part
-        )
+        pairs = (part.split("=", 1) for part in self._name(file.parent).split("/") if "=" in part)
         return {name: None if value == _HIVE_NULL else unquote(value) for name, value in pairs}
 
     def _format(self, file: InputFile) -> str | None:
@@ -129,13 +127,12 @@ class Folder:
         return form
 
     def _leave_out(self, path: Path, error: InputError) -> None:
-        message = str(error)
-        starts_with_name = message.startswith(path.name + " ")
-        reason = message.removeprefix(path.name + " ") if starts_with_name else f"failed: {message}"
+        message, start = str(error), file_name(path) + " "
+        reason = message.removeprefix(start) if message.startswith(start) else f"failed: {message}"
         self.left_out.add(self._name(path), reason)
 
     def _name(self, path: Path) -> str:
-        return path.relative_to(self.path).as_posix().encode(errors="replace").decode()
+        return path_text(path.relative_to(self.path).as_posix())
 
     def _nothing_read(self) -> InputError:
         return InputError(f"{self.path} holds no file that can be read. {self.left_out}".strip())

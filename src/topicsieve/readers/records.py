@@ -46,15 +46,13 @@ def record_tables(records: Sequence[Any], file: InputFile) -> Iterator[pl.DataFr
 
 def read_parquet(file: InputFile) -> Iterator[pl.DataFrame]:
     """Read a Parquet file, whose columns keep their types."""
-    size = file.options.size
     try:
-        if size is None or not file.path.is_file():
-            table = pl.read_parquet(file.head(-1))
-            yield from table.iter_slices(size or len(table) + 1)
-            return
-        rows = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
-        for start in range(0, rows.select(pl.len()).collect().item(), size):
-            yield rows.slice(start, size).collect()
+        with file.binary() as stream:
+            rows = pl.scan_parquet(stream if stream.seekable() else stream.read())
+            n_rows = rows.select(pl.len()).collect().item()
+            size = file.options.size or n_rows + 1
+            for start in range(0, n_rows, size):
+                yield rows.slice(start, size).collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{file.name} is not a whole Parquet file; export it again.") from error
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
+from os import PathLike, fsencode
 from pathlib import Path
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
@@ -82,4 +82,9 @@ class Source:
 
 def file_name(path: str | Path) -> str:
     """Return what messages call a file."""
-    return "standard input" if str(path) == "-" else Path(path).name or str(path)
+    return "standard input" if str(path) == "-" else path_text(Path(path).name or path)
+
+
+def path_text(path: str | Path) -> str:
+    """Return a path as text that can be written. A name may hold any bytes."""
+    return fsencode(path).decode(errors="replace")
