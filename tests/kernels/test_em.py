@@ -31,8 +31,7 @@ def update(counts, phi, n_iter, prior=(1, 0, 0), extra=None, start=None, explain
     prior = padded(np.array([np.broadcast_to(row, n_topics) for row in prior]))
     extra = theta[:0] if extra is None else padded(extra)
     explained = theta[:0] if explained is None else explained
-    scratch = em.scratch_for(rows(counts), theta.shape[1])
-    update_documents(rows(counts), padded(phi), theta, prior, extra, explained, n_iter, scratch)
+    update_documents(rows(counts), padded(phi), theta, prior, extra, explained, n_iter)
     assert not theta[:, n_topics:].any()
     return theta[:, :n_topics]
 
@@ -99,8 +98,7 @@ def test_word_counts_and_likelihood_match_the_oracle(n_topics):
     theta, words = oracle.fit_theta(counts, phi, 2), rows(counts.T)
     expected = 1 + oracle.expected_counts(counts, phi, theta).sum(axis=0)
     phi[7], expected[7], n_wt = 0, 1, padded(np.ones(phi.shape))
-    scratch = em.scratch_for(words, n_wt.shape[1])
-    totals = em.count_words(words, padded(phi), padded(theta), n_wt, scratch)
+    totals = em.count_words(words, padded(phi), padded(theta), n_wt)
     np.testing.assert_allclose(n_wt[:, :n_topics], expected, rtol=1e-5)
     log_likelihood = (counts * np.log(np.maximum(theta @ phi.T, em.TINY))).sum()
     assert totals == pytest.approx((counts.sum(), log_likelihood, counts[:, 7].sum()), rel=1e-6)

@@ -19,7 +19,7 @@ from topicsieve.engine.inference import (
     task_spans,
     update_theta,
 )
-from topicsieve.kernels.em import count_main_topics, count_words, scratch_for
+from topicsieve.kernels.em import count_main_topics, count_words
 from topicsieve.kernels.simd import padded_zeros
 from topicsieve.kernels.threads import thread_map
 
@@ -196,8 +196,7 @@ def _count_words(
     by_word: Counts, span: tuple[int, int], phi: Floats, theta: Floats, n_wt: Floats
 ) -> EStepTotals:
     rows, part = csr_rows(by_word, *span), slice(*span)
-    scratch = scratch_for(rows, phi.shape[1])
-    return EStepTotals(*count_words(rows, phi[part], theta, n_wt[part], scratch))
+    return EStepTotals(*count_words(rows, phi[part], theta, n_wt[part]))
 
 
 def damped_block(block: Block) -> Block:

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from topicsieve.arrays import Counts, Floats, Ints
-from topicsieve.kernels.em import TINY, CsrRows, scratch_for, update_documents
+from topicsieve.kernels.em import TINY, CsrRows, update_documents
 from topicsieve.kernels.simd import padded, padded_zeros
 from topicsieve.kernels.threads import row_ranges, thread_map
 from topicsieve.storage.checks import require
@@ -103,15 +103,12 @@ def update_theta(
     ``extra(theta)`` is called before each update, and added to n_td. ``n_td_shares``, shaped like
     theta, receives the last update's ``n_td / n_d``.
     """
-    scratch, out = (
-        scratch_for(rows, phi.shape[1]),
-        theta[:0] if n_td_shares is None else n_td_shares,
-    )
+    out = theta[:0] if n_td_shares is None else n_td_shares
     if extra is None:
-        update_documents(rows, phi, theta, prior, theta[:0], out, n_iter, scratch)
+        update_documents(rows, phi, theta, prior, theta[:0], out, n_iter)
         return
     for _ in range(n_iter):
-        update_documents(rows, phi, theta, prior, padded(extra(theta)), out, 1, scratch)
+        update_documents(rows, phi, theta, prior, padded(extra(theta)), out, 1)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ from topicsieve.kernels.simd import (
     add_products,
     broadcast_each,
     broadcast_vector,
+    eight,
     fill,
     first_equal,
     lane,
@@ -35,6 +36,7 @@ from topicsieve.kernels.simd import (
     load_tile,
     load_transposed,
     log,
+    short_range,
     store,
     store_transposed,
     sums,
@@ -45,9 +47,12 @@ from topicsieve.kernels.simd import (
 TINY = 1e-16
 # Non-zero counts processed at once. Eight independent dot products fill the CPU's pipelines.
 GROUP = 8
+# The counts by which `add_ratios` works out ratios ahead of their use. A group's dot products,
+# sums and division are one long chain, for which the CPU would otherwise wait.
+_AHEAD = 2 * GROUP
 # Documents with at most this many distinct words x topics are updated one to a lane. Above it,
 # their rows of Phi outgrow the fast caches, and a single document wastes too many idle lanes.
-LANE_CELLS = 4096
+LANE_CELLS = 2048
 
 
 class CsrRows(NamedTuple):
@@ -64,14 +69,26 @@ class Scratch(NamedTuple):
     positions: Ints  # For each count: the flat position of its row in the other dense array.
     counts: Floats
     dots: Floats  # For each count: p(w|d).
-    ratios: Floats  # For each topic: the sum that `add_ratios` builds. It is 0 between rows.
+    ratios: Floats  # counts / dots. Each group has a whole vector.
+    total: Floats  # For each topic: the sum that `add_ratios` builds. It is 0 between rows.
 
 
-def scratch_for(rows: CsrRows, width: int) -> Scratch:
-    """Return one thread's working memory for these rows and ``width`` padded topics."""
-    length = int((rows.indptr[1:] - rows.indptr[:-1]).max(initial=0)) + GROUP + LANES
-    floats = [np.zeros(size, np.float32) for size in (length, length, width)]
-    return Scratch(np.empty(length, np.intp), *floats)
+@helper
+def _floats(size: int) -> Floats:
+    """``np.empty(size, np.float32)``, on a cache line. A vector across two lines loads slowly."""
+    memory = np.empty(size + 16, np.float32)
+    return memory[-np.intp(memory.ctypes.data) % 64 // 4 :][:size]
+
+
+@helper
+def _scratch_for(rows: CsrRows, width: int, size: int) -> Scratch:
+    """Return room for ``size`` counts or for any one row, with ``width`` padded topics."""
+    for row in range(len(rows.indptr) - 1):
+        size = max(size, padded_length(rows, row, LANES) + LANES)
+    total = _floats(width)
+    for t in short_range(0, width, LANES):
+        store(total, t, fill(0.0))
+    return Scratch(np.empty(size, np.intp), _floats(size), _floats(size), _floats(2 * size), total)
 
 
 @helper
@@ -81,7 +98,7 @@ def padded_length(rows: CsrRows, row: int, unit: int) -> int:
 
 
 @helper
-def gather_row(rows: CsrRows, row: int, width: int, scratch: Scratch, places: range) -> Any:
+def gather_row(rows: CsrRows, row: int, width: int, scratch: Scratch, places: Any) -> Any:
     """Copy a sparse row into these ``places`` of the scratch arrays, and return its sum.
 
     Places beyond the end of the row get a count of 0.
@@ -97,37 +114,60 @@ def gather_row(rows: CsrRows, row: int, width: int, scratch: Scratch, places: ra
 
 
 @helper
-def add_ratios(xs: Floats, x: int, table: Floats, scratch: Scratch, i: int) -> None:
-    """``dots = y @ xs.flat[x:]``, then ``ratios += (counts / dots) @ y``.
+def add_ratios(xs: Floats, x: int, table: Floats, scratch: Scratch, first: int, size: int) -> None:
+    """``dots = y @ xs.flat[x:]``, then ``total += (counts / dots) @ y``.
 
-    ``y`` is the ``GROUP`` rows of ``table`` that start at ``scratch.positions[i : i + GROUP]``.
+    ``y`` is the rows of ``table`` that start at ``scratch.positions[:size]``. They are taken in
+    groups from the place ``first``: forwards if that is 0, or else backwards.
     """
-    at, counts, dots, out = scratch
-    i = max(0, i)  # This lets Numba drop its checks for negative indices.
-    a, b, c, d = at[i], at[i + 1], at[i + 2], at[i + 3]
-    e, f, g, h = at[i + 4], at[i + 5], at[i + 6], at[i + 7]
+    i, direction = first, -1 if first else 1
+    ahead = _AHEAD if len(scratch.total) <= 256 else 0
+    for done in short_range(0, size + ahead, GROUP):
+        if done < size:
+            _find_ratios(xs, x, table, scratch, i)
+        if done >= ahead:
+            _add_rows(table, scratch, i - direction * ahead)
+        i += direction * GROUP
+
+
+@helper
+def _find_ratios(xs: Floats, x: int, table: Floats, scratch: Scratch, i: int) -> None:
+    """Set the dots and the ratios of the group at ``i``."""
+    a, b, c, d, e, f, g, h = eight(scratch.positions, i)
     sa = sb = sc = sd = se = sf = sg = sh = fill(0.0)
-    for t in range(0, len(out), LANES):
+    for t in short_range(0, len(scratch.total), LANES):
         v = load(xs, x + t)
         sa, sb = sa + v * load(table, a + t), sb + v * load(table, b + t)
         sc, sd = sc + v * load(table, c + t), sd + v * load(table, d + t)
         se, sf = se + v * load(table, e + t), sf + v * load(table, f + t)
         sg, sh = sg + v * load(table, g + t), sh + v * load(table, h + t)
     p = sums((sa, sb, sc, sd, se, sf, sg, sh))
-    store(dots, i, p)
-    r = where_above(p, fill(TINY), load(counts, i) / p)
-    sa, sb, sc, sd = fill(lane(r, 0)), fill(lane(r, 1)), fill(lane(r, 2)), fill(lane(r, 3))
-    se, sf, sg, sh = fill(lane(r, 4)), fill(lane(r, 5)), fill(lane(r, 6)), fill(lane(r, 7))
-    for t in range(0, len(out), LANES):
-        v = load(out, t) + sa * load(table, a + t) + sb * load(table, b + t)
-        v = v + sc * load(table, c + t) + sd * load(table, d + t)
-        v = v + se * load(table, e + t) + sf * load(table, f + t)
-        store(out, t, v + sg * load(table, g + t) + sh * load(table, h + t))
+    store(scratch.dots, i, p)
+    store(scratch.ratios, i * (LANES // GROUP), _ratio(load(scratch.counts, i), p))
+
+
+@helper
+def _add_rows(table: Floats, scratch: Scratch, i: int) -> None:
+    """Add the rows of the group at ``i``, each times its ratio, to the total."""
+    a, b, c, d, e, f, g, h = eight(scratch.positions, i)
+    ra, rb, rc, rd, re, rf, rg, rh = eight(scratch.ratios, i * (LANES // GROUP))
+    for t in short_range(0, len(scratch.total), LANES):
+        u = fill(ra) * load(table, a + t) + fill(rb) * load(table, b + t)
+        u = u + fill(rc) * load(table, c + t) + fill(rd) * load(table, d + t)
+        v = load(scratch.total, t) + fill(re) * load(table, e + t) + fill(rf) * load(table, f + t)
+        v = v + fill(rg) * load(table, g + t) + fill(rh) * load(table, h + t)
+        store(scratch.total, t, u + v)
+
+
+@helper
+def _ratio(counts: Any, dots: Any) -> Any:
+    """``counts / dots``, or 0 for a word that is impossible in its document."""
+    return where_above(dots, fill(TINY), counts / dots)
 
 
 @kernel
 def count_words(
-    words: CsrRows, phi: Floats, theta: Floats, n_wt: Floats, scratch: Scratch
+    words: CsrRows, phi: Floats, theta: Floats, n_wt: Floats
 ) -> tuple[float, float, float]:
     """``n_wt += phi * ((words / (phi @ theta.T)) @ theta)``, for words x documents counts.
 
@@ -135,18 +175,18 @@ def count_words(
     which enter the log-likelihood with the probability ``TINY``.
     """
     width, tokens, log_likelihood, impossible = phi.shape[1], 0.0, 0.0, 0.0
+    scratch = _scratch_for(words, width, 0)
     for w in range(len(phi)):
         x, size = w * width, padded_length(words, w, LANES)
         if size == 0:
             continue
-        tokens += gather_row(words, w, width, scratch, range(size))
-        for group in range(0, padded_length(words, w, GROUP), GROUP):
-            add_ratios(phi, x, theta, scratch, group)
-        for t in range(0, width, LANES):
-            store(n_wt, x + t, load(n_wt, x + t) + load(phi, x + t) * load(scratch.ratios, t))
-            store(scratch.ratios, t, fill(0.0))
+        tokens += gather_row(words, w, width, scratch, short_range(0, size, 1))
+        add_ratios(phi, x, theta, scratch, 0, padded_length(words, w, GROUP))
+        for t in short_range(0, width, LANES):
+            store(n_wt, x + t, load(n_wt, x + t) + load(phi, x + t) * load(scratch.total, t))
+            store(scratch.total, t, fill(0.0))
         logs = lost = fill(0.0)
-        for i in range(0, size, LANES):
+        for i in short_range(0, size, LANES):
             p, counts = load(scratch.dots, i), load(scratch.counts, i)
             possible = where_above(p, fill(TINY), counts)
             logs, lost = logs + possible * log(p), lost + (counts - possible)
@@ -177,7 +217,7 @@ def blend(average: Floats, table: Floats, keep: float, add: float, scale: float)
 def rescale(table: Floats, offset: Floats, factor: Floats) -> None:
     """``table = (table + offset) * factor``, with what is negative or tiny set to 0."""
     for w in range(table.shape[0]):
-        for t in range(0, table.shape[1], LANES):
+        for t in short_range(0, table.shape[1], LANES):
             v = (load(table, w * table.shape[1] + t) + load(offset, t)) * load(factor, t)
             store(table, w * table.shape[1] + t, where_above(v, fill(TINY), v))
 
@@ -213,7 +253,6 @@ def update_documents(
     extra: Floats,
     n_td_shares: Floats,
     n_iter: int,
-    scratch: Scratch,
 ) -> None:
     """Update each row of theta ``n_iter`` times, in place. With ``scale, offset, rate = prior``:
 
@@ -230,10 +269,9 @@ def update_documents(
     update, width = _Update(documents, phi, theta, prior, extra, n_td_shares, n_iter), phi.shape[1]
     max_length = LANE_CELLS // width
     order, n_short = _by_length(documents.indptr, max_length)
-    size = max_length * LANES
-    slots = Scratch(np.empty(size, np.intp), _floats(size), _floats(size), _floats(size))
+    scratch = _scratch_for(documents, width, max_length * LANES)
     buffers = _LaneBuffers(
-        slots,
+        scratch,
         np.empty(2 * LANES, np.intp),
         _floats(LANES),
         _floats(LANES * width),
@@ -243,11 +281,6 @@ def update_documents(
         _update_in_lanes(update, order[first : min(first + LANES, n_short)], buffers)
     for row in order[n_short:]:
         _update_alone(update, row, scratch, buffers.added)
-
-
-@helper
-def _floats(size: int) -> Floats:
-    return np.empty(size, np.float32)
 
 
 @helper
@@ -277,7 +310,7 @@ def _write_prior_term(update: _Update, row: int, n_d: float, added: Floats, firs
         update.phi.shape[1],
         np.float32(1) / max(np.float32(n_d), np.float32(TINY)),
     )
-    for t in range(0, width, LANES):
+    for t in short_range(0, width, LANES):
         v = load(update.prior, width + t) + load(update.prior, 2 * width + t) * fill(n_d)
         if len(update.extra):
             v = v + load(update.extra, row * width + t)
@@ -291,38 +324,36 @@ def _update_alone(update: _Update, row: int, scratch: Scratch, added: Floats) ->
     """Update one document, with its topics in the lanes."""
     documents, phi, theta, prior, _, n_td_shares, n_iter = update
     width, size = phi.shape[1], padded_length(documents, row, GROUP)
-    x, n_d = row * width, gather_row(documents, row, width, scratch, range(size))
+    x, n_d = row * width, gather_row(documents, row, width, scratch, short_range(0, size, 1))
     inverse_length = _write_prior_term(update, row, n_d, added, 0)
-    for i in range(0, size, LANES):
+    for i in short_range(0, size, LANES):
         store(scratch.counts, i, load(scratch.counts, i) * fill(inverse_length))
     for step in range(n_iter):
-        for i in range(0, size, GROUP):
-            # Reversing direction at each step reuses the rows that are still in the cache.
-            add_ratios(theta, x, phi, scratch, size - GROUP - i if step % 2 else i)
-        for t in range(0, width, LANES):
-            v = load(theta, x + t) * load(scratch.ratios, t)
+        # Reversing direction at each step reuses the rows that are still in the cache.
+        add_ratios(theta, x, phi, scratch, step % 2 * (size - GROUP), size)
+        for t in short_range(0, width, LANES):
+            v = load(theta, x + t) * load(scratch.total, t)
             if len(n_td_shares):
                 store(n_td_shares, x + t, v)
             v = v * load(prior, t) + load(added, t)
             store(theta, x + t, where_above(v, fill(TINY), v))
-            store(scratch.ratios, t, fill(0.0))
+            store(scratch.total, t, fill(0.0))
     _normalise(theta, x, width)
 
 
 @helper
 def _update_in_lanes(update: _Update, rows: Ints, buffers: _LaneBuffers) -> None:
     """Update up to ``LANES`` documents, one in each lane. ``rows`` is sorted by length."""
-    (_, counts, dots, ratios), tiles, width = buffers.slots, buffers.tiles, update.phi.shape[1]
+    (_, counts, dots, ratios, _), tiles, width = buffers.slots, buffers.tiles, update.phi.shape[1]
     size = padded_length(update.documents, rows[len(rows) - 1], 1) * LANES
     _load_into_lanes(update, rows, size, buffers)
     for step in range(update.n_iter):
-        for i in range(0, size, LANES):
-            p = load(dots, i)
-            store(ratios, i, where_above(p, fill(TINY), load(counts, i) / p))
+        for i in short_range(0, size, LANES):
+            store(ratios, i, _ratio(load(counts, i), load(dots, i)))
             store(dots, i, fill(0.0))
-        for t in range(0, width, LANES):
+        for t in short_range(0, width, LANES):
             x, v = t * (2 * LANES + size), broadcast_vector(fill(0.0))
-            for i in range(0, size, LANES):
+            for i in short_range(0, size, LANES):
                 v = v + broadcast_vector(load(ratios, i)) * load_tile(
                     tiles, x + 2 * TILE_SIZE + i * LANES
                 )
@@ -345,16 +376,16 @@ def _load_into_lanes(update: _Update, rows: Ints, size: int, buffers: _LaneBuffe
     (slots, starts, inverse_lengths, added, tiles), width = buffers, update.phi.shape[1]
     for k in range(LANES):
         row = rows[min(k, len(rows) - 1)]
-        n_d = gather_row(update.documents, row, width, slots, range(k, size, LANES))
+        n_d = gather_row(update.documents, row, width, slots, short_range(k, size, LANES))
         inverse_lengths[k] = _write_prior_term(update, row, n_d, added, k * width)
         starts[k], starts[LANES + k] = row * width, k * width
-    for i in range(0, size, LANES):
+    for i in short_range(0, size, LANES):
         store(slots.counts, i, load(slots.counts, i) * load(inverse_lengths, 0))
         store(slots.dots, i, fill(0.0))
-    for t in range(0, width, LANES):
+    for t in short_range(0, width, LANES):
         x = t * (2 * LANES + size)
         store(tiles, x + TILE_SIZE, load_transposed(added, starts, LANES, t))
-        for i in range(0, size, LANES):
+        for i in short_range(0, size, LANES):
             store(
                 tiles,
                 x + 2 * TILE_SIZE + i * LANES,
@@ -367,7 +398,7 @@ def _load_into_lanes(update: _Update, rows: Ints, size: int, buffers: _LaneBuffe
 def _store_theta_tile(theta: Any, x: int, size: int, buffers: _LaneBuffers) -> None:
     """Store a tile of theta at ``x``, and add its topics' part of p(w|d) to each slot's dots."""
     store(buffers.tiles, x, theta)
-    for i in range(0, size, LANES):
+    for i in short_range(0, size, LANES):
         phi = load_tile(buffers.tiles, x + 2 * TILE_SIZE + i * LANES)
         store(buffers.slots.dots, i, add_products(load(buffers.slots.dots, i), theta, phi))
 
@@ -376,11 +407,11 @@ def _store_theta_tile(theta: Any, x: int, size: int, buffers: _LaneBuffers) -> N
 def _normalise(theta: Floats, x: int, width: int) -> None:
     """Scale the row of theta at the flat position ``x`` to sum to 1."""
     total = fill(0.0)
-    for t in range(x, x + width, LANES):
+    for t in short_range(x, x + width, LANES):
         total = total + load(theta, t)
     total = sums((total,))
     total = where_above(total, fill(TINY), fill(1.0) / total)
-    for t in range(x, x + width, LANES):
+    for t in short_range(x, x + width, LANES):
         v = load(theta, t) * total
         store(theta, t, where_above(v, fill(TINY), v))
 
@@ -396,7 +427,7 @@ def count_main_topics(bits: Ints, sizes: Ints) -> None:
         peak = np.int32(0)
         for t in range(bits.shape[1]):
             peak = np.int32(max(peak, bits[row, t]))
-        for t in range(0, bits.shape[1], LANES):
+        for t in short_range(0, bits.shape[1], LANES):
             found = first_equal(bits, row * bits.shape[1] + t, peak)
             if found < LANES:
                 sizes[t + found] += peak > 0

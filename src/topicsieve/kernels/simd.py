@@ -19,8 +19,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, codegen, config
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core import cgutils, codegen, config, imputils
+from numba.extending import intrinsic, lower_builtin, models, overload, register_model
 
 from topicsieve.arrays import Floats
 from topicsieve.kernels.jit import helper
@@ -89,24 +89,69 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(first, second, mask)
 
 
-def _fold(builder: Any, first: Any, second: Any, step: int) -> Any:
-    """Emit one level of a horizontal sum of two vectors: add the lanes that are ``step`` apart.
+def _fold(builder: Any, first: Any, second: Any, unit: int, span: int) -> Any:
+    """Emit one level of a horizontal sum of two vectors: add neighbouring runs of ``unit`` lanes.
 
-    The partial sums of ``first`` and ``second`` alternate in the result, ``step`` lanes each.
+    Each ``span`` of lanes in the result has the sums from that span of ``first``, then ``second``.
     """
-    low = [i if i & step == 0 else LANES + i - step for i in range(LANES)]
-    high = [lane + step for lane in low]
-    return builder.fadd(*(_shuffle(builder, first, second, lanes) for lanes in (low, high)))
+    even = [
+        vector + start + lane
+        for start in range(0, LANES, span)
+        for vector in (0, LANES)
+        for lane in range(span)
+        if not lane & unit
+    ]
+    odd = [lane + unit for lane in even]
+    return builder.fadd(*(_shuffle(builder, first, second, lanes) for lanes in (even, odd)))
 
 
 def _sum_each(builder: Any, vectors: list[Any]) -> Any:
     """Return a vector whose lane i holds the sum of ``vectors[i % len(vectors)]``."""
-    step = 1
-    while step < LANES:
+    # The first levels have the most shuffles, and those within four lanes are the cheapest.
+    for unit, span in [(1, 4)] * 2 + [(4, LANES)] * (LANES // 8):
         pairs = zip(vectors[::2], vectors[1::2] or vectors, strict=True)
-        vectors = [_fold(builder, first, second, step) for first, second in pairs]
-        step *= 2
+        vectors = [_fold(builder, first, second, unit, span) for first, second in pairs]
     return vectors[0]
+
+
+class _ShortRange(types.SimpleIteratorType):
+    """Numba's type for a `short_range`."""
+
+
+_SHORT_RANGE = _ShortRange("short_range", types.intp)
+
+
+@register_model(_ShortRange)
+class _ShortRangeModel(models.StructModel):
+    def __init__(self, manager: Any, kind: _ShortRange) -> None:
+        members = [("next", types.EphemeralPointer(types.intp)), ("stop", types.intp)]
+        super().__init__(manager, kind, [*members, ("step", types.intp)])
+
+
+@intrinsic
+def short_range(typing: Any, start: Any, stop: Any, step: Any) -> Any:
+    """``range(start, stop, step)`` for a positive step, in a loop that LLVM does not unroll.
+
+    A loop over a row's few vectors ends before unrolling has paid for its set-up and remainder.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = cgutils.alloca_once_value(builder, arguments[0])
+        return cgutils.pack_struct(builder, [first, *arguments[1:]])
+
+    return _SHORT_RANGE(types.intp, types.intp, types.intp), build
+
+
+@lower_builtin("iternext", _ShortRange)
+@imputils.iternext_impl(imputils.RefType.UNTRACKED)
+def _advance(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
+    place, stop, step = cgutils.unpack_tuple(builder, arguments[0])
+    value = builder.load(place)
+    builder.store(builder.add(value, step), place)
+    result.set_valid(builder.icmp_signed("<", value, stop))
+    result.yield_(value)
+    # LLVM neither unrolls nor vectorises a loop that holds assembly, even if that is empty.
+    builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
 
 
 @intrinsic
@@ -147,6 +192,19 @@ def gather(typing: Any, array: Any, positions: Any, position: Any) -> Any:
         return vector
 
     return VECTOR(array, positions, types.intp), build
+
+
+@intrinsic
+def eight(typing: Any, array: Any, position: Any) -> Any:
+    """``tuple(array.flat[position : position + 8])``"""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        first = builder.gep(data, [arguments[1]])
+        values = [builder.load(builder.gep(first, [_INT(k)])) for k in range(8)]
+        return context.make_tuple(builder, signature.return_type, values)
+
+    return types.UniTuple(array.dtype, 8)(array, types.intp), build
 
 
 @intrinsic
