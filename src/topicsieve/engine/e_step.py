@@ -4,6 +4,7 @@ Theta is not kept between passes: every document starts from uniform topic share
 depends on Phi and an `EStepPlan` alone, whether the blocks are in memory, on disk or on a cluster.
 """
 
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -15,7 +16,6 @@ from topicsieve.arrays import Counts, Floats, Ints, damped, with_values
 from topicsieve.engine.inference import (
     DocumentPrior,
     csr_rows,
-    start_theta,
     task_spans,
     update_theta,
 )
@@ -27,6 +27,25 @@ from topicsieve.kernels.threads import thread_map
 ThetaTerm = Callable[[Floats, Floats, Ints], Floats]
 # statistic(n_td) returns an array that is summed over all documents.
 DocumentSum = Callable[[Floats], Floats]
+
+
+class ThetaMemory(threading.local):
+    """Room for one block's theta, which a fit's E-steps use again and again.
+
+    With many topics and short documents, fresh memory for each would take a fifth of their time.
+    Each thread has its own, and a copy that is sent to a cluster is empty.
+    """
+
+    _table = padded_zeros(0, 0)
+
+    def take(self, n_documents: int, width: int) -> Floats:
+        """Return an uninitialised padded array, which is valid until the next call."""
+        if len(self._table) < n_documents or self._table.shape[1] != width:
+            self._table = padded_zeros(n_documents, width, clear=False)
+        return self._table[:n_documents]
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return ThetaMemory, ()
 
 
 @dataclass(frozen=True)
@@ -44,6 +63,7 @@ class EStepPlan:
         By regularizer: a term that is computed in Python before each update.
     sums : dict of callables
         By regularizer: a statistic to sum over the documents.
+    memory : ThetaMemory
     """
 
     n_topics: int
@@ -51,6 +71,7 @@ class EStepPlan:
     prior: DocumentPrior = field(default_factory=DocumentPrior)
     terms: Mapping[str, ThetaTerm] = field(default_factory=dict)
     sums: Mapping[str, DocumentSum] = field(default_factory=dict)
+    memory: ThetaMemory = field(default_factory=ThetaMemory)
 
 
 @dataclass(frozen=True)
@@ -129,7 +150,7 @@ class Block:
         It finds theta document by document, then adds to n_wt word by word. Each row of either is
         written by one thread in a fixed order, so the number of threads changes no bit.
         """
-        theta = padded_zeros(self.counts.shape[0], plan.n_topics, clear=False)
+        theta = plan.memory.take(len(self.rows), phi.shape[1])
         prior = plan.prior.table(plan.n_topics)
 
         def transpose() -> EStepTotals:
@@ -171,7 +192,7 @@ def _fit_documents(
     if plan.terms or plan.sums:
         lengths = block.lengths[slice(*span), None]
 
-    def theta_terms(_: Floats) -> Floats:
+    def theta_terms() -> Floats:
         total = np.zeros(shares.shape, np.float32)
         for name, term in plan.terms.items():
             values = term(shares, lengths, np.asarray(block.rows[slice(*span)]))
@@ -179,7 +200,6 @@ def _fit_documents(
             total += values
         return total
 
-    start_theta(theta, plan.n_topics)
     n_td_shares = np.empty_like(theta) if plan.sums else None
     extra = theta_terms if plan.terms else None
     update_theta(rows, phi, theta, prior, plan.doc_iter, extra, n_td_shares)

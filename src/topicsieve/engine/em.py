@@ -19,7 +19,7 @@ import polars as pl
 from topicsieve.arrays import Array, Counts, Floats
 from topicsieve.engine.blocks import Blocks, TrainingDocuments
 from topicsieve.engine.checkpoints import Checkpoint, ResumeState, learned_attributes
-from topicsieve.engine.e_step import EStepPlan, EStepTotals, damped_block
+from topicsieve.engine.e_step import EStepPlan, EStepTotals, ThetaMemory, damped_block
 from topicsieve.engine.inference import DocumentPrior
 from topicsieve.engine.protocols import PhiTerm, RegularizerProtocol, ScoreFunction, State
 from topicsieve.errors import InputError, warn
@@ -224,6 +224,7 @@ class _EMLoop:
             documents, len(previous.records), budget.max_iter, self.phi[:, :n], previous.n_t,
             previous.topic_documents, document_sums=previous.document_sums,
         )  # fmt: skip
+        self.theta_memory = ThetaMemory()
         self.damped_blocks: Blocks | None = None
         self.result = FitResult(state, records=previous.records)
         self.average = RunningAverage.resume(state, previous) if budget.batch_size else None
@@ -290,6 +291,7 @@ class _EMLoop:
             sum(priors.values(), DocumentPrior()),
             {name: rule.term for name, rule in rules.items() if rule.term},
             {name: rule.sums for name, rule in rules.items() if rule.sums},
+            self.theta_memory,
         )
         added = {
             name: (prior.scale - 1) * state.n_t

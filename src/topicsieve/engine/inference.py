@@ -56,9 +56,9 @@ class DocumentPrior(Storable):
         )
 
     def table(self, n_topics: int) -> Floats:
-        """Return scale, offset and rate as the three float32 rows of a padded array."""
-        table = padded_zeros(3, n_topics)
-        for row, values in zip(table, (self.scale, self.offset, self.rate), strict=True):
+        """Return four padded rows: scale, offset, rate, and the equal shares to start from."""
+        table, rows = padded_zeros(4, n_topics), (self.scale, self.offset, self.rate, 1 / n_topics)
+        for row, values in zip(table, rows, strict=True):
             row[:n_topics] = values
         return table
 
@@ -83,32 +83,28 @@ def task_spans(matrix: Counts, width: int) -> list[tuple[int, int]]:
     return row_ranges(matrix.indptr, n_entries // n_tasks + 1)
 
 
-def start_theta(theta: Floats, n_topics: int) -> None:
-    """Set each row of a padded theta to the uniform distribution."""
-    theta.fill(1 / n_topics)
-    theta[:, n_topics:] = 0
-
-
 def update_theta(
     rows: CsrRows,
     phi: Floats,
     theta: Floats,
     prior: Floats,
     n_iter: int,
-    extra: Callable[[Floats], Floats] | None = None,
+    extra: Callable[[], Floats] | None = None,
     n_td_shares: Floats | None = None,
 ) -> None:
-    """Update a padded theta ``n_iter`` times in place. ``prior`` is a `DocumentPrior.table`.
+    """Fill a padded theta by ``n_iter`` updates. ``prior`` is a `DocumentPrior.table`.
 
-    ``extra(theta)`` is called before each update, and added to n_td. ``n_td_shares``, shaped like
-    theta, receives the last update's ``n_td / n_d``.
+    ``extra()`` is called before each update, and added to n_td. It may read theta. ``n_td_shares``,
+    shaped like theta, receives the last update's ``n_td / n_d``.
     """
+    prior, start = prior[:3], prior[3:]
     out = theta[:0] if n_td_shares is None else n_td_shares
     if extra is None:
-        update_documents(rows, phi, theta, prior, theta[:0], out, n_iter)
+        update_documents(rows, phi, theta, start, prior, theta[:0], out, n_iter)
         return
+    theta[:] = start
     for _ in range(n_iter):
-        update_documents(rows, phi, theta, prior, padded(extra(theta)), out, 1)
+        update_documents(rows, phi, theta, theta, prior, padded(extra()), out, 1)
 
 
 @dataclass(frozen=True)
@@ -156,9 +152,7 @@ class Inference:
         theta = padded_zeros(counts.shape[0], n_topics, clear=False)
 
         def work(span: tuple[int, int]) -> None:
-            part = slice(*span)
-            start_theta(theta[part], n_topics)
-            update_theta(csr_rows(counts, *span), phi, theta[part], prior, self.n_iter)
+            update_theta(csr_rows(counts, *span), phi, theta[slice(*span)], prior, self.n_iter)
 
         thread_map(work, task_spans(counts, phi.shape[1]), n_jobs)
         return theta[:, :n_topics]
