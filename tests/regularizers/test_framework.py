@@ -56,6 +56,16 @@ def test_label_term_is_the_gradient_of_r():
     )
 
 
+def test_no_term_for_one_modality_leaves_the_next_its_own():
+    class OnlyLabels(Regularizer):
+        def phi_term(self, state, words):
+            return 1.0 if words.start else None
+
+    state = small_state(modalities={"words": (0, 4), "labels": (4, 7)})
+    regularizer = OnlyLabels(tau=2, modalities=["words", "labels"])
+    assert_phi_gradient(regularizer, lambda phi: 2 * np.log(phi[4:]).sum(), state)
+
+
 def selection(theta, lengths):
     return -0.2 * lengths.sum() / 3 * np.log((lengths * theta).sum(axis=0)).sum()
 

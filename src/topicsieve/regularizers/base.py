@@ -213,7 +213,7 @@ class Regularizer(Storable):
         for modality in self.modality_names(state):
             words = state.documents.columns[modality]
             if (term := self.phi_term(state, words)) is None:
-                return
+                continue
             values = self._as_table(term, (words.stop - words.start, state.n_topics))
             masses = np.einsum("wt->t", np.abs(values)).astype(np.float64)
             masses = masses * (words.stop - words.start) / len(values) * chosen

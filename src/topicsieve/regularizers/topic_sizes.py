@@ -115,10 +115,8 @@ class TopicSizes(Regularizer):
         if state.step and self._missed(state).any():
             errors = np.log((state.topic_documents + 1) / (self._targets(state) + 1)).clip(-1, 1)
             sign_agreement = errors * self.errors_
-            self.gains_ *= np.select(
-                [sign_agreement > 0, sign_agreement < 0], [_GROWTH, _DAMPING], 1
-            )
-            self.gains_, self.errors_ = self.gains_.clip(0.01, 3), errors
+            change = np.select([sign_agreement > 0, sign_agreement < 0], [_GROWTH, _DAMPING], 1)
+            self.gains_, self.errors_ = (self.gains_ * change).clip(0.01, 3), errors
             adjusted = self.log_weights_ - self.gains_ * errors
             centred = adjusted - self._shares @ adjusted
             self.log_weights_ = centred.clip(-_LARGEST_LOG_WEIGHT, _LARGEST_LOG_WEIGHT)
