@@ -12,7 +12,7 @@ from topicsieve.engine.gibbs import GibbsChain
 from topicsieve.kernels.gibbs import (
     ROUND_SIZE,
     DocumentCounts,
-    Tokens,
+    TokenTopics,
     WordFactor,
     dense_scratch,
     interleaved_order,
@@ -129,7 +129,7 @@ def test_rounds_of_one_token_match_the_exact_posterior():
     chain, keys = GibbsChain(TINY, 2, np.random.default_rng(0)), np.random.default_rng(1)
     # A round ends wherever the documents do not rise.
     order = np.argsort(-chain.tokens.documents)
-    chain.tokens = Tokens(*(part[order] for part in chain.tokens))
+    chain.tokens = TokenTopics(*(part[order] for part in chain.tokens))
     state = padded(chain.n_dt.toarray()), ALPHA, WordFactor(chain.n_wt, BETA, 1.0)
     totals, nothing = chain.n_t + 3 * BETA, chain.n_wt[:0]
     found = visits(
@@ -147,7 +147,7 @@ def test_round_is_redrawn_from_the_counts_without_its_tokens(n_topics, beta):
     exact = (n_dt + alpha) * (n_wt + beta) / totals
     log_sum, exact = np.log(exact.sum(axis=1)).sum(), exact / exact.sum(axis=1, keepdims=True)
     rows, drawn = np.arange(size, dtype=np.int32), np.zeros(exact.shape)
-    tokens = Tokens(rows, rows, rng.integers(n_topics, size=size, dtype=np.int32))
+    tokens = TokenTopics(rows, rows, rng.integers(n_topics, size=size, dtype=np.int32))
     own = np.eye(n_topics)[tokens.topics]
     state = (
         padded(n_dt + own),

@@ -7,9 +7,9 @@ from topicsieve.kernels import em
 from topicsieve.kernels.em import LANE_CELLS, count_main_topics, update_documents
 from topicsieve.kernels.simd import LANES, padded, padded_zeros
 
-# Around the width of a vector, several vectors wide, and so wide that documents of over 20 words
-# get no lane, or that none does.
-TOPICS = [1, 3, 8, 16, 17, 100, LANE_CELLS // 21, LANE_CELLS + 1]
+# Around the width of a vector, several vectors wide, and so wide that documents of over a few
+# words get no lane, or that none does.
+TOPICS = [1, 3, 8, 16, 17, 100, 300, LANE_CELLS + 1]
 
 
 def problem(n_topics):

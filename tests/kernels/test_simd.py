@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numba
 import numpy as np
+import pytest
 
-from topicsieve.kernels.simd import LANES, load, log, store
+from topicsieve.kernels.simd import LANES, load, log, short_range, store, sums
 
 
 def test_log_matches_numpy():
@@ -19,6 +20,33 @@ def test_log_matches_numpy():
     exact = np.log(values, dtype=float)
     take_logs(values)
     np.testing.assert_allclose(values, exact, rtol=2e-7, atol=2e-7)
+
+
+def test_sums_of_one_two_four_or_eight_vectors_match_numpy():
+    @numba.njit
+    def add_up(table, out):
+        a, b = load(table, 0), load(table, LANES)
+        c, d = load(table, 2 * LANES), load(table, 3 * LANES)
+        store(out, 0, sums((a,)))
+        store(out, LANES, sums((a, b)))
+        store(out, 2 * LANES, sums((a, b, c, d)))
+        store(out, 3 * LANES, sums((a, b, c, d, d, c, b, a)))
+
+    table = np.random.default_rng(0).integers(1000, size=(4, LANES)).astype(np.float32)
+    add_up(table, out := np.zeros((4, LANES), np.float32))
+    totals = np.vstack([table, table[::-1]]).sum(axis=1)
+    expected = [np.resize(totals[:count], LANES) for count in (1, 2, 4, 8)]
+    np.testing.assert_array_equal(out, expected)
+
+
+@numba.njit
+def listed(start, stop, step):
+    return [value for value in short_range(start, stop, step)]  # noqa: C416
+
+
+@pytest.mark.parametrize("bounds", [(0, 0, 1), (5, 2, 3), (0, 32, 16), (3, 33, 16), (-2, 2, 1)])
+def test_short_range_counts_as_range_does(bounds):
+    assert listed(*bounds) == list(range(*bounds))
 
 
 # LLVM lowers vectors of any width on any CPU, so only the choice of width has to be deceived.
@@ -37,6 +65,7 @@ sys.exit(pytest.main(sys.argv[2:]))
 """
 VECTOR_TESTS = [
     "kernels/test_simd.py::test_log_matches_numpy",
+    "kernels/test_simd.py::test_sums_of_one_two_four_or_eight_vectors_match_numpy",
     "kernels/test_em.py",
     "kernels/test_contrastive.py",
     "engine/test_gibbs_chain.py",

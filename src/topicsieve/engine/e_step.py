@@ -32,8 +32,8 @@ DocumentSum = Callable[[Floats], Floats]
 class ThetaMemory(threading.local):
     """Room for one block's theta, which a fit's E-steps use again and again.
 
-    With many topics and short documents, fresh memory for each would take a fifth of their time.
-    Each thread has its own, and a copy that is sent to a cluster is empty.
+    With many topics and short documents, fresh memory for each takes up to a quarter of their
+    time. Each thread has its own room, and a copy that is sent to a cluster is empty.
     """
 
     _table = padded_zeros(0, 0)

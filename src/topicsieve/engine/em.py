@@ -307,7 +307,7 @@ class _EMLoop:
         """Turn the padded n_wt into the new Phi, and add each regularizer's total to ``masses``."""
         n, documents = self.n_topics, self.documents
         sizes = {
-            name: column_sums(table[rows], documents.n_jobs)[:n]
+            name: topic_totals(table[rows], documents.n_jobs)[:n]
             for name, rows in documents.columns.items()
         }
         state = replace(
@@ -341,7 +341,7 @@ def _unique_names(regularizers: Sequence[RegularizerProtocol]) -> dict[str, Regu
     return named
 
 
-def column_sums(table: Floats, n_jobs: int | None, offset: Floats | None = None) -> Floats:
+def topic_totals(table: Floats, n_jobs: int | None, offset: Floats | None = None) -> Floats:
     """``np.maximum(table + offset, 0).sum(axis=0)`` in float64, for a padded table."""
     shift = np.zeros(table.shape[1], np.float32) if offset is None else offset
 
@@ -372,7 +372,7 @@ def m_step(
 
 
 def _normalise(table: Floats, offset: Floats, n_jobs: int | None) -> None:
-    totals = column_sums(table, n_jobs, offset)
+    totals = topic_totals(table, n_jobs, offset)
     factor = np.divide(1, totals, out=np.zeros_like(offset), where=totals > TINY)
     thread_map(lambda part: rescale(part, offset, factor), _row_chunks(table), n_jobs)
 

@@ -18,13 +18,13 @@ from scipy import sparse
 from topicsieve.arrays import Array, Counts, Floats, Ints
 from topicsieve.engine.blocks import TrainingDocuments
 from topicsieve.engine.dirichlet import digamma_sums, minka_update, minka_update_beta
-from topicsieve.engine.em import Budget, FitResult, Interrupted, column_sums, m_step
+from topicsieve.engine.em import Budget, FitResult, Interrupted, m_step, topic_totals
 from topicsieve.engine.inference import DocumentPrior, Inference
 from topicsieve.engine.protocols import RegularizerProtocol, ScoreFunction, State
 from topicsieve.errors import InputError
 from topicsieve.kernels.gibbs import (
     DocumentCounts,
-    Tokens,
+    TokenTopics,
     WordFactor,
     count_topics,
     dense_scratch,
@@ -181,11 +181,11 @@ class _GibbsLoop:
 
     def _state(self, n_wt: Floats, phi: Floats) -> State:
         n = self.chain.n_topics
-        n_t = column_sums(n_wt, self.documents.n_jobs)[:n]
+        n_t = topic_totals(n_wt, self.documents.n_jobs)[:n]
         sizes = np.bincount(self.chain.main_topics(), minlength=n)
         by_modality = dict.fromkeys(self.documents.modalities, n_t)
-        progress = len(self.records), self.budget.max_iter
-        return State(self.documents, *progress, phi[:, :n], n_t, sizes, n_wt[:, :n], by_modality)
+        steps = len(self.records), self.budget.max_iter
+        return State(self.documents, *steps, phi[:, :n], n_t, sizes, n_wt[:, :n], by_modality)
 
 
 class GibbsChain:
@@ -228,7 +228,7 @@ class GibbsChain:
             )
             documents, words = documents[order], words[order]
         topics = random.integers(n_topics, size=n_tokens, dtype=np.int32)
-        self.tokens = Tokens(documents, words, topics)
+        self.tokens = TokenTopics(documents, words, topics)
         self.n_wt = padded_zeros(counts.shape[1], n_topics)
         self.n_t: Floats
         self._lengths = np.bincount(documents, minlength=counts.shape[0])
@@ -342,7 +342,7 @@ def _even_blocks(sizes: Array, n_blocks: int) -> Ints:
 class _SparseSampler:
     """Keeps n_dt sparse, and runs `resample_sparse` on cells whose tokens are sorted by word."""
 
-    def __init__(self, tokens: Tokens, cells: Ints, lengths: Ints, n_topics: int) -> None:
+    def __init__(self, tokens: TokenTopics, cells: Ints, lengths: Ints, n_topics: int) -> None:
         self._tokens, self._cells, self._n_topics = tokens, cells, n_topics
         pairs = tokens.documents * np.int64(n_topics) + tokens.topics
         keys, repeats = np.unique(pairs, return_counts=True)
@@ -373,7 +373,7 @@ class _SparseSampler:
 class _DenseSampler:
     """Keeps n_dt dense, and runs `resample_dense` on cells in `interleaved_order`."""
 
-    def __init__(self, tokens: Tokens, cells: Ints, lengths: Ints, n_topics: int) -> None:
+    def __init__(self, tokens: TokenTopics, cells: Ints, lengths: Ints, n_topics: int) -> None:
         self._tokens, self._cells, self._n_topics = tokens, cells, n_topics
         self._table = padded_zeros(len(lengths), n_topics)
         count_topics(tokens.documents, tokens.topics, self._table)

@@ -53,7 +53,7 @@ _AHEAD = 2 * GROUP
 # With more topics than this the wait is negligible, and three groups' rows outgrow the first cache.
 _MAX_AHEAD_WIDTH = 256
 # Documents with at most this many distinct words x topics are updated one to a lane. Above it,
-# their rows of Phi outgrow the fast caches, and a single document wastes too many idle lanes.
+# the rows of Phi for all lanes outgrow the fast caches.
 LANE_CELLS = 2048
 
 
@@ -83,25 +83,32 @@ def _floats(size: int) -> Floats:
 
 
 @helper
-def _scratch_for(rows: CsrRows, width: int, size: int) -> Scratch:
-    """Return room for ``size`` counts or for any one row, with ``width`` padded topics."""
-    for row in range(len(rows.indptr) - 1):
-        size = max(size, padded_length(rows, row, LANES) + LANES)
-    total = _floats(width)
-    for t in short_range(0, width, LANES):
-        store(total, t, fill(0.0))
-    return Scratch(np.empty(size, np.intp), _floats(size), _floats(size), _floats(2 * size), total)
+def _zeros(size: int) -> Floats:
+    zeros = _floats(size)
+    for i in short_range(0, size, LANES):
+        store(zeros, i, fill(0.0))
+    return zeros
 
 
 @helper
-def padded_length(rows: CsrRows, row: int, unit: int) -> int:
+def _scratch_for(rows: CsrRows, width: int, size: int) -> Scratch:
+    """Make room for ``width`` topics, and for ``size`` counts or any one row."""
+    for row in range(len(rows.indptr) - 1):
+        size = max(size, _padded_length(rows, row, LANES) + LANES)
+    # A group's vector reaches past the row's counts, where no slow denormal number may lie.
+    counts, total = _zeros(size), _zeros(width)
+    return Scratch(np.empty(size, np.intp), counts, _floats(size), _floats(2 * size), total)
+
+
+@helper
+def _padded_length(rows: CsrRows, row: int, unit: int) -> int:
     """Return the number of a row's stored counts, rounded up to a multiple of ``unit``."""
     return (rows.indptr[row + 1] - rows.indptr[row] + unit - 1) // unit * unit
 
 
 @helper
-def gather_row(rows: CsrRows, row: int, width: int, scratch: Scratch, places: Any) -> Any:
-    """Copy a sparse row into these ``places`` of the scratch arrays, and return its sum.
+def _gather_row(rows: CsrRows, row: int, width: int, scratch: Scratch, places: Any) -> Any:
+    """Copy a sparse row into a `short_range` of the scratch arrays' places; return its sum.
 
     Places beyond the end of the row get a count of 0.
     """
@@ -179,11 +186,11 @@ def count_words(
     width, tokens, log_likelihood, impossible = phi.shape[1], 0.0, 0.0, 0.0
     scratch = _scratch_for(words, width, 0)
     for w in range(len(phi)):
-        x, size = w * width, padded_length(words, w, LANES)
+        x, size = w * width, _padded_length(words, w, LANES)
         if size == 0:
             continue
-        tokens += gather_row(words, w, width, scratch, short_range(0, size, 1))
-        add_ratios(phi, x, theta, scratch, 0, padded_length(words, w, GROUP))
+        tokens += _gather_row(words, w, width, scratch, short_range(0, size, 1))
+        add_ratios(phi, x, theta, scratch, 0, _padded_length(words, w, GROUP))
         for t in short_range(0, width, LANES):
             store(n_wt, x + t, load(n_wt, x + t) + load(phi, x + t) * load(scratch.total, t))
             store(scratch.total, t, fill(0.0))
@@ -331,8 +338,8 @@ def _start_document(update: _Update, row: int, n_d: float, added: Floats, first:
 def _update_alone(update: _Update, row: int, scratch: Scratch, added: Floats) -> None:
     """Update one document, with its topics in the lanes."""
     documents, phi, theta, _, prior, _, n_td_shares, n_iter = update
-    width, size = phi.shape[1], padded_length(documents, row, GROUP)
-    x, n_d = row * width, gather_row(documents, row, width, scratch, short_range(0, size, 1))
+    width, size = phi.shape[1], _padded_length(documents, row, GROUP)
+    x, n_d = row * width, _gather_row(documents, row, width, scratch, short_range(0, size, 1))
     inverse_length = _start_document(update, row, n_d, added, 0)
     for i in short_range(0, size, LANES):
         store(scratch.counts, i, load(scratch.counts, i) * fill(inverse_length))
@@ -353,7 +360,7 @@ def _update_alone(update: _Update, row: int, scratch: Scratch, added: Floats) ->
 def _update_in_lanes(update: _Update, rows: Ints, buffers: _LaneBuffers) -> None:
     """Update up to ``LANES`` documents, one in each lane. ``rows`` is sorted by length."""
     (_, counts, dots, ratios, _), tiles, width = buffers.slots, buffers.tiles, update.phi.shape[1]
-    size = padded_length(update.documents, rows[len(rows) - 1], 1) * LANES
+    size = _padded_length(update.documents, rows[len(rows) - 1], 1) * LANES
     _load_into_lanes(update, rows, size, buffers)
     for step in range(update.n_iter):
         for i in short_range(0, size, LANES):
@@ -362,9 +369,8 @@ def _update_in_lanes(update: _Update, rows: Ints, buffers: _LaneBuffers) -> None
         for t in short_range(0, width, LANES):
             x, v = t * (2 * LANES + size), broadcast_vector(fill(0.0))
             for i in short_range(0, size, LANES):
-                v = v + broadcast_vector(load(ratios, i)) * load_tile(
-                    tiles, x + 2 * TILE_SIZE + i * LANES
-                )
+                phi = load_tile(tiles, x + 2 * TILE_SIZE + i * LANES)
+                v = v + broadcast_vector(load(ratios, i)) * phi
             v = v * load_tile(tiles, x)
             if step == update.n_iter - 1 and len(update.n_td_shares):
                 store_transposed(update.n_td_shares, buffers.starts, 0, t, v)
@@ -384,7 +390,7 @@ def _load_into_lanes(update: _Update, rows: Ints, size: int, buffers: _LaneBuffe
     (slots, starts, inverse_lengths, added, tiles), width = buffers, update.phi.shape[1]
     for k in range(LANES):
         row = rows[min(k, len(rows) - 1)]
-        n_d = gather_row(update.documents, row, width, slots, short_range(k, size, LANES))
+        n_d = _gather_row(update.documents, row, width, slots, short_range(k, size, LANES))
         inverse_lengths[k] = _start_document(update, row, n_d, added, k * width)
         starts[k], starts[LANES + k] = row * width, k * width
     for i in short_range(0, size, LANES):
@@ -394,11 +400,8 @@ def _load_into_lanes(update: _Update, rows: Ints, size: int, buffers: _LaneBuffe
         x = t * (2 * LANES + size)
         store(tiles, x + TILE_SIZE, load_transposed(added, starts, LANES, t))
         for i in short_range(0, size, LANES):
-            store(
-                tiles,
-                x + 2 * TILE_SIZE + i * LANES,
-                load_transposed(update.phi, slots.positions, i, t),
-            )
+            phi = load_transposed(update.phi, slots.positions, i, t)
+            store(tiles, x + 2 * TILE_SIZE + i * LANES, phi)
         _store_theta_tile(load_transposed(update.theta, starts, 0, t), x, size, buffers)
 
 

@@ -48,7 +48,7 @@ Index: TypeAlias = Any
 ROUND_SIZE = 16
 
 
-class Tokens(NamedTuple):
+class TokenTopics(NamedTuple):
     """The document, word and current topic of each token, as int32."""
 
     documents: Ints
@@ -134,7 +134,7 @@ def _slot(doc_topics: Ints, first: Index, end: Index, topic: Index) -> int:
 
 @kernel
 def resample_sparse(
-    tokens: Tokens,
+    tokens: TokenTopics,
     start: int,
     stop: int,
     by_document: DocumentCounts,
@@ -251,7 +251,7 @@ def resample_sparse(
 
 @kernel
 def draw_topics(
-    tokens: Tokens,
+    tokens: TokenTopics,
     start: int,
     stop: int,
     theta: Floats,
@@ -302,7 +302,7 @@ def interleaved_order(documents: Ints) -> Ints:
 
 @helper
 def _count_round(
-    tokens: Tokens, members: Any, n_dt: Floats, by_word: WordFactor, totals: Floats, sign: int
+    tokens: TokenTopics, members: Any, n_dt: Floats, by_word: WordFactor, totals: Floats, sign: int
 ) -> None:
     """Add the round's tokens to the counts, or with a sign of -1 take them out."""
     (documents, words, topics), step = tokens, sign * by_word.step
@@ -343,7 +343,7 @@ def _add_shares(scratch: DenseScratch, slot: int, table: Floats, row: int) -> No
 
 @kernel
 def resample_dense(
-    tokens: Tokens,
+    tokens: TokenTopics,
     start: int,
     stop: int,
     n_dt: Floats,

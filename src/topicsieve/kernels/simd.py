@@ -130,9 +130,9 @@ class _ShortRangeModel(models.StructModel):
 
 @intrinsic
 def short_range(typing: Any, start: Any, stop: Any, step: Any) -> Any:
-    """``range(start, stop, step)`` for a positive step, in a loop that LLVM does not unroll.
+    """``iter(range(start, stop, step))`` for a positive step, in a loop that is not unrolled.
 
-    A loop over a row's few vectors ends before unrolling has paid for its set-up and remainder.
+    A loop over a row's few vectors ends before LLVM's unrolling has paid for its set-up.
     """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
