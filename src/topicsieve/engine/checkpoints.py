@@ -76,9 +76,13 @@ class CheckpointContents(Storable):
 
     fingerprint: str
     phi: Floats
-    progress: ResumeState
+    resume_state: ResumeState
 
-    _schema = Schema("checkpoint", arguments=("fingerprint", "phi", "progress"))
+    _schema = Schema(
+        "checkpoint",
+        arguments=("fingerprint", "phi", "progress"),
+        names={"progress": "resume_state"},
+    )
 
     @property
     def mark(self) -> str:
@@ -110,20 +114,23 @@ class Checkpoint:
                 "file, or delete it to start afresh."
             )
         self._mark = saved.mark
-        return saved.phi, saved.progress
+        return saved.phi, saved.resume_state
 
-    def write(self, phi: Floats, progress: ResumeState) -> None:
+    def write(self, phi: Floats, resume_state: ResumeState) -> None:
         """Replace the file, unless the last write was too recent for `_WRITING_SHARE`."""
         if (start := time.monotonic()) >= self._next_write:
-            marked = self._mark + self._checksum(phi, progress)
-            archive.save(CheckpointContents(marked, phi, progress), self.path)
+            marked = self._mark + self._checksum(phi, resume_state)
+            archive.save(CheckpointContents(marked, phi, resume_state), self.path)
             self._next_write = start + (time.monotonic() - start) / _WRITING_SHARE
 
-    def _checksum(self, phi: Floats, progress: ResumeState) -> str:
-        return fingerprint([self._fingerprint, phi, progress])
+    def _checksum(self, phi: Floats, resume_state: ResumeState) -> str:
+        return fingerprint([self._fingerprint, phi, resume_state])
 
     def _matches(self, saved: CheckpointContents) -> bool:
-        stored, state = str(saved.fingerprint).removeprefix(saved.mark), (saved.phi, saved.progress)
+        stored, state = (
+            str(saved.fingerprint).removeprefix(saved.mark),
+            (saved.phi, saved.resume_state),
+        )
         if stored == self._checksum(*state):
             return True
         return stored == format1_fingerprint([format1_fingerprint(self._identity), *state])

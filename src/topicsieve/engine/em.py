@@ -106,7 +106,7 @@ class FitResult:
         return pl.DataFrame(self.records, infer_schema_length=None)
 
     @property
-    def progress(self) -> ResumeState:
+    def resume_state(self) -> ResumeState:
         """Everything besides Phi that is needed to resume the fit."""
         state, average = self.state, self.average
         return ResumeState(
@@ -192,7 +192,7 @@ def run_em(
                 loop.make_pass()
                 advance(f"perplexity {loop.result.records[-1]['perplexity']:,.0f}")
                 if checkpoint and not loop.finished():
-                    checkpoint.write(loop.result.phi, loop.result.progress)
+                    checkpoint.write(loop.result.phi, loop.result.resume_state)
     except KeyboardInterrupt:
         raise Interrupted(loop.result) from None
     for name in loop.regularizers:

@@ -362,7 +362,7 @@ class RegularizedModel(TopicEstimator):
         self.components_, self.modality_components_ = words, tables
         self.document_prior_, self.history_, self.n_iter_ = prior, result.history, state.step
         self.online_totals_ = OnlineTotals(
-            state.documents.word_counts, state.documents.n_documents, result.progress
+            state.documents.word_counts, state.documents.n_documents, result.resume_state
         )
 
     def _derived_warnings(self) -> list[FitWarning]:
