@@ -400,7 +400,7 @@ def test_every_single_change_to_a_model_works_or_is_refused(name, tmp_path):
 
 def test_a_model_that_lacks_what_a_regularizer_learned_is_refused(tmp_path):
     model = MODELS["artm"]()
-    model.online_totals_.progress.regularizer_states["LearnedAlpha"]["alpha_"] = None
+    model.online_totals_.resume_state.regularizer_states["LearnedAlpha"]["alpha_"] = None
     model.save(tmp_path / "model")
     with pytest.raises(ts.InputError, match="damaged"):
         ts.load(tmp_path / "model")

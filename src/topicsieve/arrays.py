@@ -44,8 +44,10 @@ def ranks(values: Array) -> Ints:
 
 def largest(values: Floats, n: int) -> Ints:
     """Return the indices of the ``n`` largest positive values, best first and ties in order."""
-    floor = np.partition(values, -n)[-n] if 0 < n < len(values) else 0
-    indices = np.flatnonzero(values >= floor if floor > 0 else values > 0)
+    indices = np.flatnonzero(values > 0)  # Partitioning is slow among many equal zeros.
+    if 0 < n < len(indices):
+        positive = values[indices]
+        indices = indices[positive >= np.partition(positive, -n)[-n]]
     return indices[np.argsort(-values[indices], kind="stable")[:n]]
 
 

@@ -151,9 +151,9 @@ def test_only_models_are_loaded(tmp_path):
 
 def test_running_counts_of_another_shape_reach_no_kernel(tmp_path):
     model = ts.LDA(3).partial_fit(DATA.texts)
-    progress = model.online_totals_.progress
+    state = model.online_totals_.resume_state
     model.online_totals_ = replace(
-        model.online_totals_, progress=replace(progress, shares=progress.shares[:1])
+        model.online_totals_, resume_state=replace(state, shares=state.shares[:1])
     )
     model.save(tmp_path / "model")
     with pytest.raises(ts.InputError, match="running counts"):

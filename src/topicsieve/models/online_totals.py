@@ -25,18 +25,22 @@ class OnlineTotals(Storable):
 
     word_counts: Floats
     n_documents: int
-    progress: ResumeState
+    resume_state: ResumeState
 
-    _schema = Schema("online_totals", arguments=("word_counts", "n_documents", "progress"))
+    _schema = Schema(
+        "online_totals",
+        arguments=("word_counts", "n_documents", "progress"),
+        names={"progress": "resume_state"},
+    )
 
     def grown(self, columns: Ints, n_columns: int) -> Self:
         """Return the totals for a larger vocabulary, in which the old words have ``columns``."""
-        shares = self.progress.shares
+        shares = self.resume_state.shares
         if shares is not None:
             shares = spread_rows(shares, columns, n_columns)
         word_counts = spread_rows(self.word_counts, columns, n_columns)
-        progress = replace(self.progress, shares=shares)
-        return replace(self, word_counts=word_counts, progress=progress)
+        state = replace(self.resume_state, shares=shares)
+        return replace(self, word_counts=word_counts, resume_state=state)
 
     def with_batch(self, batch: TrainingDocuments) -> TrainingDocuments:
         """Return the batch with the totals of all documents so far, its own included."""
@@ -48,27 +52,27 @@ class OnlineTotals(Storable):
 
     def check(self, n_words: int, n_topics: int, regularizers: Sequence[object]) -> None:
         """Refuse loaded totals from which a model of this size could not go on."""
-        progress, row = self.progress, (n_topics,)
+        state, row = self.resume_state, (n_topics,)
         require_array(self.word_counts, "word counts", np.float64, (n_words,), 0, np.inf)
         require_number(self.n_documents, "number of documents", int, least=1)
-        require_number(progress.tokens, "number of tokens", most=np.inf)
-        require_array(progress.n_t, "sizes", np.floating, row, 0, np.inf)
-        require(0 < progress.n_t.sum() + self.word_counts.sum() < np.inf, "its sizes are damaged")
-        require_array(progress.topic_documents, "sizes", np.integer, row, least=0)
-        if progress.shares is not None:
-            require_array(progress.shares, "running counts", np.float32, (n_words, n_topics), 0)
-        require(isinstance(progress.records, list), "its history is damaged")
-        for record in progress.records:
+        require_number(state.tokens, "number of tokens", most=np.inf)
+        require_array(state.n_t, "sizes", np.floating, row, 0, np.inf)
+        require(0 < state.n_t.sum() + self.word_counts.sum() < np.inf, "its sizes are damaged")
+        require_array(state.topic_documents, "sizes", np.integer, row, least=0)
+        if state.shares is not None:
+            require_array(state.shares, "running counts", np.float32, (n_words, n_topics), 0)
+        require(isinstance(state.records, list), "its history is damaged")
+        for record in state.records:
             require_texts(list(record.keys()), "scores")
             require(set(map(type, record.values())) <= {int, float}, "its history is damaged")
-        for learned in progress.regularizer_states.values():
+        for learned in state.regularizer_states.values():
             require_texts(list(learned.keys()), "regularizers")
-        sums = dict(progress.document_sums.items())
+        sums = dict(state.document_sums.items())
         # Our own regularizers keep numbers by topic. A user's may keep anything.
         own = {r.name: r for r in regularizers if isinstance(r, Regularizer) and r.name}
         for name, regularizer in own.items():
             stored = regularizer._schema.attributes.values()
-            for attribute, table in progress.regularizer_states.get(name, {}).items():
+            for attribute, table in state.regularizer_states.get(name, {}).items():
                 if table is None and attribute not in stored:
                     continue
                 by_word = np.ndim(table) == 2 and attribute not in stored

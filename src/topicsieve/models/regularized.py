@@ -325,7 +325,7 @@ class RegularizedModel(TopicEstimator):
             if old_columns is not None:
                 start = spread_rows(start, old_columns, counts.shape[1])
                 totals = totals.grown(old_columns, counts.shape[1])
-            documents, resume = totals.with_batch(documents), totals.progress
+            documents, resume = totals.with_batch(documents), totals.resume_state
             _admit_new_words(start, documents)
             self.regularizers_ = self._regularizers(documents)
             self.start_names_ = past.start_names_

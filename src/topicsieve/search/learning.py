@@ -14,7 +14,7 @@ from topicsieve.search.evidence import Documents, Evidence
 from topicsieve.search.judging import measure_features
 from topicsieve.search.selector import Selector
 
-# The regression's C. Higher values keep more of the verdicts, by words that later files lack.
+# Each verdict's weight against the penalty. More keeps more of them, by words that new files lack.
 _FIT = 30.0
 # A search for the words stands unless a score is this far on the other side of 0. Higher values
 # keep nearer to the search, so they lose to it less often and gain less.
@@ -22,7 +22,7 @@ _STRONG = 1.0
 # A gap in the scores this wide, which begins within the second number of 0, is the subject's own
 # border. Narrower ones arise by chance, and deeper ones lie behind a neighbouring subject.
 _CLEAR_GAP, _DOUBTFUL = 4.0, 5.0
-_EXAMPLE_WEIGHT = 1000.0  # The sample weight of an example or a counter-example.
+_EXAMPLE_WEIGHT = 1000.0  # A further factor for an example or a counter-example.
 _MOST_OTHERS = 5000  # Documents that are no candidates, from which the regression learns too.
 _MOST_COMPARED = 200  # The examples, and the counter-examples, with which a document is compared.
 # The threshold's place from the best document left out (0) to the last one taken (1). New
@@ -113,11 +113,9 @@ def _regress(
         return np.zeros_like(documents.idf), None, 0.0
     parts = [documents.tf_idf[rows], has_words[rows, None].astype(np.float32)]
     parts += [] if documents.meanings is None else [documents.meanings[rows]]
-    inputs = sparse.hstack([sparse.csr_matrix(part) for part in parts], "csr")
-    regression = LogisticRegression(
-        C=_FIT, solver="liblinear", intercept_scaling=10, tol=1e-3, random_state=0
-    )
-    coefficients = regression.fit(inputs, taken, importance).coef_[0].astype(np.float32)
+    inputs = sparse.hstack([sparse.csr_matrix(part) for part in parts], "csr", np.float64)
+    regression = LogisticRegression(solver="newton-cg", tol=1e-5)
+    coefficients = regression.fit(inputs, taken, _FIT * importance).coef_[0].astype(np.float32)
     weights, bonus, direction = np.split(coefficients, len(documents.idf) + np.arange(2))
     return weights, direction if len(direction) else None, float(bonus[0])
 
