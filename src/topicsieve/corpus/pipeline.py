@@ -24,7 +24,6 @@ from topicsieve.storage.checks import (
     require_table,
     require_texts,
 )
-from topicsieve.storage.migration import format1_negations
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.text import format1
 from topicsieve.text.analyser import BLANK, Analyser, Span, Tokenizer
@@ -40,7 +39,6 @@ from topicsieve.text.hashing import Hashes, RareWord, hash_rare, is_hash, salt_f
 from topicsieve.text.languages import (
     Detected,
     detect_languages,
-    for_tokens,
     language_codes,
     looks_turkish,
     named_languages,
@@ -575,22 +573,10 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
 
     def _fit_texts(self, texts: Texts, owners: Ints | None) -> Tokens:
         """Learn the rules and the stop words from texts, and return their words."""
-        respells, detected = self.tokenizer is None, self._named_languages()
-        rules = WordRules(mask_private=self.mask_private, join_codes=respells)
-        # Languages are found among tokens, and may then ask for others. A good guess saves a scan.
-        if detected is None:
-            guess = replace(rules, turkish_case=respells and looks_turkish(texts))
-        else:
-            guess = self._rules_for(detected, rules, len(texts))
-        raw = Analyser(guess, tokenizer=self.tokenizer).tokenise(texts, self.n_jobs)
-        rules = guess
-        if detected is None:
-            detected = detect_languages(raw)
-            rules = self._rules_for(detected, guess, len(texts))
-        if rules.scan_options != guess.scan_options:
-            raw = Analyser(rules).tokenise(texts, self.n_jobs)
+        raw, detected, rules = self._scan_in_language(texts)
         self.n_input_words_, min_df = len(raw.words), default_min_df(len(raw))
         self.languages_, self.homographs_ = detected.languages, detected.homographs
+        respells = self.tokenizer is None
 
         def analyser_for(rules: WordRules) -> Analyser:
             analyser = Analyser(rules, self.languages_, self.tokenizer)
@@ -617,29 +603,37 @@ class TextPipeline(TransformerMixin, Storable, BaseEstimator, auto_wrap_output_k
         words = analyser.standardise(words)
         return without_empty_answers(words, rules.empty_answers, analyser.stop)
 
+    def _scan_in_language(self, texts: Texts) -> tuple[Tokens, Detected, WordRules]:
+        """Return the texts' raw tokens, their languages, and the rules that follow from those."""
+        own_scanner = self.tokenizer is None
+        rules = WordRules(mask_private=self.mask_private, join_codes=own_scanner)
+        if named := self._named_languages():
+            rules = self._rules_for(named, rules, len(texts))
+            return Analyser(rules, (), self.tokenizer).tokenise(texts, self.n_jobs), named, rules
+        # Languages are found among tokens, and may then ask for others. A good guess saves a scan.
+        guess = replace(rules, turkish_case=own_scanner and looks_turkish(texts))
+        raw = Analyser(guess, (), self.tokenizer).tokenise(texts, self.n_jobs)
+        detected = detect_languages(raw)
+        rules = self._rules_for(detected, rules, len(texts))
+        if rules.scan_options != guess.scan_options:
+            raw = Analyser(rules).tokenise(texts, self.n_jobs)
+        return raw, detected, rules
+
     def _fit_as_format1(self, main: Texts | Tokens) -> Tokens:
         """Set the rules and the stop words that release 0.1.0 set, and return the words."""
-        plain, are_texts = Analyser(WordRules(), tokenizer=self.tokenizer), self.kind_ == "texts"
+        plain, are_texts = Analyser(WordRules(), (), self.tokenizer), self.kind_ == "texts"
         raw = main if isinstance(main, Tokens) else plain.tokenise(main, self.n_jobs)
         named = self._named_languages()
-        languages = named.languages if named else []
-        if not named and (are_texts or self.phrases is True):
-            languages = format1.detect_languages(raw)
-        self.n_input_words_, self.languages_ = len(raw.words), languages
-        self.rules_ = WordRules(
-            lemma_dictionaries=languages if self.lemmas else None,
-            negations=format1_negations(languages),
+        detect = named is None and (are_texts or self.phrases is True)
+        languages = format1.detect_languages(raw) if detect else (named or Detected([])).languages
+        analyser = replace(plain, rules=format1.rules(languages, self.lemmas), languages=languages)
+        as_written = None if are_texts and self.tokenizer is None else raw.words
+        stop = format1.stop(
+            self._lists(analyser), languages if are_texts or named else [], as_written
         )
-        analyser = Analyser(self.rules_, languages, self.tokenizer)
-        lists, built_in = self._lists(analyser), set[str]()
-        if isinstance(self.stop_words, str):
-            listed = languages if are_texts or named else []
-            listed = listed if self.stop_words == "auto" else language_codes(self.stop_words)
-            as_written = None if are_texts and self.tokenizer is None else raw.words
-            built_in = for_tokens(format1.stop_words(listed), as_written) - lists.keep()
-            lists = replace(lists, stop_words=None)
-        self.stop_words_, self.homographs_ = lists.stop(Detected([]), None) | built_in, frozenset()
-        analyser = replace(analyser, stop=self.stop_words_)
+        self.n_input_words_, self.languages_ = len(raw.words), languages
+        self.rules_, self.stop_words_, self.homographs_ = analyser.rules, stop, frozenset()
+        analyser = replace(analyser, stop=stop)
         return analyser.standardise(analyser.spell(raw)) if are_texts else raw
 
     def _named_languages(self) -> Detected | None:

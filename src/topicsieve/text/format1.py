@@ -8,16 +8,18 @@ import re
 import tomllib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 
 from topicsieve.storage.migration import format1_negations
-from topicsieve.text.languages import script_of
+from topicsieve.text.languages import Detected, for_tokens, language_codes, script_of
+from topicsieve.text.rules import WordRules
 from topicsieve.text.spelling import fold
 from topicsieve.text.tokens import Tokens
+from topicsieve.text.word_lists import WordLists
 
 _FREQUENT_TYPES, _MIN_SHARE, _MIN_ASCII_SHARE = 1000, 0.03, 0.8
 _MIN_MATCHES, _MIN_MATCHES_IN_SAME_SCRIPT = 3, 8
@@ -25,10 +27,20 @@ _BY_SCRIPT = ("hy", "bn", "el", "gu", "ko", "he")
 _KANA, _HAN = re.compile(r"[\u3041-\u30ff]"), re.compile(r"[\u4e00-\u9fff]")
 
 
-def stop_words(languages: Iterable[str]) -> set[str]:
-    """Return the stop words that these languages had."""
-    codes = list(languages)
-    return {word for code in codes for word in _lists().get(code, ())} - format1_negations(codes)
+def rules(languages: list[str], lemmas: bool) -> WordRules:
+    """Return the rules by which words were read."""
+    dictionaries = languages if lemmas else None
+    return WordRules(lemma_dictionaries=dictionaries, negations=format1_negations(languages))
+
+
+def stop(lists: WordLists, languages: list[str], as_written: list[str] | None) -> frozenset[str]:
+    """Return what `WordLists.stop` returned, with the built-in lists of that time."""
+    if not isinstance(lists.stop_words, str):
+        return lists.stop(Detected([]), None)
+    codes = languages if lists.stop_words == "auto" else language_codes(lists.stop_words)
+    built_in = {word for code in codes for word in _lists().get(code, ())}
+    built_in = for_tokens(built_in - format1_negations(codes), as_written) - lists.keep()
+    return replace(lists, stop_words=None).stop(Detected([]), None) | built_in
 
 
 def detect_languages(tokens: Tokens) -> list[str]:

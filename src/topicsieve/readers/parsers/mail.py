@@ -147,4 +147,5 @@ def _decoded(content: bytes, charset: str) -> str:
     if charset not in ("", "us-ascii"):
         with suppress(LookupError, ValueError):
             return content.decode(_SUPERSETS.get(charset, charset), "replace")
-    return content.decode(guess_encoding(content) or "utf-8", "replace")
+    guess = None if content.isascii() else guess_encoding(content)
+    return content.decode(guess or "utf-8", "replace")
