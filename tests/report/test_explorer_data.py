@@ -133,3 +133,21 @@ def test_like_topics_lie_together_on_the_map():
     distances = np.linalg.norm(places[:, None] - places, axis=2)
     same = family[:, None] == family
     assert 2 * distances[same].mean() < distances[~same].mean()
+
+
+def test_no_text_that_needs_masking_is_passed_over():
+    rng = np.random.default_rng(0)
+    pieces = [
+        *"0123456789" * 3,
+        *"  --./()+*x,\n_ー－",
+        " - ",
+        "&nbsp;",
+        "GB",
+        "NWBK",
+        "call ",
+        "@a.org",
+    ]
+    texts = ["".join(rng.choice(pieces, rng.integers(6, 30))) for _ in range(5000)]
+    private = pl.Series([text for text in texts if mask(text) != text])
+    assert len(private) > 500
+    assert private.str.contains(explorer._MAY_BE_PRIVATE).all()

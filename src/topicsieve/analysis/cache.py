@@ -42,7 +42,7 @@ def write_cache(draft: Path, assignment: Assignment) -> None:
         "words": np.frombuffer("\n".join([*assignment.terms.words, ""]).encode(), np.uint8),
         "columns": assignment.terms.columns,
         "theta": assignment.theta,
-        "outliers": assignment.outliers,
+        "misfits": assignment.misfits,
         **_from_matrix("terms", assignment.terms.counts),
         **_from_matrix("counts", assignment.all_counts),
         **_from_matrix("clause_counts", assignment.cuts.counts),
@@ -99,7 +99,7 @@ def _assignment(
         subtopics=arrays.get("subtopics"),
         cuts=Cuts(_table(arrays, "spans"), clause_counts),
         clauses=_table(arrays, "clauses"),
-        outliers=arrays["outliers"],
+        misfits=arrays["misfits"],
     )
     if isinstance(base := model.unedited, TopicModel):
         columns = json.loads(arrays["subtopic_table"].item())

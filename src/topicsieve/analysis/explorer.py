@@ -28,11 +28,12 @@ MOST_CHARACTERS, MOST_HELD = 25_000_000, 100_000
 # Of the other documents, so many are counted by topic, group, date and outcome. Beyond that, each
 # stands for several, and counts under a filter are estimates.
 MOST_COUNTED = 200_000
-# Most texts have none of this, and so nothing to mask: an at sign, some digits near each other, or
-# digits after stars. An IBAN may have a dozen other signs between two of its digits.
+# Most texts have none of this, and so nothing to mask: an at sign in any spelling; digits with no
+# letter between them; ten digits near each other, as in an IBAN; or digits after stars.
 _MAY_BE_PRIVATE = (
     r"(?i)[@＠]|[%％]\d\d|\d\d[;；]|[aａ][tｔ][\])］）]"
-    rf"|\d(?:\D{{0,12}}\d){{{MIN_DIGITS_NAMED - 1}}}|[*x•●＊ｘ]{{2}}.?\d{{3}}"
+    rf"|\d(?:[^a-z\d]{{0,6}}\d){{{MIN_DIGITS_NAMED - 1}}}|\d(?:\D{{0,12}}\d){{9}}"
+    r"|[*x•●＊ｘ]{2}.?\d{3}"
 )
 
 Data = dict[str, Any]

@@ -249,7 +249,7 @@ def write_results(
 
 
 def _outgoing(folder: Path, *, carried_over: bool) -> dict[str, str | None]:
-    """Return the last run's files, each with the checksum, if any, that shows it to be unchanged.
+    """Delete the last run's cache, and return its files with the checksums that they should have.
 
     ``carried_over`` is whether the new model and documents were read from this folder, so that
     the old ones need no backup.
@@ -259,8 +259,8 @@ def _outgoing(folder: Path, *, carried_over: bool) -> dict[str, str | None]:
     for name in (MANIFEST, MODEL, STATE, POPULATION) if carried_over else (MANIFEST,):
         if outgoing.get(name) is None and (folder / name).is_file():
             outgoing[name] = checksum(folder / name)
-    if CACHE in outgoing and (folder / CACHE).is_file():  # Even a damaged one needs no backup.
-        outgoing[CACHE] = checksum(folder / CACHE)
+    if CACHE in outgoing:  # Even a damaged one needs no backup.
+        (folder / CACHE).unlink(missing_ok=True)
     return outgoing
 
 

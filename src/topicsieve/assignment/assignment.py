@@ -254,9 +254,18 @@ class Assignment:
         return np.count_nonzero(self.model.coded(self.all_counts), axis=1) > 0
 
     @cached_property
+    def misfits(self) -> Bools:
+        """Whether each document, taken as a whole, fits no topic of the unedited model."""
+        return self.model.unedited.novelty_baseline().outliers(self.counts, self.terms.unknown)
+
+    @cached_property
     def outliers(self) -> Bools:
-        """Whether each document, taken as a whole, fits no topic."""
-        return self.model.outliers(self.all_counts, self.terms.unknown) & ~self.corrected
+        """Whether it fits no topic after the edits either, and has no code and no correction."""
+        outliers = self.misfits & ~self.corrected
+        if outliers.any():
+            unknown = self.terms.unknown[outliers]
+            outliers[outliers] = self.model.outliers(self.all_counts[outliers], unknown)
+        return outliers
 
     @cached_property
     def flags(self) -> pl.Series:

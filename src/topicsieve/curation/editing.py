@@ -28,7 +28,7 @@ from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
 
 # The slow properties of an `Assignment` that no edit changes, and those that no label does.
-_FREE_OF_EDITS = ("counts", "cuts")
+_FREE_OF_EDITS = ("counts", "cuts", "misfits")
 _FREE_OF_NAMES = ("clauses", "fit_scores", "outliers", "profiles")
 
 

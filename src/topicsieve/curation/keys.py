@@ -6,6 +6,7 @@ edit, and nothing in another fit.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import sha256
 from typing import Any, Self
 
@@ -37,6 +38,7 @@ class Keys:
 
     Attributes
     ----------
+    model : TopicEstimator
     topics : list of str
         The hash of each present topic.
     labels : list of TopicLabel
@@ -45,23 +47,18 @@ class Keys:
         The members of every topic that the model has had, by its hash.
     codes : list of (Code, str)
         Each code that was added, with the hash of the first topic that it was in.
-    subtopics : list of str
-        The hash of each subtopic of the unedited model.
-    fitted : list of int or None
-        For each present subtopic, its number in the unedited model.
     """
 
+    model: TopicEstimator
     topics: list[str] = field(default_factory=list)
     labels: list[TopicLabel] = field(default_factory=list)
     members: dict[str, frozenset[int]] = field(default_factory=dict)
     codes: list[tuple[Code, str]] = field(default_factory=list)
-    subtopics: list[str] = field(default_factory=list)
-    fitted: list[int | None] = field(default_factory=list)
 
     @classmethod
     def of(cls, model: TopicEstimator) -> Self:
         """Follow a model's topics through its edits."""
-        keys, base, seen = cls(), model.unedited, set[int]()
+        keys, base, seen = cls(model), model.unedited, set[int]()
         topics = edited_topics(base, [], base.components_)
         # The members travel as the labels' origins, which a merge joins and a new topic lacks.
         topics.labels[:] = [label._replace(origins=()) for label in topics.labels]
@@ -75,12 +72,22 @@ class Keys:
                     seen.add(member)
                     topics.labels[topic] = label._replace(origins=(member,))
             keys._record(topics.labels)
-        if isinstance(base, TopicModel):
-            subtopic, inner = base.subtopic_of_inner_, base.inner_.components
-            parts = (inner[subtopic == one].tobytes() for one in range(subtopic.max() + 1))
-            keys.subtopics = list(map(digest, parts))
-            keys.fitted = [one for _, one in number_subtopics(base, model.edits_)]
         return keys
+
+    @cached_property
+    def subtopics(self) -> list[str]:
+        """The hash of each subtopic of the unedited model."""
+        if not isinstance(base := self.model.unedited, TopicModel):
+            return []
+        subtopic, inner = base.subtopic_of_inner_, base.inner_.components
+        return [digest(inner[subtopic == one].tobytes()) for one in range(subtopic.max() + 1)]
+
+    @cached_property
+    def fitted(self) -> list[int | None]:
+        """For each present subtopic, its number in the unedited model."""
+        if not self.model.has_subtopics:
+            return []
+        return [one for _, one in number_subtopics(self.model.unedited, self.model.edits_)]
 
     def topic_of(self, key: str) -> int | None:
         """Return the present topic that is, or has taken in, this one. None if it was dropped."""

@@ -116,9 +116,9 @@ def write_batches(tables: Iterable[pl.DataFrame], path: str | os.PathLike[str]) 
 
 
 def write_tables(tables: Mapping[str, pl.DataFrame], folder: Path, workbook: str | None) -> None:
-    """Write tables under their file names and, if a workbook is named, as its sheets too."""
+    """Write tables as CSV into a new folder and, if a workbook is named, as its sheets too."""
     for name, table in tables.items():
-        write_table(table, folder / name)
+        _write_text([table], folder / name, ".csv", needs_bom=not _is_ascii(table))
     if workbook is not None:
         _write_workbook(
             {Path(name).stem: table for name, table in tables.items()}, folder / workbook

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from topicsieve.text.masking import EMAIL_PLACEHOLDER, mask
+from topicsieve.text.masking import address_spans, mask
 
 # Characters beyond a cut that are masked with the rest. No address or number is longer.
 _MARGIN = 400
@@ -63,7 +63,7 @@ def id_alias(document_id: str, row: int) -> str:
 
     This is for ids that the analyst will type again, of which many are long numbers.
     """
-    return alias(document_id, row) if EMAIL_PLACEHOLDER in mask(document_id) else document_id
+    return alias(document_id, row) if address_spans(document_id) else document_id
 
 
 def excerpt(text: str, marks: Sequence[tuple[int, int]], length: int = EXCERPT_LENGTH) -> Excerpt:
