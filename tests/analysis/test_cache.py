@@ -39,7 +39,7 @@ def test_edits_give_the_same_with_and_without_the_cache(tmp_path, monkeypatch, p
         (slow / CACHE).unlink()
         edit(ts.Analysis.open(slow)).save(slow)
         with monkeypatch.context() as patch:
-            patch.delattr(Assignment, "infer")
+            patch.setattr(Assignment, "infer", None)
             patch.delattr("topicsieve.assignment.assignment.cut_clauses")
             edit(ts.Analysis.open(quick)).save(quick)
         assert tables(quick) == tables(slow)

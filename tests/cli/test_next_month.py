@@ -30,7 +30,10 @@ def test_a_folder_gets_full_results_by_the_columns_of_the_fit(run, route):
     assert pl.read_csv("next/documents.csv", infer_schema=False)["ticket"].equals(kept["ticket"])
     assert set(pl.read_csv("next/groups.csv")["group"]) == set(kept["channel"])
     assert Path("next/periods.csv").exists()
-    assert "channel!=chat" in Path("next/report.html").read_text("utf-8")
+    page = Path("next/report.html").read_text("utf-8")
+    assert "channel!=chat" in page
+    then = ts.Analysis.open("results").methods()["Input"]["Dates"].partition(",")[0]
+    assert f"an earlier file (<bdi>The corpus, {then}</bdi>)" in page
 
 
 @pytest.mark.usefixtures("fitted")

@@ -205,6 +205,15 @@ def test_a_category_keeps_its_spelling_unless_every_cell_is_retyped():
         assert before.apply_codebook(table).model.topic_categories_[:2] == expected
 
 
+def test_a_topic_keeps_its_own_labels_when_another_joins_it():
+    labelled = edit(sheet(), "topic", 1, category="Money", description="Its own.")
+    before = fitted().apply_codebook(labelled)
+    for analysis, table in ((fitted(), labelled), (before, before.codebook(0))):
+        model = analysis.apply_codebook(edit(table, "topic", 1, into="0")).model
+        assert model.topic_names_[0] == fitted().model.topic_names_[0]
+        assert set(model.topic_categories_) == set(model.topic_descriptions_) == {None}
+
+
 def test_a_new_row_gathers_subtopics_even_all_of_a_topics():
     table = add(sheet(), name="Gathered")
     for subtopic in [*parts(5), parts(0)[1]]:
@@ -272,6 +281,14 @@ def test_every_bad_row_is_named():
 def test_a_bad_sheet_is_explained(change, message):
     with pytest.raises(ts.InputError, match=message):
         fitted().apply_codebook(change(sheet()))
+
+
+def test_topics_of_one_name_are_paired_however_unlike_their_words():
+    signed = pl.DataFrame(
+        {"key": ["t0123456789"], "name": fitted().model.topic_names_[2], "words": "kayak, paddle"}
+    ).with_columns(category=pl.lit("Boats"))
+    with pytest.warns(ts.TopicSieveWarning, match="The codebook has nothing like"):
+        assert fitted().apply_codebook(signed, match=True).model.topic_categories_[2] == "Boats"
 
 
 def test_a_codebook_carries_over_to_a_new_fit():

@@ -108,7 +108,7 @@ def test_proposed_documents_cover_the_topics_and_are_not_asked_twice():
     proposed = start().codebook(20).filter(level="document")
     assert proposed["topic"].n_unique() >= 8
     checked = start().apply_codebook(proposed.with_columns(action=pl.lit("keep")))
-    assert "confirmed 20" in checked.model.edits_[0].steps[0].note
+    assert checked.model.edits_[0].steps[0].note == "Confirmed 20 documents."
     listed = checked.codebook(20).filter(level="document")
     assert listed["document"].n_unique() == 40
     assert set(listed.filter(remark="checked already")["document"]) == set(proposed["document"])

@@ -96,7 +96,7 @@ def test_a_split_fits_nothing_and_cuts_where_resize_would(monkeypatch):
         model.subtopics().join(finer, on="words").group_by("topic").agg(pl.n_unique("topic_right"))
     )
     topic = pairs.filter(topic_right=2)["topic"].item()
-    monkeypatch.delattr(ts.TopicModel, "fit")
+    monkeypatch.setattr(ts.TopicModel, "fit", None)
     parts = fitted().split(topic, 2).model.subtopics().join(finer, on="words")
     assert parts["topic", "topic_right"].n_unique() == 6
 

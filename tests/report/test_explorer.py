@@ -1,6 +1,7 @@
 """The explorer as an analyst meets it, in the Chromium that is on PATH."""
 
 import shutil
+from urllib.parse import urlsplit
 
 import polars as pl
 import pytest
@@ -169,14 +170,14 @@ def test_the_clause_of_a_mention_is_marked(visit, tmp_path):
 def test_the_address_names_the_view_and_back_returns_to_it(visit, results):
     page, names = visit(), pl.read_csv(results / "topics.csv")["name"]
     for topic in range(3):
-        after(page, lambda topic=topic: page.click(f"#topics a[href='#topic={topic}']"))
+        after(page, lambda topic=topic: page.click(f"#topics a[href^='#topic={topic}-']"))
     search(page, "parcel")
     assert page.url.endswith("#q=parcel")
     for topic in (2, 1, 0):
         after(page, page.go_back)
         assert (page.inner_text("h1"), page.input_value("#search input")) == (names[topic], "")
     with page.context.expect_page() as opened:
-        page.click("#topics a[href='#topic=4']", modifiers=["ControlOrMeta"])
+        page.click("#topics a[href^='#topic=4-']", modifiers=["ControlOrMeta"])
     assert (opened.value.inner_text("h1"), page.inner_text("h1")) == (names[4], names[0])
     for fragment, problem in {
         "#topic-99": "no topic 99",
@@ -203,7 +204,8 @@ def test_the_map_shows_every_subtopic_apart_and_needs_no_mouse(visit, results):
     page.keyboard.press("ArrowUp")
     name = page.inner_text(".tip b")
     after(page, lambda: page.keyboard.press("Enter"))
-    assert name == page.inner_text("h1:focus") == subtopics["name"][int(page.url.split("=")[1])]
+    number = int(page.url.split("=")[1].partition("-")[0])
+    assert name == page.inner_text("h1:focus") == subtopics["name"][number]
 
 
 def test_edits_make_the_round_trip_through_the_command(visit, results, tmp_path):
@@ -311,14 +313,14 @@ def test_users_text_stays_inert_in_the_page_and_in_its_files(visit, tmp_path):
         assert not any(cell.startswith(("=", "@")) for cell in cells)
 
 
-def test_a_reload_after_the_results_changed_keeps_its_topic(visit, results, tmp_path):
+def test_a_link_from_before_an_edit_opens_the_same_topic_or_none(visit, results, tmp_path):
     analysis, path = ts.Analysis.open(results), tmp_path / "page.html"
     analysis.write_explorer(path)
-    page = visit("#topic=5", path)
+    links = [urlsplit(visit(f"#topic={topic}", path).url).fragment for topic in (0, 5)]
     analysis.drop(0).write_explorer(path)  # The last topic takes its number.
+    page = visit(f"#{links[1]}", path)
     page.reload()
     assert page.inner_text("h1") == analysis.model.topic_names_[5]
-    assert page.url.endswith("#topic=0")
-    analysis.drop(5).write_explorer(path)
-    page.reload()
-    assert page.inner_text("h1") == "All documents"
+    assert "#topic=0-" in page.url
+    go(page, f"#{links[0]}")
+    assert "merged or dropped" in page.inner_text("main")

@@ -121,11 +121,21 @@ def test_search_finds_what_the_page_shows_and_says_so(visit):
     folded.wait_for()
 
 
+def test_a_link_from_before_an_edit_opens_the_same_topic_or_none(visit, analysis, reports):
+    page, last = visit(), len(analysis.topics()) - 1
+    links = [page.get_attribute(f"#topics a[href^='#topic-{n}-']", "href") for n in (0, last)]
+    analysis.drop(0).write_report(reports / "later.html")  # The last topic takes its number.
+    page = visit("later.html", fragment=links[1])
+    page.wait_for_url("**#topic-0-*")
+    assert page.inner_text(":target h3 bdi") == analysis.model.topic_names_[last]
+    assert "merged or dropped" in visit("later.html", fragment=links[0]).inner_text("#answer")
+
+
 def test_the_address_names_what_is_shown_and_back_retraces_it(visit):
     page = visit()
     for topic in (3, 1, INVOICE):
-        page.click(f"#topics a[href='#topic-{topic}']")
-        assert page.url.endswith(f"#topic-{topic}")
+        page.click(f"#topics a[href^='#topic-{topic}-']")
+        assert f"#topic-{topic}-" in page.url
         assert is_at_top(page, f"#topic-{topic}")
     found = search(page, "refund")
     assert page.url.endswith("#search=refund")
@@ -136,14 +146,14 @@ def test_the_address_names_what_is_shown_and_back_retraces_it(visit):
     assert is_at_top(page, f"#topic-{INVOICE}")
     for topic in (1, 3):
         page.go_back()
-        assert page.url.endswith(f"#topic-{topic}")
-    expect(page.locator("#topics a[href='#topic-1']")).to_be_in_viewport()  # Where it was left.
+        assert f"#topic-{topic}-" in page.url
+    expect(page.locator("#topics a[href^='#topic-1-']")).to_be_in_viewport()  # Where it was left.
 
     with page.context.expect_page() as tab:
-        page.click("#topics a[href='#topic-2']", modifiers=["Control"])
-    tab.value.wait_for_url("**#topic-2")
-    assert page.url.endswith("#topic-3")
-    page.goto(page.url.replace("#topic-3", "#topic-99"))
+        page.click("#topics a[href^='#topic-2-']", modifiers=["Control"])
+    tab.value.wait_for_url("**#topic-2-*")
+    assert "#topic-3-" in page.url
+    page.goto(page.url.partition("#")[0] + "#topic-99")
     assert "no topic 99" in page.inner_text("#answer:not(:empty)")
 
 

@@ -193,3 +193,13 @@ def test_examples_that_are_like_nothing_else_are_not_grown():
     counts = ts.TextPipeline().fit_transform([*odd, *TICKETS["text"][:500]])
     assert grow(tf_idf(counts), np.arange(3)).tolist() == [0, 1, 2]
     assert len(grow(tf_idf(counts), 3 + np.arange(3))) > 10
+
+
+def test_a_code_is_not_described_by_words_that_every_topic_has():
+    filler = ["", "I am not happy. ", "Not good, not at all. "]
+    texts = [filler[row % 3] + (text or "") for row, text in enumerate(TICKETS["text"][:1200])]
+    analysis = ts.Analysis(ts.TopicModel(8, random_state=0), texts)
+    words = analysis.add_code(ts.Code("Money", words="refund")).topics()["words"][-1].split(", ")
+    assert "not" in analysis.model.vocabulary_
+    assert "refund" in words
+    assert "not" not in words

@@ -26,6 +26,12 @@ def test_table_lists_only_the_words_that_a_topic_uses():
     assert table.row(1) == (1, "b", 0.1, 1, "fraud, please, card", "please, fraud, card")
 
 
+def test_a_topic_of_one_repeated_answer_lists_only_its_words():
+    counts = np.array([[120, 119, 0.011, 0.01, 0.002, 0.001], [1, 2, 30, 40, 50, 60]])
+    topic_word = counts / counts.sum(axis=1, keepdims=True)
+    assert list(map(len, top_words(topic_word, "abcdef", SHARES))) == [2, 6]
+
+
 def test_a_short_list_is_not_filled_up_with_words_that_only_smoothing_gives():
     counts = np.array([[9, 4, 0, 0, 0, 0, 0], [0, 0, 0, 0, 5, 3, 0]]) + 0.1
     topic_word = counts / counts.sum(axis=1, keepdims=True)

@@ -81,6 +81,8 @@ class Analysis:
         "opened>=2025-06-01".
     compare_with_fit : bool, default False
         The documents are new to the fitted model: also find which topics changed, and new themes.
+    fit_title : str, optional
+        What the report then calls the documents of the fit, such as "tickets.csv, Jan to Jun 2025".
     quotes : {"none", "some", "all"}, default "some"
         How much of the documents' text the report holds, masked: none, a few quotes of each topic
         and subtopic, or every document. It is saved with the results; see `with_quotes`.
@@ -113,6 +115,7 @@ class Analysis:
         title: str | None = None,
         where: str | Sequence[str] = (),
         compare_with_fit: bool = False,
+        fit_title: str | None = None,
         quotes: str = "some",
         passage_length: int | None = None,
         **fit_options: Any,

@@ -43,6 +43,7 @@ class ReportSettings(NamedTuple):
     outcome_better: str | None = None
     compare_with_fit: bool = False
     quotes: str = "some"
+    fit_title: str | None = None
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> Self:

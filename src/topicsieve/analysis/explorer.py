@@ -13,7 +13,7 @@ from topicsieve.arrays import Floats, Ints
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.totals import Totals
 from topicsieve.corpus import Corpus
-from topicsieve.curation.keys import Keys, digest, document_hash
+from topicsieve.curation.keys import digest, document_hash
 from topicsieve.curation.sheet.rows import DOCUMENT, SUBTOPIC, TOPIC, clean
 from topicsieve.report.explorer import map_positions, search_tables
 from topicsieve.report.tables import ReportTables
@@ -63,8 +63,7 @@ def explorer_data(
     dict
         Plain values, which `explorer_page` takes.
     """
-    texts, keys = _texts(assignment.corpus), Keys.of(assignment.model)
-    rows = assignment.input_rows
+    texts, rows = _texts(assignment.corpus), assignment.input_rows
     strata = totals.subtopics if len(totals.subtopics) else totals.main
     held = even_sample(strata[rows], MOST_HELD, texts.str.len_chars().to_numpy())
     others = np.setdiff1d(np.arange(len(strata)), rows[held], assume_unique=True)
@@ -85,7 +84,7 @@ def explorer_data(
         "typical": assignment.profiles.centrality[held].astype(float).round(3).tolist(),
         **_identities(assignment, held, rows[held], masked=masked),
     }
-    topics, subtopics = _topics(tables, keys), _subtopics(tables, keys)
+    topics, subtopics = _topics(tables), _subtopics(tables)
     return {
         "title": tables.title,
         "unit": tables.unit,
@@ -189,24 +188,35 @@ def _identities(assignment: Assignment, held: Ints, rows: Ints, *, masked: bool)
     }
 
 
-def _topics(tables: ReportTables, keys: Keys) -> list[Data]:
+def _topics(tables: ReportTables) -> list[Data]:
     places = map_positions(tables.similarity).round(3).tolist()
     families = tables.tree.families.tolist()
     return [
-        _labels(row) | {"key": TOPIC + key, "place": place, "family": family}
+        _labels(row)
+        | {
+            "key": TOPIC + key,
+            "address": tables.address(row["topic"]),
+            "place": place,
+            "family": family,
+        }
         for row, key, place, family in zip(
-            tables.topics.to_dicts(), keys.topics, places, families, strict=True
+            tables.topics.to_dicts(), tables.topic_keys, places, families, strict=True
         )
     ]
 
 
-def _subtopics(tables: ReportTables, keys: Keys) -> list[Data]:
+def _subtopics(tables: ReportTables) -> list[Data]:
     """Describe the subtopics. One that is just its topic has no key, and cannot be edited."""
     table = [] if tables.subtopics is None else tables.subtopics.to_dicts()
-    own = [None if one is None else SUBTOPIC + keys.subtopics[one] for one in keys.fitted]
     return [
-        _labels(row) | {"key": key, "topic": row["topic"], "rare": row["easy_to_miss"]}
-        for row, key in zip(table, own, strict=True)
+        _labels(row)
+        | {
+            "key": key and SUBTOPIC + key,
+            "address": tables.address(row["topic"], row["subtopic"]),
+            "topic": row["topic"],
+            "rare": row["easy_to_miss"],
+        }
+        for row, key in zip(table, tables.subtopic_keys, strict=True)
     ]
 
 

@@ -125,10 +125,15 @@ def check_has_analysis(folder: Location) -> None:
     if STATE in present:
         return
     if MODEL not in present:
-        raise InputError(f"{folder} holds no results; name the folder that fit wrote.")
+        inner = min((path.parent for path in Path(folder).glob(f"*/{STATE}")), default=None)
+        remedy = f"a folder that does, such as {inner}" if inner else "the folder that fit wrote"
+        raise InputError(f"{folder} holds no results; name {remedy}.")
     if SCORES in present:
-        kind, remedy = "a classifier", "fit again without --label-column"
-    elif REPORT in present:
+        raise InputError(
+            f"{folder} holds a classifier, which cannot be edited or searched. For topics, fit "
+            "into another folder without --label-column; for another report, fit with --quotes."
+        )
+    if REPORT in present:
         kind = "a fit in batches without its documents"
         remedy = "apply it to its input with --out a new folder, which keeps them"
     else:

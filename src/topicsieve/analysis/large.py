@@ -67,7 +67,7 @@ class LargeAnalysis:
         Such as ``lambda: Corpus.batches("mail/*.csv")``.
     group_columns, date_column, date_format, period, title : as for `Analysis`
         The named columns are read and checked at once, so make this before a long fit.
-    outcome_column, outcome_better, where, compare_with_fit : as for `Analysis`
+    outcome_column, outcome_better, where, compare_with_fit, fit_title : as for `Analysis`
         Likewise.
     quotes : {"none", "some"}, default "some"
         How much of the documents' text the report holds.
@@ -97,6 +97,7 @@ class LargeAnalysis:
         title: str | None = None,
         where: str | Sequence[str] = (),
         compare_with_fit: bool = False,
+        fit_title: str | None = None,
         quotes: str = "some",
     ) -> None:
         self._settings = ReportSettings.of(locals())

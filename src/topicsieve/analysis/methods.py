@@ -24,7 +24,7 @@ from topicsieve.curation.edits import Edit, single_steps
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
 from topicsieve.readers.source import Source
-from topicsieve.tables.quoting import mask_list
+from topicsieve.tables.quoting import counted, mask_list
 from topicsieve.tables.topics import N_WORDS
 from topicsieve.text.masking import mask
 from topicsieve.themes.tuning import MAX_AUTO_TOPICS
@@ -142,7 +142,7 @@ def text_facts(pipeline: TextPipeline) -> Facts:
     facts = {
         "Language": ", ".join(pipeline.languages_),
         "Vocabulary": f"{len(pipeline.vocabulary_) - n_phrases:,} words"
-        + (f" and {n_phrases:,} phrase{'s' * (n_phrases > 1)}" if n_phrases else ""),
+        + (f" and {counted(n_phrases, 'phrase')}" if n_phrases else ""),
     }
     removed = removed_words(pipeline, _REMOVED_WORDS)
     drops_words = pipeline.drop_words is not None and len(pipeline.drop_words) > 0
@@ -173,8 +173,8 @@ def theme_facts(model: TopicEstimator) -> Facts:
         )
     if len(model.copies_):
         facts["Copies"] = (
-            f"{len(model.copies_):,} documents with nearly the same known words as another, "
-            "which count in the sizes but did not shape the topics"
+            f"{counted(len(model.copies_), 'document')} with nearly the same known words as "
+            "another. Copies counted once when the topics were found, and all count in the sizes"
         )
     for number, passage in enumerate(model.passages_.head(_PASSAGES).to_dicts(), 1):
         words = ", ".join(passage["words"].split(", ")[:_PASSAGE_WORDS])

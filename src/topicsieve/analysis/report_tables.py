@@ -22,6 +22,7 @@ from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.indicators import indicators_of
 from topicsieve.assignment.totals import Totals, mention_columns
 from topicsieve.curation.curated_model import CuratedModel
+from topicsieve.curation.keys import Keys
 from topicsieve.effects.outcome import OutcomeComparison
 from topicsieve.findings.decision import Tests
 from topicsieve.findings.groups import group_tests
@@ -53,6 +54,7 @@ def report_tables(
     breakdown: Breakdown,
     stability: dict[str, float],
     title: str,
+    fit_title: str | None,
 ) -> ReportTables:
     """Work out everything that is said about the topics.
 
@@ -66,7 +68,8 @@ def report_tables(
         The groups and periods of all documents.
     stability : dict of str to float
         The stability of each topic for which it was measured, by the topic's key.
-    title : str
+    title, fit_title : str
+        What these documents are called, and any with which they are compared.
 
     Returns
     -------
@@ -112,8 +115,12 @@ def report_tables(
             f"{indicators.clusters.max() + 1:,}. In tests and intervals, copies count together, "
             "as do the passages of one text and the answers of one respondent."
         )
+    keys = Keys.of(model)
     tables = ReportTables(
         title=mask(title),
+        fit_title=fit_title and mask_list(fit_title),
+        topic_keys=keys.topics,
+        subtopic_keys=keys.present_subtopics,
         n_documents=len(totals.main),
         n_rows=totals.n_rows,
         flags=totals.flags,

@@ -65,7 +65,7 @@ class Results:
         assignment = None
         with folder.locked_for_reading(path):
             folder.check_has_analysis(path)
-            settings, stability, corrections, rows = state = read_state(path / folder.STATE)
+            settings, stability, corrections, rows, _ = state = read_state(path / folder.STATE)
             corpus = read_documents(path / folder.STATE, state)
             model = load(path / folder.MODEL, tokenizer=tokenizer)
             if rows is None:
@@ -131,7 +131,14 @@ class Results:
         if breakdown.compare_with_fit and is_measured_here:
             warnings = (*breakdown.warnings, ("edits", _NOT_COMPARED))
             breakdown = replace(breakdown, compare_with_fit=False, warnings=warnings)
-        return report_tables(self.assignment, self.totals, breakdown, self.stability, self.title)
+        return report_tables(
+            self.assignment,
+            self.totals,
+            breakdown,
+            self.stability,
+            self.title,
+            self.settings.fit_title,
+        )
 
     @cached_property
     def summaries(self) -> dict[str, pl.DataFrame]:
@@ -172,19 +179,19 @@ class Results:
 
     def write_rest(self, draft: Path, tables: dict[str, pl.DataFrame], *, excel: bool) -> None:
         """Write some further ``tables``, and the files that need no pass over batches."""
-        model = self.assignment.model
+        model, dates = self.assignment.model, self.breakdown.date_range
         # The pages keep one core busy in Python, and the other writes the large files.
-        with meanwhile(partial(self._write_state, draft), model.n_jobs):
+        with meanwhile(partial(self._write_state, draft, dates), model.n_jobs):
             tables, page = self.summaries | tables, self.report()
         write = partial(folder.write_results, draft, model, page, tables, excel=excel)
         with meanwhile(write, model.n_jobs):
             (draft / folder.EXPLORER).write_bytes(self.explorer().encode())
 
-    def _write_state(self, draft: Path) -> None:
+    def _write_state(self, draft: Path, date_range: str | None) -> None:
         """Write what `read` needs beside the model."""
         assignment, settings = self.assignment, self.settings._replace(title=self.title)
         rows = assignment.sample and assignment.sample.rows
-        state = State(settings, self.stability, assignment.input_corrections, rows)
+        state = State(settings, self.stability, assignment.input_corrections, rows, date_range)
         write_state(draft / folder.STATE, assignment.given, state)
         if rows is None:
             write_cache(draft, assignment)

@@ -33,12 +33,15 @@ class State(NamedTuple):
         By their rows in the input.
     rows : ndarray of shape (n_documents,), or None
         The documents' rows in the input, if they are a sample.
+    date_range : str or None
+        Their first and last date in words, by which a later file's report names them.
     """
 
     settings: ReportSettings
     stability: dict[str, float]
     corrections: list[Correction]
     rows: Ints | None
+    date_range: str | None
 
 
 def write_state(path: Path, corpus: Corpus, state: State) -> None:
@@ -47,9 +50,10 @@ def write_state(path: Path, corpus: Corpus, state: State) -> None:
     if (source := corpus.source) and source.path not in ("-", ""):
         corpus = copy(corpus)
         corpus.source = replace(source, path=str(Path(source.path).expanduser().absolute()))
-    settings, stability, corrections, rows = state
-    record = {"settings": settings._asdict(), "stability": stability, "corrections": corrections}
-    write_corpus(path, corpus, record | ({} if rows is None else {"rows": rows.tolist()}))
+    rows = None if state.rows is None else state.rows.tolist()
+    write_corpus(
+        path, corpus, state._asdict() | {"settings": state.settings._asdict(), "rows": rows}
+    )
 
 
 def read_state(path: Path) -> State:
@@ -60,14 +64,15 @@ def read_state(path: Path) -> State:
         require_texts(settings.group_columns, "groups")
         named = [settings.date_column, settings.date_format, settings.period]
         named += [settings.outcome_column, settings.outcome_better, settings.quotes]
+        named += [settings.title, settings.fit_title, date_range := record.get("date_range")]
         require_texts([value for value in named if value is not None], "settings")
         require(all(isinstance(value, float) for value in stability.values()), "no scores")
         corrections = [Correction(*map(int, one)) for one in record.get("corrections", ())]
         rows = None
-        if "rows" in record:
+        if record.get("rows") is not None:
             require_array(rows := np.array(record["rows"]), "rows", np.int64, (None,), 0)
             require((np.diff(rows) > 0).all(), "its rows are out of order")
-        return State(settings, stability, corrections, rows)
+        return State(settings, stability, corrections, rows, date_range)
 
 
 def read_documents(path: Path, state: State) -> Corpus:
@@ -110,8 +115,8 @@ class Revision(NamedTuple):
         stability: Mapping[str, float],
         corrections: Iterable[Correction] = (),
     ) -> Self:
-        keys, notes = model.unedited.topic_keys(), [edit.note for edit in model.edits_]
-        return cls(keys, notes, json.dumps(stability), list(corrections))
+        keys, edits = model.unedited.topic_keys(), [edit.identity for edit in model.edits_]
+        return cls(keys, edits, json.dumps(stability), list(corrections))
 
     def has_edits_of(self, other: "Revision") -> bool:
         """Tell whether this has the other's fit, and its edits begin with all of the other's."""

@@ -133,9 +133,10 @@ def _report_options(model: Path, first: "Corpus", given: ReportOptions) -> dict[
     from topicsieve.text.masking import mask
 
     options = {name: value for name, value in given.options().items() if value}
-    if model.name == MODEL and (state := model.parent / STATE).is_file():
-        settings, where = read_state(state).settings, read_condition(state)
-        options = settings._replace(**options).carried_to(first.table) | options
+    if model.name == MODEL and (path := model.parent / STATE).is_file():
+        fitted, where = read_state(path), read_condition(path)
+        options = fitted.settings._replace(**options).carried_to(first.table) | options
+        options["fit_title"] = ", ".join(filter(None, [fitted.settings.title, fitted.date_range]))
         if where and not (first.source and first.source.where):
             warn(f'The fit had --where "{mask(where)}", and is now compared with all rows.')
     return options | {"compare_with_fit": True}

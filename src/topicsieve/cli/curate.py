@@ -168,7 +168,7 @@ def _quoted(path: Path) -> str:
 def say_changes(results: Path, before: "Analysis", after: "Analysis") -> None:
     """Describe an edit, and say which topics are new or have another size or number."""
     from topicsieve.curation.keys import Keys
-    from topicsieve.tables.quoting import mask_list
+    from topicsieve.tables.quoting import counted, mask_list
 
     earlier, later = before.model.edits_, after.model.edits_
     note = later[-1].note if len(later) > len(earlier) else f"Took back: {earlier[-1].note}"
@@ -187,5 +187,8 @@ def say_changes(results: Path, before: "Analysis", after: "Analysis") -> None:
         if key not in old or was[old[key]] != now[number]:
             changed.append(number)
     if changed:
+        say("The topics that changed:")
         show_topics(after.topics(), changed)
+    if (n_lost := int(before.model.topic_documents_.sum() - sum(size for _, size in now))) > 0:
+        say(f"That left {counted(n_lost, 'document')} without a topic.")
     say_rewritten(results)

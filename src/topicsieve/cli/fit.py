@@ -226,7 +226,7 @@ def _with_bars(model: Any) -> Iterator[None]:
 
 
 def _show_results(results: "Results") -> None:
-    from topicsieve.analysis.folder import SUBTOPICS, TOPICS
+    from topicsieve.analysis.folder import OUTCOMES, SUBTOPICS, TOPICS
 
     model: Any = results.assignment.model.unedited
     breakdown = results.breakdown
@@ -234,7 +234,7 @@ def _show_results(results: "Results") -> None:
     say_cleaned(model.pipeline_)
     show_topics(results.summaries[TOPICS])
     if breakdown.outcome is not None:
-        _show_outcome(breakdown.outcome, results.summaries[TOPICS])
+        _show_outcome(breakdown.outcome, results.summaries[OUTCOMES])
     if (subtopics := results.summaries.get(SUBTOPICS)) is not None:
         show_short_list(subtopics, above_chance=model.above_chance_)
     _say_themes(model)
@@ -245,19 +245,20 @@ def _show_results(results: "Results") -> None:
         say_findings(results.tables.findings, rest_in="findings.csv")
 
 
-def _show_outcome(outcome: "Outcome", topics: "pl.DataFrame") -> None:
+def _show_outcome(outcome: "Outcome", outcomes: "pl.DataFrame") -> None:
     """Say how the outcome was read, and list the topics that cost most."""
     from topicsieve.effects.columns import rounded
 
     say(f"Outcome: {outcome.describe()}.")
-    found = topics.filter(topics["outcome_differs"].fill_null("better") != "better")
-    found = found.sort(-found["outcome_excess"].abs()).head(_COSTS_SHOWN)
+    topics = outcomes.filter(level="topic", basis="main")
+    found = topics.filter(topics["differs"].fill_null("better") != "better")
+    found = found.sort(-found["excess"].abs()).head(_COSTS_SHOWN)
     verb = "worse than" if outcome.better else "unlike"
     if found.is_empty():
         say(f"No topic is {verb} the rest by more than chance.")
         return
     say(f"The topics that are {verb} the rest, by what that comes to in all:")
-    figures = ("outcome_mean", "outcome_difference", "outcome_excess")
+    figures = ("mean", "difference", "excess")
     rows = [
         (row["topic"], row["documents"], *(rounded(row[name]) for name in figures), row["name"])
         for row in found.to_dicts()

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from topicsieve.analysis.results import Results
 
 _SUBTOPICS_SHOWN, _FINDINGS_SHOWN = 10, 8
+# These warnings have been given in full, and beside a name would seem to be about the topic.
+_ABOUT_INPUT = ("left out", "dates", "outcome")
 _MORE_WORDS = 6  # Shown beside a name.
 
 
@@ -90,8 +92,7 @@ def show_topics(topics: "pl.DataFrame", numbers: Sequence[int] | None = None) ->
     rows = []
     for row in chosen.sort("documents", descending=True, maintain_order=True).to_dicts():
         labels = [row.get("trend"), *(row.get("warnings") or "").split(", ")]
-        # What the readers left out has had its own warning, and would mark every row.
-        notes = ", ".join(label for label in labels if label and label != "left out")
+        notes = ", ".join(label for label in labels if label and label not in _ABOUT_INPUT)
         name = row["name"] + (f" [{notes}]" if notes else "")
         within = row.get("category", row.get("label"))
         name = name if within is None else f"{within} > {name}"

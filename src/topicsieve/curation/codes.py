@@ -25,7 +25,8 @@ from topicsieve.search.selector import Selector
 from topicsieve.storage.checks import require
 from topicsieve.storage.schema import Schema, Storable
 from topicsieve.tables.input_rows import document_ids, find_rows
-from topicsieve.tables.quoting import id_alias
+from topicsieve.tables.quoting import counted, id_alias
+from topicsieve.themes.inner_topics import damp_frequent_words
 
 _DESCRIPTION_WORDS = 60  # The most that are sought, each by a pass over the texts.
 _LISTED = 10  # The most words or examples that the note of a code lists.
@@ -92,7 +93,7 @@ class Code(Storable):
 
     def note(self, n_documents: int) -> str:
         """Return the sentence by which the methods record says that the code was added."""
-        return f'Added "{self.name}": {n_documents:,} documents, by {self}.'
+        return f'Added "{self.name}": {counted(n_documents, "document")}, by {self}.'
 
     def __str__(self) -> str:
         parts = [
@@ -304,11 +305,14 @@ def _example_rows(assignment: Assignment, code: Code, allowed: Bools) -> tuple[I
 def _words_of(assignment: Assignment, rows: Ints) -> Floats:
     """Return the distribution over the words of some documents or, if they have none, a flat one.
 
-    Each document counts alike, so that a long one does not speak for the topic.
+    Each document counts alike, so that a long one does not speak for the topic. Words such as
+    "not" are damped as they are in the fitted topics.
     """
     counts = assignment.counts[rows]
     words = counts.T @ (1 / np.maximum(row_sums(counts), 1e-9))
     words = words if words.any() else np.ones_like(words)
+    if isinstance(base := assignment.model.unedited, TopicModel):
+        return damp_frequent_words(words[None], base.inner_.word_weights)[0]
     return (words / words.sum()).astype(np.float32)
 
 

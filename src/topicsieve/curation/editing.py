@@ -21,11 +21,11 @@ from topicsieve.curation.edits import (
     number_subtopics,
     queries_of,
 )
-from topicsieve.curation.keys import digest
 from topicsieve.curation.teaching import learn
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
+from topicsieve.tables.quoting import counted
 
 # The slow properties of an `Assignment` that no edit changes, and those that no label does.
 _FREE_OF_EDITS = ("counts", "cuts", "misfits")
@@ -73,10 +73,10 @@ class Draft:
         self._corrections = [
             Correction(place, row, t, int(now.main[row])) for row, t in new.items()
         ]
-        moved = [one.row for one in self._corrections if one.topic != one.former]
-        note = f"Corrected {len(moved):,} and confirmed {len(new) - len(moved):,} documents"
-        # The hash tells two sets of corrections apart, which the folder does by their notes.
-        self.add(learn(now, new, f"{note} ({digest(sorted(new.items()))})."))
+        n_moved = sum(one.topic != one.former for one in self._corrections)
+        done = {"corrected": n_moved, "confirmed": len(new) - n_moved}
+        note = " and ".join(f"{verb} {counted(n, 'document')}" for verb, n in done.items() if n)
+        self.add(learn(now, new, f"{note.capitalize()}."))
 
     def finish(self, edit: Edit) -> Assignment:
         """Return the documents after ``edit``, which stands for all the steps."""

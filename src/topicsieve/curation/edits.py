@@ -154,6 +154,11 @@ class Edit(Storable):
     _schema: ClassVar[Schema] = Schema("", arguments=("note",))
 
     @property
+    def identity(self) -> str:
+        """What tells this change from others, when two histories of one fit are compared."""
+        return self.note
+
+    @property
     def only_labels(self) -> bool:
         """Whether the change leaves every document's shares as they are."""
         return all(type(step).shares is Edit.shares for step in single_steps([self]))
@@ -174,11 +179,20 @@ class Edit(Storable):
 
 @dataclass(eq=False)
 class EditGroup(Edit):
-    """Several changes in order, which count as one edit, so that one undo takes them back."""
+    """Several changes in order, which count as one edit, so that one undo takes them back.
+
+    ``source`` is a hash of what asked for them, such as a sheet. It tells apart two groups with one
+    note.
+    """
 
     steps: list[Edit]
+    source: str = ""
 
-    _schema = Edit._schema.extend("edit_group", arguments=("steps",))
+    _schema = Edit._schema.extend("edit_group", arguments=("steps", "source"))
+
+    @property
+    def identity(self) -> str:
+        return f"{self.note} {self.source}"
 
     def topics(self, before: Topics) -> Topics:
         return reduce(lambda topics, step: step.topics(topics), self.steps, before)

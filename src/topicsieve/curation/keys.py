@@ -89,6 +89,11 @@ class Keys:
             return []
         return [one for _, one in number_subtopics(self.model.unedited, self.model.edits_)]
 
+    @property
+    def present_subtopics(self) -> list[str | None]:
+        """The hash of each present subtopic, or None for one that is just its topic."""
+        return [None if one is None else self.subtopics[one] for one in self.fitted]
+
     def topic_of(self, key: str) -> int | None:
         """Return the present topic that is, or has taken in, this one. None if it was dropped."""
         own = self.members[key]

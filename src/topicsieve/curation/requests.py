@@ -22,7 +22,7 @@ from topicsieve.curation.edits import (
     Rename,
     number_subtopics,
 )
-from topicsieve.curation.keys import row_finder
+from topicsieve.curation.keys import digest, row_finder
 from topicsieve.curation.retrieval import find_code
 from topicsieve.curation.sampled import including
 from topicsieve.errors import InputError
@@ -77,7 +77,7 @@ def rename_all(
         given = {one: checked_name(name, []) for one, (name, _) in own.items()}
         described = {one: text for one, (_, text) in own.items() if text is not None}
         steps.append(LabelSubtopics(f"Named {len(own):,} subtopics.", given, dict(described)))
-    return EditGroup(note, steps)
+    return EditGroup(note, steps, digest((topics, subtopics)))
 
 
 def merge(model: TopicEstimator, topics: Sequence[Topic], name: str | None) -> Merge:

@@ -15,6 +15,9 @@ class ReportTables:
     """The tables that a report shows, already masked. Most have a column ``topic``."""
 
     title: str
+    fit_title: str | None  # That of the earlier documents, if these are compared with the fit.
+    topic_keys: list[str]  # Hashes that no edit gives to another topic, as it may a number.
+    subtopic_keys: list[str | None]  # None for a subtopic that is just its topic.
     n_documents: int
     n_rows: int  # Of the input. They differ from the documents if those are passages.
     flags: Counter[str]  # The documents with each flag.
@@ -40,3 +43,11 @@ class ReportTables:
     outcome: tuple[str, str | None] | None  # Its name, and which end is better.
     outcomes: pl.DataFrame | None
     methods: dict[str, dict[str, str]]
+
+    def address(self, topic: int, subtopic: int | None = None) -> str:
+        """Return how an address names a topic or a subtopic: its number, and a part of its key.
+
+        By the key, a link that was shared before an edit still opens the same topic or none.
+        """
+        key = (None if subtopic is None else self.subtopic_keys[subtopic]) or self.topic_keys[topic]
+        return f"{topic if subtopic is None else subtopic}-{key[:6]}"

@@ -34,6 +34,11 @@ def percent(share: float) -> str:
     return f"{share:.2%}" if 0 < share < 0.001 else f"{share:.1%}"
 
 
+def counted(number: int, noun: str) -> str:
+    """Return words such as "1 document" or "1,200 documents"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def mask_list(words: str) -> str:
     """Mask each item of a list that is joined by commas, since neighbours form no number."""
     return ", ".join(map(mask, words.split(", ")))

@@ -18,6 +18,9 @@ _PHRASE_SHARE = 0.7
 # In a smoothed topic, a word needs this many times the least probability to be listed. Higher
 # values also hide words of which the topic has a small part of one token.
 _SMOOTHED = 1.5
+# Nor is a word listed with less than this share of the top word's probability. A topic of one
+# repeated answer has only traces of other words.
+_TRACE = 1e-3
 N_WORDS = 10  # The top words that are shown and scored.
 NAME_WORDS = 3  # The leading words, which name a topic that has no phrase.
 
@@ -118,8 +121,9 @@ def topic_table(
 
 def _without_smoothing(row: Floats) -> Floats:
     """Return a topic's probabilities, with zeros for the words that only smoothing gives it."""
-    least = row.min()
-    if not least or np.count_nonzero(row <= 1.01 * least) <= len(row) / 2:
-        return row
-    above = row > min(_SMOOTHED * least, (least + row.max()) / 2)  # An idle topic is all but even.
-    return row * above if above.any() else row
+    least, most = row.min(), row.max()
+    floor = _TRACE * most
+    if least and np.count_nonzero(row <= 1.01 * least) > len(row) / 2:
+        # An idle topic is all but even.
+        floor = max(floor, min(_SMOOTHED * least, (least + most) / 2))
+    return row * (row > floor) if most > floor else row

@@ -25,6 +25,7 @@ from topicsieve.curation.sheet.plan import Plan, Planner
 from topicsieve.curation.sheet.rows import CORRECTED, Row, listed_ids
 from topicsieve.curation.splitting import by_subtopics
 from topicsieve.errors import InputError, warn
+from topicsieve.tables.quoting import counted
 
 
 def apply_sheet(assignment: Assignment, source: Any, *, match: bool) -> Assignment:
@@ -41,7 +42,7 @@ def apply_sheet(assignment: Assignment, source: Any, *, match: bool) -> Assignme
         )
     assignment = _with_documents(assignment, rows)
     if foreign and match:
-        is_applied = any(sheet_hash in edit.note for edit in assignment.model.edits_)
+        is_applied = any(sheet_hash in edit.identity for edit in assignment.model.edits_)
         rows, notes = ([], []) if is_applied else carry_over(rows, assignment, keys)
     plan, draft = Planner(assignment, keys, rows).plan(), Draft(assignment)
     heads = _regroup(draft, plan)
@@ -52,8 +53,8 @@ def apply_sheet(assignment: Assignment, source: Any, *, match: bool) -> Assignme
     if not draft.steps:
         warn("The codebook asks for nothing that is not so already, so nothing was changed.")
         return assignment
-    changes = "1 change" if len(draft.steps) == 1 else f"{len(draft.steps):,} changes"
-    return draft.finish(EditGroup(f"Applied a codebook ({sheet_hash}): {changes}.", draft.steps))
+    note = f"Applied a codebook: {counted(len(draft.steps), 'change')}."
+    return draft.finish(EditGroup(note, draft.steps, sheet_hash))
 
 
 def _with_documents(assignment: Assignment, rows: list[Row]) -> Assignment:

@@ -14,6 +14,7 @@ import numpy as np
 from topicsieve.arrays import Floats
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.curation.keys import Keys
+from topicsieve.curation.requests import name_key
 from topicsieve.curation.sheet import rows as letters
 from topicsieve.curation.sheet.rows import DEFINITION, Row
 from topicsieve.errors import InputError
@@ -108,7 +109,15 @@ def _pair(old: list[Row], new: list[Row]) -> tuple[dict[Row, Row], dict[Row, Row
         if row not in partners.values()
         and votes[row["topic"], whole["topic"]] > _MOST_OF_IT * _size(row)
     }
-    left = [row for row in old_topics if row not in {*partners, *joining.values()}]
+    # Of those that are left over, topics of one name are the same.
+    taken = {*partners.values(), *joining}
+    spare = {name_key(row["name"]): row for row in new_topics if row not in taken}
+    left = []
+    for row in (row for row in old_topics if row not in {*partners, *joining.values()}):
+        if (namesake := spare.pop(name_key(row["name"]), None)) is None:
+            left.append(row)
+        else:
+            partners[row] = namesake
     # A topic's largest subtopic stays, since the topic was matched or named mostly for it.
     largest = {row["topic"]: row for row in sorted(new_parts, key=_size)}.values()
     partners |= paired(left, [row for row in new_parts if row not in largest], _SAME_SUBTOPIC)
@@ -120,8 +129,7 @@ def _rows_of(assignment: Assignment, keys: Keys) -> list[Row]:
     """Return what matching needs of the rows that a sheet of these topics would have."""
     tables = {letters.TOPIC: (assignment.model.topics(), list[str | None](keys.topics))}
     if assignment.subtopic_table is not None:
-        hashes = [None if one is None else keys.subtopics[one] for one in keys.fitted]
-        tables[letters.SUBTOPIC] = assignment.subtopic_table, hashes
+        tables[letters.SUBTOPIC] = assignment.subtopic_table, keys.present_subtopics
     return [
         Row.of(
             f'The {"sub" * (letter != letters.TOPIC)}topic "{cells["name"]}"',

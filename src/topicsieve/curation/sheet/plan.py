@@ -308,15 +308,11 @@ class Planner:
                 )
 
     def _label(self, head: Row) -> TopicLabel:
-        """Return a head's label: what was edited, or else what it or a topic that joins it has."""
+        """Return a head's label as it was edited. It takes nothing from the topics that join it."""
         own = self._present_label(head)
-        rows = [row for row in self._topics if row is not head and self._head(row) is head]
-        labels = [own, *(self._keys.labels[t] for t, h in self._heads.items() if h is head)]
         cells: dict[str, Any] = {}
         for column in LABELS:
-            first, *others = (getattr(label, column) for label in labels)
-            now = next(filter(None, [first, *(row.edit(column) for row in rows), *others]), None)
-            text = self._edited(head, column, now)
+            text = self._edited(head, column, now := getattr(own, column))
             cells[column] = now if text is None else text or None
         return TopicLabel(given=own.given or head.edit("name") is not None, **cells)
 

@@ -1,10 +1,12 @@
 // The address names the view: #topic=3&q=refund&group.channel=chat. Every move is a link to one.
+// Links write a topic as 3-1fa9c2, with a part of its key, since an edit may renumber the topics.
 
 import { DAY_MILLISECONDS, NONE } from "./data.js";
 
 /** @import { Coding } from "./coding.js" */
 /** @typedef {Record<string, string | number | null>} Changes Null takes a setting away. */
 
+const NAME = /^(\d+)(-[0-9a-f]{6})?$/;
 const TABS = ["map", "documents", "groups", "time", "edits", "about"];
 
 export class Address {
@@ -67,23 +69,40 @@ export class Address {
    * @param {Changes} changes
    */
   linkTo({ topic, subtopic }, changes = {}) {
-    const promoted = (topic ?? NONE) - this.coding.asTopic(0);
-    const name = topic === NONE ? "none" : promoted >= 0 ? `s${promoted}` : (topic ?? null);
     // A comparison is kept from topic to topic, since that is how one reads it.
     const view = ["groups", "time"].includes(this.tab) ? this.tab : null;
-    const subject = { topic: subtopic === undefined ? name : null, subtopic: subtopic ?? null };
-    return this.link({ ...subject, view, ...changes });
+    return this.link({ ...this.#written(topic ?? null, subtopic ?? null), view, ...changes });
+  }
+
+  /** This address with its topic or subtopic as a link would write it now. */
+  get lasting() {
+    const kept = { page: this.get("page"), id: this.id };
+    return this.link({ ...this.#written(this.topic, this.subtopic), ...kept });
+  }
+
+  /**
+   * @param {number | null} topic
+   * @param {number | null} subtopic
+   */
+  #written(topic, subtopic) {
+    const { topics, subtopics } = this.coding.data;
+    if (subtopic !== null) return { topic: null, subtopic: subtopics[subtopic].address };
+    if (topic === null || topic === NONE) return { topic: topic && "none", subtopic: null };
+    const promoted = subtopics[topic - topics.length];
+    return { topic: promoted ? `s${promoted.address}` : topics[topic].address, subtopic: null };
   }
 
   #topic() {
     const [name, coding] = [this.get("topic"), this.coding];
     if (!name) return null;
     if (name === "none") return NONE;
-    const [, promoted, digits] = /^(s?)(\d+)$/.exec(name) ?? [];
-    const topic = promoted ? coding.asTopic(Number(digits)) : Number(digits);
-    const fate = promoted || topic < coding.asTopic(0) ? coding.fate[topic] : undefined;
+    const { topics, subtopics } = coding.data;
+    const promoted = name.startsWith("s");
+    const number = promoted ? find(name.slice(1), subtopics) : find(name, topics);
+    const topic = promoted ? coding.asTopic(number) : number;
+    const fate = number === NONE ? undefined : coding.fate[topic];
     if (fate === topic) return topic;
-    if (fate === undefined) return this.#lacks(`There is no topic ${name} in these results.`);
+    if (fate === undefined) return this.#lacks(missing("topic", name));
     const [was, now] = [topic, fate].map((one) => `“${coding.topicName(one)}”`);
     return this.#lacks(
       `You have ${fate === NONE ? `dropped ${was}` : `merged ${was} into ${now}`}.`,
@@ -93,10 +112,10 @@ export class Address {
   #subtopic() {
     const name = this.get("subtopic");
     if (!name) return null;
-    const parent = /^\d+$/.test(name) ? this.coding.parent[Number(name)] : undefined;
-    if (parent === undefined) return this.#lacks(`There is no subtopic ${name} in these results.`);
-    if (parent !== NONE) return Number(name);
-    return this.#lacks(`You have dropped “${this.coding.subtopicName(Number(name))}”.`);
+    const subtopic = find(name, this.coding.data.subtopics);
+    if (subtopic === NONE) return this.#lacks(missing("subtopic", name));
+    if (this.coding.parent[subtopic] !== NONE) return subtopic;
+    return this.#lacks(`You have dropped “${this.coding.subtopicName(subtopic)}”.`);
   }
 
   #groups() {
@@ -130,6 +149,27 @@ export class Address {
     this.problems.push(problem);
     return null;
   }
+}
+
+/**
+ * Return the number of what an address names, by its key if it has one, or `NONE`.
+ * @param {string} name
+ * @param {{ address: string }[]} all
+ */
+function find(name, all) {
+  const [, digits, key] = NAME.exec(name) ?? [];
+  if (key) return all.findIndex(({ address }) => address.endsWith(key));
+  return Number(digits) < all.length ? Number(digits) : NONE;
+}
+
+/**
+ * @param {string} level
+ * @param {string} name
+ */
+function missing(level, name) {
+  return NAME.exec(name)?.[2]
+    ? `That ${level} is not in these results. It may have been merged or dropped since.`
+    : `There is no ${level} ${name} in these results.`;
 }
 
 /** @param {string} date */

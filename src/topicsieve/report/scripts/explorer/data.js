@@ -8,6 +8,7 @@
  * @property {string} words
  * @property {string} description
  * @property {string} key What a codebook calls it.
+ * @property {string} address What a link calls it.
  * @property {number[]} place Where it belongs on the map, in the unit square.
  * @property {number} family Its branch of the tree, and so its colour.
  */
@@ -18,6 +19,7 @@
  * @property {string} words
  * @property {string} description
  * @property {string | null} key None if it is just its topic, and cannot be edited.
+ * @property {string} address
  * @property {number} topic
  * @property {number | null} rare Its rank among those that are easy to miss.
  */

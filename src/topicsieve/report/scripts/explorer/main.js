@@ -1,7 +1,7 @@
 // Opens the page, and draws it again whenever its address or its edits change.
 
 import { Address } from "./address.js";
-import { NONE, unpack } from "./data.js";
+import { unpack } from "./data.js";
 import { button, byId, counted, element, fill, own } from "./dom.js";
 import { Journal } from "./journal.js";
 import { Index, Selection } from "./selection.js";
@@ -108,38 +108,14 @@ class Explorer {
 
   /** Show a new address from its top, or an old one where it was left. */
   arrive() {
-    if (history.state?.revision !== this.data.revision) this.#stamp();
+    const { topic, problems, lasting } = this.address;
+    const link = topic === null || problems.length ? null : lasting;
+    history.replaceState({ id: history.state?.id ?? Math.random() }, "", link);
     const [address, position] = [this.address, this.#scrolled.get(history.state.id) ?? 0];
     const stays = this.filters.element.contains(document.activeElement);
     this.box.value = address.query;
     this.draw();
     if (!stays) scrollTo(0, position);
-  }
-
-  /**
-   * Record in the history what the address means. An entry from before the results were edited may
-   * have a number that is now another topic's, so it goes by its key, or else to all topics.
-   */
-  #stamp() {
-    const { topics, subtopics, revision } = this.data;
-    if (history.state?.key) {
-      const [topic, subtopic] = [topics, subtopics].map((all) =>
-        all.findIndex(({ key }) => key === history.state.key),
-      );
-      const found = topic >= 0 ? { topic } : subtopic >= 0 ? { subtopic } : {};
-      history.replaceState(
-        null,
-        "",
-        this.address.linkTo(found, { view: this.address.get("view") }),
-      );
-    }
-    const { coding, topic, subtopic } = this.address;
-    const hasTopic = topic !== null && topic !== NONE;
-    const subject = subtopic === null ? hasTopic && coding.describe(topic) : subtopics[subtopic];
-    history.replaceState(
-      { id: Math.random(), revision, key: subject && (subject.key ?? "none") },
-      "",
-    );
   }
 
   draw() {

@@ -5,6 +5,7 @@ import { make } from "./elements.js";
 import { results } from "./search.js";
 
 const SEARCH = "search=";
+const TOPIC = /^(topic|subtopic)-(\d+)(-[0-9a-f]{6})?$/;
 
 export function followAddress() {
   const form = /** @type {HTMLFormElement} */ (document.getElementById("search"));
@@ -20,6 +21,8 @@ export function followAddress() {
     const hash = location.hash.slice(1);
     const query = hash.startsWith(SEARCH) ? new URLSearchParams(hash).get("search") : null;
     const target = document.getElementById(hash);
+    const moved = target ? null : renumbered(hash);
+    if (moved) return location.replace(`#${moved.id}`);
     // The browser has scrolled already, and after Back to where the reader was. That holds unless
     // an answer above the target now goes, or the target was out of its reach.
     const mustScroll = answer.hasChildNodes() || target?.matches("details, details *, [id^=at-]");
@@ -42,10 +45,20 @@ export function followAddress() {
   show();
 }
 
+/**
+ * Return the topic or subtopic that has a link's key, if an edit has given it another number.
+ * @param {string} hash
+ */
+function renumbered(hash) {
+  const [, level, , key] = TOPIC.exec(hash) ?? [];
+  return key ? document.querySelector(`[id^="${level}-"][id$="${key}"]`) : null;
+}
+
 /** @param {string} hash */
 function missing(hash) {
-  const named = /^(topic|subtopic)-(\d+)$/.exec(hash);
-  const what = named ? `${named[1]} ${named[2]}` : "such place";
+  const [, level, number, key] = TOPIC.exec(hash) ?? [];
+  if (key) return `That ${level} is not in this report. It may have been merged or dropped since.`;
+  const what = level ? `${level} ${number}` : "such place";
   return `This report has no ${what}. The link may be to another version of it.`;
 }
 
@@ -56,5 +69,5 @@ function missing(hash) {
 function reveal(target) {
   const folded = target.closest("details");
   if (folded) folded.open = true;
-  target.scrollIntoView({ block: target.matches("tr, blockquote") ? "center" : "start" });
+  target.scrollIntoView({ block: target.matches("tr, th, blockquote") ? "center" : "start" });
 }

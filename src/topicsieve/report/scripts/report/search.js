@@ -103,7 +103,9 @@ function entry(element, word) {
   const start = Math.max(0, Math.min(place, text.length - SHOWN_LENGTH));
   const end = start + SHOWN_LENGTH;
   const shown = `${start ? "…" : ""}${text.slice(start, end)}${end < text.length ? "… " : ""}`;
-  const href = `#${element.closest("[id]")?.id}`;
+  // The ids that hold a key are those of a subtopic's heading and of the parent of an article.
+  const keyed = element.querySelector("th[id]") ?? element.closest("[id]:not(article)");
+  const href = `#${keyed?.id}`;
   return make(
     "li",
     {},
