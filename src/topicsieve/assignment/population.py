@@ -88,7 +88,10 @@ class Population:
     @cached_property
     def _index(self) -> pl.DataFrame:
         with self._opened() as file:
-            return pl.read_parquet(file.read(_IDS)).select(pl.col("id").cast(pl.String), "batch")
+            index = pl.read_parquet(file.read(_IDS)).select(pl.col("id").cast(pl.String), "batch")
+            n_batches = sum(name.endswith(".npz") for name in file.namelist())
+            require(index["batch"].n_unique() == n_batches > 0, "its ids are damaged")
+        return index
 
     @cached_property
     def _starts(self) -> Ints:

@@ -142,16 +142,18 @@ def _read_vectors(path: Path) -> Any:
     import numpy as np
     import polars as pl
 
+    from topicsieve.storage.archive import DAMAGE
+
+    path.open("rb").close()  # A missing file is no damage, and has its own message.
     try:
-        with path.open("rb") as file:
-            if path.suffix.lower() != ".parquet":
-                return np.lib.format.read_array(file, allow_pickle=False)
-            table = pl.read_parquet(file)
+        if path.suffix.lower() != ".parquet":  # Mapping checks the stated shape against its size.
+            return np.array(np.lib.format.open_memmap(path, "r"))
+        table = pl.read_parquet(path, glob=False)
         if lists := [column for column in table if column.dtype in (pl.List, pl.Array)]:
             [vectors] = lists
             return np.stack(list(vectors.to_numpy()))
         return table.select(pl.selectors.float()).to_numpy()
-    except (ValueError, EOFError, pl.exceptions.PolarsError) as error:
+    except DAMAGE as error:
         raise InputError(
             f"{path} holds no table of vectors; save them with numpy.save, or as Parquet with one "
             "column of lists of equal length."

@@ -159,7 +159,8 @@ class Planner:
             lambda r: r.hash in present and name_key(present[r.hash].name) == name_key(wanted),
         ]
         if wanted.isdecimal():
-            tests = [lambda r: r.key[:1] in (TOPIC, ADDED) and r["topic"] == str(int(wanted))]
+            number = wanted.lstrip("0") or "0"
+            tests = [lambda r: r.key[:1] in (TOPIC, ADDED) and r["topic"] == number]
         for test in tests:
             if found := list(filter(test, rows)):
                 # Topics that are merged may have been given the name of the one that they join.
@@ -313,7 +314,8 @@ class Planner:
         cells: dict[str, Any] = {}
         for column in LABELS:
             text = self._edited(head, column, now := getattr(own, column))
-            cells[column] = now if text is None else text or None
+            # An emptied name has been reported as a bad row, but the other rows are still checked.
+            cells[column] = now if text is None else text or (now if column == "name" else None)
         return TopicLabel(given=own.given or head.edit("name") is not None, **cells)
 
     def _present_label(self, head: Row) -> TopicLabel:

@@ -193,6 +193,7 @@ def clean(cell: Any) -> str:
     if isinstance(cell, float):  # pandas turns a column of whole numbers with gaps into these.
         cell = "" if math.isnan(cell) else str(cell).removesuffix(".0")
     text = "" if cell is None else " ".join(str(cell).split())
+    text = text.encode(errors="replace").decode()  # A data frame may hold half a surrogate pair.
     return re.sub(r"^'(?=\s*[=+\-@＝＋－＠])", "", text)
 
 
