@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 import re
 import subprocess
 import sys
@@ -326,3 +327,15 @@ def test_ctrl_c_or_a_full_disk_leaves_the_earlier_results_whole(
     monkeypatch.setattr(pl.DataFrame, "write_csv", stop)
     outcome = run("fit tickets.csv --out results --topics 3", fails=True)
     assert (outcome.code, message in outcome.err, snapshot() == before) == (code, True, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere a name must be Unicode.")
+def test_names_of_files_need_not_be_unicode(run):
+    name = os.fsdecode("dépôt".encode("cp1252"))
+    Path("tickets.csv").rename(f"{name}.csv")
+    run(f"fit {name}.csv --out {name} --model lda --topics 3")
+    assert "d\ufffdp\ufffdt.csv" in Path(name, "report.html").read_text("utf-8")
+    run(f"apply {name} {name}.csv --out {name}.parquet")
+    assert len(pl.read_parquet(Path(f"{name}.parquet").read_bytes())) == 400
+    run(f"rename {name} 0 {'Größe'.encode().decode('ascii', 'surrogateescape')}")  # As in locale C.
+    assert "Größe" in run(f"topics {name}").out

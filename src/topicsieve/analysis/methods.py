@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from importlib.metadata import version
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from topicsieve.corpus import TextPipeline
 from topicsieve.curation.edits import Edit, single_steps
 from topicsieve.models.base import TopicEstimator
 from topicsieve.models.topic_model import TopicModel
-from topicsieve.readers.source import Source
+from topicsieve.readers.source import Source, file_name
 from topicsieve.tables.quoting import counted, mask_list
 from topicsieve.tables.topics import N_WORDS
 from topicsieve.text.masking import mask
@@ -108,7 +108,7 @@ def title_of(source: Source | None) -> str:
     """Name a corpus by its file, without the folders, which a report should not pass on."""
     if source is None or not source.path:
         return "The corpus"
-    return "Standard input" if source.path == "-" else mask(Path(source.path).name)
+    return "Standard input" if source.path == "-" else mask(file_name(source.path))
 
 
 def input_facts(source: Source | None, n_documents: int) -> Facts:

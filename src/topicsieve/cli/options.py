@@ -45,7 +45,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @wraps(command)
-    def run(**values: Any) -> None:
+    def run(**given: Any) -> None:
+        values = {name: one if name == "inputs" else _as_text(one) for name, one in given.items()}
         made = {n: groups[n](**{field: values.pop(field) for field in fields[n]}) for n in groups}
         command(**values, **made)
 
@@ -53,6 +54,13 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     vars(run)["__signature__"] = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
     run.__annotations__ = {p.name: p.annotation for p in flat}
     return run
+
+
+def _as_text(value: Any) -> Any:
+    """Read as UTF-8 the bytes of an argument that the locale's encoding has no letters for."""
+    if type(value) is str:
+        return value.encode(errors="surrogateescape").decode(errors="replace")
+    return list(map(_as_text, value)) if isinstance(value, list) else value
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def written_columns(path: str | os.PathLike[str]) -> list[str]:
     suffix = check_format(path)
     try:
         if suffix == ".xlsx":
-            with CalamineWorkbook.from_path(path) as book:
+            with Path(path).open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
                 first_rows = book.get_sheet_by_name(_SHEET, load_merged_cells=False).to_python(
                     nrows=1
                 )
@@ -81,7 +81,8 @@ def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     suffix = check_format(path)
     with guarded_write(path) as draft:
         if suffix == ".parquet":
-            table.write_parquet(draft)
+            with draft.open("wb") as file:  # Polars takes no path that is not UTF-8.
+                table.write_parquet(file)
         elif suffix == ".xlsx":
             _write_workbook({_SHEET: table}, draft)
         else:
@@ -103,15 +104,17 @@ def write_batches(tables: Iterable[pl.DataFrame], path: str | os.PathLike[str]) 
         empty, needs_bom = first.clear(), False
         for table in chain([first, second], tables):
             parts.append(scratch / f"{len(parts)}.parquet")
-            table.write_parquet(parts[-1], compression="lz4", statistics=False)
+            with parts[-1].open("wb") as file:
+                table.write_parquet(file, compression="lz4", statistics=False)
             empty = pl.concat([empty, table.clear()], how="diagonal_relaxed")
             needs_bom = needs_bom or not _is_ascii(table)
-        read = (pl.scan_parquet(part, glob=False) for part in parts)
-        aligned = (pl.concat([empty.lazy(), part], how="diagonal_relaxed") for part in read)
         if suffix == ".parquet":
-            pl.concat(aligned).sink_parquet(draft)
+            scans = (pl.scan_parquet(part, glob=False) for part in parts)
+            pl.concat([empty.lazy(), *scans], how="diagonal_relaxed").sink_parquet(draft)
         else:
-            _write_text((part.collect() for part in aligned), draft, suffix, needs_bom=needs_bom)
+            read = (pl.read_parquet(part.read_bytes()) for part in parts)
+            aligned = (pl.concat([empty, part], how="diagonal_relaxed") for part in read)
+            _write_text(aligned, draft, suffix, needs_bom=needs_bom)
     return None
 
 
