@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from themed import themed
-from topicsieve.themes.borders import redraw_borders
+from topicsieve.themes.borders import join_unclear, redraw_borders
 from topicsieve.themes.space import embed_documents
 
 COUNTS, THEMES = themed([120, 120, 24])
@@ -12,9 +12,12 @@ TOPICS = np.array([0] * 10 + [1] * 11)
 
 
 @pytest.fixture(scope="module")
-def redraw():
-    space = embed_documents(COUNTS.astype(np.float32), np.random.default_rng(0))
+def space():
+    return embed_documents(COUNTS.astype(np.float32), np.random.default_rng(0))
 
+
+@pytest.fixture
+def redraw(space):
     def run(groups=GROUPS, topics=TOPICS, held=(), min_size=0):
         return redraw_borders(groups, topics, np.isin(np.arange(21), held), space, min_size, 1)
 
@@ -48,3 +51,16 @@ def test_no_topic_is_left_empty_or_too_small(redraw, min_size):
     groups, topics = redraw(topics=np.where(np.arange(21) % 7 == 0, 2, TOPICS), min_size=min_size)
     assert np.bincount(topics[groups], minlength=3).min() >= max(min_size, 1)
     assert np.bincount(groups, minlength=21).all()
+
+
+# The second theme in two halves, then the first theme and the rare one.
+HALVED = np.where(THEMES == 1, np.arange(len(THEMES)) % 2, 2 + THEMES // 2)
+
+
+@pytest.mark.parametrize(
+    ("held", "at_least", "expected"),
+    [([], 1, [0, 0, 1, 2]), ([], 4, [0, 1, 2, 3]), ([0, 1], 1, [0, 1, 2, 3])],
+)
+def test_halves_of_a_theme_join_and_a_rare_theme_stays(space, held, at_least, expected):
+    joined = join_unclear(HALVED, space, np.isin(np.arange(4), held), at_least)
+    assert joined.tolist() == expected

@@ -7,7 +7,7 @@ from scipy import sparse
 from planted import plant
 from themed import BLOCK, themed
 from topicsieve.arrays import membership
-from topicsieve.themes import contrastive, neighbours, tuning
+from topicsieve.themes import contrastive, neighbours, spectrum, tuning
 from topicsieve.themes.groups import communities, group_sums, reassign
 from topicsieve.themes.inner_topics import damp_frequent_words
 from topicsieve.themes.neighbours import shared_neighbour_graph
@@ -38,14 +38,21 @@ def test_spectrum_agrees_with_the_full_svd(rng):
 
 @pytest.mark.parametrize("alpha", [0.1, 1])
 def test_structure_counts_planted_topics(alpha, rng):
-    assert measure_structure(plant(600, 5, 300, alpha=alpha).counts, rng) == (5, True)
+    assert measure_structure(plant(600, 5, 300, alpha=alpha).counts, rng) == (5, True, True)
 
 
-@pytest.mark.parametrize("length", [8, 80])
+@pytest.mark.parametrize("length", [3, 8, 80])
 def test_noise_has_no_structure_however_uneven_its_words(length, rng):
     odds = 1 / np.arange(1, 501)
     noise = sparse.csr_matrix(rng.multinomial(length, odds / odds.sum(), 600), dtype=np.float32)
-    assert measure_structure(noise, rng) == (1, False)
+    assert measure_structure(noise, rng) == (1, False, False)
+
+
+def test_many_tiny_themes_in_short_texts_are_more_than_chance(rng):
+    words = np.eye(60).repeat(6, axis=1).repeat(5, axis=0) / 6
+    counts = sparse.csr_matrix(rng.multinomial(3, words), dtype=np.float32)
+    assert spectrum._pairs_recur(counts, spectrum._shuffled(counts, rng))
+    assert measure_structure(counts, rng).above_chance
 
 
 def test_vectors_are_the_same_bits_on_any_number_of_threads():

@@ -1,4 +1,4 @@
-"""Redrawing the borders between the topics of a cut.
+"""The borders between the topics of a cut: redrawing them, and giving up those that are unclear.
 
 The tree merges whole groups and never undoes a merge, so its borders depend on the luck of the
 groups. Documents that choose their topic again and again end up at much the same borders from any
@@ -9,8 +9,8 @@ import numpy as np
 
 from topicsieve.arrays import Bools, Ints, membership
 from topicsieve.themes import tuning
-from topicsieve.themes.groups import reassign
-from topicsieve.themes.neighbours import inward_shares
+from topicsieve.themes.groups import reassign, renumber
+from topicsieve.themes.neighbours import adjacency, inward_shares
 from topicsieve.themes.space import DocumentSpace
 
 
@@ -40,6 +40,33 @@ def redraw_borders(
     wanted = offers[np.arange(len(groups)), places]
     moving = ~(held[groups] | held[wanted] | _anchored(groups, space))
     return _move(groups, wanted, moving, topics, np.ones(len(groups), int), min_size), topics
+
+
+def join_unclear(topics: Ints, space: DocumentSpace, held: Bools, at_least: int) -> Ints:
+    """Join each topic that has no clear border to the one most like it. Return the new numbers.
+
+    A border is clear if the share of the topic's close links that stay inside is well above its
+    cosine with any other topic. So two wordings of one subject join, and so does a scrap, while
+    subjects that are alike but seldom confused stay apart. ``topics`` holds each document's topic.
+    The ``held`` topics take no part, and ``at_least`` topics remain.
+    """
+    members, joined = membership(topics), np.arange(len(held))
+    sums, links = members @ space.vectors, members @ adjacency(space.close) @ members.T
+    for _ in range(len(held) - at_least):
+        parts = membership(joined)
+        sizes, centres = np.bincount(joined[topics]), parts @ sums
+        products = centres @ centres.T
+        # A document's product with itself would make a small topic look tighter than it is.
+        squares = (products.diagonal() - sizes).clip(1e-3) * sizes / (sizes - 1).clip(1)
+        inside = (parts @ links @ parts.T).diagonal() / (sizes * space.close.shape[1])
+        clearness = inside[:, None] - products / np.sqrt(np.outer(squares, squares))
+        clearness[joined[held]] = clearness[:, joined[held]] = np.inf
+        np.fill_diagonal(clearness, np.inf)
+        if clearness.min() >= tuning.CLEAR_BORDER:
+            break
+        unclear, host = np.unravel_index(clearness.argmin(), clearness.shape)
+        joined = renumber(np.where(joined == unclear, host, joined))
+    return joined
 
 
 def _anchored(groups: Ints, space: DocumentSpace) -> Bools:

@@ -23,7 +23,7 @@ from topicsieve.kernels.threads import in_background, one_blas_thread
 from topicsieve.kernels.tree import WORDS
 from topicsieve.search.evidence import Documents
 from topicsieve.themes import tuning
-from topicsieve.themes.borders import redraw_borders
+from topicsieve.themes.borders import join_unclear, redraw_borders
 from topicsieve.themes.groups import communities, group_sums, reassign, renumber
 from topicsieve.themes.isolation import isolation
 from topicsieve.themes.neighbours import shared_neighbour_graph
@@ -164,15 +164,17 @@ def find_themes(
     groups, seeds, apart_until = _set_answers_apart(groups, seeds, answers)
 
     # 4. Merge the groups into a tree.
-    grow = partial(
-        grow_tree,
-        Affinities.of(space, groups),
-        *merge_costs(space.shortness),
-        min_size=min_size,
-        seeds=seeds,
-        apart_until=apart_until,
-    )
-    tree, structure = grow(), measured()
+    def grow(groups: Ints, topics: Ints | None = None) -> Tree:
+        return grow_tree(
+            Affinities.of(space, groups),
+            *merge_costs(space.shortness),
+            min_size=min_size,
+            seeds=seeds,
+            apart_until=apart_until,
+            topics=topics,
+        )
+
+    tree, structure = grow(groups), measured()
 
     weighted = scale_rows(counts, sample.weights)[rows]
     # A theme is seen if its documents can be each other's neighbours, and most of a group.
@@ -184,17 +186,22 @@ def find_themes(
         no_seeds, ones = np.full(n_topics, -1), np.ones_like(word_weights)
         return SearchResult(start, tree.merges[:0], n_topics, no_seeds, ones, True, True, smallest)
 
-    # 5. Cut the tree into topics, redraw their borders, and grow the tree again within those.
+    # 5. Cut the tree too finely, and join those parts into topics. Redraw the borders each time.
     held, n_held = (seeds >= 0) | (apart_until > 0), len(set(seeds) - {-1}) + len(answers)
-    if not (n_topics := settings.n_topics or 0):
-        # The spectrum of short texts shows only about half of their themes.
-        most = len(seeds) if teachers else 2 * structure.n_themes - 1 + n_held
-        n_topics = _natural_number(tree, groups, space, held, most, min_size)
-        n_topics = min(max(n_topics, n_held + (not held.all()), 2 * len(answers)), len(seeds))
-    groups, topics = redraw_borders(
-        groups, cut(tree.merges, n_topics), held, space, min_size, n_jobs
-    )
-    tree = grow(topics=topics)
+    redraw = partial(redraw_borders, held=held, space=space, min_size=min_size, n_jobs=n_jobs)
+    if settings.n_topics:
+        n_parts = min(int(tuning.PARTS_PER_TOPIC * settings.n_topics), len(seeds))
+        groups, parts = redraw(groups, cut(tree.merges, n_parts))
+        topics = cut(grow(groups, parts).merges, settings.n_topics)
+    else:
+        fewest = min(max(n_held + (not held.all()), 2 * len(answers)), len(seeds))
+        most = _most_topics(tree, groups, held, min_size)
+        if not (teachers or structure.above_chance):
+            most = min(most, 1 + n_held)
+        groups, parts = redraw(groups, cut(tree.merges, max(most, fewest)))
+        topics = join_unclear(parts[groups], space, np.bincount(parts, held) > 0, fewest)[parts]
+    groups, topics = redraw(groups, topics)
+    tree, n_topics = grow(groups, topics), int(topics.max()) + 1
 
     # 6. Take the groups as inner topics or, if they are too many, the branches of a fine cut.
     room = min(tuning.MAX_INNER, tuning.MAX_INNER_CELLS // counts.shape[1])
@@ -209,7 +216,7 @@ def find_themes(
         inner_seeds,
         word_weights,
         False,
-        structure.n_themes > 1 or len(answers) > 0,
+        structure.above_chance or len(answers) > 0,
         smallest,
         isolation(space, inner, merges),
         *_meanings(space, term_of_word, counts[rows], inner),
@@ -316,33 +323,19 @@ def _n_unlike(tree: Tree) -> int:
     return 1 + int((tree.cosines[-tuning.JUDGED_MERGES :] < tuning.SAME_THEME).sum())
 
 
-def _inside_shares(themes: Ints, space: DocumentSpace) -> Floats:
-    """Return the share of each theme's close links that stay inside it."""
-    inside = (themes[space.close] == themes[:, None]).mean(axis=1)
-    return np.bincount(themes, inside) / np.bincount(themes)
-
-
 def _has_borders(tree: Tree, groups: Ints, space: DocumentSpace) -> bool:
     """Tell whether the documents fall into separate themes, with next to none in between."""
-    n_branches = _n_unlike(tree)
-    inside = _inside_shares(cut(tree.merges, n_branches)[groups], space)
-    return n_branches > 1 and bool(np.median(inside) > 1 - tuning.BORDER_LINKS)
+    themes = cut(tree.merges, _n_unlike(tree))[groups]
+    inside = (themes[space.close] == themes[:, None]).mean(axis=1)
+    usual = np.median(np.bincount(themes, inside) / np.bincount(themes))
+    return bool(themes.any() and usual > 1 - tuning.BORDER_LINKS)
 
 
-def _natural_number(
-    tree: Tree, groups: Ints, space: DocumentSpace, held: Bools, most: int, min_size: int
-) -> int:
-    """Return a number of topics that keeps unlike branches apart, and is few enough to read."""
+def _most_topics(tree: Tree, groups: Ints, held: Bools, min_size: int) -> int:
+    """Return the most branches that are unlike, large enough, and few enough to read."""
+    readable = min(math.ceil(tuning.TOPICS_PER_ROOT * len(groups) ** 0.5), tuning.MAX_AUTO_TOPICS)
     sizes = np.where(held, np.inf, np.bincount(groups))
-    most = min(most, tuning.MAX_AUTO_TOPICS, _n_unlike(tree))
-    most = min(most, _large_enough(tree.merges, sizes, min_size))
-    usual = min(most, math.ceil(tuning.TOPICS_PER_ROOT * len(groups) ** 0.5))
-
-    def clearness(n_topics: int) -> float:
-        inside = _inside_shares(cut(tree.merges, n_topics)[groups], space)
-        return float((inside - tuning.CLEAR_BORDER).sum())
-
-    return max(range(usual, most + 1), key=clearness)
+    return min(readable, _n_unlike(tree), _large_enough(tree.merges, sizes, min_size))
 
 
 def _large_enough(merges: Ints, sizes: Floats, min_size: int) -> int:

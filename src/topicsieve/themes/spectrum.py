@@ -6,7 +6,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from topicsieve.arrays import Counts, Floats, row_sums, weighted_rows
+from topicsieve.arrays import (
+    Counts,
+    Floats,
+    document_frequencies,
+    presence,
+    row_sums,
+    weighted_rows,
+)
 from topicsieve.themes import tuning
 
 # Singular values under this share of the largest are rounding errors of float32.
@@ -22,10 +29,21 @@ class Svd(NamedTuple):
 
 
 class Structure(NamedTuple):
-    """The most themes that the words can support, and whether they hold nothing besides."""
+    """What the words hold beyond chance.
+
+    Attributes
+    ----------
+    n_themes : int
+        The themes that stand out as directions. Short texts show only some of theirs.
+    exhaustive : bool
+        The words hold nothing besides.
+    above_chance : bool
+        They hold anything at all, if only themes too small to be directions.
+    """
 
     n_themes: int
     exhaustive: bool
+    above_chance: bool
 
 
 def truncated_svd(rows: Counts, width: int, rng: np.random.Generator, n_iter: int = 1) -> Svd:
@@ -47,9 +65,10 @@ def measure_structure(counts: Counts, rng: np.random.Generator) -> Structure:
     # Frequent words are held down, or in short texts each would be a direction by itself.
     totals = row_sums(counts.T)
     weights = (totals + totals.sum() / np.count_nonzero(totals)) ** np.float32(-0.75)
+    shuffled = _shuffled(counts, rng)
     real, chance = (
         truncated_svd(weighted_rows(matrix, weights), tuning.MAX_DIRECTIONS, rng, 2).values ** 2
-        for matrix in (counts, _shuffled(counts, rng))
+        for matrix in (counts, shuffled)
     )
     # The first direction is what all documents share, by chance as well.
     ratios = np.append(real[1 : len(chance)] / chance[1 : len(real)], 0)
@@ -64,7 +83,24 @@ def measure_structure(counts: Counts, rng: np.random.Generator) -> Structure:
     ample = np.median(lengths) >= tuning.AMPLE_WORDS
     ample &= len(lengths) >= tuning.AMPLE_DOCUMENTS * (1 + n_above)
     clear = 0 < n_above < len(ratios) - 1 and (ample or ratios[n_above - 1] > tuning.CLEAR_GAP)
-    return Structure(1 + n_above, bool(clear))
+    return Structure(1 + n_above, bool(clear), n_above > 0 or _pairs_recur(counts, shuffled))
+
+
+def _pairs_recur(counts: Counts, shuffled: Counts) -> bool:
+    """Tell whether pairs of words come together again far more often than shuffled ones do.
+
+    A few hundred short texts on many themes show nothing else: no theme has enough of them to
+    stand out as a direction.
+    """
+    step = 1 + int((np.diff(counts.indptr) ** 2.0).sum() / tuning.MAX_WORD_PAIRS)
+
+    def recurrence(matrix: Counts) -> float:
+        present = presence(matrix[::step])
+        pairs, rarity = sparse.triu(present.T @ present, 1), 1 / (1 + document_frequencies(present))
+        return float(2 * pairs.data * (pairs.data - 1) @ (rarity[pairs.row] * rarity[pairs.col]))
+
+    by_chance = recurrence(shuffled)
+    return recurrence(counts) > tuning.RECURRENCE_RATIO * by_chance + tuning.RECURRENCE_MARGIN
 
 
 def _shuffled(counts: Counts, rng: np.random.Generator) -> Counts:

@@ -140,6 +140,11 @@ CLEAR_GAP = 1.4
 AMPLE_WORDS, AMPLE_DOCUMENTS = 40, 80
 # The directions that are tested, and those after the last real one that give the level of noise.
 MAX_DIRECTIONS, NOISE_DIRECTIONS = 56, 5
+# Words also go together if their pairs recur this many times as much as by chance, and this much
+# more: about five pairs of rare words. Lower finds themes in noise.
+RECURRENCE_RATIO, RECURRENCE_MARGIN = 2.0, 2.0
+# The most pairs of words that are counted for this.
+MAX_WORD_PAIRS = 2_000_000
 # Documents are no mixtures if a usual theme has under this share of its links to others.
 BORDER_LINKS = 0.02
 
@@ -217,11 +222,12 @@ TWIN_COSINES = (0.55, 0.75)
 SAME_THEME = 0.55
 # Only the last this many merges are judged so. Earlier ones join scraps, unlike by chance.
 JUDGED_MERGES = 60
-# The topics are at most this many times the root of the number of documents. More are mostly
-# duplicates and scraps, and the subtopics keep what is finer.
-TOPICS_PER_ROOT = 0.45
-# There may be more, if a share this large of the further ones' close links stays inside them.
-CLEAR_BORDER = 0.85
+# The first cut has at most this many topics for each root of the number of documents. A coarser one
+# mixes small subjects, and a finer one leaves more topics to read.
+TOPICS_PER_ROOT = 0.7
+# A topic stays if the share of its close links that stay inside exceeds its cosine with every other
+# topic by this much. Lower leaves two wordings of one subject apart, and higher joins two subjects.
+CLEAR_BORDER = 0.2
 # The most topics. More are a list that nobody reads.
 MAX_AUTO_TOPICS = 50
 # A topic is given up if its documents are under this part of its summed shares. For a true theme,
@@ -230,6 +236,9 @@ EMPTIED = 0.2
 
 # --- The topics' borders ---
 
+# For a given number of topics, borders are first drawn between this many parts for each. Their last
+# merges then owe less to the luck of the groups.
+PARTS_PER_TOPIC = 1.75
 # The rounds in which documents choose their topic. More change next to nothing.
 BORDER_ROUNDS = 4
 # The weight of the neighbours' votes beside the centroids, and the voters for each close neighbour.
