@@ -4,9 +4,10 @@ import pytest
 
 import topicsieve as ts
 from themed import as_texts, themed
+from topicsieve.arrays import unit_rows
 from topicsieve.themes import tuning
 from topicsieve.themes.ngrams import character_ngrams, need_ngrams, smooth_by_ngrams
-from topicsieve.themes.weights import column_idf, unit_rows
+from topicsieve.themes.weights import column_idf
 
 TEXTS = ts.datasets.support_tickets(600)["text"].drop_nulls().to_list()
 

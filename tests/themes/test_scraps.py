@@ -1,9 +1,10 @@
-"""Under "auto", a topic that inference empties joins its nearest, and small themes stay."""
+"""A topic that inference empties joins its nearest, and small themes stay."""
 
 import numpy as np
 import pytest
 
 from topicsieve import TopicModel
+from topicsieve.datasets import support_tickets
 from topicsieve.models import topic_model
 from topicsieve.themes.tree import cut, graft
 
@@ -59,3 +60,10 @@ def test_auto_gives_up_the_scrap_and_keeps_the_small_theme(fit_with_a_scrap):
 def test_a_number_that_was_asked_stays(fit_with_a_scrap):
     with pytest.warns(UserWarning, match="no document"):
         assert fit_with_a_scrap(n_topics=4).n_topics_ == 4
+
+
+def test_no_topic_is_empty_when_far_more_are_asked_than_there_are_themes():
+    texts = support_tickets()["text"]
+    sizes = TopicModel(40, random_state=1, n_jobs=1).fit(texts).topic_documents_
+    assert len(sizes) == 40
+    assert sizes.min() > 0

@@ -6,14 +6,14 @@ from scipy import sparse
 
 from planted import plant
 from themed import BLOCK, themed
-from topicsieve.arrays import membership
+from topicsieve.arrays import membership, unit_rows
 from topicsieve.themes import contrastive, neighbours, spectrum, tuning
 from topicsieve.themes.groups import communities, group_sums, reassign
 from topicsieve.themes.inner_topics import damp_frequent_words
 from topicsieve.themes.neighbours import shared_neighbour_graph
 from topicsieve.themes.space import embed_documents
 from topicsieve.themes.spectrum import measure_structure, truncated_svd
-from topicsieve.themes.weights import are_phrases, tf_idf, topicality, unit_rows
+from topicsieve.themes.weights import are_phrases, tf_idf, topicality
 
 COUNTS, THEMES = themed([200, 60, 20])
 

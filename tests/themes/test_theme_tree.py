@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from topicsieve.arrays import unit_rows
 from topicsieve.kernels import tree as kernel
 from topicsieve.themes import tuning
 from topicsieve.themes.space import DocumentSpace
 from topicsieve.themes.tree import Affinities, cut, grow_tree, prune
-from topicsieve.themes.weights import unit_rows
 
 RNG = np.random.default_rng(0)
 GROUPS = RNG.permutation(np.repeat(np.arange(12), RNG.integers(3, 30, 12)))

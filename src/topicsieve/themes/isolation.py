@@ -3,13 +3,12 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from topicsieve.arrays import Floats, Ints, membership
+from topicsieve.arrays import Floats, Ints, membership, unit_rows
 from topicsieve.themes import tuning
 from topicsieve.themes.groups import group_sums
 from topicsieve.themes.neighbours import inward_shares
 from topicsieve.themes.space import DocumentSpace
 from topicsieve.themes.tree import cut
-from topicsieve.themes.weights import unit_rows
 
 
 def isolation(space: DocumentSpace, inner: Ints, merges: Ints) -> Floats:

@@ -5,11 +5,10 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, Ints, membership, sparse_rows
+from topicsieve.arrays import Counts, Floats, Ints, membership, sparse_rows, unit_rows
 from topicsieve.kernels.themes import keep_nearest
 from topicsieve.kernels.threads import thread_map
 from topicsieve.themes import tuning
-from topicsieve.themes.weights import unit_rows
 
 # The rows of one task: against a whole table, in the cells, and when neighbourhoods are compared.
 _TABLE_ROWS, _CELL_ROWS, _GRAPH_ROWS = 256, 5000, 2048

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Counts, Floats, document_frequencies
+from topicsieve.arrays import Counts, Floats, document_frequencies, unit_rows
 from topicsieve.themes import tuning
-from topicsieve.themes.weights import column_idf, unit_rows
+from topicsieve.themes.weights import column_idf
 
 _HASH_BITS, _HASH_FACTOR = 22, np.uint32(0x9E3779B1)
 

@@ -8,11 +8,11 @@ are names, and the other words of their documents show which kind each one is.
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Bools, Counts, Floats, document_frequencies
+from topicsieve.arrays import Bools, Counts, Floats, document_frequencies, unit_rows
 from topicsieve.themes import tuning
 from topicsieve.themes.repeats import Distinct
 from topicsieve.themes.texts import TextSource
-from topicsieve.themes.weights import topicality, unit_rows
+from topicsieve.themes.weights import topicality
 
 # Capitalised words after two that are not. That leaves out the start of a sentence, headlines,
 # and the common words in "Department of Energy".

@@ -16,6 +16,7 @@ from topicsieve.arrays import (
     membership,
     ranks,
     scale_rows,
+    unit_rows,
     weighted_rows,
     with_values,
 )
@@ -23,7 +24,6 @@ from topicsieve.kernels.threads import in_background, one_blas_thread
 from topicsieve.kernels.tree import WORDS
 from topicsieve.search.evidence import Documents
 from topicsieve.themes import tuning
-from topicsieve.themes.borders import join_unclear, redraw_borders
 from topicsieve.themes.groups import communities, group_sums, reassign, renumber
 from topicsieve.themes.isolation import isolation
 from topicsieve.themes.neighbours import shared_neighbour_graph
@@ -35,8 +35,9 @@ from topicsieve.themes.space import DocumentSpace, embed_documents
 from topicsieve.themes.spectrum import measure_structure
 from topicsieve.themes.teacher import Teacher
 from topicsieve.themes.texts import TextSource
-from topicsieve.themes.tree import Affinities, Tree, cut, grow_tree, merge_costs, prune
-from topicsieve.themes.weights import topicality, unit_rows
+from topicsieve.themes.topics import Merger, has_borders
+from topicsieve.themes.tree import Affinities, cut, grow_tree, large_enough, prune
+from topicsieve.themes.weights import topicality
 
 
 class SearchSettings(NamedTuple):
@@ -151,57 +152,42 @@ def find_themes(
     groups = _small_groups(space, group_size, settings.n_topics or 1, min_size, rng, n_jobs)
     space = _reweigh_words(space, terms, groups)
     word_weights = np.append(space.topicality, np.float32(tuning.MIN_TOPICALITY))[term_of_word]
+    taught = space.term_vectors
+    word_vectors = None if taught is None else membership(term_of_word).T @ taught
     gate, seeds = None, np.full(groups.max() + 1, -1)
     if settings.seed_words:
-        documents = Documents(
-            counts[rows], groups, word_weights, _word_vectors(space, term_of_word)
-        )
+        documents = Documents(counts[rows], groups, word_weights, word_vectors)
         gate = SeedGate.learn(documents, settings.seed_words)
-        owners = gate.owners(documents.counts, documents.word_vectors)
+        owners = gate.owners(documents.counts, word_vectors)
         groups, seeds = split_off_seeds(groups, owners, settings.n_topics or 1)
     answers = np.searchsorted(rows, sample.answers)
     answers = answers[seeds[groups[answers]] < 0]
     groups, seeds, apart_until = _set_answers_apart(groups, seeds, answers)
 
     # 4. Merge the groups into a tree.
-    def grow(groups: Ints, topics: Ints | None = None) -> Tree:
-        return grow_tree(
-            Affinities.of(space, groups),
-            *merge_costs(space.shortness),
-            min_size=min_size,
-            seeds=seeds,
-            apart_until=apart_until,
-            topics=topics,
-        )
-
-    tree, structure = grow(groups), measured()
+    merger = Merger(space, seeds, apart_until, min_size, n_jobs)
+    tree, structure = merger.grow(groups), measured()
+    above_chance = structure.above_chance or len(answers) > 0
 
     weighted = scale_rows(counts, sample.weights)[rows]
     # A theme is seen if its documents can be each other's neighbours, and most of a group.
     smallest = round(max(space.n_close, len(rows) / len(seeds) / 2) / sample.share)
     is_plain = not (settings.seeds or teachers or len(answers))
-    if structure.exhaustive and is_plain and not _has_borders(tree, groups, space):
+    if structure.exhaustive and is_plain and not has_borders(tree, groups, space):
         n_topics = min(max(structure.n_themes, settings.n_topics or 1), len(seeds))
         start = group_sums(weighted, cut(tree.merges, n_topics)[groups]).T
         no_seeds, ones = np.full(n_topics, -1), np.ones_like(word_weights)
-        return SearchResult(start, tree.merges[:0], n_topics, no_seeds, ones, True, True, smallest)
+        return SearchResult(
+            start, tree.merges[:0], n_topics, no_seeds, ones, mixed=True, smallest_visible=smallest
+        )
 
-    # 5. Cut the tree too finely, and join those parts into topics. Redraw the borders each time.
-    held, n_held = (seeds >= 0) | (apart_until > 0), len(set(seeds) - {-1}) + len(answers)
-    redraw = partial(redraw_borders, held=held, space=space, min_size=min_size, n_jobs=n_jobs)
+    # 5. Choose the topics and their borders, and grow the tree again within those.
     if settings.n_topics:
-        n_parts = min(int(tuning.PARTS_PER_TOPIC * settings.n_topics), len(seeds))
-        groups, parts = redraw(groups, cut(tree.merges, n_parts))
-        topics = cut(grow(groups, parts).merges, settings.n_topics)
+        groups, topics = merger.asked_topics(tree, groups, settings.n_topics)
     else:
-        fewest = min(max(n_held + (not held.all()), 2 * len(answers)), len(seeds))
-        most = _most_topics(tree, groups, held, min_size)
-        if not (teachers or structure.above_chance):
-            most = min(most, 1 + n_held)
-        groups, parts = redraw(groups, cut(tree.merges, max(most, fewest)))
-        topics = join_unclear(parts[groups], space, np.bincount(parts, held) > 0, fewest)[parts]
-    groups, topics = redraw(groups, topics)
-    tree, n_topics = grow(groups, topics), int(topics.max()) + 1
+        is_noise = not (teachers or structure.above_chance)
+        groups, topics = merger.clear_topics(tree, groups, is_noise=is_noise)
+    tree, n_topics = merger.grow(groups, topics), int(topics.max()) + 1
 
     # 6. Take the groups as inner topics or, if they are too many, the branches of a fine cut.
     room = min(tuning.MAX_INNER, tuning.MAX_INNER_CELLS // counts.shape[1])
@@ -210,17 +196,17 @@ def find_themes(
     np.maximum.at(inner_seeds, leaves, seeds)
     _raise_weights(word_weights, settings.seeds, counts[sample.answers].indices)
     return SearchResult(
-        group_sums(weighted, inner).T,
-        merges,
-        n_topics,
-        inner_seeds,
-        word_weights,
-        False,
-        structure.above_chance or len(answers) > 0,
-        smallest,
-        isolation(space, inner, merges),
-        *_meanings(space, term_of_word, counts[rows], inner),
-        gate and gate.before(inner_seeds),
+        start=group_sums(weighted, inner).T,
+        merges=merges,
+        n_topics=n_topics,
+        seeds=inner_seeds,
+        word_weights=word_weights,
+        above_chance=above_chance,
+        smallest_visible=smallest,
+        isolation=isolation(space, inner, merges),
+        word_vectors=word_vectors,
+        centroids=None if word_vectors is None else _centroids(counts[rows], word_vectors, inner),
+        gate=gate and gate.before(inner_seeds),
     )
 
 
@@ -233,7 +219,7 @@ def with_mixed_topics(
     products[..., WORDS] = np.einsum("aw,bw->ab", roots, roots) * np.outer(documents, documents)
     cost, min_size = tuning.WORD_COST._replace(size=0.0), settings.min_size or 0
     merges = grow_tree(Affinities(documents, products), cost, min_size=min_size).merges
-    n_topics = settings.n_topics or _large_enough(merges, documents, min_size)
+    n_topics = settings.n_topics or large_enough(merges, documents, min_size)
     return themes._replace(merges=merges, n_topics=n_topics)
 
 
@@ -318,36 +304,6 @@ def _set_answers_apart(groups: Ints, seeds: Ints, answers: Ints) -> tuple[Ints, 
     return labels, new_seeds, apart_until
 
 
-def _n_unlike(tree: Tree) -> int:
-    """Count the branches that are left once all that are one theme have merged."""
-    return 1 + int((tree.cosines[-tuning.JUDGED_MERGES :] < tuning.SAME_THEME).sum())
-
-
-def _has_borders(tree: Tree, groups: Ints, space: DocumentSpace) -> bool:
-    """Tell whether the documents fall into separate themes, with next to none in between."""
-    themes = cut(tree.merges, _n_unlike(tree))[groups]
-    inside = (themes[space.close] == themes[:, None]).mean(axis=1)
-    usual = np.median(np.bincount(themes, inside) / np.bincount(themes))
-    return bool(themes.any() and usual > 1 - tuning.BORDER_LINKS)
-
-
-def _most_topics(tree: Tree, groups: Ints, held: Bools, min_size: int) -> int:
-    """Return the most branches that are unlike, large enough, and few enough to read."""
-    readable = min(math.ceil(tuning.TOPICS_PER_ROOT * len(groups) ** 0.5), tuning.MAX_AUTO_TOPICS)
-    sizes = np.where(held, np.inf, np.bincount(groups))
-    return min(readable, _n_unlike(tree), _large_enough(tree.merges, sizes, min_size))
-
-
-def _large_enough(merges: Ints, sizes: Floats, min_size: int) -> int:
-    """Return the most branches among which none is too small."""
-    sizes = sizes.astype(float)
-    for step, (a, b) in enumerate(merges):
-        if sizes.min() >= min_size:
-            return len(sizes) - step
-        sizes[a], sizes[b] = sizes[a] + sizes[b], np.inf
-    return 1
-
-
 def _raise_weights(word_weights: Floats, seeds: Sequence[Ints], answer_words: Ints) -> None:
     """Make the words of seeds and of answers count. An answer's may be in no other document."""
     usual = np.median(word_weights[word_weights > tuning.MIN_TOPICALITY].tolist() or [1])
@@ -356,15 +312,7 @@ def _raise_weights(word_weights: Floats, seeds: Sequence[Ints], answer_words: In
         word_weights[columns] = word_weights.max()
 
 
-def _word_vectors(space: DocumentSpace, term_of_word: Ints) -> Floats | None:
-    return None if space.term_vectors is None else membership(term_of_word).T @ space.term_vectors
-
-
-def _meanings(
-    space: DocumentSpace, term_of_word: Ints, counts: Counts, inner: Ints
-) -> tuple[Floats | None, Floats | None]:
-    """Return the taught vector of each word, and the centroid of each inner topic."""
-    if (word_vectors := _word_vectors(space, term_of_word)) is None:
-        return None, None
+def _centroids(counts: Counts, word_vectors: Floats, inner: Ints) -> Floats:
+    """Return each inner topic's mean direction, as the taught words' vectors give it."""
     documents = unit_rows(with_values(counts, np.log1p(counts.data)) @ word_vectors)
-    return word_vectors, unit_rows(membership(inner) @ documents)
+    return unit_rows(membership(inner) @ documents)

@@ -19,6 +19,7 @@ from topicsieve.arrays import (
     membership,
     ranks,
     row_sums,
+    unit_rows,
 )
 from topicsieve.kernels.threads import one_blas_thread, thread_map
 from topicsieve.kernels.tree import MIN_COHESION, WORDS, word_cost
@@ -29,7 +30,6 @@ from topicsieve.themes.repeats import content_order, find_boilerplate
 from topicsieve.themes.space import DocumentSpace, embed_documents
 from topicsieve.themes.spectrum import measure_structure
 from topicsieve.themes.tree import Affinities, cut, grow_tree
-from topicsieve.themes.weights import unit_rows
 
 
 class SizedGroups(NamedTuple):

@@ -5,14 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, document_frequencies, weighted_rows
+from topicsieve.arrays import (
+    Bools,
+    Counts,
+    Floats,
+    Ints,
+    document_frequencies,
+    unit_rows,
+    weighted_rows,
+)
 from topicsieve.themes import tuning
 from topicsieve.themes.contrastive import train_word_vectors
 from topicsieve.themes.neighbours import nearest_neighbours
 from topicsieve.themes.ngrams import smooth_by_ngrams
 from topicsieve.themes.proper_names import name_volumes
 from topicsieve.themes.teacher import Teacher, distil
-from topicsieve.themes.weights import centred, column_idf, topicality, unit_rows
+from topicsieve.themes.weights import centred, column_idf, topicality
 
 # Eigenvalues under this share of the largest are rounding errors of float32.
 _ROUNDING = 1e-6

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicsieve.arrays import Counts, Floats, Ints, document_frequencies, row_sums
+from topicsieve.arrays import Counts, Floats, Ints, document_frequencies, row_sums, unit_rows
 from topicsieve.encoders import Encoder
 from topicsieve.progress import progress_bar
 from topicsieve.themes import tuning
 from topicsieve.themes.repeats import content_hashes
-from topicsieve.themes.weights import centred, tf_idf, unit_rows
+from topicsieve.themes.weights import centred, tf_idf
 
 # The texts whose tokens are counted to plan the reading.
 _N_MEASURED = 500

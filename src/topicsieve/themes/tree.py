@@ -127,6 +127,16 @@ def cut(merges: Ints, n_branches: int) -> Ints:
     return renumber(labels)
 
 
+def large_enough(merges: Ints, sizes: Floats, min_size: int) -> int:
+    """Return the most branches among which none is too small."""
+    sizes = sizes.astype(float)
+    for step, (a, b) in enumerate(merges):
+        if sizes.min() >= min_size:
+            return len(sizes) - step
+        sizes[a], sizes[b] = sizes[a] + sizes[b], np.inf
+    return 1
+
+
 def prune(merges: Ints, n_leaves: int) -> tuple[Ints, Ints]:
     """Make leaves of the branches of a cut. Return each old leaf's new one, and their tree."""
     leaves = cut(merges, n_leaves)

@@ -11,6 +11,7 @@ from topicsieve.arrays import (
     document_frequencies,
     idf,
     presence,
+    unit_rows,
     weighted_rows,
 )
 from topicsieve.themes import tuning
@@ -32,12 +33,6 @@ def column_idf(counts: Counts) -> Floats:
 def tf_idf(counts: Counts) -> Counts:
     """Return the `weighted_rows` for the collection's own idf."""
     return weighted_rows(counts, column_idf(counts))
-
-
-def unit_rows(vectors: Floats) -> Floats:
-    """Return float32 rows of unit length. A row of zeros stays so."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return np.ascontiguousarray(vectors / np.maximum(lengths, 1e-20)[:, None], np.float32)
 
 
 def centred(vectors: Floats) -> Floats:
