@@ -1,39 +1,28 @@
 """What a user of the command line waits for, each command in a process of its own."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
+from contextlib import chdir
 
 import polars as pl
 
 from benchmarks import corpora
 from benchmarks.harness import THREADS, texts, timed
 
-QUIET_BROWSER = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-
 
 def run(*arguments, **environment):
-    """Run a command; return its wall time in seconds and its peak memory in GB."""
+    """Run a command, and return its wall time in seconds."""
+    command = [sys.executable, "-m", "topicsieve", *map(str, arguments)]
     start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "topicsieve", *map(str, arguments)],
-        stdout=subprocess.DEVNULL,
-        env=os.environ | environment,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"topicsieve {arguments[0]} failed.")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
+    subprocess.run(command, stdout=subprocess.DEVNULL, env=os.environ | environment, check=True)
+    return time.perf_counter() - start
 
 
-def fit(corpus, out, *options, encoder="none", **environment):
-    path = corpora.path(corpus)
-    options = ("--threads", THREADS, "--encoder", encoder, *options)
+def fit(path, out, *options, **environment):
+    options = ("--threads", THREADS, "--encoder", "none", *options)
     return run("fit", path, "--out", out, *options, **environment)
 
 
@@ -44,7 +33,9 @@ def start():
 def reuters():
     with tempfile.TemporaryDirectory() as scratch:
         first, later = (
-            fit("reuters", f"{scratch}/{out}", "--topics", 20, NUMBA_CACHE_DIR=scratch)[0]
+            fit(
+                corpora.path("reuters"), f"{scratch}/{out}", "--topics", 20, NUMBA_CACHE_DIR=scratch
+            )
             for out in ("first", "later")
         )
         print(f"fit reuters, 20 topics: {later:.1f} s; the first time, compiling: ", end="")
@@ -56,73 +47,47 @@ def reuters():
         print("scikit-learn, Numba and Polars")
 
 
+def edited_sheet(results, path):
+    """Export the codebook, and rename, merge, promote, add a code and confirm 50 documents."""
+    run("codebook", results, "--out", path)
+    sheet = pl.read_csv(path, infer_schema=False).with_row_index()
+    topics, parts = (sheet.filter(level=level)["index"] for level in ("topic", "subtopic"))
+    row, is_document = pl.col("index"), pl.col("level") == "document"
+    sheet = sheet.with_columns(
+        name=pl.when(row == topics[0]).then(pl.lit("First")).otherwise("name"),
+        into=pl.when(row == topics[3]).then(pl.lit("4")),
+        action=pl.when(is_document)
+        .then(pl.lit("keep"))
+        .when(row == parts[1])
+        .then(pl.lit("promote")),
+    )
+    code = pl.DataFrame({"name": ["Fair"], "words": ["fairness, unfair"]})
+    pl.concat([sheet.drop("index"), code], how="diagonal").write_csv(path)
+
+
 def edits():
-    with tempfile.TemporaryDirectory() as scratch:
-        out, one, month = (Path(scratch) / name for name in ("out", "one.csv", "month.csv"))
-        for file, n_texts in ((one, 1), (month, 3000)):
-            pl.DataFrame({"text": texts("arxiv_cs")[:n_texts]}).write_csv(file)
-        run("demo", "--out", Path(scratch) / "demo")  # Compiles the kernels.
-        fitting = fit("arxiv_cs", out)[0]
+    month = pl.DataFrame({"text": texts("arxiv_cs")[:3000]})
+    abstracts = corpora.path("arxiv_cs").absolute()
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        month.write_csv("month.csv")
+        run("demo", "--out", "demo")  # Compiles the kernels.
+        fitting = fit(abstracts, "out")
         print(f"fit of 74,728 abstracts: {fitting:.1f} s")
-        for command, *arguments in (
-            ("rename", 0, "Renamed"),
-            ("merge", 1, 2),
-            ("search", "fairness"),
-            ("codebook",),
-            ("apply", one, "--out", Path(scratch) / "topic.csv"),
-            ("apply", month, "--out", Path(scratch) / "month"),
+        edited_sheet("out", "sheet.csv")
+        for line in (
+            "codebook --apply sheet.csv",
+            "undo",
+            "rename 0 Renamed",
+            "merge 1 2",
+            "split 3",
+            "drop 4",
+            "search fairness",
+            "codebook",
+            "apply month.csv --out month",
         ):
-            seconds = run(command, out, *arguments)[0]
-            what = f"apply to {arguments[0].name}" if command == "apply" else command
-            print(f"{what}: {seconds:.1f} s, {seconds / fitting:.2f} of the fit", flush=True)
+            command, *arguments = line.split()
+            seconds = run(command, "out", *arguments)
+            print(f"{line}: {seconds:.1f} s, {seconds / fitting:.2f} of the fit", flush=True)
 
 
-def abstracts():
-    with tempfile.TemporaryDirectory() as out:
-        run("demo")  # Compiles the kernels.
-        seconds, memory = fit("arxiv_cs", out, "--group-column", "label")
-        report = Path(out) / "report.html"
-        print(f"74,728 abstracts from file to report: {seconds:.1f} s, {memory:.2f} GB")
-        print(f"report: {report.stat().st_size / 1e6:.1f} MB")
-        if shutil.which("chromium"):
-            print(f"opens in {opening_time(report):.2f} s")
-        seconds, memory = fit("arxiv_cs", out, "--group-column", "label", encoder="auto")
-        print(f"with the encoder: {seconds:.1f} s, {memory:.2f} GB")
-
-
-def out_of_core():
-    abstracts = texts("arxiv_cs")
-    with tempfile.TemporaryDirectory() as scratch:
-        # Each document joins half of an abstract to half of another, so that none is a copy.
-        halves = pl.DataFrame({"text": abstracts}).select(
-            first=pl.col("text").str.head(pl.col("text").str.len_chars() // 2),
-            second=pl.col("text").str.tail(pl.col("text").str.len_chars() // 2),
-        )
-        for part in range(6):
-            joined = pl.col("first") + " " + pl.col("second").shift(part)
-            halves.select(text=joined).write_csv(f"{scratch}/{part}.csv")
-        size = sum(path.stat().st_size for path in Path(scratch).iterdir()) / 1e6
-        seconds, memory = run(
-            "fit", f"{scratch}/*.csv", "--out", f"{scratch}/out", "--threads", THREADS
-        )
-    print(f"{6 * len(abstracts):,} documents ({size:.0f} MB) from files to report: ", end="")
-    print(f"{seconds:.0f} s, {memory:.2f} GB")
-
-
-def opening_time(report):
-    """Return the seconds from asking a running Chromium for the page to its painted findings."""
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=QUIET_BROWSER
-        )
-        page = browser.new_page()
-        start = time.perf_counter()
-        page.goto(report.as_uri())
-        page.wait_for_selector("#findings")
-        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-        return time.perf_counter() - start
-
-
-COMPARISONS = [start, reuters, edits, abstracts, out_of_core]
+COMPARISONS = [start, reuters, edits]

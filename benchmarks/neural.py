@@ -57,7 +57,7 @@ def command(documents):
     with tempfile.TemporaryDirectory() as scratch:
         file, out = Path(scratch) / "texts.csv", Path(scratch) / "out"
         pl.DataFrame({"text": documents}).write_csv(file)
-        seconds, _ = run("fit", file, "--out", out, "--threads", THREADS)
+        seconds = run("fit", file, "--out", out, "--threads", THREADS)
         if ts.load(out / "model.topicsieve").encoder_name_ is None:
             raise SystemExit("The default encoder could not be had.")
         return seconds

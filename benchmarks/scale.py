@@ -230,16 +230,4 @@ def dask_store():
     _one_and_two_workers(lambda client: partial(_model(3).fit, store, client=client))
 
 
-def dask_files():
-    with tempfile.TemporaryDirectory() as scratch:
-        files = recombined_files(Path(scratch), 400_000)
-
-        def fit_on(client):
-            reading, corpus = timed(lambda: ts.ClusterCorpus(client, files))
-            print(f"{len(client.nthreads())} workers read {corpus} in {reading:.0f} s")
-            return partial(_model(3).fit, corpus)
-
-        _one_and_two_workers(fit_on)
-
-
-COMPARISONS = [out_of_core, themes_out_of_core, two_million, dask_store, dask_files, online_pass]
+COMPARISONS = [out_of_core, themes_out_of_core, two_million, dask_store, online_pass]

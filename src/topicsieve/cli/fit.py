@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 # The characters of a question that name its folder. Windows limits a whole path to 260.
 _SLUG_LENGTH = 40
 _COSTS_SHOWN = 8
+_NEARLY_ALL = 0.99  # If fewer documents than this have a topic, the percentages' base is stated.
 
 
 def fit(
@@ -233,6 +234,8 @@ def _show_results(results: "Results") -> None:
     say_input(results)
     say_cleaned(model.pipeline_)
     show_topics(results.summaries[TOPICS])
+    if (n_assigned := results.totals.sizes.sum()) < _NEARLY_ALL * len(results.totals.main):
+        say(f"Percentages are of the {n_assigned:,} {results.tables.unit}s that have a topic.")
     if breakdown.outcome is not None:
         _show_outcome(breakdown.outcome, results.summaries[OUTCOMES])
     if (subtopics := results.summaries.get(SUBTOPICS)) is not None:
