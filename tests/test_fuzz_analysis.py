@@ -183,3 +183,23 @@ def test_odd_query_defines_a_code_or_is_refused():
         assert edited().add_code(code).model.topic_names_[-1] == "Odd"
 
     fuzz(attempt, every=3)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "problem"),
+    [("name", " ", "A name cannot be empty"), ("into", "9" * 5000, "The sheet has no topic")],
+    ids=["no name", "a long number"],
+)
+def test_bad_cell_of_a_topic_is_named(column, cell, problem):
+    with pytest.raises(SheetError, match=f"Row 2: {problem}"):
+        apply(pd.DataFrame([sheet()[0] | {column: cell}, *sheet()[1:3]]))
+
+
+def test_name_may_hold_half_a_surrogate_pair():
+    table = pd.DataFrame([sheet()[0] | {"name": "Late \ud800"}], dtype=object)
+    assert apply(table).model.topic_names_[0] == "Late ?"
+
+
+def test_phrase_of_hundreds_of_words_is_refused():
+    with pytest.raises(ts.InputError, match="too long to look for"):
+        edited().search('"' + "a b " * 300 + '"')

@@ -72,7 +72,7 @@ def test_word_file_that_unpacks_beyond_the_limit_is_left_out(write, monkeypatch)
 
 @pytest.mark.parametrize("name", ["a.pdf", "a.docx", "a.eml", "a.ris", "a.bib", "a.html"])
 def test_oversized_file_is_refused_before_it_is_loaded(write, name, monkeypatch):
-    monkeypatch.setattr(files, "_EXAMINED", 1000)
+    monkeypatch.setattr(files, "EXAMINED", 1000)
     os.truncate(path := write({name: "card\n" * 20_000}) / name, 501 * 2**20)
     with pytest.raises(InputError, match="larger than the limit of 500 MB"):
         Corpus.read(path)
