@@ -127,10 +127,8 @@ class Checkpoint:
         return fingerprint([self._fingerprint, phi, resume_state])
 
     def _matches(self, saved: CheckpointContents) -> bool:
-        stored, state = (
-            str(saved.fingerprint).removeprefix(saved.mark),
-            (saved.phi, saved.resume_state),
-        )
+        stored = str(saved.fingerprint).removeprefix(saved.mark)
+        state = saved.phi, saved.resume_state
         if stored == self._checksum(*state):
             return True
         return stored == format1_fingerprint([format1_fingerprint(self._identity), *state])

@@ -54,7 +54,7 @@ _AHEAD = 2 * GROUP
 _MAX_AHEAD_WIDTH = 256
 # Documents with at most this many distinct words x topics are updated one to a lane. Above it,
 # the rows of Phi for all lanes outgrow the fast caches.
-LANE_CELLS = 2048
+LANE_CELLS = 32_768 // LANES
 
 
 class CsrRows(NamedTuple):

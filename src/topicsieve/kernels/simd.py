@@ -20,7 +20,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen, config, imputils
-from numba.extending import intrinsic, lower_builtin, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from topicsieve.arrays import Floats
 from topicsieve.kernels.jit import helper
@@ -336,18 +336,13 @@ def first_equal(typing: Any, array: Any, position: Any, number: Any) -> Any:
 def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
     """Overload an arithmetic operator for vectors and tiles with one LLVM instruction."""
 
-    @intrinsic
-    def apply(typing: Any, first: Any, second: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(*arguments, flags=("contract",))
+    @type_callable(symbol)
+    def result_type(context: Any) -> Any:
+        return lambda first, second: first if first == second and isinstance(first, Lanes) else None
 
-        return first(first, first), build
-
-    @overload(symbol, strict=False)
-    def choose(first: Any, second: Any) -> Any:
-        if first == second and isinstance(first, Lanes):
-            return lambda first, second: apply(first, second)
-        return None
+    @lower_builtin(symbol, Lanes, Lanes)
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments, flags=("contract",))
 
 
 _define(operator.add, "fadd")
