@@ -27,12 +27,11 @@ def rows(dense):
 
 def update(counts, phi, n_iter, prior=(1, 0, 0), extra=None, start=None, explained=None):
     n_topics = phi.shape[1]
-    start = padded(np.ones((1, n_topics)) if start is None else start)
-    theta = np.full((len(counts), start.shape[1]), np.nan, np.float32)
+    theta = padded(np.ones((len(counts), n_topics)) if start is None else start)
     prior = padded(np.array([np.broadcast_to(row, n_topics) for row in prior]))
     extra = theta[:0] if extra is None else padded(extra)
     explained = theta[:0] if explained is None else explained
-    update_documents(rows(counts), padded(phi), theta, start, prior, extra, explained, n_iter)
+    update_documents(rows(counts), padded(phi), theta, prior, extra, explained, n_iter)
     assert not theta[:, n_topics:].any()
     return theta[:, :n_topics]
 

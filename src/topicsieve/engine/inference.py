@@ -97,14 +97,13 @@ def update_theta(
     ``extra()`` is called before each update, and added to n_td. It may read theta. ``n_td_shares``,
     shaped like theta, receives the last update's ``n_td / n_d``.
     """
-    prior, start = prior[:3], prior[3:]
+    theta[:] = prior[3]
     out = theta[:0] if n_td_shares is None else n_td_shares
     if extra is None:
-        update_documents(rows, phi, theta, start, prior, theta[:0], out, n_iter)
+        update_documents(rows, phi, theta, prior[:3], theta[:0], out, n_iter)
         return
-    theta[:] = start
     for _ in range(n_iter):
-        update_documents(rows, phi, theta, theta, prior, padded(extra()), out, 1)
+        update_documents(rows, phi, theta, prior[:3], padded(extra()), out, 1)
 
 
 @dataclass(frozen=True)

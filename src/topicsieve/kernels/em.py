@@ -237,7 +237,6 @@ class _Update(NamedTuple):
     documents: CsrRows
     phi: Floats
     theta: Floats
-    start: Floats
     prior: Floats
     extra: Floats
     n_td_shares: Floats
@@ -259,27 +258,25 @@ def update_documents(
     documents: CsrRows,
     phi: Floats,
     theta: Floats,
-    start: Floats,
     prior: Floats,
     extra: Floats,
     n_td_shares: Floats,
     n_iter: int,
 ) -> None:
-    """Set theta to ``start``, and update it ``n_iter`` times. With ``scale, offset, rate = prior``:
+    """Update each row of theta ``n_iter`` times, in place. With ``scale, offset, rate = prior``:
 
         n_td = theta * ((documents / (theta @ phi.T)) @ phi)
         theta = norm(scale * n_td + offset + rate * n_d + extra)
 
-    ``norm`` clips at 0 and scales each row to sum to 1. ``start`` is one row for all documents, or
-    a row for each, and may be theta itself. ``n_td_shares`` receives the last update's
+    ``norm`` clips at 0 and scales each row to sum to 1. ``n_td_shares`` receives the last update's
     ``n_td / n_d``. It and ``extra`` each have a row for every document, or no rows to be ignored.
     A topic that starts at 0 stays there. A document with no words, or with nothing left above 0,
     ends as zeros.
 
     n_td does not depend on the scale of theta, so all updates but the last only divide by n_d.
     """
-    update = _Update(documents, phi, theta, start, prior, extra, n_td_shares, n_iter)
-    width, max_length = phi.shape[1], LANE_CELLS // phi.shape[1]
+    update, width = _Update(documents, phi, theta, prior, extra, n_td_shares, n_iter), phi.shape[1]
+    max_length = LANE_CELLS // width
     order, n_short = _by_length(documents.indptr, max_length)
     scratch = _scratch_for(documents, width, max_length * LANES)
     buffers = _LaneBuffers(
@@ -316,31 +313,26 @@ def _by_length(indptr: Ints, max_length: int) -> tuple[Ints, int]:
 
 
 @helper
-def _start_document(update: _Update, row: int, n_d: float, added: Floats, first: int) -> Any:
-    """Set a row of theta, and ``added[first:] = (offset + rate * n_d + extra) / n_d``.
-
-    Returns 1 / n_d.
-    """
-    _, phi, theta, start, prior, extra, _, _ = update
+def _write_prior_term(update: _Update, row: int, n_d: float, added: Floats, first: int) -> Any:
+    """``added[first:] = (offset + rate * n_d + extra) / n_d`` for one document; return 1 / n_d."""
+    _, phi, theta, prior, extra, _, _ = update
     width, inverse_length = phi.shape[1], np.float32(1) / max(np.float32(n_d), np.float32(TINY))
     for t in short_range(0, width, LANES):
-        shares = load(start, min(row, len(start) - 1) * width + t)
-        store(theta, row * width + t, shares)
         v = load(prior, width + t) + load(prior, 2 * width + t) * fill(n_d)
         if len(extra):
             v = v + load(extra, row * width + t)
-        v = where_above(shares * fill(n_d), fill(0.0), v * fill(inverse_length))
-        store(added, first + t, v)
+        usable = load(theta, row * width + t) * fill(n_d)
+        store(added, first + t, where_above(usable, fill(0.0), v * fill(inverse_length)))
     return inverse_length
 
 
 @helper
 def _update_alone(update: _Update, row: int, scratch: Scratch, added: Floats) -> None:
     """Update one document, with its topics in the lanes."""
-    documents, phi, theta, _, prior, _, n_td_shares, n_iter = update
+    documents, phi, theta, prior, _, n_td_shares, n_iter = update
     width, size = phi.shape[1], _padded_length(documents, row, GROUP)
     x, n_d = row * width, _gather_row(documents, row, width, scratch, short_range(0, size, 1))
-    inverse_length = _start_document(update, row, n_d, added, 0)
+    inverse_length = _write_prior_term(update, row, n_d, added, 0)
     for i in short_range(0, size, LANES):
         store(scratch.counts, i, load(scratch.counts, i) * fill(inverse_length))
     for step in range(n_iter):
@@ -391,7 +383,7 @@ def _load_into_lanes(update: _Update, rows: Ints, size: int, buffers: _LaneBuffe
     for k in range(LANES):
         row = rows[min(k, len(rows) - 1)]
         n_d = _gather_row(update.documents, row, width, slots, short_range(k, size, LANES))
-        inverse_lengths[k] = _start_document(update, row, n_d, added, k * width)
+        inverse_lengths[k] = _write_prior_term(update, row, n_d, added, k * width)
         starts[k], starts[LANES + k] = row * width, k * width
     for i in short_range(0, size, LANES):
         store(slots.counts, i, load(slots.counts, i) * load(inverse_lengths, 0))
