@@ -39,7 +39,6 @@ class ClassBlock(Block):
         narrow, expected = padded_zeros(len(words), n_slots), padded_zeros(len(words), n_slots)
         move_slots(words, classes, self.slots, phi, narrow, False)
         theta, p_word = padded_zeros(len(self.rows), n_slots), np.empty_like(counts.data)
-        theta[:, :n_slots] = 1 / n_slots
         # All topics have the same alpha, and no other regularizer of this fit acts on theta.
         prior = DocumentPrior(offset=float(np.max(plan.prior.offset))).table(n_slots)
 
