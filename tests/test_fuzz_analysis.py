@@ -115,7 +115,7 @@ def apply(source, **options):
         assert fingerprint(edited().model) == before[0]
         assert edited().documents().equals(before[1])
     try:
-        assert after.topics()["documents"].sum() == after.documents()["topic"].count()
+        assert after.topics()["documents"].sum() == (after.documents()["topic"] >= 0).sum()
         after.codebook(0)
     except ts.InputError as error:
         raise AssertionError(f"The edited analysis cannot be used: {error}") from error

@@ -201,27 +201,3 @@ def pair_tokens(ids: Array, gaps: Array, roles: Array, firsts: Array, seconds: A
         if not (first_role & NEGATES and role & SKIPPED):
             first, first_role = token, role
     return size
-
-
-@kernel
-def keep_known_pairs(
-    ids: Array, numbers: Array, keys: Array, firsts: Array, seconds: Array, places: Array
-) -> int:
-    """Move the pairs whose key is among the sorted ``keys`` to the front; return their count.
-
-    A pair's key is ``first << 32 | second``, of its words' ``numbers``. ``places`` gets each kept
-    pair's position in ``keys``.
-    """
-    size = 0
-    for pair in range(len(firsts)):
-        first, second = firsts[pair], seconds[pair]
-        key = numbers[ids[first]] << 32 | numbers[ids[second]]
-        place, span = 0, len(keys)
-        while span > 1:
-            half = span >> 1
-            place += half * (keys[place + half] <= key)
-            span -= half
-        if span and keys[place] == key:
-            firsts[size], seconds[size], places[size] = first, second, place
-            size += 1
-    return size

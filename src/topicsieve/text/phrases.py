@@ -9,7 +9,7 @@ from itertools import repeat
 import numpy as np
 
 from topicsieve.arrays import Ints
-from topicsieve.kernels.tokens import CLOSES, NEGATES, OPENS, SKIPPED, keep_known_pairs, pair_tokens
+from topicsieve.kernels.tokens import CLOSES, NEGATES, OPENS, SKIPPED, pair_tokens
 from topicsieve.text.tokens import Tokens, among
 from topicsieve.text.unspaced import UNSPACED
 
@@ -124,7 +124,11 @@ def _pairs(tokens: Tokens, roles: Ints) -> tuple[Ints, Ints]:
 def _known(
     tokens: Tokens, numbers: Ints, keys: Ints, firsts: Ints, seconds: Ints
 ) -> tuple[Ints, Ints, Ints]:
-    """Return the pairs that ``keys`` holds, and where. It overwrites ``firsts`` and ``seconds``."""
-    places = np.empty_like(firsts)
-    size = keep_known_pairs(tokens.ids, numbers, keys, firsts, seconds, places)
-    return firsts[:size], seconds[:size], places[:size]
+    """Return the pairs whose key is among the sorted ``keys``, and the place of each there.
+
+    A pair's key is ``first << 32 | second``, of its words' ``numbers``.
+    """
+    found = numbers[tokens.ids[firsts]] << 32 | numbers[tokens.ids[seconds]]
+    places = keys.searchsorted(found)
+    known = np.append(keys, -1)[places] == found
+    return firsts[known], seconds[known], places[known]
