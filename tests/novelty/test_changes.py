@@ -30,6 +30,16 @@ def test_a_size_that_the_words_do_not_bear_out_is_no_change(monkeypatch):
     assert ts.Analysis(known_model(), LATER).news().changes.is_empty()
 
 
+def test_a_rise_far_beyond_the_fits_bias_needs_no_words(monkeypatch):
+    sizes = known_model().topic_documents_
+    largest = sizes.argmax()
+    monkeypatch.setattr(
+        known_model(), "topic_documents_", sizes // np.where(sizes == sizes.max(), 3, 1)
+    )
+    changes = ts.Analysis(known_model(), LATER).news().changes
+    assert changes.filter(level="topic")["topic", "kind"].rows() == [(largest, "more")]
+
+
 def test_copies_of_one_text_are_no_change():
     copies = [TICKETS.filter(theme="invoice")["text"][0]] * 200
     assert ts.Analysis(known_model(), [*LATER["text"], *copies]).news().changes.is_empty()

@@ -2,7 +2,8 @@
 
 Sizes alone mislead. A model is shaped by its own documents, so a small topic holds more of those
 than of others that are drawn in just the same way, and a large one fewer. Counts of words have no
-such bias. So a change counts only if the topic's leading words show it too: one, or all together.
+such bias. So a change counts only if the topic's leading words show it too, one or all together, or
+if it is a topic's rise beyond any that this bias gives.
 """
 
 from typing import Any
@@ -24,6 +25,9 @@ _LEADING_WORDS = 5
 # The words' log p-value may be this much higher than the topic's needs to be. More leeway
 # finds more changes in topics with no word of their own, and lets more of the bias through.
 _WORD_LEEWAY = 2
+# A topic's rise needs no words if it is significant even against the fit's odds times this. In
+# random splits of ten corpora none was. The bias of falls, and of subtopics, is far larger.
+_RISE_BY_BIAS = 1.25
 
 
 def change_tests(assignment: Assignment, totals: Totals, indicators: Indicators) -> Tests:
@@ -43,13 +47,16 @@ def change_tests(assignment: Assignment, totals: Totals, indicators: Indicators)
     worth = 1 / np.maximum(sizes @ matrix / np.maximum(now, 1), usual)
     log_p = _log_p(now, n_now, then, n_then, worth)
     higher = now / n_now > then / n_then
-    by_words = _word_log_p(assignment, totals, fitted["words"], higher, worth)
+    by_words = _word_log_p(assignment, totals, fitted["words"], higher, worth) - _WORD_LEEWAY
+    raised = n_then * _RISE_BY_BIAS * then / (n_then + (_RISE_BY_BIAS - 1) * then)
+    has_risen = (now / n_now > raised / n_then) & (items["level"] == "topic").to_numpy()
+    beyond_bias = _log_p(now, n_now, raised, n_then, worth) * has_risen
 
     is_large = matters(now * (n_then - then), then * (n_now - now), items["level"])
     is_large &= np.abs(now - then * n_now / n_then) >= LEAST_EXCESS
     table = items.with_columns(
         kind=np.where(higher, "more", "fewer"),
-        log_p=np.maximum(log_p, by_words - _WORD_LEEWAY),
+        log_p=np.maximum(log_p, np.minimum(by_words, beyond_bias)),
         importance=-log_p * np.where(higher, 1, BELOW_WEIGHT),
         documents=now,
         value=now / n_now,
