@@ -23,7 +23,7 @@ LAYERS = [
     ["models"],
     ["report"],
     ["effects", "naming"],
-    ["findings"],
+    ["findings", "cells"],
     ["tables", "classification"],
     ["regularizers", "scores"],
     ["themes"],

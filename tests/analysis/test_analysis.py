@@ -39,14 +39,15 @@ def test_a_topic_has_one_number_and_one_size_in_every_table():
 
 
 def test_texts_are_read_once_for_the_fit_and_its_tables_and_once_to_apply():
-    read, texts = Counter(), TICKETS["text"].unique(maintain_order=True).head(1500).to_list()
+    # With the numbers, no clause of one text is the whole of another.
+    read, texts = Counter(), [f"{n} {text} {n}" for n, text in enumerate(TICKETS["text"][:1500])]
     pipeline = ts.TextPipeline(tokenizer=lambda text: read.update([text]) or text.split())
     model = ts.ARTM(3, max_iter=1, pipeline=pipeline, n_jobs=1)
     ts.Analysis(model, texts).documents()
-    assert min(read.values()) == 1  # A sample is read again, for the baseline.
+    assert min(read[text] for text in texts) == 1  # A sample is read again, for the baseline.
     read.clear()
     ts.Analysis(model, texts).documents()
-    assert set(read.values()) == {1}
+    assert {read[text] for text in texts} == {1}
 
 
 def test_groups_show_a_planted_difference():

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
-from topicsieve.tables.dates import read_dates
+from topicsieve.cells.dates import read_dates
 from topicsieve.tables.periods import period_label, to_periods
 
 

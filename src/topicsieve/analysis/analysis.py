@@ -25,6 +25,7 @@ from topicsieve.arguments import check_arguments
 from topicsieve.arrays import row_sums
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.document_table import passage_table
+from topicsieve.cells.row_filter import select_rows
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.curation import editing, requests
 from topicsieve.curation.codes import Code
@@ -43,7 +44,6 @@ from topicsieve.novelty.news import News, find_news
 from topicsieve.report.topic_page import notebook_table
 from topicsieve.studies.refitting import stability
 from topicsieve.tables.input_rows import Spans
-from topicsieve.tables.row_filter import select_rows
 
 if TYPE_CHECKING:
     from topicsieve.report.plots import Plots

@@ -9,15 +9,15 @@ import polars as pl
 
 from topicsieve.analysis.methods import title_of
 from topicsieve.arrays import Ints
+from topicsieve.cells.dates import AmbiguousDatesError, read_dates
+from topicsieve.cells.groups import as_groups
+from topicsieve.cells.scales import in_order
 from topicsieve.corpus import Corpus
 from topicsieve.effects.columns import Outcome
 from topicsieve.errors import InputError, silenced, warn
 from topicsieve.readers.columns import find_column
-from topicsieve.tables.dates import AmbiguousDatesError, read_dates
-from topicsieve.tables.group_shares import as_groups
 from topicsieve.tables.periods import period_label, to_periods
 from topicsieve.tables.quoting import alias
-from topicsieve.tables.scales import in_order
 
 _MOST_GROUPS = 5000
 RESPONDENT = "respondent"  # The column that says whose answer a row is.

@@ -13,6 +13,7 @@ from topicsieve.analysis.breakdown import checked_quotes, column
 from topicsieve.analysis.outputs import Location, write_page
 from topicsieve.analysis.report import without_cells, without_wordy_facts
 from topicsieve.assignment.assignment import UNKNOWN
+from topicsieve.cells.groups import as_categories
 from topicsieve.classification.label_cells import join_labels, split_labels
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.errors import InputError, recorded_warnings
@@ -20,7 +21,6 @@ from topicsieve.models.class_topic_model import ClassTopicModel
 from topicsieve.models.classifier import TopicClassifier
 from topicsieve.report.label_page import label_page
 from topicsieve.tables.export import write_batches
-from topicsieve.tables.group_shares import as_categories
 from topicsieve.tables.input_rows import (
     document_ids,
     input_columns,

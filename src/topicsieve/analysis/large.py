@@ -22,6 +22,7 @@ from topicsieve.analysis.state import Lineage, Revision
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.population import BATCH_SIZE, Population, keeping
 from topicsieve.assignment.totals import Totals
+from topicsieve.cells.row_filter import select_in_batches
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.store import StoredCorpus
 from topicsieve.curation.sampled import as_sample, draw, fetched
@@ -31,7 +32,6 @@ from topicsieve.novelty.news import News, find_news
 from topicsieve.readers.paths import expand_paths, is_stored_corpus
 from topicsieve.readers.source import Paths
 from topicsieve.storage.atomic import scratch_folder
-from topicsieve.tables.row_filter import select_in_batches
 
 # In memory, a run takes about ten times its input's size.
 LARGE_BYTES = 200_000_000

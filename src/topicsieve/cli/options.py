@@ -100,14 +100,14 @@ class ReadOptions:
 
     def read(self, inputs: list[str]) -> "Corpus":
         from topicsieve import Corpus
-        from topicsieve.tables.row_filter import select_rows
+        from topicsieve.cells.row_filter import select_rows
 
         corpus = Corpus.read(inputs[0] if len(inputs) == 1 else inputs, **self.options())
         return select_rows(corpus, self.where or ())
 
     def batches(self, inputs: list[str], **size: int) -> Iterator["Corpus"]:
         from topicsieve import Corpus
-        from topicsieve.tables.row_filter import select_in_batches
+        from topicsieve.cells.row_filter import select_in_batches
 
         return select_in_batches(Corpus.batches(inputs, **size, **self.options()), self.where or ())
 

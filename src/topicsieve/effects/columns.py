@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Floats, Ints
+from topicsieve.cells.quantities import Quantities, read_numbers
+from topicsieve.cells.scales import word_scale
 from topicsieve.errors import InputError, warn
-from topicsieve.tables.quantities import Quantities, read_numbers
 from topicsieve.tables.quoting import masked_start
-from topicsieve.tables.scales import word_scale
 
 _NO_ANSWER = re.compile(
     r"[-\u2010-\u2015\u2212_.?\u2026/]*|n\s?[/.\\]?\s?a\.?|nan|nat|null|none|nil|\\n|k\. ?a\.|#.*"

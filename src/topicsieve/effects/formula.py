@@ -14,15 +14,15 @@ import numpy as np
 import polars as pl
 
 from topicsieve.arrays import Bools, Floats
+from topicsieve.cells.dates import read_dates
+from topicsieve.cells.groups import as_categories
+from topicsieve.cells.quantities import read_numbers
+from topicsieve.cells.scales import in_order
 from topicsieve.classification.labels import missing_spellings
 from topicsieve.effects.columns import is_answer, read_column
 from topicsieve.errors import InputError
 from topicsieve.readers.columns import find_column, listed
-from topicsieve.tables.dates import read_dates
-from topicsieve.tables.group_shares import as_categories
-from topicsieve.tables.quantities import read_numbers
 from topicsieve.tables.quoting import alias
-from topicsieve.tables.scales import in_order
 
 _NAME = r"`[^`]+`|[^\W\d][\w.]*"
 _TOKEN = re.compile(

@@ -1,1 +1,1 @@
-"""Tables of topics, documents and shares by group and period, from arrays alone."""
+"""What tables are built from: top words, profiles, periods, masked quotes, and their export."""

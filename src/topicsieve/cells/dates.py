@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from topicsieve.cells.months import with_english_months
 from topicsieve.errors import InputError, warn
-from topicsieve.tables.months import with_english_months
 from topicsieve.tables.quoting import masked_start
 
 # The orders of day, month and year, by the formats that name them in messages.

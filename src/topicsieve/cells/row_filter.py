@@ -9,14 +9,14 @@ from typing import Self
 
 import polars as pl
 
+from topicsieve.cells.dates import AmbiguousDatesError, read_dates
+from topicsieve.cells.groups import BLANK_GROUP, spelling_key
+from topicsieve.cells.quantities import read_numbers
 from topicsieve.corpus import Corpus
 from topicsieve.errors import InputError, silenced, warn
 from topicsieve.readers.columns import find_column, listed
 from topicsieve.readers.source import Source
-from topicsieve.tables.dates import AmbiguousDatesError, read_dates
-from topicsieve.tables.group_shares import BLANK_GROUP, spelling_key
 from topicsieve.tables.input_rows import document_ids
-from topicsieve.tables.quantities import read_numbers
 from topicsieve.text.masking import mask
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", re.DOTALL)

@@ -8,7 +8,7 @@ from babel.dates import format_date
 
 from topicsieve import Corpus, InputError, TopicSieveWarning
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
-from topicsieve.tables.dates import read_dates
+from topicsieve.cells.dates import read_dates
 
 DAYS = [date(2025, 2, 1), date(2025, 12, 25)]
 

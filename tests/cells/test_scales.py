@@ -4,9 +4,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from topicsieve.cells.quantities import read_numbers
+from topicsieve.cells.scales import in_order
 from topicsieve.readers.columns import as_table
-from topicsieve.tables.quantities import read_numbers
-from topicsieve.tables.scales import in_order
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import topicsieve as ts
-from topicsieve.tables.row_filter import select_in_batches, select_rows
+from topicsieve.cells.row_filter import select_in_batches, select_rows
 
 ROWS = pl.DataFrame(
     {

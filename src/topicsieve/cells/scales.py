@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from topicsieve.tables.quantities import MINUTES, read_numbers
+from topicsieve.cells.quantities import MINUTES, read_numbers
 
 # Each scale runs upwards. Spaces part its steps, "|" joins a step's names, and "_" is a space.
 _MIDDLE = "neutral|neither|undecided|mixed"

@@ -1,0 +1,1 @@
+"""Reading the input's other columns as people write them: dates, numbers, scales and groups."""
