@@ -119,6 +119,11 @@ def membership(groups: Ints, n_groups: int | None = None) -> Counts:
     return one_hot(groups, n_groups or groups.max(initial=-1) + 1).T.tocsr()
 
 
+def group_sizes(groups: Ints, n_groups: int) -> Ints:
+    """Count the rows in each group. Those with -1 are in none."""
+    return np.bincount(groups + 1, minlength=n_groups + 1)[1:]
+
+
 def idf(frequencies: Floats | Ints, n_documents: float, floor: int = 1) -> Floats:
     """Return the smoothed inverse document frequency, which is ``floor`` for a word of them all."""
     return (floor + np.log((1 + n_documents) / (1 + frequencies))).astype(np.float32)

@@ -94,7 +94,7 @@ def test_labels_need_no_inference_and_a_damaged_cache_changes_nothing(folder, mo
     edit(ts.Analysis.open(folder)).save(folder)
     labelled, expected = label(ts.Analysis.open(folder)), label(edit(whole()))
     with monkeypatch.context() as patch:
-        patch.delattr(sampled, "assigned")
+        patch.delattr(sampled, "assign_batch")
         labelled.save(folder)
     assert_same_counts(folder, expected)
     (folder / "analysis.cache").write_bytes(b"PK")
@@ -103,7 +103,7 @@ def test_labels_need_no_inference_and_a_damaged_cache_changes_nothing(folder, mo
 
 
 def test_the_first_save_writes_a_cache_that_serves_the_tables(folder, monkeypatch):
-    monkeypatch.delattr(sampled, "assigned")
+    monkeypatch.delattr(sampled, "assign_batch")
     topics = ts.Analysis.open(folder).rename(0, "First").topics()
     assert topics["mentions"].equals(whole().topics()["mentions"])
 

@@ -10,7 +10,12 @@ import pytest
 from filelock import FileLock
 
 import topicsieve as ts
-from topicsieve.analysis.folder import editing, locked_for_reading, read_manifest, replacing
+from topicsieve.analysis.folder import (
+    locked_for_editing,
+    locked_for_reading,
+    read_manifest,
+    replacing,
+)
 from topicsieve.errors import silenced
 
 CORPUS = ts.Corpus(["a text"])
@@ -282,11 +287,11 @@ def test_a_second_writer_is_told_to_wait_and_goes_on_if_the_first_fails(tmp_path
     folder, waits = tmp_path / "new", Event()
 
     def second():
-        with editing(folder, on_wait=waits.set):
+        with locked_for_editing(folder, on_wait=waits.set):
             write(folder, ["topics.csv"], "second")
 
     with ThreadPoolExecutor(1) as pool:
-        with editing(folder):
+        with locked_for_editing(folder):
             writer = pool.submit(second)
             assert waits.wait(60)
             assert not writer.done()

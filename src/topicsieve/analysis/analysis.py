@@ -29,7 +29,7 @@ from topicsieve.cells.row_filter import select_rows
 from topicsieve.corpus import Corpus, as_corpus
 from topicsieve.curation import editing, requests
 from topicsieve.curation.codes import Code
-from topicsieve.curation.edits import Edit, with_subtopics
+from topicsieve.curation.edits import Edit, require_subtopics
 from topicsieve.curation.requests import Topic
 from topicsieve.curation.retrieval import beginnings, search_documents, similar_documents
 from topicsieve.curation.sheet.applying import apply_sheet
@@ -210,7 +210,7 @@ class Analysis:
             A row for each subtopic: its name, topic, documents, share_of_topic, words, any trend,
             and a typical document. ``easy_to_miss`` is its rank in the short list, or null.
         """
-        with_subtopics(self.model.unedited)
+        require_subtopics(self.model.unedited)
         return self.results.summaries[folder.SUBTOPICS]
 
     def examples(self, level: Literal["topic", "subtopic"] = "topic") -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""The passes over documents in batches that `Analysis` and `LargeAnalysis` share.
+"""The passes over all documents of a fit in batches.
 
 A pass that writes a folder also writes its cache: a zip with each batch's topics, flags and
 mentions. It serves while no document moves, so a new name needs no inference. Without it the
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 from zipfile import ZipFile
 
 import numpy as np
@@ -55,11 +55,13 @@ def assigned_batches(assignment: Assignment) -> Iterator[Assignment]:
     for corpus, counts in kept:
         rows, batch = corpus.first_row + np.arange(len(corpus)), None
         with suppress(*DAMAGE), ZipFile(path) as cache:
-            batch = _recalled(cache, key, model, corpus, counts, sampled.among(corrections, rows))
-        yield batch or sampled.assigned(assignment, corpus, rows)
+            batch = _recalled(
+                cache, key, model, corpus, counts, sampled.corrections_among(corrections, rows)
+            )
+        yield batch or sampled.assign_batch(assignment, corpus, rows)
 
 
-def caching(
+def writing_cache(
     batches: Iterable[Assignment], draft: Path, corrections: Sequence[Correction] = ()
 ) -> Iterator[Assignment]:
     """Pass on the batches, and write their cache into the folder that `replacing` yields."""
@@ -78,19 +80,17 @@ def write_documents(
     batches: Iterable[Assignment], path: Location, *, has_corrections: bool = False
 ) -> Totals:
     """Write the table of documents a batch at a time, and return the counts over all of them."""
-    totals = None
+    totals: Totals | None = None
 
     def tables() -> Iterator[pl.DataFrame]:
         nonlocal totals
-        subtopics = None
+        shared: dict[str, Any] = {}
         for batch in batches:
-            if totals is None:
-                totals, subtopics = Totals.of(batch), batch.subtopic_table
-            else:
-                totals += Totals.of(batch)
+            totals = Totals.of(batch) if totals is None else totals + Totals.of(batch)
             lacks_column = has_corrections and not batch.corrections
-            extra = [pl.Series("corrected", np.zeros(len(batch.main), bool))] * lacks_column
-            yield document_table(batch, *extra, subtopics=subtopics)
+            extra = [pl.Series("corrected", batch.corrected)] if lacks_column else []
+            yield document_table(batch.knowing(**shared), *extra)
+            shared = batch.known("subtopic_table")
 
     write_batches(tables(), path)
     return cast(Totals, totals)

@@ -134,9 +134,13 @@ class Breakdown:
     @classmethod
     def of(cls, table: pl.DataFrame, source: str, settings: ReportSettings) -> Self:
         """Read the named columns of a table. ``source`` names it in messages."""
-        group_columns, date_column, date_format, period, *_ = settings
+        date_column, date_format, period = (
+            settings.date_column,
+            settings.date_format,
+            settings.period,
+        )
         groups, warnings = {}, []
-        for cells in (_find(table, name, source) for name in group_columns):
+        for cells in (_find(table, name, source) for name in settings.group_columns):
             names, messages = as_groups(cells)
             if names.n_unique() > _MOST_GROUPS:
                 raise InputError(
@@ -145,7 +149,7 @@ class Breakdown:
                 )
             groups[cells.name] = in_order(names, cells)
             warnings += [("groups", message) for message in messages]
-        owners, outcome = _respondents(table), None
+        outcome = None
         if settings.outcome_column is not None:
             cells = _find(table, settings.outcome_column, source)
             outcome = Outcome.of(cells, settings.outcome_better)
@@ -162,8 +166,17 @@ class Breakdown:
             warnings += [("set aside", message) for message in stray]
         elif date_format is not None or period != "auto":
             raise InputError("A period or date format needs a date column (--date-column).")
-        others = (tuple(warnings), days, owners, outcome, settings.compare_with_fit)
-        return cls(groups, periods, period, date_range, *others)
+        return cls(
+            groups=groups,
+            periods=periods,
+            period=period,
+            date_range=date_range,
+            warnings=tuple(warnings),
+            days=days,
+            owners=_respondents(table),
+            outcome=outcome,
+            compare_with_fit=settings.compare_with_fit,
+        )
 
     @property
     def compares_any(self) -> bool:

@@ -42,6 +42,7 @@ def write_cache(draft: Path, assignment: Assignment) -> None:
         "words": np.frombuffer("\n".join([*assignment.terms.words, ""]).encode(), np.uint8),
         "columns": assignment.terms.columns,
         "theta": assignment.theta,
+        "fingerprints": assignment.fingerprints,
         "misfits": assignment.misfits,
         **_from_matrix("terms", assignment.terms.counts),
         **_from_matrix("counts", assignment.all_counts),
@@ -99,6 +100,7 @@ def _assignment(
         subtopics=arrays.get("subtopics"),
         cuts=Cuts(_table(arrays, "spans"), clause_counts),
         clauses=_table(arrays, "clauses"),
+        fingerprints=arrays["fingerprints"],
         misfits=arrays["misfits"],
     )
     if isinstance(base := model.unedited, TopicModel):

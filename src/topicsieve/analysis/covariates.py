@@ -10,7 +10,7 @@ from topicsieve.effects.formula import Covariate
 from topicsieve.effects.prevalence import Prevalence
 from topicsieve.effects.words import group_words
 from topicsieve.errors import InputError
-from topicsieve.findings.indicators import find_clusters, fingerprints
+from topicsieve.findings.indicators import find_clusters
 from topicsieve.tables.quoting import mask_columns
 
 _MEASURES = {
@@ -93,4 +93,4 @@ def _rows(assignment: Assignment) -> Ints:
 
 def _clusters(assignment: Assignment, owners: Ints | None) -> Ints:
     owners = _rows(assignment) if owners is None else owners
-    return find_clusters(owners, fingerprints(assignment.counts))
+    return find_clusters(owners, assignment.fingerprints)

@@ -29,11 +29,12 @@ from topicsieve.loading import load
 from topicsieve.models.base import TopicEstimator
 from topicsieve.readers.paths import MANIFEST, RESULT_TABLES, is_report
 from topicsieve.storage.atomic import checksum, has_content, remove_abandoned_drafts, scratch_folder
+from topicsieve.storage.listing import MODEL as MODEL
 from topicsieve.storage.locks import locked
 from topicsieve.storage.swap import finish_swap, has_unfinished_swap, swap_in
 from topicsieve.tables.export import check_format, write_tables, written_columns
 
-MODEL, REPORT, DOCUMENTS, TOPICS = "model.topicsieve", "report.html", "documents.csv", "topics.csv"
+REPORT, DOCUMENTS, TOPICS = "report.html", "documents.csv", "topics.csv"
 GROUPS, PERIODS, SCORES = "groups.csv", "periods.csv", "scores.csv"
 SUBTOPICS, CATEGORIES, PASSAGES = "subtopics.csv", "categories.csv", "passages.csv"
 FINDINGS, OUTCOMES, EXPLORER = "findings.csv", "outcomes.csv", "explore.html"
@@ -162,7 +163,9 @@ def locked_for_reading(folder: Location) -> Iterator[None]:
 
 
 @contextmanager
-def editing(folder: Location, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+def locked_for_editing(
+    folder: Location, on_wait: Callable[[], None] = lambda: None
+) -> Iterator[None]:
     """Keep other writers out of a folder. If there is one, call ``on_wait`` and wait for it.
 
     A missing folder is made, and removed again if nothing is written to it.
@@ -190,7 +193,7 @@ def reserving(
     With ``force``, one whose topics were edited is accepted.
     """
     folder = Path(folder)
-    with editing(folder, on_wait):
+    with locked_for_editing(folder, on_wait):
         _check_destination(folder, list(inputs))
         if not force:
             _check_no_edit_is_lost(folder, Lineage())
@@ -215,7 +218,7 @@ def replacing(
         Go on even if edits would be lost.
     """
     folder, lineage, inputs = Path(folder), lineage or Lineage(), input_paths(corpus)
-    with editing(folder):
+    with locked_for_editing(folder):
         _check_destination(folder, inputs)
         if not force:
             _check_no_edit_is_lost(folder, lineage)
@@ -279,10 +282,8 @@ def _check_destination(folder: Path, inputs: list[Location]) -> None:
 
 def _check_ours(folder: Path, names: Iterable[str]) -> None:
     """Refuse to replace a file of the user's that merely has one of our names."""
-    ours = [
-        MODEL,
-        *read_manifest(folder).files,
-    ]  # A model saved from Python is kept, and no obstacle.
+    # A model that was saved from Python is no obstacle, since it is kept under another name.
+    ours = [MODEL, *read_manifest(folder).files]
     for name in names:
         if name not in ours and has_content(folder / name):
             raise not_ours(folder / name)

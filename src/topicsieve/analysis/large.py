@@ -11,21 +11,21 @@ import polars as pl
 from topicsieve.analysis import folder
 from topicsieve.analysis.batchwise import (
     TOO_MANY_TO_QUOTE,
-    caching,
     compared_columns,
     write_documents,
+    writing_cache,
 )
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
 from topicsieve.analysis.outputs import ASSIGNED_COLUMNS, Location, input_paths
 from topicsieve.analysis.results import Results
 from topicsieve.analysis.state import Lineage, Revision
 from topicsieve.assignment.assignment import Assignment
-from topicsieve.assignment.population import BATCH_SIZE, Population, keeping
+from topicsieve.assignment.population import BATCH_SIZE, Population, writing_population
 from topicsieve.assignment.totals import Totals
 from topicsieve.cells.row_filter import select_in_batches
 from topicsieve.corpus import Corpus
 from topicsieve.corpus.store import StoredCorpus
-from topicsieve.curation.sampled import as_sample, draw, fetched
+from topicsieve.curation.sampled import as_sample, draw_sample, fetch_documents
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 from topicsieve.novelty.news import News, find_news
@@ -190,13 +190,13 @@ class LargeAnalysis:
                     yield assignment
                 n_rows += len(given)
 
-        with keeping(scratch / folder.POPULATION) as keep:
-            parts = caching(assigned(), scratch) if by_topic else assigned()
+        with writing_population(scratch / folder.POPULATION) as keep:
+            parts = writing_cache(assigned(), scratch) if by_topic else assigned()
             self.census = census = write_documents(parts, table)
         subtopics = census.subtopics if model.has_subtopics else None
-        rows = draw(model, census.main if by_topic else None, subtopics, len(census.main))
+        rows = draw_sample(model, census.main if by_topic else None, subtopics, len(census.main))
         population = Population(scratch / folder.POPULATION)
-        self.sample = fetched(population, rows)
+        self.sample = fetch_documents(population, rows)
         first, last = sources[0], sources[-1]
         # Only the last batch knows all that was left out.
         self.sample.source = first and last and replace(first, left_out=last.left_out)

@@ -17,7 +17,7 @@ from topicsieve.analysis.folder import (
     SUBTOPICS,
     TOPICS,
 )
-from topicsieve.arrays import Floats, Ints
+from topicsieve.arrays import Floats, Ints, group_sizes
 from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.indicators import indicators_of
 from topicsieve.assignment.totals import Totals, mention_columns
@@ -189,7 +189,7 @@ def _subtopic_columns(assignment: Assignment, totals: Totals) -> pl.DataFrame | 
     """Return the same for subtopics.csv, if the model has subtopics."""
     if (table := assignment.subtopic_table) is None:
         return None
-    sizes = np.bincount(totals.subtopics + 1, minlength=len(table) + 1)[1:]
+    sizes = group_sizes(totals.subtopics, len(table))
     table = table.select(
         "subtopic",
         "name",

@@ -13,9 +13,9 @@ import polars as pl
 from topicsieve.analysis import folder
 from topicsieve.analysis.batchwise import (
     assigned_batches,
-    caching,
     compared_columns,
     write_documents,
+    writing_cache,
 )
 from topicsieve.analysis.breakdown import Breakdown, ReportSettings
 from topicsieve.analysis.cache import read_cache, write_cache
@@ -28,8 +28,8 @@ from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.document_table import document_table, passage_table
 from topicsieve.assignment.population import Population
 from topicsieve.assignment.totals import Totals
-from topicsieve.curation.editing import reopened
-from topicsieve.curation.sampled import as_sample, settled
+from topicsieve.curation.editing import with_corrections
+from topicsieve.curation.sampled import as_sample, measure_on_population
 from topicsieve.errors import InputError, silenced, warn
 from topicsieve.kernels.threads import meanwhile
 from topicsieve.loading import load
@@ -77,13 +77,13 @@ class Results:
                 )
         if assignment is None:
             with silenced():  # The warnings about the input were given at the fit.
-                assignment = reopened(Assignment.infer(model, corpus), corrections)
+                assignment = with_corrections(Assignment.infer(model, corpus), corrections)
         settings = settings.for_reopening(corpus.table) if rows is None else settings
         return cls(assignment, settings, stability)
 
     def revised(self, assignment: Assignment) -> Self:
         """Return the results for the same documents after an edit."""
-        other = replace(self, assignment=settled(self.assignment, assignment))
+        other = replace(self, assignment=measure_on_population(self.assignment, assignment))
         if "breakdown" in vars(self):
             other.breakdown = self.breakdown
         return other
@@ -168,7 +168,7 @@ class Results:
                 tables[folder.PASSAGES] = passage_table(assignment)
         else:
             corrections = assignment.input_corrections
-            batches = caching(assigned_batches(assignment), draft, corrections)
+            batches = writing_cache(assigned_batches(assignment), draft, corrections)
             self.totals = write_documents(
                 batches, draft / folder.DOCUMENTS, has_corrections=bool(corrections)
             )

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Bools, Counts, Floats, Ints, row_sums
+from topicsieve.arrays import Array, Bools, Counts, Floats, Ints, group_sizes, row_sums
 from topicsieve.assignment.passages import cut_texts
 from topicsieve.assignment.population import Population
 from topicsieve.corpus import Corpus
 from topicsieve.engine.inference import as_shares, main_topics
 from topicsieve.errors import InputError
+from topicsieve.findings.indicators import fingerprints
 from topicsieve.mentions.finding import (
     Cuts,
     cut_clauses,
@@ -166,6 +167,11 @@ class Assignment:
         return self.model.content_counts(self.all_counts)
 
     @cached_property
+    def fingerprints(self) -> Array:
+        """A hash of each document's words, by which copies are known."""
+        return fingerprints(self.counts)
+
+    @cached_property
     def main(self) -> Ints:
         """Each document's main topic, or -1."""
         return main_topics(self.theta)
@@ -173,7 +179,7 @@ class Assignment:
     @cached_property
     def sizes(self) -> Ints:
         """The number of documents that have each topic as their main one."""
-        return np.bincount(self.main[self.main >= 0], minlength=self.n_topics)
+        return group_sizes(self.main, self.n_topics)
 
     @cached_property
     def subtopics(self) -> Ints | None:

@@ -14,17 +14,13 @@ from topicsieve.tables.input_rows import document_ids, input_columns, join_resul
 _DECIMALS = 5
 
 
-def document_table(
-    assignment: Assignment, *extra: pl.Series, subtopics: pl.DataFrame | None = None
-) -> pl.DataFrame:
+def document_table(assignment: Assignment, *extra: pl.Series) -> pl.DataFrame:
     """Return a row for each row of the input: its columns, our results and ``extra``.
 
     Passages are added up. A document mentions what its passages do, has a flag if they all have
     one, and of each column in ``extra`` the first value that any has.
-    ``subtopics`` is the model's table, if at hand.
     """
-    subtopics = assignment.subtopic_table if subtopics is None else subtopics
-    extra = (*_corrected(assignment), *extra)
+    subtopics, extra = assignment.subtopic_table, (*_corrected(assignment), *extra)
     if assignment.source_rows is None:
         columns = _subtopic_columns(assignment.subtopics, subtopics)
         return _table(assignment, assignment.mentions, *columns, assignment.flags, *extra)

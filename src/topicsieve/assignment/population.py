@@ -31,7 +31,7 @@ _IDS, _ARRAYS = "ids.parquet", ("data", "indices", "indptr")
 
 
 class Population:
-    """The documents in a file that `keeping` wrote. No method holds more than a batch of them.
+    """The documents that `writing_population` wrote. No method holds more than a batch of them.
 
     The file is opened for each pass, so that it can be replaced in between by a copy of itself.
     """
@@ -113,7 +113,7 @@ class Population:
 
 
 @contextmanager
-def keeping(path: Path) -> Iterator[Callable[[Corpus, Counts], None]]:
+def writing_population(path: Path) -> Iterator[Callable[[Corpus, Counts], None]]:
     """Yield a function that adds a batch and its counts to a new file for a `Population`."""
     parts: list[pl.DataFrame] = []
 

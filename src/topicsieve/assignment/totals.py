@@ -9,9 +9,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from topicsieve.arrays import Array, Counts, Floats, Ints, document_frequencies
+from topicsieve.arrays import Array, Counts, Floats, Ints, document_frequencies, group_sizes
 from topicsieve.assignment.assignment import Assignment
-from topicsieve.findings.indicators import fingerprints
 from topicsieve.mentions.finding import mention_matrix
 from topicsieve.tables.profiles import document_frequencies_by_topic
 
@@ -57,7 +56,7 @@ class Totals:
             (assignment.main.astype(np.int32),),
             () if assignment.subtopics is None else (assignment.subtopics.astype(np.int32),),
             (assignment.clauses["row", "topic", "subtopic"].unique().cast(pl.Int32),),
-            (fingerprints(assignment.counts),),
+            (assignment.fingerprints,),
             assignment.theta.sum(axis=0, dtype=np.float64),
             document_frequencies_by_topic(
                 assignment.counts, assignment.main + 1, assignment.n_topics + 1
@@ -91,7 +90,7 @@ class Totals:
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.bincount(self.main + 1, minlength=len(self.share_totals) + 1)[1:]
+        return group_sizes(self.main, len(self.share_totals))
 
     @cached_property
     def mentions(self) -> Counts:
@@ -115,7 +114,7 @@ def mention_columns(mentions: Counts, main: Ints) -> dict[str, Array]:
     """
     documents, n_answers = document_frequencies(mentions), max(int(np.sum(main >= 0)), 1)
     return {
-        "main_share": np.bincount(main + 1, minlength=len(documents) + 1)[1:] / n_answers,
+        "main_share": group_sizes(main, len(documents)) / n_answers,
         "mentions": documents.astype(np.int64),
         "mention_share": documents / n_answers,
     }

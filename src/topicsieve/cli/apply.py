@@ -232,14 +232,13 @@ def _show_sizes(topics: "pl.DataFrame") -> None:
 
 def _show_rare(results: "Results") -> None:
     """Print the sizes of the short list's subtopics, if the model has any."""
-    import numpy as np
-
+    from topicsieve.arrays import group_sizes
     from topicsieve.tables.quoting import mask_list, percent
 
     if (table := results.assignment.subtopic_table) is None:
         return
     model: Any = results.assignment.model
-    sizes = np.bincount(results.totals.subtopics + 1, minlength=len(table) + 1)[1:]
+    sizes = group_sizes(results.totals.subtopics, len(table))
     now, then = sizes / max(sizes.sum(), 1), table["documents"] / max(table["documents"].sum(), 1)
     listed = short_list(table, above_chance=model.unedited.above_chance_)
     rows = [

@@ -41,27 +41,21 @@ def codebook(
     ] = False,
 ) -> None:
     """Write the topics as a sheet to edit in a spreadsheet, or apply an edited one."""
-    with working("Starting"):
-        from topicsieve import Analysis
-        from topicsieve.curation.sheet.file import CODEBOOK
-        from topicsieve.curation.sheet.rows import SheetError
-
     if apply is not None:
         if out is not None or check is not None:
             raise InputError("--out and --check write a sheet; do that in a command of its own.")
-        try:
-            return _edit(results, lambda analysis: analysis.apply_codebook(apply, match=match))
-        except SheetError as error:
-            for problem in error.problems:
-                notify(problem)
-            raise InputError(error.summary) from None
+        _edit(results, lambda analysis: _apply_sheet(analysis, apply, match=match))
+        return
     if match:
         raise InputError("--match needs a sheet; name it with --apply.")
-    out = out or results / CODEBOOK
     with working("Writing the codebook"):
+        from topicsieve import Analysis
+        from topicsieve.curation.sheet.file import CODEBOOK
+
+        out = out or results / CODEBOOK
         Analysis.open(results).write_codebook(out, *([] if check is None else [check]))
     say(f"Wrote {out}. Edit it in a spreadsheet, and then run:")
-    return say(f"  topicsieve codebook {_quoted(results)} --apply {_quoted(out)}")
+    say(f"  topicsieve codebook {_quoted(results)} --apply {_quoted(out)}")
 
 
 def rename(
@@ -75,7 +69,8 @@ def rename(
     """Give a topic a name of your own, or have a language model name them all."""
     name_options.check()
     if name_options.name_with is not None and topic is None:
-        _edit(results, name_options.renamed)
+        if not _edit(results, name_options.write):
+            raise InputError("No name was written, so nothing has changed.")
     elif name_options.name_with is None and topic is not None and name is not None:
         _edit(results, lambda analysis: analysis.rename(topic, name))
     else:
@@ -151,14 +146,28 @@ def report(
     say(f"{results / 'report.html'} now holds {quotes} of the documents' text.")
 
 
-def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> None:
+def _edit(results: Path, change: Callable[["Analysis"], "Analysis"]) -> bool:
+    """Make an edit, save it and describe it. Return whether there was anything to change."""
     with opened_for_editing(results) as before:
         with working("Editing"):
             after = change(before)
         if after.model is before.model:  # A warning has said so.
-            return
+            return False
         rewrite(results, after)
     say_changes(results, before, after)
+    return True
+
+
+def _apply_sheet(analysis: "Analysis", sheet: Path, *, match: bool) -> "Analysis":
+    """Apply a codebook, and give each bad row a line of its own before the error."""
+    from topicsieve.curation.sheet.rows import SheetError
+
+    try:
+        return analysis.apply_codebook(sheet, match=match)
+    except SheetError as error:
+        for problem in error.problems:
+            notify(problem)
+        raise InputError(error.summary) from None
 
 
 def _quoted(path: Path) -> str:

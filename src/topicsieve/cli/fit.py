@@ -143,7 +143,9 @@ class _Run:
                 options = report | self.scale.fit_options() | vectors
                 with _with_bars(model):
                     analysis = Analysis(model, corpus, passage_length=passage_length, **options)
-                analysis = names.applied(analysis, step)
+                if names.name_with is not None:
+                    step("Asking for names")
+                    analysis = names.write(analysis)
                 step("Writing the results")
                 analysis.save(self.out, excel=self.excel, force=self.force)
                 results = analysis.results

@@ -1,6 +1,5 @@
 """The options by which a language model writes the topics' names."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,15 +35,7 @@ class NameOptions:
         elif self.name_model is not None:
             raise InputError("--name-model needs the endpoint's address; add --name-with URL.")
 
-    def applied(self, analysis: "Analysis", step: Callable[[str], None]) -> "Analysis":
-        """Return the analysis with the endpoint's names, if one was named."""
-        if self.name_with is None:
-            return analysis
-        step("Asking for names")
+    def write(self, analysis: "Analysis") -> "Analysis":
+        """Return the analysis with the endpoint's names, or itself if none was written."""
+        assert self.name_with is not None
         return analysis.write_names(self.name_with, model=self.name_model)
-
-    def renamed(self, analysis: "Analysis") -> "Analysis":
-        """Return the same for a command that has no other work, and so fails if it gets no name."""
-        if (named := self.applied(analysis, lambda step: None)) is analysis:
-            raise InputError("No name was written, so nothing has changed.")
-        return named

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from topicsieve.cli.terminal import notify, say, working
-from topicsieve.errors import silenced, warn
+from topicsieve.errors import silenced
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from topicsieve import Analysis, Corpus
+    from topicsieve import Analysis
 
 
 @contextmanager
@@ -29,11 +29,11 @@ def opened_for_editing(results: Path) -> Iterator["Analysis"]:
     """Open a folder's analysis, and keep other commands from changing it until the block ends."""
     with working("Starting"):
         from topicsieve import Analysis
-        from topicsieve.analysis.folder import check_has_analysis, editing
+        from topicsieve.analysis.folder import check_has_analysis, locked_for_editing
 
     if not results.is_dir():
         check_has_analysis(results)
-    with editing(results, partial(_say_waiting, results)):
+    with locked_for_editing(results, partial(_say_waiting, results)):
         with working("Opening"):
             analysis = Analysis.open(results)
         yield analysis
@@ -46,13 +46,6 @@ def rewrite(results: Path, analysis: "Analysis") -> None:
     # The warnings about the input were given at the fit.
     with working("Writing the report"), silenced():
         analysis.save(results, excel=WORKBOOK in read_manifest(results).files)
-
-
-def documents_to_study(analysis: "Analysis") -> "Corpus":
-    """Return the documents that are in memory, and warn if they are a sample."""
-    if len(corpus := analysis.corpus) < analysis.n_documents:
-        warn(f"This uses {len(corpus):,} of the documents, drawn evenly from the topics.")
-    return corpus
 
 
 def say_rewritten(results: Path) -> None:

@@ -1,20 +1,23 @@
 """Commands that compare models: ``sweep``, ``stability`` and ``match``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from topicsieve.cli.options import Export, Model, RandomSeed, ResultsFolder, option
 from topicsieve.cli.results_folder import (
     check_export,
-    documents_to_study,
     export,
     opened_for_editing,
     rewrite,
     say_rewritten,
 )
 from topicsieve.cli.terminal import say, show_table, working
+from topicsieve.errors import warn
+
+if TYPE_CHECKING:
+    from topicsieve import Analysis, Corpus
 
 
 def sweep(
@@ -32,7 +35,7 @@ def sweep(
 
         check_export(out, ("n_topics", "exclusivity"), results)
         analysis = ts.Analysis.open(results)
-        documents = documents_to_study(analysis)
+        documents = _documents(analysis)
         table = ts.sweep(analysis.model, documents, numbers or None, random_state=seed)
     rows = [(n, round(perplexity), *rest) for n, perplexity, *rest in table.rows()]
     show_table(("topics", *table.columns[1:]), rows)
@@ -77,13 +80,18 @@ def match(
         folders = [model_path(path).parent for path in (first, second)]
         check_export(out, ("match", "match_name"), *folders)
         models = open_model(first), open_model(second)
-        documents = documents_to_study(ts.Analysis.open(folders[0])) if by_documents else None
+        documents = _documents(ts.Analysis.open(folders[0])) if by_documents else None
         table = ts.match_topics(*models, documents)
     columns = ("topic", "match", "similarity", "name", "match_name")
     show_table((*columns[:-1], "its match's name"), table.select(columns).rows(), wrap=2)
-    n_paired, (n_first, n_second) = (
-        table["similarity"].count(),
-        (len(m.components_) for m in models),
-    )
+    n_first, n_second = (len(model.components_) for model in models)
+    n_paired = table["similarity"].count()
     say(f"{n_paired} of {n_first} topics have a match among the other's {n_second}.")
     export(table, out)
+
+
+def _documents(analysis: "Analysis") -> "Corpus":
+    """Return the documents that are in memory, and warn if they are a sample."""
+    if len(corpus := analysis.corpus) < analysis.n_documents:
+        warn(f"This uses {len(corpus):,} of the documents, drawn evenly from the topics.")
+    return corpus

@@ -17,9 +17,9 @@ from topicsieve.curation.edits import (
     edited_topics,
     number_subtopics,
     queries_of,
+    require_subtopics,
     single_steps,
     subtopic_labels,
-    with_subtopics,
 )
 from topicsieve.engine.inference import main_topics, size_attributes, topic_sizes
 from topicsieve.errors import InputError
@@ -179,7 +179,7 @@ class CuratedModel(TopicEstimator):
             The columns of `TopicModel.subtopics`, and ``description`` if any has one. A topic's
             ``share`` is divided among its subtopics in proportion to their ``documents``.
         """
-        fitted, topics = with_subtopics(self.base_).subtopics(n_words), self.topics(n_words)
+        fitted, topics = require_subtopics(self.base_).subtopics(n_words), self.topics(n_words)
         topic, origin = zip(*self._subtopics, strict=True)
         own, whole = fitted[pl.Series(origin, dtype=pl.Int64)], topics[list(topic)]
         sizes = self.subtopic_documents_
@@ -218,7 +218,7 @@ class CuratedModel(TopicEstimator):
         return np.concatenate([part.edited_shares(self.edits_) for part in parts])
 
     def infer_with_subtopics(self, counts: Counts) -> tuple[Floats, Ints]:
-        with_subtopics(self.base_)
+        require_subtopics(self.base_)
         theta, subtopics = [], []
         for part in EditInput.in_chunks(self.base_, self.edits_, counts):
             theta.append(part.edited_shares(self.edits_))
@@ -257,9 +257,10 @@ class CuratedModel(TopicEstimator):
         -------
         ndarray of shape (n_topics,)
         """
-        idle = [e.idle() if isinstance(e, AddCode) else e for e in single_steps(self.edits_)]
         documents = EditInput.of(self.base_, self.edits_, counts)
-        now, former = (main_topics(documents.edited_shares(e)) for e in (self.edits_, idle))
+        now, former = (
+            main_topics(documents.edited_shares(model.edits_)) for model in (self, self.uncoded)
+        )
         return np.bincount(former[(former >= 0) & (former != now)], minlength=len(self._labels))
 
     @property

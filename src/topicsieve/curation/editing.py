@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from topicsieve.arrays import Array, Counts, Floats, Ints
+from topicsieve.arrays import Array, Counts, Floats, Ints, group_sizes
 from topicsieve.assignment.assignment import Assignment, Correction
 from topicsieve.curation.codes import with_matches
 from topicsieve.curation.corrections import follow
@@ -28,7 +28,7 @@ from topicsieve.models.topic_model import TopicModel
 from topicsieve.tables.quoting import counted
 
 # The slow properties of an `Assignment` that no edit changes, and those that no label does.
-_FREE_OF_EDITS = ("counts", "cuts", "misfits")
+_FREE_OF_EDITS = ("counts", "cuts", "fingerprints", "misfits")
 _FREE_OF_NAMES = ("clauses", "fit_scores", "outliers", "profiles")
 
 
@@ -57,11 +57,11 @@ class Draft:
         now, edits = self.now, [*self.start.model.edits_, *self.steps]
         counts, theta, group = _counts_for(now, edits), now.theta, EditGroup("", list(steps))
         if any(step.supersedes for step in steps):
-            theta = _inferred(now, edits, counts)
+            theta = _infer_theta(now, edits, counts)
         elif not group.only_labels:
             parts = _in_parts(now, edits, counts, theta)
             theta = np.concatenate([group.shares(shares, part) for part, shares in parts])
-        self.now = _assigned(now, edits, counts, theta, now.corrections)
+        self.now = _under_edits(now, edits, counts, theta, now.corrections)
 
     def correct(self, topics: Mapping[int, int]) -> None:
         """As the last step, give rows their right topics, or with -1 none, and learn from them."""
@@ -82,7 +82,7 @@ class Draft:
         """Return the documents after ``edit``, which stands for all the steps."""
         now, edits = self.now, [*self.start.model.edits_, edit]
         corrections = (*now.corrections, *self._corrections)
-        after = _assigned(now, edits, now.all_counts, now.theta, corrections)
+        after = _under_edits(now, edits, now.all_counts, now.theta, corrections)
         return _finished(after, self.start, only_labels=edit.only_labels)
 
 
@@ -101,8 +101,8 @@ def undone(assignment: Assignment) -> Assignment:
     corrections = tuple(one for one in assignment.corrections if one.edit < len(edits))
     counts, theta = _counts_for(assignment, edits), assignment.theta
     if not last.only_labels:
-        theta = _inferred(assignment, edits, counts)
-    after = _assigned(assignment, edits, counts, theta, corrections)
+        theta = _infer_theta(assignment, edits, counts)
+    after = _under_edits(assignment, edits, counts, theta, corrections)
     return _finished(after, assignment, only_labels=last.only_labels)
 
 
@@ -116,7 +116,7 @@ def resized(assignment: Assignment, n_topics: int) -> Assignment:
     return replace(assignment, model=model, theta=model.infer(assignment.all_counts))
 
 
-def reopened(assignment: Assignment, corrections: Sequence[Correction]) -> Assignment:
+def with_corrections(assignment: Assignment, corrections: Sequence[Correction]) -> Assignment:
     """Apply the corrections that a folder kept to what its model says of its documents."""
     if not corrections:
         return assignment
@@ -125,8 +125,8 @@ def reopened(assignment: Assignment, corrections: Sequence[Correction]) -> Assig
         0 <= c.edit < len(edits) and 0 <= c.row < len(assignment.theta) for c in corrections
     ):
         raise InputError("The folder's corrections do not fit its model; copy it again.")
-    after = _assigned(assignment, edits, assignment.all_counts, assignment.theta, corrections)
-    return _with_subtopics(after, None)
+    after = _under_edits(assignment, edits, assignment.all_counts, assignment.theta, corrections)
+    return _find_subtopics(after, None)
 
 
 def _counts_for(assignment: Assignment, edits: Sequence[Edit]) -> Counts:
@@ -138,7 +138,7 @@ def _counts_for(assignment: Assignment, edits: Sequence[Edit]) -> Counts:
     return with_matches(counts, assignment.corpus, edits, base.pipeline_)
 
 
-def _assigned(
+def _under_edits(
     like: Assignment,
     edits: list[Edit],
     counts: Counts,
@@ -163,7 +163,7 @@ def _assigned(
     ).knowing(**like.known(*_FREE_OF_EDITS))
 
 
-def _inferred(assignment: Assignment, edits: Sequence[Edit], counts: Counts) -> Floats:
+def _infer_theta(assignment: Assignment, edits: Sequence[Edit], counts: Counts) -> Floats:
     """Return theta from the start, for a change that cannot be made to the present shares."""
     parts = EditInput.in_chunks(assignment.model.unedited, edits, counts)
     return np.concatenate([part.edited_shares(edits) for part in parts])
@@ -180,7 +180,7 @@ def _in_parts(
 
 def _finished(after: Assignment, before: Assignment, *, only_labels: bool) -> Assignment:
     """Add the subtopics and, if no document has moved, what was worked out for them before."""
-    finished = _with_subtopics(after, before)
+    finished = _find_subtopics(after, before)
     if only_labels and isinstance(finished.model, CuratedModel):
         _keep_sizes(finished.model, before.model)
     return finished.knowing(**before.known(*_FREE_OF_NAMES)) if only_labels else finished
@@ -197,7 +197,7 @@ def _keep_sizes(model: CuratedModel, old: TopicEstimator) -> None:
         model.subtopic_documents_ = old.subtopic_documents_
 
 
-def _with_subtopics(after: Assignment, before: Assignment | None) -> Assignment:
+def _find_subtopics(after: Assignment, before: Assignment | None) -> Assignment:
     """Give each document its subtopic, and infer it only where ``before`` does not show it."""
     model, base = after.model, after.model.unedited
     if not isinstance(base, TopicModel):
@@ -211,7 +211,7 @@ def _with_subtopics(after: Assignment, before: Assignment | None) -> Assignment:
         parts = _in_parts(after, model.edits_, after.all_counts[rows], after.main[rows])
         found[rows] = np.concatenate([part.subtopics(main, pairs) for part, main in parts])
     if isinstance(model, CuratedModel):
-        model.subtopic_documents_ = np.bincount(found + 1, minlength=len(pairs) + 1)[1:]
+        model.subtopic_documents_ = group_sizes(found, len(pairs))
     return after.knowing(subtopics=found)
 
 

@@ -138,7 +138,7 @@ class EditInput:
 
     @cached_property
     def _subtopic_of_inner(self) -> Ints:
-        return with_subtopics(self.base).subtopic_of_inner_
+        return require_subtopics(self.base).subtopic_of_inner_
 
 
 @dataclass(eq=False)
@@ -348,7 +348,7 @@ class Split(Edit):
         return Topics(topic_word, labels)
 
     def shares(self, theta: Floats, documents: EditInput) -> Floats:
-        divided = _widened(theta, len(self.names) - 1)
+        divided = np.pad(theta, ((0, 0), (0, len(self.names) - 1)))
         rows = np.flatnonzero(theta[:, self.topic])
         if len(rows):
             parts = self._choose_parts(documents, rows)
@@ -435,7 +435,7 @@ def queries_of(edits: Sequence[Edit]) -> list[str]:
     return list(dict.fromkeys(query for step in single_steps(edits) for query in step.queries))
 
 
-def with_subtopics(base: TopicEstimator) -> TopicModel:
+def require_subtopics(base: TopicEstimator) -> TopicModel:
     """Return an unedited model, or refuse it if it is of a kind that has no subtopics."""
     if not isinstance(base, TopicModel):
         raise InputError(f"Only a TopicModel has subtopics; {type(base).__name__} has none.")
@@ -462,7 +462,7 @@ def number_subtopics(base: TopicEstimator, edits: Sequence[Edit]) -> list[tuple[
     That is None where an edit left a topic to be its own subtopic. Subtopics are numbered as topics
     are: new ones come last, and the last ones take the numbers that fall free.
     """
-    topics = edited_topics(with_subtopics(base), [], base.components_)
+    topics = edited_topics(require_subtopics(base), [], base.components_)
     topic_of = {one: t for t, label in enumerate(topics.labels) for one in label.subtopics}
     order, new_ids = sorted(topic_of), count(-1, -1)  # New subtopics have negative ids in here.
     for edit in edits:
@@ -495,7 +495,3 @@ def _relabelled(topics: Topics, members: list[int], **changes: Any) -> Topics:
     for topic in members:
         labels[topic] = labels[topic]._replace(**changes)
     return Topics(topics.topic_word, labels)
-
-
-def _widened(theta: Floats, n_new: int) -> Floats:
-    return np.hstack([theta, np.zeros((len(theta), n_new), theta.dtype)])

@@ -24,7 +24,7 @@ from topicsieve.curation.edits import (
 )
 from topicsieve.curation.keys import digest, row_finder
 from topicsieve.curation.retrieval import find_code
-from topicsieve.curation.sampled import including
+from topicsieve.curation.sampled import sample_including
 from topicsieve.errors import InputError
 from topicsieve.models.base import TopicEstimator
 
@@ -147,7 +147,7 @@ def corrected(assignment: Assignment, topics: Mapping[Any, Topic | None]) -> Ass
     """Return the documents after some, given by id, have got their right topics or none."""
     if not isinstance(topics, Mapping) or not topics:
         raise InputError('Give a dict of ids and their right topics, such as {"17": "Refunds"}.')
-    assignment = including(assignment, topics)
+    assignment = sample_including(assignment, topics)
     draft, model = Draft(assignment), assignment.model
     rows = map(row_finder(assignment.corpus), topics)
     numbers = [-1 if topic is None else find_topic(model, topic) for topic in topics.values()]

@@ -17,7 +17,7 @@ from topicsieve.assignment.assignment import Assignment
 from topicsieve.assignment.document_table import found_documents
 from topicsieve.assignment.population import BATCH_SIZE, Population
 from topicsieve.curation.codes import Code, LearnedCode, documents_of, learn_code, word_vectors
-from topicsieve.curation.sampled import assigned, including, rows_named
+from topicsieve.curation.sampled import assign_batch, rows_named, sample_including
 from topicsieve.errors import silenced, warn
 from topicsieve.search.evidence import Evidence, Words
 from topicsieve.search.learning import learn_selector
@@ -127,7 +127,7 @@ def find_code(assignment: Assignment, code: Code, n_documents: int | None = None
 
     def learn(near: Assignment) -> LearnedCode:
         with silenced():  # That nothing is found shows only among all documents.
-            return learn_code(including(near, names), code, n_near)
+            return learn_code(sample_including(near, names), code, n_near)
 
     pointers = allowed & has_words if code.words else allowed if code.rule else has_words
     (edit, *_), scores = _learned(
@@ -214,7 +214,7 @@ def _learned(
     pointers = has_words if pointers is None else pointers
 
     def scored(added: Ints) -> tuple[Learned, Floats]:
-        learned = learn(including(sample, rows=added))
+        learned = learn(sample_including(sample, rows=added))
         if (selector := selector_of(learned)) is None:
             return learned, np.full(len(population), np.inf)
         scores, start = [], 0
@@ -248,7 +248,7 @@ def _in_parts(
     for part in np.split(rows, range(BATCH_SIZE, len(rows), BATCH_SIZE)) if len(rows) else [[0]]:
         corpus = population.take(own := np.asarray(part))
         n_added = input_columns(corpus).width - corpus.table.width  # The ids that `take` gave.
-        tables.append(describe(assigned(sample, corpus, own), own)[:, n_added:])
+        tables.append(describe(assign_batch(sample, corpus, own), own)[:, n_added:])
     return pl.concat(tables, how="diagonal_relaxed").head(len(rows))
 
 

@@ -1,8 +1,8 @@
 """A sample that stands for more documents than fit in memory.
 
-An edit is learned on the sample, by the code that serves documents in memory. `settled` then
-measures its result on all documents, a batch at a time, and draws the sample again. Every function
-here also takes an assignment that is whole, and then has next to nothing to do.
+An edit is learned on the sample, by the code that serves documents in memory. Then
+`measure_on_population` counts its result a batch at a time, and draws the sample again. That and
+`sample_including` also take an assignment that is whole, and return it as it is.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from topicsieve.arrays import Floats, Ints
+from topicsieve.arrays import Floats, Ints, group_sizes
 from topicsieve.assignment.assignment import Assignment, Correction, Sample
 from topicsieve.assignment.population import Population
 from topicsieve.corpus import Corpus
 from topicsieve.curation.codes import with_matches
 from topicsieve.curation.corrections import follow
 from topicsieve.curation.curated_model import CuratedModel
-from topicsieve.curation.editing import reopened
+from topicsieve.curation.editing import with_corrections
 from topicsieve.curation.edits import EditInput, number_subtopics
 from topicsieve.engine.inference import main_topics, size_attributes, topic_sizes
 from topicsieve.errors import InputError
@@ -35,7 +35,9 @@ _LEAST_PER_TOPIC, _LEAST_PER_SUBTOPIC = 20, 10  # Enough for examples, however m
 _MOST_NAMESAKES = 1000  # Documents that are fetched for one id. Two show that it is ambiguous.
 
 
-def draw(model: TopicEstimator, main: Ints | None, subtopics: Ints | None, n_rows: int) -> Ints:
+def draw_sample(
+    model: TopicEstimator, main: Ints | None, subtopics: Ints | None, n_rows: int
+) -> Ints:
     """Return the sorted rows of a sample in which small topics and subtopics are whole.
 
     Each document has a random key, and those with the lowest keys of a topic or of a subtopic are
@@ -63,7 +65,7 @@ def as_sample(
     return replace(own, sample=sample).knowing(**own.known("subtopics"))
 
 
-def fetched(population: Population, rows: Ints, named: Iterable[str] = ()) -> Corpus:
+def fetch_documents(population: Population, rows: Ints, named: Iterable[str] = ()) -> Corpus:
     """Return documents for a sample. A private id is its `id_alias`, unless it is ``named``."""
     corpus = population.take(rows)
     ids = corpus.ids
@@ -73,7 +75,7 @@ def fetched(population: Population, rows: Ints, named: Iterable[str] = ()) -> Co
     return corpus
 
 
-def among(corrections: Sequence[Correction], rows: Ints) -> list[Correction]:
+def corrections_among(corrections: Sequence[Correction], rows: Ints) -> list[Correction]:
     """Return the corrections of some sorted rows, by their places among those."""
     wanted = np.array([one.row for one in corrections], np.int64)
     places = zip(corrections, np.searchsorted(rows, wanted), np.isin(wanted, rows), strict=True)
@@ -91,7 +93,7 @@ def rows_named(population: Population, ids: Iterable[str]) -> Ints:
     return np.unique(np.array(rows, np.int64))
 
 
-def including(assignment: Assignment, ids: Iterable[Any] = (), rows: Any = ()) -> Assignment:
+def sample_including(assignment: Assignment, ids: Iterable[Any] = (), rows: Any = ()) -> Assignment:
     """Return a sample that also has the documents with these ids, and those in these input rows."""
     if (sample := assignment.sample) is None:
         return assignment
@@ -102,13 +104,13 @@ def including(assignment: Assignment, ids: Iterable[Any] = (), rows: Any = ()) -
     return _sample(assignment, sample, np.union1d(sample.rows, added), names)
 
 
-def assigned(assignment: Assignment, corpus: Corpus, rows: Ints) -> Assignment:
+def assign_batch(assignment: Assignment, corpus: Corpus, rows: Ints) -> Assignment:
     """Return other documents of a sample's population, under its model and its corrections."""
     inferred = Assignment.infer(assignment.model, corpus)
     return _corrected(inferred, assignment.input_corrections, rows)
 
 
-def settled(before: Assignment, after: Assignment) -> Assignment:
+def measure_on_population(before: Assignment, after: Assignment) -> Assignment:
     """Finish a change that was made to a sample: give its model the sizes of all the documents."""
     if (sample := before.sample) is None:
         return after
@@ -123,13 +125,15 @@ def settled(before: Assignment, after: Assignment) -> Assignment:
         model.topic_documents_, model.topic_shares_, model.topic_tokens_ = size_attributes(sizes)
         if subtopics is not None:
             n_subtopics = len(number_subtopics(model.unedited, model.edits_))
-            model.subtopic_documents_ = np.bincount(subtopics + 1, minlength=n_subtopics + 1)[1:]
+            model.subtopic_documents_ = group_sizes(subtopics, n_subtopics)
     corrected = np.array([one.row for one in after.input_corrections], np.int64)
-    return _sample(after, sample, np.union1d(draw(model, main, subtopics, len(main)), corrected))
+    return _sample(
+        after, sample, np.union1d(draw_sample(model, main, subtopics, len(main)), corrected)
+    )
 
 
 def _sample(like: Assignment, former: Sample, rows: Ints, named: Iterable[str] = ()) -> Assignment:
-    corpus = fetched(former.population, rows, named)
+    corpus = fetch_documents(former.population, rows, named)
     corpus.source = like.corpus.source
     inferred = Assignment.infer(like.model, corpus)
     return as_sample(inferred, former.population, rows, like.input_corrections)
@@ -137,7 +141,7 @@ def _sample(like: Assignment, former: Sample, rows: Ints, named: Iterable[str] =
 
 def _corrected(assignment: Assignment, corrections: Sequence[Correction], rows: Ints) -> Assignment:
     """Apply the corrections of the input's ``rows``, and leave the model's sizes as they are."""
-    after = reopened(assignment, among(corrections, rows))
+    after = with_corrections(assignment, corrections_among(corrections, rows))
     return replace(after, model=assignment.model).knowing(**after.known("subtopics"))
 
 
@@ -151,7 +155,7 @@ def _measured(sample: Assignment, population: Population) -> tuple[Floats, Ints,
         counts = with_matches(own_counts, corpus, edits, base.pipeline_)
         documents = EditInput.of(base, edits, counts)
         theta = documents.edited_shares(edits)
-        if own := among(corrections, corpus.first_row + np.arange(len(corpus))):
+        if own := corrections_among(corrections, corpus.first_row + np.arange(len(corpus))):
             held = follow(own, base, edits, counts)
             theta[held.rows] = held.theta
         sizes += topic_sizes(own_counts, theta)

@@ -19,7 +19,7 @@ from topicsieve.curation.edits import (
     SplitByRefit,
     SplitBySubtopics,
     number_subtopics,
-    with_subtopics,
+    require_subtopics,
 )
 from topicsieve.curation.requests import Topic, find_topic, label, name_for
 from topicsieve.errors import InputError
@@ -76,7 +76,7 @@ def _by_tree(assignment: Assignment, topic: int, n_parts: int | None) -> Split |
     model, rows = assignment.model, np.flatnonzero(assignment.main == topic)
     if assignment.subtopics is None or len(np.unique(assignment.subtopics[rows])) < (n_parts or 2):
         return None
-    base, (numbers, fitted) = with_subtopics(model.unedited), _subtopics_of(model, topic)
+    base, (numbers, fitted) = require_subtopics(model.unedited), _subtopics_of(model, topic)
     place = np.searchsorted(numbers, assignment.subtopics[rows])
     leaves = np.unique(base.subtopic_of_inner_, return_index=True)[1][fitted]
     present = np.unique(place)
@@ -102,7 +102,7 @@ def by_subtopics(
     model: TopicEstimator, topic: int, fitted: Ints, parts: Ints, names: list[str] | None = None
 ) -> Split:
     """Return the edit that puts each of the unedited model's subtopics ``fitted`` in a part."""
-    base = with_subtopics(model.unedited)
+    base = require_subtopics(model.unedited)
     part_of = np.full(base.subtopic_of_inner_.max() + 1, -1)
     part_of[fitted] = parts
     counts = base.inner_.topic_counts(part_of[base.subtopic_of_inner_])

@@ -18,7 +18,7 @@ from topicsieve.curation.edits import (
     remaining,
 )
 from topicsieve.curation.keys import Keys, digest, document_hash
-from topicsieve.curation.sampled import including
+from topicsieve.curation.sampled import sample_including
 from topicsieve.curation.sheet.file import read_sheet
 from topicsieve.curation.sheet.matching import carry_over, foreign_share
 from topicsieve.curation.sheet.plan import Plan, Planner
@@ -65,7 +65,7 @@ def _with_documents(assignment: Assignment, rows: list[Row]) -> Assignment:
     ids += [name for row in rows for name in listed_ids(f"{row['like']};{row['unlike']}")]
     keyed = [row for row in rows if row.level == "document" and row.key]
     positions = [min(row.position or 0, len(sample.population) - 1) for row in keyed]
-    wider = including(assignment, ids, positions)
+    wider = sample_including(assignment, ids, positions)
     places = np.searchsorted(wider.input_rows, positions).tolist()
     found = {document_hash(wider, place) for place in places}
     # In another input, a document is known by its text alone.
@@ -76,7 +76,7 @@ def _with_documents(assignment: Assignment, rows: list[Row]) -> Assignment:
         for position, own in enumerate(hashes):
             if own in lost:
                 first.setdefault(own, position)
-        wider = including(wider, ids, list(first.values()))
+        wider = sample_including(wider, ids, list(first.values()))
         places = np.searchsorted(wider.input_rows, positions).tolist()
     for row, place in zip(keyed, places, strict=True):
         row.position = place
