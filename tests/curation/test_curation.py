@@ -245,3 +245,9 @@ def test_a_topic_of_identical_documents_is_not_split():
     same = pl.DataFrame({"text": ["I need a VAT invoice for my company."] * 40})
     with pytest.raises(ts.InputError, match="no smaller themes"):
         ts.Analysis(known_model(), same).split(9)
+
+
+def test_a_merge_says_so_if_it_takes_a_topic_into_a_category():
+    merged = known_analysis().categorise(3, "Money").merge([0, 3], "Both").model
+    assert merged.topic_categories_[0] == "Money"
+    assert merged.edits_[-1].note.endswith('as "Both", in the category "Money".')

@@ -86,14 +86,18 @@ def merge(model: TopicEstimator, topics: Sequence[Topic], name: str | None) -> M
     if len(members) < 2:
         raise InputError("A merge needs at least two different topics.")
     weights = _token_shares(model, members)
+    by_size = [members[i] for i in np.argsort(-weights, kind="stable")]
     if name is None:
-        by_size = (members[i] for i in np.argsort(-weights, kind="stable"))
         name = next(filter(None, map(model.given_names().get, by_size)), None)
     given = name is not None
     if name is None:
         name = name_for(model, weights @ model.components_[members], members)
     name = _free_name(model, name, members)
-    note = f'Merged {_labels(model, members)} as "{name}".'
+    categories = [model.topic_categories_[topic] for topic in by_size]
+    category = next(filter(None, categories), None)
+    # The category's total changes if it gains a topic, so the note says where the whole goes.
+    where = f', in the category "{category}"' if len(set(categories)) > 1 else ""
+    note = f'Merged {_labels(model, members)} as "{name}"{where}.'
     return merged(model, members, note, name, given=given)
 
 
