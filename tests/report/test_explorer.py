@@ -155,6 +155,18 @@ def test_filters_mentions_cells_and_periods_lead_to_the_right_documents(visit, r
     assert len(exported(page)) == periods["documents"][0]
 
 
+def test_a_topics_mean_counts_each_text_once_as_the_tables_do(visit, tmp_path):
+    login, late = (TICKETS.filter(theme=theme)["text"] for theme in ("login", "late delivery"))
+    texts = [" ".join(login[:30]), *login[30:39], *late[:10], *[""] * 20]
+    table = pl.DataFrame({"text": texts, "stars": [5] + [1] * 9 + [3] * 10 + [5] * 20})
+    model = ts.ARTM(2, init={"Login": "password reset", "Late": "parcel delivery"}, random_state=0)
+    analysis = ts.Analysis(model, table, passage_length=100, outcome_column="stars")
+    analysis.write_explorer(tmp_path / "page.html")
+    topic, mean = analysis.topics().filter(name="Login")["topic", "outcome_mean"].row(0)
+    shown = visit(f"#topic={topic}", tmp_path / "page.html").inner_text(".figures")
+    assert f"{mean:.2f} mean stars, against 2.20 in all that have a topic" in shown
+
+
 def test_the_clause_of_a_mention_is_marked(visit, tmp_path):
     login, late = (TICKETS.filter(theme=theme)["text"][0] for theme in ("login", "late delivery"))
     text = f"😀 {login} 😀 {late}"

@@ -94,6 +94,21 @@ def test_next_months_report_says_what_is_new_and_what_changed(page_of):
     assert "near the harbour" not in unquoted
 
 
+def test_the_opening_says_of_which_documents_a_share_is_taken(page_of):
+    whole, gappy = (ts.Analysis(known_model(), [*FEW["text"], *[""] * n]) for n in (0, 100))
+    assert re.search(r"topic of \S+% of the documents, followed", findings_of(page_of(whole)))
+    assert re.search(
+        r"topic of \S+% of the 500 documents that have one, ", findings_of(page_of(gappy))
+    )
+
+
+def test_a_code_shows_its_definition_unless_no_text_is_quoted(page_of):
+    analysis = ts.Analysis(known_model(), [*FEW["text"], *KAYAKS])
+    analysis = analysis.add_code(ts.Code("Boats", rule="kayak OR zorbex"))
+    assert re.search("Defined by .*kayak OR zorbex", text_of(page_of(analysis)))
+    assert "zorbex" not in page_of(analysis.with_quotes("none"))
+
+
 def test_the_header_counts_as_the_methods_do(page_of):
     odd = ["no comment"] * 3 + [""] * 2 + ["zzyzx"] + [f"{text}, my order" for text in KAYAKS]
     analysis = ts.Analysis(known_model(), [*FEW["text"], *odd])
@@ -189,6 +204,7 @@ def test_none_holds_no_part_of_a_text_nor_what_few_documents_have(page_of):
     page = page_of(analysis.with_quotes("none"))
     assert "This report quotes no text" in page
     assert "Ours." in page
+    assert "Groups of under 5 are not shown: 1 of the " in page
     assert not runs(text_of(page)) & set().union(*map(runs, texts))
     assert not re.search("(?i)zorbex|quilla|<blockquote", page)
 

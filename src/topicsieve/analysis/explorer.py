@@ -53,7 +53,7 @@ def explorer_data(
     ----------
     assignment : Assignment
         All documents, or a sample of them.
-    totals, breakdown, findings : Totals, Breakdown, ReportTables
+    totals, breakdown, tables : Totals, Breakdown, ReportTables
         Those of all documents.
     masked : bool, default True
         Whether to mask the texts, ids and groups.
@@ -75,10 +75,12 @@ def explorer_data(
         shown, clauses = _masked(shown, clauses)
     elsewhere = _renumbered(_all_mentions(totals), counted).with_columns(pl.col("row") + len(held))
     weights = np.append(np.ones(len(held)), _weights(strata[others], strata[counted]))
+    owners = assignment.source_rows
     documents = {
         "topic": totals.main[listed].tolist(),
         "subtopic": strata[listed].tolist() if len(totals.subtopics) else [-1] * len(listed),
         "weight": weights.tolist() if len(counted) < len(others) else None,
+        "owner": None if owners is None else owners[listed].tolist(),
         "text": shown,
         "flag": assignment.flags.gather(held).to_list(),
         "typical": assignment.profiles.centrality[held].astype(float).round(3).tolist(),

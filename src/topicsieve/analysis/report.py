@@ -83,19 +83,39 @@ def _without_text(tables: ReportTables, assignment: Assignment) -> ReportTables:
         )
     ]
     groups, outcomes = tables.groups, tables.outcomes
+    warnings = [(label, without_cells(text)) for label, text in tables.input_warnings]
+    if groups is not None:
+        warnings += _small_group_warnings(groups)
+        groups = groups.filter(pl.col("total") >= _FEWEST_SHOWN)
     return replace(
         tables,
         topics=_without_copies(numbered(tables.topics), assignment),
+        definitions={},
         findings=found.with_columns(sentence=pl.Series(sentences, dtype=pl.String)),
         words=tables.words.filter(is_shared),
         examples=[],
-        input_warnings=[(label, without_cells(text)) for label, text in tables.input_warnings],
+        input_warnings=warnings,
         subtopics=subtopics,
         subtopic_examples=[],
-        groups=None if groups is None else groups.filter(pl.col("total") >= _FEWEST_SHOWN),
+        groups=groups,
         outcomes=None if outcomes is None else numbered(outcomes),
         methods=without_wordy_facts(tables.methods),
     )
+
+
+def _small_group_warnings(groups: pl.DataFrame) -> list[tuple[str, str]]:
+    """Say how many groups of each column are too small to be shown."""
+    sizes = groups.unique(["column", "group"], maintain_order=True)
+    is_small = pl.col("total") < _FEWEST_SHOWN
+    counts = sizes.group_by("column", maintain_order=True).agg(is_small.sum(), pl.len())
+    return [
+        (
+            "groups",
+            f'Groups of under {_FEWEST_SHOWN} are not shown: {small:,} of the {n:,} in "{column}".',
+        )
+        for column, small, n in counts.rows()
+        if small
+    ]
 
 
 def _without_copies(table: pl.DataFrame, assignment: Assignment) -> pl.DataFrame:

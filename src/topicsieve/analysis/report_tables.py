@@ -126,6 +126,7 @@ def report_tables(
         flags=totals.flags,
         unit=indicators.unit,
         topics=topics,
+        definitions=_definitions(model),
         findings=found,
         has_tests=breakdown.compares_any,
         categories=category_sizes(topics),
@@ -183,6 +184,15 @@ def _topic_columns(
         scores = [stability.get(key) for key in model.topic_keys()]
         table = table.with_columns(stability=pl.Series(scores, dtype=pl.Float64))
     return mask_columns(table, "name", "category", "description", "words", "frequent_words")
+
+
+def _definitions(model: TopicEstimator) -> dict[int, str]:
+    """Return what defines each topic that has codes, less the description that stands beside it."""
+    codes = model.topic_codes_ if isinstance(model, CuratedModel) else []
+    parts = [[str(replace(code, description=None)) for code in own] for own in codes]
+    return {
+        topic: mask("; ".join(filter(None, own))) for topic, own in enumerate(parts) if any(own)
+    }
 
 
 def _subtopic_columns(assignment: Assignment, totals: Totals) -> pl.DataFrame | None:

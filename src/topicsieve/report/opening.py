@@ -55,7 +55,7 @@ def opening(
     name, better = (outcome["name"], outcome["better"]) if outcome else ("", None)
     blocks = [
         block("New", "changes", "new", 3, "No new theme has appeared." if sought_new else ""),
-        block("Changed", "changes", "more fewer", 4, "No topic has changed beyond chance."),
+        block("Changed", "changes", "more fewer", 4, "No change is clear enough to report."),
         block("Growing", "time", "rising", 3, "No topic is growing beyond chance."),
         block("Other changes", "time", "burst falling mix", 2),
         block("Groups", "groups", "above below", 3, "No group differs beyond chance."),

@@ -23,6 +23,7 @@ class ReportTables:
     flags: Counter[str]  # The documents with each flag.
     unit: str  # What is counted: "document" or "passage".
     topics: pl.DataFrame  # name, documents, coherence, and perhaps category, trend and stability.
+    definitions: dict[int, str]  # Of the topics that the analyst made from codes.
     findings: pl.DataFrame  # The `findings_table`.
     has_tests: bool  # Whether there was anything to compare, so that no finding is news too.
     categories: pl.DataFrame | None

@@ -202,7 +202,8 @@ def _outcome(tables: ReportTables) -> Row | None:
     table = tables.outcomes.filter(level="topic", basis="main").drop_nulls("mean")
     if table.is_empty():
         return None
-    overall = table.select((pl.col("mean") * pl.col("documents")).sum() / pl.sum("documents"))
+    # A text in passages can have several topics, so the topics' own means do not add up to it.
+    overall = table.select((pl.col("rest") + pl.col("impact")).mean().fill_null(pl.mean("mean")))
     table = table.sort("impact", descending=better != "higher", nulls_last=True)
     return {
         "name": name,

@@ -26,10 +26,11 @@
 
 /**
  * @typedef {object} Documents By column. Those that the page holds come first. Any others are only
- *   counted, and have a topic, a subtopic and a weight alone.
+ *   counted, and have a topic, a subtopic, a weight and an owner alone.
  * @property {number[]} topic
  * @property {number[]} subtopic
  * @property {number[] | null} weight How many each stands for, unless all are counted.
+ * @property {number[] | null} owner For passages, the number of the text that each is from.
  * @property {string[]} text
  * @property {string[]} id
  * @property {Record<number, string>} key What a codebook calls those whose ids cannot serve.

@@ -101,7 +101,10 @@ function figures(page) {
   const figure = (value, label, href) =>
     element(href ? "a" : "span", { href }, element("b", {}, value), " ", label);
 
-  const whole = address.filters.length ? "those filtered" : "all";
+  // As in the report, a topic is compared with the documents that have one.
+  const base = selection.filtered.filter((row) => !isTopic || coding.topicOf(row) !== NONE);
+  const scope = address.filters.length ? "those filtered" : "all";
+  const whole = base.length < selection.filtered.length ? `${scope} that have a topic` : scope;
   const noun = plural(count, data.unit);
   const shown = [
     figure(
@@ -116,8 +119,7 @@ function figures(page) {
       if (length) shown.push(figure(number(length), plural(length, level)));
     }
   } else if (!selection.ofSample) {
-    const all = new Tally(coding, selection.filtered, false);
-    const size = isTopic ? all.assigned : all.total;
+    const size = new Tally(coding, base, false).total;
     if (size) shown.push(figure(percent(count / size), `of ${whole}`));
   }
   if (isTopic) {
@@ -125,9 +127,7 @@ function figures(page) {
     const href = address.link({ by: byMention ? null : "mention" });
     shown.push(figure(other, byMention ? "are mainly about it" : "mention it", href));
   }
-  const [mean, overall] = [selection.rows, selection.filtered].map((rows) =>
-    meanOutcome(page, rows),
-  );
+  const [mean, overall] = [selection.rows, base].map((rows) => meanOutcome(page, rows));
   if (data.outcome && mean) {
     const against = isPart && !selection.ofSample ? `, against ${overall} in ${whole}` : "";
     shown.push(figure(mean, `mean ${data.outcome.name}${against}`));
@@ -136,12 +136,15 @@ function figures(page) {
 }
 
 /**
+ * The passages of one text count once.
  * @param {Page} page
  * @param {number[]} rows
  */
 function meanOutcome({ data: { outcome, documents } }, rows) {
   let [sum, count] = [0, 0];
-  for (const row of outcome ? rows : []) {
+  const { owner } = documents;
+  const distinct = owner ? new Map(rows.map((row) => [owner[row], row])).values() : rows;
+  for (const row of outcome ? distinct : []) {
     const [value, weight] = [outcome?.of[row] ?? null, documents.weight?.[row] ?? 1];
     if (value === null) continue;
     sum += value * weight;
