@@ -50,7 +50,8 @@ def join_unclear(topics: Ints, space: DocumentSpace, held: Bools, at_least: int)
     subjects that are alike but seldom confused stay apart. ``topics`` holds each document's topic.
     The ``held`` topics take no part, and ``at_least`` topics remain.
     """
-    members, joined = membership(topics), np.arange(len(held))
+    joined: Ints = np.arange(len(held))
+    members = membership(topics)
     sums, links = members @ space.vectors, members @ adjacency(space.close) @ members.T
     for _ in range(len(held) - at_least):
         parts = membership(joined)

@@ -52,7 +52,7 @@ class Merger:
 
         Of noise it makes one, beside those of the seeds and the frequent answers.
         """
-        held, n_answers = self._held, np.count_nonzero(self.apart_until)
+        held, n_answers = self._held, int(np.count_nonzero(self.apart_until))
         n_held = len(set(self.seeds) - {-1}) + n_answers
         fewest = min(max(n_held + (not held.all()), 2 * n_answers), len(held))
         most = min(
