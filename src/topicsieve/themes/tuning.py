@@ -237,8 +237,8 @@ EMPTIED = 0.2
 # --- The topics' borders ---
 
 # For a given number of topics, borders are first drawn between this many parts for each. Their last
-# merges then owe less to the luck of the groups.
-PARTS_PER_TOPIC = 1.75
+# merges then owe less to the luck of the groups. With more parts, a grab-bag forms more often.
+PARTS_PER_TOPIC = 1.35
 # The rounds in which documents choose their topic. More change next to nothing.
 BORDER_ROUNDS = 4
 # The weight of the neighbours' votes beside the centroids, and the voters for each close neighbour.
