@@ -44,10 +44,6 @@ def model(n_topics, draw=0, **settings):
     return ts.TopicModel(n_topics, random_state=draw, n_jobs=THREADS, **settings)
 
 
-def main_topics(unfitted, texts, **options):
-    return unfitted.fit_transform(texts, **options).argmax(axis=1)
-
-
 def theme_f1(texts, themes, draw, **settings):
     """Fit on all texts, and score as many of the first as have a theme."""
     fitted = model(2 * len(set(themes)), draw, **settings).fit(texts)
@@ -251,12 +247,12 @@ def mixtures():
 
 
 def words():
-    """NPMI and held-out perplexity, beside tomotopy's with an equal number of rows."""
+    """NPMI and held-out perplexity, beside tomotopy's with as many topics."""
     from benchmarks.samplers import tomotopy_trace
 
     for corpus in ("20ng", "arxiv_cs"):
         for n_topics in (20, 100):
-            compare_words(corpus, n_topics, lambda *size: tomotopy_trace(*size)[-1][1])
+            compare_words(corpus, n_topics, tomotopy_trace(corpus, n_topics)[-1][1])
 
 
 def compare_words(corpus, n_topics, peer):
@@ -264,13 +260,11 @@ def compare_words(corpus, n_topics, peer):
 
     fitted = model(n_topics).fit(split(corpus)[0])
     topics, inner = fitted.components_, fitted.inner_.components
-    ours, theirs = (scoring.npmi(t, counts(corpus)) for t in (topics, peer(corpus, n_topics)))
+    ours, theirs = (scoring.npmi(t, counts(corpus)) for t in (topics, peer))
     print(f"{corpus}, {n_topics} topics: NPMI {ours:.3f}; tomotopy {theirs:.3f}")
-    for what, table in (("topics", topics), ("inner topics", inner)):
-        ours, theirs = (held_out(corpus, t) for t in (table, peer(corpus, len(table))))
-        print(
-            f"  perplexity of {len(table)} {what}: {ours:,.0f}; tomotopy {theirs:,.0f}", flush=True
-        )
+    ours, theirs = (held_out(corpus, t) for t in (topics, peer))
+    print(f"  perplexity {ours:,.0f}; tomotopy {theirs:,.0f}")
+    print(f"  that of our {len(inner)} inner topics: {held_out(corpus, inner):,.0f}", flush=True)
 
 
 def needle():
@@ -278,11 +272,10 @@ def needle():
     sizes = {"cs.GT": 100} | dict.fromkeys(["cs.CV", "cs.CL", "cs.AI"], 10**6)
     for draw in DRAWS:
         texts, themes = cases.draw(rows("arxiv_cs"), sizes, draw)
-        found, planted = main_topics(model(50, draw), texts), np.array(themes) == "cs.GT"
-        f1 = (
-            2 * np.bincount(found[planted], minlength=50) / (np.bincount(found, minlength=50) + 100)
-        )
-        print(f"{len(texts):,} abstracts, draw {draw}: F1 {f1.max():.2f}", flush=True)
+        fitted = model(50, draw).fit(texts)
+        for level in ("topic", "subtopic"):
+            f1 = scoring.rare_f1(themes, fitted.assign(texts, level=level), ["cs.GT"]).mean()
+            print(f"{len(texts):,} abstracts, draw {draw}: best {level}'s F1 {f1:.2f}", flush=True)
 
 
 def speed():
