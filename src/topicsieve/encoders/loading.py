@@ -11,8 +11,8 @@ from topicsieve.errors import InputError, import_extra, warn
 # all-MiniLM-L6-v2 with 8-bit weights. The revision is pinned, so that results stay the same.
 DEFAULT_NAME = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-# What `fit` suggests for other languages. It helped in Spanish and Japanese, hardly in Turkish, and
-# not in Korean. It needs PyTorch, so it is no default.
+# What `fit` suggests for other languages. It helps in Spanish, Turkish and Japanese, and harms in
+# Korean. It needs PyTorch, so it is no default.
 MULTILINGUAL_NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
