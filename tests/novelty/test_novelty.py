@@ -24,10 +24,11 @@ def test_a_new_theme_is_found_with_its_documents_and_words(model):
     assert news.unknown_share == pytest.approx(model.pipeline_.unknown_share(NEXT["text"]), rel=0.1)
 
 
-def test_a_new_theme_takes_no_unrelated_document(shared):
+@pytest.mark.parametrize("seed", range(3))
+def test_a_new_theme_takes_no_unrelated_document(shared, seed):
     reviews = [row["text"] for row in corpora.read("app_reviews")]
     planted = [f"That customs tariff broker demanded import duty, {n} times" for n in range(14)]
-    model = ts.TopicModel(random_state=0, n_jobs=1).fit(reviews[::3])
+    model = ts.TopicModel(random_state=seed, n_jobs=1).fit(reviews[::3])
     themes = ts.Analysis(model, [*reviews[1::9], *planted]).news().themes
     assert themes.filter(pl.col("words").str.contains("tariff"))["documents"].to_list() == [14]
 

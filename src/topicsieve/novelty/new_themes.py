@@ -108,7 +108,17 @@ def _new_among(assignment: Assignment, words: Ints, has_word: Bools, fits: Float
     fits_poorly = fits.mean() <= baseline.poor_fit + _NEARLY_POOR * (1 - baseline.poor_fit)
     rose = p_values[in_a_topic < _EXPLAINED] < (_P_VALUE_POOR_FIT if fits_poorly else _P_VALUE)
     if rose.any() and explained @ frequencies < _EXPLAINED * frequencies.sum():
-        return has_word @ (explained < _EXPLAINED)
+        return _hold_new_words(has_word[:, explained < _EXPLAINED])
     # A new month's name is new too, but is spread over all themes.
     concentrated = frequencies >= np.maximum(now / 2, _SMALLEST_THEME)
     return has_word @ (concentrated & (explained < _UNEXPLAINED_WORD) & (p_values < _P_VALUE))
+
+
+def _hold_new_words(has_word: Bools) -> Bools:
+    """Mark the documents with a frequent one of these words, or one that is used beside those.
+
+    A few strays may share a word of their own, which is new by chance.
+    """
+    frequencies = has_word.sum(axis=0)
+    core = has_word @ (frequencies >= min(frequencies.max(), _SMALLEST_THEME))
+    return has_word @ has_word[core].any(axis=0)
